@@ -1,0 +1,63 @@
+# `make` builds build/probedex and build/probedex-index. It honours CC, CFLAGS,
+# CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wold-style-definition -Wundef -Wvla -Wwrite-strings -Wpointer-arith
+# xxHash is compiled in, so the query tool does not load it.
+BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
+
+QUERY_PACKAGES = sqlite3 libzstd
+INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib
+system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
+
+# STATIC=1 makes the query tool self-contained.
+ifeq ($(STATIC),1)
+QUERY_LIBS = -static $(shell $(PKG_CONFIG) --static --libs $(QUERY_PACKAGES))
+else
+QUERY_LIBS = $(shell $(PKG_CONFIG) --libs $(QUERY_PACKAGES))
+endif
+INDEXER_LIBS = -pthread $(shell $(PKG_CONFIG) --libs $(INDEXER_PACKAGES))
+
+objects_in = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)/*.c $(1)/*/*.c))))
+SCHEMA := $(call objects_in,schema)
+QUERY := $(call objects_in,query)
+INDEXER := $(call objects_in,indexer)
+
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/probedex $(BUILD)/probedex-index
+
+$(BUILD)/probedex: $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)
+
+$(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS)
+
+$(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
+$(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(PACKAGE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Changes when the flags do, so that `make STATIC=1` after `make` builds again.
+$(BUILD)/flags: export FLAGS = $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(STATIC)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" > $@
+
+$(BUILD)/indexer/write/database.o: $(BUILD)/schema.sql.inc
+$(BUILD)/schema.sql.inc: schema/schema.sql
+	@mkdir -p $(@D)
+	sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $< > $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,0 +1,141 @@
+#include "indexer/code/flow.h"
+
+#include "indexer/code/instructions.h"
+
+struct edge {
+	uint32_t from;
+	uint64_t target;
+};
+
+struct builder {
+	struct flow_graph *graph;
+	const struct image *image;
+	const struct instruction_set *set;
+	struct arena *arena;
+	VEC(struct edge) edges;
+	bool indirect; /* the body has a computed jump */
+};
+
+static uint64_t target_of(const struct builder *builder, uint64_t address, struct instruction instruction)
+{
+	uint64_t end = address + instruction.length;
+	const struct relocation *relocation = image_relocation(builder->image, address, end);
+
+	if (!relocation)
+		return address + (uint64_t)instruction.distance;
+	if (relocation->target == NO_ADDRESS || !builder->set->counts_from_end)
+		return relocation->target;
+	return relocation->target + (end - relocation->address);
+}
+
+static bool decode_range(struct builder *builder, struct range range)
+{
+	const struct image *image = builder->image;
+	struct flow_graph *graph = builder->graph;
+	struct cursor code = cursor_over(image_bytes(image, range.start));
+	uint32_t label = vec_rank(&image->jump_labels, address, range.start);
+	bool follows = false;
+
+	for (uint64_t address = range.start; address < range.end;) {
+		struct instruction instruction = builder->set->decode((struct bytes){ code.at, code.left }, image->arch);
+		enum flow flow = instruction.flow;
+
+		if (!instruction.length)
+			return false;
+		if (flow == FLOW_BRANCH || flow == FLOW_JUMP)
+			vec_push(builder->arena, &builder->edges,
+				 (struct edge){ graph->steps.count, target_of(builder, address, instruction) });
+
+		/* A jump label is a no-op or a jump as built, and either once the kernel runs. */
+		for (; label < image->jump_labels.count && image->jump_labels.at[label].address <= address; label++) {
+			vec_push(builder->arena, &builder->edges,
+				 (struct edge){ graph->steps.count, image->jump_labels.at[label].target });
+			flow = FLOW_BRANCH;
+		}
+
+		/* Until the jumps are known, `open` means that it is no padding. */
+		vec_push(builder->arena, &graph->steps,
+			 (struct step){ .address = address, .follows = follows, .open = flow != FLOW_FILLER });
+		builder->indirect |= flow == FLOW_INDIRECT;
+		follows = flow == FLOW_ON || flow == FLOW_FILLER || flow == FLOW_BRANCH;
+		address += get_raw(&code, instruction.length).size;
+	}
+	return true;
+}
+
+static void link_jumps(struct builder *builder, uint64_t entry)
+{
+	struct flow_graph *graph = builder->graph;
+
+	vec_each (edge, &builder->edges) {
+		uint32_t rank = vec_rank(&graph->steps, address, edge->target);
+
+		if (rank < graph->steps.count && graph->steps.at[rank].address == edge->target) {
+			vec_push(builder->arena, &graph->jumps, (struct jump){ edge->from, graph->steps.at[rank].jump });
+			graph->steps.at[rank].jump = graph->jumps.count;
+		}
+	}
+
+	/* Code that nothing leads to is a switch's case or a fault's handler, unless it is padding. */
+	bool reached = false;
+
+	vec_each (step, &graph->steps) {
+		reached = step->jump || (step->follows && reached);
+		step->open = step->address == entry || (!reached && (step->open || builder->indirect));
+		reached |= step->open;
+	}
+}
+
+/* False if a row is not at the start of an instruction, so the decoding cannot be trusted. */
+static bool attach_rows(struct flow_graph *graph, const struct body *body)
+{
+	uint32_t next = 0;
+
+	vec_each (step, &graph->steps) {
+		step->first_row = next;
+		while (next < body->rows.count && body->rows.at[next].address == step->address)
+			next++;
+		step->rows = next - step->first_row;
+	}
+	return next == body->rows.count;
+}
+
+static bool decode_body(struct builder *builder, const struct body *body)
+{
+	const struct scope *root = body->scopes.at;
+	u64_vec starts = { 0 };
+
+	vec_each (range, &root->ranges)
+		vec_push(builder->arena, &starts, range->start);
+	u64s_sort_unique(&starts);
+	vec_each (start, &starts) {
+		vec_each (range, &root->ranges) {
+			if (range->start != *start || range->start == range->end)
+				continue;
+			if ((builder->graph->steps.count && *start <= vec_last(&builder->graph->steps)->address) ||
+			    !decode_range(builder, *range))
+				return false;
+		}
+	}
+	link_jumps(builder, root->entries.at->address);
+	return attach_rows(builder->graph, body);
+}
+
+void flow_graph_build(struct flow_graph *graph, const struct image *image, const struct body *body,
+		      struct arena *arena)
+{
+	struct builder builder = { .graph = graph, .image = image, .set = instruction_set_of(image->arch), .arena = arena };
+
+	*graph = (struct flow_graph){ 0 };
+	if (builder.set && decode_body(&builder, body))
+		return;
+
+	*graph = (struct flow_graph){ 0 };
+	vec_each (row, &body->rows) {
+		bool follows = row != body->rows.at && scope_holds(body->scopes.at, row->address - 1);
+
+		if (row->view == 0)
+			vec_push(arena, &graph->steps, (struct step){ .address = row->address, .follows = follows, .open = !follows });
+	}
+	attach_rows(graph, body);
+}

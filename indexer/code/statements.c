@@ -1,0 +1,208 @@
+/*
+ * A line has many statement rows: one for each statement on it or in its
+ * macros, and all of those again for each copy that the optimiser made. A probe
+ * on every row would fire several times for one execution. A probe on only the
+ * first of neighbouring rows would miss a copy that lies next to another:
+ *
+ *	a:  line 7   test, jump to c		a starts line 7
+ *	b:  line 7   ...  ret			b is only reached from a
+ *	c:  line 8   ...  jump to e
+ *	d:  line 7   ...  jump to c		d is the unlikely half of a's macro
+ *	e:  line 7   ...			e is a copy, reached from line 8
+ *
+ * So a row continues its line if, walking back along every path to it, the first
+ * statement met of the same call of the same function is on the same line. Where
+ * paths disagree or cannot be seen, it starts the line: a hit too many is better
+ * than one missed.
+ *
+ * The same duplication hides entries. DWARF gives an inline instance one entry,
+ * but GCC puts a row with the function's own position at each copy of it.
+ */
+#include "indexer/code/statements.h"
+
+#include "indexer/code/flow.h"
+
+/* Past this many steps back, a row is taken to start its line. */
+enum { MAX_WALK = 4096 };
+
+/* The code in this body of one function of the source. */
+struct owner {
+	uint64_t position; /* file << 32 | line */
+	uint32_t column;
+	u64_vec instances;
+	bool has_lines; /* it is not all one macro, with every row at one position */
+};
+
+struct statement {
+	struct owner *owner; /* NULL for a row that is no statement, or of no known function */
+	uint32_t instance;
+	uint64_t call; /* the same for rows of one call of one function; 0 for other rows */
+};
+
+struct analysis {
+	struct batch *batch;
+	struct body *body;
+	struct arena *scratch;
+	VEC(struct owner) owners; /* by position */
+	struct statement *statements; /* for each row */
+	struct flow_graph graph;
+	uint32_t *visited; /* for each step: 1 + the row whose walk last passed it */
+	uint32_t *stack;
+};
+
+static uint64_t position_of(uint32_t file, uint32_t line)
+{
+	return (uint64_t)file << 32 | line;
+}
+
+static void find_owners(struct analysis *analysis)
+{
+	vec_each (scope, &analysis->body->scopes) {
+		if (scope->kind == SCOPE_BLOCK || !scope->function)
+			continue;
+
+		const struct function_record *record = analysis->batch->functions.at[scope->function - 1];
+		struct owner owner = { .position = position_of(record->function.file, record->function.line),
+				       .column = record->column };
+		uint32_t rank = vec_rank(&analysis->owners, position, owner.position);
+
+		if (rank == analysis->owners.count || analysis->owners.at[rank].position != owner.position) {
+			vec_push(analysis->scratch, &analysis->owners, owner);
+			memmove(&analysis->owners.at[rank + 1], &analysis->owners.at[rank],
+				(analysis->owners.count - 1 - rank) * sizeof(owner));
+			analysis->owners.at[rank] = owner;
+		}
+		vec_push(analysis->scratch, &analysis->owners.at[rank].instances,
+			 (uint64_t)(scope - analysis->body->scopes.at));
+	}
+}
+
+static bool is_at_owner(const struct row *row, const struct owner *owner)
+{
+	return position_of(row->file, row->line) == owner->position && row->column == owner->column;
+}
+
+/* A line belongs to the last function that starts at or before it. */
+static void attribute_rows(struct analysis *analysis)
+{
+	const struct body *body = analysis->body;
+
+	analysis->statements = arena_array(analysis->scratch, struct statement, body->rows.count);
+	vec_each (row, &body->rows) {
+		struct statement *statement = &analysis->statements[row - body->rows.at];
+
+		if (!(row->flags & ROW_STATEMENT) || !row->line)
+			continue;
+
+		uint32_t rank = vec_rank(&analysis->owners, position, position_of(row->file, row->line) + 1);
+		struct owner *owner = rank ? &analysis->owners.at[rank - 1] : NULL;
+
+		if (!owner || owner->position >> 32 != row->file) {
+			statement->call = position_of(row->file, UINT32_MAX);
+			continue;
+		}
+		owner->has_lines |= !is_at_owner(row, owner);
+		statement->owner = owner;
+		statement->instance = instance_of_row(body, &owner->instances, row);
+		statement->call = (uint64_t)rank << 32 |
+				  (statement->instance == NO_SCOPE ? UINT32_MAX - 1 : scope_call(body, statement->instance));
+	}
+}
+
+enum meeting { MET_NOTHING, MET_SAME_LINE, MET_OTHER_LINE };
+
+/* Looks back through rows [first, end) for a statement of the same call as `row`. */
+static enum meeting meet(const struct analysis *analysis, uint32_t row, uint32_t first, uint32_t end)
+{
+	const struct row *rows = analysis->body->rows.at;
+
+	while (end-- > first)
+		if (analysis->statements[end].call == analysis->statements[row].call)
+			return rows[end].line == rows[row].line ? MET_SAME_LINE : MET_OTHER_LINE;
+	return MET_NOTHING;
+}
+
+static void visit(struct analysis *analysis, uint32_t step, uint32_t row, uint32_t *depth)
+{
+	if (analysis->visited[step] != row + 1) {
+		analysis->visited[step] = row + 1;
+		analysis->stack[(*depth)++] = step;
+	}
+}
+
+/* A path that comes round to the row itself is a loop within the line, and decides nothing. */
+static bool continues(struct analysis *analysis, uint32_t row, uint32_t from)
+{
+	const struct flow_graph *graph = &analysis->graph;
+	enum meeting meeting = meet(analysis, row, graph->steps.at[from].first_row, row);
+	uint32_t depth = 0, at = from;
+	bool met = false;
+
+	if (meeting != MET_NOTHING)
+		return meeting == MET_SAME_LINE;
+	for (unsigned walked = 0; walked < MAX_WALK; walked++) {
+		const struct step *step = &graph->steps.at[at];
+
+		if (walked)
+			meeting = meet(analysis, row, step->first_row, step->first_row + step->rows);
+		if (meeting == MET_OTHER_LINE || (meeting == MET_NOTHING && step->open))
+			return false;
+		met |= meeting == MET_SAME_LINE && at != from;
+		if (meeting == MET_NOTHING) {
+			if (step->follows)
+				visit(analysis, at - 1, row, &depth);
+			for (uint32_t jump = step->jump; jump; jump = graph->jumps.at[jump - 1].next)
+				visit(analysis, graph->jumps.at[jump - 1].from, row, &depth);
+		}
+		if (!depth)
+			return met;
+		at = analysis->stack[--depth];
+	}
+	return false;
+}
+
+static bool is_entry(const struct scope *scope, const struct row *row, bool any_view)
+{
+	vec_each (entry, &scope->entries)
+		if (entry->address == row->address && (any_view || entry->view == row->view))
+			return true;
+	return false;
+}
+
+static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t step)
+{
+	const struct statement *statement = &analysis->statements[number];
+	struct row *row = &analysis->body->rows.at[number];
+	struct scope *scope = statement->owner && statement->instance != NO_SCOPE
+				      ? &analysis->body->scopes.at[statement->instance] : NULL;
+
+	if (scope && scope->kind == SCOPE_INLINE) {
+		if (is_entry(scope, row, false))
+			return;
+		if (statement->owner->has_lines && row->column && is_at_owner(row, statement->owner) &&
+		    !is_entry(scope, row, true)) {
+			vec_push(&analysis->batch->arena, &scope->entries, (struct point){ row->address, row->view });
+			return;
+		}
+	}
+	if (continues(analysis, number, step))
+		row->flags |= ROW_CONTINUES;
+}
+
+void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
+			struct arena *scratch)
+{
+	struct analysis analysis = { .batch = batch, .body = body, .scratch = scratch };
+	void *mark = arena_mark(scratch);
+
+	find_owners(&analysis);
+	attribute_rows(&analysis);
+	flow_graph_build(&analysis.graph, image, body, scratch);
+	analysis.visited = arena_array(scratch, uint32_t, analysis.graph.steps.count);
+	analysis.stack = arena_alloc(scratch, analysis.graph.steps.count * sizeof(uint32_t));
+	vec_each (step, &analysis.graph.steps)
+		for (uint32_t row = step->first_row; row < step->first_row + step->rows; row++)
+			if (analysis.statements[row].call)
+				analyse_row(&analysis, row, (uint32_t)(step - analysis.graph.steps.at));
+	arena_rewind(scratch, mark);
+}

@@ -1,0 +1,16 @@
+/* From the paths on the command line to the objects of one kernel build. */
+#ifndef INDEXER_INPUTS_H
+#define INDEXER_INPUTS_H
+
+#include "indexer/read/survey.h"
+
+struct inputs {
+	VEC(struct input) objects; /* vmlinux if there is one, then modules by name */
+	string_vec problems;	   /* files that were left out */
+};
+
+/* The result does not depend on the order of paths or of directory entries. */
+bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,
+		 struct inputs *inputs, struct error *error);
+
+#endif

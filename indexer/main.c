@@ -1,0 +1,147 @@
+/* probedex-index: options, progress and the last word. */
+#include <getopt.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "indexer/indexing.h"
+#include "schema/base/text.h"
+#include "schema/format.h"
+
+enum { MAX_THREADS = 1024 };
+
+static const char usage[] =
+	"Usage: probedex-index -o INDEX [OPTION...] PATH...\n"
+	"\n"
+	"Reads a kernel build's DWARF and writes the index that probedex answers from.\n"
+	"A PATH is vmlinux, a module, or a directory to search for them: a build tree,\n"
+	"an unpacked debug package or a tree of installed modules.\n"
+	"\n"
+	"  -o, --output INDEX  the file to write; replaced only when the new one is whole\n"
+	"  -j, --jobs N        threads to use (default: one for each core)\n"
+	"      --config FILE   the kernel's .config, to override what is inferred\n"
+	"      --strict        fail on a unit or module that cannot be read\n"
+	"  -q, --quiet         no progress, warnings or summary\n"
+	"  -h, --help          show this text\n"
+	"      --version       show the version\n"
+	"\n"
+	"Exit status: 0 done, 1 failed, 2 usage.\n";
+
+struct console {
+	bool quiet, terminal;
+	bool progress_shown;
+};
+
+static void clear_progress(struct console *console)
+{
+	if (console->progress_shown)
+		fputs("\r\033[K", stderr);
+	console->progress_shown = false;
+}
+
+static void show_progress(void *listener, uint32_t done, uint32_t total)
+{
+	struct console *console = listener;
+
+	if (console->terminal && !console->quiet) {
+		fprintf(stderr, "\rIndexing: %3" PRIu64 "%%", (uint64_t)done * 100 / total);
+		console->progress_shown = true;
+	}
+}
+
+static void show_warning(void *listener, const char *message)
+{
+	struct console *console = listener;
+
+	clear_progress(console);
+	if (!console->quiet)
+		print_line(stderr, "probedex-index: warning: %s", message);
+}
+
+/* `*done` is set if an option was all there was to do. */
+static bool parse_options(int argc, char **argv, struct indexing_options *options, struct console *console,
+			  bool *done, struct error *error)
+{
+	enum { OPTION_CONFIG = 256, OPTION_STRICT, OPTION_VERSION };
+	static const struct option known[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "jobs", required_argument, NULL, 'j' },
+		{ "config", required_argument, NULL, OPTION_CONFIG },
+		{ "strict", no_argument, NULL, OPTION_STRICT },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, OPTION_VERSION },
+		{ 0 },
+	};
+	uint64_t threads;
+
+	for (int option; (option = getopt_long(argc, argv, ":o:j:qh", known, NULL)) != -1;) {
+		switch (option) {
+		case 'o':
+			options->output = optarg;
+			break;
+		case 'j':
+			if (!parse_number(optarg, 10, &threads) || threads < 1 || threads > MAX_THREADS)
+				return fail(error, ERROR_USAGE, "-j takes a number from 1 to %d, not '%s'", MAX_THREADS, optarg);
+			options->threads = (uint32_t)threads;
+			break;
+		case OPTION_CONFIG:
+			options->config = optarg;
+			break;
+		case OPTION_STRICT:
+			options->strict = true;
+			break;
+		case 'q':
+			console->quiet = true;
+			break;
+		case 'h':
+		case OPTION_VERSION:
+			fputs(option == 'h' ? usage : "probedex-index " PROBEDEX_VERSION "\n", stdout);
+			*done = true;
+			return true;
+		case ':':
+			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
+		default:
+			return fail(error, ERROR_USAGE, "unknown option %s", optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 } : argv[optind - 1]);
+		}
+	}
+	options->paths = (string_vec){ (const char **)argv + optind, (uint32_t)(argc - optind), 0 };
+	if (!options->paths.count)
+		return fail(error, ERROR_USAGE, "give vmlinux, or a directory that holds it");
+	return (options->output && *options->output) || fail(error, ERROR_USAGE, "give the file to write with -o");
+}
+
+static void show_summary(const char *output, const struct indexing_summary *summary, double seconds)
+{
+	g_autofree char *size = g_format_size(summary->size);
+
+	print_line(stderr, "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64 " inline instances, %u types; %s in %.1f s",
+		   output, summary->release, *summary->release ? " " : "", summary->arch, summary->modules, plural(summary->modules),
+		   summary->bodies, summary->inline_instances, summary->types, size, seconds);
+}
+
+int main(int argc, char **argv)
+{
+	struct console console = { .terminal = isatty(STDERR_FILENO) };
+	struct indexing_options options = { .threads = g_get_num_processors(), .progress = show_progress,
+					    .warn = show_warning, .listener = &console };
+	gint64 started = g_get_monotonic_time();
+	struct indexing_summary summary;
+	struct error error;
+	bool done = false;
+
+	/* A limit on file size is then a failed write like any other, and is cleaned up after. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	bool ok = parse_options(argc, argv, &options, &console, &done, &error) && (done || index_build(&options, &summary, &error));
+
+	clear_progress(&console);
+	if (!ok) {
+		print_line(stderr, "probedex-index: %s%s", error.message, error.code == ERROR_USAGE ? "; see probedex-index --help" : "");
+		return error.code == ERROR_USAGE ? 2 : 1;
+	}
+	if (!done && !console.quiet)
+		show_summary(options.output, &summary, (double)(g_get_monotonic_time() - started) / 1e6);
+	return 0;
+}

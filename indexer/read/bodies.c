@@ -1,0 +1,287 @@
+/* A subprogram's code: its tree of scopes, and where their variables are. */
+#include "indexer/code/statements.h"
+#include "indexer/read/reader.h"
+
+/* Locations are read when the tree is known, as an implicit pointer may name a later variable. */
+struct pending_binding {
+	void *die;
+	Dwarf_Attribute location, views; /* `valp` is NULL if there is none */
+};
+
+struct builder {
+	struct reader *reader;
+	struct body body; /* its scopes and bindings are in the scratch arena */
+	VEC(struct pending_binding) pending;
+};
+
+static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes, struct scope *scope)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	if (!attribute(attributes, AT_LOW_PC) && !attribute(attributes, AT_RANGES))
+		return;
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		struct range range = { image_address(reader->image, start), image_address(reader->image, end) };
+
+		/* The linker leaves the ranges of discarded code at address 0 or 1. */
+		if (range.end != NO_ADDRESS && range.start <= range.end &&
+		    (range.start == range.end || image_is_code(reader->image, range.start)))
+			vec_push(&reader->batch->arena, &scope->ranges, range);
+	}
+	if (next < 0)
+		reader_fail(reader, NULL);
+}
+
+/* Without an entry address, the first range listed is the entry, though not always the lowest. */
+static bool read_entry(struct reader *reader, struct attributes *attributes, struct scope *scope)
+{
+	Dwarf_Attribute *stated = attribute(attributes, AT_ENTRY_PC);
+	uint64_t view = attribute_number(attributes, AT_ENTRY_VIEW), linked;
+	struct point entry = { NO_ADDRESS, (uint32_t)MIN(view, MAX_VIEW) };
+
+	if (stated && dwarf_formaddr(stated, &linked) == 0)
+		entry.address = image_address(reader->image, linked);
+	else if (scope->ranges.count)
+		entry.address = scope->ranges.at->start + attribute_number(attributes, AT_ENTRY_PC);
+	if (!image_is_code(reader->image, entry.address))
+		return false;
+	vec_push(&reader->batch->arena, &scope->entries, entry);
+	return true;
+}
+
+/* GCC gives a part that it split off and inlined again the function's own position as its call. */
+static bool is_resumed(struct builder *builder, const struct scope *scope, struct attributes *attributes)
+{
+	const struct function_record *own = builder->reader->batch->functions.at[scope->function - 1];
+
+	return scope->function == builder->body.scopes.at[scope->parent].function &&
+	       scope->call_file == own->function.file && scope->call_line == own->function.line &&
+	       attribute_number(attributes, AT_CALL_COLUMN) == own->column;
+}
+
+static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die *die)
+{
+	struct reader *reader = builder->reader;
+	struct pending_binding pending = { .die = die->addr };
+	struct attributes attributes;
+
+	attributes_read(reader, die, &attributes);
+
+	const struct origin *origin = origin_of(reader, die, &attributes);
+	const variable_vec *variables = &reader->batch->functions.at[scope->function - 1]->function.variables;
+
+	if (!origin || origin->function != scope->function || origin->position >= variables->count)
+		return;
+
+	const struct variable *variable = &variables->at[origin->position];
+
+	/* clang does not say which block of the source a block of code is. */
+	if (scope->kind == SCOPE_BLOCK && !scope->block)
+		scope->block = variable->block;
+	if (!(variable->flags & VARIABLE_FIXED) || attribute(&attributes, AT_ORIGIN)) {
+		if (attribute(&attributes, AT_LOCATION))
+			pending.location = attributes.at[AT_LOCATION];
+		else if (attribute(&attributes, AT_CONSTANT))
+			pending.location = attributes.at[AT_CONSTANT];
+	}
+	if (attribute(&attributes, AT_VIEWS))
+		pending.views = attributes.at[AT_VIEWS];
+
+	/* The function already says that its block has this variable. */
+	if (!pending.location.valp && variable->block == scope->block)
+		return;
+	vec_push(&reader->scratch, &builder->pending, pending);
+	vec_push(&reader->scratch, &builder->body.bindings, (struct binding){ .variable = origin->position });
+	scope->bindings++;
+}
+
+static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent);
+
+static void read_children(struct builder *builder, Dwarf_Die *die, struct scope scope)
+{
+	struct reader *reader = builder->reader;
+	uint32_t number = builder->body.scopes.count;
+	VEC(Dwarf_Die) nested = { 0 };
+	Dwarf_Die child;
+
+	if (!scope.function || !reader_enter(reader))
+		return;
+	scope.first_binding = builder->body.bindings.count;
+	die_each_child (reader, child, die) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+			add_binding(builder, &scope, &child);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+			vec_push(&reader->scratch, &nested, child);
+		else if (tag == DW_TAG_subprogram)
+			vec_push(&reader->scratch, &reader->pending_bodies, child);
+	}
+	vec_push(&reader->scratch, &builder->body.scopes, scope);
+	vec_each (inner, &nested)
+		read_nested(builder, inner, number);
+	reader_leave(reader);
+}
+
+static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent)
+{
+	struct reader *reader = builder->reader;
+	const struct scope *outer = &builder->body.scopes.at[parent];
+	struct scope scope = { .parent = parent, .depth = outer->depth + 1, .instance = outer->instance,
+			       .function = outer->function, .unit = outer->unit };
+	struct attributes attributes;
+
+	attributes_read(reader, die, &attributes);
+	read_ranges(reader, die, &attributes, &scope);
+	if (dwarf_tag(die) == DW_TAG_lexical_block) {
+		const struct origin *origin = origin_of(reader, die, &attributes);
+
+		scope.block = origin && origin->function == scope.function ? origin->position : 0;
+	} else if (read_entry(reader, &attributes, &scope)) {
+		struct instance instance = function_of(reader, die, &attributes);
+
+		scope.instance = builder->body.scopes.count;
+		scope.function = instance.function;
+		scope.unit = instance.unit;
+		scope.call_file = file_of_attribute(reader, &attributes, AT_CALL_FILE);
+		scope.call_line = (uint32_t)attribute_number(&attributes, AT_CALL_LINE);
+		scope.kind = scope.function && is_resumed(builder, &scope, &attributes) ? SCOPE_RESUMED : SCOPE_INLINE;
+	} else {
+		return;
+	}
+	read_children(builder, die, scope);
+}
+
+static bool needs_frame(const struct binding *binding, const struct arch *arch)
+{
+	vec_each (location, &binding->locations)
+		if (expression_needs(location->expression, arch) & NEEDS_FRAME)
+			return true;
+	return false;
+}
+
+static void read_locations(struct builder *builder, struct attributes *subprogram)
+{
+	struct reader *reader = builder->reader;
+	struct body *body = &builder->body;
+	g_autoptr(GHashTable) by_die = g_hash_table_new(NULL, NULL);
+	bool framed = false;
+
+	for (uint32_t i = 0; i < body->bindings.count; i++)
+		g_hash_table_insert(by_die, builder->pending.at[i].die, GUINT_TO_POINTER(i + 1));
+	for (uint32_t i = 0; i < body->bindings.count; i++) {
+		struct pending_binding *pending = &builder->pending.at[i];
+
+		if (pending->location.valp)
+			locations_read(reader, &pending->location, pending->views.valp ? &pending->views : NULL,
+				       by_die, &body->bindings.at[i]);
+		framed = framed || needs_frame(&body->bindings.at[i], reader->image->arch);
+	}
+	if (!framed)
+		return;
+	if (attribute(subprogram, AT_FRAME_BASE))
+		locations_read(reader, &subprogram->at[AT_FRAME_BASE], NULL, NULL, &body->frame_base);
+	frame_rules_read(reader, body);
+}
+
+/* The label whose symbol covers an address. An overridden weak function's code has none. */
+static const struct label *label_over(const struct image *image, uint64_t address)
+{
+	const struct label *label = image_label(image, address);
+
+	if (!label || address >= image_label_end(image, label))
+		return NULL;
+
+	uint64_t size = label->symbols.at->size;
+
+	return !size || address - label->address < size ? label : NULL;
+}
+
+static void note_span(struct arena *arena, struct body_record *record, const struct row *row)
+{
+	vec_each (span, &record->spans) {
+		if (span->file == row->file) {
+			span->first = MIN(span->first, row->line);
+			span->last = MAX(span->last, row->line);
+			return;
+		}
+	}
+	vec_push(arena, &record->spans, (struct line_span){ row->file, row->line, row->line });
+}
+
+static void add_body(struct reader *reader, struct body *body)
+{
+	const struct object_record *object = &reader->image->record;
+	struct arena *arena = &reader->batch->arena;
+
+	lines_take(reader, body);
+	if (!body_fits(body))
+		reader_fail(reader, "a function is too large for the format");
+	if (reader->failure)
+		return;
+	vec_detach(arena, &body->scopes);
+	vec_detach(arena, &body->bindings);
+	statements_analyse(reader->image, reader->batch, body, &reader->scratch);
+
+	struct body_record record = { .body = *body };
+
+	vec_each (row, &body->rows)
+		if (row->flags & ROW_STATEMENT && row->file && row->line)
+			note_span(arena, &record, row);
+	vec_each (range, &body->scopes.at->ranges) {
+		const struct label *first = range->start < range->end ? label_over(reader->image, range->start) : NULL;
+
+		for (uint64_t i = first ? (uint64_t)(first - object->labels.at) : object->labels.count;
+		     i < object->labels.count && object->labels.at[i].address < range->end; i++)
+			vec_push(arena, &record.labels, i);
+	}
+	vec_push(arena, &reader->batch->bodies, record);
+}
+
+void body_read(struct reader *reader, Dwarf_Die *die)
+{
+	struct builder builder = { .reader = reader };
+	struct scope root = { .kind = SCOPE_FUNCTION };
+	struct attributes attributes;
+
+	attributes_read(reader, die, &attributes);
+	read_ranges(reader, die, &attributes, &root);
+	if (!root.ranges.count || !read_entry(reader, &attributes, &root) ||
+	    !label_over(reader->image, root.entries.at->address))
+		return;
+
+	struct instance instance = function_of(reader, die, &attributes);
+
+	root.function = instance.function;
+	root.unit = instance.unit;
+	read_children(&builder, die, root);
+	if (reader->failure)
+		return;
+	read_locations(&builder, &attributes);
+	add_body(reader, &builder.body);
+}
+
+void bodies_from_labels(struct reader *reader)
+{
+	struct arena *arena = &reader->batch->arena;
+
+	for (uint32_t i = 0; i < reader->rows.count && !reader->failure; i++) {
+		uint64_t address = reader->rows.at[i].address;
+		const struct label *label = reader->row_taken[i] ? NULL : label_over(reader->image, address);
+
+		if (!label || symbol_is_padding(label->symbols.at->name))
+			continue;
+
+		struct range range = { address, image_label_end(reader->image, label) };
+		struct scope root = { .kind = SCOPE_FUNCTION, .unit = reader->unit.number };
+		struct body body = { .scopes = { &root, 1, 1 } };
+
+		for (uint32_t j = i; j < reader->rows.count && reader->rows.at[j].address < range.end; j++)
+			if (reader->row_taken[j])
+				range.end = reader->rows.at[j].address;
+		vec_push(arena, &root.ranges, range);
+		vec_push(arena, &root.entries, (struct point){ address, 0 });
+		add_body(reader, &body);
+	}
+}

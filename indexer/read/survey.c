@@ -1,0 +1,111 @@
+#include "indexer/read/survey.h"
+
+#include <elfutils/libdwelf.h>
+#include <glib.h>
+#include <xxhash.h>
+#include <zlib.h>
+
+#include "indexer/read/elf_file.h"
+#include "schema/base/text.h"
+
+static uint64_t unpacked_size(const struct elf_section *section)
+{
+	GElf_Chdr packing;
+
+	if (section->header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section->handle, &packing))
+		return packing.ch_size;
+	return section->header.sh_size;
+}
+
+static void read_modinfo(struct survey *survey, struct bytes modinfo, struct arena *arena)
+{
+	for (struct cursor in = cursor_over(modinfo); in.left;) {
+		const char *entry = get_text(&in);
+		const char *value = entry + strcspn(entry, "=") + 1;
+
+		if (starts_with(entry, "name=") && *value)
+			survey->name = module_name(arena, value);
+		if (starts_with(entry, "vermagic="))
+			survey->release = arena_strndup(arena, value, strcspn(value, " "));
+	}
+}
+
+static void read_sections(struct survey *survey, Elf *elf, struct arena *arena)
+{
+	uint64_t info = 0, others = 0;
+
+	for (struct elf_section section = { .elf = elf }; elf_section_next(&section);) {
+		if (section.header.sh_type == SHT_NOBITS)
+			continue;
+		survey->has_code |= (section.header.sh_flags & SHF_EXECINSTR) != 0;
+		survey->has_symbols |= section.header.sh_type == SHT_SYMTAB;
+		if (text_is(section.name, ".debug_info") || text_is(section.name, ".zdebug_info"))
+			info += unpacked_size(&section);
+		/* With split DWARF these are what tells how much work there is. */
+		if (text_is(section.name, ".debug_line") || text_is(section.name, ".debug_addr"))
+			others += unpacked_size(&section);
+		if (survey->module && text_is(section.name, ".modinfo"))
+			read_modinfo(survey, elf_section_bytes(&section), arena);
+	}
+	survey->dwarf_size = info ? info + others : 0;
+}
+
+static void identify(struct survey *survey, Elf *elf, struct arena *arena)
+{
+	const void *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
+	size_t size = 0;
+	const char *image = elf_rawfile(elf, &size);
+
+	survey->file_size = size;
+	if (id_size > 0) {
+		survey->build_id = (struct bytes){ arena_copy(arena, id, (size_t)id_size), (size_t)id_size };
+		survey->identity = bytes_hex(arena, survey->build_id);
+	} else {
+		survey->identity = arena_printf(arena, "none (content %016llx)",
+						(unsigned long long)XXH3_64bits(image, size));
+	}
+}
+
+bool survey_file(const char *path, struct arena *arena, struct survey *survey, struct error *error)
+{
+	CLEANUP(elf_file_close) struct elf_file file;
+
+	if (!elf_file_open(&file, path, error))
+		return false;
+
+	const GElf_Ehdr *header = &file.header;
+	g_autofree char *real_path = realpath(path, NULL);
+
+	*survey = (struct survey){ .path = path, .module = header->e_type == ET_REL };
+	survey->arch = arch_of_elf(header->e_machine, header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+				   header->e_ident[EI_DATA] == ELFDATA2MSB);
+	if (!survey->arch)
+		return fail(error, ERROR_INPUT,
+			    "%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, riscv64, s390x and ppc64le",
+			    path, header->e_machine);
+	if (!survey->module && header->e_type != ET_EXEC && header->e_type != ET_DYN)
+		return fail(error, ERROR_INPUT, "%s is neither linked nor a module; give vmlinux or a .ko file", path);
+
+	survey->name = survey->module ? module_name(arena, real_path ? real_path : path) : "vmlinux";
+	read_sections(survey, file.elf, arena);
+	identify(survey, file.elf, arena);
+
+	const char *link = dwelf_elf_gnu_debuglink(file.elf, &survey->debug_link_crc);
+
+	survey->debug_link = link ? arena_strdup(arena, path_base(link)) : NULL;
+	return true;
+}
+
+bool survey_is_linked_twin(const struct survey *stripped, const struct survey *debug)
+{
+	if (stripped->build_id.size || debug->build_id.size)
+		return bytes_equal(stripped->build_id, debug->build_id);
+	if (!stripped->debug_link || !text_is(stripped->debug_link, path_base(debug->path)))
+		return false;
+
+	g_autoptr(GMappedFile) file = g_mapped_file_new(debug->path, FALSE, NULL);
+
+	return file && stripped->debug_link_crc == crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
+							   g_mapped_file_get_length(file));
+}

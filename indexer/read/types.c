@@ -1,0 +1,331 @@
+/*
+ * Types. Each is hashed with the hashes of the types it refers to, and only a
+ * hash that the batch has not seen becomes a record.
+ *
+ * A reference to a named struct, union or enum stops at its tag (see
+ * schema/type.h), so nothing here follows a pointer into another struct. The
+ * definitions behind the tags are queued and read last, each once a unit.
+ */
+#include "indexer/read/reader.h"
+
+/* In the memo: a tag at file scope that has not been read. Else it holds 1 + the type. */
+#define AT_FILE_SCOPE UINT32_MAX
+
+static uint32_t type_at(struct reader *reader, Dwarf_Die *die);
+
+void content_add_type(struct reader *reader, uint32_t type)
+{
+	XXH128_hash_t hash = type ? reader->batch->types.at[type - 1]->identity.hash : (XXH128_hash_t){ 0 };
+
+	put_raw(&reader->content, &hash, sizeof(hash));
+}
+
+struct identity *content_find(struct reader *reader, size_t start, GHashTable *set, XXH128_hash_t *hash)
+{
+	struct identity wanted = { .hash = XXH3_128bits(reader->content.at + start, reader->content.size - start) };
+
+	reader->content.size = start;
+	*hash = wanted.hash;
+	return g_hash_table_lookup(set, &wanted);
+}
+
+/* `distinction` keeps apart types that are otherwise alike. The type is copied if it is new. */
+static uint32_t intern(struct reader *reader, const struct type *type, uint64_t distinction)
+{
+	struct buffer *content = &reader->content;
+	struct batch *batch = reader->batch;
+	uint64_t head[] = { type->kind, type->encoding, type->size, distinction };
+	size_t start = content->size;
+	XXH128_hash_t hash;
+
+	put_raw(content, head, sizeof(head));
+	put_text(content, type->name);
+	content_add_type(reader, type->target);
+	vec_each (member, &type->members) {
+		put_text(content, member->name);
+		put_int(content, member->value);
+		put_uint(content, member->bit_size);
+		content_add_type(reader, member->type);
+	}
+
+	struct identity *known = content_find(reader, start, reader->types, &hash);
+
+	if (known)
+		return known->number;
+
+	struct type_record *record = arena_new(&batch->arena, struct type_record);
+
+	record->type = *type;
+	record->type.name = arena_strdup(&batch->arena, type->name);
+	vec_detach(&batch->arena, &record->type.members);
+	vec_each (member, &record->type.members)
+		member->name = arena_strdup(&batch->arena, member->name);
+	vec_push(&batch->arena, &batch->types, record);
+	record->identity = (struct identity){ hash, batch->types.count };
+	g_hash_table_add(reader->types, record);
+	return record->identity.number;
+}
+
+uint32_t type_of(struct reader *reader, struct attributes *attributes)
+{
+	Dwarf_Die die;
+
+	return attribute_die(reader, attributes, AT_TYPE, &die) ? type_at(reader, &die) : 0;
+}
+
+uint32_t type_encoding_of(uint64_t encoding)
+{
+	switch (encoding) {
+	case DW_ATE_signed:
+		return ENCODING_SIGNED;
+	case DW_ATE_signed_char:
+		return ENCODING_SIGNED_CHAR;
+	case DW_ATE_unsigned_char:
+		return ENCODING_UNSIGNED_CHAR;
+	case DW_ATE_boolean:
+		return ENCODING_BOOL;
+	case DW_ATE_float:
+	case DW_ATE_complex_float:
+		return ENCODING_FLOAT;
+	default:
+		return ENCODING_UNSIGNED;
+	}
+}
+
+static uint64_t member_byte_offset(struct reader *reader, struct attributes *member)
+{
+	Dwarf_Attribute *location = attribute(member, AT_MEMBER_LOCATION);
+	uint64_t offset = 0;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!location || form_constant(location, &offset))
+		return offset;
+	if (dwarf_getlocation(location, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_plus_uconst)
+		return ops->number;
+	return reader_fail(reader, "a member's offset is not a constant");
+}
+
+/* DWARF 4's DW_AT_bit_offset counts from the most significant bit of a storage unit. */
+static uint64_t member_bit_offset(struct reader *reader, struct attributes *member)
+{
+	if (attribute(member, AT_DATA_BIT_OFFSET))
+		return attribute_number(member, AT_DATA_BIT_OFFSET);
+
+	uint64_t bits = 8 * member_byte_offset(reader, member);
+
+	if (!attribute(member, AT_BIT_OFFSET))
+		return bits;
+
+	uint64_t from_top = attribute_number(member, AT_BIT_OFFSET);
+
+	if (reader->image->arch->big_endian)
+		return bits + from_top;
+	return bits + 8 * attribute_number(member, AT_BYTE_SIZE) - from_top - attribute_number(member, AT_BIT_SIZE);
+}
+
+/* Reads the children with this tag as the type's members, and interns it. */
+static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type *type, int member_tag)
+{
+	uint32_t first = reader->members.count;
+	struct attributes attributes;
+	Dwarf_Die child;
+
+	die_each_child (reader, child, die) {
+		if (dwarf_tag(&child) != member_tag)
+			continue;
+		attributes_read(reader, &child, &attributes);
+
+		struct member member = { .name = "", .type = type_of(reader, &attributes) };
+
+		if (member_tag != DW_TAG_formal_parameter)
+			member.name = attribute_name(reader, &attributes);
+		if (member_tag == DW_TAG_enumerator)
+			member.value = (int64_t)attribute_number(&attributes, AT_CONSTANT);
+		if (member_tag == DW_TAG_member) {
+			member.value = (int64_t)member_bit_offset(reader, &attributes);
+			member.bit_size = (uint32_t)attribute_number(&attributes, AT_BIT_SIZE);
+		}
+		vec_push(&reader->lasting, &reader->members, member);
+	}
+	type->members.count = reader->members.count - first;
+	type->members.at = type->members.count ? &reader->members.at[first] : NULL;
+	reader->members.count = first;
+	return intern(reader, type, 0);
+}
+
+static enum type_kind tagged_kind(int tag)
+{
+	switch (tag) {
+	case DW_TAG_structure_type:
+		return TYPE_STRUCT;
+	case DW_TAG_union_type:
+		return TYPE_UNION;
+	case DW_TAG_enumeration_type:
+		return TYPE_ENUM;
+	default:
+		return TYPE_VOID;
+	}
+}
+
+static uint32_t read_definition(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
+{
+	struct type type = { .kind = tagged_kind(dwarf_tag(die)), .name = "",
+			     .size = attribute_number(attributes, AT_BYTE_SIZE) };
+
+	if (type.kind != TYPE_ENUM)
+		return with_members(reader, die, &type, DW_TAG_member);
+
+	uint32_t underlying = type_of(reader, attributes);
+
+	type.encoding = underlying ? reader->batch->types.at[underlying - 1]->type.encoding
+				   : type_encoding_of(attribute_number(attributes, AT_ENCODING));
+	return with_members(reader, die, &type, DW_TAG_enumerator);
+}
+
+void type_note_file_scope(struct reader *reader, Dwarf_Die *die)
+{
+	if (tagged_kind(dwarf_tag(die)) && !memo_get(reader, die))
+		memo_set(reader, die, AT_FILE_SCOPE);
+}
+
+static bool is_at_file_scope(struct reader *reader, struct context *context, Dwarf_Die *die)
+{
+	Dwarf_Die child;
+
+	if (!context->scanned) {
+		context->scanned = true;
+		die_each_child (reader, child, &context->die)
+			type_note_file_scope(reader, &child);
+	}
+	return memo_get(reader, die) == AT_FILE_SCOPE;
+}
+
+static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
+{
+	struct context *context = context_of(reader, die->cu);
+	struct type tag = { .kind = TYPE_TAG, .encoding = tagged_kind(dwarf_tag(die)),
+			    .name = attribute_name(reader, attributes) };
+	bool defined = !attribute(attributes, AT_DECLARATION);
+
+	if (!*tag.name)
+		return read_definition(reader, die, attributes);
+
+	/* Another compilation unit's definitions are noted when that unit is read. */
+	if (defined && context->number == reader->unit.number)
+		vec_push(&reader->scratch, &reader->pending_tags, *die);
+
+	/* A tag defined in a function is not the file's tag of that name. */
+	if (defined && !is_at_file_scope(reader, context, die))
+		return intern(reader, &tag, 1 + (attribute_number(attributes, AT_LINE) << 16) +
+						    attribute_number(attributes, AT_COLUMN));
+	return intern(reader, &tag, 0);
+}
+
+/* `subrange` is the array's first dimension; its siblings are the others. */
+static uint32_t read_dimensions(struct reader *reader, Dwarf_Die subrange, uint32_t element)
+{
+	struct type array = { .kind = TYPE_ARRAY, .name = "", .target = element };
+	struct attributes bounds;
+
+	attributes_read(reader, &subrange, &bounds);
+	if (attribute(&bounds, AT_UPPER_BOUND) && form_constant(&bounds.at[AT_UPPER_BOUND], &array.size))
+		array.size++;
+	else
+		array.size = attribute_number(&bounds, AT_COUNT);
+	if (die_next_sibling(reader, &subrange) && reader_enter(reader)) {
+		array.target = read_dimensions(reader, subrange, element);
+		reader_leave(reader);
+	}
+	return intern(reader, &array, 0);
+}
+
+static uint32_t read_type(struct reader *reader, Dwarf_Die *die)
+{
+	struct type type = { .name = "" };
+	struct attributes attributes;
+	int tag = dwarf_tag(die);
+	Dwarf_Die child;
+
+	attributes_read(reader, die, &attributes);
+	if (tagged_kind(tag))
+		return read_tag(reader, die, &attributes);
+	type.target = type_of(reader, &attributes);
+
+	switch (tag) {
+	case DW_TAG_pointer_type:
+		type.kind = TYPE_POINTER;
+		break;
+	case DW_TAG_const_type:
+		type.kind = TYPE_CONST;
+		break;
+	case DW_TAG_volatile_type:
+		type.kind = TYPE_VOLATILE;
+		break;
+	case DW_TAG_restrict_type:
+		type.kind = TYPE_RESTRICT;
+		break;
+	case DW_TAG_atomic_type:
+		type.kind = TYPE_ATOMIC;
+		break;
+	case DW_TAG_typedef:
+		type.kind = TYPE_TYPEDEF;
+		type.name = attribute_name(reader, &attributes);
+		break;
+	case DW_TAG_subroutine_type:
+		type.kind = TYPE_FUNCTION;
+		return with_members(reader, die, &type, DW_TAG_formal_parameter);
+	case DW_TAG_array_type:
+		if (die_first_child(reader, die, &child))
+			return read_dimensions(reader, child, type.target);
+		type.kind = TYPE_ARRAY;
+		break;
+	default:
+		type = (struct type){ .kind = tag == DW_TAG_base_type ? TYPE_BASE : TYPE_OTHER,
+				      .name = attribute_name(reader, &attributes),
+				      .size = attribute_number(&attributes, AT_BYTE_SIZE),
+				      .encoding = type_encoding_of(attribute_number(&attributes, AT_ENCODING)) };
+	}
+	return intern(reader, &type, 0);
+}
+
+static uint32_t type_at(struct reader *reader, Dwarf_Die *die)
+{
+	uint32_t known = memo_get(reader, die);
+
+	if (known && known != AT_FILE_SCOPE)
+		return known <= reader->batch->types.count + 1 ? known - 1 : reader_fail(reader, "a type is no type");
+	if (!reader_enter(reader))
+		return 0;
+
+	uint32_t type = read_type(reader, die);
+
+	reader_leave(reader);
+	memo_set(reader, die, type + 1);
+	return type;
+}
+
+void type_read_named(struct reader *reader, Dwarf_Die *die)
+{
+	/* An anonymous type matters only if something has it, and is read then. */
+	uint32_t type = dwarf_hasattr(die, DW_AT_name) ? type_at(reader, die) : 0;
+
+	if (type)
+		reader->batch->types.at[type - 1]->named = true;
+}
+
+void types_finish_unit(struct reader *reader)
+{
+	struct attributes attributes;
+
+	/* Reading one definition may queue more. */
+	for (uint32_t i = 0; i < reader->pending_tags.count && !reader->failure; i++) {
+		Dwarf_Die die = reader->pending_tags.at[i];
+
+		attributes_read(reader, &die, &attributes);
+
+		struct unit_tag tag = { type_at(reader, &die), read_definition(reader, &die, &attributes) };
+
+		vec_push(&reader->scratch, &reader->unit.tags, tag);
+	}
+}

@@ -1,0 +1,85 @@
+/*
+ * What the reader hands to the writer.
+ *
+ * A batch is a run of one object's units. It numbers its own files, types and
+ * functions from 1; the writer gives them their numbers in the index, and
+ * knows the ones that it has already by a hash of their content.
+ */
+#ifndef INDEXER_RECORDS_H
+#define INDEXER_RECORDS_H
+
+#include <glib.h>
+#include <xxhash.h>
+
+#include "schema/body.h"
+#include "schema/object.h"
+#include "schema/source.h"
+#include "schema/type.h"
+
+struct identity {
+	XXH128_hash_t hash; /* of the content, with other records given by their hashes */
+	uint32_t number;    /* in the batch; once that is merged, in the index */
+};
+
+/* A set of struct identity pointers, by hash. */
+GHashTable *identity_set_new(void);
+
+struct file_record {
+	struct identity identity;
+	const char *path;
+};
+
+struct type_record {
+	struct identity identity;
+	struct type type;
+	bool named; /* at file scope, so that it can be asked for by name */
+};
+
+struct function_record {
+	struct identity identity;
+	struct function function;
+	uint32_t column;
+};
+
+struct unit_tag {
+	uint32_t tag, definition;
+};
+
+struct unit_record {
+	uint32_t number;
+	struct unit unit;
+	VEC(struct unit_tag) tags; /* the structs, unions and enums that it defines */
+};
+
+/* The lines of one file that a body has statements for. */
+struct line_span {
+	uint32_t file, first, last;
+};
+
+struct body_record {
+	struct body body;
+	VEC(struct line_span) spans;
+	u64_vec labels; /* the positions, among its object's, of the labels in its code */
+};
+
+/* What an object holds apart from DWARF. Shared by its batches. */
+struct object_record {
+	struct object object;
+	VEC(struct label) labels; /* by address; the writer fills in their bodies */
+	barrier_vec barriers;
+};
+
+struct batch {
+	struct arena arena;
+	uint64_t first_body; /* its reference; set by the writer */
+	struct object_record *object;
+	bool last; /* of its object */
+	VEC(struct file_record *) files;
+	VEC(struct type_record *) types; /* each after all that it refers to */
+	VEC(struct function_record *) functions;
+	VEC(struct unit_record) units;
+	VEC(struct body_record) bodies;
+	string_vec problems; /* what could not be read */
+};
+
+#endif

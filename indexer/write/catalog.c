@@ -1,0 +1,347 @@
+#include "indexer/write/catalog.h"
+
+#include "schema/base/text.h"
+#include "schema/expression.h"
+
+enum { BARRIERS_PER_PAGE = 128 };
+
+struct known_file {
+	struct identity identity;
+	struct file file;
+};
+
+/* Nearly every unit defines the common structs, so their lists are kept small: as steps. */
+struct known_definition {
+	uint32_t type;
+	uint32_t last_unit; /* a position in the catalog's units */
+	struct buffer steps;
+};
+
+struct known_type {
+	struct identity identity;
+	struct type type;
+	bool named;
+	VEC(struct known_definition) definitions;
+};
+
+struct known_function {
+	struct identity identity;
+	struct name_entry *name;
+	uint64_t last_body; /* 1 + the last that was posted under its name */
+};
+
+void catalog_init(struct catalog *catalog)
+{
+	*catalog = (struct catalog){ .files_by_hash = identity_set_new(), .types_by_hash = identity_set_new(),
+				     .functions_by_hash = identity_set_new() };
+	arena_init(&catalog->arena);
+	names_init(&catalog->names, &catalog->arena);
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
+		stream_init(&catalog->streams[stream], stream, &catalog->arena);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	g_hash_table_destroy(catalog->files_by_hash);
+	g_hash_table_destroy(catalog->types_by_hash);
+	g_hash_table_destroy(catalog->functions_by_hash);
+	names_free(&catalog->names);
+	arena_free(&catalog->arena);
+}
+
+static void post(struct catalog *catalog, const char *name, enum name_kind kind, uint64_t ref)
+{
+	names_post(&catalog->names, names_intern(&catalog->names, name), kind, ref);
+}
+
+static uint32_t file_number(const struct batch *batch, uint32_t local)
+{
+	return local ? batch->files.at[local - 1]->identity.number : 0;
+}
+
+static uint32_t type_number(const struct batch *batch, uint32_t local)
+{
+	return local ? batch->types.at[local - 1]->identity.number : 0;
+}
+
+static uint32_t function_number(const struct batch *batch, uint32_t local)
+{
+	return local ? batch->functions.at[local - 1]->identity.number : 0;
+}
+
+/*
+ * Gives a record its number in the index. If it is new, returns `size` zeroed
+ * bytes that begin with its identity; otherwise NULL.
+ */
+static void *admit(struct catalog *catalog, GHashTable *set, struct identity *identity, size_t size)
+{
+	struct identity *known = g_hash_table_lookup(set, identity);
+
+	identity->number = known ? known->number : g_hash_table_size(set) + 1;
+	if (known)
+		return NULL;
+	known = arena_zalloc(&catalog->arena, size);
+	*known = *identity;
+	g_hash_table_add(set, known);
+	return known;
+}
+
+static void merge_file(struct catalog *catalog, struct file_record *record)
+{
+	struct known_file *known = admit(catalog, catalog->files_by_hash, &record->identity, sizeof(*known));
+
+	if (!known)
+		return;
+	known->file.path = arena_strdup(&catalog->arena, record->path);
+	vec_push(&catalog->arena, &catalog->files, known);
+	post(catalog, path_base(record->path), NAMED_FILE, known->identity.number);
+}
+
+static void merge_type(struct catalog *catalog, const struct batch *batch, struct type_record *record)
+{
+	struct known_type *known = admit(catalog, catalog->types_by_hash, &record->identity, sizeof(*known));
+
+	if (known) {
+		known->type = record->type;
+		known->type.name = arena_strdup(&catalog->arena, record->type.name);
+		known->type.target = type_number(batch, record->type.target);
+		vec_detach(&catalog->arena, &known->type.members);
+		vec_each (member, &known->type.members) {
+			member->name = arena_strdup(&catalog->arena, member->name);
+			member->type = type_number(batch, member->type);
+		}
+		vec_push(&catalog->arena, &catalog->types, known);
+	}
+	if (record->named)
+		catalog->types.at[record->identity.number - 1]->named = true;
+}
+
+static void renumber_variables(const struct batch *batch, variable_vec *variables)
+{
+	vec_each (variable, variables)
+		variable->type = type_number(batch, variable->type);
+}
+
+static void merge_function(struct catalog *catalog, const struct batch *batch, struct function_record *record)
+{
+	struct known_function *known = admit(catalog, catalog->functions_by_hash, &record->identity, sizeof(*known));
+	struct stream_writer *writer = &catalog->streams[STREAM_FUNCTIONS];
+	struct function *function = &record->function;
+
+	if (!known)
+		return;
+	known->name = names_intern(&catalog->names, function->name);
+	vec_push(&catalog->arena, &catalog->functions, known);
+	function->file = file_number(batch, function->file);
+	function->return_type = type_number(batch, function->return_type);
+	renumber_variables(batch, &function->variables);
+	code_function(&writer->codec, function);
+	stream_end_record(writer, known->identity.number);
+}
+
+static void note_definition(struct catalog *catalog, struct known_type *tag, uint32_t type)
+{
+	uint32_t unit = catalog->units.count - 1, i = 0;
+
+	while (i < tag->definitions.count && tag->definitions.at[i].type != type)
+		i++;
+	if (i == tag->definitions.count)
+		vec_push(&catalog->arena, &tag->definitions, (struct known_definition){ .type = type, .steps.arena = &catalog->arena });
+
+	struct known_definition *definition = &tag->definitions.at[i];
+
+	if (!definition->steps.size || definition->last_unit != unit)
+		put_uint(&definition->steps, unit - definition->last_unit);
+	definition->last_unit = unit;
+}
+
+/* A variable that only the linker defines, such as jiffies, gets its type from a declaration. */
+static void post_global(struct catalog *catalog, const struct variable *variable, uint64_t unit)
+{
+	bool defined = variable->location.size && variable->location.at[0] == OP_ADDR;
+
+	if (!defined && !(variable->flags & VARIABLE_DECLARED) && !variable->block)
+		return;
+
+	struct name_entry *entry = names_intern(&catalog->names, variable->name);
+
+	if (entry && (!(variable->flags & VARIABLE_DECLARED) || !(entry->kinds & 1U << NAMED_GLOBAL)))
+		names_post(&catalog->names, entry, NAMED_GLOBAL, unit);
+}
+
+static void merge_unit(struct catalog *catalog, const struct batch *batch, struct unit_record *record)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_UNITS];
+	uint64_t ref = ref_make(catalog->objects.count, record->number);
+
+	vec_push(&catalog->arena, &catalog->units, ref);
+	catalog->reduced_units += !!(record->unit.flags & UNIT_REDUCED);
+	vec_each (tag, &record->tags)
+		note_definition(catalog, catalog->types.at[type_number(batch, tag->tag) - 1], type_number(batch, tag->definition));
+	vec_each (variable, &record->unit.globals)
+		post_global(catalog, variable, ref);
+	record->unit.file = file_number(batch, record->unit.file);
+	renumber_variables(batch, &record->unit.globals);
+	code_unit(&writer->codec, &record->unit);
+	stream_end_record(writer, ref);
+}
+
+static void merge_body(struct catalog *catalog, const struct batch *batch, const struct body_record *record)
+{
+	struct object *object = &batch->object->object;
+	uint64_t ref = ref_make(catalog->objects.count, object->bodies++);
+
+	vec_each (scope, &record->body.scopes) {
+		if (scope->kind == SCOPE_BLOCK || !scope->function)
+			continue;
+
+		struct known_function *function = catalog->functions.at[function_number(batch, scope->function) - 1];
+
+		object->inline_instances += scope->kind != SCOPE_FUNCTION;
+		if (function->last_body != ref + 1)
+			names_post(&catalog->names, function->name, NAMED_BODY, ref);
+		function->last_body = ref + 1;
+	}
+	vec_each (span, &record->spans) {
+		struct file *file = &catalog->files.at[file_number(batch, span->file) - 1]->file;
+
+		vec_push(&catalog->arena, &file->uses, (struct file_use){ ref, span->first, span->last });
+	}
+	vec_each (position, &record->labels) {
+		struct label *label = &batch->object->labels.at[*position];
+
+		if (!label->body)
+			label->body = object->bodies;
+	}
+}
+
+static void write_labels(struct catalog *catalog, struct object_record *record)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_SYMBOLS];
+
+	vec_each (label, &record->labels) {
+		uint64_t ref = ref_make(catalog->objects.count, label->address);
+
+		vec_each (symbol, &label->symbols)
+			if (!symbol_is_padding(symbol->name))
+				post(catalog, symbol->name, symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA, ref);
+		code_label(&writer->codec, label);
+		stream_end_record(writer, ref);
+	}
+}
+
+static void write_barriers(struct catalog *catalog, const barrier_vec *barriers)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_BARRIERS];
+
+	for (uint32_t first = 0; first < barriers->count; first += BARRIERS_PER_PAGE) {
+		barrier_vec page = { &barriers->at[first], MIN(barriers->count - first, BARRIERS_PER_PAGE), 0 };
+
+		code_barriers(&writer->codec, &page);
+		stream_end_record(writer, ref_make(catalog->objects.count, page.at->start));
+	}
+}
+
+static void finish_object(struct catalog *catalog, struct object_record *record)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_OBJECTS];
+	uint64_t ref = ref_make(catalog->objects.count, 0);
+	struct object summary = { .name = record->object.name, .build_id = record->object.build_id };
+
+	write_labels(catalog, record);
+	write_barriers(catalog, &record->barriers);
+	code_object(&writer->codec, &record->object);
+	stream_end_record(writer, ref);
+	post(catalog, record->object.name, NAMED_OBJECT, ref);
+	catalog->bodies += record->object.bodies;
+	catalog->inline_instances += record->object.inline_instances;
+	vec_push(&catalog->arena, &catalog->objects, summary);
+}
+
+void catalog_merge(struct catalog *catalog, struct batch *batch)
+{
+	batch->first_body = ref_make(catalog->objects.count, batch->object->object.bodies);
+	vec_each (file, &batch->files)
+		merge_file(catalog, *file);
+	vec_each (type, &batch->types)
+		merge_type(catalog, batch, *type);
+	vec_each (function, &batch->functions)
+		merge_function(catalog, batch, *function);
+	vec_each (unit, &batch->units)
+		merge_unit(catalog, batch, unit);
+	vec_each (body, &batch->bodies)
+		merge_body(catalog, batch, body);
+	if (batch->last)
+		finish_object(catalog, batch->object);
+}
+
+bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error)
+{
+	CLEANUP(arena_free) struct arena scratch;
+	struct stream_writer writer;
+	uint64_t ref = batch->first_body;
+
+	arena_init(&scratch);
+	stream_init(&writer, STREAM_BODIES, &batch->arena);
+	vec_each (record, &batch->bodies) {
+		vec_each (row, &record->body.rows)
+			row->file = file_number(batch, row->file);
+		vec_each (scope, &record->body.scopes) {
+			scope->function = function_number(batch, scope->function);
+			scope->call_file = file_number(batch, scope->call_file);
+		}
+		body_encode(&record->body, &writer.draft, &scratch);
+		stream_end_record(&writer, ref++);
+	}
+	stream_finish(&writer);
+	return blocks_pack(writer.blocks.at, writer.blocks.count, &batch->arena, packed, error);
+}
+
+static void write_type(struct catalog *catalog, struct known_type *known, struct arena *scratch)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_TYPES];
+	void *mark = arena_mark(scratch);
+	struct type type = known->type;
+
+	vec_each (definition, &known->definitions) {
+		struct tag_definition listed = { .type = definition->type };
+		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
+		uint64_t unit = 0;
+
+		do {
+			unit += get_uint(&steps);
+			vec_push(scratch, &listed.units, catalog->units.at[unit]);
+		} while (steps.left && known->definitions.count > 1);
+		vec_push(scratch, &type.definitions, listed);
+	}
+	code_type(&writer->codec, &type);
+	stream_end_record(writer, known->identity.number);
+	if (known->named)
+		post(catalog, type.name, NAMED_TYPE, known->identity.number);
+	arena_rewind(scratch, mark);
+}
+
+void catalog_finish(struct catalog *catalog)
+{
+	CLEANUP(arena_free) struct arena scratch;
+	struct stream_writer *streams = catalog->streams;
+
+	arena_init(&scratch);
+	vec_each (type, &catalog->types)
+		write_type(catalog, *type, &scratch);
+	vec_each (file, &catalog->files) {
+		code_file(&streams[STREAM_FILES].codec, &(*file)->file);
+		stream_end_record(&streams[STREAM_FILES], (*file)->identity.number);
+	}
+	names_write(&catalog->names, &streams[STREAM_NAMES]);
+
+	catalog->build.objects = catalog->objects.count;
+	catalog->build.functions = catalog->functions.count;
+	catalog->build.types = catalog->types.count;
+	catalog->build.files = catalog->files.count;
+	catalog->build.name_pages = catalog->names.pages;
+	code_build(&streams[STREAM_BUILD].codec, &catalog->build);
+	stream_end_record(&streams[STREAM_BUILD], 0);
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
+		stream_finish(&streams[stream]);
+}

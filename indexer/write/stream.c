@@ -1,0 +1,55 @@
+#include "indexer/write/stream.h"
+
+#include "schema/body.h"
+
+/*
+ * Larger blocks compress better, and a question pays for every byte of those it
+ * opens. It opens one of bodies, but several of types. docs/performance.md has
+ * the trade.
+ */
+static size_t block_target(enum stream stream)
+{
+	return stream == STREAM_BODIES ? atoi(getenv("BB")?:"16000") : atoi(getenv("OB")?:"8000");
+}
+
+#define COMPRESSION_LEVEL atoi(getenv("LV")?:"9")
+
+void stream_init(struct stream_writer *writer, enum stream stream, struct arena *arena)
+{
+	*writer = (struct stream_writer){ .stream = stream, .arena = arena, .codec.out = &writer->draft };
+	draft_init(&writer->draft, arena, stream == STREAM_BODIES ? BODY_COLUMNS : CODEC_COLUMNS);
+}
+
+void stream_end_record(struct stream_writer *writer, uint64_t ref)
+{
+	draft_end_record(&writer->draft, key_make(writer->stream, ref));
+	if (draft_size(&writer->draft) >= block_target(writer->stream) || writer->draft.records == MAX_BLOCK_RECORDS)
+		stream_finish(writer);
+}
+
+void stream_finish(struct stream_writer *writer)
+{
+	if (writer->draft.records)
+		vec_push(writer->arena, &writer->blocks, draft_finish(&writer->draft, writer->arena));
+}
+
+static void free_context(ZSTD_CCtx **zstd)
+{
+	ZSTD_freeCCtx(*zstd);
+}
+
+bool blocks_pack(const struct plain_block *blocks, uint32_t count, struct arena *arena,
+		 packed_vec *packed, struct error *error)
+{
+	CLEANUP(free_context) ZSTD_CCtx *zstd = ZSTD_createCCtx();
+
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	for (uint32_t i = 0; i < count; i++) {
+		struct packed_block block = { .key = blocks[i].key };
+
+		if (!block_pack(&blocks[i], zstd, arena, &block.stored, error))
+			return false;
+		vec_push(arena, packed, block);
+	}
+	return true;
+}

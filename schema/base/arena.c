@@ -1,0 +1,127 @@
+#include "schema/base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+
+/* AddressSanitizer sees an overrun only if each allocation is a chunk of its own. */
+#ifdef PROBEDEX_SANITIZED
+enum { CHUNK_SIZE = 48 };
+#else
+enum { CHUNK_SIZE = 64 * 1024 - 64 };
+#endif
+
+void arena_init(struct arena *arena)
+{
+	obstack_specify_allocation(&arena->stack, CHUNK_SIZE, sizeof(uint64_t), malloc, free);
+}
+
+void arena_free(struct arena *arena)
+{
+	obstack_free(&arena->stack, NULL);
+}
+
+void *arena_mark(struct arena *arena)
+{
+	return arena_alloc(arena, 1);
+}
+
+void arena_rewind(struct arena *arena, void *mark)
+{
+	obstack_free(&arena->stack, mark);
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	/* An obstack counts in int. */
+	if (size > INT32_MAX / 2)
+		obstack_alloc_failed_handler();
+	return obstack_alloc(&arena->stack, (int)size);
+}
+
+void *arena_zalloc(struct arena *arena, size_t size)
+{
+	return memset(arena_alloc(arena, size), 0, size);
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+	void *copy = arena_alloc(arena, size);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+	return arena_copy(arena, text, strlen(text) + 1);
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+	char *copy = arena_alloc(arena, length + 1);
+
+	memcpy(copy, text, length);
+	copy[length] = '\0';
+	return copy;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	char small[256];
+	va_list arguments;
+
+	va_start(arguments, format);
+	size_t size = (size_t)vsnprintf(small, sizeof(small), format, arguments) + 1;
+	va_end(arguments);
+	if (size <= sizeof(small))
+		return arena_copy(arena, small, size);
+
+	char *text = arena_alloc(arena, size);
+
+	va_start(arguments, format);
+	vsnprintf(text, size, format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity, size_t size)
+{
+	*capacity = count ? count * 2 : 2;
+
+	void *grown = arena_alloc(arena, *capacity * size);
+
+	return count ? memcpy(grown, at, count * size) : grown;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort_unique(string_vec *strings)
+{
+	uint32_t kept = 0;
+
+	vec_sort(strings, compare_strings);
+	vec_each (string, strings)
+		if (!kept || strcmp(strings->at[kept - 1], *string) != 0)
+			strings->at[kept++] = *string;
+	strings->count = kept;
+}
+
+static int compare_u64s(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void u64s_sort_unique(u64_vec *numbers)
+{
+	uint32_t kept = 0;
+
+	vec_sort(numbers, compare_u64s);
+	vec_each (number, numbers)
+		if (!kept || numbers->at[kept - 1] != *number)
+			numbers->at[kept++] = *number;
+	numbers->count = kept;
+}

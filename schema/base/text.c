@@ -1,0 +1,98 @@
+#include "schema/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+
+#include "schema/base/bytes.h"
+
+bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_is(text + length - suffix_length, suffix);
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+const char *strings_join(struct arena *arena, const string_vec *strings, const char *separator,
+			 uint32_t most)
+{
+	struct buffer joined = { .arena = arena };
+
+	for (uint32_t i = 0; i < strings->count && i < most; i++) {
+		put_raw(&joined, separator, i ? strlen(separator) : 0);
+		put_raw(&joined, strings->at[i], strlen(strings->at[i]));
+	}
+	put_text(&joined, strings->count > most ? arena_printf(arena, " and %u more", strings->count - most) : "");
+	return (const char *)joined.at;
+}
+
+bool parse_number(const char *text, int base, uint64_t *number)
+{
+	char *end;
+
+	if (!isxdigit((unsigned char)*text))
+		return false;
+	errno = 0;
+	*number = strtoull(text, &end, base);
+	return !errno && !*end;
+}
+
+const char *module_name(struct arena *arena, const char *path)
+{
+	char *name = arena_strdup(arena, path_base(path));
+
+	name[strcspn(name, ".")] = '\0';
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/*
+ * The length of the printable character at `text`, or 0. The C1 controls are
+ * left out both as bytes and as UTF-8, since terminals obey either.
+ */
+static size_t printable_length(const uint8_t *text)
+{
+	if (text[0] < 0x80)
+		return text[0] == '\t' || (text[0] >= ' ' && text[0] != 0x7f);
+	if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0))
+		return 0;
+
+	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+
+	for (size_t i = 1; i < length; i++)
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+	return length;
+}
+
+void print_line(FILE *stream, const char *format, ...)
+{
+	va_list arguments;
+	char *line;
+
+	va_start(arguments, format);
+	if (vasprintf(&line, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+
+	for (const uint8_t *rest = (const uint8_t *)line; *rest;) {
+		size_t clean = 0;
+
+		for (size_t length; (length = printable_length(rest + clean));)
+			clean += length;
+		fwrite(rest, 1, clean, stream);
+		rest += clean;
+		if (*rest)
+			fprintf(stream, "\\x%02x", *rest++);
+	}
+	putc('\n', stream);
+	free(line);
+}

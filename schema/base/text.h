@@ -1,0 +1,49 @@
+/* Small things done to text by both programs. */
+#ifndef SCHEMA_BASE_TEXT_H
+#define SCHEMA_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "schema/base/arena.h"
+
+static inline bool text_is(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash. */
+const char *path_base(const char *path);
+
+/* Joins at most `most` strings, and says how many more there are. */
+const char *strings_join(struct arena *arena, const string_vec *strings, const char *separator,
+			 uint32_t most);
+
+/* "s" unless the count is one. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Parses a whole string as an unsigned number; `base` is as for strtoull(). */
+bool parse_number(const char *text, int base, uint64_t *number);
+
+/* A module's name as the kernel has it: no directory or ".ko...", and '_' for '-'. */
+const char *module_name(struct arena *arena, const char *path);
+
+/*
+ * fprintf() for a line that holds names from a file or a user; adds the newline.
+ * Control characters other than tab come out as \xNN, so a name cannot drive a
+ * terminal or forge a line.
+ */
+PRINTF_LIKE(2) void print_line(FILE *stream, const char *format, ...);
+
+#endif

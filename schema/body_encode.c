@@ -1,0 +1,304 @@
+#include "schema/body_layout.h"
+
+struct slot {
+	uint64_t address;
+	uint32_t rows, views;
+	uint32_t first_point;
+};
+
+struct encoder {
+	const struct body *body;
+	struct buffer *column;
+	struct arena *scratch;
+	VEC(struct slot) slots; /* by address: first those of the rows, at last all */
+	VEC(struct point) strays; /* points at addresses without a row */
+};
+
+static void note_point(struct encoder *encoder, struct point point)
+{
+	uint32_t rank = vec_rank(&encoder->slots, address, point.address);
+
+	if (rank == encoder->slots.count || encoder->slots.at[rank].address != point.address)
+		vec_push(encoder->scratch, &encoder->strays, point);
+	else if (encoder->slots.at[rank].views <= point.view)
+		encoder->slots.at[rank].views = point.view + 1;
+}
+
+static void note_binding(struct encoder *encoder, const struct binding *binding)
+{
+	if (binding->everywhere)
+		return;
+	vec_each (location, &binding->locations) {
+		note_point(encoder, location->start);
+		note_point(encoder, location->end);
+	}
+}
+
+static int compare_points(const void *a, const void *b)
+{
+	return point_order(*(const struct point *)a, *(const struct point *)b);
+}
+
+static void merge_strays(struct encoder *encoder)
+{
+	__typeof__(encoder->slots) merged = { 0 };
+	uint32_t next = 0;
+
+	vec_sort(&encoder->strays, compare_points);
+	vec_each (stray, &encoder->strays) {
+		while (next < encoder->slots.count && encoder->slots.at[next].address < stray->address)
+			vec_push(encoder->scratch, &merged, encoder->slots.at[next++]);
+		if (!merged.count || vec_last(&merged)->address != stray->address)
+			vec_push(encoder->scratch, &merged, (struct slot){ .address = stray->address });
+		vec_last(&merged)->views = stray->view + 1;
+	}
+	while (next < encoder->slots.count)
+		vec_push(encoder->scratch, &merged, encoder->slots.at[next++]);
+	encoder->slots = merged;
+}
+
+static void gather_slots(struct encoder *encoder)
+{
+	const struct body *body = encoder->body;
+
+	vec_each (row, &body->rows) {
+		if (!encoder->slots.count || vec_last(&encoder->slots)->address != row->address)
+			vec_push(encoder->scratch, &encoder->slots, (struct slot){ .address = row->address });
+		vec_last(&encoder->slots)->views = ++vec_last(&encoder->slots)->rows;
+	}
+	vec_each (scope, &body->scopes) {
+		vec_each (range, &scope->ranges) {
+			note_point(encoder, (struct point){ range->start, 0 });
+			note_point(encoder, (struct point){ range->end, 0 });
+		}
+		vec_each (entry, &scope->entries)
+			note_point(encoder, *entry);
+	}
+	vec_each (binding, &body->bindings)
+		note_binding(encoder, binding);
+	note_binding(encoder, &body->frame_base);
+	merge_strays(encoder);
+}
+
+static void put_slots(struct encoder *encoder)
+{
+	uint64_t address = 0;
+	uint32_t points = 0;
+
+	put_uint(&encoder->column[BODY_SCOPES], encoder->slots.count);
+	vec_each (slot, &encoder->slots) {
+		uint32_t spare = slot->views - slot->rows;
+
+		put_uint(&encoder->column[BODY_ADDRESSES], slot->address - address);
+		put_uint(&encoder->column[BODY_VIEWS],
+			 slot->rows << SPARE_BITS | (spare < SPARE_MORE ? spare : SPARE_MORE));
+		if (spare >= SPARE_MORE)
+			put_uint(&encoder->column[BODY_VIEWS], spare - SPARE_MORE);
+		address = slot->address;
+		slot->first_point = points;
+		points += slot->views;
+	}
+}
+
+static int64_t slot_number(const struct encoder *encoder, uint64_t address)
+{
+	return vec_rank(&encoder->slots, address, address);
+}
+
+static int64_t point_number(const struct encoder *encoder, struct point point)
+{
+	return encoder->slots.at[slot_number(encoder, point.address)].first_point + (int64_t)point.view;
+}
+
+static unsigned row_mark(const struct row *row)
+{
+	switch (row->flags) {
+	case 0:
+		return ROW_MARK_PLAIN;
+	case ROW_STATEMENT:
+		return ROW_MARK_STATEMENT;
+	case ROW_STATEMENT | ROW_CONTINUES:
+		return ROW_MARK_CONTINUES;
+	default:
+		return ROW_MARK_FLAGS;
+	}
+}
+
+/* The first row's file is home. Lines elsewhere are written whole, so that they repeat. */
+static void put_rows(struct encoder *encoder)
+{
+	struct buffer *out = &encoder->column[BODY_ROWS];
+	const row_vec *rows = &encoder->body->rows;
+	uint32_t file = 0, line = 0, home_line = 0;
+
+	vec_each (row, rows) {
+		uint32_t home = rows->at[0].file;
+		uint64_t step = row == rows->at	  ? ROW_STEP_AWAY
+				: row->file == file ? ROW_STEP_LINE + zigzag((int64_t)row->line - line)
+				: row->file == home ? ROW_STEP_HOME
+						    : ROW_STEP_AWAY;
+
+		put_uint(out, step << ROW_MARK_BITS | row_mark(row));
+		if (row_mark(row) == ROW_MARK_FLAGS)
+			put_byte(out, row->flags);
+		if (step == ROW_STEP_HOME)
+			put_int(out, (int64_t)row->line - home_line);
+		if (step == ROW_STEP_AWAY) {
+			put_uint(out, row->file);
+			put_uint(out, row->line);
+		}
+		file = row->file;
+		line = row->line;
+		if (file == home)
+			home_line = line;
+	}
+}
+
+/* `point` is where the first location's step is taken from. */
+static void put_locations(struct encoder *encoder, const struct binding *binding, int64_t point)
+{
+	struct buffer *out = &encoder->column[BODY_LOCATIONS];
+
+	put_uint(&encoder->column[BODY_EXPRESSIONS], binding->everywhere ? 0 : binding->locations.count + 1);
+	vec_each (location, &binding->locations) {
+		put_bytes(&encoder->column[BODY_EXPRESSIONS], location->expression);
+		if (binding->everywhere)
+			break;
+
+		int64_t start = point_number(encoder, location->start);
+		int64_t end = point_number(encoder, location->end);
+
+		put_int(out, start - point);
+		put_int(out, end - start);
+		point = end;
+	}
+}
+
+static void put_scope_head(struct encoder *encoder, const struct scope *scope, uint32_t *call_line)
+{
+	struct buffer *out = &encoder->column[BODY_SCOPES];
+	const struct scope *root = encoder->body->scopes.at;
+	const struct scope *parent = &root[scope->parent];
+	uint32_t head = scope->kind;
+
+	if (scope != root)
+		head |= (scope[-1].depth + 1 - scope->depth) << SCOPE_HEAD_BITS;
+	if (scope->unit != (scope == root ? 0 : parent->unit))
+		head |= SCOPE_OWN_UNIT;
+	if (scope->entries.count > 1)
+		head |= SCOPE_MORE_ENTRIES;
+	put_uint(out, head);
+	if (head & SCOPE_OWN_UNIT)
+		put_uint(out, scope->unit);
+	if (head & SCOPE_MORE_ENTRIES)
+		put_uint(out, scope->entries.count);
+	put_uint(out, scope->kind == SCOPE_BLOCK ? scope->block : scope->function);
+	if (scope->kind == SCOPE_BLOCK || scope == root)
+		return;
+
+	/* Calls made by the body itself are near one another; deeper ones repeat exactly. */
+	put_uint(out, scope->call_file);
+	if (parent->instance) {
+		put_uint(out, scope->call_line);
+	} else {
+		put_int(out, (int64_t)scope->call_line - *call_line);
+		*call_line = scope->call_line;
+	}
+}
+
+/* Moves `*slot` from where the first step is taken to the scope's own start. */
+static void put_ranges(struct encoder *encoder, const struct scope *scope, int64_t *slot)
+{
+	struct buffer *out = &encoder->column[BODY_RANGES];
+	int64_t previous = *slot;
+
+	put_uint(out, scope->ranges.count);
+	vec_each (range, &scope->ranges) {
+		int64_t start = slot_number(encoder, range->start);
+
+		put_int(out, start - previous);
+		previous = slot_number(encoder, range->end);
+		put_uint(out, (uint64_t)(previous - start));
+		if (range == scope->ranges.at)
+			*slot = start;
+	}
+	vec_each (entry, &scope->entries) {
+		put_int(out, slot_number(encoder, entry->address) - *slot);
+		put_uint(out, entry->view);
+	}
+}
+
+static void put_scopes(struct encoder *encoder)
+{
+	const struct body *body = encoder->body;
+	/* By depth: the start of the last sibling, or else of the parent. */
+	int64_t slots[MAX_SCOPE_DEPTH + 1] = { 0 };
+	uint32_t call_line = 0;
+
+	put_uint(&encoder->column[BODY_SCOPES], body->scopes.count);
+	put_uint(&encoder->column[BODY_SCOPES], body->bindings.count);
+	vec_each (scope, &body->scopes) {
+		int64_t *slot = &slots[scope->depth];
+		int64_t variable = 0;
+
+		put_scope_head(encoder, scope, &call_line);
+		put_ranges(encoder, scope, slot);
+		slot[1] = *slot;
+
+		int64_t point = scope->entries.count ? point_number(encoder, scope->entries.at[0])
+						     : encoder->slots.at[*slot].first_point;
+
+		put_uint(&encoder->column[BODY_SCOPES], scope->bindings);
+		for (uint32_t i = 0; i < scope->bindings; i++) {
+			const struct binding *binding = &body->bindings.at[scope->first_binding + i];
+
+			put_int(&encoder->column[BODY_SCOPES], binding->variable - variable);
+			variable = binding->variable;
+			put_locations(encoder, binding, point);
+		}
+	}
+}
+
+static void put_frame(struct encoder *encoder)
+{
+	struct buffer *out = &encoder->column[BODY_RANGES];
+	const struct body *body = encoder->body;
+	struct frame_rule previous = { .address = encoder->slots.at[0].address };
+
+	put_locations(encoder, &body->frame_base, 0);
+	put_uint(out, body->frame_rules.count);
+	vec_each (rule, &body->frame_rules) {
+		put_uint(out, rule->address - previous.address);
+		put_uint(out, (uint32_t)(rule->reg + 1));
+		put_int(out, (int64_t)((uint64_t)rule->offset - (uint64_t)previous.offset));
+		previous = *rule;
+	}
+}
+
+bool body_fits(const struct body *body)
+{
+	uint64_t points = body->rows.count;
+
+	vec_each (scope, &body->scopes) {
+		points += 2 * (uint64_t)scope->ranges.count;
+		vec_each (entry, &scope->entries)
+			points += entry->view + 1;
+	}
+	vec_each (binding, &body->bindings)
+		points += 2 * (uint64_t)binding->locations.count;
+	return points < MAX_BODY_ITEMS / 2 && body->scopes.count < MAX_BODY_ITEMS &&
+	       body->bindings.count < MAX_BODY_ITEMS;
+}
+
+void body_encode(const struct body *body, struct draft *draft, struct arena *scratch)
+{
+	struct encoder encoder = { .body = body, .column = draft->column, .scratch = scratch };
+	void *mark = arena_mark(scratch);
+
+	gather_slots(&encoder);
+	put_slots(&encoder);
+	put_rows(&encoder);
+	put_scopes(&encoder);
+	put_frame(&encoder);
+	arena_rewind(scratch, mark);
+}

@@ -1,0 +1,46 @@
+/*
+ * Everything that is looked up by name, in strcmp() order. A record is a page
+ * of names, each written as what it does not share with the one before.
+ */
+#ifndef SCHEMA_NAME_H
+#define SCHEMA_NAME_H
+
+#include "schema/codec.h"
+
+enum name_kind {
+	NAMED_CODE,   /* addresses of symbols in code; one for each symbol */
+	NAMED_DATA,   /* addresses of other symbols */
+	NAMED_BODY,   /* bodies that are, or have inlined, a function of this name */
+	NAMED_GLOBAL, /* units that define a variable of this name, and one that declares it */
+	NAMED_TYPE,   /* tags, typedefs and base types */
+	NAMED_FILE,   /* files whose path ends in this name */
+	NAMED_OBJECT,
+	NAME_KINDS
+};
+
+enum { MAX_NAME = 1023 };
+
+struct name {
+	const char *text;
+	u64_vec refs[NAME_KINDS];
+};
+
+/* Appends a name to a page. `previous` is "" for the page's first. */
+void name_encode(struct draft *page, const char *previous, struct name *name);
+
+/* Walks a page. Start with the record set and the rest zero. */
+struct name_reader {
+	struct record record;
+	char text[MAX_NAME + 1];
+	uint32_t kinds; /* a bit for each kind that the name has */
+	size_t length;
+	struct bytes lists;
+};
+
+/* Steps to the next name. False at the page's end, or on damage; see record_ok(). */
+bool name_next(struct name_reader *reader);
+
+/* Decodes the name that the reader is at into `arena`. False on damage. */
+bool name_decode(const struct name_reader *reader, struct arena *arena, struct name *name);
+
+#endif

@@ -1,0 +1,121 @@
+/* What the linker made: the build, its objects, their symbols, and where probes cannot go. */
+#ifndef SCHEMA_OBJECT_H
+#define SCHEMA_OBJECT_H
+
+#include "schema/codec.h"
+
+/* What the indexed kernel can do. */
+enum capability {
+	CAN_NAME_DATA = 1,	  /* kallsyms has data symbols */
+	CAN_PROBE_NOTRACE = 2,	  /* functions without an ftrace site take probes */
+	CAN_PROBE_FTRACE_SITE = 4,
+	CAN_ARG_N = 8,		  /* $argN at a function's entry */
+	CAN_ARG_N_ON_RETURN = 16, /* and in return probes */
+	CAN_TYPE_CHAR = 32,
+	CAN_TYPE_SYMSTR = 64,
+	CAN_ALL = 127,
+};
+
+struct build {
+	const char *release; /* "" if unknown */
+	const char *arch;    /* a name that arch_named() knows */
+	uint32_t capabilities;
+	uint32_t objects, functions, types, files, name_pages;
+};
+
+void code_build(struct codec *codec, struct build *build);
+
+enum section_flag {
+	SECTION_CODE = 1,
+	SECTION_PER_CPU = 2,
+	SECTION_INIT = 4,     /* freed once the kernel has booted or the module has loaded */
+	SECTION_UNLOADED = 8, /* never in the kernel's memory */
+};
+
+struct section {
+	const char *name;
+	uint64_t address, size;
+	uint32_t flags;
+};
+
+enum object_flag {
+	OBJECT_MODULE = 1,
+	OBJECT_NO_DWARF = 2,
+};
+
+/*
+ * vmlinux, which is object 0 if the index has it, or a module. A module's
+ * sections are laid out one after another, so the distance between two of its
+ * addresses means something only within a section.
+ */
+struct object {
+	const char *name;
+	struct bytes build_id;
+	uint32_t flags;
+	uint64_t base; /* the link-time address of address 0 */
+	uint32_t units, bodies, inline_instances, symbols;
+	VEC(struct section) sections; /* by address */
+};
+
+void code_object(struct codec *codec, struct object *object);
+
+/* The section that holds an address, or NULL. */
+const struct section *object_section(const struct object *object, uint64_t address);
+
+enum symbol_flag {
+	SYMBOL_CODE = 1,
+	SYMBOL_TYPED = 2, /* a function or variable, not a mere label */
+	SYMBOL_GLOBAL = 4,
+	SYMBOL_PER_CPU = 8,
+};
+
+struct symbol {
+	const char *name;
+	uint64_t size;
+	uint32_t flags;
+	uint32_t local_entry; /* ppc64le: how far in the calls from its own object arrive */
+};
+
+/* The symbols at one address, which is the record's key. The best name comes first. */
+struct label {
+	uint64_t address;
+	uint32_t body; /* 1 + the number of the body whose code follows, or 0 */
+	VEC(struct symbol) symbols;
+};
+
+void code_label(struct codec *codec, struct label *label);
+
+/* Whether a symbol names the padding before a function. Those are not among the names. */
+bool symbol_is_padding(const char *name);
+
+/* Why the kernel refuses a probe. Where several apply, the lowest is stored. */
+enum barrier_reason {
+	BARRIER_NONE,
+	BARRIER_INIT,
+	BARRIER_EXIT,
+	BARRIER_NOT_TEXT,
+	BARRIER_PADDING,
+	BARRIER_NOINSTR,
+	BARRIER_ENTRY,
+	BARRIER_BLACKLIST,
+	BARRIER_NOTRACE,
+	BARRIER_JUMP_LABEL,
+	BARRIER_STATIC_CALL,
+	BARRIER_TRAP,
+	BARRIER_FTRACE_SITE,
+	BARRIER_EXCEPTION,
+	BARRIER_INSTRUCTION,
+	BARRIER_END
+};
+
+struct barrier {
+	uint64_t start, end;
+	uint32_t reason;
+};
+
+/* Disjoint and in order. A record holds a page of them, keyed by the first one's start. */
+typedef VEC(struct barrier) barrier_vec;
+
+void code_barriers(struct codec *codec, barrier_vec *barriers);
+
+#endif

@@ -1,0 +1,69 @@
+/*
+ * What the source declares, apart from the code made of it: files, functions
+ * and compilation units. A function is stored once, however often it was
+ * inlined, and its bodies refer to its variables by position.
+ */
+#ifndef SCHEMA_SOURCE_H
+#define SCHEMA_SOURCE_H
+
+#include "schema/codec.h"
+
+enum variable_flag {
+	VARIABLE_PARAMETER = 1,
+	VARIABLE_EXTERNAL = 2, /* visible to other units */
+	VARIABLE_DECLARED = 4, /* `extern`: defined elsewhere */
+	VARIABLE_FIXED = 8,    /* has `location` */
+};
+
+struct variable {
+	const char *name;
+	uint32_t flags, type;
+	uint32_t line;
+	/*
+	 * Which of its function's blocks declares it; 0 is the outermost. For a global
+	 * that link-time optimisation moved here, 1 + the unit that declares it.
+	 */
+	uint32_t block;
+	struct bytes location; /* of a global, static or constant: the same at every address */
+};
+
+typedef VEC(struct variable) variable_vec;
+
+struct function {
+	const char *name;
+	uint32_t file, line;
+	uint32_t return_type;
+	variable_vec variables; /* of all its blocks; parameters in their order */
+};
+
+void code_function(struct codec *codec, struct function *function);
+
+enum unit_flag {
+	UNIT_ASSEMBLY = 1,
+	UNIT_FOREIGN = 2, /* neither C nor assembly */
+	UNIT_REDUCED = 4, /* C without types or variables, as -g1 gives */
+};
+
+struct unit {
+	uint32_t flags, file;
+	variable_vec globals;
+};
+
+void code_unit(struct codec *codec, struct unit *unit);
+
+/* A body that has statements from a file, and between which lines. */
+struct file_use {
+	uint64_t body;
+	uint32_t first_line, last_line;
+};
+
+struct file {
+	const char *path; /* relative to the source tree */
+	VEC(struct file_use) uses;
+};
+
+/* A reader that wants only the path may stop after code_file_path(). */
+void code_file_path(struct codec *codec, struct file *file);
+void code_file(struct codec *codec, struct file *file);
+
+#endif
