@@ -11,6 +11,7 @@ static const struct arch arches[] = {
 	{
 		.name = "x86_64",
 		.machine = EM_X86_64,
+		.returns_small_structs = true,
 		.word = 8,
 		.stack_pointer = 7,
 		.argument_count = 6,
@@ -21,6 +22,7 @@ static const struct arch arches[] = {
 	{
 		.name = "i386",
 		.machine = EM_386,
+		.returns_small_structs = true,
 		.word = 4,
 		.stack_pointer = 4,
 		.argument_count = 3,
@@ -31,6 +33,7 @@ static const struct arch arches[] = {
 	{
 		.name = "arm64",
 		.machine = EM_AARCH64,
+		.returns_small_structs = true,
 		.word = 8,
 		.stack_pointer = 31,
 		.argument_count = 8,
@@ -41,6 +44,7 @@ static const struct arch arches[] = {
 	{
 		.name = "arm",
 		.machine = EM_ARM,
+		.returns_small_structs = true,
 		.word = 4,
 		.stack_pointer = 13,
 		.registers = { R0_TO_R10, "fp", "ip", "sp", "lr" },
@@ -49,6 +53,7 @@ static const struct arch arches[] = {
 	{
 		.name = "riscv64",
 		.machine = EM_RISCV,
+		.returns_small_structs = true,
 		.word = 8,
 		.stack_pointer = 2,
 		.argument_count = 8,
@@ -70,6 +75,7 @@ static const struct arch arches[] = {
 	{
 		.name = "ppc64le",
 		.machine = EM_PPC64,
+		.returns_small_structs = true,
 		.word = 8,
 		.stack_pointer = 1,
 		.red_zone = 288,

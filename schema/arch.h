@@ -10,6 +10,7 @@ struct arch {
 	uint16_t machine; /* ELF's e_machine */
 	uint8_t word;	  /* bytes in a pointer */
 	bool big_endian;
+	bool returns_small_structs; /* in the register that $retval reads */
 	uint8_t stack_pointer; /* DWARF register numbers */
 	uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
 	uint8_t entry_slack;   /* a return probe may be this far into a function */

@@ -104,17 +104,28 @@ bool block_pack(const struct plain_block *plain, ZSTD_CCtx *zstd, struct arena *
 	return true;
 }
 
+uint64_t block_plain_size(struct bytes stored)
+{
+	if (stored.size <= CHECKSUM_SIZE)
+		return 0;
+
+	uint64_t size = ZSTD_getFrameContentSize(stored.at + CHECKSUM_SIZE, stored.size - CHECKSUM_SIZE);
+
+	return size <= MAX_BLOCK_SIZE ? size : 0;
+}
+
 bool block_unpack(uint64_t key, struct bytes stored, ZSTD_DCtx *zstd, struct arena *arena,
 		  struct block *block)
 {
-	if (stored.size <= CHECKSUM_SIZE)
+	size_t size = block_plain_size(stored);
+
+	if (!size)
 		return false;
 
 	struct bytes frame = { stored.at + CHECKSUM_SIZE, stored.size - CHECKSUM_SIZE };
 	XXH64_canonical_t sum = checksum(key, frame.at, frame.size);
-	unsigned long long size = ZSTD_getFrameContentSize(frame.at, frame.size);
 
-	if (memcmp(&sum, stored.at, CHECKSUM_SIZE) != 0 || size > MAX_BLOCK_SIZE)
+	if (memcmp(&sum, stored.at, CHECKSUM_SIZE) != 0)
 		return false;
 
 	uint8_t *plain = arena_alloc(arena, size);

@@ -74,6 +74,9 @@ struct block {
 bool block_unpack(uint64_t key, struct bytes stored, ZSTD_DCtx *zstd, struct arena *arena,
 		  struct block *block);
 
+/* The size that a stored block says it unpacks to, or 0. */
+uint64_t block_plain_size(struct bytes stored);
+
 /* The second half of block_unpack(). The block points into `plain`. */
 bool block_parse(uint64_t key, struct bytes plain, struct arena *arena, struct block *block);
 

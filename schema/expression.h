@@ -81,7 +81,7 @@ struct op {
 	struct bytes data;
 };
 
-enum operand {
+enum operand_bit {
 	OPERAND_NONE = 1, /* so that every known operation has a bit */
 	OPERAND_NUMBER = 2,
 	OPERAND_OFFSET = 4,

@@ -48,7 +48,11 @@ struct member {
 
 struct tag_definition {
 	uint32_t type;
-	u64_vec units; /* the units that have it; just the first, if the tag has one definition */
+	/*
+	 * The units that have it. Empty where that cannot matter: the tag has no other
+	 * definition, and neither has any tag that this one refers to.
+	 */
+	u64_vec units;
 };
 
 struct type {

@@ -21,6 +21,7 @@ struct known_type {
 	struct identity identity;
 	struct type type;
 	bool named;
+	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
 	VEC(struct known_definition) definitions;
 };
 
@@ -131,6 +132,7 @@ static void merge_function(struct catalog *catalog, const struct batch *batch, s
 	if (!known)
 		return;
 	known->name = names_intern(&catalog->names, function->name);
+	names_post(&catalog->names, known->name, NAMED_FUNCTION, known->identity.number);
 	vec_push(&catalog->arena, &catalog->functions, known);
 	function->file = file_number(batch, function->file);
 	function->return_type = type_number(batch, function->return_type);
@@ -297,6 +299,18 @@ bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error)
 	return blocks_pack(writer.blocks.at, writer.blocks.count, &batch->arena, packed, error);
 }
 
+static bool depends_on_unit(const struct catalog *catalog, uint32_t type)
+{
+	return type && catalog->types.at[type - 1]->depends_on_unit;
+}
+
+static void find_dependence(const struct catalog *catalog, struct known_type *known)
+{
+	known->depends_on_unit = known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
+	vec_each (member, &known->type.members)
+		known->depends_on_unit |= depends_on_unit(catalog, member->type);
+}
+
 static void write_type(struct catalog *catalog, struct known_type *known, struct arena *scratch)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_TYPES];
@@ -308,10 +322,10 @@ static void write_type(struct catalog *catalog, struct known_type *known, struct
 		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
 		uint64_t unit = 0;
 
-		do {
+		while (steps.left && (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
 			unit += get_uint(&steps);
 			vec_push(scratch, &listed.units, catalog->units.at[unit]);
-		} while (steps.left && known->definitions.count > 1);
+		}
 		vec_push(scratch, &type.definitions, listed);
 	}
 	code_type(&writer->codec, &type);
@@ -327,6 +341,8 @@ void catalog_finish(struct catalog *catalog)
 	struct stream_writer *streams = catalog->streams;
 
 	arena_init(&scratch);
+	vec_each (type, &catalog->types)
+		find_dependence(catalog, *type);
 	vec_each (type, &catalog->types)
 		write_type(catalog, *type, &scratch);
 	vec_each (file, &catalog->files) {

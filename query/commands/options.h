@@ -1,0 +1,45 @@
+/* The command line, as plain data. */
+#ifndef QUERY_COMMANDS_OPTIONS_H
+#define QUERY_COMMANDS_OPTIONS_H
+
+#include "query/resolve/query.h"
+
+enum command {
+	COMMAND_NONE,
+	COMMAND_ADD,
+	COMMAND_DEFINITION,
+	COMMAND_BATCH,
+	COMMAND_DELETE,
+	COMMAND_LIST,
+	COMMAND_VARS,
+	COMMAND_LINES,
+	COMMAND_FUNCS,
+	COMMAND_ADDR,
+	COMMAND_INFO,
+	COMMAND_CHECK,
+	COMMAND_HELP,
+	COMMAND_VERSION,
+};
+
+/* What the command is applied to: a definition, a point, an address. */
+struct subject {
+	const char *text;
+	bool first_syntax; /* given with -P */
+};
+
+struct options {
+	enum command command;
+	VEC(struct subject) subjects;
+	string_vec deletions; /* -d, which may also come before an add */
+	string_vec indexes;
+	struct query_options query;
+	const char *filter; /* or NULL */
+	bool force, dry_run, quiet, verbose;
+	bool externs, ranges, live;
+};
+
+bool options_parse(int argc, char **argv, struct arena *arena, struct options *options, struct error *error);
+
+extern const char options_help[];
+
+#endif

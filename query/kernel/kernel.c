@@ -1,0 +1,156 @@
+#include "query/kernel/kernel.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "schema/base/text.h"
+
+enum { READ_SIZE = 16384, MAX_FILE_SIZE = 256 << 20 };
+
+/* The kernel's files do not know their size. */
+struct bytes read_to_end(int fd, struct arena *arena)
+{
+	struct buffer content = { .arena = arena };
+	ssize_t got;
+
+	while (content.size < MAX_FILE_SIZE && (got = read(fd, buffer_reserve(&content, READ_SIZE), READ_SIZE)) > 0)
+		content.size += (size_t)got;
+	if (content.size >= MAX_FILE_SIZE)
+		errno = EFBIG;
+	if (content.size >= MAX_FILE_SIZE || got < 0)
+		return (struct bytes){ 0 };
+	content.at[content.size] = '\0';
+	return buffer_bytes(&content);
+}
+
+struct bytes kernel_read(const struct kernel *kernel, const char *path, struct arena *arena)
+{
+	int fd = open(arena_printf(arena, "%s%s", kernel->root, path), O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return (struct bytes){ 0 };
+
+	struct bytes content = read_to_end(fd, arena);
+	int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return content;
+}
+
+/* The notes are in this machine's byte order. */
+static struct bytes build_id_in(struct bytes notes)
+{
+	for (struct cursor in = cursor_over(notes); in.left >= sizeof(Elf32_Nhdr);) {
+		Elf32_Nhdr note;
+
+		memcpy(&note, get_raw(&in, sizeof(note)).at, sizeof(note));
+
+		struct bytes owner = get_raw(&in, note.n_namesz);
+
+		get_raw(&in, -note.n_namesz % 4);
+
+		struct bytes content = get_raw(&in, note.n_descsz);
+
+		if (note.n_type == NT_GNU_BUILD_ID && bytes_equal(owner, (struct bytes){ (const uint8_t *)"GNU", 4 }))
+			return content;
+		get_raw(&in, -note.n_descsz % 4);
+	}
+	return (struct bytes){ 0 };
+}
+
+static const char *id_text(struct arena *arena, struct bytes id)
+{
+	return id.size ? bytes_hex(arena, id) : "none";
+}
+
+/* A name from an index must not lead elsewhere in /sys. */
+static const char *module_file(struct arena *arena, const char *module, const char *directory, const char *name)
+{
+	return strchr(module, '/') || strchr(name, '/') ? "/sys/module" : arena_printf(arena, "/sys/module/%s/%s%s", module, directory, name);
+}
+
+enum module_state kernel_compare(const struct kernel *kernel, const struct module *module, struct arena *arena, struct error *error)
+{
+	const struct object *object = &module->object;
+	const char *index = store_path(module->store);
+
+	if (!is_vmlinux(module) && !kernel_read(kernel, module_file(arena, object->name, "", "initstate"), arena).at) {
+		error_set(error, ERROR_WRONG_KERNEL, "module %s is not loaded, so its build could not be checked", object->name);
+		return MODULE_ABSENT;
+	}
+
+	const char *path = is_vmlinux(module) ? "/sys/kernel/notes" : module_file(arena, object->name, "notes/", ".note.gnu.build-id");
+	struct bytes notes = kernel_read(kernel, path, arena), running = build_id_in(notes);
+
+	if (running.size && bytes_equal(running, object->build_id))
+		return MODULE_MATCHES;
+	if (!notes.at)
+		error_set(error, ERROR_WRONG_KERNEL, "cannot read %s%s (%m), so %s cannot be matched with the running kernel; is /sys mounted?", kernel->root, path, index);
+	else
+		error_set(error, ERROR_WRONG_KERNEL, "%s is of another build: its %s has build id %s and the running one has %s; use the index of this build",
+			  index, is_vmlinux(module) ? "kernel" : arena_printf(arena, "module %s", object->name), id_text(arena, object->build_id), id_text(arena, running));
+	return MODULE_DIFFERS;
+}
+
+bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena)
+{
+	struct error ignored;
+
+	return kernel_compare(kernel, module, arena, &ignored) == MODULE_MATCHES;
+}
+
+bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section, struct arena *arena, uint64_t *address)
+{
+	const char *text = (const char *)kernel_read(kernel, module_file(arena, module, "sections/", section), arena).at;
+
+	*address = text ? strtoull(text, NULL, 16) : 0;
+	return *address;
+}
+
+bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms, struct error *error)
+{
+	char *text = (char *)kernel_read(kernel, "/proc/kallsyms", arena).at;
+
+	*kallsyms = (struct kallsyms){ 0 };
+	if (!text)
+		return fail(error, ERROR_KERNEL, "cannot read %s/proc/kallsyms: %m; is /proc mounted?", kernel->root);
+
+	/* ADDRESS TYPE NAME [\t[MODULE]] */
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *address = strsep(&line, " "), *type = strsep(&line, " "), *name = strsep(&line, "\t");
+		struct live_symbol symbol = { .name = name, .module = line && *line++ == '[' ? strsep(&line, "]") : "" };
+
+		if (!name || !*type || !parse_number(address, 16, &symbol.address))
+			continue;
+		symbol.code = strchr("tTwW", *type);
+		kallsyms->has_addresses |= symbol.address != 0;
+		vec_push(arena, &kallsyms->symbols, symbol);
+	}
+	return true;
+}
+
+const struct live_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint64_t address)
+{
+	const struct live_symbol *best = NULL;
+	bool followed = false;
+
+	vec_each (symbol, &kallsyms->symbols) {
+		if (symbol->address <= address && (!best || symbol->address > best->address))
+			best = symbol;
+		followed |= symbol->address >= address;
+	}
+
+	/* kallsyms has no sizes, but nothing is as large as the gaps between the kernel's areas. */
+	return best && address - best->address < (followed ? 1 << 24 : 1 << 16) ? best : NULL;
+}
+
+const struct live_symbol *kallsyms_named(const struct kallsyms *kallsyms, const char *name)
+{
+	vec_each (symbol, &kallsyms->symbols)
+		if (!*symbol->module && text_is(symbol->name, name))
+			return symbol;
+	return NULL;
+}

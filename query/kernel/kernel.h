@@ -1,0 +1,51 @@
+/*
+ * The running kernel, as /sys and /proc show it. Only the files of this
+ * directory touch it, and only tracefs.c changes it.
+ */
+#ifndef QUERY_KERNEL_KERNEL_H
+#define QUERY_KERNEL_KERNEL_H
+
+#include "query/store/store.h"
+
+struct kernel {
+	const char *root; /* the directory that has its sys and proc; "" for this system's */
+};
+
+/* All of a file under the root, with a NUL after it. `at` is NULL on failure, with errno set. */
+struct bytes kernel_read(const struct kernel *kernel, const char *path, struct arena *arena);
+
+/* The same for an open file, from where it is. */
+struct bytes read_to_end(int fd, struct arena *arena);
+
+enum module_state { MODULE_ABSENT, MODULE_MATCHES, MODULE_DIFFERS };
+
+/* Compares build ids. Unless it matches, `error` says why not. */
+enum module_state kernel_compare(const struct kernel *kernel, const struct module *module, struct arena *arena, struct error *error);
+
+/* For struct query. */
+bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
+
+/* Where a loaded module's section is. */
+bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section, struct arena *arena, uint64_t *address);
+
+struct live_symbol {
+	uint64_t address;
+	const char *name;
+	const char *module; /* "" for vmlinux */
+	bool code;
+};
+
+struct kallsyms {
+	VEC(struct live_symbol) symbols;
+	bool has_addresses; /* they are all zero without privilege */
+};
+
+bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms, struct error *error);
+
+/* The symbol at or before an address, or NULL. */
+const struct live_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint64_t address);
+
+/* The first of that name in vmlinux, or NULL. */
+const struct live_symbol *kallsyms_named(const struct kallsyms *kallsyms, const char *name);
+
+#endif

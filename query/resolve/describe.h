@@ -1,0 +1,28 @@
+/* From an address back to the source. */
+#ifndef QUERY_RESOLVE_DESCRIBE_H
+#define QUERY_RESOLVE_DESCRIBE_H
+
+#include "query/resolve/site.h"
+
+struct frame {
+	const char *function; /* "" if only the line is known */
+	const char *path;
+	uint32_t line;
+	bool inlined;
+};
+
+typedef VEC(struct frame) frame_vec;
+
+/* The site's own function and line, then each that it was inlined into. */
+frame_vec site_frames(struct query *query, const struct site *site);
+
+/* The address that SYMBOL+OFFSET means, where the symbol may be a section's name. */
+bool address_of_symbol(struct query *query, const struct module *module, const char *symbol, uint64_t *address);
+
+/*
+ * FUNC[:LINE|+OFFSET|%return]@FILE for an existing probe. An address may stand
+ * for several lines, and the event's name tells which was asked for.
+ */
+const char *probe_description(struct query *query, const struct module *module, uint64_t address, bool on_return, const char *event);
+
+#endif

@@ -1,0 +1,441 @@
+#include "query/resolve/evaluate.h"
+
+enum { MAX_STACK = 64, MAX_STEPS_RUN = 4 * MAX_OPS };
+
+struct machine {
+	struct query *query;
+	const struct site *site;
+	const struct module *module;
+	const struct value *stack[MAX_STACK];
+	unsigned depth;
+	struct place place; /* if an operation has said what the piece so far is */
+	bool placed;
+	struct place whole;
+	bool nested; /* this is a frame base, which cannot have one of its own */
+};
+
+static struct place run(struct machine *machine, struct bytes expression);
+
+const struct value *value_new(struct arena *arena, struct value value)
+{
+	return arena_copy(arena, &value, sizeof(value));
+}
+
+const struct value *value_plus(struct arena *arena, const struct value *value, int64_t offset)
+{
+	struct value sum = *value;
+
+	sum.offset = (int64_t)((uint64_t)sum.offset + (uint64_t)offset);
+	return offset ? value_new(arena, sum) : value;
+}
+
+static bool is_constant(const struct value *value)
+{
+	return value && value->kind == VALUE_CONSTANT;
+}
+
+static bool is_operation(const struct value *value, enum opcode code)
+{
+	return value->kind == VALUE_OPERATION && value->number == code && !value->offset;
+}
+
+/* Compilers spell a narrow variable in a wide register with a mask, two shifts or a conversion. */
+const struct value *value_low_bits(const struct value *value, uint64_t bits)
+{
+	uint64_t mask = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
+
+	for (;;) {
+		const struct value *left = value->left, *right = value->right;
+
+		if ((is_operation(value, OP_AND) && is_constant(right) && ((uint64_t)right->offset & mask) == mask) ||
+		    (is_operation(value, OP_CONVERT) && value->size * UINT64_C(8) >= bits))
+			value = left;
+		else if ((is_operation(value, OP_SHR) || is_operation(value, OP_SHRA)) && is_operation(left, OP_SHL) &&
+			 is_constant(right) && is_constant(left->right) && right->offset == left->right->offset &&
+			 (uint64_t)right->offset < 64 && (uint64_t)right->offset + bits <= value->size * UINT64_C(8))
+			value = left->left;
+		else
+			return value;
+	}
+}
+
+const struct location *location_at(const struct binding *binding, struct point point)
+{
+	vec_each (location, &binding->locations)
+		if (binding->everywhere || (point_order(location->start, point) <= 0 && point_order(point, location->end) < 0))
+			return location;
+	return NULL;
+}
+
+/* The piece so far has no location. Its operations are still run, to find where it ends. */
+static void give_up(struct machine *machine, const char *why)
+{
+	if (!machine->placed || machine->place.kind != PLACE_NONE)
+		machine->place = no_place(why);
+	machine->placed = true;
+}
+
+static void malformed(struct machine *machine)
+{
+	give_up(machine, "has a location expression that makes no sense");
+}
+
+static void settle(struct machine *machine, struct place place)
+{
+	if (machine->placed)
+		malformed(machine);
+	else
+		machine->place = place;
+	machine->placed = true;
+}
+
+static void push(struct machine *machine, const struct value *value)
+{
+	if (machine->depth == MAX_STACK || machine->placed)
+		malformed(machine);
+	else
+		machine->stack[machine->depth++] = value;
+}
+
+static void push_new(struct machine *machine, struct value value)
+{
+	push(machine, value_new(machine->query->arena, value));
+}
+
+static const struct value *peek(struct machine *machine, uint64_t below)
+{
+	static const struct value zero = { .kind = VALUE_CONSTANT };
+
+	if (below < machine->depth)
+		return machine->stack[machine->depth - 1 - below];
+	malformed(machine);
+	return &zero;
+}
+
+static const struct value *pop(struct machine *machine)
+{
+	const struct value *top = peek(machine, 0);
+
+	machine->depth -= machine->depth > 0;
+	return top;
+}
+
+static const struct frame_rule *rule_at(const struct body *body, uint64_t address)
+{
+	uint32_t rank = body ? vec_rank(&body->frame_rules, address, address + 1) : 0;
+
+	return rank && body->frame_rules.at[rank - 1].reg != NO_REGISTER ? &body->frame_rules.at[rank - 1] : NULL;
+}
+
+static void push_frame_address(struct machine *machine, int64_t offset)
+{
+	const struct frame_rule *rule = rule_at(machine->site->body, machine->site->at.address);
+
+	if (rule)
+		push(machine, value_plus(machine->query->arena, value_new(machine->query->arena, (struct value){ VALUE_REGISTER, rule->reg, rule->offset, .size = 0 }), offset));
+	else
+		give_up(machine, "is on the stack, and the build has no frame information here");
+}
+
+/* The rule that holds for the most code between a function's prologue and its epilogues. */
+static const struct frame_rule *steady_rule(const struct body *body)
+{
+	const struct frame_rule *rules = body->frame_rules.at, *steady = rule_at(body, body_prologue_end(body));
+	const struct frame_rule *first = rule_at(body, body->scopes.at->entries.at->address);
+	uint64_t longest = 0;
+
+	/* A function that sets up its frame only on some paths has not done so at the prologue's end. */
+	if (!steady || !first || steady->reg != first->reg || steady->offset != first->offset)
+		return steady;
+	for (uint32_t i = 0; i + 1 < body->frame_rules.count; i++) {
+		if ((rules[i].reg != first->reg || rules[i].offset != first->offset) && rules[i + 1].address - rules[i].address > longest) {
+			longest = rules[i + 1].address - rules[i].address;
+			steady = &rules[i];
+		}
+	}
+	return steady;
+}
+
+/* clang names a register as the frame base of a whole function, though it is that only once the frame stands. */
+static bool frame_stands(const struct site *site)
+{
+	const struct frame_rule *rule = rule_at(site->body, site->at.address), *steady = steady_rule(site->body);
+
+	if (site->at.address >= site->body->scopes.at->entries.at->address && site->at.address < body_prologue_end(site->body))
+		return false;
+	return rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset : !body_is_optimised(site->body);
+}
+
+static void push_frame_base(struct machine *machine, int64_t offset)
+{
+	const struct site *site = machine->site;
+	const struct location *location = site->body && !machine->nested ? location_at(&site->body->frame_base, site->at) : NULL;
+	struct machine inner = { .query = machine->query, .site = site, .module = site->module, .nested = true };
+	struct place base = location ? run(&inner, location->expression) : no_place("is on the stack, and its function has no frame base here");
+
+	if (base.kind != PLACE_MEMORY && base.kind != PLACE_VALUE)
+		give_up(machine, base.why ? base.why : "has a frame base that makes no sense");
+	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere && !frame_stands(site))
+		give_up(machine, "is in a stack frame that is not set up here");
+	else
+		push(machine, value_plus(machine->query->arena, base.value, offset));
+}
+
+/* Only at the entry does a register still hold what it held at the entry. */
+static void push_entry_value(struct machine *machine, struct bytes expression)
+{
+	const struct site *site = machine->site;
+	struct cursor in = cursor_over(expression);
+	struct op op = op_decode(&in);
+
+	if (site->body && site->at.address == site->body->scopes.at->entries.at->address && op.code == OP_REGX && !in.left)
+		push_new(machine, (struct value){ .kind = VALUE_REGISTER, .number = op.number });
+	else
+		give_up(machine, "is known only by a register's value at the function's entry, which is gone here");
+}
+
+/* DWARF computes in the target's word. False if the operation cannot be done on these. */
+static bool fold(uint8_t code, uint64_t a, uint64_t b, unsigned bits, uint64_t *result)
+{
+	int64_t x = sign_extend(a, bits), y = sign_extend(b, bits);
+	uint64_t mask = UINT64_MAX >> (64 - bits);
+
+	a &= mask;
+	b &= mask;
+	switch (code) {
+	case OP_ABS: *result = x < 0 ? -a : a; break;
+	case OP_NEG: *result = -a; break;
+	case OP_NOT: *result = ~a; break;
+	case OP_AND: *result = a & b; break;
+	case OP_OR: *result = a | b; break;
+	case OP_XOR: *result = a ^ b; break;
+	case OP_PLUS: *result = a + b; break;
+	case OP_MINUS: *result = a - b; break;
+	case OP_MUL: *result = a * b; break;
+	case OP_DIV: *result = y == -1 ? -a : y ? (uint64_t)(x / y) : 0; return y;
+	case OP_MOD: *result = b ? a % b : 0; return b;
+	case OP_SHL: *result = b < bits ? a << b : 0; break;
+	case OP_SHR: *result = b < bits ? a >> b : 0; break;
+	case OP_SHRA: *result = (uint64_t)(x >> (b < bits ? b : bits - 1)); break;
+	case OP_EQ: *result = x == y; break;
+	case OP_NE: *result = x != y; break;
+	case OP_LT: *result = x < y; break;
+	case OP_LE: *result = x <= y; break;
+	case OP_GT: *result = x > y; break;
+	case OP_GE: *result = x >= y; break;
+	default: return false;
+	}
+	return true;
+}
+
+static void operate(struct machine *machine, uint8_t code, bool binary)
+{
+	struct arena *arena = machine->query->arena;
+	unsigned word = machine->query->arch->word;
+	const struct value *right = binary ? pop(machine) : NULL, *left = pop(machine);
+	uint64_t folded;
+
+	if (is_constant(left) && (!right || is_constant(right)) &&
+	    fold(code, (uint64_t)left->offset, right ? (uint64_t)right->offset : 0, 8 * word, &folded))
+		push_new(machine, (struct value){ .offset = sign_extend(folded, 8 * word) });
+	else if ((code == OP_PLUS || code == OP_MINUS) && is_constant(right))
+		push(machine, value_plus(arena, left, sign_extend(code == OP_PLUS ? (uint64_t)right->offset : -(uint64_t)right->offset, 8 * word)));
+	else if (code == OP_PLUS && is_constant(left))
+		push(machine, value_plus(arena, right, sign_extend((uint64_t)left->offset, 8 * word)));
+	else
+		push_new(machine, (struct value){ .kind = VALUE_OPERATION, .number = code, .size = word, .left = left, .right = right });
+}
+
+static void push_load(struct machine *machine, uint64_t size)
+{
+	const struct value *address = pop(machine);
+
+	if (!size || size > machine->query->arch->word)
+		give_up(machine, "is computed from a value wider than a register");
+	push_new(machine, (struct value){ .kind = VALUE_LOAD, .size = (uint32_t)size, .left = address });
+}
+
+/* Typed arithmetic is not followed, so a typed value stays opaque but for its low bytes. */
+static void push_converted(struct machine *machine, uint64_t type)
+{
+	uint64_t size = type ? type >> VALUE_TYPE_SHIFT : machine->query->arch->word;
+	const struct value *value = pop(machine);
+
+	if ((type & ((1 << VALUE_TYPE_SHIFT) - 1)) == ENCODING_FLOAT || size > machine->query->arch->word)
+		give_up(machine, "is computed in a type that no register holds");
+	push_new(machine, (struct value){ .kind = VALUE_OPERATION, .number = OP_CONVERT, .size = (uint32_t)size, .left = value });
+}
+
+static struct place piece_so_far(struct machine *machine)
+{
+	if (!machine->placed && !machine->depth)
+		return no_place("is optimised out here");
+	return machine->placed ? machine->place : (struct place){ .kind = PLACE_MEMORY, .value = pop(machine) };
+}
+
+static void end_piece(struct machine *machine, uint64_t bits, uint64_t shift)
+{
+	struct place piece = piece_so_far(machine);
+
+	if (shift && piece.kind != PLACE_VALUE)
+		piece = no_place("is in a piece of memory that starts within a byte");
+	piece.bits = bits <= UINT32_MAX ? bits : 0;
+	piece.shift = shift <= UINT32_MAX ? shift : UINT32_MAX;
+	vec_push(machine->query->arena, &machine->whole.pieces, piece);
+	machine->placed = false;
+	machine->depth = 0;
+}
+
+static void shuffle(struct machine *machine, uint8_t code)
+{
+	const struct value *top = pop(machine), *second = pop(machine), *third = code == OP_ROT ? pop(machine) : NULL;
+
+	push(machine, top);
+	if (third)
+		push(machine, third);
+	push(machine, second);
+}
+
+/* All but the branches. */
+static void execute(struct machine *machine, const struct op *op)
+{
+	struct arena *arena = machine->query->arena;
+	struct value reg = { .kind = VALUE_REGISTER, .number = op->number };
+
+	switch (op->code) {
+	case OP_ADDR:
+		push_new(machine, (struct value){ .kind = VALUE_ADDRESS, .number = op->number, .module = machine->module });
+		break;
+	case OP_CONSTU:
+	case OP_CONSTS:
+		push_new(machine, (struct value){ .offset = op->code == OP_CONSTU ? (int64_t)op->number : op->offset });
+		break;
+	case OP_BREGX:
+		reg.offset = op->offset;
+		push_new(machine, reg);
+		break;
+	case OP_REGVAL_TYPE:
+		push_new(machine, reg);
+		push_converted(machine, (uint64_t)op->offset);
+		break;
+	case OP_FBREG:
+		push_frame_base(machine, op->offset);
+		break;
+	case OP_CALL_FRAME_CFA:
+		push_frame_address(machine, 0);
+		break;
+	case OP_ENTRY_VALUE:
+		push_entry_value(machine, op->data);
+		break;
+	case OP_DEREF:
+	case OP_DEREF_SIZE:
+		push_load(machine, op->code == OP_DEREF ? machine->query->arch->word : op->number);
+		break;
+	case OP_DEREF_TYPE:
+		push_load(machine, op->number);
+		push_converted(machine, (uint64_t)op->offset);
+		break;
+	case OP_CONVERT:
+	case OP_REINTERPRET:
+		push_converted(machine, op->number);
+		break;
+	case OP_DUP:
+	case OP_OVER:
+	case OP_PICK:
+		push(machine, peek(machine, op->code == OP_PICK ? op->number : op->code == OP_OVER));
+		break;
+	case OP_DROP:
+		pop(machine);
+		break;
+	case OP_SWAP:
+	case OP_ROT:
+		shuffle(machine, op->code);
+		break;
+	case OP_PLUS_UCONST:
+		push_new(machine, (struct value){ .offset = (int64_t)op->number });
+		operate(machine, OP_PLUS, true);
+		break;
+	case OP_REGX:
+		settle(machine, (struct place){ .kind = PLACE_VALUE, .value = value_new(arena, reg) });
+		break;
+	case OP_STACK_VALUE:
+		settle(machine, (struct place){ .kind = PLACE_VALUE, .value = pop(machine) });
+		break;
+	case OP_IMPLICIT_VALUE:
+		settle(machine, (struct place){ .kind = PLACE_BYTES, .bytes = op->data });
+		break;
+	case OP_IMPLICIT_POINTER:
+		settle(machine, (struct place){ .kind = PLACE_POINTER, .binding = op->number, .offset = op->offset });
+		break;
+	case OP_PIECE:
+	case OP_BIT_PIECE:
+		end_piece(machine, op->code == OP_PIECE && op->number <= UINT32_MAX ? 8 * op->number : op->number, (uint64_t)op->offset);
+		break;
+	case OP_NOP:
+		break;
+	case OP_UNINIT:
+		if (!machine->placed && !machine->depth && machine->whole.pieces.count)
+			*vec_last(&machine->whole.pieces) = (struct place){ .why = "is not set yet here", .bits = vec_last(&machine->whole.pieces)->bits };
+		else
+			give_up(machine, "is not set yet here");
+		break;
+	case OP_PARAMETER_REF:
+		give_up(machine, "was optimised out of this copy's parameters");
+		break;
+	case OP_LOST_ADDR:
+		give_up(machine, "depends on an address outside its object");
+		break;
+	case OP_TLS_ADDRESS:
+		give_up(machine, "is thread-local");
+		break;
+	default:
+		if (op->code >= OP_ABS && op->code <= OP_NE)
+			operate(machine, op->code, op->code != OP_ABS && op->code != OP_NEG && op->code != OP_NOT);
+		else
+			give_up(machine, "has a location that uses an operation probedex does not know");
+	}
+}
+
+/* Moves the cursor to the operation at a position. */
+static struct cursor seek(struct bytes expression, uint64_t position, unsigned *steps)
+{
+	struct cursor in = cursor_over(expression);
+
+	for (; position && !in.bad && *steps < MAX_STEPS_RUN; position--, ++*steps)
+		op_decode(&in);
+	return in;
+}
+
+static struct place run(struct machine *machine, struct bytes expression)
+{
+	struct cursor in = cursor_over(expression);
+
+	for (unsigned steps = 0; in.left; steps++) {
+		struct op op = op_decode(&in);
+
+		if (steps >= MAX_STEPS_RUN)
+			cursor_spoil(&in);
+		if (op.code == OP_BRA) {
+			const struct value *condition = pop(machine);
+
+			if (!is_constant(condition))
+				give_up(machine, "is computed here, and a fetch argument cannot do arithmetic");
+			op.code = !machine->placed && condition->offset ? OP_SKIP : OP_NOP;
+		}
+		if (op.code != OP_SKIP)
+			execute(machine, &op);
+		else if (!machine->placed)
+			in = seek(expression, op.number, &steps);
+	}
+	if (in.bad || (machine->whole.pieces.count && (machine->placed || machine->depth)))
+		return no_place("has a location expression that makes no sense");
+	machine->whole.kind = PLACE_PIECES;
+	return machine->whole.pieces.count ? machine->whole : piece_so_far(machine);
+}
+
+struct place evaluate(struct query *query, const struct site *site, const struct module *module, struct bytes expression)
+{
+	struct machine machine = { .query = query, .site = site, .module = module };
+
+	return run(&machine, expression);
+}

@@ -1,0 +1,33 @@
+/* Source files: finding one by the end of its path, and reading its text. */
+#ifndef QUERY_RESOLVE_FILES_H
+#define QUERY_RESOLVE_FILES_H
+
+#include "query/resolve/query.h"
+
+/* Whether one path is the other's last components. */
+bool path_matches(const char *indexed, const char *given);
+
+/* A file, as one index numbers it. */
+struct file_ref {
+	struct store *store;
+	uint32_t number;
+	const struct file *file;
+};
+
+typedef VEC(struct file_ref) file_vec;
+
+/* Gives one path's entries in each index that has code from it, or fails. */
+bool file_find(struct query *query, const char *given, file_vec *found);
+
+/* The modules that have code from the file. */
+module_vec file_modules(struct query *query, const file_vec *files);
+
+struct source_text {
+	const char *path; /* where it was read, or would be */
+	string_vec lines; /* without their ends; [0] is line 1 */
+};
+
+/* Looks under -s, or else the working directory. */
+bool source_read(struct query *query, const char *path, struct source_text *text);
+
+#endif

@@ -1,0 +1,338 @@
+#include "query/resolve/points.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "query/resolve/address.h"
+#include "query/resolve/lines.h"
+#include "schema/base/text.h"
+
+/* How far from a line without code to look for some. */
+enum { NEARBY_LINES = 200 };
+
+static void add_all(struct query *query, site_vec *sites, const site_vec *more)
+{
+	vec_each (site, more)
+		vec_push(query->arena, sites, *site);
+}
+
+static bool entry_sites(struct query *query, const struct named_function *function, site_vec *sites)
+{
+	struct entries entries;
+
+	function_entries(query, function, &entries);
+	add_all(query, sites, &entries.own);
+	add_all(query, sites, &entries.inlined);
+	if (!sites->count && entries.parts.count) {
+		query_warn(query, "%s exists only as a split-off part, so calls that end before that part are missed", function->name);
+		add_all(query, sites, &entries.parts);
+	}
+	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code in this build", function->name);
+}
+
+/* Return probes and offsets need a symbol of the function's own. */
+static bool real_bodies(struct query *query, const struct named_function *function, const char *what, site_vec *sites)
+{
+	struct entries entries;
+
+	function_entries(query, function, &entries);
+	*sites = entries.own.count ? entries.own : entries.parts;
+	if (!sites->count)
+		return fail(query->error, ERROR_UNPROBEABLE, "%s is always inlined, and an inlined copy has no %s; probe one of its lines (-L %s)",
+			    function->name, what, function->name);
+	if (!entries.own.count)
+		query_warn(query, "%s exists only as a split-off part, so calls that end before that part are missed", function->name);
+	else if (entries.inlined.count)
+		query_warn(query, "%s is also inlined at %u site%s, and an inlined copy has no %s, so those calls are missed",
+			   function->name, entries.inlined.count, plural(entries.inlined.count), what);
+	return true;
+}
+
+static bool return_sites(struct query *query, const struct named_function *function, site_vec *sites)
+{
+	if (!real_bodies(query, function, "return probe", sites))
+		return false;
+	vec_each (site, sites) {
+		struct symbolic symbol = address_symbol(site->module, site->at.address, function->name);
+
+		if (!symbol.symbol || symbol_is_cold(symbol.symbol))
+			return fail(query->error, ERROR_UNPROBEABLE, "%s is jumped to, not called, so it has no return; probe its function", function->name);
+		if (text_is(symbol.symbol, "__switch_to"))
+			return fail(query->error, ERROR_UNPROBEABLE, "__switch_to returns on another task's stack, so the kernel takes no return probe on it");
+		if (symbol.offset > query->arch->entry_slack)
+			site->at = (struct point){ site->at.address - symbol.offset, 0 };
+		site->on_return = true;
+	}
+	return true;
+}
+
+static bool offset_sites(struct query *query, const struct named_function *function, uint64_t offset, site_vec *sites)
+{
+	site_vec bodies;
+
+	if (!real_bodies(query, function, "offsets", &bodies))
+		return false;
+	vec_each (body, &bodies) {
+		struct symbolic start = address_symbol(body->module, body->at.address, function->name);
+		const struct label *label = store_label(body->module, body->at.address);
+
+		/* An offset into the function says nothing about its clones. */
+		if (!start.symbol || (function->symbols.count && function->bodies.count && !text_is(start.symbol, function->name))) {
+			query_warn(query, "%s is a copy with other offsets, so its calls are missed", start.symbol ? start.symbol : function->name);
+			continue;
+		}
+
+		uint64_t size = label->symbols.at->size;
+
+		if (size ? offset >= size : store_label(body->module, label->address + offset) != label)
+			return fail(query->error, ERROR_NOT_FOUND, "%s+%" PRIu64 " is past the function's end; it has %" PRIu64 " bytes",
+				    start.symbol, offset, size);
+
+		struct site site = site_at_address(query, body->module, label->address + offset);
+		const struct row *row = site.body ? row_at(site.body, site.at.address) : NULL;
+
+		site.function = function->name;
+		if (!row || row->address != site.at.address)
+			query_warn(query, "%s starts no line of source, so it may be inside an instruction%s", site_name(query, &site),
+				   site_nearby_offsets(query, &site));
+		vec_push(query->arena, sites, site);
+	}
+	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code of its own name", function->name);
+}
+
+static bool no_code_at(struct query *query, const struct line_scope *scope, uint32_t line)
+{
+	const char *name = scope->function ? scope->function->name : scope->path;
+	u64_vec lines = scope->function ? lines_probeable(query, scope, scope->base, UINT32_MAX)
+					: lines_probeable(query, scope, line > NEARBY_LINES ? line - NEARBY_LINES : 0, line + NEARBY_LINES);
+	uint32_t rank = u64s_rank(&lines, line);
+	string_vec nearest = { 0 };
+
+	for (uint32_t i = rank ? rank - 1 : 0; i <= rank && i < lines.count; i++)
+		vec_push(query->arena, &nearest, arena_printf(query->arena, "%s:%" PRIu64, name, lines.at[i] - scope->base));
+	if (!nearest.count)
+		return fail(query->error, ERROR_NOT_FOUND, "%s:%u has no code, and no line near it takes a probe", name, line - scope->base);
+	return fail(query->error, ERROR_NOT_FOUND, "%s:%u has no code; the nearest line%s %s", name, line - scope->base,
+		    nearest.count > 1 ? "s with some are" : " with some is", strings_join(query->arena, &nearest, " and ", 2));
+}
+
+/* A lazy pattern is a glob for the whole line, with blanks ignored. */
+static bool line_matches(struct query *query, const char *pattern, const char *line)
+{
+	char *squeezed = arena_strdup(query->arena, line), *out = squeezed;
+
+	for (const char *in = line; *in; in++)
+		if (!isspace((unsigned char)*in))
+			*out++ = *in;
+	*out = '\0';
+	return fnmatch(pattern, squeezed, 0) == 0;
+}
+
+static bool pattern_sites(struct query *query, const struct line_scope *scope, const char *pattern, site_vec *sites)
+{
+	struct source_text source;
+	site_vec all = { 0 };
+
+	if (!source_read(query, scope->path, &source))
+		return false;
+	line_sites(query, scope, scope->base, UINT32_MAX, &all);
+	vec_each (site, &all)
+		if (site->line && site->line <= source.lines.count && line_matches(query, pattern, source.lines.at[site->line - 1]))
+			vec_push(query->arena, sites, *site);
+	return true;
+}
+
+static bool scoped_sites(struct query *query, const struct probe_point *point, const line_scope_vec *scopes, site_vec *sites)
+{
+	vec_each (scope, scopes) {
+		uint32_t line = scope->base + (uint32_t)point->number;
+
+		if (point->kind == POINT_LINE)
+			line_sites(query, scope, line, line, sites);
+		else if (!pattern_sites(query, scope, point->pattern, sites))
+			return false;
+	}
+	if (sites->count)
+		return true;
+	if (point->kind == POINT_LINE)
+		return no_code_at(query, scopes->at, scopes->at->base + (uint32_t)point->number);
+	return fail(query->error, ERROR_NOT_FOUND, "no line of %s that has code matches '%s'; a pattern must match all of a line, so try * at its ends",
+		    scopes->at->function ? scopes->at->function->name : scopes->at->path, point->pattern);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	const struct site *x = a, *y = b;
+	int order = point_order(x->at, y->at);
+
+	return order ? order : ORDER(x->scope, y->scope);
+}
+
+/* Whether two sites at one address stand for the same line of the same call. */
+static bool is_same_execution(const struct site *a, const struct site *b)
+{
+	if (!a->body || a->body != b->body || a->scope == NO_SCOPE || b->scope == NO_SCOPE)
+		return true;
+	return scope_call(a->body, a->scope) == scope_call(b->body, b->scope) && a->line == b->line;
+}
+
+static void merge_sites(struct query *query, const char *what, site_vec *sites)
+{
+	uint32_t kept = 0, shared = 0;
+
+	vec_sort(sites, compare_sites);
+	vec_each (site, sites) {
+		if (!kept || sites->at[kept - 1].at.address != site->at.address)
+			sites->at[kept++] = *site;
+		else
+			shared += !is_same_execution(&sites->at[kept - 1], site);
+	}
+	sites->count = kept;
+	if (shared)
+		query_warn(query, "%s: %u more cop%s at the address of another and give%s no hit or values of %s own", what, shared,
+			   shared == 1 ? "y is" : "ies are", shared == 1 ? "s" : "", shared == 1 ? "its" : "their");
+}
+
+static bool drop_inlined(struct query *query, const char *what, site_vec *sites)
+{
+	uint32_t kept = 0, all = sites->count;
+
+	vec_each (site, sites)
+		if (!site->body || (site->scope != NO_SCOPE && scope_call(site->body, site->scope) == 0))
+			sites->at[kept++] = *site;
+	sites->count = kept;
+	if (kept && kept < all)
+		query_warn(query, "%s: --no-inlines leaves out %u inlined site%s, whose hits are missed", what, all - kept, plural(all - kept));
+	return kept || fail(query->error, ERROR_NOT_FOUND, "%s is only inlined; leave out --no-inlines", what);
+}
+
+static bool drop_refused(struct query *query, const char *what, site_vec *sites)
+{
+	const struct refusal *refusal = NULL;
+	uint32_t kept = 0, all = sites->count;
+	string_vec reasons = { 0 }, skipped = { 0 };
+
+	vec_each (site, sites) {
+		const struct refusal *own = address_refusal(site->module, site->at.address);
+
+		if (!own) {
+			sites->at[kept++] = *site;
+			continue;
+		}
+		refusal = own;
+		vec_push(query->arena, &reasons, refusal->name);
+		vec_push(query->arena, &skipped, arena_printf(query->arena, "%s (%s)", site_name(query, site), refusal->name));
+		query_note(query, "skipped %s: %s", *vec_last(&skipped), refusal->meaning);
+	}
+	sites->count = kept;
+	if (!refusal)
+		return true;
+	strings_sort_unique(&reasons);
+
+	const char *names = strings_join(query->arena, &reasons, ", ", BARRIER_END);
+
+	if (!kept)
+		return fail(query->error, ERROR_UNPROBEABLE, "%s cannot be probed (%s%s%s); try a neighbouring line or a caller", what, names,
+			    reasons.count == 1 ? ": " : "", reasons.count == 1 ? refusal->meaning : "");
+	if (skipped.count > 3)
+		query_warn(query, "%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v lists them", what, all - kept, all, names);
+	else
+		query_warn(query, "%s: %u of %u sites cannot be probed, so their hits are missed: %s", what, all - kept, all,
+			   strings_join(query->arena, &skipped, ", ", 3));
+	return true;
+}
+
+static bool settle(struct query *query, const struct probe_point *point, site_vec *sites)
+{
+	const char *what = point_text(point, query->arena) + !point->function;
+
+	if (query->options->no_inlines && point->kind != POINT_OFFSET && !drop_inlined(query, what, sites))
+		return false;
+	merge_sites(query, what, sites);
+	return drop_refused(query, what, sites);
+}
+
+static bool function_sites(struct query *query, struct probe_point point, const struct named_function *function, site_vec *sites)
+{
+	line_scope_vec scopes = { 0 };
+	bool found;
+
+	point.function = function->name;
+	if (point.kind == POINT_RETURN)
+		found = return_sites(query, function, sites);
+	else if (point.kind == POINT_OFFSET && point.number)
+		found = offset_sites(query, function, point.number, sites);
+	else if (point.kind == POINT_PATTERN || point.number)
+		found = line_scopes_of_function(query, function, &scopes) && scoped_sites(query, &point, &scopes, sites);
+	else
+		found = entry_sites(query, function, sites);
+	vec_each (site, sites)
+		site->function = function->name;
+	return found && settle(query, &point, sites);
+}
+
+/* A glob passes over the functions that have no such site, and says so. */
+static bool sites_by_name(struct query *query, const struct probe_point *point, site_vec *sites)
+{
+	function_vec functions = { 0 };
+	string_vec passed = { 0 };
+
+	if (!functions_find(query, point, &functions))
+		return false;
+	vec_each (function, &functions) {
+		site_vec own = { 0 };
+
+		if (function_sites(query, *point, function, &own)) {
+			add_all(query, sites, &own);
+		} else if (functions.count > 1) {
+			query_note(query, "%s", query->error->message);
+			vec_push(query->arena, &passed, function->name);
+		}
+	}
+	if (passed.count && !sites->count)
+		return fail(query->error, query->error->code, "none of the %u functions that match %s can be probed; the last: %s", passed.count,
+			    point->function, query->error->message);
+	if (passed.count)
+		query_warn(query, "%u of the %u functions that match %s cannot be probed there: %s; -v says why", passed.count,
+			   functions.count, point->function, strings_join(query->arena, &passed, ", ", 4));
+	return sites->count;
+}
+
+static bool sites_by_file(struct query *query, const struct probe_point *point, site_vec *sites)
+{
+	uint32_t line = (uint32_t)point->number;
+	struct line_scope scope;
+
+	if (!line_scope_of_file(query, point->file, line, point->kind == POINT_LINE ? line : UINT32_MAX, &scope) ||
+	    !scoped_sites(query, point, &(line_scope_vec){ &scope, 1, 1 }, sites))
+		return false;
+	vec_each (site, sites) {
+		const char *symbol = *site->function ? NULL : address_symbol(site->module, site->at.address, NULL).symbol;
+
+		if (symbol)
+			site->function = symbol;
+	}
+	return settle(query, point, sites);
+}
+
+/* Without optimisation, DWARF knows a parameter only in the slot that the prologue stores it to. */
+static void skip_prologue(struct site *site)
+{
+	const struct body *body = site->body;
+
+	if (body && site->scope == 0 && !site->on_return && body->frame_rules.count && !body_is_optimised(body) &&
+	    site->at.address < body_prologue_end(body) && site->at.address >= body->scopes.at->entries.at->address)
+		site->at = (struct point){ body_prologue_end(body), 0 };
+}
+
+bool point_sites(struct query *query, const struct probe_point *point, bool for_variables, site_vec *sites)
+{
+	*sites = (site_vec){ 0 };
+	if (!(point->function ? sites_by_name : sites_by_file)(query, point, sites))
+		return false;
+	if (for_variables && point->kind != POINT_OFFSET)
+		vec_each (site, sites)
+			skip_prologue(site);
+	return true;
+}

@@ -1,0 +1,47 @@
+/* Types as one unit sees them: what a tag means depends on who asks. */
+#ifndef QUERY_RESOLVE_TYPES_H
+#define QUERY_RESOLVE_TYPES_H
+
+#include "query/resolve/query.h"
+
+struct typed {
+	struct store *store;
+	uint32_t type;
+	uint64_t unit;	/* a reference to the unit whose definitions apply */
+	uint32_t stars; /* pointers to it, which a cast adds */
+};
+
+/* What is left of a type without its typedefs, qualifiers and tag. */
+struct shape {
+	enum type_kind kind;
+	const struct type *type; /* for a pointer that a cast made, NULL */
+	struct typed target;	 /* of a pointer or array; for a struct, where its members' types are */
+	uint64_t size;		 /* in bytes; 0 if it is not known */
+	const char *problem;	 /* for TYPE_TAG: why it has no definition here */
+};
+
+struct shape type_shape(struct query *query, struct typed typed);
+
+static inline bool shape_is_aggregate(const struct shape *shape)
+{
+	return shape->kind == TYPE_STRUCT || shape->kind == TYPE_UNION || shape->kind == TYPE_ARRAY;
+}
+
+bool shape_is_signed(const struct shape *shape);
+
+/* As perf probe writes it: `struct file*`, without qualifiers. */
+const char *type_spelling(struct query *query, struct typed typed);
+
+struct field {
+	struct typed typed;
+	uint64_t bit_offset;
+	uint32_t bit_size; /* 0 unless a bitfield */
+};
+
+/* Looks through anonymous members too. `owner` is the struct or union. */
+bool type_member(struct query *query, struct typed owner, const char *name, struct field *field);
+
+/* The type that a cast names, as seen from a unit. */
+bool type_named(struct query *query, const struct step *cast, const struct module *module, uint32_t unit, struct typed *typed);
+
+#endif

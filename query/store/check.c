@@ -1,0 +1,118 @@
+/* Reading all of an index: to verify it, and to see where its bytes go. */
+#include <sys/stat.h>
+
+#include "query/store/internal.h"
+#include "schema/base/text.h"
+#include "schema/digest.h"
+
+/* Each step of these statements reads on through the file, so they end without a limit. */
+static sqlite3_stmt *scan(struct store *store, const char *sql)
+{
+	sqlite3_progress_handler(store->db, 0, NULL, NULL);
+	return store_prepare(store, sql);
+}
+
+static bool next_row(struct store *store, sqlite3_stmt *statement)
+{
+	int status = store->failed ? SQLITE_DONE : sqlite3_step(statement);
+
+	if (status != SQLITE_ROW && status != SQLITE_DONE)
+		store_damaged(store, NULL);
+	return status == SQLITE_ROW;
+}
+
+static struct bytes stored_block(sqlite3_stmt *row)
+{
+	const uint8_t *data = sqlite3_column_blob(row, 1);
+
+	return (struct bytes){ data, (size_t)sqlite3_column_bytes(row, 1) };
+}
+
+void store_measure(struct store *store, struct store_sizes *sizes)
+{
+	CLEANUP(statement_release) sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+	struct stat status;
+
+	*sizes = (struct store_sizes){ .file = stat(store->path, &status) == 0 ? (uint64_t)status.st_size : 0 };
+	while (next_row(store, blocks)) {
+		enum stream stream = key_stream((uint64_t)sqlite3_column_int64(blocks, 0));
+		struct stream_size *size = &sizes->streams[stream < STREAM_END ? stream : 0];
+		struct bytes stored = stored_block(blocks);
+
+		size->blocks++;
+		size->stored += stored.size;
+		size->plain += block_plain_size(stored);
+	}
+}
+
+static void check_record(struct store *store, uint64_t key, struct arena *arena)
+{
+	uint64_t number = ref_number(key);
+	enum stream stream = key_stream(key);
+	const struct module *module = store_module(store, ref_object(key));
+
+	if (stream == STREAM_BODIES)
+		store_body(module, number, arena);
+	else if (stream == STREAM_UNITS)
+		store_unit(module, number);
+	else if (stream == STREAM_SYMBOLS)
+		store_label(module, number);
+	else if (stream == STREAM_BARRIERS)
+		store_barrier(module, number);
+	else if (stream == STREAM_FUNCTIONS)
+		store_function(store, number);
+	else if (stream == STREAM_TYPES)
+		store_type(store, number);
+	else if (stream == STREAM_FILES)
+		store_file(store, number);
+}
+
+static void check_records(struct store *store, struct arena *arena)
+{
+	CLEANUP(statement_release) sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+
+	while (next_row(store, blocks)) {
+		uint64_t key = (uint64_t)sqlite3_column_int64(blocks, 0);
+		void *mark = arena_mark(arena);
+		struct block block;
+
+		if (!block_unpack(key, stored_block(blocks), store->zstd, arena, &block))
+			store_damaged_record(store, key);
+		for (uint32_t i = 0; !store->failed && i < block.records; i++) {
+			void *inner = arena_mark(arena);
+
+			check_record(store, block.keys[i], arena);
+			arena_rewind(arena, inner);
+		}
+		arena_rewind(arena, mark);
+		store_forget(store);
+	}
+	for (struct name_walk walk = { .store = store, .prefix = "" }; store_walk_next(&walk);)
+		continue;
+}
+
+/* The one text that a statement gives must be `expected`. */
+static void expect(struct store *store, const char *sql, const char *expected, const char *otherwise)
+{
+	CLEANUP(statement_release) sqlite3_stmt *statement = scan(store, sql);
+	const char *text = next_row(store, statement) ? (const char *)sqlite3_column_text(statement, 0) : NULL;
+
+	if (!text || !text_is(text, expected))
+		store_damaged(store, otherwise);
+}
+
+void store_check(struct store *store)
+{
+	CLEANUP(arena_free) struct arena arena;
+
+	arena_init(&arena);
+	expect(store, "PRAGMA integrity_check(1)", "ok", "SQLite's integrity check fails");
+
+	const char *digest = store->failed ? NULL : digest_of(store->db, &arena);
+
+	if (digest)
+		expect(store, "SELECT value FROM meta WHERE key = 'digest'", digest, "its content does not match its digest");
+	else
+		store_damaged(store, NULL);
+	check_records(store, &arena);
+}

@@ -1,0 +1,60 @@
+/* What the files of store/ share. */
+#ifndef QUERY_STORE_INTERNAL_H
+#define QUERY_STORE_INTERNAL_H
+
+#include <sqlite3.h>
+
+#include "query/store/store.h"
+
+struct cached_block {
+	uint64_t key;
+	struct block block;
+	const void **decoded; /* for each record, or NULL until one is */
+};
+
+struct cache_slot {
+	uint64_t key;
+	struct cached_block *cached;
+};
+
+struct store {
+	const char *path;
+	sqlite3 *db;
+	sqlite3_stmt *find_block, *find_page;
+	ZSTD_DCtx *zstd;
+	struct build build;
+	char release[128];
+	const struct arch *arch;
+
+	struct arena arena;	      /* the blocks, and what was decoded from them */
+	size_t held;		      /* roughly its size */
+	VEC(struct cache_slot) cache; /* by key */
+
+	bool failed;
+	struct error failure;
+};
+
+/* Notes the store's first failure. NULL takes SQLite's word for it. */
+void store_damaged(struct store *store, const char *what);
+
+/* Notes that the record with this key is missing or damaged. */
+void store_damaged_record(struct store *store, uint64_t key);
+
+/* NULL, and the store has failed, if the statement cannot be prepared. */
+sqlite3_stmt *store_prepare(struct store *store, const char *sql);
+
+/* A record, and where to keep what is decoded from it. */
+struct found {
+	struct record record;
+	const void **decoded;
+};
+
+/* The last record at or before `key` in its stream and object. False if there is none. */
+bool store_find_floor(struct store *store, uint64_t key, struct found *found);
+
+/* The record with this key. If there is none, the store has failed. */
+bool store_find(struct store *store, uint64_t key, struct found *found);
+
+void store_forget(struct store *store);
+
+#endif

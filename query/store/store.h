@@ -1,0 +1,93 @@
+/*
+ * An open index. The file is not trusted: every block is verified when it is
+ * read, and every number is checked where it is used.
+ *
+ * Like a cursor, a store remembers its first failure and gives empty records
+ * from then on, so the resolver need not check each look-up. No answer may be
+ * shown or acted on before store_ok() has been asked.
+ *
+ * Records belong to the store, and live until store_trim() or store_close().
+ */
+#ifndef QUERY_STORE_STORE_H
+#define QUERY_STORE_STORE_H
+
+#include "schema/arch.h"
+#include "schema/body.h"
+#include "schema/name.h"
+#include "schema/object.h"
+#include "schema/source.h"
+#include "schema/type.h"
+
+struct store;
+
+/* vmlinux or a module, and the index that has it. */
+struct module {
+	struct store *store;
+	uint32_t number;
+	struct object object;
+};
+
+static inline bool is_vmlinux(const struct module *module)
+{
+	return !(module->object.flags & OBJECT_MODULE);
+}
+
+/* NULL on failure. The path must outlive the store. */
+struct store *store_open(const char *path, struct error *error);
+void store_close(struct store *store);
+
+bool store_ok(const struct store *store, struct error *error);
+
+/* Call between questions: forgets the unpacked blocks if there are many. */
+void store_trim(struct store *store);
+
+const char *store_path(const struct store *store);
+const struct build *store_build(const struct store *store);
+const struct arch *store_arch(const struct store *store);
+
+/* These never give NULL. Number 0 is an empty function, void, and a file without a name. */
+const struct module *store_module(struct store *store, uint32_t number);
+const struct function *store_function(struct store *store, uint64_t number);
+const struct type *store_type(struct store *store, uint64_t number);
+const struct file *store_file(struct store *store, uint64_t number);
+const char *store_path_of(struct store *store, uint64_t file);
+const struct unit *store_unit(const struct module *module, uint64_t number);
+
+/* Decoded anew each time, into `arena`. */
+const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);
+
+/* The last label at or before an address, or NULL. */
+const struct label *store_label(const struct module *module, uint64_t address);
+
+enum barrier_reason store_barrier(const struct module *module, uint64_t address);
+
+/* All lists are empty if the index lacks the name. */
+struct name store_name(struct store *store, const char *text, struct arena *arena);
+
+/* Walks the names that start with a prefix, in order. Set `store` and `prefix`. */
+struct name_walk {
+	struct store *store;
+	const char *prefix;
+	struct name_reader at; /* `text` and `kinds` are the current name's */
+	uint64_t page;
+	bool started;
+};
+
+bool store_walk_next(struct name_walk *walk);
+struct name store_walk_name(struct name_walk *walk, struct arena *arena);
+
+struct stream_size {
+	uint64_t blocks, stored, plain;
+};
+
+struct store_sizes {
+	uint64_t file;
+	struct stream_size streams[STREAM_END]; /* [0] is for streams that we do not know */
+};
+
+void store_measure(struct store *store, struct store_sizes *sizes);
+
+/* Verifies SQLite's structure, the digest and every record. */
+void store_check(struct store *store);
+
+#endif
