@@ -60,4 +60,5 @@ $(BUILD)/schema.sql.inc: schema/schema.sql
 clean:
 	rm -rf $(BUILD)
 
+-include $(wildcard tests/*/rules.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -5,7 +5,8 @@ uint64_t image_address(const struct image *image, uint64_t linked)
 	const struct object *object = &image->record.object;
 	uint64_t address = linked - object->base;
 
-	if (address <= MAX_ADDRESS && (object_section(object, address) || object_section(object, address - 1)))
+	if (address <= MAX_ADDRESS &&
+	    (object_section(object, address) || object_section(object, address - 1)))
 		return address;
 	return NO_ADDRESS;
 }
@@ -77,7 +78,8 @@ uint64_t image_label_end(const struct image *image, const struct label *label)
 	const struct section *section = object_section(&image->record.object, label->address);
 	uint64_t end = section ? section->address + section->size : label->address;
 
-	return label != vec_last(&image->record.labels) && label[1].address < end ? label[1].address : end;
+	return label != vec_last(&image->record.labels) && label[1].address < end ? label[1].address
+										  : end;
 }
 
 uint64_t image_symbol(const struct image *image, const char *name)

@@ -19,7 +19,7 @@ struct relocation {
 struct image {
 	const struct arch *arch;
 	struct object_record record;
-	struct bytes *content; /* for each section; empty if the files lack it */
+	struct bytes *content;		    /* for each section; empty if the files lack it */
 	VEC(struct relocation) relocations; /* by address */
 	VEC(struct relocation) jump_labels; /* by address: where each goes when it is switched on */
 	GHashTable *labels_by_name;	    /* each name to its first label */

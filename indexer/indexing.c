@@ -56,7 +56,8 @@ static void warn(const struct run *run, const char *message)
 static bool report_problem(const struct run *run, const char *problem, struct error *error)
 {
 	if (run->options->strict)
-		return fail(error, ERROR_INPUT, "%s (without --strict the rest would be indexed)", problem);
+		return fail(error, ERROR_INPUT, "%s (without --strict the rest would be indexed)",
+			    problem);
 	warn(run, problem);
 	return true;
 }
@@ -165,7 +166,8 @@ static void plan_parts(struct run *run, const struct inputs *inputs)
 		opening->input = input;
 		g_mutex_init(&opening->lock);
 		for (uint32_t part = 0; part < parts; part++)
-			vec_push(&run->arena, &run->jobs, (struct job){ .opening = opening, .part = part, .parts = parts });
+			vec_push(&run->arena, &run->jobs,
+				 (struct job){ .opening = opening, .part = part, .parts = parts });
 		if (!input->debug->dwarf_size)
 			vec_push(&run->arena, &run->without_dwarf, input->image->name);
 		if (!input->image->has_code && !input->image->module)
@@ -180,8 +182,10 @@ static void plan_blocks(struct run *run)
 		const struct stream_writer *writer = &run->catalog.streams[stream];
 
 		for (uint32_t first = 0; first < writer->blocks.count; first += BLOCKS_PER_JOB)
-			vec_push(&run->arena, &run->jobs, (struct job){ .blocks = &writer->blocks.at[first],
-									.block_count = MIN(writer->blocks.count - first, BLOCKS_PER_JOB) });
+			vec_push(&run->arena, &run->jobs,
+				 (struct job){ .blocks = &writer->blocks.at[first],
+					       .block_count = MIN(writer->blocks.count - first,
+								  BLOCKS_PER_JOB) });
 	}
 }
 
@@ -198,7 +202,9 @@ static bool check_releases(struct run *run, struct error *error)
 			witness = module->path;
 		}
 		if (module->release && !text_is(module->release, build->release))
-			return fail(error, ERROR_INPUT, "two different kernels: %s is of %s and %s is of %s; give the paths of only one build",
+			return fail(error, ERROR_INPUT,
+				    "two different kernels: %s is of %s and %s is of %s; give the "
+				    "paths of only one build",
 				    witness, build->release, module->path, module->release);
 	}
 	return true;
@@ -222,7 +228,8 @@ static bool describe_build(struct run *run, struct error *error)
 	build->arch = first->input->image->arch->name;
 	build->release = vmlinux ? kernel_release(vmlinux, &run->arena) : "";
 	build->capabilities = kernel_capabilities(vmlinux);
-	if (run->options->config && !kernel_apply_config(run->options->config, &build->capabilities, error))
+	if (run->options->config &&
+	    !kernel_apply_config(run->options->config, &build->capabilities, error))
 		return false;
 	if (vmlinux)
 		find_barriers(run, first->binary);
@@ -234,21 +241,36 @@ static void warn_of_gaps(struct run *run)
 	struct arena *arena = &run->arena;
 
 	if (run->without_dwarf.count)
-		warn(run, arena_printf(arena, "no DWARF for %s, so only symbols were indexed; add the debug files for lines and variables",
+		warn(run, arena_printf(arena,
+				       "no DWARF for %s, so only symbols were indexed; add the "
+				       "debug files for lines and variables",
 				       strings_join(arena, &run->without_dwarf, ", ", 8)));
 	if (run->without_code.count)
-		warn(run, arena_printf(arena, "%s has no code or tables, so sites that the kernel refuses are not known; add the stripped vmlinux",
+		warn(run, arena_printf(arena,
+				       "%s has no code or tables, so sites that the kernel refuses "
+				       "are not known; add the stripped vmlinux",
 				       run->without_code.at[0]));
 	if (run->catalog.reduced_units)
-		warn(run, arena_printf(arena, "%llu of %u units have reduced debug information: functions and lines, but no types or variables",
-				       (unsigned long long)run->catalog.reduced_units, run->catalog.units.count));
+		warn(run, arena_printf(arena,
+				       "%llu of %u units have reduced debug information: functions "
+				       "and lines, but no types or variables",
+				       (unsigned long long)run->catalog.reduced_units,
+				       run->catalog.units.count));
 }
 
 static bool build(struct run *run, struct indexing_summary *summary, struct error *error)
 {
 	const struct indexing_options *options = run->options;
-	struct pipeline parts = { { { read_part, false }, { merge_part, true }, { pack_part, false }, { store, true } }, run, 0, options->threads };
-	struct pipeline blocks = { { { pack_blocks, false }, { store, true } }, run, 0, options->threads };
+	struct pipeline parts = { { { read_part, false },
+				    { merge_part, true },
+				    { pack_part, false },
+				    { store, true } },
+				  run,
+				  0,
+				  options->threads };
+	struct pipeline blocks = {
+		{ { pack_blocks, false }, { store, true } }, run, 0, options->threads
+	};
 	struct inputs inputs;
 
 	if (!inputs_find(&options->paths, options->threads, &run->arena, &inputs, error))
@@ -258,7 +280,8 @@ static bool build(struct run *run, struct indexing_summary *summary, struct erro
 			return false;
 	plan_parts(run, &inputs);
 	parts.jobs = run->jobs.count;
-	if (!(run->database = database_create(options->output, error)) || !describe_build(run, error) || !pipeline_run(&parts, error))
+	if (!(run->database = database_create(options->output, error)) ||
+	    !describe_build(run, error) || !pipeline_run(&parts, error))
 		return false;
 	if (!run->catalog.objects.count)
 		return fail(error, ERROR_INPUT, "nothing could be read, so no index was written");
@@ -267,7 +290,8 @@ static bool build(struct run *run, struct indexing_summary *summary, struct erro
 	catalog_finish(&run->catalog);
 	plan_blocks(run);
 	blocks.jobs = run->jobs.count;
-	return pipeline_run(&blocks, error) && database_publish(run->database, &run->catalog, &summary->size, error);
+	return pipeline_run(&blocks, error) &&
+	       database_publish(run->database, &run->catalog, &summary->size, error);
 }
 
 static void summarise(const struct run *run, struct indexing_summary *summary)
@@ -283,7 +307,8 @@ static void summarise(const struct run *run, struct indexing_summary *summary)
 	summary->inline_instances = catalog->inline_instances;
 }
 
-bool index_build(const struct indexing_options *options, struct indexing_summary *summary, struct error *error)
+bool index_build(const struct indexing_options *options, struct indexing_summary *summary,
+		 struct error *error)
 {
 	struct run run = { .options = options };
 

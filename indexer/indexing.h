@@ -25,6 +25,7 @@ struct indexing_summary {
 };
 
 /* A failure leaves any earlier index at the output as it was. */
-bool index_build(const struct indexing_options *options, struct indexing_summary *summary, struct error *error);
+bool index_build(const struct indexing_options *options, struct indexing_summary *summary,
+		 struct error *error);
 
 #endif

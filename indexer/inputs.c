@@ -41,9 +41,11 @@ static bool is_kernel_path(const char *path)
 {
 	const char *name = path_base(path);
 
-	if (strstr(path, "/boot/compressed/") || (strstr(path, "/arch/") && ends_with(path, "/boot/vmlinux")))
+	if (strstr(path, "/boot/compressed/") ||
+	    (strstr(path, "/arch/") && ends_with(path, "/boot/vmlinux")))
 		return false;
-	return text_is(name, "vmlinux") || text_is(name, "vmlinux.debug") || text_is(name, "vmlinux.unstripped") ||
+	return text_is(name, "vmlinux") || text_is(name, "vmlinux.debug") ||
+	       text_is(name, "vmlinux.unstripped") ||
 	       (starts_with(name, "vmlinux-") && g_ascii_isdigit(name[strlen("vmlinux-")]));
 }
 
@@ -62,11 +64,13 @@ static void walk(struct search *search, const char *directory)
 	for (FTSENT *entry; tree && (entry = fts_read(tree));) {
 		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
 			vec_push(search->arena, &search->inputs->problems,
-				 arena_printf(search->arena, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno)));
+				 arena_printf(search->arena, "cannot read %s: %s", entry->fts_path,
+					      strerror(entry->fts_errno)));
 		else if ((is_module_name(entry->fts_name) || is_kernel_path(entry->fts_path)) &&
 			 stat(entry->fts_path, &status) == 0 && S_ISREG(status.st_mode))
 			vec_push(search->arena, &search->candidates,
-				 (struct candidate){ .path = arena_strdup(search->arena, entry->fts_path) });
+				 (struct candidate){
+					 .path = arena_strdup(search->arena, entry->fts_path) });
 	}
 	if (tree)
 		fts_close(tree);
@@ -77,7 +81,8 @@ static bool survey_candidate(void *context, uint32_t job, struct error *error)
 	struct candidate *candidate = &((struct search *)context)->candidates.at[job];
 
 	arena_init(candidate->arena = g_new(struct arena, 1));
-	candidate->readable = survey_file(candidate->path, candidate->arena, &candidate->survey, error);
+	candidate->readable =
+		survey_file(candidate->path, candidate->arena, &candidate->survey, error);
 	if (!candidate->readable)
 		candidate->problem = arena_strdup(candidate->arena, error->message);
 	return true;
@@ -109,7 +114,10 @@ static bool take_in(void *context, uint32_t job, struct error *error)
 /* One bad module does not stop a run; a bad kernel, or the only file given, does. */
 static bool survey_all(struct search *search, uint32_t threads, struct error *error)
 {
-	struct pipeline pipeline = { { { survey_candidate, false }, { take_in, true } }, search, search->candidates.count, threads };
+	struct pipeline pipeline = { { { survey_candidate, false }, { take_in, true } },
+				     search,
+				     search->candidates.count,
+				     threads };
 
 	pipeline_run(&pipeline, error);
 	vec_each (candidate, &search->candidates) {
@@ -136,9 +144,11 @@ static const struct survey *follow_link(struct search *search, const struct surv
 	struct error ignored;
 
 	for (size_t i = 0; stripped->debug_link && i < COUNT_OF(places); i++) {
-		const char *path = arena_printf(search->arena, "%s%s%s/%s", places[i][0], directory, places[i][1], stripped->debug_link);
+		const char *path = arena_printf(search->arena, "%s%s%s/%s", places[i][0], directory,
+						places[i][1], stripped->debug_link);
 
-		if (survey_file(path, search->arena, twin, &ignored) && twin->dwarf_size && survey_is_linked_twin(stripped, twin))
+		if (survey_file(path, search->arena, twin, &ignored) && twin->dwarf_size &&
+		    survey_is_linked_twin(stripped, twin))
 			return twin;
 	}
 	return NULL;
@@ -147,7 +157,8 @@ static const struct survey *follow_link(struct search *search, const struct surv
 /* Files of one object come together, the one to take DWARF from first. */
 static int compare_files(const void *a, const void *b)
 {
-	const struct survey *x = *(const struct survey *const *)a, *y = *(const struct survey *const *)b;
+	const struct survey *x = *(const struct survey *const *)a,
+			    *y = *(const struct survey *const *)b;
 	int order = strcmp(x->identity, y->identity);
 
 	if (!order)
@@ -161,7 +172,8 @@ static int compare_files(const void *a, const void *b)
 
 static int compare_inputs(const void *a, const void *b)
 {
-	const struct survey *x = ((const struct input *)a)->image, *y = ((const struct input *)b)->image;
+	const struct survey *x = ((const struct input *)a)->image,
+			    *y = ((const struct input *)b)->image;
 	int order = x->module != y->module ? ORDER(x->module, y->module) : strcmp(x->name, y->name);
 
 	return order ? order : strcmp(x->identity, y->identity);
@@ -173,7 +185,8 @@ static bool is_claimed(const struct inputs *inputs, const struct input *input)
 	if (input->debug->build_id.size || input->image->has_code)
 		return false;
 	vec_each (other, &inputs->objects)
-		if (other->image->has_code && text_is(other->debug->identity, input->debug->identity))
+		if (other->image->has_code &&
+		    text_is(other->debug->identity, input->debug->identity))
 			return true;
 	return false;
 }
@@ -193,7 +206,8 @@ static void pair_files(struct search *search)
 			last->image = *file;
 	}
 	vec_each (input, &inputs->objects) {
-		const struct survey *twin = input->debug->dwarf_size ? NULL : follow_link(search, input->debug);
+		const struct survey *twin =
+			input->debug->dwarf_size ? NULL : follow_link(search, input->debug);
 
 		if (twin)
 			input->debug = twin;
@@ -210,18 +224,24 @@ static bool check_one_build(const struct inputs *inputs, struct error *error)
 	const struct survey *first = inputs->objects.at->image;
 
 	vec_each (input, &inputs->objects) {
-		const struct survey *own = input->image, *before = input == inputs->objects.at ? NULL : input[-1].image;
+		const struct survey *own = input->image,
+				    *before = input == inputs->objects.at ? NULL : input[-1].image;
 
 		if (!own->module && (!input->debug->dwarf_size || !input->debug->has_symbols))
 			return fail(error, ERROR_INPUT,
-				    "%s has no %s; give the vmlinux of the kernel's debug package, or build with CONFIG_DEBUG_INFO",
+				    "%s has no %s; give the vmlinux of the kernel's debug package, "
+				    "or build with CONFIG_DEBUG_INFO",
 				    own->path, input->debug->dwarf_size ? "symbol table" : "DWARF");
 		if (own->arch != first->arch)
-			return fail(error, ERROR_INPUT, "%s is for %s and %s is for %s; index one build at a time",
+			return fail(error, ERROR_INPUT,
+				    "%s is for %s and %s is for %s; index one build at a time",
 				    first->path, first->arch->name, own->path, own->arch->name);
 		if (before && before->module == own->module && text_is(before->name, own->name))
-			return fail(error, ERROR_INPUT, "two different %s: %s (build id %s) and %s (build id %s); give the paths of only one build",
-				    own->module ? "modules have one name" : "kernels", before->path, before->identity, own->path, own->identity);
+			return fail(error, ERROR_INPUT,
+				    "two different %s: %s (build id %s) and %s (build id %s); give "
+				    "the paths of only one build",
+				    own->module ? "modules have one name" : "kernels", before->path,
+				    before->identity, own->path, own->identity);
 	}
 	return true;
 }
@@ -236,15 +256,19 @@ bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,
 		if (g_file_test(*path, G_FILE_TEST_IS_DIR))
 			walk(&search, *path);
 		else
-			vec_push(arena, &search.candidates, (struct candidate){ .path = *path, .named = true });
+			vec_push(arena, &search.candidates,
+				 (struct candidate){ .path = *path, .named = true });
 	}
 	if (!survey_all(&search, threads, error))
 		return false;
 	pair_files(&search);
 	if (!inputs->objects.count)
-		return fail(error, ERROR_INPUT, "no readable vmlinux or module in %s; give a build tree or an unpacked debug package",
+		return fail(error, ERROR_INPUT,
+			    "no readable vmlinux or module in %s; give a build tree or an unpacked "
+			    "debug package",
 			    strings_join(arena, paths, ", ", 3));
 	if (inputs->objects.count > MAX_OBJECTS)
-		return fail(error, ERROR_LIMIT, "%u objects, and an index holds %u", inputs->objects.count, MAX_OBJECTS);
+		return fail(error, ERROR_LIMIT, "%u objects, and an index holds %u",
+			    inputs->objects.count, MAX_OBJECTS);
 	return check_one_build(inputs, error);
 }

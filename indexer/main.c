@@ -60,8 +60,8 @@ static void show_warning(void *listener, const char *message)
 }
 
 /* `*done` is set if an option was all there was to do. */
-static bool parse_options(int argc, char **argv, struct indexing_options *options, struct console *console,
-			  bool *done, struct error *error)
+static bool parse_options(int argc, char **argv, struct indexing_options *options,
+			  struct console *console, bool *done, struct error *error)
 {
 	enum { OPTION_CONFIG = 256, OPTION_STRICT, OPTION_VERSION };
 	static const struct option known[] = {
@@ -82,8 +82,11 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			options->output = optarg;
 			break;
 		case 'j':
-			if (!parse_number(optarg, 10, &threads) || threads < 1 || threads > MAX_THREADS)
-				return fail(error, ERROR_USAGE, "-j takes a number from 1 to %d, not '%s'", MAX_THREADS, optarg);
+			if (!parse_number(optarg, 10, &threads) || threads < 1 ||
+			    threads > MAX_THREADS)
+				return fail(error, ERROR_USAGE,
+					    "-j takes a number from 1 to %d, not '%s'", MAX_THREADS,
+					    optarg);
 			options->threads = (uint32_t)threads;
 			break;
 		case OPTION_CONFIG:
@@ -97,35 +100,44 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			break;
 		case 'h':
 		case OPTION_VERSION:
-			fputs(option == 'h' ? usage : "probedex-index " PROBEDEX_VERSION "\n", stdout);
+			fputs(option == 'h' ? usage : "probedex-index " PROBEDEX_VERSION "\n",
+			      stdout);
 			*done = true;
 			return true;
 		case ':':
 			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
 		default:
-			return fail(error, ERROR_USAGE, "unknown option %s", optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 } : argv[optind - 1]);
+			return fail(error, ERROR_USAGE, "unknown option %s",
+				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
+							   : argv[optind - 1]);
 		}
 	}
 	options->paths = (string_vec){ (const char **)argv + optind, (uint32_t)(argc - optind), 0 };
 	if (!options->paths.count)
 		return fail(error, ERROR_USAGE, "give vmlinux, or a directory that holds it");
-	return (options->output && *options->output) || fail(error, ERROR_USAGE, "give the file to write with -o");
+	return (options->output && *options->output) ||
+	       fail(error, ERROR_USAGE, "give the file to write with -o");
 }
 
 static void show_summary(const char *output, const struct indexing_summary *summary, double seconds)
 {
 	g_autofree char *size = g_format_size(summary->size);
 
-	print_line(stderr, "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64 " inline instances, %u types; %s in %.1f s",
-		   output, summary->release, *summary->release ? " " : "", summary->arch, summary->modules, plural(summary->modules),
-		   summary->bodies, summary->inline_instances, summary->types, size, seconds);
+	print_line(stderr,
+		   "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64
+		   " inline instances, %u types; %s in %.1f s",
+		   output, summary->release, *summary->release ? " " : "", summary->arch,
+		   summary->modules, plural(summary->modules), summary->bodies,
+		   summary->inline_instances, summary->types, size, seconds);
 }
 
 int main(int argc, char **argv)
 {
 	struct console console = { .terminal = isatty(STDERR_FILENO) };
-	struct indexing_options options = { .threads = g_get_num_processors(), .progress = show_progress,
-					    .warn = show_warning, .listener = &console };
+	struct indexing_options options = { .threads = g_get_num_processors(),
+					    .progress = show_progress,
+					    .warn = show_warning,
+					    .listener = &console };
 	gint64 started = g_get_monotonic_time();
 	struct indexing_summary summary;
 	struct error error;
@@ -134,14 +146,17 @@ int main(int argc, char **argv)
 	/* A limit on file size is then a failed write like any other, and is cleaned up after. */
 	signal(SIGXFSZ, SIG_IGN);
 
-	bool ok = parse_options(argc, argv, &options, &console, &done, &error) && (done || index_build(&options, &summary, &error));
+	bool ok = parse_options(argc, argv, &options, &console, &done, &error) &&
+		  (done || index_build(&options, &summary, &error));
 
 	clear_progress(&console);
 	if (!ok) {
-		print_line(stderr, "probedex-index: %s%s", error.message, error.code == ERROR_USAGE ? "; see probedex-index --help" : "");
+		print_line(stderr, "probedex-index: %s%s", error.message,
+			   error.code == ERROR_USAGE ? "; see probedex-index --help" : "");
 		return error.code == ERROR_USAGE ? 2 : 1;
 	}
 	if (!done && !console.quiet)
-		show_summary(options.output, &summary, (double)(g_get_monotonic_time() - started) / 1e6);
+		show_summary(options.output, &summary,
+			     (double)(g_get_monotonic_time() - started) / 1e6);
 	return 0;
 }

@@ -21,7 +21,8 @@ struct run {
 
 static bool is_done(const struct run *run, uint32_t job)
 {
-	return run->jobs[job].stage == MAX_STAGES || !run->pipeline->stages[run->jobs[job].stage].run;
+	return run->jobs[job].stage == MAX_STAGES ||
+	       !run->pipeline->stages[run->jobs[job].stage].run;
 }
 
 /* Waits for a job that can go on. False when there will be none. */
@@ -31,10 +32,12 @@ static bool claim(struct run *run, uint32_t *claimed)
 	uint32_t window = 2 * pipeline->threads + 2;
 
 	while (!run->failed && run->oldest < pipeline->jobs) {
-		for (uint32_t job = run->oldest; job < MIN(pipeline->jobs, run->oldest + window); job++) {
+		for (uint32_t job = run->oldest; job < MIN(pipeline->jobs, run->oldest + window);
+		     job++) {
 			uint8_t stage = run->jobs[job].stage;
 
-			if (run->jobs[job].busy || is_done(run, job) || (pipeline->stages[stage].ordered && run->turn[stage] != job))
+			if (run->jobs[job].busy || is_done(run, job) ||
+			    (pipeline->stages[stage].ordered && run->turn[stage] != job))
 				continue;
 			run->jobs[job].busy = true;
 			*claimed = job;
@@ -77,12 +80,16 @@ bool pipeline_run(const struct pipeline *pipeline, struct error *error)
 {
 	g_autofree struct job *jobs = g_new0(struct job, pipeline->jobs + 1);
 	g_autofree pthread_t *helpers = g_new(pthread_t, pipeline->threads);
-	struct run run = { .pipeline = pipeline, .lock = PTHREAD_MUTEX_INITIALIZER,
-			   .changed = PTHREAD_COND_INITIALIZER, .jobs = jobs, .error = error };
+	struct run run = { .pipeline = pipeline,
+			   .lock = PTHREAD_MUTEX_INITIALIZER,
+			   .changed = PTHREAD_COND_INITIALIZER,
+			   .jobs = jobs,
+			   .error = error };
 	uint32_t started = 0;
 
 	/* The caller works too, so the jobs get done even if no thread can be started. */
-	while (started + 1 < MIN(pipeline->threads, pipeline->jobs) && pthread_create(&helpers[started], NULL, work, &run) == 0)
+	while (started + 1 < MIN(pipeline->threads, pipeline->jobs) &&
+	       pthread_create(&helpers[started], NULL, work, &run) == 0)
 		started++;
 	work(&run);
 	while (started)

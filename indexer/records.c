@@ -7,7 +7,8 @@ static guint identity_hash(gconstpointer identity)
 
 static gboolean identity_equal(gconstpointer a, gconstpointer b)
 {
-	return XXH128_isEqual(((const struct identity *)a)->hash, ((const struct identity *)b)->hash);
+	return XXH128_isEqual(((const struct identity *)a)->hash,
+			      ((const struct identity *)b)->hash);
 }
 
 GHashTable *identity_set_new(void)

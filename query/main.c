@@ -4,15 +4,18 @@
 static bool run(struct session *session)
 {
 	static bool (*const commands[])(struct session *) = {
-		[COMMAND_ADD] = command_add, [COMMAND_DEFINITION] = command_definition, [COMMAND_DELETE] = command_delete,
-		[COMMAND_LIST] = command_list, [COMMAND_VARS] = command_vars, [COMMAND_LINES] = command_lines,
-		[COMMAND_FUNCS] = command_funcs, [COMMAND_ADDR] = command_addr, [COMMAND_INFO] = command_info,
-		[COMMAND_CHECK] = command_check,
+		[COMMAND_ADD] = command_add,	   [COMMAND_DEFINITION] = command_definition,
+		[COMMAND_DELETE] = command_delete, [COMMAND_LIST] = command_list,
+		[COMMAND_VARS] = command_vars,	   [COMMAND_LINES] = command_lines,
+		[COMMAND_FUNCS] = command_funcs,   [COMMAND_ADDR] = command_addr,
+		[COMMAND_INFO] = command_info,	   [COMMAND_CHECK] = command_check,
 	};
 	enum command command = session->options->command;
 
 	if (command == COMMAND_HELP || command == COMMAND_VERSION)
-		return fputs(command == COMMAND_HELP ? options_help : "probedex " PROBEDEX_VERSION "\n", session->out) >= 0;
+		return fputs(command == COMMAND_HELP ? options_help
+						     : "probedex " PROBEDEX_VERSION "\n",
+			     session->out) >= 0;
 
 	bool ok = commands[command](session);
 
@@ -50,10 +53,15 @@ int main(int argc, char **argv)
 	const char *root = secure_getenv("PROBEDEX_SYSROOT");
 	struct options options;
 	struct error error;
-	CLEANUP(session_close) struct session session = {
+	CLEANUP(session_close)
+	struct session session = {
 		.options = &options,
 		.kernel.root = root ? root : "",
-		.query = { .arena = &arena, .options = &options.query, .error = &error, .is_loaded = kernel_has_loaded, .kernel = &session.kernel },
+		.query = { .arena = &arena,
+			   .options = &options.query,
+			   .error = &error,
+			   .is_loaded = kernel_has_loaded,
+			   .kernel = &session.kernel },
 	};
 
 	arena_init(&arena);
@@ -64,7 +72,8 @@ int main(int argc, char **argv)
 		return report_error(&error, "");
 
 	/* Deleting needs no index, and must work when the index does not. */
-	if (options.command != COMMAND_DELETE && options.command < COMMAND_HELP && !session_open(&session))
+	if (options.command != COMMAND_DELETE && options.command < COMMAND_HELP &&
+	    !session_open(&session))
 		return report_error(&error, "");
 	return options.command == COMMAND_BATCH ? command_batch(&session) : answer(&session);
 }

@@ -16,7 +16,8 @@ static const struct arch arches[] = {
 		.stack_pointer = 7,
 		.argument_count = 6,
 		.arguments = { 5, 4, 1, 2, 8, 9 },
-		.registers = { "ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" },
+		.registers = { "ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", "r10",
+			       "r11", "r12", "r13", "r14", "r15" },
 		.other_registers = " ip flags cs ss orig_ax ",
 	},
 	{
@@ -38,7 +39,10 @@ static const struct arch arches[] = {
 		.stack_pointer = 31,
 		.argument_count = 8,
 		.arguments = { 0, 1, 2, 3, 4, 5, 6, 7 },
-		.registers = { "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp" },
+		.registers = { "x0",  "x1",  "x2",  "x3",  "x4",  "x5",	 "x6",	"x7",
+			       "x8",  "x9",  "x10", "x11", "x12", "x13", "x14", "x15",
+			       "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
+			       "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp" },
 		.other_registers = " lr pc pstate ",
 	},
 	{
@@ -58,7 +62,9 @@ static const struct arch arches[] = {
 		.stack_pointer = 2,
 		.argument_count = 8,
 		.arguments = { 10, 11, 12, 13, 14, 15, 16, 17 },
-		.registers = { NULL, "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6" },
+		.registers = { NULL, "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
+			       "a1", "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
+			       "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6" },
 		.other_registers = " epc status badaddr cause orig_a0 ",
 	},
 	{
@@ -82,7 +88,8 @@ static const struct arch arches[] = {
 		.entry_slack = 16,
 		.argument_count = 8,
 		.arguments = { 3, 4, 5, 6, 7, 8, 9, 10 },
-		.registers = { R0_TO_R15, "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31" },
+		.registers = { R0_TO_R15, "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23",
+			       "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31" },
 		.other_registers = " nip msr ctr link xer ccr softe trap dar dsisr ",
 	},
 };
@@ -98,7 +105,8 @@ const struct arch *arch_named(const char *name)
 const struct arch *arch_of_elf(uint16_t machine, uint8_t word, bool big_endian)
 {
 	for (const struct arch *arch = arches; arch < arches + COUNT_OF(arches); arch++)
-		if (arch->machine == machine && arch->word == word && arch->big_endian == big_endian)
+		if (arch->machine == machine && arch->word == word &&
+		    arch->big_endian == big_endian)
 			return arch;
 	return NULL;
 }

@@ -11,12 +11,12 @@ struct arch {
 	uint8_t word;	  /* bytes in a pointer */
 	bool big_endian;
 	bool returns_small_structs; /* in the register that $retval reads */
-	uint8_t stack_pointer; /* DWARF register numbers */
-	uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
-	uint8_t entry_slack;   /* a return probe may be this far into a function */
+	uint8_t stack_pointer;	    /* DWARF register numbers */
+	uint16_t red_zone;	    /* bytes below the stack pointer that a function may use */
+	uint8_t entry_slack;	    /* a return probe may be this far into a function */
 	uint8_t argument_count;
-	uint8_t arguments[8];	   /* the registers that $arg1, $arg2, ... read */
-	const char *registers[33]; /* the kernel's names, by DWARF number */
+	uint8_t arguments[8];	     /* the registers that $arg1, $arg2, ... read */
+	const char *registers[33];   /* the kernel's names, by DWARF number */
 	const char *other_registers; /* more names that it knows, each between blanks */
 };
 

@@ -76,8 +76,9 @@ bool block_pack(const struct plain_block *plain, ZSTD_CCtx *zstd, struct arena *
 		struct bytes *stored, struct error *error)
 {
 	if (plain->bytes.size > MAX_BLOCK_SIZE)
-		return fail(error, ERROR_LIMIT, "a record takes %zu bytes, and the format allows %d",
-			    plain->bytes.size, MAX_BLOCK_SIZE);
+		return fail(error, ERROR_LIMIT,
+			    "a record takes %zu bytes, and the format allows %d", plain->bytes.size,
+			    MAX_BLOCK_SIZE);
 
 	size_t room = ZSTD_compressBound(plain->bytes.size) + (size_t)MAX_COLUMNS * 16;
 	uint8_t *data = arena_alloc(arena, CHECKSUM_SIZE + room);
@@ -88,7 +89,8 @@ bool block_pack(const struct plain_block *plain, ZSTD_CCtx *zstd, struct arena *
 	/* A flush ends a zstd block, and the next column gets statistics of its own. */
 	for (unsigned c = 0; !status && c < plain->columns; c++) {
 		in.size = plain->column_start[c];
-		if (in.size - in.pos >= OWN_TABLES_FROM && plain->bytes.size - in.size >= OWN_TABLES_FROM)
+		if (in.size - in.pos >= OWN_TABLES_FROM &&
+		    plain->bytes.size - in.size >= OWN_TABLES_FROM)
 			status = ZSTD_compressStream2(zstd, &out, &in, ZSTD_e_flush);
 	}
 	in.size = plain->bytes.size;
@@ -109,7 +111,8 @@ uint64_t block_plain_size(struct bytes stored)
 	if (stored.size <= CHECKSUM_SIZE)
 		return 0;
 
-	uint64_t size = ZSTD_getFrameContentSize(stored.at + CHECKSUM_SIZE, stored.size - CHECKSUM_SIZE);
+	uint64_t size =
+		ZSTD_getFrameContentSize(stored.at + CHECKSUM_SIZE, stored.size - CHECKSUM_SIZE);
 
 	return size <= MAX_BLOCK_SIZE ? size : 0;
 }

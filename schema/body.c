@@ -28,7 +28,8 @@ bool scope_within(const struct body *body, uint32_t scope, uint32_t outer)
 
 uint32_t scope_call(const struct body *body, uint32_t scope)
 {
-	while (body->scopes.at[scope].kind == SCOPE_BLOCK || body->scopes.at[scope].kind == SCOPE_RESUMED)
+	while (body->scopes.at[scope].kind == SCOPE_BLOCK ||
+	       body->scopes.at[scope].kind == SCOPE_RESUMED)
 		scope = body->scopes.at[scope].parent;
 	return scope;
 }
@@ -71,7 +72,8 @@ uint32_t instance_of_row(const struct body *body, const u64_vec *instances, cons
 			entered = number;
 			entered_view = entry->view;
 		}
-		rivals |= toucher != NO_SCOPE && scope_call(body, toucher) != scope_call(body, number) &&
+		rivals |= toucher != NO_SCOPE &&
+			  scope_call(body, toucher) != scope_call(body, number) &&
 			  !(holder == number && scope_within(body, number, toucher));
 		toucher = number;
 	}

@@ -18,7 +18,8 @@ struct decoder {
 /* The length of an array whose elements each take a byte or more of `from`. */
 static uint32_t bounded(struct cursor *from, uint64_t count)
 {
-	return (uint32_t)(count <= from->left && count < MAX_BODY_ITEMS ? count : cursor_spoil(from));
+	return (uint32_t)(count <= from->left && count < MAX_BODY_ITEMS ? count
+									: cursor_spoil(from));
 }
 
 /* Takes a step from `from` that must land below `limit`. */
@@ -46,7 +47,8 @@ static bool get_slots(struct decoder *decoder)
 		*slot = (struct slot){ address, (uint32_t)points, (uint32_t)rows };
 		points += rows + spare;
 		all_rows += rows;
-		if (rows + spare - 1 > MAX_VIEW || points >= MAX_BODY_ITEMS || address > MAX_ADDRESS)
+		if (rows + spare - 1 > MAX_VIEW || points >= MAX_BODY_ITEMS ||
+		    address > MAX_ADDRESS)
 			return false;
 	}
 	decoder->points = (uint32_t)points;
@@ -138,7 +140,8 @@ static bool get_scope_head(struct decoder *decoder, struct scope *scope, uint32_
 	uint32_t entries = scope->kind != SCOPE_BLOCK;
 
 	scope->unit = head & SCOPE_OWN_UNIT ? get_u32(in) : parent->unit;
-	if (head & SCOPE_MORE_ENTRIES && (entries = bounded(&decoder->column[BODY_RANGES], get_uint(in))) < 2)
+	if (head & SCOPE_MORE_ENTRIES &&
+	    (entries = bounded(&decoder->column[BODY_RANGES], get_uint(in))) < 2)
 		return false;
 	vec_make(decoder->arena, &scope->entries, entries);
 	if (scope->kind == SCOPE_BLOCK) {
@@ -151,7 +154,8 @@ static bool get_scope_head(struct decoder *decoder, struct scope *scope, uint32_
 	}
 	if (scope->kind != SCOPE_BLOCK && scope != root) {
 		scope->call_file = get_u32(in);
-		scope->call_line = parent->instance ? get_u32(in) : (*call_line += (uint32_t)get_int(in));
+		scope->call_line =
+			parent->instance ? get_u32(in) : (*call_line += (uint32_t)get_int(in));
 	}
 	return scope->depth < MAX_SCOPE_DEPTH;
 }
@@ -203,7 +207,8 @@ static bool get_scopes(struct decoder *decoder)
 
 		slot[1] = *slot;
 		scope->first_binding = decoder->bindings;
-		scope->bindings = (uint32_t)get_below(in, body->bindings.count - decoder->bindings + 1);
+		scope->bindings =
+			(uint32_t)get_below(in, body->bindings.count - decoder->bindings + 1);
 		for (uint32_t i = 0; i < scope->bindings; i++) {
 			struct binding *binding = &body->bindings.at[decoder->bindings++];
 

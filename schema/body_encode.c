@@ -10,7 +10,7 @@ struct encoder {
 	const struct body *body;
 	struct buffer *column;
 	struct arena *scratch;
-	VEC(struct slot) slots; /* by address: first those of the rows, at last all */
+	VEC(struct slot) slots;	  /* by address: first those of the rows, at last all */
 	VEC(struct point) strays; /* points at addresses without a row */
 };
 
@@ -46,10 +46,12 @@ static void merge_strays(struct encoder *encoder)
 
 	vec_sort(&encoder->strays, compare_points);
 	vec_each (stray, &encoder->strays) {
-		while (next < encoder->slots.count && encoder->slots.at[next].address < stray->address)
+		while (next < encoder->slots.count &&
+		       encoder->slots.at[next].address < stray->address)
 			vec_push(encoder->scratch, &merged, encoder->slots.at[next++]);
 		if (!merged.count || vec_last(&merged)->address != stray->address)
-			vec_push(encoder->scratch, &merged, (struct slot){ .address = stray->address });
+			vec_push(encoder->scratch, &merged,
+				 (struct slot){ .address = stray->address });
 		vec_last(&merged)->views = stray->view + 1;
 	}
 	while (next < encoder->slots.count)
@@ -63,7 +65,8 @@ static void gather_slots(struct encoder *encoder)
 
 	vec_each (row, &body->rows) {
 		if (!encoder->slots.count || vec_last(&encoder->slots)->address != row->address)
-			vec_push(encoder->scratch, &encoder->slots, (struct slot){ .address = row->address });
+			vec_push(encoder->scratch, &encoder->slots,
+				 (struct slot){ .address = row->address });
 		vec_last(&encoder->slots)->views = ++vec_last(&encoder->slots)->rows;
 	}
 	vec_each (scope, &body->scopes) {
@@ -107,7 +110,8 @@ static int64_t slot_number(const struct encoder *encoder, uint64_t address)
 
 static int64_t point_number(const struct encoder *encoder, struct point point)
 {
-	return encoder->slots.at[slot_number(encoder, point.address)].first_point + (int64_t)point.view;
+	return encoder->slots.at[slot_number(encoder, point.address)].first_point +
+	       (int64_t)point.view;
 }
 
 static unsigned row_mark(const struct row *row)
@@ -133,8 +137,9 @@ static void put_rows(struct encoder *encoder)
 
 	vec_each (row, rows) {
 		uint32_t home = rows->at[0].file;
-		uint64_t step = row == rows->at	  ? ROW_STEP_AWAY
-				: row->file == file ? ROW_STEP_LINE + zigzag((int64_t)row->line - line)
+		uint64_t step = row == rows->at ? ROW_STEP_AWAY
+				: row->file == file
+					? ROW_STEP_LINE + zigzag((int64_t)row->line - line)
 				: row->file == home ? ROW_STEP_HOME
 						    : ROW_STEP_AWAY;
 
@@ -159,7 +164,8 @@ static void put_locations(struct encoder *encoder, const struct binding *binding
 {
 	struct buffer *out = &encoder->column[BODY_LOCATIONS];
 
-	put_uint(&encoder->column[BODY_EXPRESSIONS], binding->everywhere ? 0 : binding->locations.count + 1);
+	put_uint(&encoder->column[BODY_EXPRESSIONS],
+		 binding->everywhere ? 0 : binding->locations.count + 1);
 	vec_each (location, &binding->locations) {
 		put_bytes(&encoder->column[BODY_EXPRESSIONS], location->expression);
 		if (binding->everywhere)
@@ -250,7 +256,8 @@ static void put_scopes(struct encoder *encoder)
 
 		put_uint(&encoder->column[BODY_SCOPES], scope->bindings);
 		for (uint32_t i = 0; i < scope->bindings; i++) {
-			const struct binding *binding = &body->bindings.at[scope->first_binding + i];
+			const struct binding *binding =
+				&body->bindings.at[scope->first_binding + i];
 
 			put_int(&encoder->column[BODY_SCOPES], binding->variable - variable);
 			variable = binding->variable;

@@ -43,7 +43,9 @@ const char *digest_of(sqlite3 *db, struct arena *arena)
 	int status;
 
 	XXH3_128bits_reset(&state);
-	if (sqlite3_prepare_v2(db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT NULL ORDER BY name",
+	if (sqlite3_prepare_v2(db,
+			       "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT "
+			       "NULL ORDER BY name",
 			       -1, &tables, NULL) != SQLITE_OK)
 		return NULL;
 	while ((status = sqlite3_step(tables)) == SQLITE_ROW)

@@ -53,8 +53,8 @@ enum opcode {
 	OP_NOP = 0x96,
 	OP_TLS_ADDRESS = 0x9b,
 	OP_CALL_FRAME_CFA = 0x9c,
-	OP_BIT_PIECE = 0x9d,	    /* number: size in bits; offset: in bits */
-	OP_IMPLICIT_VALUE = 0x9e,   /* data: in the target's byte order */
+	OP_BIT_PIECE = 0x9d,	  /* number: size in bits; offset: in bits */
+	OP_IMPLICIT_VALUE = 0x9e, /* data: in the target's byte order */
 	OP_STACK_VALUE = 0x9f,
 	OP_IMPLICIT_POINTER = 0xa0, /* number: 1 + a binding of this body, or 0 if unknown */
 	OP_ENTRY_VALUE = 0xa3,	    /* data: an expression */

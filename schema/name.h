@@ -8,13 +8,13 @@
 #include "schema/codec.h"
 
 enum name_kind {
-	NAMED_CODE,   /* addresses of symbols in code; one for each symbol */
-	NAMED_DATA,   /* addresses of other symbols */
-	NAMED_BODY,   /* bodies that are, or have inlined, a function of this name */
+	NAMED_CODE,	/* addresses of symbols in code; one for each symbol */
+	NAMED_DATA,	/* addresses of other symbols */
+	NAMED_BODY,	/* bodies that are, or have inlined, a function of this name */
 	NAMED_FUNCTION, /* those functions */
-	NAMED_GLOBAL, /* units that define a variable of this name, and one that declares it */
-	NAMED_TYPE,   /* tags, typedefs and base types */
-	NAMED_FILE,   /* files whose path ends in this name */
+	NAMED_GLOBAL,	/* units that define a variable of this name, and one that declares it */
+	NAMED_TYPE,	/* tags, typedefs and base types */
+	NAMED_FILE,	/* files whose path ends in this name */
 	NAMED_OBJECT,
 	NAME_KINDS
 };

@@ -6,8 +6,8 @@
 
 /* What the indexed kernel can do. */
 enum capability {
-	CAN_NAME_DATA = 1,	  /* kallsyms has data symbols */
-	CAN_PROBE_NOTRACE = 2,	  /* functions without an ftrace site take probes */
+	CAN_NAME_DATA = 1,     /* kallsyms has data symbols */
+	CAN_PROBE_NOTRACE = 2, /* functions without an ftrace site take probes */
 	CAN_PROBE_FTRACE_SITE = 4,
 	CAN_ARG_N = 8,		  /* $argN at a function's entry */
 	CAN_ARG_N_ON_RETURN = 16, /* and in return probes */

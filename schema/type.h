@@ -43,7 +43,7 @@ struct member {
 	const char *name; /* "" if anonymous */
 	uint32_t type;
 	uint32_t bit_size; /* 0 unless a bitfield */
-	int64_t value;	   /* bits from the struct's start, in memory order; an enumerator's value */
+	int64_t value; /* bits from the struct's start, in memory order; an enumerator's value */
 };
 
 struct tag_definition {

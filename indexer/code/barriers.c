@@ -7,7 +7,7 @@
 struct finder {
 	struct image *image;
 	struct arena *arena;
-	barrier_vec found; /* in any order, and overlapping */
+	barrier_vec found;	  /* in any order, and overlapping */
 	bool *traced, *forbidden; /* for each label */
 };
 
@@ -18,7 +18,8 @@ static void bar(struct finder *finder, uint64_t start, uint64_t end, enum barrie
 }
 
 /* vmlinux marks an area with two symbols, and a module has a section for it. */
-static struct range area(const struct image *image, const char *start, const char *stop, const char *name)
+static struct range area(const struct image *image, const char *start, const char *stop,
+			 const char *name)
 {
 	struct range range = { image_symbol(image, start), image_symbol(image, stop) };
 
@@ -43,11 +44,14 @@ struct layout {
 static struct layout layout_of(const struct image *image, struct range table, const unsigned *sizes)
 {
 	for (; *sizes; sizes++) {
-		for (int relative = 1; relative >= 0 && (table.end - table.start) % *sizes == 0; relative--) {
-			struct layout layout = { *sizes, relative ? image_relative : image_pointer };
+		for (int relative = 1; relative >= 0 && (table.end - table.start) % *sizes == 0;
+		     relative--) {
+			struct layout layout = { *sizes,
+						 relative ? image_relative : image_pointer };
 			uint64_t entry = table.start;
 
-			while (entry < table.end && image_is_code(image, layout.follow(image, entry)))
+			while (entry < table.end &&
+			       image_is_code(image, layout.follow(image, entry)))
 				entry += layout.size;
 			if (entry == table.end)
 				return layout;
@@ -60,10 +64,12 @@ static int compare_jump_labels(const void *a, const void *b)
 {
 	const struct relocation *x = a, *y = b;
 
-	return x->address != y->address ? ORDER(x->address, y->address) : ORDER(x->target, y->target);
+	return x->address != y->address ? ORDER(x->address, y->address)
+					: ORDER(x->target, y->target);
 }
 
-static void bar_table(struct finder *finder, struct range table, const unsigned *sizes, enum barrier_reason reason)
+static void bar_table(struct finder *finder, struct range table, const unsigned *sizes,
+		      enum barrier_reason reason)
 {
 	struct image *image = finder->image;
 	struct layout layout = layout_of(image, table, sizes);
@@ -75,7 +81,9 @@ static void bar_table(struct finder *finder, struct range table, const unsigned 
 		if (reason == BARRIER_JUMP_LABEL) {
 			unsigned field = layout.follow == image_relative ? 4 : image->arch->word;
 
-			vec_push(finder->arena, &image->jump_labels, (struct relocation){ address, layout.follow(image, entry + field) });
+			vec_push(finder->arena, &image->jump_labels,
+				 (struct relocation){ address,
+						      layout.follow(image, entry + field) });
 		}
 	}
 }
@@ -84,15 +92,20 @@ static void bar_instructions(struct finder *finder)
 {
 	const struct image *image = finder->image;
 
-	bar_table(finder, area(image, "__start___jump_table", "__stop___jump_table", "__jump_table"),
-		  (const unsigned[]){ 8U + image->arch->word, 3U * image->arch->word, 0 }, BARRIER_JUMP_LABEL);
+	bar_table(finder,
+		  area(image, "__start___jump_table", "__stop___jump_table", "__jump_table"),
+		  (const unsigned[]){ 8U + image->arch->word, 3U * image->arch->word, 0 },
+		  BARRIER_JUMP_LABEL);
 	vec_sort(&finder->image->jump_labels, compare_jump_labels);
-	bar_table(finder, area(image, "__start_static_call_sites", "__stop_static_call_sites", ".static_call_sites"),
+	bar_table(finder,
+		  area(image, "__start_static_call_sites", "__stop_static_call_sites",
+		       ".static_call_sites"),
 		  (const unsigned[]){ 8, 0 }, BARRIER_STATIC_CALL);
 	bar_table(finder, area(image, "__start___bug_table", "__stop___bug_table", "__bug_table"),
 		  (const unsigned[]){ 8, 12, 16, 24, 0 }, BARRIER_TRAP);
 	if (image->arch->machine == EM_AARCH64)
-		bar_table(finder, area(image, "__start___ex_table", "__stop___ex_table", "__ex_table"),
+		bar_table(finder,
+			  area(image, "__start___ex_table", "__stop___ex_table", "__ex_table"),
 			  (const unsigned[]){ 12, 8, 0 }, BARRIER_EXCEPTION);
 }
 
@@ -119,17 +132,30 @@ static void forbid_area(struct finder *finder, struct range range, enum barrier_
 static void bar_protected_text(struct finder *finder)
 {
 	const struct image *image = finder->image;
-	struct range list = area(image, "__start_kprobe_blacklist", "__stop_kprobe_blacklist", "_kprobe_blacklist");
+	struct range list = area(image, "__start_kprobe_blacklist", "__stop_kprobe_blacklist",
+				 "_kprobe_blacklist");
 	uint16_t machine = image->arch->machine;
 
-	forbid_area(finder, area(image, "__noinstr_text_start", "__noinstr_text_end", ".noinstr.text"), BARRIER_NOINSTR);
-	forbid_area(finder, area(image, "__kprobes_text_start", "__kprobes_text_end", ".kprobes.text"), BARRIER_BLACKLIST);
-	forbid_area(finder, area(image, "__entry_text_start", "__entry_text_end", ".entry.text"), BARRIER_ENTRY);
+	forbid_area(finder,
+		    area(image, "__noinstr_text_start", "__noinstr_text_end", ".noinstr.text"),
+		    BARRIER_NOINSTR);
+	forbid_area(finder,
+		    area(image, "__kprobes_text_start", "__kprobes_text_end", ".kprobes.text"),
+		    BARRIER_BLACKLIST);
+	forbid_area(finder, area(image, "__entry_text_start", "__entry_text_end", ".entry.text"),
+		    BARRIER_ENTRY);
 	if (machine != EM_PPC64)
-		forbid_area(finder, area(image, "__irqentry_text_start", "__irqentry_text_end", ".irqentry.text"), BARRIER_ENTRY);
+		forbid_area(finder,
+			    area(image, "__irqentry_text_start", "__irqentry_text_end",
+				 ".irqentry.text"),
+			    BARRIER_ENTRY);
 	if (machine == EM_AARCH64) {
-		forbid_area(finder, area(image, "__hyp_text_start", "__hyp_text_end", ".hyp.text"), BARRIER_ENTRY);
-		forbid_area(finder, area(image, "__hyp_idmap_text_start", "__hyp_idmap_text_end", ".hyp.idmap.text"), BARRIER_ENTRY);
+		forbid_area(finder, area(image, "__hyp_text_start", "__hyp_text_end", ".hyp.text"),
+			    BARRIER_ENTRY);
+		forbid_area(finder,
+			    area(image, "__hyp_idmap_text_start", "__hyp_idmap_text_end",
+				 ".hyp.idmap.text"),
+			    BARRIER_ENTRY);
 	}
 	for (uint64_t entry = list.start; entry < list.end; entry += image->arch->word) {
 		uint64_t function = image_pointer(image, entry);
@@ -137,7 +163,9 @@ static void bar_protected_text(struct finder *finder)
 		if (is_labelled_code(image, function)) {
 			const struct label *label = image_label(image, function);
 
-			forbid_area(finder, (struct range){ label->address, image_label_end(image, label) }, BARRIER_BLACKLIST);
+			forbid_area(finder,
+				    (struct range){ label->address, image_label_end(image, label) },
+				    BARRIER_BLACKLIST);
 		}
 	}
 }
@@ -173,7 +201,8 @@ static bool find_traced(struct finder *finder, uint32_t capabilities)
 		uint64_t site = image_pointer(image, entry);
 
 		/* The no-ops before a section's first function come before any label. */
-		if (site != NO_ADDRESS && !image_label(image, site) && is_labelled_code(image, site + 8))
+		if (site != NO_ADDRESS && !image_label(image, site) &&
+		    is_labelled_code(image, site + 8))
 			site += 8;
 		if (!is_labelled_code(image, site))
 			continue;
@@ -182,7 +211,8 @@ static bool find_traced(struct finder *finder, uint32_t capabilities)
 		if (!(capabilities & CAN_PROBE_FTRACE_SITE))
 			bar(finder, site, site + 1, BARRIER_FTRACE_SITE);
 	}
-	return list.start < list.end && (image_bytes(image, list.start).size || image_relocation(image, list.start, list.end));
+	return list.start < list.end && (image_bytes(image, list.start).size ||
+					 image_relocation(image, list.start, list.end));
 }
 
 /* The label of `f` for `f.cold` or `f.isra.0`, which the kernel judges by it; or NULL. */
@@ -211,7 +241,8 @@ static void bar_functions(struct finder *finder, bool needs_tracing)
 			continue;
 		if (stem && finder->forbidden[stem - labels])
 			bar(finder, label->address, end, BARRIER_BLACKLIST);
-		if (needs_tracing && !finder->traced[label - labels] && !(stem && finder->traced[stem - labels]))
+		if (needs_tracing && !finder->traced[label - labels] &&
+		    !(stem && finder->traced[stem - labels]))
 			bar(finder, label->address, end, BARRIER_NOTRACE);
 	}
 }
@@ -258,7 +289,8 @@ static void flatten(struct finder *finder)
 	uint64_t previous = 0;
 
 	vec_each (barrier, &finder->found) {
-		vec_push(finder->arena, &edges, (struct edge){ barrier->start, barrier->reason, 1 });
+		vec_push(finder->arena, &edges,
+			 (struct edge){ barrier->start, barrier->reason, 1 });
 		vec_push(finder->arena, &edges, (struct edge){ barrier->end, barrier->reason, -1 });
 	}
 	vec_sort(&edges, compare_edges);
@@ -269,10 +301,12 @@ static void flatten(struct finder *finder)
 		while (reason < BARRIER_END && !in_force[reason])
 			reason++;
 		if (address > previous && reason < BARRIER_END) {
-			if (flat->count && vec_last(flat)->end == previous && vec_last(flat)->reason == reason)
+			if (flat->count && vec_last(flat)->end == previous &&
+			    vec_last(flat)->reason == reason)
 				vec_last(flat)->end = address;
 			else
-				vec_push(finder->arena, flat, (struct barrier){ previous, address, reason });
+				vec_push(finder->arena, flat,
+					 (struct barrier){ previous, address, reason });
 		}
 		in_force[edge->reason] += edge->change;
 		previous = address;
@@ -281,9 +315,11 @@ static void flatten(struct finder *finder)
 
 void kernel_find_barriers(struct image *image, uint32_t capabilities, struct arena *arena)
 {
-	struct finder finder = { .image = image, .arena = arena,
+	struct finder finder = { .image = image,
+				 .arena = arena,
 				 .traced = arena_array(arena, bool, image->record.labels.count),
-				 .forbidden = arena_array(arena, bool, image->record.labels.count) };
+				 .forbidden =
+					 arena_array(arena, bool, image->record.labels.count) };
 	bool has_sites = find_traced(&finder, capabilities);
 
 	bar_sections(&finder);

@@ -36,7 +36,8 @@ static bool has_message(const struct image *image, const char *message)
 /* Without KALLSYMS_ALL, kallsyms has about as many symbols as the code does. */
 static bool kallsyms_has_data(const struct image *image)
 {
-	struct cursor in = cursor_over(image_bytes(image, image_symbol(image, "kallsyms_num_syms")));
+	struct cursor in =
+		cursor_over(image_bytes(image, image_symbol(image, "kallsyms_num_syms")));
 	uint64_t listed = get_fixed(&in, 4, image->arch->big_endian), code = 0, data = 0;
 
 	vec_each (label, &image->record.labels)
@@ -54,12 +55,15 @@ uint32_t kernel_capabilities(const struct image *vmlinux)
 
 	if (kallsyms_has_data(vmlinux))
 		can |= CAN_NAME_DATA;
-	if (!has_symbol(vmlinux, "within_notrace_func") && !has_message(vmlinux, "Could not probe notrace function"))
+	if (!has_symbol(vmlinux, "within_notrace_func") &&
+	    !has_message(vmlinux, "Could not probe notrace function"))
 		can |= CAN_PROBE_NOTRACE;
 	if (has_symbol(vmlinux, "kprobe_ftrace_handler"))
 		can |= CAN_PROBE_FTRACE_SITE;
 	if (has_message(vmlinux, "$arg<N>"))
-		can |= CAN_ARG_N | (has_symbol(vmlinux, "trace_kprobe_entry_handler") ? CAN_ARG_N_ON_RETURN : 0);
+		can |= CAN_ARG_N |
+		       (has_symbol(vmlinux, "trace_kprobe_entry_handler") ? CAN_ARG_N_ON_RETURN
+									  : 0);
 	if (has_symbol(vmlinux, "print_type_char"))
 		can |= CAN_TYPE_CHAR;
 	if (has_message(vmlinux, "symstr"))
@@ -82,14 +86,18 @@ bool kernel_apply_config(const char *path, uint32_t *capabilities, struct error 
 	if (!g_file_get_contents(path, &text, NULL, &problem))
 		return fail(error, ERROR_INPUT, "%s", problem->message);
 
-	g_auto(GStrv) lines = g_strsplit_set(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), "\r\n", -1);
+	g_auto(GStrv) lines =
+		g_strsplit_set(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), "\r\n", -1);
 
 	for (char **line = lines; *line; line++)
 		g_strstrip(*line);
 	if (!strstr(text, "CONFIG_"))
-		return fail(error, ERROR_INPUT, "%s sets no CONFIG_ option; give the kernel's .config, uncompressed", path);
+		return fail(error, ERROR_INPUT,
+			    "%s sets no CONFIG_ option; give the kernel's .config, uncompressed",
+			    path);
 
-	*capabilities &= ~(uint32_t)(CAN_NAME_DATA | CAN_PROBE_NOTRACE | CAN_PROBE_FTRACE_SITE | CAN_ARG_N);
+	*capabilities &=
+		~(uint32_t)(CAN_NAME_DATA | CAN_PROBE_NOTRACE | CAN_PROBE_FTRACE_SITE | CAN_ARG_N);
 	if (is_set(lines, "KALLSYMS_ALL"))
 		*capabilities |= CAN_NAME_DATA;
 	if (!is_set(lines, "DYNAMIC_FTRACE") || is_set(lines, "KPROBE_EVENTS_ON_NOTRACE"))

@@ -16,7 +16,8 @@ struct builder {
 	bool indirect; /* the body has a computed jump */
 };
 
-static uint64_t target_of(const struct builder *builder, uint64_t address, struct instruction instruction)
+static uint64_t target_of(const struct builder *builder, uint64_t address,
+			  struct instruction instruction)
 {
 	uint64_t end = address + instruction.length;
 	const struct relocation *relocation = image_relocation(builder->image, address, end);
@@ -37,25 +38,32 @@ static bool decode_range(struct builder *builder, struct range range)
 	bool follows = false;
 
 	for (uint64_t address = range.start; address < range.end;) {
-		struct instruction instruction = builder->set->decode((struct bytes){ code.at, code.left }, image->arch);
+		struct instruction instruction =
+			builder->set->decode((struct bytes){ code.at, code.left }, image->arch);
 		enum flow flow = instruction.flow;
 
 		if (!instruction.length)
 			return false;
 		if (flow == FLOW_BRANCH || flow == FLOW_JUMP)
 			vec_push(builder->arena, &builder->edges,
-				 (struct edge){ graph->steps.count, target_of(builder, address, instruction) });
+				 (struct edge){ graph->steps.count,
+						target_of(builder, address, instruction) });
 
 		/* A jump label is a no-op or a jump as built, and either once the kernel runs. */
-		for (; label < image->jump_labels.count && image->jump_labels.at[label].address <= address; label++) {
+		for (; label < image->jump_labels.count &&
+		       image->jump_labels.at[label].address <= address;
+		     label++) {
 			vec_push(builder->arena, &builder->edges,
-				 (struct edge){ graph->steps.count, image->jump_labels.at[label].target });
+				 (struct edge){ graph->steps.count,
+						image->jump_labels.at[label].target });
 			flow = FLOW_BRANCH;
 		}
 
 		/* Until the jumps are known, `open` means that it is no padding. */
 		vec_push(builder->arena, &graph->steps,
-			 (struct step){ .address = address, .follows = follows, .open = flow != FLOW_FILLER });
+			 (struct step){ .address = address,
+					.follows = follows,
+					.open = flow != FLOW_FILLER });
 		builder->indirect |= flow == FLOW_INDIRECT;
 		follows = flow == FLOW_ON || flow == FLOW_FILLER || flow == FLOW_BRANCH;
 		address += get_raw(&code, instruction.length).size;
@@ -71,17 +79,20 @@ static void link_jumps(struct builder *builder, uint64_t entry)
 		uint32_t rank = vec_rank(&graph->steps, address, edge->target);
 
 		if (rank < graph->steps.count && graph->steps.at[rank].address == edge->target) {
-			vec_push(builder->arena, &graph->jumps, (struct jump){ edge->from, graph->steps.at[rank].jump });
+			vec_push(builder->arena, &graph->jumps,
+				 (struct jump){ edge->from, graph->steps.at[rank].jump });
 			graph->steps.at[rank].jump = graph->jumps.count;
 		}
 	}
 
-	/* Code that nothing leads to is a switch's case or a fault's handler, unless it is padding. */
+	/* Code that nothing leads to is a switch's case or a fault's handler, unless it is padding.
+	 */
 	bool reached = false;
 
 	vec_each (step, &graph->steps) {
 		reached = step->jump || (step->follows && reached);
-		step->open = step->address == entry || (!reached && (step->open || builder->indirect));
+		step->open =
+			step->address == entry || (!reached && (step->open || builder->indirect));
 		reached |= step->open;
 	}
 }
@@ -112,7 +123,8 @@ static bool decode_body(struct builder *builder, const struct body *body)
 		vec_each (range, &root->ranges) {
 			if (range->start != *start || range->start == range->end)
 				continue;
-			if ((builder->graph->steps.count && *start <= vec_last(&builder->graph->steps)->address) ||
+			if ((builder->graph->steps.count &&
+			     *start <= vec_last(&builder->graph->steps)->address) ||
 			    !decode_range(builder, *range))
 				return false;
 		}
@@ -124,7 +136,10 @@ static bool decode_body(struct builder *builder, const struct body *body)
 void flow_graph_build(struct flow_graph *graph, const struct image *image, const struct body *body,
 		      struct arena *arena)
 {
-	struct builder builder = { .graph = graph, .image = image, .set = instruction_set_of(image->arch), .arena = arena };
+	struct builder builder = { .graph = graph,
+				   .image = image,
+				   .set = instruction_set_of(image->arch),
+				   .arena = arena };
 
 	*graph = (struct flow_graph){ 0 };
 	if (builder.set && decode_body(&builder, body))
@@ -132,10 +147,14 @@ void flow_graph_build(struct flow_graph *graph, const struct image *image, const
 
 	*graph = (struct flow_graph){ 0 };
 	vec_each (row, &body->rows) {
-		bool follows = row != body->rows.at && scope_holds(body->scopes.at, row->address - 1);
+		bool follows =
+			row != body->rows.at && scope_holds(body->scopes.at, row->address - 1);
 
 		if (row->view == 0)
-			vec_push(arena, &graph->steps, (struct step){ .address = row->address, .follows = follows, .open = !follows });
+			vec_push(arena, &graph->steps,
+				 (struct step){ .address = row->address,
+						.follows = follows,
+						.open = !follows });
 	}
 	attach_rows(graph, body);
 }

@@ -14,6 +14,7 @@
  *	j  k  a branch's distance, short or long	r  R  a return, bare or with two bytes
  *	J  K  a jump's distance, short or long		n  ModRM; a no-op
  */
+/* clang-format off */
 static const char one_byte[] =
 	"mmmmbz..mmmmbz.2" "mmmmbz..mmmmbz.." "mmmmbzp.mmmmbzp." "mmmmbzp.mmmmbzp."
 	"................" "................" "..xmppppzZbB...." "jjjjjjjjjjjjjjjj"
@@ -24,6 +25,7 @@ static const char two_byte[] =
 	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmm"
 	"kkkkkkkkkkkkkkkk" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
 	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+/* clang-format on */
 
 struct x86 {
 	struct cursor in;
@@ -88,14 +90,22 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 	struct instruction instruction = { 0 };
 
 	switch (letter) {
-	case 'm': case 'B': case 'Z': case 'g': case 'f': case 'n':
+	case 'm':
+	case 'B':
+	case 'Z':
+	case 'g':
+	case 'f':
+	case 'n':
 		field = skip_modrm(&x86.in);
 		break;
 	default:
 		break;
 	}
 	switch (letter) {
-	case 'b': case 'B': case 'j': case 'J':
+	case 'b':
+	case 'B':
+	case 'j':
+	case 'J':
 		immediate = 1;
 		break;
 	case 'R':
@@ -104,10 +114,13 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 	case 'e':
 		immediate = 3;
 		break;
-	case 'c': case 'k': case 'K':
+	case 'c':
+	case 'k':
+	case 'K':
 		immediate = 4;
 		break;
-	case 'z': case 'Z':
+	case 'z':
+	case 'Z':
 		immediate = sized;
 		break;
 	case 'v':
@@ -161,13 +174,16 @@ static struct instruction decode_arm64(struct bytes code, const struct arch *arc
 
 	for (size_t i = 0; i < COUNT_OF(forms); i++)
 		if ((word & forms[i].mask) == forms[i].pattern)
-			return (struct instruction){ 4, forms[i].flow, 4 * sign_extend(word >> forms[i].shift, forms[i].bits) };
+			return (struct instruction){ 4, forms[i].flow,
+						     4 * sign_extend(word >> forms[i].shift,
+								     forms[i].bits) };
 	return (struct instruction){ .length = in.bad ? 0 : 4 };
 }
 
 const struct instruction_set *instruction_set_of(const struct arch *arch)
 {
-	static const struct instruction_set x86 = { decode_x86, true }, arm64 = { decode_arm64, false };
+	static const struct instruction_set x86 = { decode_x86, true },
+					    arm64 = { decode_arm64, false };
 
 	switch (arch->machine) {
 	case EM_X86_64:

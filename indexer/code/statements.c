@@ -43,7 +43,7 @@ struct analysis {
 	struct batch *batch;
 	struct body *body;
 	struct arena *scratch;
-	VEC(struct owner) owners; /* by position */
+	VEC(struct owner) owners;     /* by position */
 	struct statement *statements; /* for each row */
 	struct flow_graph graph;
 	uint32_t *visited; /* for each step: 1 + the row whose walk last passed it */
@@ -61,12 +61,15 @@ static void find_owners(struct analysis *analysis)
 		if (scope->kind == SCOPE_BLOCK || !scope->function)
 			continue;
 
-		const struct function_record *record = analysis->batch->functions.at[scope->function - 1];
-		struct owner owner = { .position = position_of(record->function.file, record->function.line),
+		const struct function_record *record =
+			analysis->batch->functions.at[scope->function - 1];
+		struct owner owner = { .position = position_of(record->function.file,
+							       record->function.line),
 				       .column = record->column };
 		uint32_t rank = vec_rank(&analysis->owners, position, owner.position);
 
-		if (rank == analysis->owners.count || analysis->owners.at[rank].position != owner.position) {
+		if (rank == analysis->owners.count ||
+		    analysis->owners.at[rank].position != owner.position) {
 			vec_push(analysis->scratch, &analysis->owners, owner);
 			memmove(&analysis->owners.at[rank + 1], &analysis->owners.at[rank],
 				(analysis->owners.count - 1 - rank) * sizeof(owner));
@@ -94,7 +97,8 @@ static void attribute_rows(struct analysis *analysis)
 		if (!(row->flags & ROW_STATEMENT) || !row->line)
 			continue;
 
-		uint32_t rank = vec_rank(&analysis->owners, position, position_of(row->file, row->line) + 1);
+		uint32_t rank = vec_rank(&analysis->owners, position,
+					 position_of(row->file, row->line) + 1);
 		struct owner *owner = rank ? &analysis->owners.at[rank - 1] : NULL;
 
 		if (!owner || owner->position >> 32 != row->file) {
@@ -104,15 +108,18 @@ static void attribute_rows(struct analysis *analysis)
 		owner->has_lines |= !is_at_owner(row, owner);
 		statement->owner = owner;
 		statement->instance = instance_of_row(body, &owner->instances, row);
-		statement->call = (uint64_t)rank << 32 |
-				  (statement->instance == NO_SCOPE ? UINT32_MAX - 1 : scope_call(body, statement->instance));
+		statement->call =
+			(uint64_t)rank << 32 |
+			(statement->instance == NO_SCOPE ? UINT32_MAX - 1
+							 : scope_call(body, statement->instance));
 	}
 }
 
 enum meeting { MET_NOTHING, MET_SAME_LINE, MET_OTHER_LINE };
 
 /* Looks back through rows [first, end) for a statement of the same call as `row`. */
-static enum meeting meet(const struct analysis *analysis, uint32_t row, uint32_t first, uint32_t end)
+static enum meeting meet(const struct analysis *analysis, uint32_t row, uint32_t first,
+			 uint32_t end)
 {
 	const struct row *rows = analysis->body->rows.at;
 
@@ -144,14 +151,16 @@ static bool continues(struct analysis *analysis, uint32_t row, uint32_t from)
 		const struct step *step = &graph->steps.at[at];
 
 		if (walked)
-			meeting = meet(analysis, row, step->first_row, step->first_row + step->rows);
+			meeting =
+				meet(analysis, row, step->first_row, step->first_row + step->rows);
 		if (meeting == MET_OTHER_LINE || (meeting == MET_NOTHING && step->open))
 			return false;
 		met |= meeting == MET_SAME_LINE && at != from;
 		if (meeting == MET_NOTHING) {
 			if (step->follows)
 				visit(analysis, at - 1, row, &depth);
-			for (uint32_t jump = step->jump; jump; jump = graph->jumps.at[jump - 1].next)
+			for (uint32_t jump = step->jump; jump;
+			     jump = graph->jumps.at[jump - 1].next)
 				visit(analysis, graph->jumps.at[jump - 1].from, row, &depth);
 		}
 		if (!depth)
@@ -174,14 +183,16 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 	const struct statement *statement = &analysis->statements[number];
 	struct row *row = &analysis->body->rows.at[number];
 	struct scope *scope = statement->owner && statement->instance != NO_SCOPE
-				      ? &analysis->body->scopes.at[statement->instance] : NULL;
+				      ? &analysis->body->scopes.at[statement->instance]
+				      : NULL;
 
 	if (scope && scope->kind == SCOPE_INLINE) {
 		if (is_entry(scope, row, false))
 			return;
-		if (statement->owner->has_lines && row->column && is_at_owner(row, statement->owner) &&
-		    !is_entry(scope, row, true)) {
-			vec_push(&analysis->batch->arena, &scope->entries, (struct point){ row->address, row->view });
+		if (statement->owner->has_lines && row->column &&
+		    is_at_owner(row, statement->owner) && !is_entry(scope, row, true)) {
+			vec_push(&analysis->batch->arena, &scope->entries,
+				 (struct point){ row->address, row->view });
 			return;
 		}
 	}
@@ -203,6 +214,7 @@ void statements_analyse(const struct image *image, struct batch *batch, struct b
 	vec_each (step, &analysis.graph.steps)
 		for (uint32_t row = step->first_row; row < step->first_row + step->rows; row++)
 			if (analysis.statements[row].call)
-				analyse_row(&analysis, row, (uint32_t)(step - analysis.graph.steps.at));
+				analyse_row(&analysis, row,
+					    (uint32_t)(step - analysis.graph.steps.at));
 	arena_rewind(scratch, mark);
 }

@@ -16,8 +16,9 @@ struct debug_sections debug_sections_of(Elf *elf)
 		const char *name;
 		struct bytes *bytes;
 	} wanted[] = {
-		{ "line", &sections.line }, { "str", &sections.str }, { "line_str", &sections.line_str },
-		{ "loc", &sections.loc }, { "loclists", &sections.loclists }, { "addr", &sections.addr },
+		{ "line", &sections.line },	    { "str", &sections.str },
+		{ "line_str", &sections.line_str }, { "loc", &sections.loc },
+		{ "loclists", &sections.loclists }, { "addr", &sections.addr },
 	};
 
 	for (struct elf_section section = { .elf = elf }; elf_section_next(&section);) {
@@ -28,7 +29,8 @@ struct debug_sections debug_sections_of(Elf *elf)
 		size_t length = strcspn(name, "."); /* before ".dwo" */
 
 		for (size_t i = 0; i < COUNT_OF(wanted); i++)
-			if (!strncmp(name, wanted[i].name, length) && !wanted[i].name[length] && !wanted[i].bytes->size)
+			if (!strncmp(name, wanted[i].name, length) && !wanted[i].name[length] &&
+			    !wanted[i].bytes->size)
 				*wanted[i].bytes = elf_section_bytes(&section);
 	}
 	return sections;
@@ -46,7 +48,8 @@ Dwarf *binary_dwarf(struct binary *binary)
 static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			     const char *path, const char *link, GElf_Word crc, char **found)
 {
-	(void)module, (void)data, (void)name, (void)base, (void)path, (void)link, (void)crc, (void)found;
+	(void)module, (void)data, (void)name, (void)base, (void)path, (void)link, (void)crc,
+		(void)found;
 	return -1;
 }
 
@@ -101,13 +104,16 @@ static bool load(struct binary *binary, struct error *error)
 	binary->image.arch = debug->arch;
 	object->name = image->name;
 	object->build_id = debug->build_id;
-	object->flags = (debug->module ? OBJECT_MODULE : 0) | (debug->dwarf_size ? 0 : OBJECT_NO_DWARF);
+	object->flags =
+		(debug->module ? OBJECT_MODULE : 0) | (debug->dwarf_size ? 0 : OBJECT_NO_DWARF);
 	binary->elf = binary->debug_file.elf;
-	if ((debug->module && !lay_out_module(binary, error)) || (debug->dwarf_size && !find_units(binary, error)))
+	if ((debug->module && !lay_out_module(binary, error)) ||
+	    (debug->dwarf_size && !find_units(binary, error)))
 		return false;
 	object->units = binary->units.count;
-	return image_load(&binary->image, binary->elf, image == debug ? binary->elf : binary->image_file.elf,
-			  &binary->arena, error);
+	return image_load(&binary->image, binary->elf,
+			  image == debug ? binary->elf : binary->image_file.elf, &binary->arena,
+			  error);
 }
 
 struct binary *binary_open(const struct input *input, struct error *error)
@@ -119,10 +125,12 @@ struct binary *binary_open(const struct input *input, struct error *error)
 	arena_init(&binary->arena);
 	g_mutex_init(&binary->lock);
 	if (elf_file_open(&binary->debug_file, input->debug->path, error) &&
-	    (input->image == input->debug || elf_file_open(&binary->image_file, input->image->path, error))) {
+	    (input->image == input->debug ||
+	     elf_file_open(&binary->image_file, input->image->path, error))) {
 		if (load(binary, error))
 			return binary;
-		error_set(error, ERROR_INPUT, "cannot read %s: %s", input->debug->path, error->message);
+		error_set(error, ERROR_INPUT, "cannot read %s: %s", input->debug->path,
+			  error->message);
 	}
 	binary_close(binary);
 	return NULL;

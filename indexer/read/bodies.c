@@ -14,7 +14,8 @@ struct builder {
 	VEC(struct pending_binding) pending;
 };
 
-static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes, struct scope *scope)
+static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
+			struct scope *scope)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
@@ -22,7 +23,8 @@ static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes
 	if (!attribute(attributes, AT_LOW_PC) && !attribute(attributes, AT_RANGES))
 		return;
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		struct range range = { image_address(reader->image, start), image_address(reader->image, end) };
+		struct range range = { image_address(reader->image, start),
+				       image_address(reader->image, end) };
 
 		/* The linker leaves the ranges of discarded code at address 0 or 1. */
 		if (range.end != NO_ADDRESS && range.start <= range.end &&
@@ -51,9 +53,11 @@ static bool read_entry(struct reader *reader, struct attributes *attributes, str
 }
 
 /* GCC gives a part that it split off and inlined again the function's own position as its call. */
-static bool is_resumed(struct builder *builder, const struct scope *scope, struct attributes *attributes)
+static bool is_resumed(struct builder *builder, const struct scope *scope,
+		       struct attributes *attributes)
 {
-	const struct function_record *own = builder->reader->batch->functions.at[scope->function - 1];
+	const struct function_record *own =
+		builder->reader->batch->functions.at[scope->function - 1];
 
 	return scope->function == builder->body.scopes.at[scope->parent].function &&
 	       scope->call_file == own->function.file && scope->call_line == own->function.line &&
@@ -69,7 +73,8 @@ static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die 
 	attributes_read(reader, die, &attributes);
 
 	const struct origin *origin = origin_of(reader, die, &attributes);
-	const variable_vec *variables = &reader->batch->functions.at[scope->function - 1]->function.variables;
+	const variable_vec *variables =
+		&reader->batch->functions.at[scope->function - 1]->function.variables;
 
 	if (!origin || origin->function != scope->function || origin->position >= variables->count)
 		return;
@@ -92,7 +97,8 @@ static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die 
 	if (!pending.location.valp && variable->block == scope->block)
 		return;
 	vec_push(&reader->scratch, &builder->pending, pending);
-	vec_push(&reader->scratch, &builder->body.bindings, (struct binding){ .variable = origin->position });
+	vec_push(&reader->scratch, &builder->body.bindings,
+		 (struct binding){ .variable = origin->position });
 	scope->bindings++;
 }
 
@@ -128,8 +134,11 @@ static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent
 {
 	struct reader *reader = builder->reader;
 	const struct scope *outer = &builder->body.scopes.at[parent];
-	struct scope scope = { .parent = parent, .depth = outer->depth + 1, .instance = outer->instance,
-			       .function = outer->function, .unit = outer->unit };
+	struct scope scope = { .parent = parent,
+			       .depth = outer->depth + 1,
+			       .instance = outer->instance,
+			       .function = outer->function,
+			       .unit = outer->unit };
 	struct attributes attributes;
 
 	attributes_read(reader, die, &attributes);
@@ -146,7 +155,9 @@ static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent
 		scope.unit = instance.unit;
 		scope.call_file = file_of_attribute(reader, &attributes, AT_CALL_FILE);
 		scope.call_line = (uint32_t)attribute_number(&attributes, AT_CALL_LINE);
-		scope.kind = scope.function && is_resumed(builder, &scope, &attributes) ? SCOPE_RESUMED : SCOPE_INLINE;
+		scope.kind = scope.function && is_resumed(builder, &scope, &attributes)
+				     ? SCOPE_RESUMED
+				     : SCOPE_INLINE;
 	} else {
 		return;
 	}
@@ -174,14 +185,16 @@ static void read_locations(struct builder *builder, struct attributes *subprogra
 		struct pending_binding *pending = &builder->pending.at[i];
 
 		if (pending->location.valp)
-			locations_read(reader, &pending->location, pending->views.valp ? &pending->views : NULL,
-				       by_die, &body->bindings.at[i]);
+			locations_read(reader, &pending->location,
+				       pending->views.valp ? &pending->views : NULL, by_die,
+				       &body->bindings.at[i]);
 		framed = framed || needs_frame(&body->bindings.at[i], reader->image->arch);
 	}
 	if (!framed)
 		return;
 	if (attribute(subprogram, AT_FRAME_BASE))
-		locations_read(reader, &subprogram->at[AT_FRAME_BASE], NULL, NULL, &body->frame_base);
+		locations_read(reader, &subprogram->at[AT_FRAME_BASE], NULL, NULL,
+			       &body->frame_base);
 	frame_rules_read(reader, body);
 }
 
@@ -230,9 +243,11 @@ static void add_body(struct reader *reader, struct body *body)
 		if (row->flags & ROW_STATEMENT && row->file && row->line)
 			note_span(arena, &record, row);
 	vec_each (range, &body->scopes.at->ranges) {
-		const struct label *first = range->start < range->end ? label_over(reader->image, range->start) : NULL;
+		const struct label *first =
+			range->start < range->end ? label_over(reader->image, range->start) : NULL;
 
-		for (uint64_t i = first ? (uint64_t)(first - object->labels.at) : object->labels.count;
+		for (uint64_t i = first ? (uint64_t)(first - object->labels.at)
+					: object->labels.count;
 		     i < object->labels.count && object->labels.at[i].address < range->end; i++)
 			vec_push(arena, &record.labels, i);
 	}
@@ -268,7 +283,8 @@ void bodies_from_labels(struct reader *reader)
 
 	for (uint32_t i = 0; i < reader->rows.count && !reader->failure; i++) {
 		uint64_t address = reader->rows.at[i].address;
-		const struct label *label = reader->row_taken[i] ? NULL : label_over(reader->image, address);
+		const struct label *label =
+			reader->row_taken[i] ? NULL : label_over(reader->image, address);
 
 		if (!label || symbol_is_padding(label->symbols.at->name))
 			continue;
@@ -277,7 +293,8 @@ void bodies_from_labels(struct reader *reader)
 		struct scope root = { .kind = SCOPE_FUNCTION, .unit = reader->unit.number };
 		struct body body = { .scopes = { &root, 1, 1 } };
 
-		for (uint32_t j = i; j < reader->rows.count && reader->rows.at[j].address < range.end; j++)
+		for (uint32_t j = i;
+		     j < reader->rows.count && reader->rows.at[j].address < range.end; j++)
 			if (reader->row_taken[j])
 				range.end = reader->rows.at[j].address;
 		vec_push(arena, &root.ranges, range);

@@ -46,7 +46,8 @@ static void find_number(struct reader *reader, struct context *context)
 	uint32_t rank = u64s_rank(units, offset);
 
 	context->numbered = dwarf_cu_getdwarf(context->skeleton.cu) == reader->dwarf &&
-			    context->unit_type != DW_UT_type && rank < units->count && units->at[rank] == offset;
+			    context->unit_type != DW_UT_type && rank < units->count &&
+			    units->at[rank] == offset;
 	context->number = context->numbered ? rank : reader->unit.number;
 }
 
@@ -63,7 +64,8 @@ struct context *context_of(struct reader *reader, Dwarf_CU *cu)
 	context = arena_new(&reader->scratch, struct context);
 	dwarf_cu_info(cu, &context->version, &context->unit_type, &context->die, &other, NULL,
 		      &context->address_size, &context->offset_size);
-	context->skeleton = context->unit_type == DW_UT_split_compile && other.addr ? other : context->die;
+	context->skeleton =
+		context->unit_type == DW_UT_split_compile && other.addr ? other : context->die;
 	context->addr_base = unit_offset(&context->skeleton, DW_AT_addr_base) |
 			     unit_offset(&context->skeleton, DW_AT_GNU_addr_base);
 	context->loclists_base = unit_offset(&context->die, DW_AT_loclists_base);
@@ -84,15 +86,17 @@ bool context_begin(struct reader *reader, Dwarf_Die *unit, uint32_t number)
 
 	reader->unit.number = number;
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	reader->context = context_of(reader, type == DW_UT_skeleton && split.addr ? split.cu : unit->cu);
+	reader->context =
+		context_of(reader, type == DW_UT_skeleton && split.addr ? split.cu : unit->cu);
 
 	Dwarf_Die *die = &reader->context->die;
 	Dwarf_Off offset = dwarf_dieoffset(die);
 	size_t header_size;
 
 	/* A damaged length must not size the memo; DIEs beyond it go to the hash table. */
-	if (dwarf_next_unit(dwarf_cu_getdwarf(die->cu), offset - dwarf_cuoffset(die), &end, &header_size,
-			    NULL, NULL, NULL, NULL, NULL, NULL) == 0 && end > offset)
+	if (dwarf_next_unit(dwarf_cu_getdwarf(die->cu), offset - dwarf_cuoffset(die), &end,
+			    &header_size, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
+	    end > offset)
 		reader->memo_size = MIN(end - offset, 16 << 20);
 	reader->memo = g_new0(uint32_t, reader->memo_size);
 	return type != DW_UT_skeleton || split.addr;

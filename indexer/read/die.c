@@ -56,7 +56,9 @@ static unsigned slot_of(unsigned code)
 
 	if (code < COUNT_OF(slots))
 		return slots[code];
-	return code == DW_AT_GNU_locviews ? 1 + AT_VIEWS : code == DW_AT_GNU_entry_view ? 1 + AT_ENTRY_VIEW : 0;
+	return code == DW_AT_GNU_locviews     ? 1 + AT_VIEWS
+	       : code == DW_AT_GNU_entry_view ? 1 + AT_ENTRY_VIEW
+					      : 0;
 }
 
 static int keep_attribute(Dwarf_Attribute *found, void *data)
@@ -80,12 +82,14 @@ void attributes_read(struct reader *reader, Dwarf_Die *die, struct attributes *a
 
 void attributes_complete(struct reader *reader, struct attributes *attributes)
 {
-	static const enum attribute inherited[] = { AT_NAME, AT_TYPE, AT_EXTERNAL, AT_FILE, AT_LINE, AT_COLUMN };
+	static const enum attribute inherited[] = { AT_NAME, AT_TYPE, AT_EXTERNAL,
+						    AT_FILE, AT_LINE, AT_COLUMN };
 	struct attributes earlier;
 	Dwarf_Die die;
 
 	if ((!attribute_die(reader, attributes, AT_SPECIFICATION, &die) &&
-	     !attribute_die(reader, attributes, AT_ORIGIN, &die)) || !reader_enter(reader))
+	     !attribute_die(reader, attributes, AT_ORIGIN, &die)) ||
+	    !reader_enter(reader))
 		return;
 	attributes_read(reader, &die, &earlier);
 	attributes_complete(reader, &earlier);
@@ -121,7 +125,8 @@ uint64_t attribute_number(struct attributes *attributes, enum attribute which)
 {
 	uint64_t value;
 
-	return attribute(attributes, which) && form_constant(&attributes->at[which], &value) ? value : 0;
+	return attribute(attributes, which) && form_constant(&attributes->at[which], &value) ? value
+											     : 0;
 }
 
 const char *attribute_name(struct reader *reader, struct attributes *attributes)
@@ -136,7 +141,8 @@ const char *attribute_name(struct reader *reader, struct attributes *attributes)
 	return name ? name : "";
 }
 
-bool attribute_die(struct reader *reader, struct attributes *attributes, enum attribute which, Dwarf_Die *die)
+bool attribute_die(struct reader *reader, struct attributes *attributes, enum attribute which,
+		   Dwarf_Die *die)
 {
 	return attribute(attributes, which) &&
 	       (dwarf_formref_die(&attributes->at[which], die) || reader_fail(reader, NULL));

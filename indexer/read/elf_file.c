@@ -44,7 +44,8 @@ struct bytes elf_section_bytes(const struct elf_section *section)
 {
 	Elf_Data *data = section->handle ? elf_getdata(section->handle, NULL) : NULL;
 
-	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){ 0 };
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
+				   : (struct bytes){ 0 };
 }
 
 static bool append(int fd, const void *data, size_t size)
@@ -72,7 +73,8 @@ static bool append_unzstd(int fd, struct bytes packed)
 
 		wanted = ZSTD_decompressStream(zstd, &out, &in);
 		total += out.pos;
-		if (ZSTD_isError(wanted) || !append(fd, chunk, out.pos) || (in.pos == in.size && !out.pos))
+		if (ZSTD_isError(wanted) || !append(fd, chunk, out.pos) ||
+		    (in.pos == in.size && !out.pos))
 			break;
 	}
 	ZSTD_freeDCtx(zstd);
@@ -95,7 +97,8 @@ static bool unpack_file(struct elf_file *file, bool zstd)
 
 	image.at = (const uint8_t *)elf_rawfile(packed, &image.size);
 
-	bool ok = image.at && (zstd ? append_unzstd(copy, image) : append(copy, image.at, image.size));
+	bool ok = image.at &&
+		  (zstd ? append_unzstd(copy, image) : append(copy, image.at, image.size));
 
 	elf_end(packed);
 	adopt(file, copy);
@@ -105,9 +108,16 @@ static bool unpack_file(struct elf_file *file, bool zstd)
 static bool rewrite_header(const struct elf_file *file, int fd, size_t index, GElf_Shdr header)
 {
 	Elf32_Shdr narrow = {
-		header.sh_name, header.sh_type, (Elf32_Word)header.sh_flags, (Elf32_Addr)header.sh_addr,
-		(Elf32_Off)header.sh_offset, (Elf32_Word)header.sh_size, header.sh_link, header.sh_info,
-		(Elf32_Word)header.sh_addralign, (Elf32_Word)header.sh_entsize,
+		header.sh_name,
+		header.sh_type,
+		(Elf32_Word)header.sh_flags,
+		(Elf32_Addr)header.sh_addr,
+		(Elf32_Off)header.sh_offset,
+		(Elf32_Word)header.sh_size,
+		header.sh_link,
+		header.sh_info,
+		(Elf32_Word)header.sh_addralign,
+		(Elf32_Word)header.sh_entsize,
 	};
 	bool wide = gelf_getclass(file->elf) == ELFCLASS64;
 	Elf_Data data = { .d_buf = wide ? (void *)&header : (void *)&narrow,
@@ -116,7 +126,8 @@ static bool rewrite_header(const struct elf_file *file, int fd, size_t index, GE
 			  .d_version = EV_CURRENT };
 
 	return gelf_xlatetof(file->elf, &data, &data, file->header.e_ident[EI_DATA]) &&
-	       pwrite(fd, data.d_buf, data.d_size, (off_t)(file->header.e_shoff + index * data.d_size)) > 0;
+	       pwrite(fd, data.d_buf, data.d_size,
+		      (off_t)(file->header.e_shoff + index * data.d_size)) > 0;
 }
 
 /* libelf 0.188 cannot inflate zstd sections: append them, inflated, to a copy of the file. */
@@ -131,7 +142,8 @@ static bool unpack_sections(struct elf_file *file)
 		GElf_Shdr header = section.header;
 		GElf_Chdr packing;
 
-		if (!(header.sh_flags & SHF_COMPRESSED) || !gelf_getchdr(section.handle, &packing) ||
+		if (!(header.sh_flags & SHF_COMPRESSED) ||
+		    !gelf_getchdr(section.handle, &packing) ||
 		    packing.ch_type != COMPRESSED_WITH_ZSTD)
 			continue;
 		if (copy < 0) {
@@ -169,7 +181,8 @@ static bool is_whole(const struct elf_file *file)
 		return false;
 	for (struct elf_section section = { .elf = file->elf }; elf_section_next(&section);)
 		if (section.header.sh_type != SHT_NOBITS &&
-		    (section.header.sh_offset > size || section.header.sh_size > size - section.header.sh_offset))
+		    (section.header.sh_offset > size ||
+		     section.header.sh_size > size - section.header.sh_offset))
 			return false;
 	return true;
 }
@@ -185,23 +198,29 @@ bool elf_file_open(struct elf_file *file, const char *path, struct error *error)
 	if (file->fd < 0 || fstat(file->fd, &status) != 0)
 		return fail(error, ERROR_INPUT, "cannot open %s: %m", path);
 	if (!S_ISREG(status.st_mode) || pread(file->fd, start, sizeof(start), 0) <= 0)
-		return fail(error, ERROR_INPUT, "%s is empty or not a regular file; %s", path, advice);
+		return fail(error, ERROR_INPUT, "%s is empty or not a regular file; %s", path,
+			    advice);
 
 	bool zstd = !memcmp(start, "\x28\xb5\x2f\xfd", 4);
 
 	if (!memcmp(start, ELFMAG, SELFMAG))
 		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	else if (is_boot_image(start))
-		return fail(error, ERROR_INPUT, "%s is a boot image, which has no DWARF; %s", path, advice);
+		return fail(error, ERROR_INPUT, "%s is a boot image, which has no DWARF; %s", path,
+			    advice);
 	else if (!memcmp(start, "!<arch>\ndebian", 14) || !memcmp(start, "\xed\xab\xee\xdb", 4))
-		return fail(error, ERROR_INPUT, "%s is a package; unpack it and give the directory", path);
+		return fail(error, ERROR_INPUT, "%s is a package; unpack it and give the directory",
+			    path);
 	else if (!unpack_file(file, zstd) || elf_kind(file->elf) != ELF_K_ELF)
-		return fail(error, ERROR_INPUT, "%s is not an ELF file, plain or compressed; %s", path, advice);
+		return fail(error, ERROR_INPUT, "%s is not an ELF file, plain or compressed; %s",
+			    path, advice);
 
 	if (!gelf_getehdr(file->elf, &file->header) || !is_whole(file))
-		return fail(error, ERROR_INPUT, "%s is cut short or damaged; copy or unpack it again", path);
+		return fail(error, ERROR_INPUT,
+			    "%s is cut short or damaged; copy or unpack it again", path);
 	if (!unpack_sections(file))
-		return fail(error, ERROR_INPUT, "%s has a damaged zstd section; copy or unpack it again", path);
+		return fail(error, ERROR_INPUT,
+			    "%s has a damaged zstd section; copy or unpack it again", path);
 	return true;
 }
 

@@ -19,7 +19,8 @@ static struct op address_op(const struct rewriter *rewriter, uint64_t linked)
 {
 	uint64_t address = image_address(rewriter->reader->image, linked);
 
-	return address == NO_ADDRESS ? (struct op){ .code = OP_LOST_ADDR } : (struct op){ .code = OP_ADDR, .number = address };
+	return address == NO_ADDRESS ? (struct op){ .code = OP_LOST_ADDR }
+				     : (struct op){ .code = OP_ADDR, .number = address };
 }
 
 /* The operand is the offset of a base type within the unit. */
@@ -43,10 +44,12 @@ static uint64_t get_value_type(struct rewriter *rewriter)
 static uint64_t get_binding(struct rewriter *rewriter)
 {
 	struct context *context = rewriter->context;
-	uint64_t offset = get_word(rewriter, context->version == 2 ? context->address_size : context->offset_size);
+	uint64_t offset = get_word(rewriter, context->version == 2 ? context->address_size
+								   : context->offset_size);
 	Dwarf_Die target;
 
-	if (!rewriter->bindings || !dwarf_offdie(dwarf_cu_getdwarf(context->die.cu), offset, &target))
+	if (!rewriter->bindings ||
+	    !dwarf_offdie(dwarf_cu_getdwarf(context->die.cu), offset, &target))
 		return 0;
 	return GPOINTER_TO_UINT(g_hash_table_lookup(rewriter->bindings, target.addr));
 }
@@ -102,7 +105,8 @@ static struct op get_op(struct rewriter *rewriter)
 	case DW_OP_addr:
 		return address_op(rewriter, get_word(rewriter, rewriter->context->address_size));
 	case DW_OP_addrx:
-		return address_op(rewriter, context_address(rewriter->reader, rewriter->context, get_uint(in)));
+		return address_op(rewriter, context_address(rewriter->reader, rewriter->context,
+							    get_uint(in)));
 	case DW_OP_pick:
 	case DW_OP_deref_size:
 		op.number = get_byte(in);
@@ -160,7 +164,8 @@ static struct bytes encode(struct reader *reader, const struct op *ops, size_t c
 
 	struct bytes expression = { .size = out->size - start };
 
-	expression.at = arena_copy(&reader->batch->arena, buffer_reserve(out, 0) - expression.size, expression.size);
+	expression.at = arena_copy(&reader->batch->arena, buffer_reserve(out, 0) - expression.size,
+				   expression.size);
 	out->size = start;
 	return expression;
 }
@@ -201,7 +206,8 @@ struct bytes expression_read(struct reader *reader, struct context *context, str
 		}
 	}
 
-	struct bytes expression = whole ? encode(reader, ops.at, ops.count) : encode(reader, &unknown, 1);
+	struct bytes expression =
+		whole ? encode(reader, ops.at, ops.count) : encode(reader, &unknown, 1);
 
 	arena_rewind(&reader->scratch, mark);
 	reader_leave(reader);

@@ -63,9 +63,12 @@ static uint64_t get_field(struct header *header, uint64_t form, const char **tex
 static void add_file(struct header *header, const char *name, uint64_t directory)
 {
 	/* Directory 0 is the unit's own, which paths start from anyway. */
-	const char *within = directory && directory < header->directories.count ? header->directories.at[directory] : "";
+	const char *within = directory && directory < header->directories.count
+				     ? header->directories.at[directory]
+				     : "";
 
-	vec_push(&header->reader->scratch, &header->context->files, (struct source_file){ within, name, 0 });
+	vec_push(&header->reader->scratch, &header->context->files,
+		 (struct source_file){ within, name, 0 });
 }
 
 static void get_entries(struct header *header, bool files)
@@ -75,7 +78,8 @@ static void get_entries(struct header *header, bool files)
 
 	for (unsigned i = 0; i < 2 * fields; i++)
 		get_uint(&header->in);
-	for (uint64_t count = get_below(&header->in, header->in.left); count && !header->in.bad; count--) {
+	for (uint64_t count = get_below(&header->in, header->in.left); count && !header->in.bad;
+	     count--) {
 		struct cursor format = formats;
 		const char *path = "";
 		uint64_t directory = 0;
@@ -119,7 +123,8 @@ static bool get_header(struct header *header)
 	uint64_t length = get_word(header, 4);
 
 	header->offset_size = length == UINT32_MAX ? 8 : 4;
-	header->in = cursor_over(get_raw(&header->in, length == UINT32_MAX ? get_word(header, 8) : length));
+	header->in = cursor_over(
+		get_raw(&header->in, length == UINT32_MAX ? get_word(header, 8) : length));
 
 	uint64_t version = get_word(header, 2);
 
@@ -166,12 +171,15 @@ static void find_roots(struct header *header)
 	const char *arch = g_strrstr(source, "/arch/");
 
 	context->roots[0] = resolve(header->reader, context, ".");
-	context->roots[1] = arch && ends_with(source, ".S") ? arena_strndup(&header->reader->scratch, source, (size_t)(arch - source))
-				 : context->roots[0];
+	context->roots[1] =
+		arch && ends_with(source, ".S")
+			? arena_strndup(&header->reader->scratch, source, (size_t)(arch - source))
+			: context->roots[0];
 	vec_each (directory, &header->directories) {
 		if (ends_with(*directory, landmark)) {
-			context->roots[1] = resolve(header->reader, context,
-						    arena_printf(&header->reader->scratch, "%s/../../..", *directory));
+			context->roots[1] = resolve(
+				header->reader, context,
+				arena_printf(&header->reader->scratch, "%s/../../..", *directory));
 			break;
 		}
 	}
@@ -181,14 +189,17 @@ static void find_roots(struct header *header)
 
 void files_read_header(struct reader *reader, struct context *context)
 {
-	struct header header = { .reader = reader, .context = context, .in = cursor_over(context->sections.line) };
+	struct header header = { .reader = reader,
+				 .context = context,
+				 .in = cursor_over(context->sections.line) };
 	Dwarf_Attribute found;
 	Dwarf_Word offset;
 
 	if (context->has_files)
 		return;
 	context->has_files = true;
-	if (dwarf_formudata(dwarf_attr(&context->skeleton, DW_AT_stmt_list, &found), &offset) == 0) {
+	if (dwarf_formudata(dwarf_attr(&context->skeleton, DW_AT_stmt_list, &found), &offset) ==
+	    0) {
 		get_raw(&header.in, offset);
 		if (!get_header(&header)) {
 			context->program = (struct line_program){ 0 };
@@ -211,13 +222,16 @@ static const char *under(const char *path, const char *root)
 
 static const char *relative_path(const struct context *context, const char *path)
 {
-	const char *in_build = under(path, context->roots[0]), *in_tree = under(path, context->roots[1]);
+	const char *in_build = under(path, context->roots[0]),
+		   *in_tree = under(path, context->roots[1]);
 
 	if (in_build || in_tree)
 		return !in_tree || (in_build && in_build > in_tree) ? in_build : in_tree;
 	if (under(path, context->roots[2]))
 		return under(path, context->roots[2]);
-	return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ? path : path_base(path);
+	return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/")
+		       ? path
+		       : path_base(path);
 }
 
 static uint32_t intern_path(struct reader *reader, const char *path)
@@ -236,7 +250,8 @@ static uint32_t intern_path(struct reader *reader, const char *path)
 	return file->identity.number;
 }
 
-static uint32_t file_at(struct reader *reader, struct context *context, const char *directory, const char *name)
+static uint32_t file_at(struct reader *reader, struct context *context, const char *directory,
+			const char *name)
 {
 	if (!*name)
 		return 0;
@@ -259,11 +274,13 @@ uint32_t file_numbered(struct reader *reader, struct context *context, uint64_t 
 }
 
 /* The number is an index into the table of the unit that has the attribute. */
-uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes, enum attribute which)
+uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes,
+			   enum attribute which)
 {
 	if (!attribute(attributes, which))
 		return 0;
-	return file_numbered(reader, context_of(reader, attributes->at[which].cu), attribute_number(attributes, which));
+	return file_numbered(reader, context_of(reader, attributes->at[which].cu),
+			     attribute_number(attributes, which));
 }
 
 uint32_t file_of_unit(struct reader *reader)

@@ -13,7 +13,8 @@ static Dwarf_CFI *frame_information(struct reader *reader)
 		g_mutex_lock(&binary->lock);
 		if (binary->idle_frames) {
 			reader->frames = binary->idle_frames->data;
-			binary->idle_frames = g_slist_delete_link(binary->idle_frames, binary->idle_frames);
+			binary->idle_frames =
+				g_slist_delete_link(binary->idle_frames, binary->idle_frames);
 		}
 		g_mutex_unlock(&binary->lock);
 	}
@@ -28,7 +29,9 @@ static Dwarf_CFI *exception_information(struct reader *reader)
 	if (!reader->looked_for_eh_frame) {
 		g_mutex_lock(&reader->binary->lock);
 		if (!reader->binary->input->debug->module)
-			reader->eh_frame = dwarf_getcfi_elf(reader->binary->image_file.elf ? reader->binary->image_file.elf : reader->binary->elf);
+			reader->eh_frame = dwarf_getcfi_elf(reader->binary->image_file.elf
+								    ? reader->binary->image_file.elf
+								    : reader->binary->elf);
 		g_mutex_unlock(&reader->binary->lock);
 		reader->looked_for_eh_frame = true;
 	}
@@ -45,7 +48,8 @@ static uint64_t read_rule(struct reader *reader, struct frame_rule *rule)
 	size_t count;
 
 	if ((dwarf_cfi_addrframe(frame_information(reader), base + rule->address, &frame) != 0 &&
-	     dwarf_cfi_addrframe(exception_information(reader), base + rule->address, &frame) != 0) ||
+	     dwarf_cfi_addrframe(exception_information(reader), base + rule->address, &frame) !=
+		     0) ||
 	    dwarf_frame_info(frame, NULL, &end, NULL) < 0 || end - base <= rule->address)
 		return NO_ADDRESS;
 	if (dwarf_frame_cfa(frame, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx) {
@@ -57,7 +61,8 @@ static uint64_t read_rule(struct reader *reader, struct frame_rule *rule)
 
 static int compare_rules(const void *a, const void *b)
 {
-	return ORDER(((const struct frame_rule *)a)->address, ((const struct frame_rule *)b)->address);
+	return ORDER(((const struct frame_rule *)a)->address,
+		     ((const struct frame_rule *)b)->address);
 }
 
 void frame_rules_read(struct reader *reader, struct body *body)
@@ -67,7 +72,8 @@ void frame_rules_read(struct reader *reader, struct body *body)
 			struct frame_rule rule = { .address = address, .reg = NO_REGISTER };
 
 			address = read_rule(reader, &rule);
-			if (rule.address == range->start || rule.reg != vec_last(&body->frame_rules)->reg ||
+			if (rule.address == range->start ||
+			    rule.reg != vec_last(&body->frame_rules)->reg ||
 			    rule.offset != vec_last(&body->frame_rules)->offset)
 				vec_push(&reader->batch->arena, &body->frame_rules, rule);
 		}

@@ -22,7 +22,8 @@ static struct bytes fixed_location(struct reader *reader, struct attributes *att
 
 	if (attribute(attributes, AT_CONSTANT))
 		return expression_of_constant(reader, &attributes->at[AT_CONSTANT]);
-	if (!location || location->form == DW_FORM_sec_offset || dwarf_formblock(location, &block) != 0)
+	if (!location || location->form == DW_FORM_sec_offset ||
+	    dwarf_formblock(location, &block) != 0)
 		return (struct bytes){ 0 };
 
 	struct bytes expression = expression_read(reader, context_of(reader, location->cu),
@@ -31,7 +32,8 @@ static struct bytes fixed_location(struct reader *reader, struct attributes *att
 	return expression_needs(expression, reader->image->arch) ? (struct bytes){ 0 } : expression;
 }
 
-bool variable_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes, struct variable *variable)
+bool variable_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
+		   struct variable *variable)
 {
 	attributes_complete(reader, attributes);
 	*variable = (struct variable){ .name = attribute_name(reader, attributes),
@@ -74,14 +76,17 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_lexical_block) {
-			remember(reader, &child, (struct origin){ .position = ++declaring->blocks });
+			remember(reader, &child,
+				 (struct origin){ .position = ++declaring->blocks });
 			declare_block(declaring, &child, declaring->blocks);
 		} else if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
 			attributes_read(reader, &child, &attributes);
-			if (attribute(&attributes, AT_ORIGIN) || !variable_read(reader, &child, &attributes, &variable))
+			if (attribute(&attributes, AT_ORIGIN) ||
+			    !variable_read(reader, &child, &attributes, &variable))
 				continue;
 			variable.block = block;
-			remember(reader, &child, (struct origin){ .position = declaring->variables.count });
+			remember(reader, &child,
+				 (struct origin){ .position = declaring->variables.count });
 			vec_push(&reader->scratch, &declaring->variables, variable);
 		}
 	}
@@ -128,7 +133,8 @@ static uint32_t intern(struct reader *reader, const struct function *function, u
 	return record->identity.number;
 }
 
-static struct instance declare_function(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
+static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
+					struct attributes *attributes)
 {
 	struct declaring declaring = { .reader = reader };
 	uint32_t first_origin = reader->origins.count;
@@ -141,7 +147,8 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die, s
 				     .line = (uint32_t)attribute_number(attributes, AT_LINE),
 				     .return_type = type_of(reader, attributes),
 				     .variables = declaring.variables };
-	struct instance instance = { intern(reader, &function, (uint32_t)attribute_number(attributes, AT_COLUMN)),
+	struct instance instance = { intern(reader, &function,
+					    (uint32_t)attribute_number(attributes, AT_COLUMN)),
 				     context_of(reader, die->cu)->number };
 
 	for (uint32_t i = first_origin; i < reader->origins.count; i++)

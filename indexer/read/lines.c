@@ -25,8 +25,10 @@ struct machine {
 
 static void reset(struct machine *machine)
 {
-	machine->row = (struct row){ .file = 1, .line = 1,
-				     .flags = machine->program->default_is_statement ? ROW_STATEMENT : 0 };
+	machine->row =
+		(struct row){ .file = 1,
+			      .line = 1,
+			      .flags = machine->program->default_is_statement ? ROW_STATEMENT : 0 };
 	machine->first = machine->rows.count;
 }
 
@@ -78,7 +80,8 @@ static void run_extended(struct machine *machine)
 		end_sequence(machine);
 		reset(machine);
 	} else if (opcode == DW_LNE_set_address) {
-		uint64_t address = get_fixed(&operands, (unsigned)operands.left, machine->reader->image->arch->big_endian);
+		uint64_t address = get_fixed(&operands, (unsigned)operands.left,
+					     machine->reader->image->arch->big_endian);
 
 		cut_at(machine, address);
 		end_sequence(machine);
@@ -112,7 +115,8 @@ static void run_standard(struct machine *machine, uint8_t opcode)
 		machine->row.flags ^= ROW_STATEMENT;
 		break;
 	case DW_LNS_const_add_pc:
-		advance(machine, (uint64_t)(255U - program->opcode_base) / program->line_range * program->address_step);
+		advance(machine, (uint64_t)(255U - program->opcode_base) / program->line_range *
+					 program->address_step);
 		break;
 	case DW_LNS_fixed_advance_pc:
 		advance(machine, get_fixed(in, 2, machine->reader->image->arch->big_endian));
@@ -162,7 +166,9 @@ void lines_read(struct reader *reader)
 
 	files_read_header(reader, reader->context);
 
-	struct machine machine = { .reader = reader, .program = program, .in = cursor_over(program->code) };
+	struct machine machine = { .reader = reader,
+				   .program = program,
+				   .in = cursor_over(program->code) };
 
 	reset(&machine);
 	while (machine.in.left) {
@@ -171,8 +177,10 @@ void lines_read(struct reader *reader)
 		if (opcode >= program->opcode_base) {
 			unsigned special = opcode - program->opcode_base;
 
-			advance(&machine, (uint64_t)(special / program->line_range) * program->address_step);
-			machine.row.line += (uint32_t)(program->line_base + (int)(special % program->line_range));
+			advance(&machine,
+				(uint64_t)(special / program->line_range) * program->address_step);
+			machine.row.line += (uint32_t)(program->line_base +
+						       (int)(special % program->line_range));
 			emit(&machine);
 		} else if (opcode) {
 			run_standard(&machine, opcode);
@@ -200,7 +208,8 @@ void lines_take(struct reader *reader, struct body *body)
 	vec_sort(&ranges, compare_ranges);
 	vec_each (range, &ranges) {
 		range->start = MAX(vec_rank(&reader->rows, address, range->start), taken_to);
-		range->end = taken_to = (uint32_t)MAX(vec_rank(&reader->rows, address, range->end), range->start);
+		range->end = taken_to =
+			(uint32_t)MAX(vec_rank(&reader->rows, address, range->end), range->start);
 		count += (uint32_t)(range->end - range->start);
 	}
 	body->rows.at = arena_alloc(&reader->batch->arena, count * sizeof(struct row));

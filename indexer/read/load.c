@@ -48,7 +48,8 @@ static bool choose_base(struct object *object)
 
 		object->base = object->sections.at[first].address;
 		vec_each (section, &object->sections)
-			fits &= section->size <= MAX_ADDRESS && section->address - object->base < MAX_ADDRESS - section->size;
+			fits &= section->size <= MAX_ADDRESS &&
+				section->address - object->base < MAX_ADDRESS - section->size;
 		if (fits)
 			return true;
 	}
@@ -60,9 +61,10 @@ static bool load_sections(struct object *object, Elf *elf, struct arena *arena, 
 	for (struct elf_section section = { .elf = elf }; elf_section_next(&section);)
 		if (is_loaded(&section.header))
 			vec_push(arena, &object->sections,
-				 (struct section){ arena_strdup(arena, section.name), section.header.sh_addr,
-						   section.header.sh_size,
-						   section_flags(&section, object->flags & OBJECT_MODULE) });
+				 (struct section){
+					 arena_strdup(arena, section.name), section.header.sh_addr,
+					 section.header.sh_size,
+					 section_flags(&section, object->flags & OBJECT_MODULE) });
 	vec_sort(&object->sections, compare_sections);
 	if (!choose_base(object))
 		return fail(error, ERROR_INPUT, "its sections are more than a terabyte apart");
@@ -97,7 +99,8 @@ static void source_open(struct source *source)
 		for (uint32_t i = first_free; i < object->sections.count; i++) {
 			if (!taken[i] && text_is(object->sections.at[i].name, section.name)) {
 				taken[i] = true;
-				source->sections.at[elf_ndxscn(section.handle)] = &object->sections.at[i];
+				source->sections.at[elf_ndxscn(section.handle)] =
+					&object->sections.at[i];
 				break;
 			}
 		}
@@ -110,18 +113,22 @@ static const struct section *source_section(const struct source *source, size_t 
 }
 
 /* Gives the symbol's section, or NULL if it has none, and makes its value an address. */
-static const struct section *source_symbol(const struct source *source, size_t index, GElf_Sym *symbol)
+static const struct section *source_symbol(const struct source *source, size_t index,
+					   GElf_Sym *symbol)
 {
 	Elf32_Word extended = 0;
 
-	if (!gelf_getsymshndx(source->symbols, source->section_indexes, (int)index, symbol, &extended) ||
+	if (!gelf_getsymshndx(source->symbols, source->section_indexes, (int)index, symbol,
+			      &extended) ||
 	    (symbol->st_shndx >= SHN_LORESERVE && symbol->st_shndx != SHN_XINDEX))
 		return NULL;
 
-	const struct section *section = source_section(source, symbol->st_shndx == SHN_XINDEX ? extended : symbol->st_shndx);
+	const struct section *section = source_section(
+		source, symbol->st_shndx == SHN_XINDEX ? extended : symbol->st_shndx);
 
 	if (section)
-		symbol->st_value += source->relocatable ? section->address : -source->image->record.object.base;
+		symbol->st_value +=
+			source->relocatable ? section->address : -source->image->record.object.base;
 	/* The low bit marks a Thumb function. */
 	if (source->image->arch->machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
 		symbol->st_value &= ~(GElf_Addr)1;
@@ -155,8 +162,9 @@ static bool is_kept(const char *name, const GElf_Sym *symbol)
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
 
-	return name && *name && *name != '$' && !starts_with(name, ".L") && strlen(name) <= MAX_NAME &&
-	       type != STT_SECTION && type != STT_FILE && symbol->st_value <= MAX_ADDRESS;
+	return name && *name && *name != '$' && !starts_with(name, ".L") &&
+	       strlen(name) <= MAX_NAME && type != STT_SECTION && type != STT_FILE &&
+	       symbol->st_value <= MAX_ADDRESS;
 }
 
 static struct symbol symbol_from(const struct source *source, const struct section *section,
@@ -180,16 +188,20 @@ static struct symbol symbol_from(const struct source *source, const struct secti
 static void load_symbols(const struct source *source)
 {
 	struct object_record *record = &source->image->record;
-	g_autofree struct placed_symbol *placed = g_new(struct placed_symbol, source->symbol_count + 1);
+	g_autofree struct placed_symbol *placed =
+		g_new(struct placed_symbol, source->symbol_count + 1);
 	uint32_t count = 0;
 	GElf_Sym raw;
 
 	for (size_t i = 1; i < source->symbol_count; i++) {
 		const struct section *section = source_symbol(source, i, &raw);
-		const char *name = section ? elf_strptr(source->elf, source->strings, raw.st_name) : NULL;
+		const char *name =
+			section ? elf_strptr(source->elf, source->strings, raw.st_name) : NULL;
 
 		if (is_kept(name, &raw))
-			placed[count++] = (struct placed_symbol){ raw.st_value, symbol_from(source, section, &raw, name) };
+			placed[count++] =
+				(struct placed_symbol){ raw.st_value,
+							symbol_from(source, section, &raw, name) };
 	}
 	qsort(placed, count, sizeof(*placed), compare_symbols);
 
@@ -200,13 +212,16 @@ static void load_symbols(const struct source *source)
 	for (uint32_t i = 0; i < count; i++) {
 		symbols[i] = placed[i].symbol;
 		if (!i || placed[i].address != placed[i - 1].address)
-			record->labels.at[record->labels.count++] = (struct label){ .address = placed[i].address, .symbols.at = &symbols[i] };
+			record->labels.at[record->labels.count++] =
+				(struct label){ .address = placed[i].address,
+						.symbols.at = &symbols[i] };
 		vec_last(&record->labels)->symbols.count++;
 	}
 	for (uint32_t i = record->labels.count; i--;)
 		vec_each (symbol, &record->labels.at[i].symbols)
 			if (!symbol_is_padding(symbol->name))
-				g_hash_table_insert(source->image->labels_by_name, (gpointer)symbol->name, &record->labels.at[i]);
+				g_hash_table_insert(source->image->labels_by_name,
+						    (gpointer)symbol->name, &record->labels.at[i]);
 }
 
 /* Reads a relocation of either kind. Without an addend, that is the word which it changes. */
@@ -214,7 +229,8 @@ static bool get_relocation(const struct source *source, const struct elf_section
 			   Elf_Data *data, int index, GElf_Rela *relocation)
 {
 	const struct section *target = source_section(source, table->header.sh_info);
-	uint64_t origin = source->relocatable ? target->address : -source->image->record.object.base;
+	uint64_t origin =
+		source->relocatable ? target->address : -source->image->record.object.base;
 	GElf_Rel bare;
 
 	if (table->header.sh_type == SHT_RELA) {
@@ -228,8 +244,9 @@ static bool get_relocation(const struct source *source, const struct elf_section
 
 	struct cursor in = cursor_over(image_bytes(source->image, bare.r_offset + origin));
 
-	*relocation = (GElf_Rela){ bare.r_offset + origin, bare.r_info,
-				   sign_extend(get_fixed(&in, 4, source->image->arch->big_endian), 32) };
+	*relocation =
+		(GElf_Rela){ bare.r_offset + origin, bare.r_info,
+			     sign_extend(get_fixed(&in, 4, source->image->arch->big_endian), 32) };
 	return true;
 }
 
@@ -243,12 +260,15 @@ static void load_relocations(const struct source *source, const struct elf_secti
 	for (int i = 0; data && get_relocation(source, table, data, i, &raw); i++) {
 		struct relocation relocation = { raw.r_offset, NO_ADDRESS };
 
-		/* RISC-V writes a difference as two relocations, of which the first is the target. */
-		if (i && image->relocations.count && vec_last(&image->relocations)->address == raw.r_offset)
+		/* RISC-V writes a difference as two relocations, of which the first is the target.
+		 */
+		if (i && image->relocations.count &&
+		    vec_last(&image->relocations)->address == raw.r_offset)
 			continue;
 		if (source->relocatable && source_symbol(source, GELF_R_SYM(raw.r_info), &symbol))
 			relocation.target = symbol.st_value + (uint64_t)raw.r_addend;
-		else if (!source->relocatable && !GELF_R_SYM(raw.r_info) && table->header.sh_type == SHT_RELA)
+		else if (!source->relocatable && !GELF_R_SYM(raw.r_info) &&
+			 table->header.sh_type == SHT_RELA)
 			relocation.target = image_address(image, (uint64_t)raw.r_addend);
 		else if (!source->relocatable)
 			continue;
@@ -258,7 +278,8 @@ static void load_relocations(const struct source *source, const struct elf_secti
 
 static int compare_relocations(const void *a, const void *b)
 {
-	return ORDER(((const struct relocation *)a)->address, ((const struct relocation *)b)->address);
+	return ORDER(((const struct relocation *)a)->address,
+		     ((const struct relocation *)b)->address);
 }
 
 /* A module's code and tables, or what a relocatable vmlinux applies to itself at boot. */
@@ -295,17 +316,21 @@ static void load_content(const struct source *source)
 /* The sections between these symbols are freed after boot, whatever they are called. */
 static void mark_init_sections(struct image *image)
 {
-	uint64_t begin = image_symbol(image, "__init_begin"), end = image_symbol(image, "__init_end");
+	uint64_t begin = image_symbol(image, "__init_begin"),
+		 end = image_symbol(image, "__init_end");
 
 	vec_each (section, &image->record.object.sections)
 		if (end != NO_ADDRESS && section->address >= begin && section->address < end)
 			section->flags |= SECTION_INIT;
 }
 
-bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena, struct error *error)
+bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena,
+		struct error *error)
 {
 	struct object *object = &image->record.object;
-	struct source source = { .image = image, .arena = arena, .relocatable = object->flags & OBJECT_MODULE };
+	struct source source = { .image = image,
+				 .arena = arena,
+				 .relocatable = object->flags & OBJECT_MODULE };
 	struct source symbols = source, content = source;
 
 	image->labels_by_name = g_hash_table_new(g_str_hash, g_str_equal);

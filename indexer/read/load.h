@@ -11,7 +11,8 @@
  * `code`, which may be the same. A module's sections must have been given
  * addresses in `debug`. The image needs `arch`, and points into both files.
  */
-bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena, struct error *error);
+bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena,
+		struct error *error);
 
 void image_unload(struct image *image);
 

@@ -65,7 +65,8 @@ static enum step step_dwarf5(struct list *list, struct range *range)
 		return STEP_RANGE;
 	case DW_LLE_startx_length:
 		range->start = get_indexed(list);
-		range->end = range->start + (list->context->version < 5 ? get_word(list, 4) : get_uint(&list->in));
+		range->end = range->start +
+			     (list->context->version < 5 ? get_word(list, 4) : get_uint(&list->in));
 		return STEP_RANGE;
 	case DW_LLE_offset_pair:
 		range->start = list->base + get_uint(&list->in);
@@ -86,10 +87,12 @@ static enum step step_dwarf5(struct list *list, struct range *range)
 }
 
 /* A cursor at the list that an attribute points to. */
-static struct cursor list_at(struct reader *reader, struct context *context, Dwarf_Attribute *attribute)
+static struct cursor list_at(struct reader *reader, struct context *context,
+			     Dwarf_Attribute *attribute)
 {
 	bool big_endian = reader->image->arch->big_endian;
-	struct cursor in = cursor_over(context->version < 5 ? context->sections.loc : context->sections.loclists);
+	struct cursor in = cursor_over(context->version < 5 ? context->sections.loc
+							    : context->sections.loclists);
 	/* libdw has checked that the value is within the unit. */
 	struct cursor value = cursor_over((struct bytes){ attribute->valp, 10 });
 
@@ -97,11 +100,14 @@ static struct cursor list_at(struct reader *reader, struct context *context, Dwa
 		struct cursor offsets = in;
 
 		get_raw(&offsets, context->loclists_base + get_uint(&value) * context->offset_size);
-		get_raw(&in, context->loclists_base + get_fixed(&offsets, context->offset_size, big_endian));
+		get_raw(&in, context->loclists_base +
+				     get_fixed(&offsets, context->offset_size, big_endian));
 		if (offsets.bad)
 			cursor_spoil(&in);
 	} else {
-		get_raw(&in, get_fixed(&value, attribute->form == DW_FORM_data4 ? 4 : context->offset_size, big_endian));
+		get_raw(&in, get_fixed(&value,
+				       attribute->form == DW_FORM_data4 ? 4 : context->offset_size,
+				       big_endian));
 	}
 	return in;
 }
@@ -117,17 +123,21 @@ static void read_list(struct reader *reader, Dwarf_Attribute *location, Dwarf_At
 		      bindings_by_die *bindings, struct binding *binding)
 {
 	struct context *context = context_of(reader, location->cu);
-	struct list list = { reader, context, list_at(reader, context, location), context->base_address };
-	struct cursor views = view_list ? list_at(reader, context, view_list) : (struct cursor){ 0 };
+	struct list list = { reader, context, list_at(reader, context, location),
+			     context->base_address };
+	struct cursor views =
+		view_list ? list_at(reader, context, view_list) : (struct cursor){ 0 };
 	bool old = context->version < 5 && context->unit_type != DW_UT_split_compile;
 	struct range range;
 
 	reader->locations.count = 0;
-	for (enum step step; (step = old ? step_dwarf4(&list, &range) : step_dwarf5(&list, &range));) {
+	for (enum step step;
+	     (step = old ? step_dwarf4(&list, &range) : step_dwarf5(&list, &range));) {
 		if (step == STEP_BASE)
 			continue;
 
-		struct bytes dwarf = get_raw(&list.in, context->version < 5 ? get_word(&list, 2) : get_uint(&list.in));
+		struct bytes dwarf = get_raw(&list.in, context->version < 5 ? get_word(&list, 2)
+									    : get_uint(&list.in));
 		struct location entry = { .start = point_at(reader->image, range.start, &views) };
 
 		entry.end = point_at(reader->image, range.end, &views);
@@ -152,7 +162,8 @@ void locations_read(struct reader *reader, Dwarf_Attribute *location, Dwarf_Attr
 
 	if (location->code == DW_AT_const_value) {
 		expression = expression_of_constant(reader, location);
-	} else if (form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 || form == DW_FORM_data8) {
+	} else if (form == DW_FORM_sec_offset || form == DW_FORM_loclistx ||
+		   form == DW_FORM_data4 || form == DW_FORM_data8) {
 		read_list(reader, location, views, bindings, binding);
 		return;
 	} else if (dwarf_formblock(location, &block) == 0) {

@@ -23,10 +23,10 @@ struct binary {
 	Dwfl *dwfl; /* relocates a module's DWARF */
 	Elf *elf;   /* the debug file, or what the Dwfl made of it */
 	struct debug_sections sections;
-	u64_vec units; /* the offsets of their DIEs */
+	u64_vec units;	     /* the offsets of their DIEs */
 	const char *problem; /* why there are no more units, or NULL */
 
-	GMutex lock;	    /* for making a Dwarf, and for: */
+	GMutex lock;	     /* for making a Dwarf, and for: */
 	GSList *idle_frames; /* Dwarfs that only read frame rules, kept for their index of them */
 };
 
@@ -80,7 +80,7 @@ struct reader {
 	struct arena lasting;		       /* as long as the reader */
 	struct buffer content;		       /* what is being hashed */
 	VEC(struct member) members;	       /* a stack: those of the types being read */
-	VEC(struct location) locations; /* of the list being read */
+	VEC(struct location) locations;	       /* of the list being read */
 
 	struct arena scratch;	  /* these three are emptied after each unit */
 	GHashTable *contexts;	  /* by Dwarf_CU */
@@ -105,10 +105,34 @@ uint32_t reader_fail(struct reader *reader, const char *reason);
 /* die.c: attributes, and what is remembered about a DIE. */
 
 enum attribute {
-	AT_NAME, AT_TYPE, AT_ORIGIN, AT_SPECIFICATION, AT_DECLARATION, AT_EXTERNAL, AT_FILE, AT_LINE,
-	AT_COLUMN, AT_CALL_FILE, AT_CALL_LINE, AT_CALL_COLUMN, AT_LOCATION, AT_VIEWS, AT_CONSTANT,
-	AT_LOW_PC, AT_RANGES, AT_ENTRY_PC, AT_ENTRY_VIEW, AT_FRAME_BASE, AT_BYTE_SIZE, AT_BIT_SIZE,
-	AT_BIT_OFFSET, AT_DATA_BIT_OFFSET, AT_MEMBER_LOCATION, AT_ENCODING, AT_COUNT, AT_UPPER_BOUND,
+	AT_NAME,
+	AT_TYPE,
+	AT_ORIGIN,
+	AT_SPECIFICATION,
+	AT_DECLARATION,
+	AT_EXTERNAL,
+	AT_FILE,
+	AT_LINE,
+	AT_COLUMN,
+	AT_CALL_FILE,
+	AT_CALL_LINE,
+	AT_CALL_COLUMN,
+	AT_LOCATION,
+	AT_VIEWS,
+	AT_CONSTANT,
+	AT_LOW_PC,
+	AT_RANGES,
+	AT_ENTRY_PC,
+	AT_ENTRY_VIEW,
+	AT_FRAME_BASE,
+	AT_BYTE_SIZE,
+	AT_BIT_SIZE,
+	AT_BIT_OFFSET,
+	AT_DATA_BIT_OFFSET,
+	AT_MEMBER_LOCATION,
+	AT_ENCODING,
+	AT_COUNT,
+	AT_UPPER_BOUND,
 	ATTRIBUTES
 };
 
@@ -133,7 +157,8 @@ uint64_t attribute_number(struct attributes *attributes, enum attribute which);
 const char *attribute_name(struct reader *reader, struct attributes *attributes);
 
 /* False if the attribute is absent; a broken reference fails the unit too. */
-bool attribute_die(struct reader *reader, struct attributes *attributes, enum attribute which, Dwarf_Die *die);
+bool attribute_die(struct reader *reader, struct attributes *attributes, enum attribute which,
+		   Dwarf_Die *die);
 
 /* A constant as a signed number. Only DW_FORM_sdata and its like are ever negative. */
 bool form_constant(Dwarf_Attribute *attribute, uint64_t *value);
@@ -141,14 +166,16 @@ bool form_constant(Dwarf_Attribute *attribute, uint64_t *value);
 bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child);
 bool die_next_sibling(struct reader *reader, Dwarf_Die *die);
 
-#define die_each_child(reader, child, parent) \
-	for (bool more_ = die_first_child(reader, parent, &(child)); more_; more_ = die_next_sibling(reader, &(child)))
+#define die_each_child(reader, child, parent)                               \
+	for (bool more_ = die_first_child(reader, parent, &(child)); more_; \
+	     more_ = die_next_sibling(reader, &(child)))
 
 /* One number for each DIE, 0 at first, and forgotten with the unit. */
 uint32_t memo_get(const struct reader *reader, const Dwarf_Die *die);
 void memo_set(struct reader *reader, const Dwarf_Die *die, uint32_t value);
 
-/* Bounds recursion on DIEs that nest or refer without end. Pair a true result with reader_leave(). */
+/* Bounds recursion on DIEs that nest or refer without end. Pair a true result with reader_leave().
+ */
 bool reader_enter(struct reader *reader);
 void reader_leave(struct reader *reader);
 
@@ -166,7 +193,8 @@ uint64_t context_address(struct reader *reader, const struct context *context, u
 
 void files_read_header(struct reader *reader, struct context *context);
 uint32_t file_numbered(struct reader *reader, struct context *context, uint64_t index);
-uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes, enum attribute which);
+uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes,
+			   enum attribute which);
 uint32_t file_of_unit(struct reader *reader);
 
 /* lines.c */
@@ -195,12 +223,14 @@ void types_finish_unit(struct reader *reader);
 void content_add_type(struct reader *reader, uint32_t type);
 
 /* Ends the content begun at `start`, and looks it up. NULL if it is new; then `hash` is set. */
-struct identity *content_find(struct reader *reader, size_t start, GHashTable *set, XXH128_hash_t *hash);
+struct identity *content_find(struct reader *reader, size_t start, GHashTable *set,
+			      XXH128_hash_t *hash);
 
 /* functions.c */
 
 /* Reads a variable's declaration. False if it has no name. */
-bool variable_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes, struct variable *variable);
+bool variable_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
+		   struct variable *variable);
 
 struct instance {
 	uint32_t function, unit;
@@ -210,7 +240,8 @@ struct instance {
 struct instance function_of(struct reader *reader, Dwarf_Die *die, struct attributes *attributes);
 
 /* What a variable or block of a function that has been read stands for, or NULL. */
-const struct origin *origin_of(struct reader *reader, Dwarf_Die *die, struct attributes *attributes);
+const struct origin *origin_of(struct reader *reader, Dwarf_Die *die,
+			       struct attributes *attributes);
 
 /* locations.c */
 

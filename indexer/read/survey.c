@@ -59,7 +59,8 @@ static void identify(struct survey *survey, Elf *elf, struct arena *arena)
 
 	survey->file_size = size;
 	if (id_size > 0) {
-		survey->build_id = (struct bytes){ arena_copy(arena, id, (size_t)id_size), (size_t)id_size };
+		survey->build_id =
+			(struct bytes){ arena_copy(arena, id, (size_t)id_size), (size_t)id_size };
 		survey->identity = bytes_hex(arena, survey->build_id);
 	} else {
 		survey->identity = arena_printf(arena, "none (content %016llx)",
@@ -78,16 +79,20 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 	g_autofree char *real_path = realpath(path, NULL);
 
 	*survey = (struct survey){ .path = path, .module = header->e_type == ET_REL };
-	survey->arch = arch_of_elf(header->e_machine, header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
-				   header->e_ident[EI_DATA] == ELFDATA2MSB);
+	survey->arch =
+		arch_of_elf(header->e_machine, header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+			    header->e_ident[EI_DATA] == ELFDATA2MSB);
 	if (!survey->arch)
 		return fail(error, ERROR_INPUT,
-			    "%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, riscv64, s390x and ppc64le",
+			    "%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, "
+			    "riscv64, s390x and ppc64le",
 			    path, header->e_machine);
 	if (!survey->module && header->e_type != ET_EXEC && header->e_type != ET_DYN)
-		return fail(error, ERROR_INPUT, "%s is neither linked nor a module; give vmlinux or a .ko file", path);
+		return fail(error, ERROR_INPUT,
+			    "%s is neither linked nor a module; give vmlinux or a .ko file", path);
 
-	survey->name = survey->module ? module_name(arena, real_path ? real_path : path) : "vmlinux";
+	survey->name =
+		survey->module ? module_name(arena, real_path ? real_path : path) : "vmlinux";
 	read_sections(survey, file.elf, arena);
 	identify(survey, file.elf, arena);
 
@@ -106,6 +111,7 @@ bool survey_is_linked_twin(const struct survey *stripped, const struct survey *d
 
 	g_autoptr(GMappedFile) file = g_mapped_file_new(debug->path, FALSE, NULL);
 
-	return file && stripped->debug_link_crc == crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
-							   g_mapped_file_get_length(file));
+	return file && stripped->debug_link_crc ==
+			       crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
+				       g_mapped_file_get_length(file));
 }

@@ -15,14 +15,17 @@ static uint32_t type_at(struct reader *reader, Dwarf_Die *die);
 
 void content_add_type(struct reader *reader, uint32_t type)
 {
-	XXH128_hash_t hash = type ? reader->batch->types.at[type - 1]->identity.hash : (XXH128_hash_t){ 0 };
+	XXH128_hash_t hash =
+		type ? reader->batch->types.at[type - 1]->identity.hash : (XXH128_hash_t){ 0 };
 
 	put_raw(&reader->content, &hash, sizeof(hash));
 }
 
-struct identity *content_find(struct reader *reader, size_t start, GHashTable *set, XXH128_hash_t *hash)
+struct identity *content_find(struct reader *reader, size_t start, GHashTable *set,
+			      XXH128_hash_t *hash)
 {
-	struct identity wanted = { .hash = XXH3_128bits(reader->content.at + start, reader->content.size - start) };
+	struct identity wanted = { .hash = XXH3_128bits(reader->content.at + start,
+							reader->content.size - start) };
 
 	reader->content.size = start;
 	*hash = wanted.hash;
@@ -101,7 +104,8 @@ static uint64_t member_byte_offset(struct reader *reader, struct attributes *mem
 
 	if (!location || form_constant(location, &offset))
 		return offset;
-	if (dwarf_getlocation(location, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_plus_uconst)
+	if (dwarf_getlocation(location, &ops, &count) == 0 && count == 1 &&
+	    ops->atom == DW_OP_plus_uconst)
 		return ops->number;
 	return reader_fail(reader, "a member's offset is not a constant");
 }
@@ -121,11 +125,13 @@ static uint64_t member_bit_offset(struct reader *reader, struct attributes *memb
 
 	if (reader->image->arch->big_endian)
 		return bits + from_top;
-	return bits + 8 * attribute_number(member, AT_BYTE_SIZE) - from_top - attribute_number(member, AT_BIT_SIZE);
+	return bits + 8 * attribute_number(member, AT_BYTE_SIZE) - from_top -
+	       attribute_number(member, AT_BIT_SIZE);
 }
 
 /* Reads the children with this tag as the type's members, and interns it. */
-static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type *type, int member_tag)
+static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type *type,
+			     int member_tag)
 {
 	uint32_t first = reader->members.count;
 	struct attributes attributes;
@@ -168,9 +174,11 @@ static enum type_kind tagged_kind(int tag)
 	}
 }
 
-static uint32_t read_definition(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
+static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
+				struct attributes *attributes)
 {
-	struct type type = { .kind = tagged_kind(dwarf_tag(die)), .name = "",
+	struct type type = { .kind = tagged_kind(dwarf_tag(die)),
+			     .name = "",
 			     .size = attribute_number(attributes, AT_BYTE_SIZE) };
 
 	if (type.kind != TYPE_ENUM)
@@ -204,7 +212,8 @@ static bool is_at_file_scope(struct reader *reader, struct context *context, Dwa
 static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
 {
 	struct context *context = context_of(reader, die->cu);
-	struct type tag = { .kind = TYPE_TAG, .encoding = tagged_kind(dwarf_tag(die)),
+	struct type tag = { .kind = TYPE_TAG,
+			    .encoding = tagged_kind(dwarf_tag(die)),
 			    .name = attribute_name(reader, attributes) };
 	bool defined = !attribute(attributes, AT_DECLARATION);
 
@@ -217,8 +226,9 @@ static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attribute
 
 	/* A tag defined in a function is not the file's tag of that name. */
 	if (defined && !is_at_file_scope(reader, context, die))
-		return intern(reader, &tag, 1 + (attribute_number(attributes, AT_LINE) << 16) +
-						    attribute_number(attributes, AT_COLUMN));
+		return intern(reader, &tag,
+			      1 + (attribute_number(attributes, AT_LINE) << 16) +
+				      attribute_number(attributes, AT_COLUMN));
 	return intern(reader, &tag, 0);
 }
 
@@ -229,7 +239,8 @@ static uint32_t read_dimensions(struct reader *reader, Dwarf_Die subrange, uint3
 	struct attributes bounds;
 
 	attributes_read(reader, &subrange, &bounds);
-	if (attribute(&bounds, AT_UPPER_BOUND) && form_constant(&bounds.at[AT_UPPER_BOUND], &array.size))
+	if (attribute(&bounds, AT_UPPER_BOUND) &&
+	    form_constant(&bounds.at[AT_UPPER_BOUND], &array.size))
 		array.size++;
 	else
 		array.size = attribute_number(&bounds, AT_COUNT);
@@ -284,7 +295,8 @@ static uint32_t read_type(struct reader *reader, Dwarf_Die *die)
 		type = (struct type){ .kind = tag == DW_TAG_base_type ? TYPE_BASE : TYPE_OTHER,
 				      .name = attribute_name(reader, &attributes),
 				      .size = attribute_number(&attributes, AT_BYTE_SIZE),
-				      .encoding = type_encoding_of(attribute_number(&attributes, AT_ENCODING)) };
+				      .encoding = type_encoding_of(
+					      attribute_number(&attributes, AT_ENCODING)) };
 	}
 	return intern(reader, &type, 0);
 }
@@ -294,7 +306,9 @@ static uint32_t type_at(struct reader *reader, Dwarf_Die *die)
 	uint32_t known = memo_get(reader, die);
 
 	if (known && known != AT_FILE_SCOPE)
-		return known <= reader->batch->types.count + 1 ? known - 1 : reader_fail(reader, "a type is no type");
+		return known <= reader->batch->types.count + 1
+			       ? known - 1
+			       : reader_fail(reader, "a type is no type");
 	if (!reader_enter(reader))
 		return 0;
 
@@ -324,7 +338,8 @@ void types_finish_unit(struct reader *reader)
 
 		attributes_read(reader, &die, &attributes);
 
-		struct unit_tag tag = { type_at(reader, &die), read_definition(reader, &die, &attributes) };
+		struct unit_tag tag = { type_at(reader, &die),
+					read_definition(reader, &die, &attributes) };
 
 		vec_push(&reader->scratch, &reader->unit.tags, tag);
 	}

@@ -9,7 +9,8 @@ struct contents {
 	die_vec types, variables;
 };
 
-static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *contents, bool file_scope);
+static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *contents,
+		   bool file_scope);
 
 /* dwz moves what units share into partial units, which they import. */
 static void gather_import(struct reader *reader, Dwarf_Die *import, struct contents *contents)
@@ -30,7 +31,8 @@ static void gather_import(struct reader *reader, Dwarf_Die *import, struct conte
 	}
 }
 
-static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *contents, bool file_scope)
+static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *contents,
+		   bool file_scope)
 {
 	Dwarf_Die child;
 
@@ -76,7 +78,9 @@ static uint32_t declaring_unit(struct reader *reader, struct attributes *attribu
 {
 	Dwarf_Die origin;
 
-	return attribute_die(reader, attributes, AT_ORIGIN, &origin) ? context_of(reader, origin.cu)->number : reader->unit.number;
+	return attribute_die(reader, attributes, AT_ORIGIN, &origin)
+		       ? context_of(reader, origin.cu)->number
+		       : reader->unit.number;
 }
 
 static void read_globals(struct reader *reader, die_vec *dies)
@@ -98,9 +102,11 @@ static void read_globals(struct reader *reader, die_vec *dies)
 		variable.block = owner == reader->unit.number ? 0 : owner + 1;
 		if (!earlier || variable.block != globals->at[earlier - 1].block) {
 			vec_push(&reader->scratch, globals, variable);
-			g_hash_table_insert(positions, (gpointer)variable.name, GUINT_TO_POINTER(globals->count));
+			g_hash_table_insert(positions, (gpointer)variable.name,
+					    GUINT_TO_POINTER(globals->count));
 		} else if (!(variable.flags & VARIABLE_DECLARED)) {
-			globals->at[earlier - 1] = variable; /* the definition of what was declared */
+			globals->at[earlier - 1] =
+				variable; /* the definition of what was declared */
 		}
 	}
 }
@@ -116,7 +122,10 @@ static uint32_t unit_flags(struct reader *reader, const struct contents *content
 	case DW_LANG_C99:
 	case DW_LANG_C11:
 	case 0x2c: /* DW_LANG_C17 */
-		return reader->rows.count && !contents->types.count && !g_hash_table_size(reader->foreign_memo) ? UNIT_REDUCED : 0;
+		return reader->rows.count && !contents->types.count &&
+				       !g_hash_table_size(reader->foreign_memo)
+			       ? UNIT_REDUCED
+			       : 0;
 	default:
 		return UNIT_FOREIGN;
 	}
@@ -151,8 +160,9 @@ static void note_problem(struct reader *reader, const char *what, const char *wh
 	const char *name = reader->context ? reader->context->name : "";
 
 	vec_push(&batch->arena, &batch->problems,
-		 arena_printf(&batch->arena, "%s: unit %u%s%s %s: %s", reader->binary->input->debug->path,
-			      reader->unit.number, *name ? ", " : "", name, what, why));
+		 arena_printf(&batch->arena, "%s: unit %u%s%s %s: %s",
+			      reader->binary->input->debug->path, reader->unit.number,
+			      *name ? ", " : "", name, what, why));
 }
 
 static void forget_unit(struct reader *reader)
@@ -175,7 +185,8 @@ static void read_unit(struct reader *reader, uint32_t number)
 	if (!dwarf_offdie(reader->dwarf, reader->binary->units.at[number], &die))
 		reader_fail(reader, NULL);
 	else if (!context_begin(reader, &die, number))
-		note_problem(reader, "has only its lines", "its .dwo file is not where the build left it");
+		note_problem(reader, "has only its lines",
+			     "its .dwo file is not where the build left it");
 	if (!reader->failure)
 		read_contents(reader);
 	if (reader->failure) {
@@ -216,9 +227,15 @@ void binary_read(struct binary *binary, uint32_t part, uint32_t parts, struct ba
 	g_autoptr(GHashTable) functions = identity_set_new();
 	g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) foreign_memo = g_hash_table_new(NULL, NULL);
-	struct reader reader = { .binary = binary, .image = &binary->image, .batch = batch,
-				 .dwarf = binary_dwarf(binary), .files = files, .types = types,
-				 .functions = functions, .contexts = contexts, .foreign_memo = foreign_memo };
+	struct reader reader = { .binary = binary,
+				 .image = &binary->image,
+				 .batch = batch,
+				 .dwarf = binary_dwarf(binary),
+				 .files = files,
+				 .types = types,
+				 .functions = functions,
+				 .contexts = contexts,
+				 .foreign_memo = foreign_memo };
 
 	arena_init(&reader.lasting);
 	arena_init(&reader.scratch);

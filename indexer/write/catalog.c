@@ -33,7 +33,8 @@ struct known_function {
 
 void catalog_init(struct catalog *catalog)
 {
-	*catalog = (struct catalog){ .files_by_hash = identity_set_new(), .types_by_hash = identity_set_new(),
+	*catalog = (struct catalog){ .files_by_hash = identity_set_new(),
+				     .types_by_hash = identity_set_new(),
 				     .functions_by_hash = identity_set_new() };
 	arena_init(&catalog->arena);
 	names_init(&catalog->names, &catalog->arena);
@@ -89,7 +90,8 @@ static void *admit(struct catalog *catalog, GHashTable *set, struct identity *id
 
 static void merge_file(struct catalog *catalog, struct file_record *record)
 {
-	struct known_file *known = admit(catalog, catalog->files_by_hash, &record->identity, sizeof(*known));
+	struct known_file *known =
+		admit(catalog, catalog->files_by_hash, &record->identity, sizeof(*known));
 
 	if (!known)
 		return;
@@ -98,9 +100,11 @@ static void merge_file(struct catalog *catalog, struct file_record *record)
 	post(catalog, path_base(record->path), NAMED_FILE, known->identity.number);
 }
 
-static void merge_type(struct catalog *catalog, const struct batch *batch, struct type_record *record)
+static void merge_type(struct catalog *catalog, const struct batch *batch,
+		       struct type_record *record)
 {
-	struct known_type *known = admit(catalog, catalog->types_by_hash, &record->identity, sizeof(*known));
+	struct known_type *known =
+		admit(catalog, catalog->types_by_hash, &record->identity, sizeof(*known));
 
 	if (known) {
 		known->type = record->type;
@@ -123,9 +127,11 @@ static void renumber_variables(const struct batch *batch, variable_vec *variable
 		variable->type = type_number(batch, variable->type);
 }
 
-static void merge_function(struct catalog *catalog, const struct batch *batch, struct function_record *record)
+static void merge_function(struct catalog *catalog, const struct batch *batch,
+			   struct function_record *record)
 {
-	struct known_function *known = admit(catalog, catalog->functions_by_hash, &record->identity, sizeof(*known));
+	struct known_function *known =
+		admit(catalog, catalog->functions_by_hash, &record->identity, sizeof(*known));
 	struct stream_writer *writer = &catalog->streams[STREAM_FUNCTIONS];
 	struct function *function = &record->function;
 
@@ -148,7 +154,8 @@ static void note_definition(struct catalog *catalog, struct known_type *tag, uin
 	while (i < tag->definitions.count && tag->definitions.at[i].type != type)
 		i++;
 	if (i == tag->definitions.count)
-		vec_push(&catalog->arena, &tag->definitions, (struct known_definition){ .type = type, .steps.arena = &catalog->arena });
+		vec_push(&catalog->arena, &tag->definitions,
+			 (struct known_definition){ .type = type, .steps.arena = &catalog->arena });
 
 	struct known_definition *definition = &tag->definitions.at[i];
 
@@ -167,11 +174,13 @@ static void post_global(struct catalog *catalog, const struct variable *variable
 
 	struct name_entry *entry = names_intern(&catalog->names, variable->name);
 
-	if (entry && (!(variable->flags & VARIABLE_DECLARED) || !(entry->kinds & 1U << NAMED_GLOBAL)))
+	if (entry &&
+	    (!(variable->flags & VARIABLE_DECLARED) || !(entry->kinds & 1U << NAMED_GLOBAL)))
 		names_post(&catalog->names, entry, NAMED_GLOBAL, unit);
 }
 
-static void merge_unit(struct catalog *catalog, const struct batch *batch, struct unit_record *record)
+static void merge_unit(struct catalog *catalog, const struct batch *batch,
+		       struct unit_record *record)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_UNITS];
 	uint64_t ref = ref_make(catalog->objects.count, record->number);
@@ -179,7 +188,8 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch, struc
 	vec_push(&catalog->arena, &catalog->units, ref);
 	catalog->reduced_units += !!(record->unit.flags & UNIT_REDUCED);
 	vec_each (tag, &record->tags)
-		note_definition(catalog, catalog->types.at[type_number(batch, tag->tag) - 1], type_number(batch, tag->definition));
+		note_definition(catalog, catalog->types.at[type_number(batch, tag->tag) - 1],
+				type_number(batch, tag->definition));
 	vec_each (variable, &record->unit.globals)
 		post_global(catalog, variable, ref);
 	record->unit.file = file_number(batch, record->unit.file);
@@ -188,7 +198,8 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch, struc
 	stream_end_record(writer, ref);
 }
 
-static void merge_body(struct catalog *catalog, const struct batch *batch, const struct body_record *record)
+static void merge_body(struct catalog *catalog, const struct batch *batch,
+		       const struct body_record *record)
 {
 	struct object *object = &batch->object->object;
 	uint64_t ref = ref_make(catalog->objects.count, object->bodies++);
@@ -197,7 +208,8 @@ static void merge_body(struct catalog *catalog, const struct batch *batch, const
 		if (scope->kind == SCOPE_BLOCK || !scope->function)
 			continue;
 
-		struct known_function *function = catalog->functions.at[function_number(batch, scope->function) - 1];
+		struct known_function *function =
+			catalog->functions.at[function_number(batch, scope->function) - 1];
 
 		object->inline_instances += scope->kind != SCOPE_FUNCTION;
 		if (function->last_body != ref + 1)
@@ -207,7 +219,8 @@ static void merge_body(struct catalog *catalog, const struct batch *batch, const
 	vec_each (span, &record->spans) {
 		struct file *file = &catalog->files.at[file_number(batch, span->file) - 1]->file;
 
-		vec_push(&catalog->arena, &file->uses, (struct file_use){ ref, span->first, span->last });
+		vec_push(&catalog->arena, &file->uses,
+			 (struct file_use){ ref, span->first, span->last });
 	}
 	vec_each (position, &record->labels) {
 		struct label *label = &batch->object->labels.at[*position];
@@ -226,7 +239,8 @@ static void write_labels(struct catalog *catalog, struct object_record *record)
 
 		vec_each (symbol, &label->symbols)
 			if (!symbol_is_padding(symbol->name))
-				post(catalog, symbol->name, symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA, ref);
+				post(catalog, symbol->name,
+				     symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA, ref);
 		code_label(&writer->codec, label);
 		stream_end_record(writer, ref);
 	}
@@ -237,7 +251,8 @@ static void write_barriers(struct catalog *catalog, const barrier_vec *barriers)
 	struct stream_writer *writer = &catalog->streams[STREAM_BARRIERS];
 
 	for (uint32_t first = 0; first < barriers->count; first += BARRIERS_PER_PAGE) {
-		barrier_vec page = { &barriers->at[first], MIN(barriers->count - first, BARRIERS_PER_PAGE), 0 };
+		barrier_vec page = { &barriers->at[first],
+				     MIN(barriers->count - first, BARRIERS_PER_PAGE), 0 };
 
 		code_barriers(&writer->codec, &page);
 		stream_end_record(writer, ref_make(catalog->objects.count, page.at->start));
@@ -248,7 +263,8 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_OBJECTS];
 	uint64_t ref = ref_make(catalog->objects.count, 0);
-	struct object summary = { .name = record->object.name, .build_id = record->object.build_id };
+	struct object summary = { .name = record->object.name,
+				  .build_id = record->object.build_id };
 
 	write_labels(catalog, record);
 	write_barriers(catalog, &record->barriers);
@@ -306,7 +322,8 @@ static bool depends_on_unit(const struct catalog *catalog, uint32_t type)
 
 static void find_dependence(const struct catalog *catalog, struct known_type *known)
 {
-	known->depends_on_unit = known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
+	known->depends_on_unit =
+		known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
 	vec_each (member, &known->type.members)
 		known->depends_on_unit |= depends_on_unit(catalog, member->type);
 }
@@ -322,7 +339,8 @@ static void write_type(struct catalog *catalog, struct known_type *known, struct
 		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
 		uint64_t unit = 0;
 
-		while (steps.left && (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
+		while (steps.left &&
+		       (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
 			unit += get_uint(&steps);
 			vec_push(scratch, &listed.units, catalog->units.at[unit]);
 		}

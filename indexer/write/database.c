@@ -24,8 +24,12 @@ static bool write_failed(const struct database *database, struct error *error)
 {
 	int cause = sqlite3_system_errno(database->db);
 
-	return fail(error, ERROR_OUTPUT, "cannot write %s: %s; make room or choose another place with -o", database->path,
-		    cause && sqlite3_errcode(database->db) == SQLITE_IOERR ? strerror(cause) : sqlite3_errmsg(database->db));
+	return fail(error, ERROR_OUTPUT,
+		    "cannot write %s: %s; make room or choose another place with -o",
+		    database->path,
+		    cause && sqlite3_errcode(database->db) == SQLITE_IOERR
+			    ? strerror(cause)
+			    : sqlite3_errmsg(database->db));
 }
 
 static bool may_replace(const char *path, struct error *error)
@@ -36,7 +40,8 @@ static bool may_replace(const char *path, struct error *error)
 	if (stat(path, &status) != 0)
 		return true;
 	if (!S_ISREG(status.st_mode))
-		return fail(error, ERROR_OUTPUT, "%s is not a regular file; give -o a file's name", path);
+		return fail(error, ERROR_OUTPUT, "%s is not a regular file; give -o a file's name",
+			    path);
 
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	bool empty = read(fd, header, sizeof(header)) == 0;
@@ -45,7 +50,8 @@ static bool may_replace(const char *path, struct error *error)
 	if (fd >= 0)
 		close(fd);
 	return empty || get_fixed(&id, 4, true) == FORMAT_APPLICATION_ID ||
-	       fail(error, ERROR_OUTPUT, "%s exists and is not an index; remove it or give -o another name", path);
+	       fail(error, ERROR_OUTPUT,
+		    "%s exists and is not an index; remove it or give -o another name", path);
 }
 
 static bool lock_partial(struct database *database, struct error *error)
@@ -55,16 +61,20 @@ static bool lock_partial(struct database *database, struct error *error)
 	struct stat held, named;
 
 	if (fd < 0)
-		return fail(error, ERROR_OUTPUT, "cannot create %s: %m; choose another place with -o", path);
+		return fail(error, ERROR_OUTPUT,
+			    "cannot create %s: %m; choose another place with -o", path);
 
 	/* The run that had the lock may have renamed the file before it let go. */
-	if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &held) != 0 || lstat(path, &named) != 0 || held.st_ino != named.st_ino) {
+	if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &held) != 0 ||
+	    lstat(path, &named) != 0 || held.st_ino != named.st_ino) {
 		close(fd);
-		return fail(error, ERROR_OUTPUT, "another run is writing %s; wait for it to end", database->path);
+		return fail(error, ERROR_OUTPUT, "another run is writing %s; wait for it to end",
+			    database->path);
 	}
 	if (!S_ISREG(held.st_mode) || held.st_uid != geteuid() || held.st_nlink != 1) {
 		close(fd);
-		return fail(error, ERROR_OUTPUT, "%s is in the way and is not ours; remove it", path);
+		return fail(error, ERROR_OUTPUT, "%s is in the way and is not ours; remove it",
+			    path);
 	}
 	database->lock = fd;
 	return ftruncate(fd, 0) == 0 || fail(error, ERROR_OUTPUT, "cannot empty %s: %m", path);
@@ -86,7 +96,8 @@ static bool start(struct database *database, struct error *error)
 	if (sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK ||
 	    sqlite3_exec(database->db, settings, NULL, NULL, NULL) != SQLITE_OK ||
 	    sqlite3_exec(database->db, schema, NULL, NULL, NULL) != SQLITE_OK ||
-	    sqlite3_prepare_v2(database->db, "INSERT INTO blocks VALUES (?, ?)", -1, &database->insert_block, NULL) != SQLITE_OK)
+	    sqlite3_prepare_v2(database->db, "INSERT INTO blocks VALUES (?, ?)", -1,
+			       &database->insert_block, NULL) != SQLITE_OK)
 		return write_failed(database, error);
 	return true;
 }
@@ -95,7 +106,9 @@ struct database *database_create(const char *path, struct error *error)
 {
 	struct database *database = g_new(struct database, 1);
 
-	*database = (struct database){ .path = path, .partial_path = g_strconcat(path, ".partial", NULL), .lock = -1 };
+	*database = (struct database){ .path = path,
+				       .partial_path = g_strconcat(path, ".partial", NULL),
+				       .lock = -1 };
 	if (may_replace(path, error) && lock_partial(database, error) && start(database, error))
 		return database;
 	database_close(database);
@@ -111,7 +124,8 @@ bool database_add_blocks(struct database *database, const packed_vec *blocks, st
 {
 	vec_each (block, blocks) {
 		sqlite3_bind_int64(database->insert_block, 1, (sqlite3_int64)block->key);
-		sqlite3_bind_blob64(database->insert_block, 2, block->stored.at, block->stored.size, SQLITE_STATIC);
+		sqlite3_bind_blob64(database->insert_block, 2, block->stored.at, block->stored.size,
+				    SQLITE_STATIC);
 		if (!run(database->insert_block))
 			return write_failed(database, error);
 	}
@@ -119,7 +133,8 @@ bool database_add_blocks(struct database *database, const packed_vec *blocks, st
 }
 
 /* Runs an INSERT that uses any of ?1 for a number, and ?2 and ?3 for text. */
-static bool insert(sqlite3 *db, const char *sql, uint32_t number, const char *first, const char *second)
+static bool insert(sqlite3 *db, const char *sql, uint32_t number, const char *first,
+		   const char *second)
 {
 	CLEANUP(statement_release) sqlite3_stmt *statement = NULL;
 
@@ -143,23 +158,30 @@ static bool fill_tables(sqlite3 *db, const struct catalog *catalog)
 
 	arena_init(&arena);
 	vec_each (signpost, &catalog->names.signposts)
-		if (!insert(db, "INSERT INTO names VALUES (?2, ?1)", signpost->page, signpost->first, NULL))
+		if (!insert(db, "INSERT INTO names VALUES (?2, ?1)", signpost->page,
+			    signpost->first, NULL))
 			return false;
 	vec_each (object, &catalog->objects)
-		if (!insert(db, "INSERT INTO objects VALUES (?1, ?2, ?3)", (uint32_t)(object - catalog->objects.at),
-			    object->name, bytes_hex(&arena, object->build_id)))
+		if (!insert(db, "INSERT INTO objects VALUES (?1, ?2, ?3)",
+			    (uint32_t)(object - catalog->objects.at), object->name,
+			    bytes_hex(&arena, object->build_id)))
 			return false;
-	return insert_meta(db, "release", catalog->build.release) && insert_meta(db, "architecture", catalog->build.arch) &&
-	       insert_meta(db, "indexer", PROBEDEX_VERSION) && insert_meta(db, "digest", digest_of(db, &arena));
+	return insert_meta(db, "release", catalog->build.release) &&
+	       insert_meta(db, "architecture", catalog->build.arch) &&
+	       insert_meta(db, "indexer", PROBEDEX_VERSION) &&
+	       insert_meta(db, "digest", digest_of(db, &arena));
 }
 
 bool database_publish(struct database *database, const struct catalog *catalog, uint64_t *size,
 		      struct error *error)
 {
-	if (!fill_tables(database->db, catalog) || sqlite3_exec(database->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
+	if (!fill_tables(database->db, catalog) ||
+	    sqlite3_exec(database->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
 		return write_failed(database, error);
 	if (fsync(database->lock) != 0 || rename(database->partial_path, database->path) != 0)
-		return fail(error, ERROR_OUTPUT, "cannot write %s: %m; make room or choose another place with -o", database->path);
+		return fail(error, ERROR_OUTPUT,
+			    "cannot write %s: %m; make room or choose another place with -o",
+			    database->path);
 	*size = (uint64_t)lseek(database->lock, 0, SEEK_END);
 	close(database->lock);
 	database->lock = -1;

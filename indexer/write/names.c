@@ -57,7 +57,8 @@ void names_post(struct names *names, struct name_entry *entry, enum name_kind ki
 
 static int compare_entries(gconstpointer a, gconstpointer b)
 {
-	return strcmp((*(struct name_entry *const *)a)->text, (*(struct name_entry *const *)b)->text);
+	return strcmp((*(struct name_entry *const *)a)->text,
+		      (*(struct name_entry *const *)b)->text);
 }
 
 void names_write(struct names *names, struct stream_writer *writer)
@@ -80,12 +81,14 @@ void names_write(struct names *names, struct stream_writer *writer)
 		const char *previous = on_page ? name.text : "";
 
 		if (!on_page && !writer->draft.records)
-			vec_push(names->arena, &names->signposts, (struct signpost){ entry->text, names->pages });
+			vec_push(names->arena, &names->signposts,
+				 (struct signpost){ entry->text, names->pages });
 		name.text = entry->text;
 		for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 			name.refs[kind].count = 0;
 		for (uint32_t link = first[entry->number]; link; link = next[link - 1])
-			vec_push(names->arena, &name.refs[postings[link - 1].kind], postings[link - 1].ref);
+			vec_push(names->arena, &name.refs[postings[link - 1].kind],
+				 postings[link - 1].ref);
 		name_encode(&writer->draft, previous, &name);
 		if (++on_page == NAMES_PER_PAGE || i + 1 == names->entries->len) {
 			stream_end_record(writer, names->pages++);

@@ -9,28 +9,32 @@
  */
 static size_t block_target(enum stream stream)
 {
-	return stream == STREAM_BODIES ? atoi(getenv("BB")?:"16000") : atoi(getenv("OB")?:"8000");
+	return stream == STREAM_BODIES ? 16000 : 8000;
 }
 
-#define COMPRESSION_LEVEL atoi(getenv("LV")?:"9")
+enum { COMPRESSION_LEVEL = 9 };
 
 void stream_init(struct stream_writer *writer, enum stream stream, struct arena *arena)
 {
-	*writer = (struct stream_writer){ .stream = stream, .arena = arena, .codec.out = &writer->draft };
+	*writer = (struct stream_writer){ .stream = stream,
+					  .arena = arena,
+					  .codec.out = &writer->draft };
 	draft_init(&writer->draft, arena, stream == STREAM_BODIES ? BODY_COLUMNS : CODEC_COLUMNS);
 }
 
 void stream_end_record(struct stream_writer *writer, uint64_t ref)
 {
 	draft_end_record(&writer->draft, key_make(writer->stream, ref));
-	if (draft_size(&writer->draft) >= block_target(writer->stream) || writer->draft.records == MAX_BLOCK_RECORDS)
+	if (draft_size(&writer->draft) >= block_target(writer->stream) ||
+	    writer->draft.records == MAX_BLOCK_RECORDS)
 		stream_finish(writer);
 }
 
 void stream_finish(struct stream_writer *writer)
 {
 	if (writer->draft.records)
-		vec_push(writer->arena, &writer->blocks, draft_finish(&writer->draft, writer->arena));
+		vec_push(writer->arena, &writer->blocks,
+			 draft_finish(&writer->draft, writer->arena));
 }
 
 static void free_context(ZSTD_CCtx **zstd)

@@ -8,7 +8,9 @@
 #include "schema/base/text.h"
 
 /* What the linker and the export macros make. */
-#define NO_LINKER_NOISE "!(__ksymtab_*|__kcrctab_*|__kstrtab*|__crc_*|__pcpu_scope_*|__pcpu_unique_*|__UNIQUE_ID_*|__addressable_*|__initcall_*|_kbl_addr_*|_eil_addr_*)"
+#define NO_LINKER_NOISE                                                                            \
+	"!(__ksymtab_*|__kcrctab_*|__kstrtab*|__crc_*|__pcpu_scope_*|__pcpu_unique_*|__UNIQUE_ID_" \
+	"*|__addressable_*|__initcall_*|_kbl_addr_*|_eil_addr_*)"
 
 /* perf probe's default, too. */
 #define NO_INTERNALS "!_*"
@@ -22,19 +24,23 @@ static const struct offer *offer_named(const offer_vec *offers, const char *name
 }
 
 /* Every local that can be fetched here or anywhere else in the site's function. */
-static void list_with_ranges(struct session *session, const struct site *site, const offer_vec *offers, listed_vec *listed)
+static void list_with_ranges(struct session *session, const struct site *site,
+			     const offer_vec *offers, listed_vec *listed)
 {
 	struct query *query = &session->query;
 	string_vec names = variable_names(query, site, SET_LOCALS);
 
 	vec_each (name, &names) {
 		const struct offer *here = offer_named(offers, *name);
-		struct listed_variable variable = { here ? *here : (struct offer){ .name = *name, .why_not = "" }, NULL };
+		struct listed_variable variable = {
+			here ? *here : (struct offer){ .name = *name, .why_not = "" }, NULL
+		};
 		range_vec ranges = variable_ranges(query, site, *name, &variable.offer.c_type);
 
 		/* What holds as of the site's statement may not hold for any whole instruction. */
 		if (!ranges.count && !variable.offer.why_not)
-			vec_push(query->arena, &ranges, (struct range){ site->at.address, site->at.address });
+			vec_push(query->arena, &ranges,
+				 (struct range){ site->at.address, site->at.address });
 		if (ranges.count)
 			variable.ranges = ranges_text(query, site, &ranges);
 		if (ranges.count || here)
@@ -47,7 +53,8 @@ static void list_site(struct session *session, const struct site *site, const st
 	const struct options *options = session->options;
 	struct query *query = &session->query;
 	offer_vec locals = site_offers(query, site, SET_LOCALS);
-	offer_vec globals = options->externs ? site_offers(query, site, SET_GLOBALS) : (offer_vec){ 0 };
+	offer_vec globals =
+		options->externs ? site_offers(query, site, SET_GLOBALS) : (offer_vec){ 0 };
 	listed_vec all = { 0 }, shown = { 0 };
 
 	if (options->ranges)
@@ -56,9 +63,12 @@ static void list_site(struct session *session, const struct site *site, const st
 		vec_each (offer, &locals)
 			vec_push(query->arena, &all, (struct listed_variable){ *offer, NULL });
 	vec_each (offer, &globals)
-		vec_push(query->arena, &all, (struct listed_variable){ *offer, options->ranges && !offer->why_not ? "" : NULL });
+		vec_push(query->arena, &all,
+			 (struct listed_variable){
+				 *offer, options->ranges && !offer->why_not ? "" : NULL });
 	vec_each (variable, &all)
-		if ((!variable->offer.why_not || variable->ranges || options->verbose) && (!filter || filter_matches(filter, variable->offer.name)))
+		if ((!variable->offer.why_not || variable->ranges || options->verbose) &&
+		    (!filter || filter_matches(filter, variable->offer.name)))
 			vec_push(query->arena, &shown, *variable);
 	print_variables(session->out, query->arena, site_name(query, site), &shown);
 }
@@ -67,8 +77,11 @@ bool command_vars(struct session *session)
 {
 	const struct options *options = session->options;
 	struct query *query = &session->query;
-	const char *pattern = options->filter ? options->filter : options->externs ? NO_LINKER_NOISE : NULL;
-	const struct filter *filter = pattern ? filter_parse(pattern, query->arena, query->error) : NULL;
+	const char *pattern = options->filter	 ? options->filter
+			      : options->externs ? NO_LINKER_NOISE
+						 : NULL;
+	const struct filter *filter =
+		pattern ? filter_parse(pattern, query->arena, query->error) : NULL;
 
 	if ((pattern && !filter) || !session_needs_index(session))
 		return false;
@@ -79,10 +92,12 @@ bool command_vars(struct session *session)
 		if (!definition_parse(subject->text, query->arena, &definition, query->error))
 			return false;
 		if (definition.arguments.count)
-			return fail(query->error, ERROR_USAGE, "-V takes a point without arguments");
+			return fail(query->error, ERROR_USAGE,
+				    "-V takes a point without arguments");
 		if (!point_sites(query, &definition.point, true, &sites))
 			return false;
-		print_line(session->out, "Available variables at %s", point_text(&definition.point, query->arena));
+		print_line(session->out, "Available variables at %s",
+			   point_text(&definition.point, query->arena));
 		vec_each (site, &sites)
 			list_site(session, site, filter);
 	}
@@ -90,11 +105,13 @@ bool command_vars(struct session *session)
 }
 
 /* A function's listing runs on from its last statement to the brace that closes it. */
-static uint32_t function_end(const struct source_text *source, uint32_t last_statement, uint32_t base)
+static uint32_t function_end(const struct source_text *source, uint32_t last_statement,
+			     uint32_t base)
 {
 	enum { LONGEST_TAIL = 200 };
 
-	for (uint32_t line = last_statement; line && line <= source->lines.count && line - last_statement < LONGEST_TAIL; line++) {
+	for (uint32_t line = last_statement;
+	     line && line <= source->lines.count && line - last_statement < LONGEST_TAIL; line++) {
 		const char *text = source->lines.at[line - 1];
 
 		if (*text == '}' || (line == base && (strchr(text, '}') || ends_with(text, ");"))))
@@ -103,13 +120,18 @@ static uint32_t function_end(const struct source_text *source, uint32_t last_sta
 	return last_statement;
 }
 
-static bool list_lines(struct session *session, const struct line_scope *scope, const struct line_range *range)
+static bool list_lines(struct session *session, const struct line_scope *scope,
+		       const struct line_range *range)
 {
 	struct query *query = &session->query;
 	uint64_t last = scope->base + range->last;
 	struct source_text source;
-	struct source_listing listing = { .function = scope->function ? scope->function->name : NULL, .source = &source, .base = scope->base,
-					  .first = scope->base + (uint32_t)range->point.number, .last = last < UINT32_MAX ? (uint32_t)last : UINT32_MAX };
+	struct source_listing listing = { .function =
+						  scope->function ? scope->function->name : NULL,
+					  .source = &source,
+					  .base = scope->base,
+					  .first = scope->base + (uint32_t)range->point.number,
+					  .last = last < UINT32_MAX ? (uint32_t)last : UINT32_MAX };
 
 	if (!listing.first)
 		listing.first = 1;
@@ -117,10 +139,14 @@ static bool list_lines(struct session *session, const struct line_scope *scope, 
 	if (!source_read(query, scope->path, &source))
 		query_warn(query, "only line numbers are shown: %s", query->error->message);
 
-	uint32_t last_probeable = listing.probeable.count ? (uint32_t)*vec_last(&listing.probeable) : 0;
+	uint32_t last_probeable =
+		listing.probeable.count ? (uint32_t)*vec_last(&listing.probeable) : 0;
 
 	if (source.lines.count && last_probeable > source.lines.count)
-		query_warn(query, "%s is shorter than the file that was built; give the matching source with -s", source.path);
+		query_warn(query,
+			   "%s is shorter than the file that was built; give the matching source "
+			   "with -s",
+			   source.path);
 	if (scope->function && range->last == UINT32_MAX)
 		listing.last = function_end(&source, last_probeable, scope->base);
 	if (!last_probeable && (listing.first > source.lines.count || listing.last < listing.first))
@@ -135,7 +161,8 @@ static bool find_scopes(struct query *query, const struct line_range *range, lin
 
 	if (!range->point.function) {
 		vec_make(query->arena, scopes, 1);
-		return line_scope_of_file(query, range->point.file, (uint32_t)range->point.number, (uint32_t)range->last, scopes->at);
+		return line_scope_of_file(query, range->point.file, (uint32_t)range->point.number,
+					  (uint32_t)range->last, scopes->at);
 	}
 	if (!functions_find(query, &range->point, &functions))
 		return false;
@@ -156,7 +183,8 @@ bool command_lines(struct session *session)
 		bool listed = false;
 		site_vec sites;
 
-		if (!line_range_parse(subject->text, query->arena, &range, query->error) || !find_scopes(query, &range, &scopes))
+		if (!line_range_parse(subject->text, query->arena, &range, query->error) ||
+		    !find_scopes(query, &range, &scopes))
 			return false;
 		vec_each (scope, &scopes)
 			listed |= list_lines(session, scope, &range);
@@ -167,12 +195,14 @@ bool command_lines(struct session *session)
 		query->warnings.count = 0;
 		range.point.kind = POINT_LINE;
 		return point_sites(query, &range.point, false, &sites) &&
-		       fail(query->error, ERROR_NOT_FOUND, "no line of %s takes a probe", subject->text);
+		       fail(query->error, ERROR_NOT_FOUND, "no line of %s takes a probe",
+			    subject->text);
 	}
 	return true;
 }
 
-static bool is_probeable_function(const struct module *module, const u64_vec *symbols, const char *name)
+static bool is_probeable_function(const struct module *module, const u64_vec *symbols,
+				  const char *name)
 {
 	vec_each (ref, symbols) {
 		const struct label *label = store_label(module, ref_number(*ref));
@@ -190,22 +220,28 @@ bool command_funcs(struct session *session)
 {
 	const struct options *options = session->options;
 	struct query *query = &session->query;
-	const char *pattern = options->subjects.count ? options->subjects.at->text : options->filter;
+	const char *pattern =
+		options->subjects.count ? options->subjects.at->text : options->filter;
 	const struct module *module;
 
 	if (options->subjects.count && options->filter)
 		pattern = arena_printf(query->arena, "(%s)&(%s)", pattern, options->filter);
 
-	const struct filter *filter = filter_parse(pattern ? pattern : NO_INTERNALS, query->arena, query->error);
+	const struct filter *filter =
+		filter_parse(pattern ? pattern : NO_INTERNALS, query->arena, query->error);
 
 	if (!filter || !session_needs_index(session) || !query_named_module(query, &module))
 		return false;
 	if (!module && !(module = query_vmlinux(query)))
 		module = store_module(query->stores.at[0], 0);
-	if (!options->query.module && !is_vmlinux(module) && store_build(module->store)->objects > 1)
-		return fail(query->error, ERROR_AMBIGUOUS, "the index has several modules and no kernel; choose one with -m");
+	if (!options->query.module && !is_vmlinux(module) &&
+	    store_build(module->store)->objects > 1)
+		return fail(query->error, ERROR_AMBIGUOUS,
+			    "the index has several modules and no kernel; choose one with -m");
 
-	for (struct name_walk walk = { .store = module->store, .prefix = filter_prefix(filter, query->arena) }; store_walk_next(&walk);) {
+	for (struct name_walk walk = { .store = module->store,
+				       .prefix = filter_prefix(filter, query->arena) };
+	     store_walk_next(&walk);) {
 		if (!(walk.at.kinds & 1U << NAMED_CODE) || !filter_matches(filter, walk.at.text))
 			continue;
 

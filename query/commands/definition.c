@@ -11,30 +11,37 @@ static bool is_plain(const struct definition *definition)
 	const struct probe_point *point = &definition->point;
 
 	vec_each (argument, &definition->arguments)
-		if ((argument->kind != ARGUMENT_RAW && argument->kind != ARGUMENT_RETVAL) || argument->steps.count)
+		if ((argument->kind != ARGUMENT_RAW && argument->kind != ARGUMENT_RETVAL) ||
+		    argument->steps.count)
 			return false;
-	return point->function && !point->glob && !point->file && point->kind != POINT_LINE && point->kind != POINT_PATTERN;
+	return point->function && !point->glob && !point->file && point->kind != POINT_LINE &&
+	       point->kind != POINT_PATTERN;
 }
 
-static const char *live_place(struct arena *arena, const struct kallsyms *kallsyms, const struct live_symbol *symbol, uint64_t offset)
+static const char *live_place(struct arena *arena, const struct kallsyms *kallsyms,
+			      const struct live_symbol *symbol, uint64_t offset)
 {
 	const struct live_symbol *stext = kallsyms_named(kallsyms, "_stext");
 	unsigned namesakes = 0;
 
 	vec_each (other, &kallsyms->symbols)
-		namesakes += text_is(other->name, symbol->name) && (!*symbol->module || text_is(other->module, symbol->module));
+		namesakes += text_is(other->name, symbol->name) &&
+			     (!*symbol->module || text_is(other->module, symbol->module));
 	if (namesakes == 1)
-		return arena_printf(arena, "%s%s%s+%" PRIu64, symbol->module, *symbol->module ? ":" : "", symbol->name, offset);
+		return arena_printf(arena, "%s%s%s+%" PRIu64, symbol->module,
+				    *symbol->module ? ":" : "", symbol->name, offset);
 	if (*symbol->module || !stext || !kallsyms->has_addresses)
 		return NULL;
 	return arena_printf(arena, "_stext+%" PRIu64, symbol->address - stext->address + offset);
 }
 
-static bool resolve_by_kallsyms(struct session *session, const struct definition *definition, event_vec *events)
+static bool resolve_by_kallsyms(struct session *session, const struct definition *definition,
+				event_vec *events)
 {
 	struct query *query = &session->query;
 	const struct probe_point *point = &definition->point;
-	const char *module = query->options->module ? module_name(query->arena, query->options->module) : NULL;
+	const char *module =
+		query->options->module ? module_name(query->arena, query->options->module) : NULL;
 	struct kallsyms kallsyms;
 	string_vec places = { 0 };
 
@@ -43,23 +50,33 @@ static bool resolve_by_kallsyms(struct session *session, const struct definition
 	if (!kallsyms_read(&session->kernel, query->arena, &kallsyms, query->error))
 		return false;
 	if (point->kind == POINT_RETURN && symbol_is_cold(point->function))
-		return fail(query->error, ERROR_UNPROBEABLE, "%s is jumped to, not called, so it has no return; probe its function", point->function);
+		return fail(query->error, ERROR_UNPROBEABLE,
+			    "%s is jumped to, not called, so it has no return; probe its function",
+			    point->function);
 	vec_each (symbol, &kallsyms.symbols) {
 		bool exact = text_is(symbol->name, point->function);
 
-		if (!symbol->code || !symbol_is_of(symbol->name, point->function) || (!exact && (point->number || symbol_is_part(symbol->name))) ||
+		if (!symbol->code || !symbol_is_of(symbol->name, point->function) ||
+		    (!exact && (point->number || symbol_is_part(symbol->name))) ||
 		    (module && !text_is(symbol->module, module)))
 			continue;
 
 		const char *place = live_place(query->arena, &kallsyms, symbol, point->number);
 
 		if (!place)
-			return fail(query->error, ERROR_AMBIGUOUS, "several functions are named %s; give an index with -i to tell them apart", symbol->name);
+			return fail(query->error, ERROR_AMBIGUOUS,
+				    "several functions are named %s; give an index with -i to tell "
+				    "them apart",
+				    symbol->name);
 		vec_push(query->arena, &places, place);
 	}
 	if (!places.count)
-		return fail(query->error, ERROR_NOT_FOUND, "the running kernel has no symbol %s; if it is inlined, give an index with -i", point->function);
-	query_warn(query, "without an index, calls of %s that were inlined are missed", point->function);
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "the running kernel has no symbol %s; if it is inlined, give an index "
+			    "with -i",
+			    point->function);
+	query_warn(query, "without an index, calls of %s that were inlined are missed",
+		   point->function);
 	return events_from_places(query, definition, &places, events);
 }
 
@@ -68,9 +85,11 @@ bool session_resolve(struct session *session, const struct subject *subject, eve
 	struct query *query = &session->query;
 	struct definition definition;
 
-	if (!(subject->first_syntax ? definition_parse_first_syntax : definition_parse)(subject->text, query->arena, &definition, query->error))
+	if (!(subject->first_syntax ? definition_parse_first_syntax : definition_parse)(
+		    subject->text, query->arena, &definition, query->error))
 		return false;
-	return query->stores.count ? events_resolve(query, &definition, events) : resolve_by_kallsyms(session, &definition, events);
+	return query->stores.count ? events_resolve(query, &definition, events)
+				   : resolve_by_kallsyms(session, &definition, events);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -112,11 +131,16 @@ bool events_claim_names(struct session *session, const struct tracefs *tracefs, 
 	vec_each (event, events) {
 		const char *stem = event->name;
 
-		for (unsigned number = 1; !claim(query->arena, &names, event->group, event->name) ||
-					  (tracefs && tracefs_has_event(tracefs, event->group, event->name)); number++) {
+		for (unsigned number = 1;
+		     !claim(query->arena, &names, event->group, event->name) ||
+		     (tracefs && tracefs_has_event(tracefs, event->group, event->name));
+		     number++) {
 			if (!session->options->force)
-				return fail(query->error, ERROR_EXISTS, "event %s:%s already exists; %suse -f to number the new one, or name it with NAME=",
-					    event->group, event->name, tracefs ? "remove it with -d, " : "");
+				return fail(query->error, ERROR_EXISTS,
+					    "event %s:%s already exists; %suse -f to number the "
+					    "new one, or name it with NAME=",
+					    event->group, event->name,
+					    tracefs ? "remove it with -d, " : "");
 			event->name = name_numbered(query->arena, stem, number, MAX_EVENT_NAME);
 		}
 	}
@@ -127,7 +151,8 @@ static void print_events(struct session *session, FILE *out, const event_vec *ev
 {
 	vec_each (event, events)
 		vec_each (probe, &event->probes)
-			print_line(out, "%s", event_line(session->query.arena, event, probe, probe->place));
+			print_line(out, "%s",
+				   event_line(session->query.arena, event, probe, probe->place));
 }
 
 bool command_definition(struct session *session)
@@ -171,7 +196,8 @@ static int answer_line(struct session *session, const char *line, const char *co
 {
 	struct query *query = &session->query;
 	event_vec events = { 0 };
-	bool ok = session_resolve(session, &(struct subject){ line, false }, &events) && events_claim_names(session, NULL, &events);
+	bool ok = session_resolve(session, &(struct subject){ line, false }, &events) &&
+		  events_claim_names(session, NULL, &events);
 
 	if (!query_intact(query))
 		return report_error(query->error, context);
@@ -188,12 +214,14 @@ static int answer_file(struct session *session, FILE *in, const char *name)
 	char *line = arena_alloc(query->arena, MAX_DEFINITION + 2);
 	int status = 0;
 
-	for (uint64_t number = 1; status != 3 && read_line(in, line, MAX_DEFINITION + 2); number++) {
+	for (uint64_t number = 1; status != 3 && read_line(in, line, MAX_DEFINITION + 2);
+	     number++) {
 		if (!has_definition(line))
 			continue;
 
 		void *mark = arena_mark(query->arena);
-		int own = answer_line(session, line, arena_printf(query->arena, "%s:%" PRIu64 ": ", name, number));
+		int own = answer_line(session, line,
+				      arena_printf(query->arena, "%s:%" PRIu64 ": ", name, number));
 
 		/* A line that does not parse is bad input here, not bad usage. */
 		status = own == 3 ? 3 : own ? 1 : status;
@@ -206,7 +234,8 @@ static int answer_file(struct session *session, FILE *in, const char *name)
 	}
 	if (!ferror(in) && !ferror(stdout))
 		return status;
-	error_set(query->error, ERROR_INPUT, "cannot %s %s: %m", ferror(in) ? "read" : "write", ferror(in) ? name : "the output");
+	error_set(query->error, ERROR_INPUT, "cannot %s %s: %m", ferror(in) ? "read" : "write",
+		  ferror(in) ? name : "the output");
 	return report_error(query->error, "");
 }
 
@@ -220,7 +249,8 @@ int command_batch(struct session *session)
 		FILE *in = text_is(subject->text, "-") ? stdin : fopen(subject->text, "re");
 
 		if (!in) {
-			error_set(session->query.error, ERROR_INPUT, "cannot open %s: %m", subject->text);
+			error_set(session->query.error, ERROR_INPUT, "cannot open %s: %m",
+				  subject->text);
 			return report_error(session->query.error, "");
 		}
 

@@ -35,9 +35,17 @@ static void print_counts(FILE *out, struct store *store)
 static void print_sizes(FILE *out, struct store *store)
 {
 	static const char *const names[STREAM_END] = {
-		[0] = "other", [STREAM_BODIES] = "bodies", [STREAM_UNITS] = "units", [STREAM_SYMBOLS] = "symbols",
-		[STREAM_BARRIERS] = "barriers", [STREAM_FUNCTIONS] = "functions", [STREAM_TYPES] = "types", [STREAM_FILES] = "files",
-		[STREAM_NAMES] = "names", [STREAM_OBJECTS] = "objects", [STREAM_BUILD] = "build",
+		[0] = "other",
+		[STREAM_BODIES] = "bodies",
+		[STREAM_UNITS] = "units",
+		[STREAM_SYMBOLS] = "symbols",
+		[STREAM_BARRIERS] = "barriers",
+		[STREAM_FUNCTIONS] = "functions",
+		[STREAM_TYPES] = "types",
+		[STREAM_FILES] = "files",
+		[STREAM_NAMES] = "names",
+		[STREAM_OBJECTS] = "objects",
+		[STREAM_BUILD] = "build",
 	};
 	struct store_sizes sizes;
 	uint64_t stored = 0;
@@ -51,10 +59,12 @@ static void print_sizes(FILE *out, struct store *store)
 
 		stored += size->stored;
 		if (size->blocks)
-			print_line(out, "%-12s%8" PRIu64 "%12" PRIu64 "%6.1f%%%12" PRIu64, names[i], size->blocks, size->stored,
+			print_line(out, "%-12s%8" PRIu64 "%12" PRIu64 "%6.1f%%%12" PRIu64, names[i],
+				   size->blocks, size->stored,
 				   100.0 * (double)size->stored / (double)sizes.file, size->plain);
 	}
-	print_line(out, "%-20s%12" PRIu64 "%6.1f%%", "sqlite", sizes.file - stored, 100.0 * (double)(sizes.file - stored) / (double)sizes.file);
+	print_line(out, "%-20s%12" PRIu64 "%6.1f%%", "sqlite", sizes.file - stored,
+		   100.0 * (double)(sizes.file - stored) / (double)sizes.file);
 }
 
 bool command_info(struct session *session)
@@ -71,10 +81,14 @@ bool command_info(struct session *session)
 			putc('\n', out);
 		print_line(out, "%-18s%s", "index:", store_path(*store));
 		print_count(out, "format:", FORMAT_VERSION);
-		print_line(out, "%-18s%s", "release:", *build->release ? build->release : "unknown");
+		print_line(out, "%-18s%s",
+			   "release:", *build->release ? build->release : "unknown");
 		print_line(out, "%-18s%s", "architecture:", build->arch);
 		if (is_vmlinux(first))
-			print_line(out, "%-18s%s", "build id:", first->object.build_id.size ? bytes_hex(session->query.arena, first->object.build_id) : "none");
+			print_line(out, "%-18s%s", "build id:",
+				   first->object.build_id.size
+					   ? bytes_hex(session->query.arena, first->object.build_id)
+					   : "none");
 		print_counts(out, *store);
 		print_sizes(out, *store);
 	}

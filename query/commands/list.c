@@ -23,18 +23,23 @@ static const char *describe(struct session *session, const struct live_probe *pr
 {
 	struct query *query = &session->query;
 	char *rest = arena_strdup(query->arena, probe->place);
-	const char *name = strchr(rest, ':') ? strsep(&rest, ":") : NULL, *symbol = strsep(&rest, "+");
+	const char *name = strchr(rest, ':') ? strsep(&rest, ":") : NULL,
+		   *symbol = strsep(&rest, "+");
 	const struct module *module = name ? query_module(query, name) : home_of(session, symbol);
-	const char *point = arena_printf(query->arena, "%s%s%s%s", symbol, rest ? "+" : "", rest ? rest : "", probe->on_return ? "%return" : "");
+	const char *point = arena_printf(query->arena, "%s%s%s%s", symbol, rest ? "+" : "",
+					 rest ? rest : "", probe->on_return ? "%return" : "");
 	uint64_t address, offset = 0;
 
 	if (module && !is_vmlinux(module)) {
 		name = module->object.name;
-		if (kernel_compare(&session->kernel, module, query->arena, query->error) == MODULE_DIFFERS)
+		if (kernel_compare(&session->kernel, module, query->arena, query->error) ==
+		    MODULE_DIFFERS)
 			module = NULL;
 	}
-	if (module && (!rest || parse_number(rest, 10, &offset)) && address_of_symbol(query, module, symbol, &address))
-		point = probe_description(query, module, address + offset, probe->on_return, probe->event);
+	if (module && (!rest || parse_number(rest, 10, &offset)) &&
+	    address_of_symbol(query, module, symbol, &address))
+		point = probe_description(query, module, address + offset, probe->on_return,
+					  probe->event);
 	return name ? arena_printf(query->arena, "%s in %s", point, name) : point;
 }
 
@@ -42,20 +47,25 @@ bool command_list(struct session *session)
 {
 	const struct options *options = session->options;
 	struct query *query = &session->query;
-	const char *pattern = options->subjects.count ? options->subjects.at->text : options->filter;
-	const struct filter *filter = filter_parse(pattern ? pattern : "*", query->arena, query->error);
+	const char *pattern =
+		options->subjects.count ? options->subjects.at->text : options->filter;
+	const struct filter *filter =
+		filter_parse(pattern ? pattern : "*", query->arena, query->error);
 	CLEANUP(tracefs_close) struct tracefs tracefs = { .fd = -1 };
 	live_probe_vec probes;
 
-	if (!filter || !session_matches_kernel(session) || !tracefs_open(&tracefs, &session->kernel, false, query->arena, query->error) ||
+	if (!filter || !session_matches_kernel(session) ||
+	    !tracefs_open(&tracefs, &session->kernel, false, query->arena, query->error) ||
 	    !tracefs_list(&tracefs, &probes, query->error))
 		return false;
 	vec_each (probe, &probes) {
 		const string_vec *names = &probe->argument_names;
 
 		if (filter_matches_event(filter, probe->group, probe->event, NULL))
-			print_line(session->out, "  %-20s (on %s%s%s)", arena_printf(query->arena, "%s:%s", probe->group, probe->event),
-				   describe(session, probe), names->count ? " with " : "", strings_join(query->arena, names, " ", names->count));
+			print_line(session->out, "  %-20s (on %s%s%s)",
+				   arena_printf(query->arena, "%s:%s", probe->group, probe->event),
+				   describe(session, probe), names->count ? " with " : "",
+				   strings_join(query->arena, names, " ", names->count));
 	}
 	return true;
 }

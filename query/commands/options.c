@@ -54,8 +54,20 @@ const char options_help[] =
 	"or of another kernel; 4 the kernel refused.\n";
 
 enum {
-	OPTION_ADDR = 256, OPTION_BATCH, OPTION_CHECK, OPTION_INFO, OPTION_VERSION, OPTION_FILTER, OPTION_EXTERNS, OPTION_RANGE,
-	OPTION_NO_INLINES, OPTION_MAX_PROBES, OPTION_MISSING, OPTION_LIVE, OPTION_CACHE, OPTION_IGNORED,
+	OPTION_ADDR = 256,
+	OPTION_BATCH,
+	OPTION_CHECK,
+	OPTION_INFO,
+	OPTION_VERSION,
+	OPTION_FILTER,
+	OPTION_EXTERNS,
+	OPTION_RANGE,
+	OPTION_NO_INLINES,
+	OPTION_MAX_PROBES,
+	OPTION_MISSING,
+	OPTION_LIVE,
+	OPTION_CACHE,
+	OPTION_IGNORED,
 };
 
 static const struct option known[] = {
@@ -116,11 +128,13 @@ static bool take_command(struct parser *parser, int option, enum command command
 	struct options *options = parser->options;
 
 	if (options->command && options->command != command)
-		return fail(parser->error, ERROR_USAGE, "--%s and --%s cannot be combined", option_name(parser->command_option), option_name(option));
+		return fail(parser->error, ERROR_USAGE, "--%s and --%s cannot be combined",
+			    option_name(parser->command_option), option_name(option));
 	options->command = command;
 	parser->command_option = option;
 	if (optarg)
-		vec_push(parser->arena, &options->subjects, (struct subject){ optarg, option == 'P' });
+		vec_push(parser->arena, &options->subjects,
+			 (struct subject){ optarg, option == 'P' });
 	return true;
 }
 
@@ -130,9 +144,17 @@ static enum command command_of(int option)
 		int option;
 		enum command command;
 	} commands[] = {
-		{ 'a', COMMAND_ADD }, { 'P', COMMAND_ADD }, { 'D', COMMAND_DEFINITION }, { OPTION_BATCH, COMMAND_BATCH },
-		{ 'l', COMMAND_LIST }, { 'V', COMMAND_VARS }, { 'L', COMMAND_LINES }, { 'F', COMMAND_FUNCS },
-		{ OPTION_ADDR, COMMAND_ADDR }, { OPTION_INFO, COMMAND_INFO }, { OPTION_CHECK, COMMAND_CHECK },
+		{ 'a', COMMAND_ADD },
+		{ 'P', COMMAND_ADD },
+		{ 'D', COMMAND_DEFINITION },
+		{ OPTION_BATCH, COMMAND_BATCH },
+		{ 'l', COMMAND_LIST },
+		{ 'V', COMMAND_VARS },
+		{ 'L', COMMAND_LINES },
+		{ 'F', COMMAND_FUNCS },
+		{ OPTION_ADDR, COMMAND_ADDR },
+		{ OPTION_INFO, COMMAND_INFO },
+		{ OPTION_CHECK, COMMAND_CHECK },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -164,20 +186,30 @@ static bool take_setting(struct parser *parser, int option)
 		break;
 	case OPTION_MAX_PROBES:
 		if (!parse_number(optarg, 10, &number) || !number || number > INT32_MAX)
-			return fail(parser->error, ERROR_USAGE, "--max-probes takes a positive number, not '%s'", optarg);
+			return fail(parser->error, ERROR_USAGE,
+				    "--max-probes takes a positive number, not '%s'", optarg);
 		options->query.max_probes = (uint32_t)number;
 		break;
 	case OPTION_MISSING:
-		options->query.missing = text_is(optarg, "skip") ? MISSING_SKIP : text_is(optarg, "error") ? MISSING_ERROR : MISSING_FILL;
+		options->query.missing = text_is(optarg, "skip")    ? MISSING_SKIP
+					 : text_is(optarg, "error") ? MISSING_ERROR
+								    : MISSING_FILL;
 		if (options->query.missing == MISSING_FILL && !text_is(optarg, "fill"))
-			return fail(parser->error, ERROR_USAGE, "--missing takes fill, skip or error, not '%s'", optarg);
+			return fail(parser->error, ERROR_USAGE,
+				    "--missing takes fill, skip or error, not '%s'", optarg);
 		break;
 	case 'x':
-		return fail(parser->error, ERROR_UNSUPPORTED, "-x probes user programs, and probedex probes only the kernel; use perf probe");
+		return fail(parser->error, ERROR_UNSUPPORTED,
+			    "-x probes user programs, and probedex probes only the kernel; use "
+			    "perf probe");
 	case OPTION_CACHE:
-		return fail(parser->error, ERROR_UNSUPPORTED, "there is no --cache, as the index answers at once; leave it out");
+		return fail(parser->error, ERROR_UNSUPPORTED,
+			    "there is no --cache, as the index answers at once; leave it out");
 	case 'k':
-		return fail(parser->error, ERROR_USAGE, "probedex reads an index, not vmlinux: run probedex-index -o INDEX %s once, then use -i INDEX", optarg);
+		return fail(parser->error, ERROR_USAGE,
+			    "probedex reads an index, not vmlinux: run probedex-index -o INDEX %s "
+			    "once, then use -i INDEX",
+			    optarg);
 	default:
 		options->force |= option == 'f';
 		options->dry_run |= option == 'n';
@@ -198,9 +230,14 @@ static bool take_words(struct parser *parser, const string_vec *words)
 
 	if (!options->command)
 		options->command = COMMAND_ADD;
-	else if (options->subjects.count || (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST))
-		return fail(parser->error, ERROR_USAGE, "'%s' is left over; put a definition and its arguments in one pair of quotes", words->at[0]);
-	vec_push(parser->arena, &options->subjects, (struct subject){ strings_join(parser->arena, words, " ", words->count), false });
+	else if (options->subjects.count ||
+		 (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST))
+		return fail(parser->error, ERROR_USAGE,
+			    "'%s' is left over; put a definition and its arguments in one pair of "
+			    "quotes",
+			    words->at[0]);
+	vec_push(parser->arena, &options->subjects,
+		 (struct subject){ strings_join(parser->arena, words, " ", words->count), false });
 	return true;
 }
 
@@ -218,17 +255,21 @@ static bool check_combination(struct options *options, struct error *error)
 		return fail(error, ERROR_USAGE, "--externs and --range go with --vars");
 	if (options->live && command != COMMAND_ADDR)
 		return fail(error, ERROR_USAGE, "--live goes with --addr");
-	if (options->filter && command != COMMAND_VARS && command != COMMAND_FUNCS && command != COMMAND_LIST)
+	if (options->filter && command != COMMAND_VARS && command != COMMAND_FUNCS &&
+	    command != COMMAND_LIST)
 		return fail(error, ERROR_USAGE, "--filter goes with --funcs, --vars or --list");
-	return !(options->quiet && options->verbose) || fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
+	return !(options->quiet && options->verbose) ||
+	       fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
 }
 
-bool options_parse(int argc, char **argv, struct arena *arena, struct options *options, struct error *error)
+bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
+		   struct error *error)
 {
 	struct parser parser = { .options = options, .arena = arena, .error = error };
 
 	*options = (struct options){ .query.max_probes = DEFAULT_MAX_PROBES };
-	for (int option; (option = getopt_long(argc, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:", known, NULL)) != -1;) {
+	for (int option; (option = getopt_long(argc, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:",
+					       known, NULL)) != -1;) {
 		if (option == 'h' || option == OPTION_VERSION) {
 			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
 			return true;
@@ -236,8 +277,11 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 		if (option == ':')
 			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
 		if (option == '?')
-			return fail(error, ERROR_USAGE, "unknown option %s", optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 } : argv[optind - 1]);
-		if (!(command_of(option) ? take_command(&parser, option, command_of(option)) : take_setting(&parser, option)))
+			return fail(error, ERROR_USAGE, "unknown option %s",
+				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
+							   : argv[optind - 1]);
+		if (!(command_of(option) ? take_command(&parser, option, command_of(option))
+					 : take_setting(&parser, option)))
 			return false;
 	}
 

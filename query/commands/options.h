@@ -38,7 +38,8 @@ struct options {
 	bool externs, ranges, live;
 };
 
-bool options_parse(int argc, char **argv, struct arena *arena, struct options *options, struct error *error);
+bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
+		   struct error *error);
 
 extern const char options_help[];
 

@@ -5,10 +5,12 @@ static bool is_one_build(const struct store *first, const struct store *other, s
 {
 	const struct build *a = store_build(first), *b = store_build(other);
 
-	if (text_is(a->arch, b->arch) && (!*a->release || !*b->release || text_is(a->release, b->release)))
+	if (text_is(a->arch, b->arch) &&
+	    (!*a->release || !*b->release || text_is(a->release, b->release)))
 		return true;
-	return fail(error, ERROR_WRONG_KERNEL, "%s is of %s %s and %s is of %s %s; give indexes of one kernel", store_path(first), a->release,
-		    a->arch, store_path(other), b->release, b->arch);
+	return fail(error, ERROR_WRONG_KERNEL,
+		    "%s is of %s %s and %s is of %s %s; give indexes of one kernel",
+		    store_path(first), a->release, a->arch, store_path(other), b->release, b->arch);
 }
 
 static bool add_store(struct query *query, const char *path)
@@ -26,7 +28,8 @@ static bool add_store(struct query *query, const char *path)
 	if (!is_vmlinux(store_module(store, 0)))
 		return true;
 	if (query_vmlinux(query))
-		return fail(query->error, ERROR_USAGE, "%s and %s both hold a kernel; give one", store_path(stores->at[0]), path);
+		return fail(query->error, ERROR_USAGE, "%s and %s both hold a kernel; give one",
+			    store_path(stores->at[0]), path);
 	*vec_last(stores) = stores->at[0];
 	stores->at[0] = store;
 	return true;
@@ -56,8 +59,9 @@ void session_close(struct session *session)
 
 bool session_needs_index(struct session *session)
 {
-	return session->query.stores.count ||
-	       fail(session->query.error, ERROR_NO_INDEX, "this needs an index; give one with -i, made by: probedex-index -o INDEX VMLINUX");
+	return session->query.stores.count || fail(session->query.error, ERROR_NO_INDEX,
+						   "this needs an index; give one with -i, made "
+						   "by: probedex-index -o INDEX VMLINUX");
 }
 
 bool session_matches_kernel(struct session *session)
@@ -65,7 +69,8 @@ bool session_matches_kernel(struct session *session)
 	struct query *query = &session->query;
 	const struct module *vmlinux = query_vmlinux(query);
 
-	return !vmlinux || kernel_compare(&session->kernel, vmlinux, query->arena, query->error) == MODULE_MATCHES;
+	return !vmlinux || kernel_compare(&session->kernel, vmlinux, query->arena, query->error) ==
+				   MODULE_MATCHES;
 }
 
 void session_report(struct session *session, const char *context)
@@ -83,7 +88,8 @@ void session_report(struct session *session, const char *context)
 
 int report_error(const struct error *error, const char *context)
 {
-	print_line(stderr, "probedex: %s%s%s", context, error->message, error->code == ERROR_USAGE ? "; see probedex --help" : "");
+	print_line(stderr, "probedex: %s%s%s", context, error->message,
+		   error->code == ERROR_USAGE ? "; see probedex --help" : "");
 	switch (error->code) {
 	case ERROR_USAGE:
 	case ERROR_SYNTAX:

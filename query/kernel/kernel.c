@@ -15,7 +15,8 @@ struct bytes read_to_end(int fd, struct arena *arena)
 	struct buffer content = { .arena = arena };
 	ssize_t got;
 
-	while (content.size < MAX_FILE_SIZE && (got = read(fd, buffer_reserve(&content, READ_SIZE), READ_SIZE)) > 0)
+	while (content.size < MAX_FILE_SIZE &&
+	       (got = read(fd, buffer_reserve(&content, READ_SIZE), READ_SIZE)) > 0)
 		content.size += (size_t)got;
 	if (content.size >= MAX_FILE_SIZE)
 		errno = EFBIG;
@@ -54,7 +55,8 @@ static struct bytes build_id_in(struct bytes notes)
 
 		struct bytes content = get_raw(&in, note.n_descsz);
 
-		if (note.n_type == NT_GNU_BUILD_ID && bytes_equal(owner, (struct bytes){ (const uint8_t *)"GNU", 4 }))
+		if (note.n_type == NT_GNU_BUILD_ID &&
+		    bytes_equal(owner, (struct bytes){ (const uint8_t *)"GNU", 4 }))
 			return content;
 		get_raw(&in, -note.n_descsz % 4);
 	}
@@ -67,31 +69,48 @@ static const char *id_text(struct arena *arena, struct bytes id)
 }
 
 /* A name from an index must not lead elsewhere in /sys. */
-static const char *module_file(struct arena *arena, const char *module, const char *directory, const char *name)
+static const char *module_file(struct arena *arena, const char *module, const char *directory,
+			       const char *name)
 {
-	return strchr(module, '/') || strchr(name, '/') ? "/sys/module" : arena_printf(arena, "/sys/module/%s/%s%s", module, directory, name);
+	return strchr(module, '/') || strchr(name, '/')
+		       ? "/sys/module"
+		       : arena_printf(arena, "/sys/module/%s/%s%s", module, directory, name);
 }
 
-enum module_state kernel_compare(const struct kernel *kernel, const struct module *module, struct arena *arena, struct error *error)
+enum module_state kernel_compare(const struct kernel *kernel, const struct module *module,
+				 struct arena *arena, struct error *error)
 {
 	const struct object *object = &module->object;
 	const char *index = store_path(module->store);
 
-	if (!is_vmlinux(module) && !kernel_read(kernel, module_file(arena, object->name, "", "initstate"), arena).at) {
-		error_set(error, ERROR_WRONG_KERNEL, "module %s is not loaded, so its build could not be checked", object->name);
+	if (!is_vmlinux(module) &&
+	    !kernel_read(kernel, module_file(arena, object->name, "", "initstate"), arena).at) {
+		error_set(error, ERROR_WRONG_KERNEL,
+			  "module %s is not loaded, so its build could not be checked",
+			  object->name);
 		return MODULE_ABSENT;
 	}
 
-	const char *path = is_vmlinux(module) ? "/sys/kernel/notes" : module_file(arena, object->name, "notes/", ".note.gnu.build-id");
+	const char *path = is_vmlinux(module) ? "/sys/kernel/notes"
+					      : module_file(arena, object->name, "notes/",
+							    ".note.gnu.build-id");
 	struct bytes notes = kernel_read(kernel, path, arena), running = build_id_in(notes);
 
 	if (running.size && bytes_equal(running, object->build_id))
 		return MODULE_MATCHES;
 	if (!notes.at)
-		error_set(error, ERROR_WRONG_KERNEL, "cannot read %s%s (%m), so %s cannot be matched with the running kernel; is /sys mounted?", kernel->root, path, index);
+		error_set(error, ERROR_WRONG_KERNEL,
+			  "cannot read %s%s (%m), so %s cannot be matched with the running kernel; "
+			  "is /sys mounted?",
+			  kernel->root, path, index);
 	else
-		error_set(error, ERROR_WRONG_KERNEL, "%s is of another build: its %s has build id %s and the running one has %s; use the index of this build",
-			  index, is_vmlinux(module) ? "kernel" : arena_printf(arena, "module %s", object->name), id_text(arena, object->build_id), id_text(arena, running));
+		error_set(error, ERROR_WRONG_KERNEL,
+			  "%s is of another build: its %s has build id %s and the running one has "
+			  "%s; use the index of this build",
+			  index,
+			  is_vmlinux(module) ? "kernel"
+					     : arena_printf(arena, "module %s", object->name),
+			  id_text(arena, object->build_id), id_text(arena, running));
 	return MODULE_DIFFERS;
 }
 
@@ -102,26 +121,34 @@ bool kernel_has_loaded(const void *kernel, const struct module *module, struct a
 	return kernel_compare(kernel, module, arena, &ignored) == MODULE_MATCHES;
 }
 
-bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section, struct arena *arena, uint64_t *address)
+bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section,
+			    struct arena *arena, uint64_t *address)
 {
-	const char *text = (const char *)kernel_read(kernel, module_file(arena, module, "sections/", section), arena).at;
+	const char *text = (const char *)kernel_read(
+				   kernel, module_file(arena, module, "sections/", section), arena)
+				   .at;
 
 	*address = text ? strtoull(text, NULL, 16) : 0;
 	return *address;
 }
 
-bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms, struct error *error)
+bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms,
+		   struct error *error)
 {
 	char *text = (char *)kernel_read(kernel, "/proc/kallsyms", arena).at;
 
 	*kallsyms = (struct kallsyms){ 0 };
 	if (!text)
-		return fail(error, ERROR_KERNEL, "cannot read %s/proc/kallsyms: %m; is /proc mounted?", kernel->root);
+		return fail(error, ERROR_KERNEL,
+			    "cannot read %s/proc/kallsyms: %m; is /proc mounted?", kernel->root);
 
 	/* ADDRESS TYPE NAME [\t[MODULE]] */
 	for (char *line; (line = strsep(&text, "\n"));) {
-		const char *address = strsep(&line, " "), *type = strsep(&line, " "), *name = strsep(&line, "\t");
-		struct live_symbol symbol = { .name = name, .module = line && *line++ == '[' ? strsep(&line, "]") : "" };
+		const char *address = strsep(&line, " "), *type = strsep(&line, " "),
+			   *name = strsep(&line, "\t");
+		struct live_symbol symbol = { .name = name,
+					      .module = line && *line++ == '[' ? strsep(&line, "]")
+									       : "" };
 
 		if (!name || !*type || !parse_number(address, 16, &symbol.address))
 			continue;

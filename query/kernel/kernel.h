@@ -20,13 +20,15 @@ struct bytes read_to_end(int fd, struct arena *arena);
 enum module_state { MODULE_ABSENT, MODULE_MATCHES, MODULE_DIFFERS };
 
 /* Compares build ids. Unless it matches, `error` says why not. */
-enum module_state kernel_compare(const struct kernel *kernel, const struct module *module, struct arena *arena, struct error *error);
+enum module_state kernel_compare(const struct kernel *kernel, const struct module *module,
+				 struct arena *arena, struct error *error);
 
 /* For struct query. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 
 /* Where a loaded module's section is. */
-bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section, struct arena *arena, uint64_t *address);
+bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section,
+			    struct arena *arena, uint64_t *address);
 
 struct live_symbol {
 	uint64_t address;
@@ -40,7 +42,8 @@ struct kallsyms {
 	bool has_addresses; /* they are all zero without privilege */
 };
 
-bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms, struct error *error);
+bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms,
+		   struct error *error);
 
 /* The symbol at or before an address, or NULL. */
 const struct live_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint64_t address);

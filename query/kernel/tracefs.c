@@ -10,17 +10,23 @@
 
 static const char *path_in(const struct tracefs *tracefs, const char *name)
 {
-	return arena_printf(tracefs->arena, "%s%s/%s", tracefs->kernel->root, tracefs->directory, name);
+	return arena_printf(tracefs->arena, "%s%s/%s", tracefs->kernel->root, tracefs->directory,
+			    name);
 }
 
 static char *read_text(const struct tracefs *tracefs, const char *name)
 {
-	return (char *)kernel_read(tracefs->kernel, arena_printf(tracefs->arena, "%s/%s", tracefs->directory, name), tracefs->arena).at;
+	return (char *)kernel_read(tracefs->kernel,
+				   arena_printf(tracefs->arena, "%s/%s", tracefs->directory, name),
+				   tracefs->arena)
+		.at;
 }
 
 static bool is_locked_down(const struct tracefs *tracefs)
 {
-	const char *mode = (const char *)kernel_read(tracefs->kernel, "/sys/kernel/security/lockdown", tracefs->arena).at;
+	const char *mode = (const char *)kernel_read(
+				   tracefs->kernel, "/sys/kernel/security/lockdown", tracefs->arena)
+				   .at;
 
 	return mode && strstr(mode, "[confidentiality]");
 }
@@ -28,15 +34,21 @@ static bool is_locked_down(const struct tracefs *tracefs)
 static bool refused(const struct tracefs *tracefs, int cause, struct error *error)
 {
 	if (is_locked_down(tracefs) || (cause == EPERM && geteuid() == 0))
-		return fail(error, ERROR_KERNEL, "the kernel is locked down, and allows no kprobes; boot without lockdown=confidentiality");
+		return fail(error, ERROR_KERNEL,
+			    "the kernel is locked down, and allows no kprobes; boot without "
+			    "lockdown=confidentiality");
 	if (cause == EACCES || cause == EPERM)
-		return fail(error, ERROR_KERNEL, "no permission to use %s; run as root, or use -D to see the lines", tracefs->directory);
-	return fail(error, ERROR_KERNEL, "cannot open %s/kprobe_events: %s", tracefs->directory, strerror(cause));
+		return fail(error, ERROR_KERNEL,
+			    "no permission to use %s; run as root, or use -D to see the lines",
+			    tracefs->directory);
+	return fail(error, ERROR_KERNEL, "cannot open %s/kprobe_events: %s", tracefs->directory,
+		    strerror(cause));
 }
 
 static bool find_directory(struct tracefs *tracefs, struct error *error)
 {
-	static const char *const directories[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+	static const char *const directories[] = { "/sys/kernel/tracing",
+						   "/sys/kernel/debug/tracing" };
 	const char *forbidden = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(directories); i++) {
@@ -47,15 +59,20 @@ static bool find_directory(struct tracefs *tracefs, struct error *error)
 			forbidden = directories[i];
 		else if (access(path_in(tracefs, "tracing_on"), F_OK) == 0)
 			return is_locked_down(tracefs) ? refused(tracefs, EPERM, error)
-						       : fail(error, ERROR_KERNEL, "this kernel has no kprobe events; it needs CONFIG_KPROBE_EVENTS=y");
+						       : fail(error, ERROR_KERNEL,
+							      "this kernel has no kprobe events; "
+							      "it needs CONFIG_KPROBE_EVENTS=y");
 	}
 	tracefs->directory = forbidden;
 	if (forbidden)
 		return refused(tracefs, EACCES, error);
-	return fail(error, ERROR_KERNEL, "tracefs is not mounted; as root, run: mount -t tracefs nodev %s", directories[0]);
+	return fail(error, ERROR_KERNEL,
+		    "tracefs is not mounted; as root, run: mount -t tracefs nodev %s",
+		    directories[0]);
 }
 
-bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool writing, struct arena *arena, struct error *error)
+bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool writing,
+		  struct arena *arena, struct error *error)
 {
 	*tracefs = (struct tracefs){ .kernel = kernel, .arena = arena, .fd = -1 };
 	if (!find_directory(tracefs, error))
@@ -65,7 +82,8 @@ bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool wri
 
 	/* O_TRUNC would delete everybody's events. */
 	tracefs->fd = open(path_in(tracefs, "kprobe_events"), O_WRONLY | O_APPEND | O_CLOEXEC);
-	return (tracefs->fd >= 0 && flock(tracefs->fd, LOCK_EX) == 0) || refused(tracefs, errno, error);
+	return (tracefs->fd >= 0 && flock(tracefs->fd, LOCK_EX) == 0) ||
+	       refused(tracefs, errno, error);
 }
 
 void tracefs_close(struct tracefs *tracefs)
@@ -84,7 +102,8 @@ bool tracefs_list(const struct tracefs *tracefs, live_probe_vec *probes, struct 
 	if (!text)
 		return refused(tracefs, errno, error);
 	for (char *line; (line = strsep(&text, "\n"));) {
-		struct live_probe probe = { .line = arena_strdup(tracefs->arena, line), .on_return = *line == 'r' };
+		struct live_probe probe = { .line = arena_strdup(tracefs->arena, line),
+					    .on_return = *line == 'r' };
 
 		if (*line != 'p' && *line != 'r')
 			continue;
@@ -102,7 +121,8 @@ bool tracefs_list(const struct tracefs *tracefs, live_probe_vec *probes, struct 
 
 bool tracefs_has_event(const struct tracefs *tracefs, const char *group, const char *event)
 {
-	return access(path_in(tracefs, arena_printf(tracefs->arena, "events/%s/%s", group, event)), F_OK) == 0;
+	return access(path_in(tracefs, arena_printf(tracefs->arena, "events/%s/%s", group, event)),
+		      F_OK) == 0;
 }
 
 /*
@@ -121,16 +141,19 @@ static const char *logged_reason(const struct tracefs *tracefs, const char *comm
 	for (const char *line; (line = strsep(&log, "\n")); heading = line) {
 		const char *echo = strstr(line, "Command: "), *message = strstr(heading, "error: ");
 
-		if (!echo || !message || strlen(echo) < 12 || !starts_with(command, echo + strlen("Command: ")))
+		if (!echo || !message || strlen(echo) < 12 ||
+		    !starts_with(command, echo + strlen("Command: ")))
 			continue;
 
 		size_t column = log ? strspn(log, " ") : 0;
 		const char *word = column < strlen(line) ? line + column : "";
 
-		reason = arena_printf(tracefs->arena, "%s%s%.*s", message + strlen("error: "), *word ? ", at " : "", (int)strcspn(word, " "), word);
+		reason = arena_printf(tracefs->arena, "%s%s%.*s", message + strlen("error: "),
+				      *word ? ", at " : "", (int)strcspn(word, " "), word);
 	}
 	if (cause == EILSEQ)
-		return arena_printf(tracefs->arena, "the address is inside an instruction%s%s", reason ? ": " : "", reason ? reason : "");
+		return arena_printf(tracefs->arena, "the address is inside an instruction%s%s",
+				    reason ? ": " : "", reason ? reason : "");
 	return reason ? reason : strerror(cause);
 }
 
@@ -151,7 +174,8 @@ int tracefs_write(const struct tracefs *tracefs, const char *line, struct error 
 	if (cause == EPERM)
 		refused(tracefs, cause, error);
 	else
-		error_set(error, ERROR_KERNEL, "the kernel refused '%.200s%s': %s", line, strlen(line) > 200 ? "..." : "", logged_reason(tracefs, line, cause));
+		error_set(error, ERROR_KERNEL, "the kernel refused '%.200s%s': %s", line,
+			  strlen(line) > 200 ? "..." : "", logged_reason(tracefs, line, cause));
 	return cause;
 }
 
@@ -164,9 +188,13 @@ static bool is_enabled(const struct tracefs *tracefs, const char *group, const c
 	bool enabled = false;
 
 	glob(path_in(tracefs, file), 0, NULL, &found);
-	glob(path_in(tracefs, arena_printf(tracefs->arena, "instances/*/%s", file)), GLOB_APPEND, NULL, &found);
+	glob(path_in(tracefs, arena_printf(tracefs->arena, "instances/*/%s", file)), GLOB_APPEND,
+	     NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *state = (const char *)kernel_read(tracefs->kernel, found.gl_pathv[i] + skipped, tracefs->arena).at;
+		const char *state =
+			(const char *)kernel_read(tracefs->kernel, found.gl_pathv[i] + skipped,
+						  tracefs->arena)
+				.at;
 
 		enabled |= state && !text_is(state, "0\n");
 	}
@@ -183,20 +211,24 @@ static bool has_line(const live_probe_vec *probes, const char *line)
 }
 
 /* Older kernels remove all probes but one before they find that the event is in use. */
-static bool restore(const struct tracefs *tracefs, const live_probe_vec *before, const char *group, const char *event, struct error *error)
+static bool restore(const struct tracefs *tracefs, const live_probe_vec *before, const char *group,
+		    const char *event, struct error *error)
 {
 	live_probe_vec after;
 
 	if (!tracefs_list(tracefs, &after, error))
 		return false;
 	vec_each (probe, before)
-		if (text_is(probe->group, group) && text_is(probe->event, event) && !has_line(&after, probe->line) &&
-		    tracefs_write(tracefs, probe->line, error))
-			return fail(error, ERROR_KERNEL, "%s:%s is in use, and has lost some of its probes: %s", group, event, error->message);
+		if (text_is(probe->group, group) && text_is(probe->event, event) &&
+		    !has_line(&after, probe->line) && tracefs_write(tracefs, probe->line, error))
+			return fail(error, ERROR_KERNEL,
+				    "%s:%s is in use, and has lost some of its probes: %s", group,
+				    event, error->message);
 	return true;
 }
 
-bool tracefs_delete(const struct tracefs *tracefs, const char *group, const char *event, struct error *error)
+bool tracefs_delete(const struct tracefs *tracefs, const char *group, const char *event,
+		    struct error *error)
 {
 	live_probe_vec before;
 
@@ -204,10 +236,14 @@ bool tracefs_delete(const struct tracefs *tracefs, const char *group, const char
 		if (!tracefs_list(tracefs, &before, error))
 			return false;
 
-		int cause = tracefs_write(tracefs, arena_printf(tracefs->arena, "-:%s/%s", group, event), error);
+		int cause = tracefs_write(
+			tracefs, arena_printf(tracefs->arena, "-:%s/%s", group, event), error);
 
 		if (cause != EBUSY || !restore(tracefs, &before, group, event, error))
 			return !cause;
 	}
-	return fail(error, ERROR_KERNEL, "%s:%s is in use and was not removed; disable it, or end the program that records it", group, event);
+	return fail(error, ERROR_KERNEL,
+		    "%s:%s is in use and was not removed; disable it, or end the program that "
+		    "records it",
+		    group, event);
 }

@@ -12,7 +12,8 @@ struct tracefs {
 };
 
 /* Writing waits for any other probedex to finish. Close it after a failure too. */
-bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool writing, struct arena *arena, struct error *error);
+bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool writing,
+		  struct arena *arena, struct error *error);
 void tracefs_close(struct tracefs *tracefs);
 
 /* One line of kprobe_events. */
@@ -34,6 +35,7 @@ bool tracefs_has_event(const struct tracefs *tracefs, const char *group, const c
 int tracefs_write(const struct tracefs *tracefs, const char *line, struct error *error);
 
 /* Deletes all of an event's probes, or none of them. */
-bool tracefs_delete(const struct tracefs *tracefs, const char *group, const char *event, struct error *error);
+bool tracefs_delete(const struct tracefs *tracefs, const char *group, const char *event,
+		    struct error *error);
 
 #endif

@@ -22,7 +22,7 @@ void print_variables(FILE *out, struct arena *arena, const char *site, listed_ve
 const char *ranges_text(struct query *query, const struct site *site, const range_vec *ranges);
 
 struct source_listing {
-	const char *function; /* or NULL */
+	const char *function;		  /* or NULL */
 	const struct source_text *source; /* its lines may be none */
 	uint32_t base, first, last;	  /* lines are numbered from `base` */
 	u64_vec probeable;
@@ -30,6 +30,7 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
-void print_address(FILE *out, const char *symbol, uint64_t offset, const char *module, const frame_vec *frames);
+void print_address(FILE *out, const char *symbol, uint64_t offset, const char *module,
+		   const frame_vec *frames);
 
 #endif

@@ -49,7 +49,8 @@ static bool is_usable(const char *symbol)
 		if (!isalnum((unsigned char)*c) && *c != '_' && *c != '.')
 			return false;
 	return identifier_length(symbol) && strlen(symbol) < 128 && !strstr(symbol, ".llvm.") &&
-	       !symbol_is_padding(symbol) && !starts_with(symbol, "__kstrtab") && !starts_with(symbol, "__ksymtab");
+	       !symbol_is_padding(symbol) && !starts_with(symbol, "__kstrtab") &&
+	       !starts_with(symbol, "__ksymtab");
 }
 
 /* How many symbols have this name: in one module, or with NULL in all. */
@@ -64,20 +65,24 @@ static uint32_t count_symbols(struct query *query, const char *symbol, const str
 		struct name name = store_name(*store, symbol, query->arena);
 
 		for (enum name_kind kind = NAMED_CODE; kind <= NAMED_DATA; kind++)
-			count += module ? refs_within(&name.refs[kind], module).count : name.refs[kind].count;
+			count += module ? refs_within(&name.refs[kind], module).count
+					: name.refs[kind].count;
 	}
 	return count;
 }
 
 /* The nearest symbol at or before an address in its section that is the only one in `scope`. */
-static struct symbolic find_anchor(struct query *query, const struct module *module, uint64_t address, const struct module *scope)
+static struct symbolic find_anchor(struct query *query, const struct module *module,
+				   uint64_t address, const struct module *scope)
 {
 	const struct section *section = object_section(&module->object, address);
 	const struct label *label = section ? store_label(module, address) : NULL;
 
-	for (unsigned tried = 0; label && label->address >= section->address && tried < MAX_ANCHOR_DISTANCE; tried++) {
+	for (unsigned tried = 0;
+	     label && label->address >= section->address && tried < MAX_ANCHOR_DISTANCE; tried++) {
 		vec_each (symbol, &label->symbols)
-			if (is_usable(symbol->name) && count_symbols(query, symbol->name, scope) == 1)
+			if (is_usable(symbol->name) &&
+			    count_symbols(query, symbol->name, scope) == 1)
 				return (struct symbolic){ symbol->name, address - label->address };
 		label = store_label(module, label->address - 1);
 	}
@@ -85,9 +90,11 @@ static struct symbolic find_anchor(struct query *query, const struct module *mod
 }
 
 /* All of vmlinux moves as one, and _stext is in every kernel's kallsyms. */
-static struct symbolic from_stext(struct query *query, const struct module *module, uint64_t address)
+static struct symbolic from_stext(struct query *query, const struct module *module,
+				  uint64_t address)
 {
-	struct name name = is_vmlinux(module) ? store_name(module->store, "_stext", query->arena) : (struct name){ 0 };
+	struct name name = is_vmlinux(module) ? store_name(module->store, "_stext", query->arena)
+					      : (struct name){ 0 };
 	u64_vec stext = refs_within(&name.refs[NAMED_CODE], module);
 
 	if (stext.count != 1 || address < ref_number(stext.at[0]))
@@ -95,12 +102,15 @@ static struct symbolic from_stext(struct query *query, const struct module *modu
 	return (struct symbolic){ "_stext", address - ref_number(stext.at[0]) };
 }
 
-static const char *place_text(struct query *query, const struct module *module, struct symbolic place)
+static const char *place_text(struct query *query, const struct module *module,
+			      struct symbolic place)
 {
-	if (!place.symbol || (!is_vmlinux(module) && (strlen(module->object.name) > 55 ||
-						      !is_usable(arena_printf(query->arena, "_%s", module->object.name)))))
+	if (!place.symbol || (!is_vmlinux(module) &&
+			      (strlen(module->object.name) > 55 ||
+			       !is_usable(arena_printf(query->arena, "_%s", module->object.name)))))
 		return NULL;
-	return arena_printf(query->arena, "%s%s%s+%" PRIu64, is_vmlinux(module) ? "" : module->object.name,
+	return arena_printf(query->arena, "%s%s%s+%" PRIu64,
+			    is_vmlinux(module) ? "" : module->object.name,
 			    is_vmlinux(module) ? "" : ":", place.symbol, place.offset);
 }
 
@@ -109,20 +119,25 @@ const char *address_from_stext(struct query *query, const struct module *module,
 	return place_text(query, module, from_stext(query, module, address));
 }
 
-/* The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module. */
-const char *address_place(struct query *query, const struct module *module, uint64_t address, const char *preferred)
+/* The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module.
+ */
+const char *address_place(struct query *query, const struct module *module, uint64_t address,
+			  const char *preferred)
 {
 	const struct module *scope = is_vmlinux(module) ? NULL : module;
 	struct symbolic place = address_symbol(module, address, preferred);
 
 	query_involve(query, module);
-	if (!place.symbol || !is_usable(place.symbol) || count_symbols(query, place.symbol, scope) != 1)
+	if (!place.symbol || !is_usable(place.symbol) ||
+	    count_symbols(query, place.symbol, scope) != 1)
 		place = from_stext(query, module, address);
-	return place_text(query, module, place.symbol ? place : find_anchor(query, module, address, scope));
+	return place_text(query, module,
+			  place.symbol ? place : find_anchor(query, module, address, scope));
 }
 
 /* A symbol later in a module's section serves too, as a fetch's offset may be negative. */
-static struct symbolic module_data_anchor(struct query *query, const struct module *module, const struct section *section, uint64_t address)
+static struct symbolic module_data_anchor(struct query *query, const struct module *module,
+					  const struct section *section, uint64_t address)
 {
 	struct symbolic anchor = find_anchor(query, module, address, NULL);
 	uint64_t last = section->address + section->size - 1;
@@ -135,13 +150,15 @@ static struct symbolic module_data_anchor(struct query *query, const struct modu
 }
 
 /* @NAME is the first symbol of that name, and vmlinux is searched before any module. */
-static struct symbolic data_anchor(struct query *query, const struct module *module, const struct section *section, uint64_t address)
+static struct symbolic data_anchor(struct query *query, const struct module *module,
+				   const struct section *section, uint64_t address)
 {
 	bool named = query->capabilities & CAN_NAME_DATA;
 	struct symbolic anchor = address_symbol(module, address, NULL);
 
 	if (!is_vmlinux(module))
-		return named ? module_data_anchor(query, module, section, address) : (struct symbolic){ 0 };
+		return named ? module_data_anchor(query, module, section, address)
+			     : (struct symbolic){ 0 };
 
 	/* Leave room for an offset and a type within the kernel's limit on an argument. */
 	if (named && anchor.symbol && strlen(anchor.symbol) <= 40 && is_usable(anchor.symbol) &&
@@ -151,7 +168,8 @@ static struct symbolic data_anchor(struct query *query, const struct module *mod
 	return anchor.symbol || !named ? anchor : find_anchor(query, module, address, module);
 }
 
-const char *address_fetch(struct query *query, const struct module *module, uint64_t address, int64_t offset, const char **why)
+const char *address_fetch(struct query *query, const struct module *module, uint64_t address,
+			  int64_t offset, const char **why)
 {
 	const struct section *section = object_section(&module->object, address);
 	struct symbolic anchor = { 0 };
@@ -172,7 +190,8 @@ const char *address_fetch(struct query *query, const struct module *module, uint
 		*why = "is too far from any symbol";
 		return NULL;
 	}
-	return offset ? arena_printf(query->arena, "@%s%+" PRId64, anchor.symbol, offset) : arena_printf(query->arena, "@%s", anchor.symbol);
+	return offset ? arena_printf(query->arena, "@%s%+" PRId64, anchor.symbol, offset)
+		      : arena_printf(query->arena, "@%s", anchor.symbol);
 }
 
 const struct refusal *address_refusal(const struct module *module, uint64_t address)
@@ -184,14 +203,17 @@ const struct refusal *address_refusal(const struct module *module, uint64_t addr
 		[BARRIER_PADDING] = { "padding", "it is the space before a function" },
 		[BARRIER_NOINSTR] = { "noinstr", "it is in code that must not be instrumented" },
 		[BARRIER_ENTRY] = { "entry", "it is in the kernel's entry code" },
-		[BARRIER_BLACKLIST] = { "blacklist", "the kernel forbids kprobes in this function" },
-		[BARRIER_NOTRACE] = { "notrace", "the kernel takes kprobe events only in functions that ftrace can trace" },
+		[BARRIER_BLACKLIST] = { "blacklist",
+					"the kernel forbids kprobes in this function" },
+		[BARRIER_NOTRACE] = { "notrace", "the kernel takes kprobe events only in functions "
+						 "that ftrace can trace" },
 		[BARRIER_JUMP_LABEL] = { "jump-label", "the kernel rewrites this instruction" },
 		[BARRIER_STATIC_CALL] = { "static-call", "the kernel rewrites this call" },
 		[BARRIER_TRAP] = { "trap", "it is the trap of a BUG or WARN" },
 		[BARRIER_FTRACE_SITE] = { "ftrace-site", "ftrace rewrites this instruction" },
 		[BARRIER_EXCEPTION] = { "exception", "this instruction may fault and has a fixup" },
-		[BARRIER_INSTRUCTION] = { "instruction", "the kernel cannot step this instruction" },
+		[BARRIER_INSTRUCTION] = { "instruction",
+					  "the kernel cannot step this instruction" },
 	};
 	enum barrier_reason reason = store_barrier(module, address);
 	const char *symbol = reason ? NULL : address_symbol(module, address, NULL).symbol;

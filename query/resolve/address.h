@@ -13,7 +13,8 @@ struct symbolic {
  * The symbol that an address is in, for people. Of several at one address,
  * `preferred` or its clone is taken; it may be NULL.
  */
-struct symbolic address_symbol(const struct module *module, uint64_t address, const char *preferred);
+struct symbolic address_symbol(const struct module *module, uint64_t address,
+			       const char *preferred);
 
 /* Whether `symbol` is the function `name`, or a clone or part of it. */
 bool symbol_is_of(const char *symbol, const char *name);
@@ -23,7 +24,8 @@ bool symbol_is_part(const char *symbol);
 bool symbol_is_cold(const char *symbol);
 
 /* [MODULE:]SYMBOL+OFFSET for kprobe_events, or NULL if no symbol is sure to lead there. */
-const char *address_place(struct query *query, const struct module *module, uint64_t address, const char *preferred);
+const char *address_place(struct query *query, const struct module *module, uint64_t address,
+			  const char *preferred);
 
 /* _stext+N, or NULL outside vmlinux. */
 const char *address_from_stext(struct query *query, const struct module *module, uint64_t address);
@@ -32,7 +34,8 @@ const char *address_from_stext(struct query *query, const struct module *module,
  * The fetch @SYMBOL+OFFSET that reads `offset` bytes into the data at `address`.
  * NULL, with the reason in `*why`, if a probe cannot read there.
  */
-const char *address_fetch(struct query *query, const struct module *module, uint64_t address, int64_t offset, const char **why);
+const char *address_fetch(struct query *query, const struct module *module, uint64_t address,
+			  int64_t offset, const char **why);
 
 /* Why the kernel would refuse a probe at an address: a word, and a phrase that explains it. */
 struct refusal {

@@ -7,7 +7,8 @@
 #include "schema/base/text.h"
 
 /* Tries an argument without leaving its warnings or error behind. */
-static const char *try_fetch(struct query *query, const struct site *site, const struct argument *argument, struct fetch *fetch)
+static const char *try_fetch(struct query *query, const struct site *site,
+			     const struct argument *argument, struct fetch *fetch)
 {
 	struct query trial = *query;
 	struct error error;
@@ -15,10 +16,13 @@ static const char *try_fetch(struct query *query, const struct site *site, const
 	trial.error = &error;
 	trial.warnings = trial.notes = (string_vec){ 0 };
 	trial.involved = (module_vec){ 0 };
-	return fetch_argument(&trial, site, argument, fetch) ? NULL : arena_strdup(query->arena, error.message);
+	return fetch_argument(&trial, site, argument, fetch)
+		       ? NULL
+		       : arena_strdup(query->arena, error.message);
 }
 
-static const char *try_variable(struct query *query, const struct site *site, const char *name, struct fetch *fetch)
+static const char *try_variable(struct query *query, const struct site *site, const char *name,
+				struct fetch *fetch)
 {
 	return try_fetch(query, site, &(struct argument){ .text = name, .base = name }, fetch);
 }
@@ -34,8 +38,10 @@ offer_vec site_offers(struct query *query, const struct site *site, enum variabl
 		bool local = variable_find_local(query, site, *name, &located);
 
 		/* A local may hide a global, or another local a parameter. */
-		if (set == SET_GLOBALS ? local || !variable_find(query, site, *name, &located)
-				       : !local || (set == SET_PARAMETERS && !(located.variable->flags & VARIABLE_PARAMETER)))
+		if (set == SET_GLOBALS
+			    ? local || !variable_find(query, site, *name, &located)
+			    : !local || (set == SET_PARAMETERS &&
+					 !(located.variable->flags & VARIABLE_PARAMETER)))
 			continue;
 		offer.c_type = type_spelling(query, located.typed);
 		offer.why_not = try_variable(query, site, *name, &offer.fetch);
@@ -70,7 +76,8 @@ static u64_vec turning_points(struct query *query, const struct body *body)
 	return addresses;
 }
 
-range_vec variable_ranges(struct query *query, const struct site *site, const char *name, const char **c_type)
+range_vec variable_ranges(struct query *query, const struct site *site, const char *name,
+			  const char **c_type)
 {
 	u64_vec addresses = turning_points(query, site->body);
 	range_vec ranges = { 0 };
@@ -84,20 +91,24 @@ range_vec variable_ranges(struct query *query, const struct site *site, const ch
 		struct fetch fetch;
 
 		if (scope_call(site->body, there.scope) != scope_call(site->body, site->scope) ||
-		    !variable_find_local(query, &there, name, &located) || try_variable(query, &there, name, &fetch))
+		    !variable_find_local(query, &there, name, &located) ||
+		    try_variable(query, &there, name, &fetch))
 			continue;
 		if (!*c_type)
 			*c_type = fetch.c_type;
 		if (ranges.count && vec_last(&ranges)->end == addresses.at[i] &&
-		    store_label(site->module, addresses.at[i]) == store_label(site->module, addresses.at[i] - 1))
+		    store_label(site->module, addresses.at[i]) ==
+			    store_label(site->module, addresses.at[i] - 1))
 			vec_last(&ranges)->end = addresses.at[i + 1];
 		else
-			vec_push(query->arena, &ranges, (struct range){ addresses.at[i], addresses.at[i + 1] });
+			vec_push(query->arena, &ranges,
+				 (struct range){ addresses.at[i], addresses.at[i + 1] });
 	}
 	return ranges;
 }
 
-const char *argument_elsewhere(struct query *query, const struct site *site, const struct argument *argument)
+const char *argument_elsewhere(struct query *query, const struct site *site,
+			       const struct argument *argument)
 {
 	const struct function *function = site_function(site);
 
@@ -106,7 +117,10 @@ const char *argument_elsewhere(struct query *query, const struct site *site, con
 
 	uint64_t number = site->body->scopes.at[site->scope].function;
 	struct named_function named = { .name = function->name, .functions = { &number, 1, 1 } };
-	struct line_scope scope = { .module = site->module, .file = function->file, .base = function->line, .function = &named };
+	struct line_scope scope = { .module = site->module,
+				    .file = function->file,
+				    .base = function->line,
+				    .function = &named };
 	string_vec places = { 0 };
 	site_vec sites = { 0 };
 	u64_vec lines = { 0 };
@@ -114,10 +128,14 @@ const char *argument_elsewhere(struct query *query, const struct site *site, con
 
 	line_sites_in_body(query, &scope, site->body, function->line, UINT32_MAX, &sites);
 	vec_each (there, &sites)
-		if (!address_refusal(there->module, there->at.address) && !try_fetch(query, there, argument, &fetch))
+		if (!address_refusal(there->module, there->at.address) &&
+		    !try_fetch(query, there, argument, &fetch))
 			vec_push(query->arena, &lines, there->line - function->line);
 	u64s_sort_unique(&lines);
 	vec_each (line, &lines)
-		vec_push(query->arena, &places, arena_printf(query->arena, "%s:%" PRIu64, function->name, *line));
-	return places.count ? arena_printf(query->arena, "; it can be fetched at %s", strings_join(query->arena, &places, ", ", 5)) : "";
+		vec_push(query->arena, &places,
+			 arena_printf(query->arena, "%s:%" PRIu64, function->name, *line));
+	return places.count ? arena_printf(query->arena, "; it can be fetched at %s",
+					   strings_join(query->arena, &places, ", ", 5))
+			    : "";
 }

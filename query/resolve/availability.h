@@ -18,9 +18,11 @@ offer_vec site_offers(struct query *query, const struct site *site, enum variabl
 typedef VEC(struct range) range_vec;
 
 /* The addresses of the site's function or inline instance at which a local can be fetched. */
-range_vec variable_ranges(struct query *query, const struct site *site, const char *name, const char **c_type);
+range_vec variable_ranges(struct query *query, const struct site *site, const char *name,
+			  const char **c_type);
 
 /* "; it can be fetched at f:3, f:5", or "" if the site's function has no such line. */
-const char *argument_elsewhere(struct query *query, const struct site *site, const struct argument *argument);
+const char *argument_elsewhere(struct query *query, const struct site *site,
+			       const struct argument *argument);
 
 #endif

@@ -4,7 +4,10 @@
 #include "schema/base/text.h"
 
 /* Room for the fields that say what is missing: 32 bits each. */
-enum { MOST_COLUMNS = MAX_ARGUMENTS - MAX_ARGUMENTS / 32, MOST_PAYLOAD = MAX_PAYLOAD - MAX_ARGUMENTS / 8 };
+enum {
+	MOST_COLUMNS = MAX_ARGUMENTS - MAX_ARGUMENTS / 32,
+	MOST_PAYLOAD = MAX_PAYLOAD - MAX_ARGUMENTS / 8
+};
 
 /* One value that the event is to have: an argument, or a variable of $params or $vars. */
 struct want {
@@ -23,32 +26,44 @@ static bool is_expansion(enum argument_kind kind)
 	return kind == ARGUMENT_PARAMS || kind == ARGUMENT_VARS;
 }
 
-static bool explain(struct query *query, const struct argument *argument, const site_vec *sites, const struct site *site, struct error error)
+static bool explain(struct query *query, const struct argument *argument, const site_vec *sites,
+		    const struct site *site, struct error error)
 {
-	const char *where = sites->count == 1 ? "" : arena_printf(query->arena, " or any of its %u other sites", sites->count - 1);
+	const char *where = sites->count == 1
+				    ? ""
+				    : arena_printf(query->arena, " or any of its %u other sites",
+						   sites->count - 1);
 	struct located located;
 
-	if (!site->module || (error.code != ERROR_UNAVAILABLE && (argument->kind != ARGUMENT_VARIABLE || variable_find(query, site, argument->base, &located))) ||
+	if (!site->module ||
+	    (error.code != ERROR_UNAVAILABLE &&
+	     (argument->kind != ARGUMENT_VARIABLE ||
+	      variable_find(query, site, argument->base, &located))) ||
 	    error.code == ERROR_AMBIGUOUS)
 		return fail(query->error, error.code, "%s", error.message);
 	if (error.code == ERROR_NOT_FOUND)
-		return fail(query->error, error.code, "%s at %s%s", error.message, *site_function(site)->name ? site_function(site)->name : site->function,
+		return fail(query->error, error.code, "%s at %s%s", error.message,
+			    *site_function(site)->name ? site_function(site)->name : site->function,
 			    variable_suggestions(query, site, argument->base));
 
 	const char *elsewhere = "";
 
 	for (uint32_t i = 0; i < sites->count && i < 8 && !*elsewhere; i++)
 		elsewhere = argument_elsewhere(query, &sites->at[i], argument);
-	return fail(query->error, error.code, "cannot fetch %s at %s%s: %s%s", argument->text, site_name(query, site), where, error.message, elsewhere);
+	return fail(query->error, error.code, "cannot fetch %s at %s%s: %s%s", argument->text,
+		    site_name(query, site), where, error.message, elsewhere);
 }
 
 /* A complaint about a member or type says more than one about a site's registers. */
 static int weight(const struct error *error)
 {
-	return starts_with(error->message, "no variable ") ? 0 : error->code == ERROR_UNAVAILABLE ? 1 : 2;
+	return starts_with(error->message, "no variable ") ? 0
+	       : error->code == ERROR_UNAVAILABLE	   ? 1
+							   : 2;
 }
 
-static bool check_argument(struct query *query, const struct argument *argument, const site_vec *sites)
+static bool check_argument(struct query *query, const struct argument *argument,
+			   const site_vec *sites)
 {
 	const struct site *witness = NULL;
 	struct error worst;
@@ -65,18 +80,21 @@ static bool check_argument(struct query *query, const struct argument *argument,
 	return witness && explain(query, argument, sites, witness, worst);
 }
 
-bool arguments_check(struct query *query, const struct definition *definition, const site_vec *sites)
+bool arguments_check(struct query *query, const struct definition *definition,
+		     const site_vec *sites)
 {
 	vec_each (argument, &definition->arguments) {
 		if (is_expansion(argument->kind) && !sites->at->module)
-			return fail(query->error, ERROR_NO_INDEX, "%s needs an index; give one with -i", argument->base);
+			return fail(query->error, ERROR_NO_INDEX,
+				    "%s needs an index; give one with -i", argument->base);
 		if (!is_expansion(argument->kind) && !check_argument(query, argument, sites))
 			return false;
 	}
 	return true;
 }
 
-static bool is_wanted(const struct builder *builder, const struct definition *definition, const char *name)
+static bool is_wanted(const struct builder *builder, const struct definition *definition,
+		      const char *name)
 {
 	vec_each (want, &builder->wants)
 		if (is_expansion(want->origin) && text_is(want->argument.base, name))
@@ -88,37 +106,48 @@ static bool is_wanted(const struct builder *builder, const struct definition *de
 }
 
 /* What any site can give as one number. The rest is left out: aloud for parameters. */
-static void expand(struct builder *builder, const struct definition *definition, enum argument_kind kind)
+static void expand(struct builder *builder, const struct definition *definition,
+		   enum argument_kind kind)
 {
 	struct query *query = builder->query;
 	offer_vec left_out = { 0 };
 
 	vec_each (probe, &builder->event->probes) {
-		offer_vec offers = site_offers(query, &probe->site, kind == ARGUMENT_PARAMS ? SET_PARAMETERS : SET_LOCALS);
+		offer_vec offers = site_offers(
+			query, &probe->site, kind == ARGUMENT_PARAMS ? SET_PARAMETERS : SET_LOCALS);
 
 		vec_each (offer, &offers) {
 			if (is_wanted(builder, definition, offer->name))
 				continue;
 			if (!offer->why_not && offer->fetch.bulky)
-				offer->why_not = arena_printf(query->arena, "%s is a struct or array; name it, or a member", offer->name);
+				offer->why_not = arena_printf(
+					query->arena,
+					"%s is a struct or array; name it, or a member",
+					offer->name);
 			if (offer->why_not)
 				vec_push(query->arena, &left_out, *offer);
 			else
-				vec_push(query->arena, &builder->wants, (struct want){ { .text = offer->name, .base = offer->name }, kind });
+				vec_push(
+					query->arena, &builder->wants,
+					(struct want){ { .text = offer->name, .base = offer->name },
+						       kind });
 		}
 	}
 	vec_each (offer, &left_out) {
 		if (is_wanted(builder, definition, offer->name))
 			continue;
 		if (kind == ARGUMENT_PARAMS)
-			query_warn(query, "%s: $params leaves out %s: %s", builder->event->point, offer->name, offer->why_not);
+			query_warn(query, "%s: $params leaves out %s: %s", builder->event->point,
+				   offer->name, offer->why_not);
 		else
-			query_note(query, "%s: $vars leaves out %s: %s", builder->event->point, offer->name, offer->why_not);
+			query_note(query, "%s: $vars leaves out %s: %s", builder->event->point,
+				   offer->name, offer->why_not);
 	}
 }
 
 /* A name from $params or $vars means that variable, not whatever else has it at another site. */
-static bool fetch_want(struct query *query, const struct site *site, const struct want *want, struct fetch *fetch)
+static bool fetch_want(struct query *query, const struct site *site, const struct want *want,
+		       struct fetch *fetch)
 {
 	struct located located;
 
@@ -126,22 +155,26 @@ static bool fetch_want(struct query *query, const struct site *site, const struc
 		return fetch_argument(query, site, &want->argument, fetch);
 	if (!variable_find_local(query, site, want->argument.base, &located) ||
 	    (want->origin == ARGUMENT_PARAMS && !(located.variable->flags & VARIABLE_PARAMETER)))
-		return fail(query->error, ERROR_UNAVAILABLE, "%s is not in scope here", want->argument.base);
+		return fail(query->error, ERROR_UNAVAILABLE, "%s is not in scope here",
+			    want->argument.base);
 
 	uint64_t size = type_shape(query, located.typed).size;
 
 	if (size > sizeof(uint64_t))
-		return fail(query->error, ERROR_UNAVAILABLE, "%s is a struct or array here", want->argument.base);
+		return fail(query->error, ERROR_UNAVAILABLE, "%s is a struct or array here",
+			    want->argument.base);
 	return fetch_argument(query, site, &want->argument, fetch);
 }
 
 static bool is_same_type(const struct column *column, const struct fetch *fetch)
 {
-	return text_is(column->c_type, fetch->c_type) && text_is(column->type ? column->type : "", fetch->type ? fetch->type : "");
+	return text_is(column->c_type, fetch->c_type) &&
+	       text_is(column->type ? column->type : "", fetch->type ? fetch->type : "");
 }
 
 /* A want has a column for each type that it has at some site. */
-static uint32_t column_for(struct builder *builder, uint32_t first, uint32_t want, const struct fetch *fetch)
+static uint32_t column_for(struct builder *builder, uint32_t first, uint32_t want,
+			   const struct fetch *fetch)
 {
 	struct event *event = builder->event;
 	uint32_t i = first;
@@ -149,7 +182,11 @@ static uint32_t column_for(struct builder *builder, uint32_t first, uint32_t wan
 	while (i < event->columns.count && !is_same_type(&event->columns.at[i], fetch))
 		i++;
 	if (i == event->columns.count)
-		vec_push(builder->query->arena, &event->columns, (struct column){ .type = fetch->type, .c_type = fetch->c_type, .size = fetch->size, .want = want });
+		vec_push(builder->query->arena, &event->columns,
+			 (struct column){ .type = fetch->type,
+					  .c_type = fetch->c_type,
+					  .size = fetch->size,
+					  .want = want });
 	return i;
 }
 
@@ -163,16 +200,22 @@ static bool fits(const struct event *event)
 	       payload <= (event->probes.count > 1 ? MOST_PAYLOAD : MAX_PAYLOAD);
 }
 
-static bool report_gaps(struct builder *builder, const struct want *want, uint32_t lacking, const char *reason)
+static bool report_gaps(struct builder *builder, const struct want *want, uint32_t lacking,
+			const char *reason)
 {
 	struct query *query = builder->query;
 	const struct event *event = builder->event;
-	const char *what = arena_printf(query->arena, "%s: %s is missing at %u of %u site%s (%s)", event->point, want->argument.text, lacking,
+	const char *what = arena_printf(query->arena, "%s: %s is missing at %u of %u site%s (%s)",
+					event->point, want->argument.text, lacking,
 					event->probes.count, plural(event->probes.count), reason);
 
 	if (query->options->missing == MISSING_ERROR)
-		return fail(query->error, ERROR_UNAVAILABLE, "%s; leave it out, or use --missing=fill or --missing=skip", what);
-	query_warn(query, "%s; %s", what, query->options->missing == MISSING_SKIP ? "those sites are skipped, and their hits missed" : "the field missing marks those hits");
+		return fail(query->error, ERROR_UNAVAILABLE,
+			    "%s; leave it out, or use --missing=fill or --missing=skip", what);
+	query_warn(query, "%s; %s", what,
+		   query->options->missing == MISSING_SKIP
+			   ? "those sites are skipped, and their hits missed"
+			   : "the field missing marks those hits");
 	return true;
 }
 
@@ -202,27 +245,36 @@ static bool resolve_want(struct builder *builder, uint32_t number, bool *lacks)
 
 	/* Another function of the glob has it. */
 	if (event->columns.count == first)
-		column_for(builder, first, number, &(struct fetch){ .type = "x32", .c_type = "", .size = 4 });
+		column_for(builder, first, number,
+			   &(struct fetch){ .type = "x32", .c_type = "", .size = 4 });
 	if (!fits(event) && !is_expansion(want->origin))
-		return fail(query->error, ERROR_LIMIT, "%s: with %s the event passes the kernel's %d fields or %d bytes; use two events",
+		return fail(query->error, ERROR_LIMIT,
+			    "%s: with %s the event passes the kernel's %d fields or %d bytes; use "
+			    "two events",
 			    event->point, want->argument.text, MAX_ARGUMENTS, MAX_PAYLOAD);
 	if (!fits(event)) {
-		query_warn(query, "%s: %s is left out, as the kernel takes only %d fields", event->point, want->argument.text, MAX_ARGUMENTS);
+		query_warn(query, "%s: %s is left out, as the kernel takes only %d fields",
+			   event->point, want->argument.text, MAX_ARGUMENTS);
 		event->columns.count = first;
 		vec_each (probe, &event->probes)
-			memset(probe->fetches + first, 0, (MAX_ARGUMENTS - first) * sizeof(*probe->fetches));
+			memset(probe->fetches + first, 0,
+			       (MAX_ARGUMENTS - first) * sizeof(*probe->fetches));
 		return true;
 	}
 	if (event->columns.count > first + 1)
-		query_warn(query, "%s: %s has %u different types at its sites, and a field for each; the field missing marks the unused ones",
+		query_warn(query,
+			   "%s: %s has %u different types at its sites, and a field for each; the "
+			   "field missing marks the unused ones",
 			   event->point, want->argument.text, event->columns.count - first);
 	return !lacking || report_gaps(builder, want, lacking, reason);
 }
 
 static bool is_reserved(const char *name)
 {
-	static const char *const reserved[] = { "common_type", "common_flags", "common_preempt_count", "common_pid", "common_tgid",
-						"__probe_ip", "__probe_ret_ip", "__probe_func" };
+	static const char *const reserved[] = { "common_type",		"common_flags",
+						"common_preempt_count", "common_pid",
+						"common_tgid",		"__probe_ip",
+						"__probe_ret_ip",	"__probe_func" };
 
 	for (size_t i = 0; i < COUNT_OF(reserved); i++)
 		if (text_is(name, reserved[i]))
@@ -232,7 +284,10 @@ static bool is_reserved(const char *name)
 
 static bool is_taken(const struct event *event, const char *name)
 {
-	if (is_reserved(name) || (event->has_gaps && (text_is(name, "missing") || (starts_with(name, "missing") && strlen(name) == 8 && strchr("123", name[7])))))
+	if (is_reserved(name) ||
+	    (event->has_gaps &&
+	     (text_is(name, "missing") ||
+	      (starts_with(name, "missing") && strlen(name) == 8 && strchr("123", name[7])))))
 		return true;
 	vec_each (column, &event->columns)
 		if (column->name && text_is(column->name, name))
@@ -241,7 +296,8 @@ static bool is_taken(const struct event *event, const char *name)
 }
 
 /* After its last member; or its variable, with the type if it was given one. */
-static const char *natural_name(struct arena *arena, const struct argument *argument, uint32_t position)
+static const char *natural_name(struct arena *arena, const struct argument *argument,
+				uint32_t position)
 {
 	const char *name = argument->kind == ARGUMENT_VARIABLE ? argument->base : NULL;
 
@@ -249,12 +305,16 @@ static const char *natural_name(struct arena *arena, const struct argument *argu
 		if (step->kind == STEP_MEMBER || step->kind == STEP_ARROW)
 			name = step->name;
 	if (name && !argument->steps.count && argument->format.name)
-		name = arena_printf(arena, "%s_%.*s", name, (int)identifier_length(argument->format.name), argument->format.name);
+		name = arena_printf(arena, "%s_%.*s", name,
+				    (int)identifier_length(argument->format.name),
+				    argument->format.name);
 
 	/* A name from the index may be anything. */
 	if (!name || !identifier_length(name))
 		return arena_printf(arena, "arg%u", position + 1);
-	return arena_strndup(arena, name, identifier_length(name) < MAX_ARGUMENT_NAME ? identifier_length(name) : MAX_ARGUMENT_NAME);
+	return arena_strndup(arena, name,
+			     identifier_length(name) < MAX_ARGUMENT_NAME ? identifier_length(name)
+									 : MAX_ARGUMENT_NAME);
 }
 
 static bool name_columns(struct builder *builder)
@@ -268,7 +328,8 @@ static bool name_columns(struct builder *builder)
 		if (!given || (column != event->columns.at && column[-1].want == column->want))
 			continue;
 		if (is_taken(event, given))
-			return fail(builder->query->error, ERROR_EXISTS, "the argument name %s is %s; choose another", given,
+			return fail(builder->query->error, ERROR_EXISTS,
+				    "the argument name %s is %s; choose another", given,
 				    is_reserved(given) ? "the kernel's own" : "used twice");
 		column->name = given;
 	}
@@ -279,12 +340,15 @@ static bool name_columns(struct builder *builder)
 		if (column->name)
 			continue;
 
-		const char *stem = argument->name ? argument->name : natural_name(arena, argument, position), *name = stem;
+		const char *stem = argument->name ? argument->name
+						  : natural_name(arena, argument, position),
+			   *name = stem;
 
 		for (unsigned number = 1; is_taken(event, name); number++)
 			name = name_numbered(arena, stem, number, MAX_ARGUMENT_NAME);
 		column->name = name;
-		column->unnamed = argument->atom && !argument->name && name == stem && !argument->steps.count;
+		column->unnamed =
+			argument->atom && !argument->name && name == stem && !argument->steps.count;
 	}
 	return true;
 }
@@ -299,10 +363,12 @@ bool columns_resolve(struct query *query, const struct definition *definition, s
 		if (is_expansion(argument->kind))
 			expand(&builder, definition, argument->kind);
 		else
-			vec_push(query->arena, &builder.wants, (struct want){ *argument, argument->kind });
+			vec_push(query->arena, &builder.wants,
+				 (struct want){ *argument, argument->kind });
 	}
 	vec_each (probe, &event->probes)
-		probe->fetches = arena_array(query->arena, const char *, builder.wants.count ? MAX_ARGUMENTS : 0);
+		probe->fetches = arena_array(query->arena, const char *,
+					     builder.wants.count ? MAX_ARGUMENTS : 0);
 	for (uint32_t i = 0; i < builder.wants.count; i++)
 		if (!resolve_want(&builder, i, lacks))
 			return false;
@@ -316,6 +382,9 @@ bool columns_resolve(struct query *query, const struct definition *definition, s
 	}
 	event->probes.count = kept;
 	if (event->has_gaps && event->columns.count > MOST_COLUMNS)
-		return fail(query->error, ERROR_LIMIT, "%s: no room for the field missing among the kernel's %d; use two events", event->point, MAX_ARGUMENTS);
+		return fail(
+			query->error, ERROR_LIMIT,
+			"%s: no room for the field missing among the kernel's %d; use two events",
+			event->point, MAX_ARGUMENTS);
 	return name_columns(&builder);
 }

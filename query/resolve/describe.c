@@ -18,8 +18,10 @@ frame_vec site_frames(struct query *query, const struct site *site)
 	for (uint32_t number = site->scope == NO_SCOPE ? 0 : site->scope;;) {
 		const struct scope *scope = &site->body->scopes.at[scope_call(site->body, number)];
 
-		vec_push(query->arena, &frames, (struct frame){ store_function(store, scope->function)->name, store_path_of(store, file), line,
-								scope->kind == SCOPE_INLINE });
+		vec_push(query->arena, &frames,
+			 (struct frame){ store_function(store, scope->function)->name,
+					 store_path_of(store, file), line,
+					 scope->kind == SCOPE_INLINE });
 		if (scope->kind != SCOPE_INLINE)
 			return frames;
 		file = scope->call_file;
@@ -28,10 +30,12 @@ frame_vec site_frames(struct query *query, const struct site *site)
 	}
 }
 
-bool address_of_symbol(struct query *query, const struct module *module, const char *symbol, uint64_t *address)
+bool address_of_symbol(struct query *query, const struct module *module, const char *symbol,
+		       uint64_t *address)
 {
 	struct name name = store_name(module->store, symbol, query->arena);
-	u64_vec code = refs_within(&name.refs[NAMED_CODE], module), data = refs_within(&name.refs[NAMED_DATA], module);
+	u64_vec code = refs_within(&name.refs[NAMED_CODE], module),
+		data = refs_within(&name.refs[NAMED_DATA], module);
 
 	if (code.count + data.count == 1) {
 		*address = ref_number(code.count ? code.at[0] : data.at[0]);
@@ -44,8 +48,11 @@ bool address_of_symbol(struct query *query, const struct module *module, const c
 		}
 	}
 	if (code.count + data.count)
-		return fail(query->error, ERROR_AMBIGUOUS, "%s has %u symbols named %s; give an address", module->object.name, code.count + data.count, symbol);
-	return fail(query->error, ERROR_NOT_FOUND, "%s has no symbol or section %s", module->object.name, symbol);
+		return fail(query->error, ERROR_AMBIGUOUS,
+			    "%s has %u symbols named %s; give an address", module->object.name,
+			    code.count + data.count, symbol);
+	return fail(query->error, ERROR_NOT_FOUND, "%s has no symbol or section %s",
+		    module->object.name, symbol);
 }
 
 /* The sites of all lines that start at an address. */
@@ -55,16 +62,22 @@ static site_vec sites_at(struct query *query, const struct site *bare)
 	const struct body *body = bare->body;
 	u64_vec files = { 0 };
 
-	for (const struct row *row = row_at(body, bare->at.address); row && row >= body->rows.at && row->address == bare->at.address; row--)
+	for (const struct row *row = row_at(body, bare->at.address);
+	     row && row >= body->rows.at && row->address == bare->at.address; row--)
 		vec_push(query->arena, &files, row->file);
 	vec_each (scope, &body->scopes)
 		if (scope->entries.count && scope_touches(scope, bare->at.address))
-			vec_push(query->arena, &files, store_function(bare->module->store, scope->function)->file);
+			vec_push(query->arena, &files,
+				 store_function(bare->module->store, scope->function)->file);
 	u64s_sort_unique(&files);
 	vec_each (file, &files)
-		line_sites_in_body(query, &(struct line_scope){ .module = bare->module, .file = (uint32_t)*file }, body, 0, UINT32_MAX, &all);
+		line_sites_in_body(
+			query,
+			&(struct line_scope){ .module = bare->module, .file = (uint32_t)*file },
+			body, 0, UINT32_MAX, &all);
 	vec_each (site, &all)
-		if (site->at.address == bare->at.address && site->scope != NO_SCOPE && site_function(site)->line)
+		if (site->at.address == bare->at.address && site->scope != NO_SCOPE &&
+		    site_function(site)->line)
 			vec_push(query->arena, &here, *site);
 	return here;
 }
@@ -73,7 +86,9 @@ static struct probe_point point_of(const struct site *site)
 {
 	const struct function *function = site_function(site);
 
-	return (struct probe_point){ .kind = POINT_LINE, .function = function->name, .number = site->line - function->line,
+	return (struct probe_point){ .kind = POINT_LINE,
+				     .function = function->name,
+				     .number = site->line - function->line,
 				     .file = store_path_of(site->module->store, function->file) };
 }
 
@@ -88,17 +103,24 @@ static int likeness(struct query *query, const struct probe_point *point, const 
 	return starts_with(event, point->function);
 }
 
-const char *probe_description(struct query *query, const struct module *module, uint64_t address, bool on_return, const char *event)
+const char *probe_description(struct query *query, const struct module *module, uint64_t address,
+			      bool on_return, const char *event)
 {
 	struct symbolic symbol = address_symbol(module, address, event);
 	struct site bare = site_at_address(query, module, address);
-	struct probe_point best = { .kind = POINT_OFFSET, .function = symbol.symbol ? symbol.symbol : "?", .number = symbol.offset };
+	struct probe_point best = { .kind = POINT_OFFSET,
+				    .function = symbol.symbol ? symbol.symbol : "?",
+				    .number = symbol.offset };
 	site_vec sites = bare.body && !on_return ? sites_at(query, &bare) : (site_vec){ 0 };
 	const struct site *chosen = NULL;
 	int most = 0;
 
 	if (bare.body && bare.file)
-		best.file = store_path_of(module->store, bare.entry ? bare.file : store_function(module->store, bare.body->scopes.at->function)->file);
+		best.file = store_path_of(
+			module->store,
+			bare.entry ? bare.file
+				   : store_function(module->store, bare.body->scopes.at->function)
+					     ->file);
 	if (best.file && !*best.file)
 		best.file = NULL;
 	vec_each (site, &sites) {

@@ -17,12 +17,14 @@ typedef VEC(struct frame) frame_vec;
 frame_vec site_frames(struct query *query, const struct site *site);
 
 /* The address that SYMBOL+OFFSET means, where the symbol may be a section's name. */
-bool address_of_symbol(struct query *query, const struct module *module, const char *symbol, uint64_t *address);
+bool address_of_symbol(struct query *query, const struct module *module, const char *symbol,
+		       uint64_t *address);
 
 /*
  * FUNC[:LINE|+OFFSET|%return]@FILE for an existing probe. An address may stand
  * for several lines, and the event's name tells which was asked for.
  */
-const char *probe_description(struct query *query, const struct module *module, uint64_t address, bool on_return, const char *event);
+const char *probe_description(struct query *query, const struct module *module, uint64_t address,
+			      bool on_return, const char *event);
 
 #endif

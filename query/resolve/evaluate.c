@@ -47,12 +47,15 @@ const struct value *value_low_bits(const struct value *value, uint64_t bits)
 	for (;;) {
 		const struct value *left = value->left, *right = value->right;
 
-		if ((is_operation(value, OP_AND) && is_constant(right) && ((uint64_t)right->offset & mask) == mask) ||
+		if ((is_operation(value, OP_AND) && is_constant(right) &&
+		     ((uint64_t)right->offset & mask) == mask) ||
 		    (is_operation(value, OP_CONVERT) && value->size * UINT64_C(8) >= bits))
 			value = left;
-		else if ((is_operation(value, OP_SHR) || is_operation(value, OP_SHRA)) && is_operation(left, OP_SHL) &&
-			 is_constant(right) && is_constant(left->right) && right->offset == left->right->offset &&
-			 (uint64_t)right->offset < 64 && (uint64_t)right->offset + bits <= value->size * UINT64_C(8))
+		else if ((is_operation(value, OP_SHR) || is_operation(value, OP_SHRA)) &&
+			 is_operation(left, OP_SHL) && is_constant(right) &&
+			 is_constant(left->right) && right->offset == left->right->offset &&
+			 (uint64_t)right->offset < 64 &&
+			 (uint64_t)right->offset + bits <= value->size * UINT64_C(8))
 			value = left->left;
 		else
 			return value;
@@ -62,7 +65,8 @@ const struct value *value_low_bits(const struct value *value, uint64_t bits)
 const struct location *location_at(const struct binding *binding, struct point point)
 {
 	vec_each (location, &binding->locations)
-		if (binding->everywhere || (point_order(location->start, point) <= 0 && point_order(point, location->end) < 0))
+		if (binding->everywhere || (point_order(location->start, point) <= 0 &&
+					    point_order(point, location->end) < 0))
 			return location;
 	return NULL;
 }
@@ -124,7 +128,9 @@ static const struct frame_rule *rule_at(const struct body *body, uint64_t addres
 {
 	uint32_t rank = body ? vec_rank(&body->frame_rules, address, address + 1) : 0;
 
-	return rank && body->frame_rules.at[rank - 1].reg != NO_REGISTER ? &body->frame_rules.at[rank - 1] : NULL;
+	return rank && body->frame_rules.at[rank - 1].reg != NO_REGISTER
+		       ? &body->frame_rules.at[rank - 1]
+		       : NULL;
 }
 
 static void push_frame_address(struct machine *machine, int64_t offset)
@@ -132,7 +138,12 @@ static void push_frame_address(struct machine *machine, int64_t offset)
 	const struct frame_rule *rule = rule_at(machine->site->body, machine->site->at.address);
 
 	if (rule)
-		push(machine, value_plus(machine->query->arena, value_new(machine->query->arena, (struct value){ VALUE_REGISTER, rule->reg, rule->offset, .size = 0 }), offset));
+		push(machine, value_plus(machine->query->arena,
+					 value_new(machine->query->arena,
+						   (struct value){ .kind = VALUE_REGISTER,
+								   .number = rule->reg,
+								   .offset = rule->offset }),
+					 offset));
 	else
 		give_up(machine, "is on the stack, and the build has no frame information here");
 }
@@ -140,15 +151,18 @@ static void push_frame_address(struct machine *machine, int64_t offset)
 /* The rule that holds for the most code between a function's prologue and its epilogues. */
 static const struct frame_rule *steady_rule(const struct body *body)
 {
-	const struct frame_rule *rules = body->frame_rules.at, *steady = rule_at(body, body_prologue_end(body));
+	const struct frame_rule *rules = body->frame_rules.at,
+				*steady = rule_at(body, body_prologue_end(body));
 	const struct frame_rule *first = rule_at(body, body->scopes.at->entries.at->address);
 	uint64_t longest = 0;
 
-	/* A function that sets up its frame only on some paths has not done so at the prologue's end. */
+	/* A function that sets up its frame only on some paths has not done so at the prologue's
+	 * end. */
 	if (!steady || !first || steady->reg != first->reg || steady->offset != first->offset)
 		return steady;
 	for (uint32_t i = 0; i + 1 < body->frame_rules.count; i++) {
-		if ((rules[i].reg != first->reg || rules[i].offset != first->offset) && rules[i + 1].address - rules[i].address > longest) {
+		if ((rules[i].reg != first->reg || rules[i].offset != first->offset) &&
+		    rules[i + 1].address - rules[i].address > longest) {
 			longest = rules[i + 1].address - rules[i].address;
 			steady = &rules[i];
 		}
@@ -156,26 +170,37 @@ static const struct frame_rule *steady_rule(const struct body *body)
 	return steady;
 }
 
-/* clang names a register as the frame base of a whole function, though it is that only once the frame stands. */
+/* clang names a register as the frame base of a whole function, though it is that only once the
+ * frame stands. */
 static bool frame_stands(const struct site *site)
 {
-	const struct frame_rule *rule = rule_at(site->body, site->at.address), *steady = steady_rule(site->body);
+	const struct frame_rule *rule = rule_at(site->body, site->at.address),
+				*steady = steady_rule(site->body);
 
-	if (site->at.address >= site->body->scopes.at->entries.at->address && site->at.address < body_prologue_end(site->body))
+	if (site->at.address >= site->body->scopes.at->entries.at->address &&
+	    site->at.address < body_prologue_end(site->body))
 		return false;
-	return rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset : !body_is_optimised(site->body);
+	return rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset
+			      : !body_is_optimised(site->body);
 }
 
 static void push_frame_base(struct machine *machine, int64_t offset)
 {
 	const struct site *site = machine->site;
-	const struct location *location = site->body && !machine->nested ? location_at(&site->body->frame_base, site->at) : NULL;
-	struct machine inner = { .query = machine->query, .site = site, .module = site->module, .nested = true };
-	struct place base = location ? run(&inner, location->expression) : no_place("is on the stack, and its function has no frame base here");
+	const struct location *location = site->body && !machine->nested
+						  ? location_at(&site->body->frame_base, site->at)
+						  : NULL;
+	struct machine inner = {
+		.query = machine->query, .site = site, .module = site->module, .nested = true
+	};
+	struct place base =
+		location ? run(&inner, location->expression)
+			 : no_place("is on the stack, and its function has no frame base here");
 
 	if (base.kind != PLACE_MEMORY && base.kind != PLACE_VALUE)
 		give_up(machine, base.why ? base.why : "has a frame base that makes no sense");
-	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere && !frame_stands(site))
+	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere &&
+		 !frame_stands(site))
 		give_up(machine, "is in a stack frame that is not set up here");
 	else
 		push(machine, value_plus(machine->query->arena, base.value, offset));
@@ -188,10 +213,12 @@ static void push_entry_value(struct machine *machine, struct bytes expression)
 	struct cursor in = cursor_over(expression);
 	struct op op = op_decode(&in);
 
-	if (site->body && site->at.address == site->body->scopes.at->entries.at->address && op.code == OP_REGX && !in.left)
+	if (site->body && site->at.address == site->body->scopes.at->entries.at->address &&
+	    op.code == OP_REGX && !in.left)
 		push_new(machine, (struct value){ .kind = VALUE_REGISTER, .number = op.number });
 	else
-		give_up(machine, "is known only by a register's value at the function's entry, which is gone here");
+		give_up(machine, "is known only by a register's value at the function's entry, "
+				 "which is gone here");
 }
 
 /* DWARF computes in the target's word. False if the operation cannot be done on these. */
@@ -203,27 +230,68 @@ static bool fold(uint8_t code, uint64_t a, uint64_t b, unsigned bits, uint64_t *
 	a &= mask;
 	b &= mask;
 	switch (code) {
-	case OP_ABS: *result = x < 0 ? -a : a; break;
-	case OP_NEG: *result = -a; break;
-	case OP_NOT: *result = ~a; break;
-	case OP_AND: *result = a & b; break;
-	case OP_OR: *result = a | b; break;
-	case OP_XOR: *result = a ^ b; break;
-	case OP_PLUS: *result = a + b; break;
-	case OP_MINUS: *result = a - b; break;
-	case OP_MUL: *result = a * b; break;
-	case OP_DIV: *result = y == -1 ? -a : y ? (uint64_t)(x / y) : 0; return y;
-	case OP_MOD: *result = b ? a % b : 0; return b;
-	case OP_SHL: *result = b < bits ? a << b : 0; break;
-	case OP_SHR: *result = b < bits ? a >> b : 0; break;
-	case OP_SHRA: *result = (uint64_t)(x >> (b < bits ? b : bits - 1)); break;
-	case OP_EQ: *result = x == y; break;
-	case OP_NE: *result = x != y; break;
-	case OP_LT: *result = x < y; break;
-	case OP_LE: *result = x <= y; break;
-	case OP_GT: *result = x > y; break;
-	case OP_GE: *result = x >= y; break;
-	default: return false;
+	case OP_ABS:
+		*result = x < 0 ? -a : a;
+		break;
+	case OP_NEG:
+		*result = -a;
+		break;
+	case OP_NOT:
+		*result = ~a;
+		break;
+	case OP_AND:
+		*result = a & b;
+		break;
+	case OP_OR:
+		*result = a | b;
+		break;
+	case OP_XOR:
+		*result = a ^ b;
+		break;
+	case OP_PLUS:
+		*result = a + b;
+		break;
+	case OP_MINUS:
+		*result = a - b;
+		break;
+	case OP_MUL:
+		*result = a * b;
+		break;
+	case OP_DIV:
+		*result = y == -1 ? -a : y ? (uint64_t)(x / y) : 0;
+		return y;
+	case OP_MOD:
+		*result = b ? a % b : 0;
+		return b;
+	case OP_SHL:
+		*result = b < bits ? a << b : 0;
+		break;
+	case OP_SHR:
+		*result = b < bits ? a >> b : 0;
+		break;
+	case OP_SHRA:
+		*result = (uint64_t)(x >> (b < bits ? b : bits - 1));
+		break;
+	case OP_EQ:
+		*result = x == y;
+		break;
+	case OP_NE:
+		*result = x != y;
+		break;
+	case OP_LT:
+		*result = x < y;
+		break;
+	case OP_LE:
+		*result = x <= y;
+		break;
+	case OP_GT:
+		*result = x > y;
+		break;
+	case OP_GE:
+		*result = x >= y;
+		break;
+	default:
+		return false;
 	}
 	return true;
 }
@@ -236,14 +304,23 @@ static void operate(struct machine *machine, uint8_t code, bool binary)
 	uint64_t folded;
 
 	if (is_constant(left) && (!right || is_constant(right)) &&
-	    fold(code, (uint64_t)left->offset, right ? (uint64_t)right->offset : 0, 8 * word, &folded))
+	    fold(code, (uint64_t)left->offset, right ? (uint64_t)right->offset : 0, 8 * word,
+		 &folded))
 		push_new(machine, (struct value){ .offset = sign_extend(folded, 8 * word) });
 	else if ((code == OP_PLUS || code == OP_MINUS) && is_constant(right))
-		push(machine, value_plus(arena, left, sign_extend(code == OP_PLUS ? (uint64_t)right->offset : -(uint64_t)right->offset, 8 * word)));
+		push(machine, value_plus(arena, left,
+					 sign_extend(code == OP_PLUS ? (uint64_t)right->offset
+								     : -(uint64_t)right->offset,
+						     8 * word)));
 	else if (code == OP_PLUS && is_constant(left))
-		push(machine, value_plus(arena, right, sign_extend((uint64_t)left->offset, 8 * word)));
+		push(machine,
+		     value_plus(arena, right, sign_extend((uint64_t)left->offset, 8 * word)));
 	else
-		push_new(machine, (struct value){ .kind = VALUE_OPERATION, .number = code, .size = word, .left = left, .right = right });
+		push_new(machine, (struct value){ .kind = VALUE_OPERATION,
+						  .number = code,
+						  .size = word,
+						  .left = left,
+						  .right = right });
 }
 
 static void push_load(struct machine *machine, uint64_t size)
@@ -252,7 +329,8 @@ static void push_load(struct machine *machine, uint64_t size)
 
 	if (!size || size > machine->query->arch->word)
 		give_up(machine, "is computed from a value wider than a register");
-	push_new(machine, (struct value){ .kind = VALUE_LOAD, .size = (uint32_t)size, .left = address });
+	push_new(machine,
+		 (struct value){ .kind = VALUE_LOAD, .size = (uint32_t)size, .left = address });
 }
 
 /* Typed arithmetic is not followed, so a typed value stays opaque but for its low bytes. */
@@ -261,16 +339,21 @@ static void push_converted(struct machine *machine, uint64_t type)
 	uint64_t size = type ? type >> VALUE_TYPE_SHIFT : machine->query->arch->word;
 	const struct value *value = pop(machine);
 
-	if ((type & ((1 << VALUE_TYPE_SHIFT) - 1)) == ENCODING_FLOAT || size > machine->query->arch->word)
+	if ((type & ((1 << VALUE_TYPE_SHIFT) - 1)) == ENCODING_FLOAT ||
+	    size > machine->query->arch->word)
 		give_up(machine, "is computed in a type that no register holds");
-	push_new(machine, (struct value){ .kind = VALUE_OPERATION, .number = OP_CONVERT, .size = (uint32_t)size, .left = value });
+	push_new(machine, (struct value){ .kind = VALUE_OPERATION,
+					  .number = OP_CONVERT,
+					  .size = (uint32_t)size,
+					  .left = value });
 }
 
 static struct place piece_so_far(struct machine *machine)
 {
 	if (!machine->placed && !machine->depth)
 		return no_place("is optimised out here");
-	return machine->placed ? machine->place : (struct place){ .kind = PLACE_MEMORY, .value = pop(machine) };
+	return machine->placed ? machine->place
+			       : (struct place){ .kind = PLACE_MEMORY, .value = pop(machine) };
 }
 
 static void end_piece(struct machine *machine, uint64_t bits, uint64_t shift)
@@ -288,7 +371,8 @@ static void end_piece(struct machine *machine, uint64_t bits, uint64_t shift)
 
 static void shuffle(struct machine *machine, uint8_t code)
 {
-	const struct value *top = pop(machine), *second = pop(machine), *third = code == OP_ROT ? pop(machine) : NULL;
+	const struct value *top = pop(machine), *second = pop(machine),
+			   *third = code == OP_ROT ? pop(machine) : NULL;
 
 	push(machine, top);
 	if (third)
@@ -304,11 +388,15 @@ static void execute(struct machine *machine, const struct op *op)
 
 	switch (op->code) {
 	case OP_ADDR:
-		push_new(machine, (struct value){ .kind = VALUE_ADDRESS, .number = op->number, .module = machine->module });
+		push_new(machine, (struct value){ .kind = VALUE_ADDRESS,
+						  .number = op->number,
+						  .module = machine->module });
 		break;
 	case OP_CONSTU:
 	case OP_CONSTS:
-		push_new(machine, (struct value){ .offset = op->code == OP_CONSTU ? (int64_t)op->number : op->offset });
+		push_new(machine,
+			 (struct value){ .offset = op->code == OP_CONSTU ? (int64_t)op->number
+									 : op->offset });
 		break;
 	case OP_BREGX:
 		reg.offset = op->offset;
@@ -342,7 +430,8 @@ static void execute(struct machine *machine, const struct op *op)
 	case OP_DUP:
 	case OP_OVER:
 	case OP_PICK:
-		push(machine, peek(machine, op->code == OP_PICK ? op->number : op->code == OP_OVER));
+		push(machine,
+		     peek(machine, op->code == OP_PICK ? op->number : op->code == OP_OVER));
 		break;
 	case OP_DROP:
 		pop(machine);
@@ -356,7 +445,8 @@ static void execute(struct machine *machine, const struct op *op)
 		operate(machine, OP_PLUS, true);
 		break;
 	case OP_REGX:
-		settle(machine, (struct place){ .kind = PLACE_VALUE, .value = value_new(arena, reg) });
+		settle(machine,
+		       (struct place){ .kind = PLACE_VALUE, .value = value_new(arena, reg) });
 		break;
 	case OP_STACK_VALUE:
 		settle(machine, (struct place){ .kind = PLACE_VALUE, .value = pop(machine) });
@@ -365,17 +455,24 @@ static void execute(struct machine *machine, const struct op *op)
 		settle(machine, (struct place){ .kind = PLACE_BYTES, .bytes = op->data });
 		break;
 	case OP_IMPLICIT_POINTER:
-		settle(machine, (struct place){ .kind = PLACE_POINTER, .binding = op->number, .offset = op->offset });
+		settle(machine, (struct place){ .kind = PLACE_POINTER,
+						.binding = op->number,
+						.offset = op->offset });
 		break;
 	case OP_PIECE:
 	case OP_BIT_PIECE:
-		end_piece(machine, op->code == OP_PIECE && op->number <= UINT32_MAX ? 8 * op->number : op->number, (uint64_t)op->offset);
+		end_piece(machine,
+			  op->code == OP_PIECE && op->number <= UINT32_MAX ? 8 * op->number
+									   : op->number,
+			  (uint64_t)op->offset);
 		break;
 	case OP_NOP:
 		break;
 	case OP_UNINIT:
 		if (!machine->placed && !machine->depth && machine->whole.pieces.count)
-			*vec_last(&machine->whole.pieces) = (struct place){ .why = "is not set yet here", .bits = vec_last(&machine->whole.pieces)->bits };
+			*vec_last(&machine->whole.pieces) =
+				(struct place){ .why = "is not set yet here",
+						.bits = vec_last(&machine->whole.pieces)->bits };
 		else
 			give_up(machine, "is not set yet here");
 		break;
@@ -390,9 +487,11 @@ static void execute(struct machine *machine, const struct op *op)
 		break;
 	default:
 		if (op->code >= OP_ABS && op->code <= OP_NE)
-			operate(machine, op->code, op->code != OP_ABS && op->code != OP_NEG && op->code != OP_NOT);
+			operate(machine, op->code,
+				op->code != OP_ABS && op->code != OP_NEG && op->code != OP_NOT);
 		else
-			give_up(machine, "has a location that uses an operation probedex does not know");
+			give_up(machine,
+				"has a location that uses an operation probedex does not know");
 	}
 }
 
@@ -419,7 +518,8 @@ static struct place run(struct machine *machine, struct bytes expression)
 			const struct value *condition = pop(machine);
 
 			if (!is_constant(condition))
-				give_up(machine, "is computed here, and a fetch argument cannot do arithmetic");
+				give_up(machine, "is computed here, and a fetch argument cannot do "
+						 "arithmetic");
 			op.code = !machine->placed && condition->offset ? OP_SKIP : OP_NOP;
 		}
 		if (op.code != OP_SKIP)
@@ -433,7 +533,8 @@ static struct place run(struct machine *machine, struct bytes expression)
 	return machine->whole.pieces.count ? machine->whole : piece_so_far(machine);
 }
 
-struct place evaluate(struct query *query, const struct site *site, const struct module *module, struct bytes expression)
+struct place evaluate(struct query *query, const struct site *site, const struct module *module,
+		      struct bytes expression)
 {
 	struct machine machine = { .query = query, .site = site, .module = module };
 

@@ -10,11 +10,11 @@
 #include "schema/expression.h"
 
 enum value_kind {
-	VALUE_CONSTANT, /* `offset` alone */
-	VALUE_REGISTER, /* number */
-	VALUE_ADDRESS,	/* `number` in `module`, which moves with it */
-	VALUE_LOAD,	/* `size` bytes at `left`, zero-extended */
-	VALUE_RAW,	/* `text`: a fetch that the user wrote */
+	VALUE_CONSTANT,	 /* `offset` alone */
+	VALUE_REGISTER,	 /* number */
+	VALUE_ADDRESS,	 /* `number` in `module`, which moves with it */
+	VALUE_LOAD,	 /* `size` bytes at `left`, zero-extended */
+	VALUE_RAW,	 /* `text`: a fetch that the user wrote */
 	VALUE_OPERATION, /* the opcode `number` on `left`, and on `right` if it takes two */
 };
 
@@ -62,7 +62,8 @@ static inline struct place no_place(const char *why)
 }
 
 /* The expression's addresses are in `module`; its registers and frame are the site's. */
-struct place evaluate(struct query *query, const struct site *site, const struct module *module, struct bytes expression);
+struct place evaluate(struct query *query, const struct site *site, const struct module *module,
+		      struct bytes expression);
 
 /* The location that a binding has at a point, or NULL. */
 const struct location *location_at(const struct binding *binding, struct point point);

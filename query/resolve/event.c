@@ -13,10 +13,12 @@
 /* What a place and a name may grow by after they were checked: a respelling, or -f's number. */
 enum { LINE_SLACK = 32 };
 
-const char *event_name_for(struct arena *arena, const struct probe_point *point, const char *function)
+const char *event_name_for(struct arena *arena, const struct probe_point *point,
+			   const char *function)
 {
 	/* As with perf probe, a clone's event is named after its function. */
-	char *stem = arena_printf(arena, "%s%.*s", identifier_length(function) ? "" : "_", (int)strcspn(function, "."), function);
+	char *stem = arena_printf(arena, "%s%.*s", identifier_length(function) ? "" : "_",
+				  (int)strcspn(function, "."), function);
 	const char *suffix = "";
 
 	for (char *c = stem; *c; c++)
@@ -30,7 +32,8 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 		return arena_printf(arena, "%s%s", stem, suffix);
 
 	/* The hash keeps apart long names that start alike. */
-	return arena_printf(arena, "%.*s_%08" PRIx32 "%s", (int)(MAX_EVENT_NAME - 9 - strlen(suffix)), stem,
+	return arena_printf(arena, "%.*s_%08" PRIx32 "%s",
+			    (int)(MAX_EVENT_NAME - 9 - strlen(suffix)), stem,
 			    (uint32_t)XXH3_64bits(function, strlen(function)), suffix);
 }
 
@@ -58,11 +61,13 @@ static void put_missing(struct buffer *line, const struct event *event, const st
 	}
 }
 
-const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe, const char *place)
+const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe,
+		       const char *place)
 {
 	struct buffer line = { .arena = arena };
 
-	put(&line, arena_printf(arena, "%c:%s/%s %s", event->on_return ? 'r' : 'p', event->group, event->name, place));
+	put(&line, arena_printf(arena, "%c:%s/%s %s", event->on_return ? 'r' : 'p', event->group,
+				event->name, place));
 	vec_each (column, &event->columns) {
 		const char *fetch = probe->fetches[column - event->columns.at];
 
@@ -83,7 +88,8 @@ const char *event_line(struct arena *arena, const struct event *event, const str
 	return (const char *)line.at;
 }
 
-static struct event event_begin(struct query *query, const struct definition *definition, const char *function)
+static struct event event_begin(struct query *query, const struct definition *definition,
+				const char *function)
 {
 	struct probe_point point = definition->point;
 	string_vec arguments = { 0 };
@@ -91,21 +97,32 @@ static struct event event_begin(struct query *query, const struct definition *de
 	if (point.glob && !definition->event)
 		point.function = function;
 	vec_each (argument, &definition->arguments)
-		vec_push(query->arena, &arguments, argument->name ? arena_printf(query->arena, "%s=%s", argument->name, argument->text) : argument->text);
+		vec_push(query->arena, &arguments,
+			 argument->name ? arena_printf(query->arena, "%s=%s", argument->name,
+						       argument->text)
+					: argument->text);
 	return (struct event){ .group = definition->group ? definition->group : DEFAULT_GROUP,
-			       .name = definition->event ? definition->event : event_name_for(query->arena, &point, function),
+			       .name = definition->event
+					       ? definition->event
+					       : event_name_for(query->arena, &point, function),
 			       .point = point_text(&point, query->arena),
-			       .arguments = strings_join(query->arena, &arguments, " ", arguments.count),
+			       .arguments =
+				       strings_join(query->arena, &arguments, " ", arguments.count),
 			       .on_return = point.kind == POINT_RETURN };
 }
 
-static bool event_finish(struct query *query, const struct definition *definition, struct event *event, event_vec *events)
+static bool event_finish(struct query *query, const struct definition *definition,
+			 struct event *event, event_vec *events)
 {
 	if (!columns_resolve(query, definition, event))
 		return false;
 	vec_each (probe, &event->probes)
-		if (event->columns.count > 32 && strlen(event_line(query->arena, event, probe, probe->place)) > MAX_EVENT_LINE - LINE_SLACK)
-			return fail(query->error, ERROR_LIMIT, "%s: its line is longer than the kernel's %d bytes; name fewer variables, or use two events",
+		if (event->columns.count > 32 &&
+		    strlen(event_line(query->arena, event, probe, probe->place)) >
+			    MAX_EVENT_LINE - LINE_SLACK)
+			return fail(query->error, ERROR_LIMIT,
+				    "%s: its line is longer than the kernel's %d bytes; name fewer "
+				    "variables, or use two events",
 				    event->point, MAX_EVENT_LINE);
 	if (event->probes.count)
 		vec_push(query->arena, events, *event);
@@ -114,14 +131,21 @@ static bool event_finish(struct query *query, const struct definition *definitio
 
 static bool add_probe(struct query *query, struct event *event, const struct site *site)
 {
-	struct probe probe = { .site = *site, .place = address_place(query, site->module, site->at.address, site->function) };
+	struct probe probe = { .site = *site,
+			       .place = address_place(query, site->module, site->at.address,
+						      site->function) };
 
 	if (!probe.place)
-		return fail(query->error, ERROR_UNPROBEABLE, "%s cannot be named to the kernel: no symbol before it in its section is unique",
+		return fail(query->error, ERROR_UNPROBEABLE,
+			    "%s cannot be named to the kernel: no symbol before it in its section "
+			    "is unique",
 			    site_name(query, site));
 
 	/* Under one name, two aliases of a glob would be the same probe twice. */
-	for (uint32_t i = 0; event->probes.count && site->function != event->probes.at->site.function && i < event->probes.count; i++)
+	for (uint32_t i = 0;
+	     event->probes.count && site->function != event->probes.at->site.function &&
+	     i < event->probes.count;
+	     i++)
 		if (event->probes.at[i].site.at.address == site->at.address)
 			return true;
 	vec_push(query->arena, &event->probes, probe);
@@ -145,8 +169,11 @@ bool events_resolve(struct query *query, const struct definition *definition, ev
 	if (!point_sites(query, point, wants_variables(definition), &sites))
 		return false;
 	if (sites.count > query->options->max_probes)
-		return fail(query->error, ERROR_LIMIT, "%s has %u sites, more than the limit of %u; allow them with --max-probes=%u",
-			    point_text(point, query->arena), sites.count, query->options->max_probes, sites.count);
+		return fail(query->error, ERROR_LIMIT,
+			    "%s has %u sites, more than the limit of %u; allow them with "
+			    "--max-probes=%u",
+			    point_text(point, query->arena), sites.count,
+			    query->options->max_probes, sites.count);
 	if (!arguments_check(query, definition, &sites))
 		return false;
 
@@ -154,22 +181,29 @@ bool events_resolve(struct query *query, const struct definition *definition, ev
 		const char *function = site->function;
 		struct event event = event_begin(query, definition, function);
 
-		for (; site < end && (!point->glob || definition->event || site->function == function); site++)
+		for (; site < end &&
+		       (!point->glob || definition->event || site->function == function);
+		     site++)
 			if (!add_probe(query, &event, site))
 				return false;
 		if (!event_finish(query, definition, &event, events))
 			return false;
 	}
 	return events->count > before ||
-	       fail(query->error, ERROR_UNAVAILABLE, "no site of %s has all its arguments; use --missing=fill", point_text(point, query->arena));
+	       fail(query->error, ERROR_UNAVAILABLE,
+		    "no site of %s has all its arguments; use --missing=fill",
+		    point_text(point, query->arena));
 }
 
-bool events_from_places(struct query *query, const struct definition *definition, const string_vec *places, event_vec *events)
+bool events_from_places(struct query *query, const struct definition *definition,
+			const string_vec *places, event_vec *events)
 {
 	struct event event = event_begin(query, definition, definition->point.function);
 	struct site site = { .function = definition->point.function, .on_return = event.on_return };
 
 	vec_each (place, places)
-		vec_push(query->arena, &event.probes, (struct probe){ .site = site, .place = *place });
-	return arguments_check(query, definition, &(site_vec){ &site, 1, 1 }) && event_finish(query, definition, &event, events);
+		vec_push(query->arena, &event.probes,
+			 (struct probe){ .site = site, .place = *place });
+	return arguments_check(query, definition, &(site_vec){ &site, 1, 1 }) &&
+	       event_finish(query, definition, &event, events);
 }

@@ -37,15 +37,18 @@ typedef VEC(struct event) event_vec;
 bool events_resolve(struct query *query, const struct definition *definition, event_vec *events);
 
 /* The same for sites that were found another way, and whose places are given. */
-bool events_from_places(struct query *query, const struct definition *definition, const string_vec *places, event_vec *events);
+bool events_from_places(struct query *query, const struct definition *definition,
+			const string_vec *places, event_vec *events);
 
 /* The name that a point gets without EVENT=, at a site in this function. */
-const char *event_name_for(struct arena *arena, const struct probe_point *point, const char *function);
+const char *event_name_for(struct arena *arena, const struct probe_point *point,
+			   const char *function);
 
 /* The name with _N at its end, shortened to fit. */
 const char *name_numbered(struct arena *arena, const char *name, unsigned number, size_t longest);
 
 /* The line for kprobe_events, without a newline. */
-const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe, const char *place);
+const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe,
+		       const char *place);
 
 #endif

@@ -13,7 +13,8 @@ struct fetch {
 };
 
 /* The error is ERROR_UNAVAILABLE if the argument makes sense but this site cannot give it. */
-bool fetch_argument(struct query *query, const struct site *site, const struct argument *argument, struct fetch *fetch);
+bool fetch_argument(struct query *query, const struct site *site, const struct argument *argument,
+		    struct fetch *fetch);
 
 /* A fetch of that type for a site that has no value to give. */
 const char *fetch_filler(const char *type);

@@ -26,7 +26,8 @@ static bool ends_with_components(const char *path, const char *end)
 
 bool path_matches(const char *indexed, const char *given)
 {
-	return *indexed && (ends_with_components(indexed, without_dots(given)) || ends_with_components(given, indexed));
+	return *indexed && (ends_with_components(indexed, without_dots(given)) ||
+			    ends_with_components(given, indexed));
 }
 
 module_vec file_modules(struct query *query, const file_vec *files)
@@ -52,7 +53,8 @@ static size_t merit(const struct file_ref *file, const char *given, const struct
 	if (home && home->store == file->store) {
 		uint32_t rank = vec_rank(&record->uses, body, ref_make(home->number, 0));
 
-		score += rank < record->uses.count && ref_object(record->uses.at[rank].body) == home->number;
+		score += rank < record->uses.count &&
+			 ref_object(record->uses.at[rank].body) == home->number;
 	}
 	return score + (record->uses.count > 0);
 }
@@ -60,10 +62,12 @@ static size_t merit(const struct file_ref *file, const char *given, const struct
 static bool no_such_file(struct query *query, const char *given, const string_vec *namesakes)
 {
 	if (namesakes->count)
-		return fail(query->error, ERROR_NOT_FOUND, "no source file %s in this build; did you mean %s?", given,
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "no source file %s in this build; did you mean %s?", given,
 			    strings_join(query->arena, namesakes, ", ", 6));
 	return fail(query->error, ERROR_NOT_FOUND, "no source file %s in this build%s", given,
-		    suggest_name(query, path_base(given), 1U << NAMED_FILE, "; it may not be configured in"));
+		    suggest_name(query, path_base(given), 1U << NAMED_FILE,
+				 "; it may not be configured in"));
 }
 
 bool file_find(struct query *query, const char *given, file_vec *found)
@@ -77,18 +81,21 @@ bool file_find(struct query *query, const char *given, file_vec *found)
 	if (!home)
 		home = query_vmlinux(query);
 	vec_each (store, &query->stores) {
-		u64_vec numbers = store_name(*store, path_base(given), query->arena).refs[NAMED_FILE];
+		u64_vec numbers =
+			store_name(*store, path_base(given), query->arena).refs[NAMED_FILE];
 
 		vec_each (number, &numbers) {
 			vec_push(query->arena, &namesakes, store_path_of(*store, *number));
 			if (!path_matches(*vec_last(&namesakes), given))
 				continue;
 
-			struct file_ref file = { *store, (uint32_t)*number, store_file(*store, *number) };
+			struct file_ref file = { *store, (uint32_t)*number,
+						 store_file(*store, *number) };
 			size_t score = merit(&file, given, home);
 
 			/* One path may be in several indexes, with code in only some. */
-			if (!paths.count || !text_is(paths.at[0], file.file->path) || paths.count > 1) {
+			if (!paths.count || !text_is(paths.at[0], file.file->path) ||
+			    paths.count > 1) {
 				if (score < best)
 					continue;
 				if (score > best)
@@ -103,7 +110,8 @@ bool file_find(struct query *query, const char *given, file_vec *found)
 	if (!paths.count)
 		return no_such_file(query, given, &namesakes);
 	if (paths.count > 1)
-		return fail(query->error, ERROR_AMBIGUOUS, "%s may be %s; give more of the path", given, strings_join(query->arena, &paths, ", ", 12));
+		return fail(query->error, ERROR_AMBIGUOUS, "%s may be %s; give more of the path",
+			    given, strings_join(query->arena, &paths, ", ", 12));
 	return file_modules(query, found).count ||
 	       fail(query->error, ERROR_NOT_FOUND, "%s has no code in this build", paths.at[0]);
 }
@@ -117,7 +125,8 @@ static char *read_whole(struct query *query, const char *path)
 	if (fd < 0)
 		return NULL;
 	errno = EINVAL;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size < MAX_SOURCE_SIZE) {
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    status.st_size < MAX_SOURCE_SIZE) {
 		text = arena_zalloc(query->arena, (size_t)status.st_size + 1);
 		if (read(fd, text, (size_t)status.st_size) != status.st_size)
 			text = NULL;
@@ -132,15 +141,20 @@ bool source_read(struct query *query, const char *path, struct source_text *sour
 
 	*source = (struct source_text){ .path = path };
 	if (directory)
-		source->path = arena_printf(query->arena, "%s%s%s", directory, ends_with(directory, "/") ? "" : "/", path);
+		source->path = arena_printf(query->arena, "%s%s%s", directory,
+					    ends_with(directory, "/") ? "" : "/", path);
 
 	/* The path is the index's word, and must not lead out of the tree. */
 	errno = ENOENT;
 
-	char *text = *path == '/' || starts_with(path, "../") || strstr(path, "/../") ? NULL : read_whole(query, source->path);
+	char *text = *path == '/' || starts_with(path, "../") || strstr(path, "/../")
+			     ? NULL
+			     : read_whole(query, source->path);
 
 	if (!text)
-		return fail(query->error, ERROR_NOT_FOUND, "cannot read %s: %m; give the kernel's source tree with -s", source->path);
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "cannot read %s: %m; give the kernel's source tree with -s",
+			    source->path);
 	if (starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
 	while (*text) {

@@ -27,7 +27,8 @@ bool is_declaration_of(const struct named_function *function, uint32_t number)
 /* Without DWARF, only their names say which symbols are a function's clones. */
 static void add_clones(struct query *query, struct store *store, struct name *name)
 {
-	struct name_walk walk = { .store = store, .prefix = arena_printf(query->arena, "%s.", name->text) };
+	struct name_walk walk = { .store = store,
+				  .prefix = arena_printf(query->arena, "%s.", name->text) };
 
 	while (store_walk_next(&walk)) {
 		u64_vec symbols = store_walk_name(&walk, query->arena).refs[NAMED_CODE];
@@ -39,7 +40,8 @@ static void add_clones(struct query *query, struct store *store, struct name *na
 	u64s_sort_unique(&name->refs[NAMED_CODE]);
 }
 
-static void match_names(struct query *query, struct store *store, const struct probe_point *point, match_vec *matches)
+static void match_names(struct query *query, struct store *store, const struct probe_point *point,
+			match_vec *matches)
 {
 	if (!point->glob) {
 		struct match match = { store, store_name(store, point->function, query->arena) };
@@ -53,9 +55,13 @@ static void match_names(struct query *query, struct store *store, const struct p
 	/* Clones come with their function, unless the glob asks for a dot. */
 	bool dotted = strchr(point->function, '.');
 
-	for (struct name_walk walk = { .store = store, .prefix = glob_prefix(point->function, query->arena) }; store_walk_next(&walk);)
-		if (walk.at.kinds & FUNCTION_KINDS && (dotted || !strchr(walk.at.text, '.')) && fnmatch(point->function, walk.at.text, 0) == 0)
-			vec_push(query->arena, matches, (struct match){ store, store_walk_name(&walk, query->arena) });
+	for (struct name_walk walk = { .store = store,
+				       .prefix = glob_prefix(point->function, query->arena) };
+	     store_walk_next(&walk);)
+		if (walk.at.kinds & FUNCTION_KINDS && (dotted || !strchr(walk.at.text, '.')) &&
+		    fnmatch(point->function, walk.at.text, 0) == 0)
+			vec_push(query->arena, matches,
+				 (struct match){ store, store_walk_name(&walk, query->arena) });
 }
 
 static bool has_scope_of(const struct body *body, const struct named_function *function)
@@ -67,13 +73,15 @@ static bool has_scope_of(const struct body *body, const struct named_function *f
 }
 
 /* Keeps what is declared in the file, and lists the files of the rest. */
-static void keep_in_file(struct query *query, struct match *match, const char *file, string_vec *others)
+static void keep_in_file(struct query *query, struct match *match, const char *file,
+			 string_vec *others)
 {
 	u64_vec *refs = match->name.refs, bodies = { 0 };
 	struct named_function kept = { 0 };
 
 	vec_each (number, &refs[NAMED_FUNCTION]) {
-		const char *path = store_path_of(match->store, store_function(match->store, *number)->file);
+		const char *path =
+			store_path_of(match->store, store_function(match->store, *number)->file);
 
 		if (path_matches(path, file))
 			vec_push(query->arena, &kept.functions, *number);
@@ -84,7 +92,9 @@ static void keep_in_file(struct query *query, struct match *match, const char *f
 		uint64_t ref = refs[NAMED_BODY].at[i];
 		void *mark = arena_mark(query->arena);
 		bool has = kept.functions.count == refs[NAMED_FUNCTION].count ||
-			   has_scope_of(store_body(store_module(match->store, ref_object(ref)), ref_number(ref), query->arena), &kept);
+			   has_scope_of(store_body(store_module(match->store, ref_object(ref)),
+						   ref_number(ref), query->arena),
+					&kept);
 
 		arena_rewind(query->arena, mark);
 		if (has)
@@ -95,22 +105,31 @@ static void keep_in_file(struct query *query, struct match *match, const char *f
 	refs[NAMED_CODE].count = 0;
 }
 
-static bool not_found(struct query *query, const struct probe_point *point, const match_vec *matches, string_vec *other_files)
+static bool not_found(struct query *query, const struct probe_point *point,
+		      const match_vec *matches, string_vec *other_files)
 {
 	strings_sort_unique(other_files);
 	if (other_files->count && !point->glob)
-		return fail(query->error, ERROR_NOT_FOUND, "%s is not defined in %s, but in %s", point->function, point->file,
+		return fail(query->error, ERROR_NOT_FOUND, "%s is not defined in %s, but in %s",
+			    point->function, point->file,
 			    strings_join(query->arena, other_files, ", ", 8));
 	if (point->glob)
-		return fail(query->error, ERROR_NOT_FOUND, "no function%s%s matches %s; -F lists them", point->file ? " of " : "",
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "no function%s%s matches %s; -F lists them", point->file ? " of " : "",
 			    point->file ? point->file : "", point->function);
 	vec_each (match, matches)
 		if (match->name.refs[NAMED_DATA].count)
-			return fail(query->error, ERROR_NOT_FOUND, "%s is a variable, not a function; give it as an argument", point->function);
+			return fail(query->error, ERROR_NOT_FOUND,
+				    "%s is a variable, not a function; give it as an argument",
+				    point->function);
 	if (symbol_is_padding(point->function))
-		return fail(query->error, ERROR_UNPROBEABLE, "%s cannot be probed (padding: it is the space before a function)", point->function);
-	return fail(query->error, ERROR_NOT_FOUND, "no function %s in this build%s", point->function,
-		    suggest_name(query, point->function, FUNCTION_KINDS, "; it may be a macro, or not configured in"));
+		return fail(query->error, ERROR_UNPROBEABLE,
+			    "%s cannot be probed (padding: it is the space before a function)",
+			    point->function);
+	return fail(query->error, ERROR_NOT_FOUND, "no function %s in this build%s",
+		    point->function,
+		    suggest_name(query, point->function, FUNCTION_KINDS,
+				 "; it may be a macro, or not configured in"));
 }
 
 bool functions_find(struct query *query, const struct probe_point *point, function_vec *found)
@@ -138,12 +157,15 @@ bool functions_find(struct query *query, const struct probe_point *point, functi
 	vec_each (match, &matches) {
 		const u64_vec *refs = match->name.refs;
 		struct named_function function = { match->name.text, module, refs[NAMED_FUNCTION],
-						   refs_within(&refs[NAMED_BODY], module), refs_within(&refs[NAMED_CODE], module) };
+						   refs_within(&refs[NAMED_BODY], module),
+						   refs_within(&refs[NAMED_CODE], module) };
 
-		if (match->store == module->store && (function.bodies.count || function.symbols.count))
+		if (match->store == module->store &&
+		    (function.bodies.count || function.symbols.count))
 			vec_push(query->arena, found, function);
 	}
-	return found->count || fail(query->error, ERROR_NOT_FOUND, "no function %s", point->function);
+	return found->count ||
+	       fail(query->error, ERROR_NOT_FOUND, "no function %s", point->function);
 }
 
 /* On ppc64le, calls from within the object skip the first instructions. */
@@ -155,13 +177,15 @@ static void move_to_local_entry(struct site *site, const struct label *label)
 		site->at = (struct point){ local, 0 };
 }
 
-void scope_entries(struct query *query, const struct module *module, const struct body *body, uint32_t number, struct entries *entries)
+void scope_entries(struct query *query, const struct module *module, const struct body *body,
+		   uint32_t number, struct entries *entries)
 {
 	const struct scope *scope = &body->scopes.at[number];
 
 	if (scope->kind == SCOPE_INLINE)
 		vec_each (entry, &scope->entries)
-			vec_push(query->arena, &entries->inlined, site_at_entry(module, body, number, *entry));
+			vec_push(query->arena, &entries->inlined,
+				 site_at_entry(module, body, number, *entry));
 	if (scope->kind != SCOPE_FUNCTION)
 		return;
 
@@ -169,7 +193,8 @@ void scope_entries(struct query *query, const struct module *module, const struc
 	const struct label *label = store_label(module, site.at.address);
 
 	if (label) {
-		site_vec *list = symbol_is_part(label->symbols.at->name) ? &entries->parts : &entries->own;
+		site_vec *list =
+			symbol_is_part(label->symbols.at->name) ? &entries->parts : &entries->own;
 
 		move_to_local_entry(&site, label);
 		vec_push(query->arena, list, site);
@@ -184,7 +209,8 @@ static bool has_site_at(const site_vec *sites, const struct label *label)
 	return false;
 }
 
-void function_entries(struct query *query, const struct named_function *function, struct entries *entries)
+void function_entries(struct query *query, const struct named_function *function,
+		      struct entries *entries)
 {
 	const struct module *module = function->module;
 
@@ -193,8 +219,10 @@ void function_entries(struct query *query, const struct named_function *function
 		const struct body *body = store_body(module, ref_number(*ref), query->arena);
 
 		vec_each (scope, &body->scopes)
-			if (scope->kind != SCOPE_BLOCK && is_declaration_of(function, scope->function))
-				scope_entries(query, module, body, (uint32_t)(scope - body->scopes.at), entries);
+			if (scope->kind != SCOPE_BLOCK &&
+			    is_declaration_of(function, scope->function))
+				scope_entries(query, module, body,
+					      (uint32_t)(scope - body->scopes.at), entries);
 	}
 
 	/* What is left is assembly, an alias, or a clone or part asked for by its own name. */
@@ -204,14 +232,18 @@ void function_entries(struct query *query, const struct named_function *function
 		if (!label || has_site_at(&entries->own, label))
 			continue;
 
-		struct site site = site_at_address(query, module, label->address + label->symbols.at->local_entry);
+		struct site site = site_at_address(query, module,
+						   label->address + label->symbols.at->local_entry);
 
-		if (site.body && store_label(module, site.body->scopes.at->entries.at->address) == label) {
-			site = site_at_entry(module, site.body, 0, site.body->scopes.at->entries.at[0]);
+		if (site.body &&
+		    store_label(module, site.body->scopes.at->entries.at->address) == label) {
+			site = site_at_entry(module, site.body, 0,
+					     site.body->scopes.at->entries.at[0]);
 			move_to_local_entry(&site, label);
 		}
 		if (*site.function && !symbol_is_of(function->name, site.function))
-			query_note(query, "%s shares its code with %s, whose calls hit it too", function->name, site.function);
+			query_note(query, "%s shares its code with %s, whose calls hit it too",
+				   function->name, site.function);
 		site.function = function->name;
 		vec_push(query->arena, &entries->own, site);
 	}

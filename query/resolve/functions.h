@@ -22,14 +22,16 @@ bool is_declaration_of(const struct named_function *function, uint32_t number);
 
 /* How a function can be entered. One call passes exactly one site of `own` and `inlined`. */
 struct entries {
-	site_vec own;	  /* its body, clones and other symbols */
+	site_vec own; /* its body, clones and other symbols */
 	site_vec inlined;
 	site_vec parts; /* what the compiler split off, which only some calls reach */
 };
 
-void function_entries(struct query *query, const struct named_function *function, struct entries *entries);
+void function_entries(struct query *query, const struct named_function *function,
+		      struct entries *entries);
 
 /* Adds the entries of one scope of a body, as function_entries() does. */
-void scope_entries(struct query *query, const struct module *module, const struct body *body, uint32_t scope, struct entries *entries);
+void scope_entries(struct query *query, const struct module *module, const struct body *body,
+		   uint32_t scope, struct entries *entries);
 
 #endif

@@ -17,12 +17,14 @@ static int compare_owners(const void *a, const void *b)
 	return ORDER(((const struct owner *)a)->line, ((const struct owner *)b)->line);
 }
 
-static owner_vec find_owners(struct query *query, const struct line_scope *within, const struct body *body)
+static owner_vec find_owners(struct query *query, const struct line_scope *within,
+			     const struct body *body)
 {
 	owner_vec owners = { 0 };
 
 	vec_each (scope, &body->scopes) {
-		const struct function *function = store_function(within->module->store, scope->kind == SCOPE_BLOCK ? 0 : scope->function);
+		const struct function *function = store_function(
+			within->module->store, scope->kind == SCOPE_BLOCK ? 0 : scope->function);
 		uint32_t i = 0;
 
 		if (function->file != within->file || !function->line)
@@ -31,9 +33,11 @@ static owner_vec find_owners(struct query *query, const struct line_scope *withi
 			i++;
 		if (i == owners.count)
 			vec_push(query->arena, &owners, (struct owner){ .line = function->line });
-		vec_push(query->arena, &owners.at[i].instances, (uint64_t)(scope - body->scopes.at));
-		owners.at[i].wanted |= !within->function ||
-				       (function->line == within->base && is_declaration_of(within->function, scope->function));
+		vec_push(query->arena, &owners.at[i].instances,
+			 (uint64_t)(scope - body->scopes.at));
+		owners.at[i].wanted |=
+			!within->function || (function->line == within->base &&
+					      is_declaration_of(within->function, scope->function));
 	}
 	vec_sort(&owners, compare_owners);
 	return owners;
@@ -43,21 +47,24 @@ static owner_vec find_owners(struct query *query, const struct line_scope *withi
 static bool wraps_another(const struct body *body, const struct owner *owner, uint32_t instance)
 {
 	vec_each (other, &owner->instances)
-		if (body->scopes.at[*other].function != body->scopes.at[instance].function && scope_within(body, (uint32_t)*other, instance))
+		if (body->scopes.at[*other].function != body->scopes.at[instance].function &&
+		    scope_within(body, (uint32_t)*other, instance))
 			return true;
 	return false;
 }
 
 /* A function's first line stands for its entry, which the rows there also mark for its parts. */
-static void add_entries(struct query *query, const struct line_scope *within, const struct body *body,
-			const struct owner *owner, site_vec *sites)
+static void add_entries(struct query *query, const struct line_scope *within,
+			const struct body *body, const struct owner *owner, site_vec *sites)
 {
 	struct entries entries = { 0 };
 
 	vec_each (instance, &owner->instances) {
 		uint32_t number = (uint32_t)*instance;
 
-		if (within->function ? is_declaration_of(within->function, body->scopes.at[number].function) : !wraps_another(body, owner, number))
+		if (within->function
+			    ? is_declaration_of(within->function, body->scopes.at[number].function)
+			    : !wraps_another(body, owner, number))
 			scope_entries(query, within->module, body, number, &entries);
 	}
 	vec_each (site, &entries.own)
@@ -66,19 +73,28 @@ static void add_entries(struct query *query, const struct line_scope *within, co
 		vec_push(query->arena, sites, *site);
 }
 
-static struct site site_of_row(const struct line_scope *within, const struct body *body, const struct owner *owner, const struct row *row)
+static struct site site_of_row(const struct line_scope *within, const struct body *body,
+			       const struct owner *owner, const struct row *row)
 {
-	struct site site = { .module = within->module, .body = body, .at = { row->address, row->view },
-			     .scope = owner ? instance_of_row(body, &owner->instances, row) : site_in_body(within->module, body, row->address).scope,
-			     .file = row->file, .line = row->line };
+	struct site site = { .module = within->module,
+			     .body = body,
+			     .at = { row->address, row->view },
+			     .scope =
+				     owner ? instance_of_row(body, &owner->instances, row)
+					   : site_in_body(within->module, body, row->address).scope,
+			     .file = row->file,
+			     .line = row->line };
 	struct site named = site;
 
 	if (site.scope == NO_SCOPE)
 		named.scope = (uint32_t)owner->instances.at[0];
 	site.function = site_function(&named)->name;
 
-	/* The row for the opening brace of a function on ppc64le is at the entry that most calls skip. */
-	const struct label *label = row->address == body->scopes.at->entries.at->address ? store_label(within->module, row->address) : NULL;
+	/* The row for the opening brace of a function on ppc64le is at the entry that most calls
+	 * skip. */
+	const struct label *label = row->address == body->scopes.at->entries.at->address
+					    ? store_label(within->module, row->address)
+					    : NULL;
 
 	if (label && label->symbols.at->local_entry)
 		site.at = (struct point){ label->address + label->symbols.at->local_entry, 0 };
@@ -87,11 +103,12 @@ static struct site site_of_row(const struct line_scope *within, const struct bod
 
 static bool starts_line(const struct row *row, uint32_t file, uint32_t first, uint32_t last)
 {
-	return (row->flags & (ROW_STATEMENT | ROW_CONTINUES)) == ROW_STATEMENT && row->file == file && row->line >= first && row->line <= last;
+	return (row->flags & (ROW_STATEMENT | ROW_CONTINUES)) == ROW_STATEMENT &&
+	       row->file == file && row->line >= first && row->line <= last;
 }
 
-void line_sites_in_body(struct query *query, const struct line_scope *within, const struct body *body, uint32_t first,
-			uint32_t last, site_vec *sites)
+void line_sites_in_body(struct query *query, const struct line_scope *within,
+			const struct body *body, uint32_t first, uint32_t last, site_vec *sites)
 {
 	owner_vec owners = find_owners(query, within, body);
 
@@ -111,12 +128,14 @@ void line_sites_in_body(struct query *query, const struct line_scope *within, co
 }
 
 /* A body that gives no site is let go at once: a header's line may be in thousands. */
-static void search_body(struct query *query, const struct line_scope *within, uint64_t ref, uint32_t first, uint32_t last, site_vec *sites)
+static void search_body(struct query *query, const struct line_scope *within, uint64_t ref,
+			uint32_t first, uint32_t last, site_vec *sites)
 {
 	void *mark = arena_mark(query->arena);
 	uint32_t before = sites->count;
 
-	line_sites_in_body(query, within, store_body(within->module, ref_number(ref), query->arena), first, last, sites);
+	line_sites_in_body(query, within, store_body(within->module, ref_number(ref), query->arena),
+			   first, last, sites);
 	if (sites->count == before)
 		arena_rewind(query->arena, mark);
 }
@@ -126,7 +145,8 @@ static bool use_overlaps(const struct file_use *use, uint32_t first, uint32_t la
 	return use->first_line <= last && use->last_line >= first;
 }
 
-void line_sites(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last, site_vec *sites)
+void line_sites(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last,
+		site_vec *sites)
 {
 	if (scope->function) {
 		vec_each (ref, &scope->function->bodies)
@@ -134,38 +154,45 @@ void line_sites(struct query *query, const struct line_scope *scope, uint32_t fi
 		return;
 	}
 	vec_each (use, &scope->uses->uses)
-		if (ref_object(use->body) == scope->module->number && use_overlaps(use, first, last))
+		if (ref_object(use->body) == scope->module->number &&
+		    use_overlaps(use, first, last))
 			search_body(query, scope, use->body, first, last, sites);
 }
 
-u64_vec lines_probeable(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last)
+u64_vec lines_probeable(struct query *query, const struct line_scope *scope, uint32_t first,
+			uint32_t last)
 {
 	site_vec sites = { 0 };
 	u64_vec lines = { 0 };
 
 	line_sites(query, scope, first, last, &sites);
 	vec_each (site, &sites)
-		if (!address_refusal(site->module, site->at.address) && (site->scope == 0 || !query->options->no_inlines))
+		if (!address_refusal(site->module, site->at.address) &&
+		    (site->scope == 0 || !query->options->no_inlines))
 			vec_push(query->arena, &lines, site->line);
 	u64s_sort_unique(&lines);
 	return lines;
 }
 
-static void add_scope(struct query *query, const struct named_function *named, uint64_t number, line_scope_vec *scopes)
+static void add_scope(struct query *query, const struct named_function *named, uint64_t number,
+		      line_scope_vec *scopes)
 {
 	struct store *store = named->module->store;
 	const struct function *function = store_function(store, number);
 
 	vec_each (scope, scopes)
-		if (scope->function == named && scope->file == function->file && scope->base == function->line)
+		if (scope->function == named && scope->file == function->file &&
+		    scope->base == function->line)
 			return;
 	if (function->file && function->line)
-		vec_push(query->arena, scopes, (struct line_scope){ named->module, store_path_of(store, function->file), function->file,
-								    function->line, named, NULL });
+		vec_push(query->arena, scopes,
+			 (struct line_scope){ named->module, store_path_of(store, function->file),
+					      function->file, function->line, named, NULL });
 }
 
 /* A clone or an alias that is asked for by its symbol has the lines of the function it is. */
-static const struct named_function *through_symbols(struct query *query, const struct named_function *function)
+static const struct named_function *through_symbols(struct query *query,
+						    const struct named_function *function)
 {
 	struct named_function *real = arena_new(query->arena, struct named_function);
 
@@ -175,7 +202,9 @@ static const struct named_function *through_symbols(struct query *query, const s
 
 		if (label && label->body) {
 			vec_push(query->arena, &real->bodies, label->body - 1);
-			vec_push(query->arena, &real->functions, store_body(function->module, label->body - 1, query->arena)->scopes.at->function);
+			vec_push(query->arena, &real->functions,
+				 store_body(function->module, label->body - 1, query->arena)
+					 ->scopes.at->function);
 		}
 	}
 	u64s_sort_unique(&real->functions);
@@ -191,11 +220,13 @@ static u64_vec declarations_here(struct query *query, const struct named_functio
 		return function->functions;
 	vec_each (ref, &function->bodies) {
 		void *mark = arena_mark(query->arena);
-		const struct body *body = store_body(function->module, ref_number(*ref), query->arena);
+		const struct body *body =
+			store_body(function->module, ref_number(*ref), query->arena);
 		uint32_t before = here.count;
 
 		vec_each (scope, &body->scopes)
-			if (is_declaration_of(function, scope->function) && (!here.count || *vec_last(&here) != scope->function))
+			if (is_declaration_of(function, scope->function) &&
+			    (!here.count || *vec_last(&here) != scope->function))
 				vec_push(query->arena, &here, scope->function);
 		if (here.count == before)
 			arena_rewind(query->arena, mark);
@@ -204,7 +235,8 @@ static u64_vec declarations_here(struct query *query, const struct named_functio
 	return here;
 }
 
-bool line_scopes_of_function(struct query *query, const struct named_function *function, line_scope_vec *scopes)
+bool line_scopes_of_function(struct query *query, const struct named_function *function,
+			     line_scope_vec *scopes)
 {
 	uint32_t before = scopes->count;
 
@@ -215,9 +247,10 @@ bool line_scopes_of_function(struct query *query, const struct named_function *f
 
 	vec_each (number, &declarations)
 		add_scope(query, function, *number, scopes);
-	return scopes->count > before ||
-	       fail(query->error, ERROR_NOT_FOUND, "%s is assembly or has no debug information, so it has no lines to count from; use %s+OFFSET",
-		    function->name, function->name);
+	return scopes->count > before || fail(query->error, ERROR_NOT_FOUND,
+					      "%s is assembly or has no debug information, so it "
+					      "has no lines to count from; use %s+OFFSET",
+					      function->name, function->name);
 }
 
 static struct line_scope scope_in(const file_vec *files, const struct module *module)
@@ -229,13 +262,15 @@ static struct line_scope scope_in(const file_vec *files, const struct module *mo
 	return (struct line_scope){ module, file->file->path, file->number, 0, NULL, file->file };
 }
 
-static bool has_sites(struct query *query, const file_vec *files, const struct module *module, uint32_t first, uint32_t last)
+static bool has_sites(struct query *query, const file_vec *files, const struct module *module,
+		      uint32_t first, uint32_t last)
 {
 	struct line_scope scope = scope_in(files, module);
 	bool found = false;
 
 	vec_each (use, &scope.uses->uses) {
-		if (found || ref_object(use->body) != module->number || !use_overlaps(use, first, last))
+		if (found || ref_object(use->body) != module->number ||
+		    !use_overlaps(use, first, last))
 			continue;
 
 		void *mark = arena_mark(query->arena);
@@ -248,7 +283,8 @@ static bool has_sites(struct query *query, const file_vec *files, const struct m
 	return found;
 }
 
-bool line_scope_of_file(struct query *query, const char *path, uint32_t first, uint32_t last, struct line_scope *scope)
+bool line_scope_of_file(struct query *query, const char *path, uint32_t first, uint32_t last,
+			struct line_scope *scope)
 {
 	module_vec having = { 0 };
 	file_vec files = { 0 };
@@ -263,7 +299,9 @@ bool line_scope_of_file(struct query *query, const char *path, uint32_t first, u
 		if (has_sites(query, &files, modules.at[i], first, last))
 			vec_push(query->arena, &having, modules.at[i]);
 
-	const char *what = first == last ? arena_printf(query->arena, "%s:%u", files.at->file->path, first) : files.at->file->path;
+	const char *what =
+		first == last ? arena_printf(query->arena, "%s:%u", files.at->file->path, first)
+			      : files.at->file->path;
 	const struct module *module = module_choose(query, having.count ? &having : &modules, what);
 
 	if (!module)

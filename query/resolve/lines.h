@@ -18,19 +18,23 @@ struct line_scope {
 typedef VEC(struct line_scope) line_scope_vec;
 
 /* One for each place where a function of this name is defined. Fails if DWARF has none. */
-bool line_scopes_of_function(struct query *query, const struct named_function *function, line_scope_vec *scopes);
+bool line_scopes_of_function(struct query *query, const struct named_function *function,
+			     line_scope_vec *scopes);
 
 /* For a file, in the module that has code between two of its lines. */
-bool line_scope_of_file(struct query *query, const char *path, uint32_t first, uint32_t last, struct line_scope *scope);
+bool line_scope_of_file(struct query *query, const char *path, uint32_t first, uint32_t last,
+			struct line_scope *scope);
 
 /* Adds the sites of lines `first` to `last`. They are not yet checked or merged. */
-void line_sites(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last, site_vec *sites);
+void line_sites(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last,
+		site_vec *sites);
 
 /* The same within one body. */
-void line_sites_in_body(struct query *query, const struct line_scope *scope, const struct body *body, uint32_t first,
-			uint32_t last, site_vec *sites);
+void line_sites_in_body(struct query *query, const struct line_scope *scope,
+			const struct body *body, uint32_t first, uint32_t last, site_vec *sites);
 
 /* The lines between two that can take a probe, in order. */
-u64_vec lines_probeable(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last);
+u64_vec lines_probeable(struct query *query, const struct line_scope *scope, uint32_t first,
+			uint32_t last);
 
 #endif

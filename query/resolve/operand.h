@@ -15,7 +15,8 @@ struct operand {
 };
 
 /* The operand that an argument without its :TYPE stands for. */
-bool operand_of_argument(struct query *query, const struct site *site, const struct argument *argument, struct operand *operand);
+bool operand_of_argument(struct query *query, const struct site *site,
+			 const struct argument *argument, struct operand *operand);
 
 struct operand operand_of_variable(struct query *query, const struct located *located);
 

@@ -25,41 +25,61 @@ static bool entry_sites(struct query *query, const struct named_function *functi
 	add_all(query, sites, &entries.own);
 	add_all(query, sites, &entries.inlined);
 	if (!sites->count && entries.parts.count) {
-		query_warn(query, "%s exists only as a split-off part, so calls that end before that part are missed", function->name);
+		query_warn(query,
+			   "%s exists only as a split-off part, so calls that end before that part "
+			   "are missed",
+			   function->name);
 		add_all(query, sites, &entries.parts);
 	}
-	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code in this build", function->name);
+	return sites->count ||
+	       fail(query->error, ERROR_NOT_FOUND, "%s has no code in this build", function->name);
 }
 
 /* Return probes and offsets need a symbol of the function's own. */
-static bool real_bodies(struct query *query, const struct named_function *function, const char *what, site_vec *sites)
+static bool real_bodies(struct query *query, const struct named_function *function,
+			const char *what, site_vec *sites)
 {
 	struct entries entries;
 
 	function_entries(query, function, &entries);
 	*sites = entries.own.count ? entries.own : entries.parts;
 	if (!sites->count)
-		return fail(query->error, ERROR_UNPROBEABLE, "%s is always inlined, and an inlined copy has no %s; probe one of its lines (-L %s)",
+		return fail(query->error, ERROR_UNPROBEABLE,
+			    "%s is always inlined, and an inlined copy has no %s; probe one of its "
+			    "lines (-L %s)",
 			    function->name, what, function->name);
 	if (!entries.own.count)
-		query_warn(query, "%s exists only as a split-off part, so calls that end before that part are missed", function->name);
+		query_warn(query,
+			   "%s exists only as a split-off part, so calls that end before that part "
+			   "are missed",
+			   function->name);
 	else if (entries.inlined.count)
-		query_warn(query, "%s is also inlined at %u site%s, and an inlined copy has no %s, so those calls are missed",
-			   function->name, entries.inlined.count, plural(entries.inlined.count), what);
+		query_warn(query,
+			   "%s is also inlined at %u site%s, and an inlined copy has no %s, so "
+			   "those calls are missed",
+			   function->name, entries.inlined.count, plural(entries.inlined.count),
+			   what);
 	return true;
 }
 
-static bool return_sites(struct query *query, const struct named_function *function, site_vec *sites)
+static bool return_sites(struct query *query, const struct named_function *function,
+			 site_vec *sites)
 {
 	if (!real_bodies(query, function, "return probe", sites))
 		return false;
 	vec_each (site, sites) {
-		struct symbolic symbol = address_symbol(site->module, site->at.address, function->name);
+		struct symbolic symbol =
+			address_symbol(site->module, site->at.address, function->name);
 
 		if (!symbol.symbol || symbol_is_cold(symbol.symbol))
-			return fail(query->error, ERROR_UNPROBEABLE, "%s is jumped to, not called, so it has no return; probe its function", function->name);
+			return fail(query->error, ERROR_UNPROBEABLE,
+				    "%s is jumped to, not called, so it has no return; probe its "
+				    "function",
+				    function->name);
 		if (text_is(symbol.symbol, "__switch_to"))
-			return fail(query->error, ERROR_UNPROBEABLE, "__switch_to returns on another task's stack, so the kernel takes no return probe on it");
+			return fail(query->error, ERROR_UNPROBEABLE,
+				    "__switch_to returns on another task's stack, so the kernel "
+				    "takes no return probe on it");
 		if (symbol.offset > query->arch->entry_slack)
 			site->at = (struct point){ site->at.address - symbol.offset, 0 };
 		site->on_return = true;
@@ -67,26 +87,34 @@ static bool return_sites(struct query *query, const struct named_function *funct
 	return true;
 }
 
-static bool offset_sites(struct query *query, const struct named_function *function, uint64_t offset, site_vec *sites)
+static bool offset_sites(struct query *query, const struct named_function *function,
+			 uint64_t offset, site_vec *sites)
 {
 	site_vec bodies;
 
 	if (!real_bodies(query, function, "offsets", &bodies))
 		return false;
 	vec_each (body, &bodies) {
-		struct symbolic start = address_symbol(body->module, body->at.address, function->name);
+		struct symbolic start =
+			address_symbol(body->module, body->at.address, function->name);
 		const struct label *label = store_label(body->module, body->at.address);
 
 		/* An offset into the function says nothing about its clones. */
-		if (!start.symbol || (function->symbols.count && function->bodies.count && !text_is(start.symbol, function->name))) {
-			query_warn(query, "%s is a copy with other offsets, so its calls are missed", start.symbol ? start.symbol : function->name);
+		if (!start.symbol || (function->symbols.count && function->bodies.count &&
+				      !text_is(start.symbol, function->name))) {
+			query_warn(query,
+				   "%s is a copy with other offsets, so its calls are missed",
+				   start.symbol ? start.symbol : function->name);
 			continue;
 		}
 
 		uint64_t size = label->symbols.at->size;
 
-		if (size ? offset >= size : store_label(body->module, label->address + offset) != label)
-			return fail(query->error, ERROR_NOT_FOUND, "%s+%" PRIu64 " is past the function's end; it has %" PRIu64 " bytes",
+		if (size ? offset >= size
+			 : store_label(body->module, label->address + offset) != label)
+			return fail(query->error, ERROR_NOT_FOUND,
+				    "%s+%" PRIu64 " is past the function's end; it has %" PRIu64
+				    " bytes",
 				    start.symbol, offset, size);
 
 		struct site site = site_at_address(query, body->module, label->address + offset);
@@ -94,27 +122,38 @@ static bool offset_sites(struct query *query, const struct named_function *funct
 
 		site.function = function->name;
 		if (!row || row->address != site.at.address)
-			query_warn(query, "%s starts no line of source, so it may be inside an instruction%s", site_name(query, &site),
-				   site_nearby_offsets(query, &site));
+			query_warn(
+				query,
+				"%s starts no line of source, so it may be inside an instruction%s",
+				site_name(query, &site), site_nearby_offsets(query, &site));
 		vec_push(query->arena, sites, site);
 	}
-	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code of its own name", function->name);
+	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code of its own name",
+				    function->name);
 }
 
 static bool no_code_at(struct query *query, const struct line_scope *scope, uint32_t line)
 {
 	const char *name = scope->function ? scope->function->name : scope->path;
-	u64_vec lines = scope->function ? lines_probeable(query, scope, scope->base, UINT32_MAX)
-					: lines_probeable(query, scope, line > NEARBY_LINES ? line - NEARBY_LINES : 0, line + NEARBY_LINES);
+	u64_vec lines = scope->function
+				? lines_probeable(query, scope, scope->base, UINT32_MAX)
+				: lines_probeable(query, scope,
+						  line > NEARBY_LINES ? line - NEARBY_LINES : 0,
+						  line + NEARBY_LINES);
 	uint32_t rank = u64s_rank(&lines, line);
 	string_vec nearest = { 0 };
 
 	for (uint32_t i = rank ? rank - 1 : 0; i <= rank && i < lines.count; i++)
-		vec_push(query->arena, &nearest, arena_printf(query->arena, "%s:%" PRIu64, name, lines.at[i] - scope->base));
+		vec_push(
+			query->arena, &nearest,
+			arena_printf(query->arena, "%s:%" PRIu64, name, lines.at[i] - scope->base));
 	if (!nearest.count)
-		return fail(query->error, ERROR_NOT_FOUND, "%s:%u has no code, and no line near it takes a probe", name, line - scope->base);
-	return fail(query->error, ERROR_NOT_FOUND, "%s:%u has no code; the nearest line%s %s", name, line - scope->base,
-		    nearest.count > 1 ? "s with some are" : " with some is", strings_join(query->arena, &nearest, " and ", 2));
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "%s:%u has no code, and no line near it takes a probe", name,
+			    line - scope->base);
+	return fail(query->error, ERROR_NOT_FOUND, "%s:%u has no code; the nearest line%s %s", name,
+		    line - scope->base, nearest.count > 1 ? "s with some are" : " with some is",
+		    strings_join(query->arena, &nearest, " and ", 2));
 }
 
 /* A lazy pattern is a glob for the whole line, with blanks ignored. */
@@ -129,7 +168,8 @@ static bool line_matches(struct query *query, const char *pattern, const char *l
 	return fnmatch(pattern, squeezed, 0) == 0;
 }
 
-static bool pattern_sites(struct query *query, const struct line_scope *scope, const char *pattern, site_vec *sites)
+static bool pattern_sites(struct query *query, const struct line_scope *scope, const char *pattern,
+			  site_vec *sites)
 {
 	struct source_text source;
 	site_vec all = { 0 };
@@ -138,12 +178,14 @@ static bool pattern_sites(struct query *query, const struct line_scope *scope, c
 		return false;
 	line_sites(query, scope, scope->base, UINT32_MAX, &all);
 	vec_each (site, &all)
-		if (site->line && site->line <= source.lines.count && line_matches(query, pattern, source.lines.at[site->line - 1]))
+		if (site->line && site->line <= source.lines.count &&
+		    line_matches(query, pattern, source.lines.at[site->line - 1]))
 			vec_push(query->arena, sites, *site);
 	return true;
 }
 
-static bool scoped_sites(struct query *query, const struct probe_point *point, const line_scope_vec *scopes, site_vec *sites)
+static bool scoped_sites(struct query *query, const struct probe_point *point,
+			 const line_scope_vec *scopes, site_vec *sites)
 {
 	vec_each (scope, scopes) {
 		uint32_t line = scope->base + (uint32_t)point->number;
@@ -157,8 +199,11 @@ static bool scoped_sites(struct query *query, const struct probe_point *point, c
 		return true;
 	if (point->kind == POINT_LINE)
 		return no_code_at(query, scopes->at, scopes->at->base + (uint32_t)point->number);
-	return fail(query->error, ERROR_NOT_FOUND, "no line of %s that has code matches '%s'; a pattern must match all of a line, so try * at its ends",
-		    scopes->at->function ? scopes->at->function->name : scopes->at->path, point->pattern);
+	return fail(query->error, ERROR_NOT_FOUND,
+		    "no line of %s that has code matches '%s'; a pattern must match all of a line, "
+		    "so try * at its ends",
+		    scopes->at->function ? scopes->at->function->name : scopes->at->path,
+		    point->pattern);
 }
 
 static int compare_sites(const void *a, const void *b)
@@ -190,8 +235,11 @@ static void merge_sites(struct query *query, const char *what, site_vec *sites)
 	}
 	sites->count = kept;
 	if (shared)
-		query_warn(query, "%s: %u more cop%s at the address of another and give%s no hit or values of %s own", what, shared,
-			   shared == 1 ? "y is" : "ies are", shared == 1 ? "s" : "", shared == 1 ? "its" : "their");
+		query_warn(query,
+			   "%s: %u more cop%s at the address of another and give%s no hit or "
+			   "values of %s own",
+			   what, shared, shared == 1 ? "y is" : "ies are", shared == 1 ? "s" : "",
+			   shared == 1 ? "its" : "their");
 }
 
 static bool drop_inlined(struct query *query, const char *what, site_vec *sites)
@@ -199,12 +247,16 @@ static bool drop_inlined(struct query *query, const char *what, site_vec *sites)
 	uint32_t kept = 0, all = sites->count;
 
 	vec_each (site, sites)
-		if (!site->body || (site->scope != NO_SCOPE && scope_call(site->body, site->scope) == 0))
+		if (!site->body ||
+		    (site->scope != NO_SCOPE && scope_call(site->body, site->scope) == 0))
 			sites->at[kept++] = *site;
 	sites->count = kept;
 	if (kept && kept < all)
-		query_warn(query, "%s: --no-inlines leaves out %u inlined site%s, whose hits are missed", what, all - kept, plural(all - kept));
-	return kept || fail(query->error, ERROR_NOT_FOUND, "%s is only inlined; leave out --no-inlines", what);
+		query_warn(query,
+			   "%s: --no-inlines leaves out %u inlined site%s, whose hits are missed",
+			   what, all - kept, plural(all - kept));
+	return kept || fail(query->error, ERROR_NOT_FOUND,
+			    "%s is only inlined; leave out --no-inlines", what);
 }
 
 static bool drop_refused(struct query *query, const char *what, site_vec *sites)
@@ -222,7 +274,9 @@ static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 		}
 		refusal = own;
 		vec_push(query->arena, &reasons, refusal->name);
-		vec_push(query->arena, &skipped, arena_printf(query->arena, "%s (%s)", site_name(query, site), refusal->name));
+		vec_push(query->arena, &skipped,
+			 arena_printf(query->arena, "%s (%s)", site_name(query, site),
+				      refusal->name));
 		query_note(query, "skipped %s: %s", *vec_last(&skipped), refusal->meaning);
 	}
 	sites->count = kept;
@@ -233,13 +287,19 @@ static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 	const char *names = strings_join(query->arena, &reasons, ", ", BARRIER_END);
 
 	if (!kept)
-		return fail(query->error, ERROR_UNPROBEABLE, "%s cannot be probed (%s%s%s); try a neighbouring line or a caller", what, names,
-			    reasons.count == 1 ? ": " : "", reasons.count == 1 ? refusal->meaning : "");
+		return fail(query->error, ERROR_UNPROBEABLE,
+			    "%s cannot be probed (%s%s%s); try a neighbouring line or a caller",
+			    what, names, reasons.count == 1 ? ": " : "",
+			    reasons.count == 1 ? refusal->meaning : "");
 	if (skipped.count > 3)
-		query_warn(query, "%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v lists them", what, all - kept, all, names);
+		query_warn(query,
+			   "%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v "
+			   "lists them",
+			   what, all - kept, all, names);
 	else
-		query_warn(query, "%s: %u of %u sites cannot be probed, so their hits are missed: %s", what, all - kept, all,
-			   strings_join(query->arena, &skipped, ", ", 3));
+		query_warn(query,
+			   "%s: %u of %u sites cannot be probed, so their hits are missed: %s",
+			   what, all - kept, all, strings_join(query->arena, &skipped, ", ", 3));
 	return true;
 }
 
@@ -247,13 +307,15 @@ static bool settle(struct query *query, const struct probe_point *point, site_ve
 {
 	const char *what = point_text(point, query->arena) + !point->function;
 
-	if (query->options->no_inlines && point->kind != POINT_OFFSET && !drop_inlined(query, what, sites))
+	if (query->options->no_inlines && point->kind != POINT_OFFSET &&
+	    !drop_inlined(query, what, sites))
 		return false;
 	merge_sites(query, what, sites);
 	return drop_refused(query, what, sites);
 }
 
-static bool function_sites(struct query *query, struct probe_point point, const struct named_function *function, site_vec *sites)
+static bool function_sites(struct query *query, struct probe_point point,
+			   const struct named_function *function, site_vec *sites)
 {
 	line_scope_vec scopes = { 0 };
 	bool found;
@@ -264,7 +326,8 @@ static bool function_sites(struct query *query, struct probe_point point, const 
 	else if (point.kind == POINT_OFFSET && point.number)
 		found = offset_sites(query, function, point.number, sites);
 	else if (point.kind == POINT_PATTERN || point.number)
-		found = line_scopes_of_function(query, function, &scopes) && scoped_sites(query, &point, &scopes, sites);
+		found = line_scopes_of_function(query, function, &scopes) &&
+			scoped_sites(query, &point, &scopes, sites);
 	else
 		found = entry_sites(query, function, sites);
 	vec_each (site, sites)
@@ -291,11 +354,15 @@ static bool sites_by_name(struct query *query, const struct probe_point *point, 
 		}
 	}
 	if (passed.count && !sites->count)
-		return fail(query->error, query->error->code, "none of the %u functions that match %s can be probed; the last: %s", passed.count,
-			    point->function, query->error->message);
+		return fail(query->error, query->error->code,
+			    "none of the %u functions that match %s can be probed; the last: %s",
+			    passed.count, point->function, query->error->message);
 	if (passed.count)
-		query_warn(query, "%u of the %u functions that match %s cannot be probed there: %s; -v says why", passed.count,
-			   functions.count, point->function, strings_join(query->arena, &passed, ", ", 4));
+		query_warn(query,
+			   "%u of the %u functions that match %s cannot be probed there: %s; -v "
+			   "says why",
+			   passed.count, functions.count, point->function,
+			   strings_join(query->arena, &passed, ", ", 4));
 	return sites->count;
 }
 
@@ -304,11 +371,15 @@ static bool sites_by_file(struct query *query, const struct probe_point *point, 
 	uint32_t line = (uint32_t)point->number;
 	struct line_scope scope;
 
-	if (!line_scope_of_file(query, point->file, line, point->kind == POINT_LINE ? line : UINT32_MAX, &scope) ||
+	if (!line_scope_of_file(query, point->file, line,
+				point->kind == POINT_LINE ? line : UINT32_MAX, &scope) ||
 	    !scoped_sites(query, point, &(line_scope_vec){ &scope, 1, 1 }, sites))
 		return false;
 	vec_each (site, sites) {
-		const char *symbol = *site->function ? NULL : address_symbol(site->module, site->at.address, NULL).symbol;
+		const char *symbol =
+			*site->function
+				? NULL
+				: address_symbol(site->module, site->at.address, NULL).symbol;
 
 		if (symbol)
 			site->function = symbol;
@@ -321,12 +392,14 @@ static void skip_prologue(struct site *site)
 {
 	const struct body *body = site->body;
 
-	if (body && site->scope == 0 && !site->on_return && body->frame_rules.count && !body_is_optimised(body) &&
-	    site->at.address < body_prologue_end(body) && site->at.address >= body->scopes.at->entries.at->address)
+	if (body && site->scope == 0 && !site->on_return && body->frame_rules.count &&
+	    !body_is_optimised(body) && site->at.address < body_prologue_end(body) &&
+	    site->at.address >= body->scopes.at->entries.at->address)
 		site->at = (struct point){ body_prologue_end(body), 0 };
 }
 
-bool point_sites(struct query *query, const struct probe_point *point, bool for_variables, site_vec *sites)
+bool point_sites(struct query *query, const struct probe_point *point, bool for_variables,
+		 site_vec *sites)
 {
 	*sites = (site_vec){ 0 };
 	if (!(point->function ? sites_by_name : sites_by_file)(query, point, sites))

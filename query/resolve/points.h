@@ -12,6 +12,7 @@
  * With `for_variables`, an unoptimised function's entry is moved to where its
  * parameters have been stored.
  */
-bool point_sites(struct query *query, const struct probe_point *point, bool for_variables, site_vec *sites);
+bool point_sites(struct query *query, const struct probe_point *point, bool for_variables,
+		 site_vec *sites);
 
 #endif

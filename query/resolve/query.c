@@ -32,7 +32,8 @@ bool query_intact(const struct query *query)
 
 const struct module *query_vmlinux(const struct query *query)
 {
-	const struct module *first = query->stores.count ? store_module(query->stores.at[0], 0) : NULL;
+	const struct module *first =
+		query->stores.count ? store_module(query->stores.at[0], 0) : NULL;
 
 	return first && is_vmlinux(first) ? first : NULL;
 }
@@ -41,7 +42,8 @@ const struct module *query_module(struct query *query, const char *name)
 {
 	/* A later index may hold a rebuilt module, so it comes first. */
 	for (uint32_t i = query->stores.count; i--;) {
-		u64_vec refs = store_name(query->stores.at[i], name, query->arena).refs[NAMED_OBJECT];
+		u64_vec refs =
+			store_name(query->stores.at[i], name, query->arena).refs[NAMED_OBJECT];
 
 		if (refs.count)
 			return store_module(query->stores.at[i], ref_object(refs.at[0]));
@@ -58,8 +60,9 @@ bool query_named_module(struct query *query, const struct module **module)
 	const char *name = module_name(query->arena, query->options->module);
 
 	*module = query_module(query, text_is(name, "kernel") ? "vmlinux" : name);
-	return *module || fail(query->error, ERROR_NOT_FOUND, "the index has no module %s%s", name,
-			       suggest_name(query, name, 1U << NAMED_OBJECT, "; index the module too"));
+	return *module ||
+	       fail(query->error, ERROR_NOT_FOUND, "the index has no module %s%s", name,
+		    suggest_name(query, name, 1U << NAMED_OBJECT, "; index the module too"));
 }
 
 u64_vec refs_within(const u64_vec *refs, const struct module *module)
@@ -79,14 +82,16 @@ void modules_add(struct query *query, module_vec *modules, struct store *store, 
 
 		if (ref != refs->at && ref_object(ref[-1]) == number)
 			continue;
-		while (i < known && (modules->at[i]->store != store || modules->at[i]->number != number))
+		while (i < known &&
+		       (modules->at[i]->store != store || modules->at[i]->number != number))
 			i++;
 		if (i == known)
 			vec_push(query->arena, modules, store_module(store, number));
 	}
 }
 
-static const char *list_modules(struct query *query, const module_vec *modules, const struct module *except)
+static const char *list_modules(struct query *query, const module_vec *modules,
+				const struct module *except)
 {
 	string_vec names = { 0 };
 
@@ -107,7 +112,8 @@ const struct module *module_choose(struct query *query, const module_vec *module
 		if (named ? *module == named : is_vmlinux(*module) || modules->count == 1)
 			return *module;
 	if (named) {
-		error_set(query->error, ERROR_NOT_FOUND, "%s has no %s; it is in %s", named->object.name, what, list_modules(query, modules, NULL));
+		error_set(query->error, ERROR_NOT_FOUND, "%s has no %s; it is in %s",
+			  named->object.name, what, list_modules(query, modules, NULL));
 		return NULL;
 	}
 	vec_each (module, modules)
@@ -115,14 +121,17 @@ const struct module *module_choose(struct query *query, const module_vec *module
 			vec_push(query->arena, &loaded, *module);
 	if (loaded.count == 1)
 		return loaded.at[0];
-	error_set(query->error, ERROR_AMBIGUOUS, "%s is in several %smodules: %s; choose one with -m", what,
-		  loaded.count ? "loaded " : "", list_modules(query, loaded.count ? &loaded : modules, NULL));
+	error_set(query->error, ERROR_AMBIGUOUS,
+		  "%s is in several %smodules: %s; choose one with -m", what,
+		  loaded.count ? "loaded " : "",
+		  list_modules(query, loaded.count ? &loaded : modules, NULL));
 	return NULL;
 }
 
-void module_warn_of_others(struct query *query, const module_vec *modules, const struct module *chosen, const char *what)
+void module_warn_of_others(struct query *query, const module_vec *modules,
+			   const struct module *chosen, const char *what)
 {
 	if (modules->count > 1 && !query->options->module)
-		query_warn(query, "%s is taken from %s only; it is also in %s, which -m chooses", what, chosen->object.name,
-			   list_modules(query, modules, chosen));
+		query_warn(query, "%s is taken from %s only; it is also in %s, which -m chooses",
+			   what, chosen->object.name, list_modules(query, modules, chosen));
 }

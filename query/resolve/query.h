@@ -35,13 +35,15 @@ struct query {
 
 	struct error *error;
 	string_vec warnings;
-	string_vec notes; /* for -v */
+	string_vec notes;    /* for -v */
 	module_vec involved; /* whose addresses the answer holds */
 };
 
 /* A message that is already there is not added again. */
-#define query_warn(query, ...) query_say(query, &(query)->warnings, arena_printf((query)->arena, __VA_ARGS__))
-#define query_note(query, ...) query_say(query, &(query)->notes, arena_printf((query)->arena, __VA_ARGS__))
+#define query_warn(query, ...) \
+	query_say(query, &(query)->warnings, arena_printf((query)->arena, __VA_ARGS__))
+#define query_note(query, ...) \
+	query_say(query, &(query)->notes, arena_printf((query)->arena, __VA_ARGS__))
 void query_say(struct query *query, string_vec *messages, const char *message);
 
 void query_involve(struct query *query, const struct module *module);
@@ -59,16 +61,19 @@ const struct module *query_module(struct query *query, const char *name);
 bool query_named_module(struct query *query, const struct module **module);
 
 /* Adds the modules that references lead into, each once. */
-void modules_add(struct query *query, module_vec *modules, struct store *store, const u64_vec *refs);
+void modules_add(struct query *query, module_vec *modules, struct store *store,
+		 const u64_vec *refs);
 
 /*
  * Of the modules that have `what`: that of -m, or else vmlinux, the only one, or
  * the only loaded one. There must be at least one. NULL if that decides nothing.
  */
-const struct module *module_choose(struct query *query, const module_vec *modules, const char *what);
+const struct module *module_choose(struct query *query, const module_vec *modules,
+				   const char *what);
 
 /* Warns that other modules than the chosen one have `what` too, unless -m chose. */
-void module_warn_of_others(struct query *query, const module_vec *modules, const struct module *chosen, const char *what);
+void module_warn_of_others(struct query *query, const module_vec *modules,
+			   const struct module *chosen, const char *what);
 
 /* Those of sorted references that lead into a module. */
 u64_vec refs_within(const u64_vec *refs, const struct module *module);

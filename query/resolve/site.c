@@ -9,7 +9,8 @@ const struct function *site_function(const struct site *site)
 {
 	bool known = site->body && site->scope != NO_SCOPE;
 
-	return store_function(site->module->store, known ? site->body->scopes.at[site->scope].function : 0);
+	return store_function(site->module->store,
+			      known ? site->body->scopes.at[site->scope].function : 0);
 }
 
 bool site_is_call_entry(const struct query *query, const struct site *site)
@@ -33,9 +34,12 @@ const struct row *row_at(const struct body *body, uint64_t address)
 	return rank ? &body->rows.at[rank - 1] : NULL;
 }
 
-struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope, struct point entry)
+struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
+			  struct point entry)
 {
-	struct site site = { .module = module, .body = body, .at = entry, .scope = scope, .entry = true };
+	struct site site = {
+		.module = module, .body = body, .at = entry, .scope = scope, .entry = true
+	};
 	const struct function *function = site_function(&site);
 
 	site.function = function->name;
@@ -46,7 +50,9 @@ struct site site_at_entry(const struct module *module, const struct body *body, 
 
 struct site site_in_body(const struct module *module, const struct body *body, uint64_t address)
 {
-	struct site site = { .module = module, .body = body, .at = { address, MAX_VIEW }, .function = "" };
+	struct site site = {
+		.module = module, .body = body, .at = { address, MAX_VIEW }, .function = ""
+	};
 
 	if (!body)
 		return site;
@@ -69,7 +75,8 @@ struct site site_in_body(const struct module *module, const struct body *body, u
 struct site site_at_address(struct query *query, const struct module *module, uint64_t address)
 {
 	const struct label *label = store_label(module, address);
-	const struct body *body = label && label->body ? store_body(module, label->body - 1, query->arena) : NULL;
+	const struct body *body =
+		label && label->body ? store_body(module, label->body - 1, query->arena) : NULL;
 
 	if (!body || scope_holds(body->scopes.at, address))
 		return site_in_body(module, body, address);
@@ -113,7 +120,8 @@ const char *site_nearby_offsets(struct query *query, const struct site *site)
 	if (!site->body || !label)
 		return "";
 	vec_each (row, &site->body->rows) {
-		if (after || row->address == site->at.address || store_label(site->module, row->address) != label ||
+		if (after || row->address == site->at.address ||
+		    store_label(site->module, row->address) != label ||
 		    address_refusal(site->module, row->address))
 			continue;
 		*(row->address < site->at.address ? &before : &after) = row;
@@ -126,5 +134,7 @@ const char *site_nearby_offsets(struct query *query, const struct site *site)
 		if (row)
 			vec_push(query->arena, &offsets, site_name(query, &near));
 	}
-	return offsets.count ? arena_printf(query->arena, "; try %s", strings_join(query->arena, &offsets, " or ", 2)) : "";
+	return offsets.count ? arena_printf(query->arena, "; try %s",
+					    strings_join(query->arena, &offsets, " or ", 2))
+			     : "";
 }

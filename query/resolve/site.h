@@ -33,7 +33,8 @@ struct site site_in_body(const struct module *module, const struct body *body, u
 struct site site_at_address(struct query *query, const struct module *module, uint64_t address);
 
 /* The site for an entry of a scope that is no block. */
-struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope, struct point entry);
+struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
+			  struct point entry);
 
 /* The last row at or before an address, or NULL. */
 const struct row *row_at(const struct body *body, uint64_t address);

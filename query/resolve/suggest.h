@@ -24,9 +24,11 @@ void suggestions_offer(struct suggestions *suggestions, const char *prefix, cons
 const char *suggestions_text(const struct suggestions *suggestions, const char *otherwise);
 
 /* Offers the indexes' names that have one of these kinds, a bit for each. */
-void suggestions_offer_names(struct suggestions *suggestions, const struct query *query, uint32_t kinds);
+void suggestions_offer_names(struct suggestions *suggestions, const struct query *query,
+			     uint32_t kinds);
 
 /* All three in one. */
-const char *suggest_name(const struct query *query, const char *wanted, uint32_t kinds, const char *otherwise);
+const char *suggest_name(const struct query *query, const char *wanted, uint32_t kinds,
+			 const char *otherwise);
 
 #endif

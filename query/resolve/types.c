@@ -38,7 +38,8 @@ static const struct tag_definition *definition_for(const struct type *tag, struc
 			bool linked = has_unit_between(definition, object, object + MAX_ADDRESS) ||
 				      (has_vmlinux && has_unit_between(definition, 0, MAX_ADDRESS));
 
-			if (circle == OWN ? has_unit_between(definition, asker.unit, asker.unit) : circle == ANY || linked) {
+			if (circle == OWN ? has_unit_between(definition, asker.unit, asker.unit)
+					  : circle == ANY || linked) {
 				found = definition;
 				count++;
 			}
@@ -57,7 +58,9 @@ static const char *follow_tag(struct query *query, const struct type *tag, struc
 	if (!definition && !tag->definitions.count)
 		return "is not defined anywhere in this index";
 	if (!definition)
-		return arena_printf(query->arena, "has %u different definitions in this build, and this code does not say which it means",
+		return arena_printf(query->arena,
+				    "has %u different definitions in this build, and this code "
+				    "does not say which it means",
 				    tag->definitions.count);
 	if (definition->units.count && !has_unit_between(definition, typed->unit, typed->unit))
 		typed->unit = definition->units.at[0];
@@ -75,7 +78,9 @@ static struct shape bare_shape(struct query *query, struct typed typed)
 {
 	if (typed.stars) {
 		typed.stars--;
-		return (struct shape){ .kind = TYPE_POINTER, .target = typed, .size = query->arch->word };
+		return (struct shape){ .kind = TYPE_POINTER,
+				       .target = typed,
+				       .size = query->arch->word };
 	}
 
 	const struct type *type = store_type(typed.store, typed.type);
@@ -84,14 +89,18 @@ static struct shape bare_shape(struct query *query, struct typed typed)
 		typed = earlier(typed, type->target);
 	if (type->kind == TYPE_TAG) {
 		const char *problem = follow_tag(query, type, &typed);
-		const struct type *definition = problem ? NULL : store_type(typed.store, typed.type);
+		const struct type *definition =
+			problem ? NULL : store_type(typed.store, typed.type);
 
 		if (!definition || definition->kind < TYPE_STRUCT || definition->kind > TYPE_ENUM)
-			return (struct shape){ .kind = TYPE_TAG, .type = type, .problem = problem ? problem : "is damaged" };
+			return (struct shape){ .kind = TYPE_TAG,
+					       .type = type,
+					       .problem = problem ? problem : "is damaged" };
 		type = definition;
 	}
 
-	struct shape shape = { type->kind <= TYPE_OTHER ? type->kind : TYPE_OTHER, type, typed, type->size, NULL };
+	struct shape shape = { type->kind <= TYPE_OTHER ? type->kind : TYPE_OTHER, type, typed,
+			       type->size, NULL };
 
 	if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
 		shape.target = earlier(typed, type->target);
@@ -117,7 +126,8 @@ struct shape type_shape(struct query *query, struct typed typed)
 /* perf probe shows enums in hexadecimal, whatever their sign. */
 bool shape_is_signed(const struct shape *shape)
 {
-	return shape->kind == TYPE_BASE && (shape->type->encoding == ENCODING_SIGNED || shape->type->encoding == ENCODING_SIGNED_CHAR);
+	return shape->kind == TYPE_BASE && (shape->type->encoding == ENCODING_SIGNED ||
+					    shape->type->encoding == ENCODING_SIGNED_CHAR);
 }
 
 static const char *keyword_of(uint32_t kind)
@@ -130,12 +140,15 @@ const char *type_spelling(struct query *query, struct typed typed)
 	const char *suffix = "", *name = NULL;
 
 	for (unsigned depth = 0; !name; depth++) {
-		const struct type *type = store_type(typed.store, depth < MAX_TYPE_DEPTH ? typed.type : 0);
+		const struct type *type =
+			store_type(typed.store, depth < MAX_TYPE_DEPTH ? typed.type : 0);
 
 		if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
-			suffix = arena_printf(query->arena, "%s%s", type->kind == TYPE_POINTER ? "*" : "[]", suffix);
+			suffix = arena_printf(query->arena, "%s%s",
+					      type->kind == TYPE_POINTER ? "*" : "[]", suffix);
 		else if (type->kind == TYPE_TAG)
-			name = arena_printf(query->arena, "%s %s", keyword_of(type->encoding), type->name);
+			name = arena_printf(query->arena, "%s %s", keyword_of(type->encoding),
+					    type->name);
 		else if (type->kind >= TYPE_STRUCT && type->kind <= TYPE_ENUM)
 			name = arena_printf(query->arena, "%s (anonymous)", keyword_of(type->kind));
 		else if (type->kind == TYPE_FUNCTION)
@@ -154,16 +167,19 @@ const char *type_spelling(struct query *query, struct typed typed)
 struct search {
 	struct query *query;
 	const char *name;
-	struct suggestions *suggestions; /* if set, named members are searched too, and only offered */
+	struct suggestions
+		*suggestions; /* if set, named members are searched too, and only offered */
 	unsigned members_left;
 };
 
-static bool search_members(struct search *search, const struct shape *owner, const char *path, unsigned depth, struct field *field)
+static bool search_members(struct search *search, const struct shape *owner, const char *path,
+			   unsigned depth, struct field *field)
 {
 	if ((owner->kind != TYPE_STRUCT && owner->kind != TYPE_UNION) || depth == MAX_NESTING)
 		return false;
 	vec_each (member, &owner->type->members) {
-		struct field own = { earlier(owner->target, member->type), (uint64_t)member->value, member->bit_size };
+		struct field own = { earlier(owner->target, member->type), (uint64_t)member->value,
+				     member->bit_size };
 		const char *inner_path = path;
 
 		if (!search->members_left)
@@ -171,7 +187,8 @@ static bool search_members(struct search *search, const struct shape *owner, con
 		search->members_left--;
 		if (search->suggestions && *member->name) {
 			suggestions_offer(search->suggestions, path, member->name);
-			inner_path = arena_printf(search->query->arena, "%s%s.", path, member->name);
+			inner_path =
+				arena_printf(search->query->arena, "%s%s.", path, member->name);
 		} else if (*member->name) {
 			if (!text_is(member->name, search->name))
 				continue;
@@ -194,23 +211,32 @@ bool type_member(struct query *query, struct typed owner, const char *name, stru
 	struct suggestions suggestions = { .arena = query->arena, .wanted = name };
 	struct shape shape = bare_shape(query, owner);
 
-	if (search_members(&(struct search){ query, name, NULL, MAX_MEMBERS_SEARCHED }, &shape, "", 0, field))
+	if (search_members(&(struct search){ query, name, NULL, MAX_MEMBERS_SEARCHED }, &shape, "",
+			   0, field))
 		return true;
 	if (shape.kind == TYPE_TAG)
-		return fail(query->error, shape.type->definitions.count ? ERROR_AMBIGUOUS : ERROR_NOT_FOUND,
-			    "%s %s; give the offset yourself, as in +8(%%di)", type_spelling(query, owner), shape.problem);
+		return fail(query->error,
+			    shape.type->definitions.count ? ERROR_AMBIGUOUS : ERROR_NOT_FOUND,
+			    "%s %s; give the offset yourself, as in +8(%%di)",
+			    type_spelling(query, owner), shape.problem);
 
 	/* What the source calls a member is often a macro for one further in. */
-	search_members(&(struct search){ query, name, &suggestions, MAX_MEMBERS_SEARCHED }, &shape, "", 0, field);
-	return fail(query->error, ERROR_NOT_FOUND, "%s has no member %s%s", type_spelling(query, owner), name, suggestions_text(&suggestions, ""));
+	search_members(&(struct search){ query, name, &suggestions, MAX_MEMBERS_SEARCHED }, &shape,
+		       "", 0, field);
+	return fail(query->error, ERROR_NOT_FOUND, "%s has no member %s%s",
+		    type_spelling(query, owner), name, suggestions_text(&suggestions, ""));
 }
 
 /* The compilers' names for the types that C lets one write in several ways. */
 static const char *other_spelling(const char *name)
 {
 	static const char *const pairs[][2] = {
-		{ "unsigned", "unsigned int" }, { "short", "short int" }, { "unsigned short", "short unsigned int" },
-		{ "long", "long int" }, { "unsigned long", "long unsigned int" }, { "long long", "long long int" },
+		{ "unsigned", "unsigned int" },
+		{ "short", "short int" },
+		{ "unsigned short", "short unsigned int" },
+		{ "long", "long int" },
+		{ "unsigned long", "long unsigned int" },
+		{ "long long", "long long int" },
 		{ "unsigned long long", "long long unsigned int" },
 	};
 
@@ -221,7 +247,8 @@ static const char *other_spelling(const char *name)
 }
 
 /* Typedefs of one name are one type to us if they come to the same. */
-static bool find_named(struct query *query, const struct step *cast, const char *name, struct typed *typed, bool *ambiguous)
+static bool find_named(struct query *query, const struct step *cast, const char *name,
+		       struct typed *typed, bool *ambiguous)
 {
 	u64_vec numbers = store_name(typed->store, name, query->arena).refs[NAMED_TYPE];
 	struct typed found = *typed;
@@ -229,23 +256,27 @@ static bool find_named(struct query *query, const struct step *cast, const char 
 	vec_each (number, &numbers) {
 		const struct type *type = store_type(typed->store, *number);
 
-		if (!text_is(cast->keyword, type->kind == TYPE_TAG ? keyword_of(type->encoding) : ""))
+		if (!text_is(cast->keyword,
+			     type->kind == TYPE_TAG ? keyword_of(type->encoding) : ""))
 			continue;
 		found.type = (uint32_t)*number;
-		*ambiguous |= typed->type && bare_shape(query, found).type != bare_shape(query, *typed).type;
+		*ambiguous |= typed->type &&
+			      bare_shape(query, found).type != bare_shape(query, *typed).type;
 		*typed = found;
 	}
 	return typed->type;
 }
 
-bool type_named(struct query *query, const struct step *cast, const struct module *module, uint32_t unit, struct typed *typed)
+bool type_named(struct query *query, const struct step *cast, const struct module *module,
+		uint32_t unit, struct typed *typed)
 {
 	const struct module *vmlinux = query_vmlinux(query);
 	bool ambiguous = false;
 
 	*typed = (struct typed){ .store = module->store, .unit = ref_make(module->number, unit) };
 
-	bool found = text_is(cast->name, "void") || find_named(query, cast, cast->name, typed, &ambiguous) ||
+	bool found = text_is(cast->name, "void") ||
+		     find_named(query, cast, cast->name, typed, &ambiguous) ||
 		     find_named(query, cast, other_spelling(cast->name), typed, &ambiguous);
 
 	if (!found && vmlinux && vmlinux->store != module->store) {
@@ -254,7 +285,13 @@ bool type_named(struct query *query, const struct step *cast, const struct modul
 	}
 	typed->stars = (uint32_t)cast->number;
 	if (ambiguous)
-		return fail(query->error, ERROR_AMBIGUOUS, "%s names different types in this build; cast to the struct that it stands for", cast->name);
-	return found || fail(query->error, ERROR_NOT_FOUND, "no type %s%s%s in this build%s", cast->keyword, *cast->keyword ? " " : "", cast->name,
-			     suggest_name(query, cast->name, 1U << NAMED_TYPE, *cast->keyword ? "" : "; a struct needs the word struct"));
+		return fail(query->error, ERROR_AMBIGUOUS,
+			    "%s names different types in this build; cast to the struct that it "
+			    "stands for",
+			    cast->name);
+	return found ||
+	       fail(query->error, ERROR_NOT_FOUND, "no type %s%s%s in this build%s", cast->keyword,
+		    *cast->keyword ? " " : "", cast->name,
+		    suggest_name(query, cast->name, 1U << NAMED_TYPE,
+				 *cast->keyword ? "" : "; a struct needs the word struct"));
 }

@@ -15,9 +15,9 @@ struct typed {
 struct shape {
 	enum type_kind kind;
 	const struct type *type; /* for a pointer that a cast made, NULL */
-	struct typed target;	 /* of a pointer or array; for a struct, where its members' types are */
-	uint64_t size;		 /* in bytes; 0 if it is not known */
-	const char *problem;	 /* for TYPE_TAG: why it has no definition here */
+	struct typed target; /* of a pointer or array; for a struct, where its members' types are */
+	uint64_t size;	     /* in bytes; 0 if it is not known */
+	const char *problem; /* for TYPE_TAG: why it has no definition here */
 };
 
 struct shape type_shape(struct query *query, struct typed typed);
@@ -42,6 +42,7 @@ struct field {
 bool type_member(struct query *query, struct typed owner, const char *name, struct field *field);
 
 /* The type that a cast names, as seen from a unit. */
-bool type_named(struct query *query, const struct step *cast, const struct module *module, uint32_t unit, struct typed *typed);
+bool type_named(struct query *query, const struct step *cast, const struct module *module,
+		uint32_t unit, struct typed *typed);
 
 #endif

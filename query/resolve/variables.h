@@ -17,10 +17,12 @@ struct located {
  * instance, then among its unit's globals and the build's. False if the name
  * means nothing there, or several things; a variable may yet have no place.
  */
-bool variable_find(struct query *query, const struct site *site, const char *name, struct located *located);
+bool variable_find(struct query *query, const struct site *site, const char *name,
+		   struct located *located);
 
 /* The same for locals only, and without a message. */
-bool variable_find_local(struct query *query, const struct site *site, const char *name, struct located *located);
+bool variable_find_local(struct query *query, const struct site *site, const char *name,
+			 struct located *located);
 
 enum variable_set { SET_PARAMETERS, SET_LOCALS, SET_GLOBALS };
 
@@ -31,7 +33,8 @@ string_vec variable_names(struct query *query, const struct site *site, enum var
 const char *variable_suggestions(struct query *query, const struct site *site, const char *name);
 
 /* The variable that an implicit pointer points into. */
-bool variable_of_binding(struct query *query, const struct site *site, uint64_t binding, struct located *located);
+bool variable_of_binding(struct query *query, const struct site *site, uint64_t binding,
+			 struct located *located);
 
 /* The unit whose types a site sees, or UINT32_MAX. */
 uint32_t site_unit(const struct site *site);

@@ -30,10 +30,13 @@ static struct bytes stored_block(sqlite3_stmt *row)
 
 void store_measure(struct store *store, struct store_sizes *sizes)
 {
-	CLEANUP(statement_release) sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+	CLEANUP(statement_release)
+	sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
 	struct stat status;
 
-	*sizes = (struct store_sizes){ .file = stat(store->path, &status) == 0 ? (uint64_t)status.st_size : 0 };
+	*sizes = (struct store_sizes){ .file = stat(store->path, &status) == 0
+						       ? (uint64_t)status.st_size
+						       : 0 };
 	while (next_row(store, blocks)) {
 		enum stream stream = key_stream((uint64_t)sqlite3_column_int64(blocks, 0));
 		struct stream_size *size = &sizes->streams[stream < STREAM_END ? stream : 0];
@@ -69,7 +72,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 
 static void check_records(struct store *store, struct arena *arena)
 {
-	CLEANUP(statement_release) sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+	CLEANUP(statement_release)
+	sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
 
 	while (next_row(store, blocks)) {
 		uint64_t key = (uint64_t)sqlite3_column_int64(blocks, 0);
@@ -92,10 +96,12 @@ static void check_records(struct store *store, struct arena *arena)
 }
 
 /* The one text that a statement gives must be `expected`. */
-static void expect(struct store *store, const char *sql, const char *expected, const char *otherwise)
+static void expect(struct store *store, const char *sql, const char *expected,
+		   const char *otherwise)
 {
 	CLEANUP(statement_release) sqlite3_stmt *statement = scan(store, sql);
-	const char *text = next_row(store, statement) ? (const char *)sqlite3_column_text(statement, 0) : NULL;
+	const char *text =
+		next_row(store, statement) ? (const char *)sqlite3_column_text(statement, 0) : NULL;
 
 	if (!text || !text_is(text, expected))
 		store_damaged(store, otherwise);
@@ -111,7 +117,8 @@ void store_check(struct store *store)
 	const char *digest = store->failed ? NULL : digest_of(store->db, &arena);
 
 	if (digest)
-		expect(store, "SELECT value FROM meta WHERE key = 'digest'", digest, "its content does not match its digest");
+		expect(store, "SELECT value FROM meta WHERE key = 'digest'", digest,
+		       "its content does not match its digest");
 	else
 		store_damaged(store, NULL);
 	check_records(store, &arena);

@@ -22,10 +22,12 @@ static const void *decode(struct store *store, struct found *found, decoder *cod
 }
 
 /* The record with this key, or else `empty`. */
-static const void *get(struct store *store, uint64_t key, decoder *code, const void *empty, size_t size)
+static const void *get(struct store *store, uint64_t key, decoder *code, const void *empty,
+		       size_t size)
 {
 	struct found found;
-	const void *value = store_find(store, key, &found) ? decode(store, &found, code, size) : NULL;
+	const void *value =
+		store_find(store, key, &found) ? decode(store, &found, code, size) : NULL;
 
 	return value ? value : empty;
 }
@@ -69,7 +71,9 @@ static void decode_barriers(struct codec *codec, void *barriers)
 
 const struct module *store_module(struct store *store, uint32_t number)
 {
-	struct module *module = (struct module *)get(store, key_make(STREAM_OBJECTS, ref_make(number, 0)), decode_module, NULL, sizeof(*module));
+	struct module *module =
+		(struct module *)get(store, key_make(STREAM_OBJECTS, ref_make(number, 0)),
+				     decode_module, NULL, sizeof(*module));
 
 	if (!module) {
 		module = arena_new(&store->arena, struct module);
@@ -84,21 +88,25 @@ const struct function *store_function(struct store *store, uint64_t number)
 {
 	static const struct function none = { .name = "" };
 
-	return number ? get(store, key_make(STREAM_FUNCTIONS, number), decode_function, &none, sizeof(none)) : &none;
+	return number ? get(store, key_make(STREAM_FUNCTIONS, number), decode_function, &none,
+			    sizeof(none))
+		      : &none;
 }
 
 const struct type *store_type(struct store *store, uint64_t number)
 {
 	static const struct type none = { .kind = TYPE_VOID, .name = "" };
 
-	return number ? get(store, key_make(STREAM_TYPES, number), decode_type, &none, sizeof(none)) : &none;
+	return number ? get(store, key_make(STREAM_TYPES, number), decode_type, &none, sizeof(none))
+		      : &none;
 }
 
 const struct file *store_file(struct store *store, uint64_t number)
 {
 	static const struct file none = { .path = "" };
 
-	return number ? get(store, key_make(STREAM_FILES, number), decode_file, &none, sizeof(none)) : &none;
+	return number ? get(store, key_make(STREAM_FILES, number), decode_file, &none, sizeof(none))
+		      : &none;
 }
 
 const char *store_path_of(struct store *store, uint64_t number)
@@ -115,7 +123,8 @@ const struct unit *store_unit(const struct module *module, uint64_t number)
 {
 	static const struct unit none = { 0 };
 
-	return get(module->store, key_make(STREAM_UNITS, ref_make(module->number, number)), decode_unit, &none, sizeof(none));
+	return get(module->store, key_make(STREAM_UNITS, ref_make(module->number, number)),
+		   decode_unit, &none, sizeof(none));
 }
 
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena)
@@ -134,11 +143,14 @@ const struct body *store_body(const struct module *module, uint64_t number, stru
 	return body;
 }
 
-static const void *get_floor(const struct module *module, enum stream stream, uint64_t address, decoder *code, size_t size)
+static const void *get_floor(const struct module *module, enum stream stream, uint64_t address,
+			     decoder *code, size_t size)
 {
 	struct found found;
 
-	if (address > MAX_ADDRESS || !store_find_floor(module->store, key_make(stream, ref_make(module->number, address)), &found))
+	if (address > MAX_ADDRESS ||
+	    !store_find_floor(module->store, key_make(stream, ref_make(module->number, address)),
+			      &found))
 		return NULL;
 	return decode(module->store, &found, code, size);
 }
@@ -150,12 +162,14 @@ const struct label *store_label(const struct module *module, uint64_t address)
 
 enum barrier_reason store_barrier(const struct module *module, uint64_t address)
 {
-	const barrier_vec *page = get_floor(module, STREAM_BARRIERS, address, decode_barriers, sizeof(*page));
+	const barrier_vec *page =
+		get_floor(module, STREAM_BARRIERS, address, decode_barriers, sizeof(*page));
 	uint32_t rank = page ? vec_rank(page, start, address + 1) : 0;
 
 	if (!rank || address >= page->at[rank - 1].end)
 		return BARRIER_NONE;
-	return page->at[rank - 1].reason < BARRIER_END ? page->at[rank - 1].reason : BARRIER_INSTRUCTION;
+	return page->at[rank - 1].reason < BARRIER_END ? page->at[rank - 1].reason
+						       : BARRIER_INSTRUCTION;
 }
 
 /* Starts on a page, at its first name. False past the last page. */
@@ -163,7 +177,8 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 {
 	struct found found;
 
-	if (page >= store->build.name_pages || !store_find(store, key_make(STREAM_NAMES, page), &found))
+	if (page >= store->build.name_pages ||
+	    !store_find(store, key_make(STREAM_NAMES, page), &found))
 		return false;
 	reader->record = found.record;
 	reader->length = 0;
@@ -176,13 +191,16 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 static uint64_t signposted_page(struct store *store, const char *text)
 {
 	if (!store->find_page)
-		store->find_page = store_prepare(store, "SELECT page FROM names WHERE first <= ? ORDER BY first DESC LIMIT 1");
+		store->find_page = store_prepare(
+			store,
+			"SELECT page FROM names WHERE first <= ? ORDER BY first DESC LIMIT 1");
 	if (store->failed)
 		return 0;
 	sqlite3_bind_text(store->find_page, 1, text, -1, SQLITE_STATIC);
 
 	int status = sqlite3_step(store->find_page);
-	uint64_t page = status == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(store->find_page, 0) : 0;
+	uint64_t page =
+		status == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(store->find_page, 0) : 0;
 
 	if (status != SQLITE_ROW && status != SQLITE_DONE)
 		store_damaged(store, NULL);
@@ -206,7 +224,8 @@ static bool seek(struct name_walk *walk)
 	struct store *store = walk->store;
 	uint64_t first = signposted_page(store, walk->prefix);
 
-	for (walk->page = first; open_page(store, walk->page + 1, &walk->at) && strcmp(walk->at.text, walk->prefix) <= 0;)
+	for (walk->page = first; open_page(store, walk->page + 1, &walk->at) &&
+				 strcmp(walk->at.text, walk->prefix) <= 0;)
 		walk->page++;
 
 	bool more = open_page(store, walk->page, &walk->at);

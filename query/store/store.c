@@ -17,7 +17,8 @@ enum { MAX_SQL_LENGTH = 16384, MAX_SQL_STEPS = 100000 };
 void store_damaged(struct store *store, const char *what)
 {
 	if (!store->failed)
-		error_set(&store->failure, ERROR_BAD_INDEX, "%s is damaged (%s); install or build it again", store->path,
+		error_set(&store->failure, ERROR_BAD_INDEX,
+			  "%s is damaged (%s); install or build it again", store->path,
 			  what ? what : sqlite3_errmsg(store->db));
 	store->failed = true;
 }
@@ -41,7 +42,8 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
 {
 	sqlite3_stmt *statement = NULL;
 
-	if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_NO_VTAB, &statement, NULL) != SQLITE_OK)
+	if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_NO_VTAB, &statement, NULL) !=
+	    SQLITE_OK)
 		store_damaged(store, NULL);
 	return statement;
 }
@@ -54,9 +56,11 @@ static bool check_header(const char *path, struct error *error)
 	struct stat status;
 
 	if (fd < 0)
-		return fail(error, ERROR_NO_INDEX, "cannot open the index %s: %m; probedex-index makes one", path);
+		return fail(error, ERROR_NO_INDEX,
+			    "cannot open the index %s: %m; probedex-index makes one", path);
 
-	bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && read(fd, header, sizeof(header)) > 0;
+	bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		       read(fd, header, sizeof(header)) > 0;
 	struct cursor in = cursor_over((struct bytes){ header + 16, sizeof(header) - 16 });
 
 	close(fd);
@@ -74,13 +78,24 @@ static bool check_header(const char *path, struct error *error)
 
 	get_raw(&in, 4);
 	if (!memcmp(header, "\177ELF", 4))
-		return fail(error, ERROR_BAD_INDEX, "%s is an ELF file, not an index; make one with: probedex-index -o INDEX %s", path, path);
-	if (!regular || memcmp(header, "SQLite format 3", 16) != 0 || get_fixed(&in, 4, true) != FORMAT_APPLICATION_ID)
-		return fail(error, ERROR_BAD_INDEX, "%s is not a probedex index; probedex-index makes one", path);
+		return fail(error, ERROR_BAD_INDEX,
+			    "%s is an ELF file, not an index; make one with: probedex-index -o "
+			    "INDEX %s",
+			    path, path);
+	if (!regular || memcmp(header, "SQLite format 3", 16) != 0 ||
+	    get_fixed(&in, 4, true) != FORMAT_APPLICATION_ID)
+		return fail(error, ERROR_BAD_INDEX,
+			    "%s is not a probedex index; probedex-index makes one", path);
 	if (version != FORMAT_VERSION)
-		return fail(error, ERROR_BAD_INDEX, "%s has format %" PRIu64 " and this probedex reads format %d; upgrade probedex", path, version, FORMAT_VERSION);
+		return fail(error, ERROR_BAD_INDEX,
+			    "%s has format %" PRIu64
+			    " and this probedex reads format %d; upgrade probedex",
+			    path, version, FORMAT_VERSION);
 	if (journalled || (uint64_t)status.st_size < pages * (page_size == 1 ? 65536 : page_size))
-		return fail(error, ERROR_BAD_INDEX, "%s is damaged (it is cut short or was altered); install or build it again", path);
+		return fail(
+			error, ERROR_BAD_INDEX,
+			"%s is damaged (it is cut short or was altered); install or build it again",
+			path);
 	return true;
 }
 
@@ -91,7 +106,8 @@ static int give_up(void *unused)
 }
 
 /* Our statements call no function, so any call comes from the file's own schema. */
-static int forbid_functions(void *unused, int action, const char *a, const char *b, const char *c, const char *d)
+static int forbid_functions(void *unused, int action, const char *a, const char *b, const char *c,
+			    const char *d)
 {
 	(void)unused, (void)a, (void)b, (void)c, (void)d;
 	return action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE ? SQLITE_DENY : SQLITE_OK;
@@ -106,7 +122,9 @@ static bool connect(struct store *store)
 	for (const char *c = store->path; *c; c++)
 		put_raw(&uri, arena_printf(&store->arena, "%%%02x", (unsigned char)*c), 3);
 	put_text(&uri, "?immutable=1");
-	if (sqlite3_open_v2((const char *)uri.at, &store->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+	if (sqlite3_open_v2((const char *)uri.at, &store->db,
+			    SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+			    NULL) != SQLITE_OK)
 		return false;
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -123,12 +141,14 @@ static void read_build(struct store *store)
 {
 	struct found found;
 
-	store->find_block = store_prepare(store, "SELECT id, data FROM blocks WHERE id <= ? ORDER BY id DESC LIMIT 1");
+	store->find_block = store_prepare(
+		store, "SELECT id, data FROM blocks WHERE id <= ? ORDER BY id DESC LIMIT 1");
 	if (!store_find(store, key_make(STREAM_BUILD, 0), &found))
 		return;
 	code_build(&(struct codec){ .in = &found.record }, &store->build);
 	store->arch = arch_named(store->build.arch);
-	if (!record_ok(&found.record) || !store->arch || !store->build.objects || store->build.objects > MAX_OBJECTS) {
+	if (!record_ok(&found.record) || !store->arch || !store->build.objects ||
+	    store->build.objects > MAX_OBJECTS) {
 		store_damaged_record(store, found.record.key);
 		return;
 	}
@@ -206,13 +226,15 @@ static struct cached_block *unpack(struct store *store, uint64_t key, uint32_t r
 
 	stored.size = (size_t)sqlite3_column_bytes(store->find_block, 1);
 	cached->key = key;
-	if (store->held > CACHE_MOST || !block_unpack(key, stored, store->zstd, &store->arena, &cached->block)) {
+	if (store->held > CACHE_MOST ||
+	    !block_unpack(key, stored, store->zstd, &store->arena, &cached->block)) {
 		store_damaged_record(store, key);
 		return NULL;
 	}
 	store->held += cached->block.plain.size + (size_t)cached->block.records * 64;
 	vec_push(&store->arena, &store->cache, (struct cache_slot){ 0 });
-	memmove(&store->cache.at[rank + 1], &store->cache.at[rank], (store->cache.count - 1 - rank) * sizeof(struct cache_slot));
+	memmove(&store->cache.at[rank + 1], &store->cache.at[rank],
+		(store->cache.count - 1 - rank) * sizeof(struct cache_slot));
 	store->cache.at[rank] = (struct cache_slot){ key, cached };
 	return cached;
 }
@@ -221,7 +243,8 @@ static struct cached_block *unpack(struct store *store, uint64_t key, uint32_t r
 static struct cached_block *find_block(struct store *store, uint64_t key)
 {
 	uint32_t rank = vec_rank(&store->cache, key, key + 1);
-	struct cached_block *before = rank ? store->cache.at[rank - 1].cached : NULL, *cached = NULL;
+	struct cached_block *before = rank ? store->cache.at[rank - 1].cached : NULL,
+			    *cached = NULL;
 	sqlite3_stmt *select = store->find_block;
 
 	if (before && key <= before->block.keys[before->block.records - 1])

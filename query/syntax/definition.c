@@ -20,7 +20,8 @@ size_t identifier_length(const char *text)
 bool is_event_name(const char *name, bool group)
 {
 	for (const char *c = name; *c; c++)
-		if (*c != '_' && !(group && *c == '-') && !(c == name ? isalpha : isalnum)((unsigned char)*c))
+		if (*c != '_' && !(group && *c == '-') &&
+		    !(c == name ? isalpha : isalnum)((unsigned char)*c))
 			return false;
 	return *name && strlen(name) <= MAX_EVENT_NAME;
 }
@@ -51,25 +52,30 @@ static char *unescape(struct arena *arena, const char *text, size_t length)
 }
 
 /* Splits at blanks, except escaped ones and those in a cast's parentheses or in brackets. */
-static bool split_words(const char *text, struct arena *arena, string_vec *words, struct error *error)
+static bool split_words(const char *text, struct arena *arena, string_vec *words,
+			struct error *error)
 {
 	if (strnlen(text, MAX_DEFINITION + 1) > MAX_DEFINITION)
-		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it", MAX_DEFINITION);
+		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it",
+			    MAX_DEFINITION);
 	if (starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
 	while (*(text += strspn(text, BLANKS))) {
 		size_t length = 0;
 
-		for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length])); length++) {
+		for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length]));
+		     length++) {
 			if (text[length] == '\\' && text[length + 1])
 				length++;
 			else if (words->count)
-				depth += (text[length] == '(' || text[length] == '[') - (text[length] == ')' || text[length] == ']');
+				depth += (text[length] == '(' || text[length] == '[') -
+					 (text[length] == ')' || text[length] == ']');
 		}
 		vec_push(arena, words, arena_strndup(arena, text, length));
 		text += length;
 	}
-	return words->count || fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
+	return words->count ||
+	       fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
 }
 
 /* `f.isra.0` and `f.cold` are functions, and `f.c` is a file. */
@@ -82,14 +88,19 @@ static bool is_file_name(const char *text, size_t length)
 			return true;
 		dot = at;
 	}
-	return dot && !isdigit((unsigned char)text[dot + 1]) && strncmp(text + dot, ".cold", 5) != 0 &&
+	return dot && !isdigit((unsigned char)text[dot + 1]) &&
+	       strncmp(text + dot, ".cold", 5) != 0 &&
 	       (length - dot <= 3 || text[length] == ':' || text[length] == ';');
 }
 
-static bool set_kind(struct probe_point *point, enum point_kind kind, const char *text, struct error *error)
+static bool set_kind(struct probe_point *point, enum point_kind kind, const char *text,
+		     struct error *error)
 {
 	if (point->kind != POINT_ENTRY)
-		return fail(error, ERROR_SYNTAX, "'%s' has more than one of :LINE, +OFFSET, %%return and ;PATTERN; keep one", text);
+		return fail(
+			error, ERROR_SYNTAX,
+			"'%s' has more than one of :LINE, +OFFSET, %%return and ;PATTERN; keep one",
+			text);
 	point->kind = kind;
 	return true;
 }
@@ -110,27 +121,33 @@ static const char *without_blanks(struct arena *arena, const char *pattern)
 }
 
 /* Parses one of @SRC, :LINE, +OFFSET and %return. */
-static bool parse_part(const char *text, char mark, const char *value, struct probe_point *point, struct error *error)
+static bool parse_part(const char *text, char mark, const char *value, struct probe_point *point,
+		       struct error *error)
 {
 	switch (mark) {
 	case '@':
 		if (point->file || !*value)
-			return fail(error, ERROR_SYNTAX, "'%s' needs exactly one file after @", text);
+			return fail(error, ERROR_SYNTAX, "'%s' needs exactly one file after @",
+				    text);
 		point->file = value;
 		return true;
 	case '%':
 		if (!text_is(value, "return"))
-			return fail(error, ERROR_SYNTAX, "'%%%s' is unknown; did you mean %%return?", value);
+			return fail(error, ERROR_SYNTAX,
+				    "'%%%s' is unknown; did you mean %%return?", value);
 		return set_kind(point, POINT_RETURN, text, error);
 	default:
-		if (!parse_number(value, mark == ':' ? 10 : 0, &point->number) || point->number > INT32_MAX)
+		if (!parse_number(value, mark == ':' ? 10 : 0, &point->number) ||
+		    point->number > INT32_MAX)
 			return fail(error, ERROR_SYNTAX, "'%s' in '%s' is not %s", value, text,
-				    mark == ':' ? "a line number; to name a module, use -m" : "an offset");
+				    mark == ':' ? "a line number; to name a module, use -m"
+						: "an offset");
 		return set_kind(point, mark == ':' ? POINT_LINE : POINT_OFFSET, text, error);
 	}
 }
 
-static bool parse_parts(const char *text, struct arena *arena, struct probe_point *point, struct error *error)
+static bool parse_parts(const char *text, struct arena *arena, struct probe_point *point,
+			struct error *error)
 {
 	static const char marks[] = "@:+%;";
 	size_t length = span_to(text, marks);
@@ -148,7 +165,8 @@ static bool parse_parts(const char *text, struct arena *arena, struct probe_poin
 		if (*part == ';') {
 			point->pattern = without_blanks(arena, part + 1);
 			if (!*point->pattern)
-				return fail(error, ERROR_SYNTAX, "'%s' has no pattern after ;", text);
+				return fail(error, ERROR_SYNTAX, "'%s' has no pattern after ;",
+					    text);
 			return set_kind(point, POINT_PATTERN, text, error);
 		}
 		length = span_to(part + 1, marks);
@@ -158,21 +176,33 @@ static bool parse_parts(const char *text, struct arena *arena, struct probe_poin
 	return true;
 }
 
-static bool parse_point(const char *text, struct arena *arena, struct probe_point *point, struct error *error)
+static bool parse_point(const char *text, struct arena *arena, struct probe_point *point,
+			struct error *error)
 {
-	if (*text == '%' || (starts_with(text, "sdt_") && strchr(text, ':') && !isdigit((unsigned char)strchr(text, ':')[1])))
-		return fail(error, ERROR_UNSUPPORTED, "SDT and cached events are in user programs, and probedex probes only the kernel; use perf probe");
+	if (*text == '%' || (starts_with(text, "sdt_") && strchr(text, ':') &&
+			     !isdigit((unsigned char)strchr(text, ':')[1])))
+		return fail(error, ERROR_UNSUPPORTED,
+			    "SDT and cached events are in user programs, and probedex probes only "
+			    "the kernel; use perf probe");
 	if (starts_with(text, "0x"))
-		return fail(error, ERROR_UNSUPPORTED, "a probe at a raw address never fires under KASLR; --addr %s gives its SYMBOL+OFFSET", text);
+		return fail(error, ERROR_UNSUPPORTED,
+			    "a probe at a raw address never fires under KASLR; --addr %s gives its "
+			    "SYMBOL+OFFSET",
+			    text);
 	if (!parse_parts(text, arena, point, error))
 		return false;
-	if (!point->function && !(point->file && (point->kind == POINT_LINE || point->kind == POINT_PATTERN)))
-		return fail(error, ERROR_SYNTAX, "'%s' is no probe point; give FUNC, FUNC:LINE, FILE:LINE or FILE;PATTERN", text);
+	if (!point->function &&
+	    !(point->file && (point->kind == POINT_LINE || point->kind == POINT_PATTERN)))
+		return fail(
+			error, ERROR_SYNTAX,
+			"'%s' is no probe point; give FUNC, FUNC:LINE, FILE:LINE or FILE;PATTERN",
+			text);
 	return true;
 }
 
 /* Takes `[GROUP<separator>]EVENT`. */
-static bool parse_name(char *name, char separator, struct definition *definition, struct error *error)
+static bool parse_name(char *name, char separator, struct definition *definition,
+		       struct error *error)
 {
 	char *end_of_group = strchr(name, separator);
 
@@ -182,9 +212,12 @@ static bool parse_name(char *name, char separator, struct definition *definition
 		definition->group = name;
 	}
 	if (definition->group && !is_event_name(name, true))
-		return fail(error, ERROR_SYNTAX, "'%s' cannot name a group; use up to %d letters, digits, _ and -", name, MAX_EVENT_NAME);
+		return fail(error, ERROR_SYNTAX,
+			    "'%s' cannot name a group; use up to %d letters, digits, _ and -", name,
+			    MAX_EVENT_NAME);
 	if (!is_event_name(definition->event, false))
-		return fail(error, ERROR_SYNTAX, "'%s' cannot name an event; use a C identifier of up to %d characters",
+		return fail(error, ERROR_SYNTAX,
+			    "'%s' cannot name an event; use a C identifier of up to %d characters",
 			    definition->event, MAX_EVENT_NAME);
 	return true;
 }
@@ -203,22 +236,31 @@ static uint32_t pattern_end(const string_vec *words, struct arena *arena)
 }
 
 /* The first word is the point. */
-static bool parse_words(const string_vec *words, struct arena *arena, struct definition *definition, struct error *error)
+static bool parse_words(const string_vec *words, struct arena *arena, struct definition *definition,
+			struct error *error)
 {
-	string_vec point = { words->at, words->at[0][span_to(words->at[0], ";")] ? pattern_end(words, arena) : 1, 0 };
+	string_vec point = { words->at,
+			     words->at[0][span_to(words->at[0], ";")] ? pattern_end(words, arena)
+								      : 1,
+			     0 };
 
-	if (!parse_point(strings_join(arena, &point, " ", point.count), arena, &definition->point, error))
+	if (!parse_point(strings_join(arena, &point, " ", point.count), arena, &definition->point,
+			 error))
 		return false;
 	if (words->count - point.count > MAX_ARGUMENTS)
-		return fail(error, ERROR_LIMIT, "%u arguments, and the kernel takes %d; use two events", words->count - point.count, MAX_ARGUMENTS);
+		return fail(error, ERROR_LIMIT,
+			    "%u arguments, and the kernel takes %d; use two events",
+			    words->count - point.count, MAX_ARGUMENTS);
 	vec_make(arena, &definition->arguments, words->count - point.count);
 	for (uint32_t i = 0; i < definition->arguments.count; i++)
-		if (!argument_parse(words->at[point.count + i], arena, &definition->arguments.at[i], error))
+		if (!argument_parse(words->at[point.count + i], arena, &definition->arguments.at[i],
+				    error))
 			return false;
 	return true;
 }
 
-bool definition_parse(const char *text, struct arena *arena, struct definition *definition, struct error *error)
+bool definition_parse(const char *text, struct arena *arena, struct definition *definition,
+		      struct error *error)
 {
 	string_vec words = { 0 };
 
@@ -236,7 +278,8 @@ bool definition_parse(const char *text, struct arena *arena, struct definition *
 	return parse_words(&words, arena, definition, error);
 }
 
-bool definition_parse_first_syntax(const char *text, struct arena *arena, struct definition *definition, struct error *error)
+bool definition_parse_first_syntax(const char *text, struct arena *arena,
+				   struct definition *definition, struct error *error)
 {
 	string_vec words = { 0 };
 
@@ -247,7 +290,10 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena, struct
 	const char *head = words.at[0];
 
 	if ((*head != 'p' && *head != 'r') || (head[1] && head[1] != ':') || words.count < 2)
-		return fail(error, ERROR_SYNTAX, "-P takes 'p|r:[GROUP/]NAME FUNC[+OFFSET][@SRC]|@SRC:LINE [ARG...]', not '%s'", text);
+		return fail(error, ERROR_SYNTAX,
+			    "-P takes 'p|r:[GROUP/]NAME FUNC[+OFFSET][@SRC]|@SRC:LINE [ARG...]', "
+			    "not '%s'",
+			    text);
 	if (head[1] && !parse_name(arena_strdup(arena, head + 2), '/', definition, error))
 		return false;
 	words = (string_vec){ words.at + 1, words.count - 1, 0 };
@@ -263,8 +309,10 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena, struct
 
 	if (*head == 'p')
 		return true;
-	if (point->kind != POINT_ENTRY && point->kind != POINT_RETURN && (point->kind != POINT_OFFSET || point->number))
-		return fail(error, ERROR_SYNTAX, "a return probe goes on a function's entry; give only the function");
+	if (point->kind != POINT_ENTRY && point->kind != POINT_RETURN &&
+	    (point->kind != POINT_OFFSET || point->number))
+		return fail(error, ERROR_SYNTAX,
+			    "a return probe goes on a function's entry; give only the function");
 	point->kind = POINT_RETURN;
 	return true;
 }
@@ -277,13 +325,17 @@ const char *point_text(const struct probe_point *point, struct arena *arena)
 	if (point->kind == POINT_RETURN)
 		where = "%return";
 	else if (point->kind != POINT_PATTERN && point->number)
-		where = arena_printf(arena, "%c%" PRIu64, point->kind == POINT_LINE ? ':' : '+', point->number);
+		where = arena_printf(arena, "%c%" PRIu64, point->kind == POINT_LINE ? ':' : '+',
+				     point->number);
 	if (!point->function)
-		return arena_printf(arena, "%s%s%s%s", file, where, point->pattern ? ";" : "", point->pattern ? point->pattern : "");
-	return arena_printf(arena, "%s%s%s%s%s", point->function, where, file, point->pattern ? ";" : "", point->pattern ? point->pattern : "");
+		return arena_printf(arena, "%s%s%s%s", file, where, point->pattern ? ";" : "",
+				    point->pattern ? point->pattern : "");
+	return arena_printf(arena, "%s%s%s%s%s", point->function, where, file,
+			    point->pattern ? ";" : "", point->pattern ? point->pattern : "");
 }
 
-bool line_range_parse(const char *text, struct arena *arena, struct line_range *range, struct error *error)
+bool line_range_parse(const char *text, struct arena *arena, struct line_range *range,
+		      struct error *error)
 {
 	string_vec words = { 0 };
 
@@ -299,15 +351,21 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 	if (*end == '+' || *end == '-') {
 		size_t length = strcspn(end + 1, "@");
 
-		if (!parse_number(arena_strndup(arena, end + 1, length), 10, &range->last) || range->last > INT32_MAX)
-			return fail(error, ERROR_SYNTAX, "the range in '%s' must end in -LAST or +COUNT", text);
+		if (!parse_number(arena_strndup(arena, end + 1, length), 10, &range->last) ||
+		    range->last > INT32_MAX)
+			return fail(error, ERROR_SYNTAX,
+				    "the range in '%s' must end in -LAST or +COUNT", text);
 		memmove(end, end + 1 + length, strlen(end + 1 + length) + 1);
 	}
 	if (!parse_parts(start, arena, &range->point, error))
 		return false;
-	if (words.count > 1 || (range->point.kind != POINT_ENTRY && range->point.kind != POINT_LINE) ||
+	if (words.count > 1 ||
+	    (range->point.kind != POINT_ENTRY && range->point.kind != POINT_LINE) ||
 	    (!range->point.function && !range->point.file))
-		return fail(error, ERROR_SYNTAX, "-L takes FUNC[@SRC][:FIRST[-LAST|+COUNT]] or SRC[:FIRST[-LAST|+COUNT]], not '%s'", text);
+		return fail(error, ERROR_SYNTAX,
+			    "-L takes FUNC[@SRC][:FIRST[-LAST|+COUNT]] or "
+			    "SRC[:FIRST[-LAST|+COUNT]], not '%s'",
+			    text);
 
 	uint64_t past_end = counted ? range->point.number + range->last : range->last + 1;
 

@@ -48,7 +48,8 @@ enum step_kind {
 	STEP_ARROW,  /* ->name */
 	STEP_INDEX,  /* [number] */
 	STEP_DEREF,  /* * */
-	STEP_CAST,   /* (name *...), with `number` stars; `keyword` is "struct", "union", "enum" or "" */
+	STEP_CAST, /* (name *...), with `number` stars; `keyword` is "struct", "union", "enum" or ""
+		    */
 };
 
 struct step {
@@ -90,12 +91,15 @@ struct definition {
 };
 
 /* [[GROUP:]EVENT=]POINT [ARG...] */
-bool definition_parse(const char *text, struct arena *arena, struct definition *definition, struct error *error);
+bool definition_parse(const char *text, struct arena *arena, struct definition *definition,
+		      struct error *error);
 
 /* p|r[:[GROUP/]EVENT] POINT [ARG...] */
-bool definition_parse_first_syntax(const char *text, struct arena *arena, struct definition *definition, struct error *error);
+bool definition_parse_first_syntax(const char *text, struct arena *arena,
+				   struct definition *definition, struct error *error);
 
-bool argument_parse(const char *word, struct arena *arena, struct argument *argument, struct error *error);
+bool argument_parse(const char *word, struct arena *arena, struct argument *argument,
+		    struct error *error);
 
 /* The point as perf probe writes it back. */
 const char *point_text(const struct probe_point *point, struct arena *arena);
@@ -106,7 +110,8 @@ struct line_range {
 	uint64_t last;		  /* UINT32_MAX if there is no end */
 };
 
-bool line_range_parse(const char *text, struct arena *arena, struct line_range *range, struct error *error);
+bool line_range_parse(const char *text, struct arena *arena, struct line_range *range,
+		      struct error *error);
 
 /* The length of the C identifier at the start of the text, or 0. */
 size_t identifier_length(const char *text);

@@ -46,7 +46,8 @@ static const struct filter *parse_glob(struct parser *parser)
 	const char *start = parser->at;
 
 	/* The ! of [!a] is the glob's own. */
-	for (const char *at = start; *at && !isspace((unsigned char)*at) && (!strchr("!&|()", *at) || (at > start && at[-1] == '['));
+	for (const char *at = start; *at && !isspace((unsigned char)*at) &&
+				     (!strchr("!&|()", *at) || (at > start && at[-1] == '['));
 	     parser->at = at)
 		at += *at == '\\' && at[1] ? 2 : 1;
 	if (parser->at == start)
@@ -56,7 +57,9 @@ static const struct filter *parse_glob(struct parser *parser)
 	size_t group_length = strcspn(filter->glob, ":/");
 
 	filter->names_group = filter->glob[group_length];
-	filter->group = filter->names_group ? arena_strndup(parser->arena, filter->glob, group_length) : NULL;
+	filter->group = filter->names_group
+				? arena_strndup(parser->arena, filter->glob, group_length)
+				: NULL;
 	filter->event = filter->glob + (filter->names_group ? group_length + 1 : 0);
 	return filter;
 }
@@ -68,7 +71,8 @@ static const struct filter *parse_operand(struct parser *parser)
 	if (!negated && !accept(parser, '('))
 		return parse_glob(parser);
 	if (++parser->depth > MAX_NESTING) {
-		error_set(parser->error, ERROR_LIMIT, "a filter may nest %d deep; simplify it", MAX_NESTING);
+		error_set(parser->error, ERROR_LIMIT, "a filter may nest %d deep; simplify it",
+			  MAX_NESTING);
 		return NULL;
 	}
 
@@ -91,7 +95,8 @@ static const struct filter *parse_list(struct parser *parser, char joiner)
 
 	list->joiner = joiner;
 	do {
-		const struct filter *operand = joiner == '|' ? parse_list(parser, '&') : parse_operand(parser);
+		const struct filter *operand =
+			joiner == '|' ? parse_list(parser, '&') : parse_operand(parser);
 
 		if (!operand)
 			return NULL;
@@ -106,7 +111,8 @@ const struct filter *filter_parse(const char *text, struct arena *arena, struct 
 	struct parser parser = { text, text, arena, error, 0 };
 
 	if (strlen(text) > MAX_DEFINITION) {
-		error_set(error, ERROR_LIMIT, "a filter may have %d bytes; shorten it", MAX_DEFINITION);
+		error_set(error, ERROR_LIMIT, "a filter may have %d bytes; shorten it",
+			  MAX_DEFINITION);
 		return NULL;
 	}
 
@@ -126,7 +132,8 @@ static bool matches(const struct filter *filter, const struct subject *subject)
 	if (!filter->joiner && !subject->group)
 		return fnmatch(filter->glob, subject->name, 0) == 0;
 	if (!filter->joiner)
-		return (filter->group ? fnmatch(filter->group, subject->group, 0) == 0 : subject->in_default_group) &&
+		return (filter->group ? fnmatch(filter->group, subject->group, 0) == 0
+				      : subject->in_default_group) &&
 		       fnmatch(filter->event, subject->name, 0) == 0;
 	if (filter->joiner == '!')
 		return !matches(filter->operands.at[0], subject);
@@ -141,7 +148,8 @@ bool filter_matches(const struct filter *filter, const char *name)
 	return matches(filter, &(struct subject){ .name = name });
 }
 
-bool filter_matches_event(const struct filter *filter, const char *group, const char *event, const char *default_group)
+bool filter_matches_event(const struct filter *filter, const char *group, const char *event,
+			  const char *default_group)
 {
 	struct subject subject = { event, group, !default_group || text_is(group, default_group) };
 

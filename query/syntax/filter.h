@@ -16,7 +16,8 @@ bool filter_matches(const struct filter *filter, const char *name);
  * the events of `default_group`. A filter that names no group selects from no
  * other, even when it is negated. With NULL, every group is the default.
  */
-bool filter_matches_event(const struct filter *filter, const char *group, const char *event, const char *default_group);
+bool filter_matches_event(const struct filter *filter, const char *group, const char *event,
+			  const char *default_group);
 
 /* Text that every match starts with; often "". */
 const char *filter_prefix(const struct filter *filter, struct arena *arena);

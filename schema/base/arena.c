@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-
 /* AddressSanitizer sees an overrun only if each allocation is a chunk of its own. */
 #ifdef PROBEDEX_SANITIZED
 enum { CHUNK_SIZE = 48 };

@@ -40,34 +40,39 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 
 /* An array. All zeros is the empty one. Growing it moves its elements. */
-#define VEC(type) struct { type *at; uint32_t count, capacity; }
+#define VEC(type)                         \
+	struct {                          \
+		type *at;                 \
+		uint32_t count, capacity; \
+	}
 
 void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity, size_t size);
 
 /* Appends a value, which is evaluated after the array has grown and must not grow it again. */
-#define vec_push(arena, vec, ...) \
-	do { \
-		if ((vec)->count >= (vec)->capacity) \
+#define vec_push(arena, vec, ...)                                                              \
+	do {                                                                                   \
+		if ((vec)->count >= (vec)->capacity)                                           \
 			(vec)->at = vec_grow(arena, (vec)->at, (vec)->count, &(vec)->capacity, \
-					     sizeof(*(vec)->at)); \
-		(vec)->at[(vec)->count] = (__VA_ARGS__); \
-		(vec)->count++; \
+					     sizeof(*(vec)->at));                              \
+		(vec)->at[(vec)->count] = (__VA_ARGS__);                                       \
+		(vec)->count++;                                                                \
 	} while (0)
 
 /* Replaces the array with `length` zeroed elements. */
-#define vec_make(arena, vec, length) \
+#define vec_make(arena, vec, length)                \
 	((vec)->count = (vec)->capacity = (length), \
 	 (vec)->at = arena_zalloc(arena, sizeof(*(vec)->at) * (vec)->count))
 
 /* Moves the elements into a copy of exactly their size. */
-#define vec_detach(arena, vec) \
+#define vec_detach(arena, vec)           \
 	((vec)->capacity = (vec)->count, \
 	 (vec)->at = arena_copy(arena, (vec)->at, sizeof(*(vec)->at) * (vec)->count))
 
 #define vec_last(vec) (&(vec)->at[(vec)->count - 1])
 
-#define vec_each(item, vec) \
-	for (__typeof__(&*(vec)->at) item = (vec)->at; (item) && (item) < (vec)->at + (vec)->count; (item)++)
+#define vec_each(item, vec)                            \
+	for (__typeof__(&*(vec)->at) item = (vec)->at; \
+	     (item) && (item) < (vec)->at + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) \
 	((vec)->count > 1 ? qsort((vec)->at, (vec)->count, sizeof(*(vec)->at), compare) : (void)0)
@@ -76,7 +81,7 @@ void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity
  * For an array sorted by a uint64_t member: how many elements have a smaller
  * one than `key`, which is also the index of the first that has not.
  */
-#define vec_rank(vec, member, key) \
+#define vec_rank(vec, member, key)                           \
 	rank_of((vec)->at, (vec)->count, sizeof(*(vec)->at), \
 		offsetof(__typeof__(*(vec)->at), member), key)
 

@@ -29,7 +29,9 @@ const char *strings_join(struct arena *arena, const string_vec *strings, const c
 		put_raw(&joined, separator, i ? strlen(separator) : 0);
 		put_raw(&joined, strings->at[i], strlen(strings->at[i]));
 	}
-	put_text(&joined, strings->count > most ? arena_printf(arena, " and %u more", strings->count - most) : "");
+	put_text(&joined, strings->count > most
+				  ? arena_printf(arena, " and %u more", strings->count - most)
+				  : "");
 	return (const char *)joined.at;
 }
 
