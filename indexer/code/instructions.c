@@ -12,7 +12,7 @@
  *	o  an address		f  ModRM; may jump	V  it is a VEX prefix
  *	e  three bytes		c  a call's distance	x  not understood
  *	j  k  a branch's distance, short or long	r  R  a return, bare or with two bytes
- *	J  K  a jump's distance, short or long		n  ModRM; a no-op
+ *	J  K  a jump's distance, short or long		n  ModRM; a no-op or endbr
  */
 /* clang-format off */
 static const char one_byte[] =
@@ -21,7 +21,7 @@ static const char one_byte[] =
 	"BZBBmmmmmmmmmmmm" "..........x....." "oooo....bz......" "bbbbbbbbvvvvvvvv"
 	"BBRrVVBZe.Rr.b.r" "mmmmbb..mmmmmmmm" "jjjjbbbbcKxJ...." "p.pp..gg......mf";
 static const char two_byte[] =
-	"mmmmx.....x.xm.B" "mmmmmmmmmmmmmmmn" "mmmmxxxxmmmmmmmm" "......x.3xAxxxxx"
+	"mmmmx.....x.xm.B" "mmmmmmmmmmmmmmnn" "mmmmxxxxmmmmmmmm" "......x.3xAxxxxx"
 	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmm"
 	"kkkkkkkkkkkkkkkk" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
 	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
@@ -168,6 +168,7 @@ static struct instruction decode_arm64(struct bytes code, const struct arch *arc
 		{ 0xfeff0000, 0xd61f0000, FLOW_INDIRECT, 0, 1 }, /* br */
 		{ 0xffff0000, 0xd65f0000, FLOW_STOP, 0, 1 },	 /* ret */
 		{ 0xffffffff, 0xd503201f, FLOW_FILLER, 0, 1 },	 /* nop */
+		{ 0xffffff3f, 0xd503241f, FLOW_FILLER, 0, 1 },	 /* bti */
 	};
 	struct cursor in = cursor_over(code);
 	uint64_t word = get_fixed(&in, 4, arch->big_endian);

@@ -16,7 +16,9 @@
  * than one missed.
  *
  * The same duplication hides entries. DWARF gives an inline instance one entry,
- * but GCC puts a row with the function's own position at each copy of it.
+ * but GCC puts a row with the function's own position at each copy of it. For
+ * clang, a copy is where the instance's first statement starts again, straight
+ * after a statement of the caller.
  */
 #include "indexer/code/statements.h"
 
@@ -46,7 +48,8 @@ struct analysis {
 	VEC(struct owner) owners;     /* by position */
 	struct statement *statements; /* for each row */
 	struct flow_graph graph;
-	uint32_t *visited; /* for each step: 1 + the row whose walk last passed it */
+	uint32_t walks;
+	uint32_t *visited; /* for each step: the last walk that passed it */
 	uint32_t *stack;
 };
 
@@ -85,6 +88,11 @@ static bool is_at_owner(const struct row *row, const struct owner *owner)
 	return position_of(row->file, row->line) == owner->position && row->column == owner->column;
 }
 
+static uint64_t call_of(const struct body *body, uint32_t scope)
+{
+	return 1 + (uint64_t)scope_call(body, scope);
+}
+
 /* A line belongs to the last function that starts at or before it. */
 static void attribute_rows(struct analysis *analysis)
 {
@@ -108,60 +116,75 @@ static void attribute_rows(struct analysis *analysis)
 		owner->has_lines |= !is_at_owner(row, owner);
 		statement->owner = owner;
 		statement->instance = instance_of_row(body, &owner->instances, row);
-		statement->call =
-			(uint64_t)rank << 32 |
-			(statement->instance == NO_SCOPE ? UINT32_MAX - 1
-							 : scope_call(body, statement->instance));
+		statement->call = statement->instance == NO_SCOPE
+					  ? owner->position
+					  : call_of(body, statement->instance);
 	}
 }
 
-enum meeting { MET_NOTHING, MET_SAME_LINE, MET_OTHER_LINE };
+enum meeting { MET_NOTHING, MET_WANTED, MET_OTHER };
 
-/* Looks back through rows [first, end) for a statement of the same call as `row`. */
-static enum meeting meet(const struct analysis *analysis, uint32_t row, uint32_t first,
+/* What a walk back from a row looks for: its own line, or else a statement of `caller`. */
+struct walk {
+	uint32_t row;
+	uint64_t caller; /* or 0 */
+};
+
+/* Looks back through rows [first, end) for a statement that decides the walk. */
+static enum meeting meet(const struct analysis *analysis, struct walk walk, uint32_t first,
 			 uint32_t end)
 {
 	const struct row *rows = analysis->body->rows.at;
 
-	while (end-- > first)
-		if (analysis->statements[end].call == analysis->statements[row].call)
-			return rows[end].line == rows[row].line ? MET_SAME_LINE : MET_OTHER_LINE;
+	while (end-- > first) {
+		uint64_t call = analysis->statements[end].call;
+
+		if (call == analysis->statements[walk.row].call)
+			return !walk.caller && rows[end].line == rows[walk.row].line ? MET_WANTED
+										     : MET_OTHER;
+		if (call && call == walk.caller)
+			return MET_WANTED;
+	}
 	return MET_NOTHING;
 }
 
-static void visit(struct analysis *analysis, uint32_t step, uint32_t row, uint32_t *depth)
+static void visit(struct analysis *analysis, uint32_t step, uint32_t *depth)
 {
-	if (analysis->visited[step] != row + 1) {
-		analysis->visited[step] = row + 1;
+	if (analysis->visited[step] != analysis->walks) {
+		analysis->visited[step] = analysis->walks;
 		analysis->stack[(*depth)++] = step;
 	}
 }
 
-/* A path that comes round to the row itself is a loop within the line, and decides nothing. */
-static bool continues(struct analysis *analysis, uint32_t row, uint32_t from)
+/*
+ * Whether every path to a row, which is at step `from`, meets what is wanted first.
+ * A path that comes round to the row itself is a loop within its line, and decides nothing.
+ */
+static bool always_meets(struct analysis *analysis, struct walk walk, uint32_t from)
 {
 	const struct flow_graph *graph = &analysis->graph;
-	enum meeting meeting = meet(analysis, row, graph->steps.at[from].first_row, row);
+	enum meeting meeting = meet(analysis, walk, graph->steps.at[from].first_row, walk.row);
 	uint32_t depth = 0, at = from;
 	bool met = false;
 
 	if (meeting != MET_NOTHING)
-		return meeting == MET_SAME_LINE;
+		return meeting == MET_WANTED;
+	analysis->walks++;
 	for (unsigned walked = 0; walked < MAX_WALK; walked++) {
 		const struct step *step = &graph->steps.at[at];
 
 		if (walked)
 			meeting =
-				meet(analysis, row, step->first_row, step->first_row + step->rows);
-		if (meeting == MET_OTHER_LINE || (meeting == MET_NOTHING && step->open))
+				meet(analysis, walk, step->first_row, step->first_row + step->rows);
+		if (meeting == MET_OTHER || (meeting == MET_NOTHING && step->open))
 			return false;
-		met |= meeting == MET_SAME_LINE && at != from;
+		met |= meeting == MET_WANTED && at != from;
 		if (meeting == MET_NOTHING) {
 			if (step->follows)
-				visit(analysis, at - 1, row, &depth);
+				visit(analysis, at - 1, &depth);
 			for (uint32_t jump = step->jump; jump;
 			     jump = graph->jumps.at[jump - 1].next)
-				visit(analysis, graph->jumps.at[jump - 1].from, row, &depth);
+				visit(analysis, graph->jumps.at[jump - 1].from, &depth);
 		}
 		if (!depth)
 			return met;
@@ -178,6 +201,27 @@ static bool is_entry(const struct scope *scope, const struct row *row, bool any_
 	return false;
 }
 
+/* Only GCC gives a function's column. */
+static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_t step,
+			     const struct scope *scope)
+{
+	const struct body *body = analysis->body;
+	const struct row *row = &body->rows.at[number];
+	const struct owner *owner = analysis->statements[number].owner;
+
+	if (is_entry(scope, row, true))
+		return false;
+	if (owner->column)
+		return owner->has_lines && is_at_owner(row, owner);
+
+	uint32_t rank = vec_rank(&body->rows, address, scope->entries.at->address + 1);
+	const struct row *first = &body->rows.at[rank ? rank - 1 : 0];
+
+	return first->file == row->file && first->line == row->line &&
+	       first->column == row->column &&
+	       always_meets(analysis, (struct walk){ number, call_of(body, scope->parent) }, step);
+}
+
 static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t step)
 {
 	const struct statement *statement = &analysis->statements[number];
@@ -185,18 +229,17 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 	struct scope *scope = statement->owner && statement->instance != NO_SCOPE
 				      ? &analysis->body->scopes.at[statement->instance]
 				      : NULL;
+	bool inlined = scope && scope->kind == SCOPE_INLINE;
 
-	if (scope && scope->kind == SCOPE_INLINE) {
-		if (is_entry(scope, row, false))
-			return;
-		if (statement->owner->has_lines && row->column &&
-		    is_at_owner(row, statement->owner) && !is_entry(scope, row, true)) {
-			vec_push(&analysis->batch->arena, &scope->entries,
-				 (struct point){ row->address, row->view });
-			return;
-		}
-	}
-	if (continues(analysis, number, step))
+	if (inlined && is_entry(scope, row, false))
+		return;
+	bool continues = always_meets(analysis, (struct walk){ .row = number }, step);
+
+	if (inlined && (statement->owner->column || !continues) &&
+	    is_copy_of_entry(analysis, number, step, scope))
+		vec_push(&analysis->batch->arena, &scope->entries,
+			 (struct point){ row->address, row->view });
+	else if (continues)
 		row->flags |= ROW_CONTINUES;
 }
 

@@ -1,4 +1,5 @@
 /* A subprogram's code: its tree of scopes, and where their variables are. */
+#include "indexer/code/padding.h"
 #include "indexer/code/statements.h"
 #include "indexer/read/reader.h"
 
@@ -235,6 +236,7 @@ static void add_body(struct reader *reader, struct body *body)
 		return;
 	vec_detach(arena, &body->scopes);
 	vec_detach(arena, &body->bindings);
+	padding_skip(reader->image, reader->batch, body);
 	statements_analyse(reader->image, reader->batch, body, &reader->scratch);
 
 	struct body_record record = { .body = *body };

@@ -51,21 +51,14 @@ static void find_number(struct reader *reader, struct context *context)
 	context->number = context->numbered ? rank : reader->unit.number;
 }
 
-struct context *context_of(struct reader *reader, Dwarf_CU *cu)
+/* `skeleton` is NULL unless the unit is split. */
+static struct context *context_new(struct reader *reader, Dwarf_CU *cu, const Dwarf_Die *skeleton)
 {
-	if (reader->context && reader->context->die.cu == cu)
-		return reader->context;
+	struct context *context = arena_new(&reader->scratch, struct context);
 
-	struct context *context = g_hash_table_lookup(reader->contexts, cu);
-	Dwarf_Die other;
-
-	if (context)
-		return context;
-	context = arena_new(&reader->scratch, struct context);
-	dwarf_cu_info(cu, &context->version, &context->unit_type, &context->die, &other, NULL,
+	dwarf_cu_info(cu, &context->version, &context->unit_type, &context->die, NULL, NULL,
 		      &context->address_size, &context->offset_size);
-	context->skeleton =
-		context->unit_type == DW_UT_split_compile && other.addr ? other : context->die;
+	context->skeleton = skeleton ? *skeleton : context->die;
 	context->addr_base = unit_offset(&context->skeleton, DW_AT_addr_base) |
 			     unit_offset(&context->skeleton, DW_AT_GNU_addr_base);
 	context->loclists_base = unit_offset(&context->die, DW_AT_loclists_base);
@@ -78,6 +71,15 @@ struct context *context_of(struct reader *reader, Dwarf_CU *cu)
 	return context;
 }
 
+struct context *context_of(struct reader *reader, Dwarf_CU *cu)
+{
+	struct context *context = reader->context->die.cu == cu
+					  ? reader->context
+					  : g_hash_table_lookup(reader->contexts, cu);
+
+	return context ? context : context_new(reader, cu, NULL);
+}
+
 bool context_begin(struct reader *reader, Dwarf_Die *unit, uint32_t number)
 {
 	Dwarf_Die split = { 0 };
@@ -86,8 +88,9 @@ bool context_begin(struct reader *reader, Dwarf_Die *unit, uint32_t number)
 
 	reader->unit.number = number;
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	reader->context =
-		context_of(reader, type == DW_UT_skeleton && split.addr ? split.cu : unit->cu);
+	reader->context = type == DW_UT_skeleton && split.addr
+				  ? context_new(reader, split.cu, unit)
+				  : context_new(reader, unit->cu, NULL);
 
 	Dwarf_Die *die = &reader->context->die;
 	Dwarf_Off offset = dwarf_dieoffset(die);

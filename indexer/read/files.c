@@ -206,10 +206,14 @@ void files_read_header(struct reader *reader, struct context *context)
 			reader_fail(reader, "its line table has a damaged header");
 		}
 	}
-	/* A unit that dwz made names its directory only here. */
-	if (!*context->directory && header.directories.count)
-		context->directory = header.directories.at[0];
-	find_roots(&header);
+	if (context->numbered) {
+		find_roots(&header);
+		return;
+	}
+	/* What dwz shares between units is in the tree of the one that imports it. */
+	memcpy(context->roots, reader->context->roots, sizeof(context->roots));
+	if (!*context->directory)
+		context->directory = reader->context->directory;
 }
 
 /* What follows `root` in `path`, or NULL if the path is not under it. */

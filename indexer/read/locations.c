@@ -105,6 +105,11 @@ static struct cursor list_at(struct reader *reader, struct context *context,
 		if (offsets.bad)
 			cursor_spoil(&in);
 	} else {
+		/* In a split unit, GCC counts a view list's offset from the base too. */
+		get_raw(&in, context->unit_type == DW_UT_split_compile && context->version >= 5 &&
+					     attribute->code == DW_AT_GNU_locviews
+				     ? context->loclists_base
+				     : 0);
 		get_raw(&in, get_fixed(&value,
 				       attribute->form == DW_FORM_data4 ? 4 : context->offset_size,
 				       big_endian));

@@ -135,9 +135,9 @@ const char *address_place(struct query *query, const struct module *module, uint
 			  place.symbol ? place : find_anchor(query, module, address, scope));
 }
 
-/* A symbol later in a module's section serves too, as a fetch's offset may be negative. */
-static struct symbolic module_data_anchor(struct query *query, const struct module *module,
-					  const struct section *section, uint64_t address)
+/* A symbol later in the section serves too, as a fetch's offset may be negative. */
+static struct symbolic section_anchor(struct query *query, const struct module *module,
+				      const struct section *section, uint64_t address)
 {
 	struct symbolic anchor = find_anchor(query, module, address, NULL);
 	uint64_t last = section->address + section->size - 1;
@@ -157,7 +157,7 @@ static struct symbolic data_anchor(struct query *query, const struct module *mod
 	struct symbolic anchor = address_symbol(module, address, NULL);
 
 	if (!is_vmlinux(module))
-		return named ? module_data_anchor(query, module, section, address)
+		return named ? section_anchor(query, module, section, address)
 			     : (struct symbolic){ 0 };
 
 	/* Leave room for an offset and a type within the kernel's limit on an argument. */
@@ -165,7 +165,7 @@ static struct symbolic data_anchor(struct query *query, const struct module *mod
 	    count_symbols(query, anchor.symbol, module) == 1)
 		return anchor;
 	anchor = from_stext(query, module, address);
-	return anchor.symbol || !named ? anchor : find_anchor(query, module, address, module);
+	return anchor.symbol || !named ? anchor : section_anchor(query, module, section, address);
 }
 
 const char *address_fetch(struct query *query, const struct module *module, uint64_t address,
@@ -181,7 +181,7 @@ const char *address_fetch(struct query *query, const struct module *module, uint
 	else if (section->flags & SECTION_INIT)
 		*why = "is init data, which the kernel has freed";
 	else if (!(anchor = data_anchor(query, module, section, address)).symbol)
-		*why = "is in a module's section where the kernel knows no unique symbol";
+		*why = "is in a section where the kernel knows no unique symbol";
 	if (!anchor.symbol)
 		return NULL;
 	query_involve(query, module);

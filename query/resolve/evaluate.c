@@ -170,18 +170,29 @@ static const struct frame_rule *steady_rule(const struct body *body)
 	return steady;
 }
 
-/* clang names a register as the frame base of a whole function, though it is that only once the
- * frame stands. */
-static bool frame_stands(const struct site *site)
+/*
+ * clang names a register as the frame base of a whole function, though it is that
+ * only while the frame stands. Its distance from the CFA holds everywhere.
+ */
+static void push_register_base(struct machine *machine, const struct value *base, int64_t offset)
 {
-	const struct frame_rule *rule = rule_at(site->body, site->at.address),
-				*steady = steady_rule(site->body);
+	const struct body *body = machine->site->body;
+	uint64_t address = machine->site->at.address;
+	const struct frame_rule *rule = rule_at(body, address), *steady = steady_rule(body);
+	bool in_prologue = address >= body->scopes.at->entries.at->address &&
+			   address < body_prologue_end(body);
+	int64_t from_cfa = steady ? (int64_t)((uint64_t)offset - (uint64_t)steady->offset) : 0;
+	bool follows_cfa = steady && base->kind == VALUE_REGISTER && base->number == steady->reg;
 
-	if (site->at.address >= site->body->scopes.at->entries.at->address &&
-	    site->at.address < body_prologue_end(site->body))
-		return false;
-	return rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset
-			      : !body_is_optimised(site->body);
+	/* What the caller put on the stack is there from the start. */
+	if (follows_cfa && (from_cfa >= 0 || (!in_prologue && rule && rule->reg == steady->reg)))
+		push_frame_address(machine, from_cfa);
+	else if (!in_prologue &&
+		 (rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset
+				 : !body_is_optimised(body)))
+		push(machine, value_plus(machine->query->arena, base, offset));
+	else
+		give_up(machine, "is in a stack frame that is not set up here");
 }
 
 static void push_frame_base(struct machine *machine, int64_t offset)
@@ -199,9 +210,8 @@ static void push_frame_base(struct machine *machine, int64_t offset)
 
 	if (base.kind != PLACE_MEMORY && base.kind != PLACE_VALUE)
 		give_up(machine, base.why ? base.why : "has a frame base that makes no sense");
-	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere &&
-		 !frame_stands(site))
-		give_up(machine, "is in a stack frame that is not set up here");
+	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere)
+		push_register_base(machine, base.value, offset);
 	else
 		push(machine, value_plus(machine->query->arena, base.value, offset));
 }

@@ -1,0 +1,15 @@
+/* Mends what clang's DWARF gets wrong about instructions that do nothing. */
+#ifndef INDEXER_CODE_PADDING_H
+#define INDEXER_CODE_PADDING_H
+
+#include "indexer/image.h"
+
+/*
+ * clang starts a parameter's location after the function's ftrace site, which
+ * leaves argument registers alone; the location is taken back to the entry. And
+ * it starts an inline instance at the no-ops that align a loop, which only the
+ * first pass runs; the entry is moved past them.
+ */
+void padding_skip(const struct image *image, const struct batch *batch, struct body *body);
+
+#endif

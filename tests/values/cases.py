@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""The definitions to try on the values fixture, and the verdict on their hits.
+
+    cases.py definitions             prints them, each with an event name
+    cases.py judge [--complete]      reads a trace, and fails unless it is right
+
+A trace has ftrace's lines, and "refused EVENT" for each definition that was.
+Besides the listed cases, every line of values.c is probed with $vars, and each
+variable whose name ends in a number must hold it.
+"""
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+FIXTURE = Path(__file__).resolve().parent.parent / "fixtures" / "values"
+LEAST_SWEPT = 100
+
+
+def read_cases():
+    cases = []
+    for line in (FIXTURE / "cases").read_text().splitlines():
+        if line.startswith("\t"):
+            cases[-1][2].append(dict(field.split("=") for field in line.split()))
+        elif line and not line.startswith("#"):
+            cases.append((line[0] if line[0] in "?!" else "", line.lstrip("?!"), []))
+    return cases
+
+
+def print_definitions():
+    for number, (_, definition, _) in enumerate(read_cases()):
+        print(f"case{number}={definition}")
+    for number, line in enumerate((FIXTURE / "values.c").read_text().splitlines(), 1):
+        if line.strip():
+            print(f"line{number}=values.c:{number} $vars")
+
+
+def plain(value):
+    """A value as the cases write it."""
+    items = [item.strip('"').split("+0x0/")[0] for item in value.strip("{}").split(",")]
+    return ",".join(str(int(item, 16)) if item.startswith("0x") else item for item in items)
+
+
+def read_trace(lines):
+    hits, refused = defaultdict(list), set()
+    for line in lines:
+        if line.startswith("refused "):
+            refused.add(line.split()[1])
+        elif match := re.search(r"\b((?:case|line)\d+): \(.*?\)(.*)", line):
+            fields = {name: plain(value) for name, value in re.findall(r" (\w+)=(\S+)", match[2])}
+            missing = int(fields.pop("missing", 0))
+            hits[match[1]].append(
+                {name: value for bit, (name, value) in enumerate(fields.items()) if not missing >> bit & 1}
+            )
+    return hits, refused
+
+
+def judge(complete):
+    hits, refused = read_trace(sys.stdin)
+    faults, swept = [], 0
+    for number, (mark, definition, expected) in enumerate(read_cases()):
+        lenient = mark == "!" or (mark == "?" and not complete)
+        actual = hits[f"case{number}"]
+        if f"case{number}" in refused:
+            right = lenient
+        elif lenient:
+            right = len(actual) == len(expected) and all(a.items() <= e.items() for a, e in zip(actual, expected))
+        else:
+            right = actual == expected
+        if not right:
+            faults.append(f"{definition}\n  expected {expected}\n  got      {actual or 'nothing'}")
+    for event, event_hits in hits.items():
+        for name, value in (field for hit in event_hits for field in hit.items()):
+            if event.startswith("line") and (match := re.search(r"_(m?)(\d+)$", name)):
+                swept += 1
+                if int(value) != int(match[2]) * (-1 if match[1] else 1):
+                    faults.append(f"{event}: {name} is {value}")
+    if swept < LEAST_SWEPT:
+        faults.append(f"only {swept} values were seen on all the lines")
+    print("\n".join(faults) or f"all cases and {swept} values are right")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(print_definitions() if sys.argv[1] == "definitions" else judge("--complete" in sys.argv))
