@@ -24,9 +24,10 @@ static uint64_t target_of(const struct builder *builder, uint64_t address,
 
 	if (!relocation)
 		return address + (uint64_t)instruction.distance;
-	if (relocation->target == NO_ADDRESS || !builder->set->counts_from_end)
+	if (relocation->target == NO_ADDRESS || builder->set->addend == ADDEND_PLAIN)
 		return relocation->target;
-	return relocation->target + (end - relocation->address);
+	return relocation->target +
+	       ((builder->set->addend == ADDEND_FROM_END ? end : address) - relocation->address);
 }
 
 static bool decode_range(struct builder *builder, struct range range)

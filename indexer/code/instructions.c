@@ -154,45 +154,156 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 	return instruction;
 }
 
+/* Instructions whose bits under `mask` are `pattern`. */
+struct form {
+	uint32_t mask, pattern;
+	enum flow flow;
+	uint8_t shift, bits; /* of the distance */
+};
+
+/* `unit` is what the distance counts. */
+static struct instruction match(const struct form *forms, uint64_t word, uint32_t length, int unit)
+{
+	for (; forms->mask; forms++)
+		if ((word & forms->mask) == forms->pattern)
+			return (struct instruction){
+				length, forms->flow,
+				forms->bits ? unit * sign_extend(word >> forms->shift, forms->bits)
+					    : 0
+			};
+	return (struct instruction){ .length = length };
+}
+
+static struct instruction decode_words(const struct form *forms, struct bytes code)
+{
+	struct cursor in = cursor_over(code);
+	uint64_t word = get_fixed(&in, 4, false);
+
+	return match(forms, word, in.bad ? 0 : 4, 4);
+}
+
 static struct instruction decode_arm64(struct bytes code, const struct arch *arch)
 {
-	static const struct {
-		uint32_t mask, pattern;
-		enum flow flow;
-		uint8_t shift, bits; /* of the distance, which counts instructions */
-	} forms[] = {
+	static const struct form forms[] = {
 		{ 0xfc000000, 0x14000000, FLOW_JUMP, 0, 26 },	 /* b */
 		{ 0xff000000, 0x54000000, FLOW_BRANCH, 5, 19 },	 /* b.cond */
 		{ 0x7e000000, 0x34000000, FLOW_BRANCH, 5, 19 },	 /* cbz, cbnz */
 		{ 0x7e000000, 0x36000000, FLOW_BRANCH, 5, 14 },	 /* tbz, tbnz */
-		{ 0xfeff0000, 0xd61f0000, FLOW_INDIRECT, 0, 1 }, /* br */
-		{ 0xffff0000, 0xd65f0000, FLOW_STOP, 0, 1 },	 /* ret */
-		{ 0xffffffff, 0xd503201f, FLOW_FILLER, 0, 1 },	 /* nop */
-		{ 0xffffff3f, 0xd503241f, FLOW_FILLER, 0, 1 },	 /* bti */
+		{ 0xfeff0000, 0xd61f0000, FLOW_INDIRECT, 0, 0 }, /* br */
+		{ 0xffff0000, 0xd65f0000, FLOW_STOP, 0, 0 },	 /* ret */
+		{ 0xffffffff, 0xd503201f, FLOW_FILLER, 0, 0 },	 /* nop */
+		{ 0xffffff3f, 0xd503241f, FLOW_FILLER, 0, 0 },	 /* bti */
+		{ 0 },
 	};
-	struct cursor in = cursor_over(code);
-	uint64_t word = get_fixed(&in, 4, arch->big_endian);
 
-	for (size_t i = 0; i < COUNT_OF(forms); i++)
-		if ((word & forms[i].mask) == forms[i].pattern)
-			return (struct instruction){ 4, forms[i].flow,
-						     4 * sign_extend(word >> forms[i].shift,
-								     forms[i].bits) };
-	return (struct instruction){ .length = in.bad ? 0 : 4 };
+	(void)arch;
+	return decode_words(forms, code);
+}
+
+static struct instruction decode_ppc64le(struct bytes code, const struct arch *arch)
+{
+	static const struct form forms[] = {
+		{ 0xfc000003, 0x48000000, FLOW_JUMP, 2, 24 },	 /* b */
+		{ 0xfc000003, 0x40000000, FLOW_BRANCH, 2, 14 },	 /* bc */
+		{ 0xffffffff, 0x4e800420, FLOW_INDIRECT, 0, 0 }, /* bctr */
+		{ 0xffffffff, 0x4e800020, FLOW_STOP, 0, 0 },	 /* blr */
+		{ 0xffffffff, 0x60000000, FLOW_FILLER, 0, 0 },	 /* nop */
+		{ 0 },
+	};
+
+	(void)arch;
+	return decode_words(forms, code);
+}
+
+/* The first two bits give the length. The forms are of the first four bytes, or the only two. */
+static struct instruction decode_s390x(struct bytes code, const struct arch *arch)
+{
+	static const struct form forms[] = {
+		{ 0xffff0000, 0x07fe0000, FLOW_STOP, 0, 0 },	 /* br %r14 */
+		{ 0xfff00000, 0x07000000, FLOW_FILLER, 0, 0 },	 /* nopr */
+		{ 0xffff0000, 0x47000000, FLOW_FILLER, 0, 0 },	 /* nop */
+		{ 0xffff0000, 0xc0040000, FLOW_FILLER, 0, 0 },	 /* jgnop */
+		{ 0xfff00000, 0x07f00000, FLOW_INDIRECT, 0, 0 }, /* br */
+		{ 0xffff0000, 0xa7f40000, FLOW_JUMP, 0, 16 },	 /* j */
+		{ 0xff0f0000, 0xa7040000, FLOW_BRANCH, 0, 16 },	 /* brc */
+		{ 0xff0e0000, 0xa7060000, FLOW_BRANCH, 0, 16 },	 /* brct, brctg */
+		{ 0xfe000000, 0x84000000, FLOW_BRANCH, 0, 16 },	 /* brxh, brxle */
+		{ 0xffff0000, 0xc0f40000, FLOW_JUMP, 0, 0 },	 /* jg */
+		{ 0xff0f0000, 0xc0040000, FLOW_BRANCH, 0, 0 },	 /* brcl */
+		{ 0 },
+	};
+	static const uint8_t comparing_branches[] = { 0x44, 0x45, 0x64, 0x65, 0x76,
+						      0x77, 0x7c, 0x7d, 0x7e, 0x7f };
+	uint32_t length = !code.size || code.at[0] < 0x40 ? 2 : code.at[0] < 0xc0 ? 4 : 6;
+	struct cursor in = cursor_over(code);
+	uint64_t bytes = get_fixed(&in, length, arch->big_endian) << 8 * (6 - length);
+	struct instruction instruction = match(forms, bytes >> 16, in.bad ? 0 : length, 2);
+
+	if (bytes >> 40 == 0xc0)
+		instruction.distance = 2 * sign_extend(bytes, 32);
+	if (bytes >> 40 == 0xec &&
+	    memchr(comparing_branches, (int)(bytes & 0xff), sizeof(comparing_branches)))
+		instruction = (struct instruction){ length, FLOW_BRANCH,
+						    2 * sign_extend(bytes >> 16, 16) };
+	return instruction;
+}
+
+/* RISC-V scatters a distance: `order` says which bit of the word is bit 1, 2, ... of it. */
+static int64_t gather_distance(uint64_t word, const char *order)
+{
+	uint64_t distance = 0;
+	unsigned bits = 1;
+
+	for (; *order; order++)
+		distance |= (word >> *order & 1) << bits++;
+	return sign_extend(distance, bits);
+}
+
+static struct instruction decode_riscv64(struct bytes code, const struct arch *arch)
+{
+	static const struct form forms[] = {
+		{ 0x00000fff, 0x0000006f, FLOW_JUMP, 0, 0 },	 /* j */
+		{ 0x0000007f, 0x00000063, FLOW_BRANCH, 0, 0 },	 /* beq and its like */
+		{ 0xffffffff, 0x00008067, FLOW_STOP, 0, 0 },	 /* ret */
+		{ 0x00000fff, 0x00000067, FLOW_INDIRECT, 0, 0 }, /* jr */
+		{ 0xffffffff, 0x00000013, FLOW_FILLER, 0, 0 },	 /* nop */
+		{ 0x0000e003, 0x0000a001, FLOW_JUMP, 0, 0 },	 /* c.j */
+		{ 0x0000c003, 0x0000c001, FLOW_BRANCH, 0, 0 },	 /* c.beqz, c.bnez */
+		{ 0xffffffff, 0x00008082, FLOW_STOP, 0, 0 },	 /* c.ret */
+		{ 0x0000f07f, 0x00008002, FLOW_INDIRECT, 0, 0 }, /* c.jr */
+		{ 0xffffffff, 0x00000001, FLOW_FILLER, 0, 0 },	 /* c.nop */
+		{ 0 },
+	};
+	static const char jump[] = { 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 20,
+				     12, 13, 14, 15, 16, 17, 18, 19, 31, 0 };
+	static const char branch[] = { 8, 9, 10, 11, 25, 26, 27, 28, 29, 30, 7, 31, 0 };
+	static const char short_jump[] = { 3, 4, 5, 11, 2, 7, 6, 9, 10, 8, 12, 0 };
+	static const char short_branch[] = { 3, 4, 10, 11, 2, 5, 6, 12, 0 };
+	uint32_t length = code.size && (code.at[0] & 3) == 3 ? 4 : 2;
+	struct cursor in = cursor_over(code);
+	uint64_t word = get_fixed(&in, length, arch->big_endian);
+	struct instruction instruction = match(forms, word, in.bad ? 0 : length, 0);
+
+	if (instruction.flow == FLOW_JUMP)
+		instruction.distance = gather_distance(word, length == 4 ? jump : short_jump);
+	if (instruction.flow == FLOW_BRANCH)
+		instruction.distance = gather_distance(word, length == 4 ? branch : short_branch);
+	return instruction;
 }
 
 const struct instruction_set *instruction_set_of(const struct arch *arch)
 {
-	static const struct instruction_set x86 = { decode_x86, true },
-					    arm64 = { decode_arm64, false };
+	static const struct instruction_set sets[] = {
+		{ EM_X86_64, decode_x86, ADDEND_FROM_END },
+		{ EM_386, decode_x86, ADDEND_FROM_END },
+		{ EM_AARCH64, decode_arm64, ADDEND_PLAIN },
+		{ EM_PPC64, decode_ppc64le, ADDEND_PLAIN },
+		{ EM_RISCV, decode_riscv64, ADDEND_PLAIN },
+		{ EM_S390, decode_s390x, ADDEND_FROM_START },
+	};
 
-	switch (arch->machine) {
-	case EM_X86_64:
-	case EM_386:
-		return &x86;
-	case EM_AARCH64:
-		return &arm64;
-	default:
-		return NULL;
-	}
+	for (size_t i = 0; i < COUNT_OF(sets); i++)
+		if (sets[i].machine == arch->machine)
+			return &sets[i];
+	return NULL;
 }

@@ -20,12 +20,16 @@ struct instruction {
 	int64_t distance; /* of the target, from the instruction's start */
 };
 
+/* A jump's relocation may allow, in its addend, for where in the instruction it is. */
+enum addend { ADDEND_PLAIN, ADDEND_FROM_START, ADDEND_FROM_END };
+
 struct instruction_set {
+	uint16_t machine;
 	struct instruction (*decode)(struct bytes code, const struct arch *arch);
-	bool counts_from_end; /* a relocation's addend allows for the bytes up to the end */
+	enum addend addend;
 };
 
-/* NULL for an architecture whose code is not decoded. */
+/* NULL for 32-bit Arm, whose code mixes two encodings with data. */
 const struct instruction_set *instruction_set_of(const struct arch *arch);
 
 #endif

@@ -193,6 +193,31 @@ static bool always_meets(struct analysis *analysis, struct walk walk, uint32_t f
 	return false;
 }
 
+/*
+ * clang marks a statement wherever the line changes, so a line whose instructions
+ * are interleaved with another's has several in one straight run. An unrolled
+ * loop has too, but it repeats a column.
+ */
+static bool is_interleaved(const struct analysis *analysis, uint32_t number, uint32_t at)
+{
+	const struct row *rows = analysis->body->rows.at;
+	const struct step *step = &analysis->graph.steps.at[at];
+	bool found = false;
+
+	for (unsigned walked = 0; step->follows && !step->jump && !step->open && walked < MAX_WALK;
+	     walked++) {
+		step--;
+		for (uint32_t i = step->first_row; i < step->first_row + step->rows; i++) {
+			if (rows[i].file != rows[number].file || rows[i].line != rows[number].line)
+				continue;
+			if (rows[i].column == rows[number].column)
+				return false;
+			found |= analysis->statements[i].call == analysis->statements[number].call;
+		}
+	}
+	return found;
+}
+
 static bool is_entry(const struct scope *scope, const struct row *row, bool any_view)
 {
 	vec_each (entry, &scope->entries)
@@ -233,7 +258,9 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 
 	if (inlined && is_entry(scope, row, false))
 		return;
-	bool continues = always_meets(analysis, (struct walk){ .row = number }, step);
+	bool continues = always_meets(analysis, (struct walk){ .row = number }, step) ||
+			 (statement->owner && !statement->owner->column && row->column &&
+			  is_interleaved(analysis, number, step));
 
 	if (inlined && (statement->owner->column || !continues) &&
 	    is_copy_of_entry(analysis, number, step, scope))

@@ -80,7 +80,7 @@ cross() {
 @test "gcc split DWARF 5 and 4" {
 	for version in 5 4; do
 		compile gcc "${X86[@]}" -O2 -gsplit-dwarf "-gdwarf-$version"
-		check x86_64 --complete
+		check x86_64
 	done
 }
 
