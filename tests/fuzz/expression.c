@@ -1,0 +1,78 @@
+/* Evaluates an expression at a site of a small function, and takes some bits of the result. */
+#include "query/resolve/operand.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { ENTRY = 0x100, SIZE = 16 };
+
+/* A prologue, a steady frame, and an end about which the frame information says nothing. */
+static struct body small_body(struct arena *arena, struct bytes frame_base, bool everywhere)
+{
+	struct body body = { .frame_base.everywhere = everywhere };
+	struct scope scope = { .kind = SCOPE_FUNCTION };
+
+	vec_push(arena, &scope.ranges, (struct range){ ENTRY, ENTRY + SIZE });
+	vec_push(arena, &scope.entries, (struct point){ ENTRY, 0 });
+	vec_push(arena, &body.scopes, scope);
+	vec_push(arena, &body.rows, (struct row){ .address = ENTRY });
+	vec_push(arena, &body.rows, (struct row){ .address = ENTRY + 2 });
+	vec_push(arena, &body.frame_rules, (struct frame_rule){ ENTRY, 7, 8 });
+	vec_push(arena, &body.frame_rules, (struct frame_rule){ ENTRY + 4, 6, 16 });
+	vec_push(arena, &body.frame_rules, (struct frame_rule){ ENTRY + 12, NO_REGISTER, 0 });
+	vec_push(arena, &body.frame_base.locations,
+		 (struct location){ { ENTRY, 0 }, { ENTRY + SIZE - 1, 0 }, frame_base });
+	return body;
+}
+
+static void check_place(const struct place *place, uint64_t bits)
+{
+	require(place->kind != PLACE_NONE || place->why);
+	require(place->kind != PLACE_PIECES || place->pieces.count);
+	if (place->kind == PLACE_MEMORY || place->kind == PLACE_VALUE) {
+		require(place->value);
+
+		const struct value *value = value_low_bits(place->value, bits);
+
+		require((value->kind == VALUE_LOAD || value->kind == VALUE_OPERATION) ==
+			(value->left != NULL));
+	}
+	vec_each (piece, &place->pieces) {
+		require(piece->kind != PLACE_PIECES);
+		check_place(piece, bits);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const arches[] = { "x86_64", "i386", "arm64", "s390x" };
+	CLEANUP(arena_free) struct arena arena;
+	struct cursor in = cursor_over((struct bytes){ data, size });
+	struct scene scene;
+
+	arena_init(&arena);
+	if (size < sizeof(scene))
+		return 0;
+	memcpy(&scene, get_raw(&in, sizeof(scene)).at, sizeof(scene));
+
+	struct body body =
+		small_body(&arena, get_raw(&in, scene.frame_base_size), scene.address & SIZE);
+	struct module module = { 0 };
+	struct site site = { .module = &module,
+			     .body = scene.address < 7 * 2 * SIZE ? &body : NULL,
+			     .at.address = ENTRY + scene.address % SIZE };
+	struct query query = { .arena = &arena,
+			       .arch = arch_named(arches[scene.arch % COUNT_OF(arches)]) };
+
+	require(query.arch);
+
+	/* An index may be negative, so the offset wraps. */
+	struct operand operand = { .place = evaluate(&query, &site, &module, get_raw(&in, in.left)),
+				   .whole_bits = scene.whole_bits,
+				   .bit_offset = scene.bit_offset - UINT64_C(16) };
+	struct place part = operand_place(&query, &operand, scene.bits);
+
+	check_place(&operand.place, scene.bits);
+	check_place(&part, scene.bits);
+	require(part.kind != PLACE_PIECES && part.kind != PLACE_BYTES);
+	require(part.kind != PLACE_MEMORY || part.shift < 8);
+	return 0;
+}

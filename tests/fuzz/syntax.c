@@ -1,0 +1,89 @@
+/* Gives one text to every parser, and checks that what they accept is fit for kprobe_events. */
+#include <ctype.h>
+
+#include "query/syntax/definition.h"
+#include "query/syntax/filter.h"
+#include "schema/base/text.h"
+#include "tests/fuzz/fuzz.h"
+
+/* Leaves the error blank for the next parser. */
+static bool accepted(bool ok, struct error *error)
+{
+	require(ok || *error->message);
+	require(ok || error->code == ERROR_SYNTAX || error->code == ERROR_LIMIT ||
+		error->code == ERROR_UNSUPPORTED);
+	*error = (struct error){ 0 };
+	return ok;
+}
+
+/* The kernel splits words at blanks, commands at newlines and ';', and comments at '#'. */
+static void check_word(const char *word)
+{
+	require(!word || *word);
+	for (const char *c = word; c && *c; c++)
+		require(isgraph((unsigned char)*c) && !strchr("#;=", *c));
+}
+
+static void check_definition(const struct definition *definition, struct arena *arena)
+{
+	require(!definition->group || is_event_name(definition->group, true));
+	require(!definition->event || is_event_name(definition->event, false));
+	check_word(definition->group);
+	check_word(definition->event);
+	require(definition->point.function || definition->point.file);
+	require((definition->point.kind == POINT_PATTERN) == (definition->point.pattern != NULL));
+	require(*point_text(&definition->point, arena));
+	require(definition->arguments.count <= MAX_ARGUMENTS);
+	vec_each (argument, &definition->arguments) {
+		require(argument->base && (argument->kind != ARGUMENT_RAW || argument->atom));
+		require(!argument->name || strlen(argument->name) <= MAX_ARGUMENT_NAME);
+		require(argument->steps.count <= MAX_STEPS &&
+			argument->format.count <= MAX_ELEMENTS);
+		check_word(argument->name);
+		check_word(argument->base);
+		check_word(argument->format.name);
+	}
+}
+
+static void check_filter(const struct filter *filter, const char *text, struct arena *arena)
+{
+	const char *prefix = filter_prefix(filter, arena);
+	const char *names[] = { "",	   "a",	   "vfs_read",
+				"__crc_x", prefix, arena_printf(arena, "%.24s", text) };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		bool matches = filter_matches(filter, names[i]);
+		bool own = filter_matches_event(filter, "probe", names[i], "probe");
+		bool foreign = filter_matches_event(filter, "other", names[i], "probe");
+
+		require(!matches || starts_with(names[i], prefix));
+		require(strpbrk(text, ":/") || (own == matches && !foreign));
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	CLEANUP(arena_free) struct arena arena;
+	struct definition definition;
+	struct line_range range;
+	struct error error = { 0 };
+
+	arena_init(&arena);
+
+	char *text = strndup((const char *)data, size);
+
+	require(text);
+	if (accepted(definition_parse(text, &arena, &definition, &error), &error))
+		check_definition(&definition, &arena);
+	if (accepted(definition_parse_first_syntax(text, &arena, &definition, &error), &error))
+		check_definition(&definition, &arena);
+	if (accepted(line_range_parse(text, &arena, &range, &error), &error))
+		require(range.point.number <= range.last && range.last <= UINT32_MAX);
+
+	const struct filter *filter = filter_parse(text, &arena, &error);
+
+	if (accepted(filter, &error))
+		check_filter(filter, text, &arena);
+	free(text);
+	return 0;
+}

@@ -1,0 +1,52 @@
+/* Seeded random records of every stream, for the unit tests and the fuzzers. */
+#ifndef TESTS_UNIT_SAMPLE_H
+#define TESTS_UNIT_SAMPLE_H
+
+#include "schema/body.h"
+#include "schema/expression.h"
+#include "schema/name.h"
+#include "schema/object.h"
+#include "schema/source.h"
+#include "schema/type.h"
+
+/* `state` starts as the seed. What is rolled lives in `arena`. */
+struct dice {
+	uint64_t state;
+	struct arena *arena;
+};
+
+/* Below `limit`. */
+uint32_t roll(struct dice *dice, uint32_t limit);
+
+/* Of up to `bits` bits. Every length is as likely as another, and extremes are common. */
+uint64_t roll_bits(struct dice *dice, unsigned bits);
+
+struct bytes roll_bytes(struct dice *dice, uint32_t size_limit);
+
+/* Any operation, in its general form. */
+struct op roll_op(struct dice *dice);
+
+union sample {
+	struct body body;
+	struct unit unit;
+	struct label label;
+	barrier_vec barriers;
+	struct function function;
+	struct type type;
+	struct file file;
+	VEC(struct name) names;
+	struct object object;
+	struct build build;
+};
+
+union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);
+
+/* A block whose records are the samples of `count` seeds, each numbered by its seed. */
+struct plain_block sample_block(enum stream stream, uint64_t first_seed, uint32_t count,
+				struct arena *arena);
+
+/* False on damage. */
+bool sample_decode(enum stream stream, struct record record, struct arena *arena,
+		   union sample *sample);
+
+#endif
