@@ -1,0 +1,326 @@
+/* Every kind of record comes back as it was written, and is refused when it is cut short. */
+#include "tests/unit/unit.h"
+
+#include "tests/unit/sample.h"
+
+enum { SAMPLES = 400 };
+
+/* These compare `a` with `b`. */
+#define SAME(field) check(label, a->field == b->field)
+#define SAME_TEXT(field) check(label, same_text(a->field, b->field))
+#define SAME_BYTES(field) check(label, bytes_equal(a->field, b->field))
+#define COUNT(vec) same_count(label, a->vec.count, b->vec.count)
+
+static uint32_t same_count(const char *label, uint32_t written, uint32_t read)
+{
+	check(label, written == read);
+	return written;
+}
+
+static void compare_bindings(const char *label, const struct binding *a, const struct binding *b)
+{
+	SAME(variable);
+	SAME(everywhere);
+	for (uint32_t i = 0; i < COUNT(locations); i++) {
+		SAME(locations.at[i].start.address);
+		SAME(locations.at[i].start.view);
+		SAME(locations.at[i].end.address);
+		SAME(locations.at[i].end.view);
+		SAME_BYTES(locations.at[i].expression);
+	}
+}
+
+static void compare_scopes(const char *label, const struct scope *a, const struct scope *b)
+{
+	SAME(kind);
+	SAME(depth);
+	SAME(parent);
+	SAME(instance);
+	SAME(function);
+	SAME(unit);
+	SAME(block);
+	SAME(call_file);
+	SAME(call_line);
+	SAME(first_binding);
+	SAME(bindings);
+	for (uint32_t i = 0; i < COUNT(ranges); i++) {
+		SAME(ranges.at[i].start);
+		SAME(ranges.at[i].end);
+	}
+	for (uint32_t i = 0; i < COUNT(entries); i++) {
+		SAME(entries.at[i].address);
+		SAME(entries.at[i].view);
+	}
+}
+
+static void compare_bodies(const char *label, const struct body *a, const struct body *b)
+{
+	for (uint32_t i = 0; i < COUNT(scopes); i++)
+		compare_scopes(label, &a->scopes.at[i], &b->scopes.at[i]);
+	for (uint32_t i = 0; i < COUNT(bindings); i++)
+		compare_bindings(label, &a->bindings.at[i], &b->bindings.at[i]);
+	compare_bindings(label, &a->frame_base, &b->frame_base);
+	for (uint32_t i = 0; i < COUNT(rows); i++) {
+		SAME(rows.at[i].address);
+		SAME(rows.at[i].view);
+		SAME(rows.at[i].file);
+		SAME(rows.at[i].line);
+		SAME(rows.at[i].flags);
+	}
+	for (uint32_t i = 0; i < COUNT(frame_rules); i++) {
+		SAME(frame_rules.at[i].address);
+		SAME(frame_rules.at[i].reg);
+		SAME(frame_rules.at[i].offset);
+	}
+}
+
+static void compare_variable(const char *label, const struct variable *a, const struct variable *b)
+{
+	SAME_TEXT(name);
+	SAME(flags);
+	SAME(type);
+	SAME(line);
+	SAME(block);
+	SAME_BYTES(location);
+}
+
+static void compare_types(const char *label, const struct type *a, const struct type *b)
+{
+	SAME(kind);
+	SAME(encoding);
+	SAME(target);
+	SAME(size);
+	SAME_TEXT(name);
+	for (uint32_t i = 0; i < COUNT(members); i++) {
+		SAME_TEXT(members.at[i].name);
+		SAME(members.at[i].type);
+		SAME(members.at[i].bit_size);
+		SAME(members.at[i].value);
+	}
+	for (uint32_t i = 0; i < COUNT(definitions); i++) {
+		SAME(definitions.at[i].type);
+		for (uint32_t j = 0; j < COUNT(definitions.at[i].units); j++)
+			SAME(definitions.at[i].units.at[j]);
+	}
+}
+
+static void compare_objects(const char *label, const struct object *a, const struct object *b)
+{
+	SAME_TEXT(name);
+	SAME_BYTES(build_id);
+	SAME(flags);
+	SAME(base);
+	SAME(units);
+	SAME(bodies);
+	SAME(inline_instances);
+	SAME(symbols);
+	for (uint32_t i = 0; i < COUNT(sections); i++) {
+		SAME_TEXT(sections.at[i].name);
+		SAME(sections.at[i].flags);
+		SAME(sections.at[i].address);
+		SAME(sections.at[i].size);
+	}
+}
+
+static void compare(const char *label, enum stream stream, const union sample *a,
+		    const union sample *b)
+{
+	switch (stream) {
+	case STREAM_BODIES:
+		compare_bodies(label, &a->body, &b->body);
+		break;
+	case STREAM_UNITS:
+		SAME(unit.flags);
+		SAME(unit.file);
+		for (uint32_t i = 0; i < COUNT(unit.globals); i++)
+			compare_variable(label, &a->unit.globals.at[i], &b->unit.globals.at[i]);
+		break;
+	case STREAM_SYMBOLS:
+		SAME(label.address);
+		SAME(label.body);
+		for (uint32_t i = 0; i < COUNT(label.symbols); i++) {
+			SAME_TEXT(label.symbols.at[i].name);
+			SAME(label.symbols.at[i].size);
+			SAME(label.symbols.at[i].flags);
+			SAME(label.symbols.at[i].local_entry);
+		}
+		break;
+	case STREAM_BARRIERS:
+		for (uint32_t i = 0; i < COUNT(barriers); i++) {
+			SAME(barriers.at[i].start);
+			SAME(barriers.at[i].end);
+			SAME(barriers.at[i].reason);
+		}
+		break;
+	case STREAM_FUNCTIONS:
+		SAME_TEXT(function.name);
+		SAME(function.return_type);
+		SAME(function.file);
+		SAME(function.line);
+		for (uint32_t i = 0; i < COUNT(function.variables); i++)
+			compare_variable(label, &a->function.variables.at[i],
+					 &b->function.variables.at[i]);
+		break;
+	case STREAM_TYPES:
+		compare_types(label, &a->type, &b->type);
+		break;
+	case STREAM_FILES:
+		SAME_TEXT(file.path);
+		for (uint32_t i = 0; i < COUNT(file.uses); i++) {
+			SAME(file.uses.at[i].body);
+			SAME(file.uses.at[i].first_line);
+			SAME(file.uses.at[i].last_line);
+		}
+		break;
+	case STREAM_NAMES:
+		for (uint32_t i = 0; i < COUNT(names); i++) {
+			SAME_TEXT(names.at[i].text);
+			for (unsigned kind = 0; kind < NAME_KINDS; kind++)
+				for (uint32_t j = 0; j < COUNT(names.at[i].refs[kind]); j++)
+					SAME(names.at[i].refs[kind].at[j]);
+		}
+		break;
+	case STREAM_OBJECTS:
+		compare_objects(label, &a->object, &b->object);
+		break;
+	default:
+		check(label, stream == STREAM_BUILD);
+		SAME_TEXT(build.release);
+		SAME_TEXT(build.arch);
+		SAME(build.capabilities);
+		SAME(build.objects);
+		SAME(build.functions);
+		SAME(build.types);
+		SAME(build.files);
+		SAME(build.name_pages);
+	}
+}
+
+static struct block parse(struct plain_block plain, struct arena *arena)
+{
+	struct block block;
+
+	check("a written block", block_parse(plain.key, plain.bytes, arena, &block));
+	return block;
+}
+
+/* Writing stores into what is written, so the expected value is made anew from its seed. */
+static void records_round_trip(void **state)
+{
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++) {
+		struct block block = parse(sample_block(stream, 0, SAMPLES, *state), *state);
+
+		assert_int_equal(block.records, SAMPLES);
+		for (uint32_t seed = 0; seed < SAMPLES; seed++) {
+			const char *label =
+				arena_printf(*state, "stream %d, seed %u", stream, seed);
+			union sample written = sample_make(stream, seed, *state), read;
+			struct record record;
+
+			block_record(&block, seed, &record);
+			check(label, sample_decode(stream, record, *state, &read));
+			compare(label, stream, &written, &read);
+		}
+	}
+}
+
+static void a_cut_column_is_damage(void **state)
+{
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++) {
+		struct block block = parse(sample_block(stream, 0, 40, *state), *state);
+
+		for (uint32_t i = 0; i < block.records * block.columns; i++) {
+			uint32_t seed = i / block.columns, column = i % block.columns;
+			const char *label = arena_printf(*state, "stream %d, seed %u, column %u",
+							 stream, seed, column);
+			struct record record;
+			union sample read;
+
+			block_record(&block, seed, &record);
+			if (record.column[column].left--)
+				check(label, !sample_decode(stream, record, *state, &read));
+		}
+	}
+}
+
+/* Ends a draft's only record, and reads it. */
+static bool read_back(enum stream stream, struct draft *draft, struct arena *arena,
+		      union sample *read)
+{
+	struct record record;
+
+	draft_end_record(draft, key_make(stream, 1));
+
+	struct block block = parse(draft_finish(draft, arena), arena);
+
+	block_record(&block, 0, &record);
+	return sample_decode(stream, record, arena, read);
+}
+
+static void fields_of_a_later_release_are_ignored(void **state)
+{
+	union sample written = sample_make(STREAM_FUNCTIONS, 1, *state), read;
+	struct draft draft;
+
+	draft_init(&draft, *state, CODEC_COLUMNS + 1);
+	code_function(&(struct codec){ .out = &draft }, &written.function);
+	for (unsigned c = 0; c < draft.columns; c++)
+		put_text(&draft.column[c], "more");
+	assert_true(read_back(STREAM_FUNCTIONS, &draft, *state, &read));
+	compare("with more fields", STREAM_FUNCTIONS, &written, &read);
+}
+
+static void names_have_a_longest(void **state)
+{
+	for (int length = MAX_NAME; length <= MAX_NAME + 1; length++) {
+		struct name name = { .text = arena_printf(*state, "%0*d", length, 0) };
+		struct draft draft;
+		union sample read;
+
+		draft_init(&draft, *state, CODEC_COLUMNS);
+		name_encode(&draft, "", &name);
+		assert_int_equal(read_back(STREAM_NAMES, &draft, *state, &read),
+				 length == MAX_NAME);
+	}
+}
+
+/* Each view up to the last that a location names is a point, and points are limited. */
+static void a_body_that_fits_can_be_read(void **state)
+{
+	CLEANUP(arena_free) struct arena scratch;
+	struct scope scope = { .kind = SCOPE_FUNCTION, .bindings = 1 };
+	struct body body = { 0 };
+
+	arena_init(&scratch);
+	vec_push(*state, &scope.ranges, (struct range){ 0, 64 });
+	vec_push(*state, &scope.entries, (struct point){ 0, 0 });
+	vec_push(*state, &body.scopes, scope);
+	vec_make(*state, &body.bindings, 1);
+	for (uint64_t address = 0; address <= MAX_BODY_ITEMS / MAX_VIEW; address++) {
+		struct draft draft;
+		union sample read;
+
+		vec_push(
+			*state, &body.bindings.at->locations,
+			(struct location){ .start = { address, 0 }, .end = { address, MAX_VIEW } });
+		if (address && !body_fits(&body))
+			break;
+		draft_init(&draft, *state, BODY_COLUMNS);
+		body_encode(&body, &draft, &scratch);
+		assert_true(read_back(STREAM_BODIES, &draft, *state, &read));
+		compare_bodies("late views", &body, &read.body);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(records_round_trip),
+		TEST(a_cut_column_is_damage),
+		TEST(fields_of_a_later_release_are_ignored),
+		TEST(names_have_a_longest),
+		TEST(a_body_that_fits_can_be_read),
+	};
+
+	return cmocka_run_group_tests_name("records", tests, NULL, NULL);
+}

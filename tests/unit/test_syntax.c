@@ -1,0 +1,357 @@
+/* The grammar of perf-probe(1), and what probedex adds to it. */
+#include "tests/unit/unit.h"
+
+#include "query/syntax/definition.h"
+#include "query/syntax/filter.h"
+
+static struct definition parsed(const char *text, struct arena *arena)
+{
+	struct definition definition;
+	struct error error;
+
+	check(error.message, definition_parse(text, arena, &definition, &error));
+	return definition;
+}
+
+/* 0 if the text is accepted. */
+static enum error_code refusal(const char *text, struct arena *arena)
+{
+	struct definition definition;
+	struct error error;
+
+	return definition_parse(text, arena, &definition, &error) ? 0 : error.code;
+}
+
+static void check_point(const char *text, struct probe_point got, struct probe_point want)
+{
+	check(text, got.kind == want.kind && got.number == want.number && got.glob == want.glob);
+	check(text, same_text(got.function, want.function));
+	check(text, same_text(got.file, want.file));
+	check(text, same_text(got.pattern, want.pattern));
+}
+
+static void points(void **state)
+{
+	static const struct {
+		const char *text;
+		struct probe_point point;
+	} cases[] = {
+		{ "schedule", { POINT_ENTRY, .function = "schedule" } },
+		{ " schedule:12\tcpu\n", { POINT_LINE, "schedule", .number = 12 } },
+		{ "schedule+16", { POINT_OFFSET, "schedule", .number = 16 } },
+		{ "schedule+0x10", { POINT_OFFSET, "schedule", .number = 16 } },
+		{ "schedule%return", { POINT_RETURN, .function = "schedule" } },
+		{ "schedule*", { POINT_ENTRY, "schedule*", .glob = true } },
+		{ "vfs_[rw]*%return", { POINT_RETURN, "vfs_[rw]*", .glob = true } },
+		{ "f@kernel/sched.c", { POINT_ENTRY, "f", .file = "kernel/sched.c" } },
+		{ "f@sched.c:3", { POINT_LINE, "f", .file = "sched.c", .number = 3 } },
+		{ "f:3@sched.c", { POINT_LINE, "f", .file = "sched.c", .number = 3 } },
+		{ "sched.c:1234", { POINT_LINE, .file = "sched.c", .number = 1234 } },
+		{ "md/dm-io.c:010", { POINT_LINE, .file = "md/dm-io.c", .number = 10 } },
+		{ "@sched.c:7", { POINT_LINE, .file = "sched.c", .number = 7 } },
+		{ "f;update_rq*", { POINT_PATTERN, "f", .pattern = "update_rq*" } },
+		{ "a.c;rq=cpu_rq*", { POINT_PATTERN, .file = "a.c", .pattern = "rq=cpu_rq*" } },
+		{ "f;a = b cpu", { POINT_PATTERN, "f", .pattern = "a=b" } },
+		{ "f\\@GLIBC_2.2.5", { POINT_ENTRY, .function = "f@GLIBC_2.2.5" } },
+		{ "f.isra.0+4", { POINT_OFFSET, "f.isra.0", .number = 4 } },
+		{ "f.cold", { POINT_ENTRY, .function = "f.cold" } },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		check_point(cases[i].text, parsed(cases[i].text, *state).point, cases[i].point);
+}
+
+static void points_are_written_back_as_perf_does(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "f", "f" },
+		{ "f+0x10", "f+16" },
+		{ "f@a.c:3", "f:3@a.c" },
+		{ "a.c:3", "@a.c:3" },
+		{ "f@a.c%return", "f%return@a.c" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct probe_point point = parsed(cases[i][0], *state).point;
+
+		assert_string_equal(point_text(&point, *state), cases[i][1]);
+		check_point(cases[i][1], parsed(cases[i][1], *state).point, point);
+	}
+}
+
+static void event_names(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "f:3 a=b", NULL, NULL },
+		{ "f;a=b", NULL, NULL },
+		{ "mine=f:3", NULL, "mine" },
+		{ "my-group:_e1=f", "my-group", "_e1" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct definition got = parsed(cases[i][0], *state);
+
+		check(cases[i][0], same_text(got.group, cases[i][1]));
+		check(cases[i][0], same_text(got.event, cases[i][2]));
+		check(cases[i][0], same_text(got.point.function, "f"));
+	}
+}
+
+/* The argument's parts with blanks between them, and its steps in the order they are taken. */
+static const char *spelled_out(const struct argument *argument, struct arena *arena)
+{
+	const struct format *format = &argument->format;
+	const char *text = argument->base;
+
+	if (argument->name)
+		text = arena_printf(arena, "%s = %s", argument->name, text);
+	vec_each (step, &argument->steps) {
+		int number = (int)step->number;
+
+		if (step->kind == STEP_CAST)
+			text = arena_printf(arena, "%s (%s,%s,%d)", text, step->keyword, step->name,
+					    number);
+		else if (step->kind == STEP_INDEX)
+			text = arena_printf(arena, "%s [%d]", text, number);
+		else if (step->kind == STEP_DEREF)
+			text = arena_printf(arena, "%s *", text);
+		else
+			text = arena_printf(arena, "%s %s%s", text,
+					    step->kind == STEP_ARROW ? "->" : ".", step->name);
+	}
+	if (format->name)
+		text = arena_printf(arena, "%s :%s,%u,%u", text, format->name, format->bits,
+				    format->count);
+	return arena_printf(arena, "%s%s", text, argument->user ? " user" : "");
+}
+
+static void arguments(void **state)
+{
+	static const struct {
+		enum argument_kind kind;
+		const char *text, *parts;
+	} cases[] = {
+		{ ARGUMENT_VARIABLE, "cpu", "cpu" },
+		{ ARGUMENT_VARIABLE, "n=a->b.c[2]:u32", "n = a ->b .c [2] :u32,32,0" },
+		{ ARGUMENT_VARIABLE, "a[-1][0x10]:x", "a [-1] [16] :x,0,0" },
+		{ ARGUMENT_VARIABLE, "buf:string@user", "buf :string,0,0 user" },
+		{ ARGUMENT_VARIABLE, "buf@user:ustring", "buf :ustring,0,0 user" },
+		{ ARGUMENT_VARIABLE, "flags:b4@2/32", "flags :b4@2/32,32,0" },
+		{ ARGUMENT_VARIABLE, "a:s16[64]", "a :s16,16,64" },
+		{ ARGUMENT_VARIABLE, "*p->q", "p ->q *" },
+		{ ARGUMENT_VARIABLE, "(*p).q", "p * .q" },
+		{ ARGUMENT_VARIABLE, "*(unsigned long **)p", "p (,unsigned long,2) *" },
+		{ ARGUMENT_RAW, "((const struct file *)%di)->f", "%di (struct,file,1) ->f" },
+		{ ARGUMENT_RAW, "+8(-u16(%sp)):x64", "+8(-u16(%sp)) :x64,64,0" },
+		{ ARGUMENT_RAW, "@jiffies+8", "@jiffies+8" },
+		{ ARGUMENT_RAW, "@0xffffffff81000000", "@0xffffffff81000000" },
+		{ ARGUMENT_RAW, "s=$stack3", "s = $stack3" },
+		{ ARGUMENT_RAW, "\\-5", "\\-5" },
+		{ ARGUMENT_RAW, "\\\"text\"", "\\\"text\"" },
+		{ ARGUMENT_RETVAL, "$retval->a", "$retval ->a" },
+		{ ARGUMENT_PARAMS, "$params", "$params" },
+		{ ARGUMENT_VARS, "$vars", "$vars" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct definition got =
+			parsed(arena_printf(*state, "f a %s z", cases[i].text), *state);
+
+		check(cases[i].text,
+		      got.arguments.count == 3 && got.arguments.at[1].kind == cases[i].kind);
+		assert_string_equal(spelled_out(&got.arguments.at[1], *state), cases[i].parts);
+	}
+}
+
+static void bad_definitions_are_refused(void **state)
+{
+	static const char *const cases[] = {
+		"",	   "a.c",	"a.c+4",	"a.c%return",  "f:",
+		"f:x",	   "f:-1",	"f+",		"f:1+2",       "f:1%return",
+		"f+1;a",   "f;",	"f@",		"f@a.c@b.c",   "f%ret",
+		"=f",	   "e=",	"1e=f",		"a-b=f",       ":e=f",
+		"g/h:e=f", "f a->",	"f a[",		"f a[b]",      "f (a",
+		"f a:",	   "f a:u7",	"f a:u08",	"f a:b0@0/8",  "f a:b4@6/8",
+		"f 1=a",   "f n=$vars", "f $params:u8", "f +8(a)",     "f +8(%di",
+		"f %",	   "f %di;p:x", "f %di#",	"f \\\"a;b\"", "f \\\"a\\\nb\"",
+		"f a\033", "e\\\np=f",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		check(cases[i], refusal(cases[i], *state) == ERROR_SYNTAX);
+	assert_int_equal(refusal("%sdt_libc:setjmp", *state), ERROR_UNSUPPORTED);
+	assert_int_equal(refusal("sdt_libc:setjmp", *state), ERROR_UNSUPPORTED);
+	assert_int_equal(refusal("0xffffffff81000000", *state), ERROR_UNSUPPORTED);
+}
+
+static const char *repeated(const char *before, const char *unit, unsigned count, const char *after,
+			    struct arena *arena)
+{
+	string_vec units;
+
+	vec_make(arena, &units, count);
+	vec_each (each, &units)
+		*each = unit;
+	return arena_printf(arena, "%s%s%s", before, strings_join(arena, &units, "", count), after);
+}
+
+static void limits_are_exact(void **state)
+{
+	static const struct {
+		const char *before, *unit, *after;
+		unsigned most;
+		enum error_code code;
+	} cases[] = {
+		{ "", "f", "", MAX_DEFINITION, ERROR_LIMIT },
+		{ "f", " a", "", MAX_ARGUMENTS, ERROR_LIMIT },
+		{ "f ", "*", "a", MAX_NESTING, ERROR_LIMIT },
+		{ "f a", ".b", "", MAX_STEPS, ERROR_LIMIT },
+		{ "f ", "n", "=a", MAX_ARGUMENT_NAME, ERROR_LIMIT },
+		{ "", "e", "=f", MAX_EVENT_NAME, ERROR_SYNTAX },
+		{ "", "g", ":e=f", MAX_EVENT_NAME, ERROR_SYNTAX },
+	};
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		for (unsigned over = 0; over < 2; over++)
+			check(cases[i].unit,
+			      refusal(repeated(cases[i].before, cases[i].unit, cases[i].most + over,
+					       cases[i].after, *state),
+				      *state) == (over ? cases[i].code : 0));
+	assert_int_equal(refusal("f a:u8[65]", *state), ERROR_LIMIT);
+	assert_non_null(filter_parse(repeated("", "!", MAX_NESTING, "a", *state), *state, &error));
+	assert_null(filter_parse(repeated("", "!", MAX_NESTING + 1, "a", *state), *state, &error));
+	assert_int_equal(error.code, ERROR_LIMIT);
+}
+
+static void the_first_syntax(void **state)
+{
+	static const char *const bad[] = {
+		"p", "p:e", "x:e f", "pe f", "p: f", "r:e f+4", "r f:3"
+	};
+	struct definition got;
+	struct error error;
+
+	assert_true(definition_parse_first_syntax("p:g/e f+4@a.c a b", *state, &got, &error));
+	check("p",
+	      same_text(got.group, "g") && same_text(got.event, "e") && got.arguments.count == 2);
+	check_point("p", got.point,
+		    (struct probe_point){ POINT_OFFSET, "f", .file = "a.c", .number = 4 });
+	assert_true(definition_parse_first_syntax("r:e f $rv", *state, &got, &error));
+	check("r",
+	      !got.group && got.arguments.count == 1 && got.arguments.at->kind == ARGUMENT_RETVAL);
+	check_point("r", got.point, (struct probe_point){ POINT_RETURN, .function = "f" });
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		check(bad[i], !definition_parse_first_syntax(bad[i], *state, &got, &error) &&
+				      error.code == ERROR_SYNTAX);
+}
+
+static void line_ranges(void **state)
+{
+	static const struct {
+		const char *text, *function, *file;
+		uint64_t first, last;
+	} cases[] = {
+		{ "f", "f", NULL, 0, UINT32_MAX },
+		{ "f:5", "f", NULL, 5, UINT32_MAX },
+		{ "f:5-5", "f", NULL, 5, 5 },
+		{ "f@a.c:10+20", "f", "a.c", 10, 29 },
+		{ "f:10-20@a.c", "f", "a.c", 10, 20 },
+		{ "source.c", NULL, "source.c", 0, UINT32_MAX },
+		{ "dm-io.c:100-120", NULL, "dm-io.c", 100, 120 },
+	};
+	static const char *const bad[] = { "",	    ":5",  "f:5-4",    "f:5+0", "f:5-",
+					   "f:5-x", "f+4", "f%return", "f;a",	"f g" };
+	struct line_range got;
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const char *text = cases[i].text;
+
+		check(text, line_range_parse(text, *state, &got, &error));
+		check(text, same_text(got.point.function, cases[i].function));
+		check(text, same_text(got.point.file, cases[i].file));
+		check(text, got.point.number == cases[i].first && got.last == cases[i].last);
+	}
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		check(bad[i], !line_range_parse(bad[i], *state, &got, &error) &&
+				      error.code == ERROR_SYNTAX);
+}
+
+static const struct filter *filter_of(const char *text, struct arena *arena)
+{
+	struct error error;
+	const struct filter *filter = filter_parse(text, arena, &error);
+
+	check(error.message, filter);
+	return filter;
+}
+
+static void filters(void **state)
+{
+	/* A filter, a name that it takes, one that it leaves, and its prefix. */
+	static const char *const cases[][4] = {
+		{ "foo* | bar*", "barn", "baz", "" },
+		{ "foo* & *bar", "foobar", "foo", "foo" },
+		{ "!__k???tab_* & !__crc_*", "jiffies", "__ksymtab_f", "" },
+		{ "a | b & c", "a", "b", "" },
+		{ "(a | b) & !a", "b", "a", "" },
+		{ "!a & ?", "b", "ab", "" },
+		{ "x[!a-c]", "xd", "xb", "x" },
+		{ "a\\*", "a*", "ab", "a" },
+	};
+	static const char *const bad[] = {
+		"", "!", "a &", "| a", "a b", "(a", "a)", "()", "a && b"
+	};
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct filter *filter = filter_of(cases[i][0], *state);
+
+		check(cases[i][0], filter_matches(filter, cases[i][1]));
+		check(cases[i][0], !filter_matches(filter, cases[i][2]));
+		assert_string_equal(filter_prefix(filter, *state), cases[i][3]);
+	}
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		check(bad[i], !filter_parse(bad[i], *state, &error) && error.code == ERROR_SYNTAX);
+}
+
+static void a_filter_reaches_other_groups_only_by_naming_one(void **state)
+{
+	static const struct {
+		const char *text;
+		bool own, other;
+	} cases[] = {
+		{ "*", true, false },	   { "!x", true, false },
+		{ "*:*", true, true },	   { "other:e", false, true },
+		{ "oth*/e", false, true }, { "e | third:*", true, false },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct filter *filter = filter_of(cases[i].text, *state);
+
+		check(cases[i].text,
+		      filter_matches_event(filter, "probe", "e", "probe") == cases[i].own);
+		check(cases[i].text,
+		      filter_matches_event(filter, "other", "e", "probe") == cases[i].other);
+	}
+	assert_true(filter_matches_event(filter_of("e", *state), "other", "e", NULL));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(points),
+		TEST(points_are_written_back_as_perf_does),
+		TEST(event_names),
+		TEST(arguments),
+		TEST(bad_definitions_are_refused),
+		TEST(limits_are_exact),
+		TEST(the_first_syntax),
+		TEST(line_ranges),
+		TEST(filters),
+		TEST(a_filter_reaches_other_groups_only_by_naming_one),
+	};
+
+	return cmocka_run_group_tests_name("syntax", tests, NULL, NULL);
+}
