@@ -347,12 +347,12 @@ static void roll_build(struct dice *dice, struct build *build)
 }
 
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
-#define CODED_STREAMS(X)                                                          \
-	X(STREAM_UNITS, unit)                                                     \
-	X(STREAM_SYMBOLS, label)                                                  \
-	X(STREAM_BARRIERS, barriers)                                              \
-	X(STREAM_FUNCTIONS, function) X(STREAM_TYPES, type) X(STREAM_FILES, file) \
-		X(STREAM_OBJECTS, object) X(STREAM_BUILD, build)
+#define CODED_STREAMS(X)              \
+	X(STREAM_UNITS, unit)         \
+	X(STREAM_SYMBOLS, label)      \
+	X(STREAM_BARRIERS, barriers)  \
+	X(STREAM_FUNCTIONS, function) \
+	X(STREAM_TYPES, type) X(STREAM_FILES, file) X(STREAM_OBJECTS, object) X(STREAM_BUILD, build)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {
