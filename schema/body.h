@@ -31,7 +31,7 @@ static inline int point_order(struct point a, struct point b)
 
 enum row_flag {
 	ROW_STATEMENT = 1,
-	ROW_CONTINUES = 2, /* a statement that is only ever reached from within its own line */
+	ROW_CONTINUES = 2, /* a statement whose line's execution another row stands for */
 	ROW_PROLOGUE_END = 4,
 };
 

@@ -282,6 +282,20 @@ static void put_frame(struct encoder *encoder)
 	}
 }
 
+/* A point brings every earlier view at its address with it. */
+static uint64_t count_points(const struct body *body)
+{
+	CLEANUP(arena_free) struct arena scratch;
+	struct encoder encoder = { .body = body, .scratch = &scratch };
+	uint64_t points = 0;
+
+	arena_init(&scratch);
+	gather_slots(&encoder);
+	vec_each (slot, &encoder.slots)
+		points += slot->views;
+	return points;
+}
+
 bool body_fits(const struct body *body)
 {
 	uint64_t points = body->rows.count;
@@ -294,7 +308,7 @@ bool body_fits(const struct body *body)
 	vec_each (binding, &body->bindings)
 		points += 2 * (uint64_t)binding->locations.count;
 	return points < MAX_BODY_ITEMS / 2 && body->scopes.count < MAX_BODY_ITEMS &&
-	       body->bindings.count < MAX_BODY_ITEMS;
+	       body->bindings.count < MAX_BODY_ITEMS && count_points(body) < MAX_BODY_ITEMS;
 }
 
 void body_encode(const struct body *body, struct draft *draft, struct arena *scratch)

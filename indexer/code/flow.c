@@ -5,6 +5,7 @@
 struct edge {
 	uint32_t from;
 	uint64_t target;
+	bool always;
 };
 
 struct builder {
@@ -48,15 +49,18 @@ static bool decode_range(struct builder *builder, struct range range)
 		if (flow == FLOW_BRANCH || flow == FLOW_JUMP)
 			vec_push(builder->arena, &builder->edges,
 				 (struct edge){ graph->steps.count,
-						target_of(builder, address, instruction) });
+						target_of(builder, address, instruction),
+						flow == FLOW_JUMP });
 
 		/* A jump label is a no-op or a jump as built, and either once the kernel runs. */
 		for (; label < image->jump_labels.count &&
 		       image->jump_labels.at[label].address <= address;
 		     label++) {
+			if (flow == FLOW_JUMP)
+				vec_last(&builder->edges)->always = false;
 			vec_push(builder->arena, &builder->edges,
 				 (struct edge){ graph->steps.count,
-						image->jump_labels.at[label].target });
+						image->jump_labels.at[label].target, false });
 			flow = FLOW_BRANCH;
 		}
 
@@ -64,11 +68,15 @@ static bool decode_range(struct builder *builder, struct range range)
 		vec_push(builder->arena, &graph->steps,
 			 (struct step){ .address = address,
 					.follows = follows,
-					.open = flow != FLOW_FILLER });
+					.open = flow != FLOW_FILLER,
+					.next = flow == FLOW_ON || flow == FLOW_FILLER
+							? graph->steps.count + 2
+							: 0 });
 		builder->indirect |= flow == FLOW_INDIRECT;
 		follows = flow == FLOW_ON || flow == FLOW_FILLER || flow == FLOW_BRANCH;
 		address += get_raw(&code, instruction.length).size;
 	}
+	vec_last(&graph->steps)->next = 0;
 	return true;
 }
 
@@ -83,6 +91,8 @@ static void link_jumps(struct builder *builder, uint64_t entry)
 			vec_push(builder->arena, &graph->jumps,
 				 (struct jump){ edge->from, graph->steps.at[rank].jump });
 			graph->steps.at[rank].jump = graph->jumps.count;
+			if (edge->always)
+				graph->steps.at[edge->from].next = rank + 1;
 		}
 	}
 

@@ -8,6 +8,7 @@ struct step {
 	uint64_t address;
 	uint32_t first_row, rows; /* the body's rows at this address */
 	uint32_t jump;		  /* 1 + the first of the jumps that lead here, or 0 */
+	uint32_t next;		  /* 1 + the only step that can come after it, or 0 */
 	bool follows;		  /* the step before falls through to this one */
 	bool open;		  /* it can be reached from somewhere that we cannot see */
 };

@@ -226,6 +226,15 @@ static bool is_entry(const struct scope *scope, const struct row *row, bool any_
 	return false;
 }
 
+static bool is_any_entry(const struct analysis *analysis, uint32_t number)
+{
+	const struct statement *statement = &analysis->statements[number];
+
+	return !statement->owner || statement->instance == NO_SCOPE ||
+	       is_entry(&analysis->body->scopes.at[statement->instance],
+			&analysis->body->rows.at[number], true);
+}
+
 /* Only GCC gives a function's column. */
 static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_t step,
 			     const struct scope *scope)
@@ -270,6 +279,33 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 		row->flags |= ROW_CONTINUES;
 }
 
+/*
+ * A start that always runs on into another start of its line, which other paths
+ * need, would only repeat that one's hit.
+ */
+static bool runs_into_start(const struct analysis *analysis, uint32_t number,
+			    const struct step *step)
+{
+	const struct row *rows = analysis->body->rows.at;
+	uint32_t row = number + 1;
+
+	for (unsigned walked = 0; walked < MAX_WALK; walked++) {
+		for (; row < step->first_row + step->rows; row++) {
+			if (analysis->statements[row].call != analysis->statements[number].call)
+				continue;
+			if (rows[row].line != rows[number].line || row == number)
+				return false;
+			if (!(rows[row].flags & ROW_CONTINUES))
+				return walked && !is_any_entry(analysis, row);
+		}
+		if (!step->next)
+			return false;
+		step = &analysis->graph.steps.at[step->next - 1];
+		row = step->first_row;
+	}
+	return false;
+}
+
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
 			struct arena *scratch)
 {
@@ -286,5 +322,11 @@ void statements_analyse(const struct image *image, struct batch *batch, struct b
 			if (analysis.statements[row].call)
 				analyse_row(&analysis, row,
 					    (uint32_t)(step - analysis.graph.steps.at));
+	vec_each (step, &analysis.graph.steps)
+		for (uint32_t row = step->first_row; row < step->first_row + step->rows; row++)
+			if (analysis.statements[row].call &&
+			    !(body->rows.at[row].flags & ROW_CONTINUES) &&
+			    runs_into_start(&analysis, row, step))
+				body->rows.at[row].flags |= ROW_CONTINUES;
 	arena_rewind(scratch, mark);
 }

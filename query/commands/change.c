@@ -114,7 +114,7 @@ bool command_delete(struct session *session)
 			    "groups than " DEFAULT_GROUP,
 			    strings_join(query->arena, &session->options->deletions, " or ", 4));
 
-	CLEANUP(release_signals) sigset_t before = hold_signals();
+	__attribute__((unused)) CLEANUP(release_signals) sigset_t before = hold_signals();
 
 	return delete_all(session, &tracefs, &doomed);
 }
@@ -237,7 +237,7 @@ bool command_add(struct session *session)
 	    !find_doomed(session, &tracefs, &doomed))
 		return false;
 
-	CLEANUP(release_signals) sigset_t before = hold_signals();
+	__attribute__((unused)) CLEANUP(release_signals) sigset_t before = hold_signals();
 
 	if (!delete_all(session, &tracefs, &doomed) ||
 	    !events_claim_names(session, options->dry_run && doomed.count ? NULL : &tracefs,

@@ -11,7 +11,8 @@ struct machine {
 	struct place place; /* if an operation has said what the piece so far is */
 	bool placed;
 	struct place whole;
-	bool nested; /* this is a frame base, which cannot have one of its own */
+	unsigned steps; /* run so far, with those of frame bases */
+	bool nested;	/* this is a frame base, which cannot have one of its own */
 };
 
 static struct place run(struct machine *machine, struct bytes expression);
@@ -201,13 +202,16 @@ static void push_frame_base(struct machine *machine, int64_t offset)
 	const struct location *location = site->body && !machine->nested
 						  ? location_at(&site->body->frame_base, site->at)
 						  : NULL;
-	struct machine inner = {
-		.query = machine->query, .site = site, .module = site->module, .nested = true
-	};
+	struct machine inner = { .query = machine->query,
+				 .site = site,
+				 .module = site->module,
+				 .steps = machine->steps,
+				 .nested = true };
 	struct place base =
 		location ? run(&inner, location->expression)
 			 : no_place("is on the stack, and its function has no frame base here");
 
+	machine->steps = inner.steps;
 	if (base.kind != PLACE_MEMORY && base.kind != PLACE_VALUE)
 		give_up(machine, base.why ? base.why : "has a frame base that makes no sense");
 	else if (base.kind == PLACE_VALUE && site->body->frame_base.everywhere)
@@ -519,11 +523,11 @@ static struct place run(struct machine *machine, struct bytes expression)
 {
 	struct cursor in = cursor_over(expression);
 
-	for (unsigned steps = 0; in.left; steps++) {
+	while (in.left) {
 		struct op op = op_decode(&in);
 
-		if (steps >= MAX_STEPS_RUN)
-			cursor_spoil(&in);
+		if (in.bad || ++machine->steps > MAX_STEPS_RUN)
+			return no_place("has a location expression that makes no sense");
 		if (op.code == OP_BRA) {
 			const struct value *condition = pop(machine);
 
@@ -535,7 +539,7 @@ static struct place run(struct machine *machine, struct bytes expression)
 		if (op.code != OP_SKIP)
 			execute(machine, &op);
 		else if (!machine->placed)
-			in = seek(expression, op.number, &steps);
+			in = seek(expression, op.number, &machine->steps);
 	}
 	if (in.bad || (machine->whole.pieces.count && (machine->placed || machine->depth)))
 		return no_place("has a location expression that makes no sense");

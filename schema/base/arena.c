@@ -4,11 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
-/* AddressSanitizer sees an overrun only if each allocation is a chunk of its own. */
-#ifdef PROBEDEX_SANITIZED
-enum { CHUNK_SIZE = 48 };
-#else
 enum { CHUNK_SIZE = 64 * 1024 - 64 };
+
+/* AddressSanitizer sees an overrun only if poisoned bytes follow each allocation. */
+#ifdef PROBEDEX_SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(at, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(at, size) ((void)0)
+enum { RED_ZONE = 0 };
 #endif
 
 void arena_init(struct arena *arena)
@@ -31,12 +36,18 @@ void arena_rewind(struct arena *arena, void *mark)
 	obstack_free(&arena->stack, mark);
 }
 
-void *arena_alloc(struct arena *arena, size_t size)
+/* obstack_alloc() aligns a pointer by adding to a null one. */
+__attribute__((no_sanitize("pointer-overflow"))) void *arena_alloc(struct arena *arena, size_t size)
 {
 	/* An obstack counts in int. */
 	if (size > INT32_MAX / 2)
 		obstack_alloc_failed_handler();
-	return obstack_alloc(&arena->stack, (int)size);
+
+	char *at = obstack_alloc(&arena->stack, (int)size + RED_ZONE);
+
+	ASAN_UNPOISON_MEMORY_REGION(at, size);
+	ASAN_POISON_MEMORY_REGION(at + size, RED_ZONE);
+	return at;
 }
 
 void *arena_zalloc(struct arena *arena, size_t size)

@@ -66,6 +66,11 @@ static size_t printable_length(const uint8_t *text)
 		return text[0] == '\t' || (text[0] >= ' ' && text[0] != 0x7f);
 	if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0))
 		return 0;
+	/* Overlong forms, surrogates, and what is past U+10FFFF. */
+	if (text[1] < 0xa0 ? text[0] == 0xe0 : text[0] == 0xed)
+		return 0;
+	if (text[1] < 0x90 ? text[0] == 0xf0 : text[0] == 0xf4)
+		return 0;
 
 	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
 

@@ -33,7 +33,7 @@ check() {
 cross() {
 	for level in -O2 -O0; do
 		compile clang "--target=$2" -fuse-ld=lld "$level" "${@:3}"
-		check "$1"
+		if [ "$1" = arm ]; then check arm --repeats; else check "$1"; fi
 	done
 }
 

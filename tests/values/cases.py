@@ -2,7 +2,10 @@
 """The definitions to try on the values fixture, and the verdict on their hits.
 
     cases.py definitions             prints them, each with an event name
-    cases.py judge [--complete]      reads a trace, and fails unless it is right
+    cases.py judge [OPTION]          reads a trace, and fails unless it is right
+
+--complete allows no gaps. --repeats allows a hit to come twice, as it may where
+the indexer does not follow jumps.
 
 A trace has ftrace's lines, and "refused EVENT" for each definition that was.
 Besides the listed cases, every line of values.c is probed with $vars, and each
@@ -11,6 +14,7 @@ variable whose name ends in a number must hold it.
 import re
 import sys
 from collections import defaultdict
+from itertools import groupby
 from pathlib import Path
 
 FIXTURE = Path(__file__).resolve().parent.parent / "fixtures" / "values"
@@ -55,12 +59,14 @@ def read_trace(lines):
     return hits, refused
 
 
-def judge(complete):
+def judge(complete, repeats):
     hits, refused = read_trace(sys.stdin)
     faults, swept = [], 0
     for number, (mark, definition, expected) in enumerate(read_cases()):
         lenient = mark == "!" or (mark == "?" and not complete)
         actual = hits[f"case{number}"]
+        if repeats and len(actual) > len(expected):
+            actual = [hit for hit, _ in groupby(actual)]
         if f"case{number}" in refused:
             right = lenient
         elif lenient:
@@ -82,4 +88,4 @@ def judge(complete):
 
 
 if __name__ == "__main__":
-    sys.exit(print_definitions() if sys.argv[1] == "definitions" else judge("--complete" in sys.argv))
+    sys.exit(print_definitions() if sys.argv[1] == "definitions" else judge("--complete" in sys.argv, "--repeats" in sys.argv))
