@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# Builds the fixture kernel and its modules, and reads expected values from them with binutils.
+
+load ../helpers
+
+SOURCE=$FIXTURES/kernel
+UNITS=(init.c fs/open.c net/open.c lib/fsopen.c)
+CODE_FLAGS=("${FIXTURE_FLAGS[@]}" -O2 -mno-red-zone -mcmodel=kernel -fcf-protection=none)
+
+# link_kernel OUTPUT FILE_OR_FLAG...: paths are absolute, or relative to the fixture's source.
+link_kernel() {
+	local image
+	image=$(realpath -m "$1")
+	(cd "$SOURCE" && gcc "${CODE_FLAGS[@]}" -T vmlinux.lds \
+		-Wl,-e,_stext,--no-warn-rwx-segments -o "$image" "${@:2}")
+}
+
+# build_module OUTPUT NAME [FLAG...]
+build_module() {
+	local image
+	image=$(realpath -m "$1")
+	(cd "$FIXTURES" && gcc "${CODE_FLAGS[@]}" -r "-DNAME=$2" -o "$image" modules/module.c "${@:3}")
+}
+
+# Sets BUILT to a directory with vmlinux, two modules, and all.db, their index.
+# It is made once for a run of bats, and tests do not change it.
+build_fixture() {
+	export BUILT=$BATS_SUITE_TMPDIR/cli
+	export VMLINUX=$BUILT/vmlinux INDEX=$BUILT/all.db
+	(
+		flock 9
+		[ ! -f "$INDEX" ] || exit 0
+		mkdir -p "$BUILT"
+		link_kernel "$VMLINUX" "${UNITS[@]}"
+		build_module "$BUILT/net-one.ko" one
+		build_module "$BUILT/two.ko" two
+		probedex-index -q -o "$INDEX" "$BUILT"
+	) 9>"$BUILT.lock"
+}
+
+setup_file() {
+	need gcc nm readelf objdump objcopy
+	build_fixture
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Asks the index that the test made with reindex, or else the shared one.
+query() {
+	local index=$BATS_TEST_TMPDIR/own.db
+	[ -f "$index" ] || index=$INDEX
+	probedex -i "$index" "$@"
+}
+
+reindex() {
+	probedex-index -o "$BATS_TEST_TMPDIR/own.db" "$@"
+}
+
+# prints TEXT COMMAND...: it succeeds with exactly TEXT on stdout.
+# shellcheck disable=SC2154
+prints() {
+	run --separate-stderr "${@:2}"
+	echo "$stderr" >&2
+	assert_equal "$output" "$1"
+	assert_equal "$status" 0
+}
+
+# says TEXT COMMAND...: it succeeds, with TEXT on stderr.
+says() {
+	run --separate-stderr "${@:2}"
+	assert_contains "$stderr" "$1"
+	assert_equal "$status" 0
+}
+
+# fetches DEFINITION ARGUMENTS [OPTION...]: it has one site, with these fetch arguments.
+fetches() {
+	assert_equal "$(query "${@:3}" -D "$1" | cut -d' ' -f3-)" "$2"
+}
+
+assert_lacks() {
+	[[ $1 != *"$2"* ]] || {
+		printf 'expected not to find:\n%s\nin:\n%s\n' "$2" "$1" >&2
+		return 1
+	}
+}
+
+# line_of TEXT FILE: the number of the first line of a fixture source that holds TEXT.
+line_of() {
+	grep -nFm1 -- "$1" "$SOURCE/$2" | cut -d: -f1
+}
+
+# address_of SYMBOL [ELF]: in hexadecimal, one line for each symbol of the name, ascending.
+address_of() {
+	nm -n "${2:-$VMLINUX}" | awk -v name="$1" '$3 == name { print $1 }'
+}
+
+# from_stext ADDRESS
+from_stext() {
+	echo "_stext+$((0x$1 - 0x$(address_of _stext)))"
+}
+
+# offset_of FUNCTION PATTERN [ELF]: of the first instruction whose disassembly matches.
+offset_of() {
+	local address
+	address=$(objdump --no-show-raw-insn "--disassemble=$1" "${3:-$VMLINUX}" |
+		awk -v pattern="$2" '$1 ~ /^[0-9a-f]+:$/ && $0 ~ pattern { print $1; exit }')
+	echo $((0x${address%:} - 0x$(address_of "$1" "${3:-}")))
+}
+
+build_id() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
+# overwrite FILE OFFSET BYTES, the last with printf's escapes.
+overwrite() {
+	printf %b "$3" | dd "of=$1" bs=1 "seek=$2" conv=notrunc status=none
+}
+
+# Runs a command with 256 MiB and five seconds. ASan needs far more address space than memory.
+capped() (
+	if grep -q __asan_init "$(command -v probedex)"; then
+		export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}hard_rss_limit_mb=256
+	else
+		ulimit -v $((256 * 1024))
+	fi
+	exec timeout 5 "$@"
+)
