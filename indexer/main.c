@@ -121,14 +121,15 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 
 static void show_summary(const char *output, const struct indexing_summary *summary, double seconds)
 {
-	g_autofree char *size = g_format_size(summary->size);
+	bool large = summary->size >= 1000000;
 
 	print_line(stderr,
 		   "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64
-		   " inline instances, %u types; %s in %.1f s",
+		   " inline instances, %u types; %.1f %s in %.1f s",
 		   output, summary->release, *summary->release ? " " : "", summary->arch,
 		   summary->modules, plural(summary->modules), summary->bodies,
-		   summary->inline_instances, summary->types, size, seconds);
+		   summary->inline_instances, summary->types,
+		   (double)summary->size / (large ? 1e6 : 1e3), large ? "MB" : "kB", seconds);
 }
 
 int main(int argc, char **argv)

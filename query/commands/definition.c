@@ -168,16 +168,25 @@ bool command_definition(struct session *session)
 	return true;
 }
 
+struct line_reader {
+	FILE *in;
+	bool after_return; /* so a newline that comes next ends no line of its own */
+	char text[MAX_DEFINITION + 2];
+};
+
 /* Reads a line of any length, but keeps only enough to see that it is too long. */
-static bool read_line(FILE *in, char *line, size_t size)
+static bool read_line(struct line_reader *reader)
 {
 	size_t length = 0;
-	int c;
+	int c = getc_unlocked(reader->in);
 
-	while ((c = getc_unlocked(in)) != EOF && c != '\n')
-		if (length + 1 < size)
-			line[length++] = (char)(c ? c : 0x7f);
-	line[length] = '\0';
+	if (c == '\n' && reader->after_return)
+		c = getc_unlocked(reader->in);
+	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(reader->in))
+		if (length + 1 < sizeof(reader->text))
+			reader->text[length++] = (char)(c ? c : 0x7f);
+	reader->text[length] = '\0';
+	reader->after_return = c == '\r';
 	return c != EOF || length;
 }
 
@@ -186,9 +195,12 @@ static bool has_definition(char *line)
 {
 	char *start = line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
 
-	for (char *hash = start; (hash = strchr(hash, '#')); hash++)
-		if (hash == start || hash[-1] == ' ' || hash[-1] == '\t')
-			*hash-- = '\0';
+	char *hash = strchr(start, '#');
+
+	while (hash && hash != start && hash[-1] != ' ' && hash[-1] != '\t')
+		hash = strchr(hash + 1, '#');
+	if (hash)
+		*hash = '\0';
 	return start[strspn(start, " \t\r\v\f")];
 }
 
@@ -211,16 +223,15 @@ static int answer_line(struct session *session, const char *line, const char *co
 static int answer_file(struct session *session, FILE *in, const char *name)
 {
 	struct query *query = &session->query;
-	char *line = arena_alloc(query->arena, MAX_DEFINITION + 2);
+	struct line_reader reader = { .in = in };
 	int status = 0;
 
-	for (uint64_t number = 1; status != 3 && read_line(in, line, MAX_DEFINITION + 2);
-	     number++) {
-		if (!has_definition(line))
+	for (uint64_t number = 1; status != 3 && read_line(&reader); number++) {
+		if (!has_definition(reader.text))
 			continue;
 
 		void *mark = arena_mark(query->arena);
-		int own = answer_line(session, line,
+		int own = answer_line(session, reader.text,
 				      arena_printf(query->arena, "%s:%" PRIu64 ": ", name, number));
 
 		/* A line that does not parse is bad input here, not bad usage. */

@@ -197,23 +197,28 @@ const char *address_fetch(struct query *query, const struct module *module, uint
 const struct refusal *address_refusal(const struct module *module, uint64_t address)
 {
 	static const struct refusal refusals[BARRIER_END] = {
-		[BARRIER_INIT] = { "init", "its code is freed once it has run" },
-		[BARRIER_EXIT] = { "exit", "its code is freed at boot" },
-		[BARRIER_NOT_TEXT] = { "not-text", "it is outside the kernel's text" },
-		[BARRIER_PADDING] = { "padding", "it is the space before a function" },
-		[BARRIER_NOINSTR] = { "noinstr", "it is in code that must not be instrumented" },
-		[BARRIER_ENTRY] = { "entry", "it is in the kernel's entry code" },
-		[BARRIER_BLACKLIST] = { "blacklist",
-					"the kernel forbids kprobes in this function" },
-		[BARRIER_NOTRACE] = { "notrace", "the kernel takes kprobe events only in functions "
-						 "that ftrace can trace" },
-		[BARRIER_JUMP_LABEL] = { "jump-label", "the kernel rewrites this instruction" },
-		[BARRIER_STATIC_CALL] = { "static-call", "the kernel rewrites this call" },
-		[BARRIER_TRAP] = { "trap", "it is the trap of a BUG or WARN" },
-		[BARRIER_FTRACE_SITE] = { "ftrace-site", "ftrace rewrites this instruction" },
-		[BARRIER_EXCEPTION] = { "exception", "this instruction may fault and has a fixup" },
-		[BARRIER_INSTRUCTION] = { "instruction",
-					  "the kernel cannot step this instruction" },
+		[BARRIER_INIT] = { "init", "its code is freed once it has run", false },
+		[BARRIER_EXIT] = { "exit", "its code is freed at boot", false },
+		[BARRIER_NOT_TEXT] = { "not-text", "it is outside the kernel's text", false },
+		[BARRIER_PADDING] = { "padding", "it is the space before a function", false },
+		[BARRIER_NOINSTR] = { "noinstr", "it is in code that must not be instrumented",
+				      false },
+		[BARRIER_ENTRY] = { "entry", "it is in the kernel's entry code", false },
+		[BARRIER_BLACKLIST] = { "blacklist", "the kernel forbids kprobes in this function",
+					false },
+		[BARRIER_NOTRACE] = { "notrace",
+				      "the kernel takes kprobe events only in functions "
+				      "that ftrace can trace",
+				      false },
+		[BARRIER_JUMP_LABEL] = { "jump-label", "the kernel rewrites this instruction",
+					 true },
+		[BARRIER_STATIC_CALL] = { "static-call", "the kernel rewrites this call", true },
+		[BARRIER_TRAP] = { "trap", "it is the trap of a BUG or WARN", true },
+		[BARRIER_FTRACE_SITE] = { "ftrace-site", "ftrace rewrites this instruction", true },
+		[BARRIER_EXCEPTION] = { "exception", "this instruction may fault and has a fixup",
+					true },
+		[BARRIER_INSTRUCTION] = { "instruction", "the kernel cannot step this instruction",
+					  true },
 	};
 	enum barrier_reason reason = store_barrier(module, address);
 	const char *symbol = reason ? NULL : address_symbol(module, address, NULL).symbol;

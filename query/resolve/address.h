@@ -40,6 +40,7 @@ const char *address_fetch(struct query *query, const struct module *module, uint
 /* Why the kernel would refuse a probe at an address: a word, and a phrase that explains it. */
 struct refusal {
 	const char *name, *meaning;
+	bool narrow; /* of one instruction, not of the whole function */
 };
 
 /* NULL if it would take it. */

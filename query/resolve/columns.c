@@ -9,6 +9,9 @@ enum {
 	MOST_PAYLOAD = MAX_PAYLOAD - MAX_ARGUMENTS / 8
 };
 
+/* At how many sites' functions to look for a line that has a missing argument. */
+enum { SITES_SEARCHED = 8 };
+
 /* One value that the event is to have: an argument, or a variable of $params or $vars. */
 struct want {
 	struct argument argument;
@@ -26,58 +29,56 @@ static bool is_expansion(enum argument_kind kind)
 	return kind == ARGUMENT_PARAMS || kind == ARGUMENT_VARS;
 }
 
-static bool explain(struct query *query, const struct argument *argument, const site_vec *sites,
-		    const struct site *site, struct error error)
+/* Why one site cannot give an argument, in the order of how much that tells. */
+enum lack { LACKS_VARIABLE, LACKS_VALUE, LACKS_SENSE };
+
+static enum lack lack_at(struct query *query, const struct site *site,
+			 const struct argument *argument, enum error_code code)
 {
-	const char *where = sites->count == 1
-				    ? ""
-				    : arena_printf(query->arena, " or any of its %u other sites",
-						   sites->count - 1);
 	struct located located;
 
-	if (!site->module ||
-	    (error.code != ERROR_UNAVAILABLE &&
-	     (argument->kind != ARGUMENT_VARIABLE ||
-	      variable_find(query, site, argument->base, &located))) ||
-	    error.code == ERROR_AMBIGUOUS)
-		return fail(query->error, error.code, "%s", error.message);
-	if (error.code == ERROR_NOT_FOUND)
-		return fail(query->error, error.code, "%s at %s%s", error.message,
-			    *site_function(site)->name ? site_function(site)->name : site->function,
-			    variable_suggestions(query, site, argument->base));
-
-	const char *elsewhere = "";
-
-	for (uint32_t i = 0; i < sites->count && i < 8 && !*elsewhere; i++)
-		elsewhere = argument_elsewhere(query, &sites->at[i], argument);
-	return fail(query->error, error.code, "cannot fetch %s at %s%s: %s%s", argument->text,
-		    site_name(query, site), where, error.message, elsewhere);
-}
-
-/* A complaint about a member or type says more than one about a site's registers. */
-static int weight(const struct error *error)
-{
-	return starts_with(error->message, "no variable ") ? 0
-	       : error->code == ERROR_UNAVAILABLE	   ? 1
-							   : 2;
+	if (code == ERROR_UNAVAILABLE && site->module)
+		return LACKS_VALUE;
+	if (code == ERROR_NOT_FOUND && argument->kind == ARGUMENT_VARIABLE &&
+	    !variable_find(query, site, argument->base, &located))
+		return LACKS_VARIABLE;
+	return LACKS_SENSE;
 }
 
 static bool check_argument(struct query *query, const struct argument *argument,
 			   const site_vec *sites)
 {
-	const struct site *witness = NULL;
-	struct error worst;
+	const struct site *witness = sites->at;
+	enum lack worst = LACKS_VARIABLE;
+	struct error said = { 0 };
+	const char *elsewhere = "";
 	struct fetch fetch;
 
 	vec_each (site, sites) {
 		if (fetch_argument(query, site, argument, &fetch))
 			return true;
-		if (!witness || weight(query->error) > weight(&worst)) {
-			worst = *query->error;
+
+		struct error error = *query->error;
+		enum lack lack = lack_at(query, site, argument, error.code);
+
+		if (site == sites->at || lack > worst) {
 			witness = site;
+			worst = lack;
+			said = error;
 		}
 	}
-	return witness && explain(query, argument, sites, witness, worst);
+	if (worst == LACKS_SENSE)
+		return fail(query->error, said.code, "%s", said.message);
+	if (worst == LACKS_VARIABLE)
+		return fail(query->error, said.code, "%s at %s%s", said.message,
+			    *site_function(witness)->name ? site_function(witness)->name
+							  : witness->function,
+			    variable_suggestions(query, witness, argument->base));
+	for (uint32_t i = 0; i < sites->count && i < SITES_SEARCHED && !*elsewhere; i++)
+		elsewhere = argument_elsewhere(query, &sites->at[i], argument);
+	return fail(query->error, said.code, "cannot fetch %s at %s%s: %s%s", argument->text,
+		    site_name(query, witness), sites->count == 1 ? "" : " or any other site",
+		    said.message, elsewhere);
 }
 
 bool arguments_check(struct query *query, const struct definition *definition,

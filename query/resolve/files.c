@@ -65,9 +65,16 @@ static bool no_such_file(struct query *query, const char *given, const string_ve
 		return fail(query->error, ERROR_NOT_FOUND,
 			    "no source file %s in this build; did you mean %s?", given,
 			    strings_join(query->arena, namesakes, ", ", 6));
+
+	struct suggestions near = { .arena = query->arena, .wanted = path_base(given) };
+	const char *directory = arena_strndup(query->arena, given, (size_t)(near.wanted - given));
+
+	suggestions_offer_names(&near, query, 1U << NAMED_FILE);
+	for (unsigned i = 0; i < near.count; i++)
+		near.best[i].text =
+			arena_printf(query->arena, "%s%s", directory, near.best[i].text);
 	return fail(query->error, ERROR_NOT_FOUND, "no source file %s in this build%s", given,
-		    suggest_name(query, path_base(given), 1U << NAMED_FILE,
-				 "; it may not be configured in"));
+		    suggestions_text(&near, "; it may not be configured in"));
 }
 
 bool file_find(struct query *query, const char *given, file_vec *found)
@@ -113,7 +120,8 @@ bool file_find(struct query *query, const char *given, file_vec *found)
 		return fail(query->error, ERROR_AMBIGUOUS, "%s may be %s; give more of the path",
 			    given, strings_join(query->arena, &paths, ", ", 12));
 	return file_modules(query, found).count ||
-	       fail(query->error, ERROR_NOT_FOUND, "%s has no code in this build", paths.at[0]);
+	       fail(query->error, ERROR_NOT_FOUND,
+		    "%s has no code in this build, or none that starts a statement", paths.at[0]);
 }
 
 static char *read_whole(struct query *query, const char *path)

@@ -287,10 +287,11 @@ static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 	const char *names = strings_join(query->arena, &reasons, ", ", BARRIER_END);
 
 	if (!kept)
-		return fail(query->error, ERROR_UNPROBEABLE,
-			    "%s cannot be probed (%s%s%s); try a neighbouring line or a caller",
+		return fail(query->error, ERROR_UNPROBEABLE, "%s cannot be probed (%s%s%s); try %s",
 			    what, names, reasons.count == 1 ? ": " : "",
-			    reasons.count == 1 ? refusal->meaning : "");
+			    reasons.count == 1 ? refusal->meaning : "",
+			    refusal->narrow ? "a neighbouring line"
+					    : "a function that calls it or that it calls");
 	if (skipped.count > 3)
 		query_warn(query,
 			   "%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v "

@@ -107,11 +107,27 @@ static void expect(struct store *store, const char *sql, const char *expected,
 		store_damaged(store, otherwise);
 }
 
+/* The integrity check would compute any expression of an index, column or constraint. */
+static void check_schema(struct store *store)
+{
+	CLEANUP(statement_release)
+	sqlite3_stmt *entries = scan(store, "SELECT type = 'table', name FROM sqlite_schema");
+
+	while (next_row(store, entries)) {
+		if (sqlite3_column_int(entries, 0))
+			store_require_plain(store, (const char *)sqlite3_column_text(entries, 1));
+		else
+			store_damaged(store, "its schema has more than tables");
+	}
+	sqlite3_exec(store->db, "PRAGMA ignore_check_constraints = ON", NULL, NULL, NULL);
+}
+
 void store_check(struct store *store)
 {
 	CLEANUP(arena_free) struct arena arena;
 
 	arena_init(&arena);
+	check_schema(store);
 	expect(store, "PRAGMA integrity_check(1)", "ok", "SQLite's integrity check fails");
 
 	const char *digest = store->failed ? NULL : digest_of(store->db, &arena);

@@ -43,6 +43,9 @@ void store_damaged_record(struct store *store, uint64_t key);
 /* NULL, and the store has failed, if the statement cannot be prepared. */
 sqlite3_stmt *store_prepare(struct store *store, const char *sql);
 
+/* Fails the store if reading the table would run expressions of the file's own. */
+void store_require_plain(struct store *store, const char *table);
+
 /* A record, and where to keep what is decoded from it. */
 struct found {
 	struct record record;

@@ -190,10 +190,12 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 /* The first page of the block where a name would be. The table is only a hint, and is checked. */
 static uint64_t signposted_page(struct store *store, const char *text)
 {
-	if (!store->find_page)
+	if (!store->find_page) {
+		store_require_plain(store, "names");
 		store->find_page = store_prepare(
 			store,
 			"SELECT page FROM names WHERE first <= ? ORDER BY first DESC LIMIT 1");
+	}
 	if (store->failed)
 		return 0;
 	sqlite3_bind_text(store->find_page, 1, text, -1, SQLITE_STATIC);

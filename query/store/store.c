@@ -7,6 +7,7 @@
 
 #include "query/store/internal.h"
 #include "schema/base/text.h"
+#include "schema/digest.h"
 
 /* Between questions the cache is emptied at the first size. No one question needs the second. */
 enum { CACHE_KEPT = 128 << 20, CACHE_MOST = 1 << 30 };
@@ -46,6 +47,18 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
 	    SQLITE_OK)
 		store_damaged(store, NULL);
 	return statement;
+}
+
+void store_require_plain(struct store *store, const char *table)
+{
+	enum { HIDDEN = 6 }; /* the pragma's column that is not 0 for a generated one */
+	char *sql = sqlite3_mprintf("PRAGMA table_xinfo(%Q)", table);
+	CLEANUP(statement_release) sqlite3_stmt *columns = store_prepare(store, sql);
+
+	sqlite3_free(sql);
+	while (!store->failed && sqlite3_step(columns) == SQLITE_ROW)
+		if (sqlite3_column_int(columns, HIDDEN))
+			store_damaged(store, "a table computes its content");
 }
 
 /* SQLite's header tells a foreign, newer or cut file before SQLite parses any of it. */
@@ -141,6 +154,7 @@ static void read_build(struct store *store)
 {
 	struct found found;
 
+	store_require_plain(store, "blocks");
 	store->find_block = store_prepare(
 		store, "SELECT id, data FROM blocks WHERE id <= ? ORDER BY id DESC LIMIT 1");
 	if (!store_find(store, key_make(STREAM_BUILD, 0), &found))
