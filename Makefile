@@ -27,7 +27,7 @@ SCHEMA := $(call objects_in,schema)
 QUERY := $(call objects_in,query)
 INDEXER := $(call objects_in,indexer)
 
-.PHONY: all clean FORCE
+.PHONY: all bench tidy clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -56,6 +56,16 @@ $(BUILD)/indexer/write/database.o: $(BUILD)/schema.sql.inc
 $(BUILD)/schema.sql.inc: schema/schema.sql
 	@mkdir -p $(@D)
 	sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $< > $@
+
+bench:
+	tests/bench/run
+
+# The module fixture needs a kernel's headers.
+TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */*/*.c tests/*/*/*.c))
+TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
+tidy: $(TIDIED:%=tidy/%)
+tidy/%: $(BUILD)/schema.sql.inc FORCE
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES)) -fno-caret-diagnostics
 
 clean:
 	rm -rf $(BUILD)

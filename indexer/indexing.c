@@ -10,6 +10,8 @@
  */
 #include "indexer/indexing.h"
 
+#include <pthread.h>
+
 #include "indexer/code/kernel.h"
 #include "indexer/inputs.h"
 #include "indexer/pipeline.h"
@@ -23,7 +25,7 @@ enum { BLOCKS_PER_JOB = 32 };
 
 struct opening {
 	const struct input *input;
-	GMutex lock;
+	pthread_mutex_t lock;
 	bool tried;
 	struct binary *binary; /* NULL until it is tried, if that failed, and once it is closed */
 	char *problem;
@@ -75,7 +77,7 @@ static struct binary *open_once(const struct run *run, struct opening *opening)
 {
 	struct error error;
 
-	g_mutex_lock(&opening->lock);
+	pthread_mutex_lock(&opening->lock);
 	if (!opening->tried) {
 		opening->tried = true;
 		opening->binary = binary_open(opening->input, &error);
@@ -84,7 +86,7 @@ static struct binary *open_once(const struct run *run, struct opening *opening)
 		else
 			opening->problem = g_strdup(error.message);
 	}
-	g_mutex_unlock(&opening->lock);
+	pthread_mutex_unlock(&opening->lock);
 	return opening->binary;
 }
 
@@ -164,7 +166,7 @@ static void plan_parts(struct run *run, const struct inputs *inputs)
 		uint32_t parts = (uint32_t)MIN(input->debug->dwarf_size / PART_SIZE, 1 << 16) + 1;
 
 		opening->input = input;
-		g_mutex_init(&opening->lock);
+		pthread_mutex_init(&opening->lock, NULL);
 		for (uint32_t part = 0; part < parts; part++)
 			vec_push(&run->arena, &run->jobs,
 				 (struct job){ .opening = opening, .part = part, .parts = parts });
@@ -324,7 +326,7 @@ bool index_build(const struct indexing_options *options, struct indexing_summary
 		job_end(job);
 	vec_each (opening, &run.openings) {
 		binary_close(opening->binary);
-		g_mutex_clear(&opening->lock);
+		pthread_mutex_destroy(&opening->lock);
 		g_free(opening->problem);
 	}
 	database_close(run.database);

@@ -38,10 +38,12 @@ struct debug_sections debug_sections_of(Elf *elf)
 
 Dwarf *binary_dwarf(struct binary *binary)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&binary->lock);
+	pthread_mutex_lock(&binary->lock);
 
-	(void)locked;
-	return dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+
+	pthread_mutex_unlock(&binary->lock);
+	return dwarf;
 }
 
 /* The standard search would ask debuginfod servers; the caller has found the files already. */
@@ -123,7 +125,7 @@ struct binary *binary_open(const struct input *input, struct error *error)
 	binary->input = input;
 	binary->debug_file = binary->image_file = ELF_FILE_CLOSED;
 	arena_init(&binary->arena);
-	g_mutex_init(&binary->lock);
+	pthread_mutex_init(&binary->lock, NULL);
 	if (elf_file_open(&binary->debug_file, input->debug->path, error) &&
 	    (input->image == input->debug ||
 	     elf_file_open(&binary->image_file, input->image->path, error))) {
@@ -147,7 +149,7 @@ void binary_close(struct binary *binary)
 	dwfl_end(binary->dwfl);
 	elf_file_close(&binary->image_file);
 	elf_file_close(&binary->debug_file);
-	g_mutex_clear(&binary->lock);
+	pthread_mutex_destroy(&binary->lock);
 	arena_free(&binary->arena);
 	g_free(binary);
 }

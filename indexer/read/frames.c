@@ -10,13 +10,13 @@ static Dwarf_CFI *frame_information(struct reader *reader)
 	struct binary *binary = reader->binary;
 
 	if (!reader->frames) {
-		g_mutex_lock(&binary->lock);
+		pthread_mutex_lock(&binary->lock);
 		if (binary->idle_frames) {
 			reader->frames = binary->idle_frames->data;
 			binary->idle_frames =
 				g_slist_delete_link(binary->idle_frames, binary->idle_frames);
 		}
-		g_mutex_unlock(&binary->lock);
+		pthread_mutex_unlock(&binary->lock);
 	}
 	if (!reader->frames)
 		reader->frames = binary_dwarf(binary);
@@ -27,12 +27,12 @@ static Dwarf_CFI *frame_information(struct reader *reader)
 static Dwarf_CFI *exception_information(struct reader *reader)
 {
 	if (!reader->looked_for_eh_frame) {
-		g_mutex_lock(&reader->binary->lock);
+		pthread_mutex_lock(&reader->binary->lock);
 		if (!reader->binary->input->debug->module)
 			reader->eh_frame = dwarf_getcfi_elf(reader->binary->image_file.elf
 								    ? reader->binary->image_file.elf
 								    : reader->binary->elf);
-		g_mutex_unlock(&reader->binary->lock);
+		pthread_mutex_unlock(&reader->binary->lock);
 		reader->looked_for_eh_frame = true;
 	}
 	return reader->eh_frame;
@@ -89,7 +89,7 @@ void frames_release(struct reader *reader)
 		dwarf_cfi_end(reader->eh_frame);
 	if (!reader->frames)
 		return;
-	g_mutex_lock(&binary->lock);
+	pthread_mutex_lock(&binary->lock);
 	binary->idle_frames = g_slist_prepend(binary->idle_frames, reader->frames);
-	g_mutex_unlock(&binary->lock);
+	pthread_mutex_unlock(&binary->lock);
 }

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <pthread.h>
 
 #include "indexer/read/binary.h"
 #include "indexer/read/elf_file.h"
@@ -26,8 +27,8 @@ struct binary {
 	u64_vec units;	     /* the offsets of their DIEs */
 	const char *problem; /* why there are no more units, or NULL */
 
-	GMutex lock;	     /* for making a Dwarf, and for: */
-	GSList *idle_frames; /* Dwarfs that only read frame rules, kept for their index of them */
+	pthread_mutex_t lock; /* for making a Dwarf, and for: */
+	GSList *idle_frames;  /* Dwarfs that only read frame rules, kept for their index of them */
 };
 
 /* A new handle, or NULL. */

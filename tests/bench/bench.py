@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
+
+Sections: indexing, lookups, many, cold, share; and generic, which is run only if named.
+"""
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+WORK = Path("build/bench")
+SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
+BUILDS = {"default": "build", "static": "build/static"}
+QUESTIONS = [
+    ("-D", "vfs_read file->f_pos count"),
+    ("-D", "do_sys_openat2:7 tmp->name:string"),
+    ("-D", "fs/open.c:{line} tmp->name:string"),
+    ("-D", "file_ppos file"),
+    ("-V", "vfs_read"),
+    ("-V", "do_sys_openat2:7"),
+    ("-V", "file_ppos"),
+]
+
+
+def output(*command):
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=True).stdout
+
+
+def kernel(name="6.12"):
+    return Path(output("scripts/fetch-kernel", name).strip())
+
+
+def measure(*command, runs=3):
+    """Median seconds and peak MiB."""
+    times, peak = [], 0
+    for _ in range(runs):
+        start = time.perf_counter()
+        subprocess.run(["time", "-f%M", f"-o{WORK}/peak", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+        peak = max(peak, int((WORK / "peak").read_text().split()[-1]) / 1024)
+    return statistics.median(times), peak
+
+
+def quick(*command, runs=300, prepare=()):
+    """Median milliseconds of a command that is too short for measure()."""
+    line = " ".join(f"'{word}'" for word in command)
+    output("hyperfine", "-N", "--warmup=2", f"--runs={runs}", *prepare, f"--export-json={WORK}/times", line)
+    return json.loads((WORK / "times").read_text())["results"][0]["median"] * 1000
+
+
+def indexing():
+    vmlinux, deb = kernel() / "vmlinux", kernel() / "debug.deb"
+    rows = {
+        "pahole -j2": measure("pahole", "-j2", f"--btf_encode_detached={WORK}/btf", vmlinux),
+        "llvm-gsymutil, 2 threads": measure("llvm-gsymutil", "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
+        "vmlinux -j1": measure("probedex-index", "-j1", "-o", SMALL, vmlinux),
+        "vmlinux -j2": measure("probedex-index", "-j2", "-o", SMALL, vmlinux),
+        "whole package -j2": measure("probedex-index", "-j2", "-o", WHOLE, kernel() / "debug"),
+    }
+    for name, (seconds, peak) in rows.items():
+        print(f"{name:28}{seconds:6.2f} s {seconds / rows['pahole -j2'][0]:5.2f} of pahole {peak:6.0f} MiB")
+    print(f"two threads against one     {rows['vmlinux -j1'][0] / rows['vmlinux -j2'][0]:6.2f} times")
+    print(f"whole package against one   {rows['whole package -j2'][0] / rows['vmlinux -j2'][0]:6.2f} times")
+    for index, peer in (SMALL, vmlinux), (WHOLE, deb):
+        print(f"{index.name:28}{index.stat().st_size / 1e6:6.1f} MB {index.stat().st_size / peer.stat().st_size:.1%} of {peer.name}")
+
+
+def questions():
+    place = output("probedex", "-i", SMALL, "-D", "do_sys_openat2:7").split()[1].split("+")
+    frames = output("probedex", "-i", SMALL, "--addr", f"{place[0]}+{int(place[1]):x}")
+    line = re.search(r"do_sys_openat2 at fs/open.c:(\d+)", frames)[1]
+    return [(flag, text.format(line=line)) for flag, text in QUESTIONS]
+
+
+def lookups():
+    for name, build in BUILDS.items():
+        print(f"floor, {name:8}{quick(f'{build}/tests/bench/floor', WHOLE):5.2f} ms")
+    print(f"{'':42}perf ms   default ms (times)   static ms (times)   whole/vmlinux   MiB")
+    for question in questions():
+        perf = quick("perf", "probe", "-k", kernel() / "vmlinux", *question, runs=3)
+        whole, static = (quick(f"{build}/probedex", "-i", WHOLE, *question) for build in BUILDS.values())
+        small = quick("build/probedex", "-i", SMALL, *question)
+        peak = measure("probedex", "-i", WHOLE, *question, runs=1)[1]
+        print(f"{' '.join(question):42}{perf:7.0f} {whole:12.2f} ({perf / whole:4.0f}) {static:12.2f} ({perf / static:4.0f})"
+              f" {whole / small:16.2f} {peak:6.1f}")
+
+
+def many():
+    functions = output("probedex", "-i", SMALL, "-F", "!*.*").split()
+    (WORK / "batch").write_text("".join(f"{functions[i * 7919 % len(functions)]} $params\n" for i in range(10000)))
+    ask = ("probedex", "-q", "-i", WHOLE, "--max-probes=100000")
+    print(f"10,000 definitions with $params: {10000 / measure(*ask, '--batch', WORK / 'batch')[0]:.0f} a second")
+    for definition in "list_del", "tcp_* $params", "[a-c]*_init $params":
+        events = {line.split()[0] for line in output(*ask, "-D", definition).splitlines()}
+        sites = len(output(*ask, "-D", definition).splitlines())
+        print(f"{definition}: {len(events)} events, {sites} sites, {quick(*ask, '-D', definition, runs=10):.1f} ms")
+
+
+def cold():
+    question = ("build/static/probedex", "-i", WHOLE, *QUESTIONS[0])
+    evict = ("--prepare", f"dd if={WHOLE} iflag=nocache count=0")
+    os.sync()
+    print(f"with the index out of the page cache: {quick(*question, runs=20, prepare=evict):.1f} ms")
+    # A shell's count of bytes read takes in its finished children's.
+    counts = output("sh", "-c", 'read -r a <"/proc/$$/io"; "$@" >/dev/null; read -r b <"/proc/$$/io"; echo $a $b', "-", *question).split()
+    print(f"bytes read by one lookup: {int(counts[3]) - int(counts[1])}")
+
+
+def share():
+    print("parameters of inline instances, at their entry:", output("build/tests/bench/share", SMALL), sep="\n", end="")
+
+
+def generic():
+    debug, index = kernel("6.12-generic") / "debug", WORK / "generic.db"
+    for directory, path in (kernel() / "debug", WHOLE), (debug, index):
+        size = sum(file.stat().st_size for file in directory.rglob("*") if file.is_file() and not file.is_symlink())
+        seconds, peak = measure("probedex-index", "-j2", "-o", path, directory, runs=1)
+        print(f"{size / 1e9:.1f} GB: {seconds:.0f} s, {seconds / size * 1e9:.1f} s a GB, {peak:.0f} MiB, index {path.stat().st_size / 1e6:.0f} MB,"
+              f" lookup {quick('probedex', '-i', path, *QUESTIONS[0]):.2f} ms")
+
+
+def main(names):
+    WORK.mkdir(parents=True, exist_ok=True)
+    os.environ["PROBEDEX_SYSROOT"] = "/nonexistent"
+    if "indexing" not in names:
+        output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
+        output("probedex-index", "-o", WHOLE, kernel() / "debug")
+    for section in indexing, lookups, many, cold, share, generic:
+        if section.__name__ in names:
+            print(f"\n== {section.__name__}", flush=True)
+            section()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share"])
