@@ -145,11 +145,30 @@ static const char *unset_reason(const struct site *site, const struct variable *
 		       : NULL;
 }
 
+/*
+ * GCC binds some parameters just after the row that marks an inline function's
+ * entry. That row runs nothing, so the next view is still the entry.
+ */
+static const struct location *location_after_mark(const struct site *site,
+						  const struct binding *binding)
+{
+	const row_vec *rows = &site->body->rows;
+	uint64_t mark = (uint64_t)vec_rank(rows, address, site->at.address) + site->at.view;
+
+	if (!site->entry || !site->scope || mark >= rows->count ||
+	    rows->at[mark].address != site->at.address || rows->at[mark].file != site->file ||
+	    rows->at[mark].line != site->line)
+		return NULL;
+	return location_at(binding, (struct point){ site->at.address, site->at.view + 1 });
+}
+
 static struct place place_of_binding(struct query *query, const struct site *site,
 				     const struct variable *variable, const struct binding *binding)
 {
 	const struct location *location = binding ? location_at(binding, site->at) : NULL;
 
+	if (!location && binding && variable->flags & VARIABLE_PARAMETER)
+		location = location_after_mark(site, binding);
 	if (!location && variable->flags & VARIABLE_FIXED)
 		return evaluate(query, site, site->module, variable->location);
 	if (!location)
