@@ -65,7 +65,8 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES)) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES)) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:
 	rm -rf $(BUILD)

@@ -13,7 +13,7 @@
 #include "schema/format.h"
 
 enum {
-	BODY_COLUMNS = 7,
+	BODY_COLUMNS = 6,
 	MAX_VIEW = 0xffff,
 	MAX_SCOPE_DEPTH = 256,
 	MAX_BODY_ITEMS = 1 << 20, /* of each kind: points, rows, scopes, bindings, locations */

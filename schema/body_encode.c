@@ -85,18 +85,18 @@ static void gather_slots(struct encoder *encoder)
 
 static void put_slots(struct encoder *encoder)
 {
+	struct buffer *out = &encoder->column[BODY_ADDRESSES];
 	uint64_t address = 0;
 	uint32_t points = 0;
 
 	put_uint(&encoder->column[BODY_SCOPES], encoder->slots.count);
+	put_uint(&encoder->column[BODY_SCOPES], encoder->body->rows.count);
 	vec_each (slot, &encoder->slots) {
 		uint32_t spare = slot->views - slot->rows;
 
-		put_uint(&encoder->column[BODY_ADDRESSES], slot->address - address);
-		put_uint(&encoder->column[BODY_VIEWS],
-			 slot->rows << SPARE_BITS | (spare < SPARE_MORE ? spare : SPARE_MORE));
-		if (spare >= SPARE_MORE)
-			put_uint(&encoder->column[BODY_VIEWS], spare - SPARE_MORE);
+		put_uint(out, (slot->address - address) << 1 | (spare != 0));
+		if (spare)
+			put_uint(out, (spare - 1) << 1 | !slot->rows);
 		address = slot->address;
 		slot->first_point = points;
 		points += slot->views;
@@ -143,7 +143,9 @@ static void put_rows(struct encoder *encoder)
 				: row->file == home ? ROW_STEP_HOME
 						    : ROW_STEP_AWAY;
 
-		put_uint(out, step << ROW_MARK_BITS | row_mark(row));
+		bool last = row == vec_last(rows) || row[1].address != row->address;
+
+		put_uint(out, step << ROW_HEAD_BITS | (last ? ROW_LAST : 0) | row_mark(row));
 		if (row_mark(row) == ROW_MARK_FLAGS)
 			put_byte(out, row->flags);
 		if (step == ROW_STEP_HOME)
@@ -180,54 +182,67 @@ static void put_locations(struct encoder *encoder, const struct binding *binding
 	}
 }
 
-static void put_scope_head(struct encoder *encoder, const struct scope *scope, uint32_t *call_line)
+static bool has_parents_ranges(const struct scope *scope, const struct scope *parent)
+{
+	return scope != parent && scope->ranges.count &&
+	       scope->ranges.count == parent->ranges.count &&
+	       !memcmp(scope->ranges.at, parent->ranges.at,
+		       scope->ranges.count * sizeof(struct range));
+}
+
+static uint32_t put_scope_head(struct encoder *encoder, const struct scope *scope)
 {
 	struct buffer *out = &encoder->column[BODY_SCOPES];
 	const struct scope *root = encoder->body->scopes.at;
 	const struct scope *parent = &root[scope->parent];
-	uint32_t head = scope->kind;
+	const struct row *caller =
+		scope->kind >= SCOPE_INLINE ? row_before_entry(encoder->body, scope) : NULL;
+	uint32_t levels = scope == root ? 0 : scope[-1].depth + 1 - scope->depth;
+	uint32_t head = scope->kind | (levels < SCOPE_LEVELS_MORE ? levels : SCOPE_LEVELS_MORE)
+					      << SCOPE_LEVELS_SHIFT;
 
-	if (scope != root)
-		head |= (scope[-1].depth + 1 - scope->depth) << SCOPE_HEAD_BITS;
+	if (has_parents_ranges(scope, parent))
+		head |= SCOPE_PARENTS_RANGES;
+	if (caller && caller->file == scope->call_file && caller->line == scope->call_line)
+		head |= SCOPE_CALLED_BY_ROW;
 	if (scope->unit != (scope == root ? 0 : parent->unit))
 		head |= SCOPE_OWN_UNIT;
 	if (scope->entries.count > 1)
 		head |= SCOPE_MORE_ENTRIES;
 	put_uint(out, head);
+	if (levels >= SCOPE_LEVELS_MORE)
+		put_uint(out, levels - SCOPE_LEVELS_MORE);
 	if (head & SCOPE_OWN_UNIT)
 		put_uint(out, scope->unit);
 	if (head & SCOPE_MORE_ENTRIES)
 		put_uint(out, scope->entries.count);
 	put_uint(out, scope->kind == SCOPE_BLOCK ? scope->block : scope->function);
-	if (scope->kind == SCOPE_BLOCK || scope == root)
-		return;
-
-	/* Calls made by the body itself are near one another; deeper ones repeat exactly. */
-	put_uint(out, scope->call_file);
-	if (parent->instance) {
+	if (scope->kind >= SCOPE_INLINE && !(head & SCOPE_CALLED_BY_ROW)) {
+		put_uint(out, scope->call_file);
 		put_uint(out, scope->call_line);
-	} else {
-		put_int(out, (int64_t)scope->call_line - *call_line);
-		*call_line = scope->call_line;
 	}
+	return head;
 }
 
 /* Moves `*slot` from where the first step is taken to the scope's own start. */
-static void put_ranges(struct encoder *encoder, const struct scope *scope, int64_t *slot)
+static void put_ranges(struct encoder *encoder, const struct scope *scope, uint32_t head,
+		       int64_t *slot)
 {
 	struct buffer *out = &encoder->column[BODY_RANGES];
 	int64_t previous = *slot;
 
-	put_uint(out, scope->ranges.count);
-	vec_each (range, &scope->ranges) {
-		int64_t start = slot_number(encoder, range->start);
+	if (!(head & SCOPE_PARENTS_RANGES)) {
+		put_uint(out, scope->ranges.count);
+		vec_each (range, &scope->ranges) {
+			int64_t start = slot_number(encoder, range->start);
 
-		put_int(out, start - previous);
-		previous = slot_number(encoder, range->end);
-		put_uint(out, (uint64_t)(previous - start));
-		if (range == scope->ranges.at)
-			*slot = start;
+			put_int(out, start - previous);
+			previous = slot_number(encoder, range->end);
+			put_uint(out, (uint64_t)(previous - start));
+		}
 	}
+	if (scope->ranges.count)
+		*slot = slot_number(encoder, scope->ranges.at->start);
 	vec_each (entry, &scope->entries) {
 		put_int(out, slot_number(encoder, entry->address) - *slot);
 		put_uint(out, entry->view);
@@ -239,7 +254,6 @@ static void put_scopes(struct encoder *encoder)
 	const struct body *body = encoder->body;
 	/* By depth: the start of the last sibling, or else of the parent. */
 	int64_t slots[MAX_SCOPE_DEPTH + 1] = { 0 };
-	uint32_t call_line = 0;
 
 	put_uint(&encoder->column[BODY_SCOPES], body->scopes.count);
 	put_uint(&encoder->column[BODY_SCOPES], body->bindings.count);
@@ -247,8 +261,7 @@ static void put_scopes(struct encoder *encoder)
 		int64_t *slot = &slots[scope->depth];
 		int64_t variable = 0;
 
-		put_scope_head(encoder, scope, &call_line);
-		put_ranges(encoder, scope, slot);
+		put_ranges(encoder, scope, put_scope_head(encoder, scope), slot);
 		slot[1] = *slot;
 
 		int64_t point = scope->entries.count ? point_number(encoder, scope->entries.at[0])
@@ -298,17 +311,24 @@ static uint64_t count_points(const struct body *body)
 
 bool body_fits(const struct body *body)
 {
-	uint64_t points = body->rows.count;
+	uint64_t items = (uint64_t)body->rows.count + body->scopes.count + body->bindings.count;
+	uint64_t most_points = body->rows.count;
 
 	vec_each (scope, &body->scopes) {
-		points += 2 * (uint64_t)scope->ranges.count;
+		items += 2 * (uint64_t)scope->ranges.count + scope->entries.count;
 		vec_each (entry, &scope->entries)
-			points += entry->view + 1;
+			most_points += entry->view;
 	}
-	vec_each (binding, &body->bindings)
-		points += 2 * (uint64_t)binding->locations.count;
-	return points < MAX_BODY_ITEMS / 2 && body->scopes.count < MAX_BODY_ITEMS &&
-	       body->bindings.count < MAX_BODY_ITEMS && count_points(body) < MAX_BODY_ITEMS;
+	for (uint32_t i = 0; i <= body->bindings.count; i++) {
+		const struct binding *binding =
+			i < body->bindings.count ? &body->bindings.at[i] : &body->frame_base;
+
+		items += 2 * (uint64_t)binding->locations.count;
+		vec_each (location, &binding->locations)
+			most_points += (uint64_t)location->start.view + location->end.view;
+	}
+	return items < MAX_BODY_ITEMS &&
+	       (items + most_points < MAX_BODY_ITEMS || count_points(body) < MAX_BODY_ITEMS);
 }
 
 void body_encode(const struct body *body, struct draft *draft, struct arena *scratch)

@@ -20,7 +20,6 @@
 
 enum body_column {
 	BODY_ADDRESSES,
-	BODY_VIEWS,
 	BODY_ROWS,
 	BODY_SCOPES,
 	BODY_RANGES,
@@ -28,17 +27,45 @@ enum body_column {
 	BODY_EXPRESSIONS,
 };
 
-/* An address's views are written as rows << 2 | min(views beyond the rows, 3). */
-enum { SPARE_BITS = 2, SPARE_MORE = 3 };
+/*
+ * An address is step << 1 | unusual. Usually it has rows, and as many views as
+ * rows. If not, spare << 1 | rowless follows, with the views beyond its rows.
+ */
 
 /*
- * A row starts with step << 2 | mark. The step says where its line is; those
- * from ROW_STEP_LINE up are that plus the zigzag step from the line before.
+ * A row starts with step << 3 | last << 2 | mark, where `last` ends the rows of
+ * an address. The step says where its line is; those from ROW_STEP_LINE up are
+ * that plus the zigzag step from the line before.
  */
-enum { ROW_MARK_PLAIN, ROW_MARK_STATEMENT, ROW_MARK_CONTINUES, ROW_MARK_FLAGS, ROW_MARK_BITS = 2 };
+enum {
+	ROW_MARK_PLAIN,
+	ROW_MARK_STATEMENT,
+	ROW_MARK_CONTINUES,
+	ROW_MARK_FLAGS,
+	ROW_LAST,
+	ROW_HEAD_BITS = 3
+};
 enum { ROW_STEP_AWAY, ROW_STEP_HOME, ROW_STEP_LINE };
 
-/* A scope starts with levels_up << 4 | these | kind. */
-enum { SCOPE_KIND_MASK = 3, SCOPE_OWN_UNIT = 4, SCOPE_MORE_ENTRIES = 8, SCOPE_HEAD_BITS = 4 };
+/* A scope starts with these bits. What is usual fits in one byte. */
+enum {
+	SCOPE_KIND_MASK = 3,
+	SCOPE_PARENTS_RANGES = 1 << 2,
+	SCOPE_CALLED_BY_ROW = 1 << 3, /* see row_before_entry() */
+	SCOPE_LEVELS_SHIFT = 4, /* three bits: how many scopes end before it; 7 has more follow */
+	SCOPE_LEVELS_MORE = 7,
+	SCOPE_OWN_UNIT = 1 << 7,
+	SCOPE_MORE_ENTRIES = 1 << 8,
+};
+
+/* The row just before an inline instance's entry is nearly always its call. NULL if there is none.
+ */
+static inline const struct row *row_before_entry(const struct body *body, const struct scope *scope)
+{
+	uint64_t entry = (uint64_t)vec_rank(&body->rows, address, scope->entries.at->address) +
+			 scope->entries.at->view;
+
+	return entry - 1 < body->rows.count ? &body->rows.at[entry - 1] : NULL;
+}
 
 #endif

@@ -69,7 +69,7 @@ static char get_opcode(struct x86 *x86, bool long_mode)
 		unsigned map = x86->opcode == 0xc4 ? get_byte(in) & 31 : 1;
 
 		get_byte(in);
-		letter = map == 1 ? '2' : map == 2 ? '3' : 'A';
+		letter = "23A"[map == 1 || map == 2 ? map - 1 : 2];
 	} else if (letter == '2' && in->left && (*in->at == 0x38 || *in->at == 0x3a)) {
 		letter = two_byte[get_byte(in)];
 	}

@@ -10,7 +10,7 @@
 #include "schema/digest.h"
 
 /* Blocks are a few pages each, and small pages waste less at their ends. */
-enum { PAGE_SIZE = 1024 };
+enum { PAGE_SIZE = 512 };
 
 struct database {
 	const char *path;

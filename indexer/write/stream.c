@@ -9,10 +9,10 @@
  */
 static size_t block_target(enum stream stream)
 {
-	return stream == STREAM_BODIES ? 16000 : 8000;
+	return stream == STREAM_BODIES ? 24000 : 8000;
 }
 
-enum { COMPRESSION_LEVEL = 9 };
+enum { COMPRESSION_LEVEL = 6 };
 
 void stream_init(struct stream_writer *writer, enum stream stream, struct arena *arena)
 {

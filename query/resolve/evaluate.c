@@ -284,7 +284,7 @@ static bool fold(uint8_t code, uint64_t a, uint64_t b, unsigned bits, uint64_t *
 		*result = b < bits ? a >> b : 0;
 		break;
 	case OP_SHRA:
-		*result = (uint64_t)(x >> (b < bits ? b : bits - 1));
+		*result = (uint64_t)(x >> (b < 63 ? b : 63));
 		break;
 	case OP_EQ:
 		*result = x == y;
