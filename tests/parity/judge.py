@@ -64,6 +64,13 @@ class Site:
         return ((row.file, row.line) == (scope.file, scope.number("decl_line") + (line or 0))
                 and bool(line or row.column == scope.number("decl_column")))
 
+    def is_same_call(self, address):
+        """Whether the inlined copies that can own the two addresses leave no doubt of another."""
+        here, there = ({scope for scope in self.scopes if touches(scope, at)}
+                       for at in (self.address, address))
+        recursive = any(die in here | there for scope in here | there for die in scope.walk())
+        return here == there if recursive else not here or not there or bool(here & there)
+
     def points(self):
         if self.entered and not self.definition.line:
             return [(scope, scope.entry) for scope in self.entered]
@@ -76,6 +83,9 @@ class Site:
         found = set()
         for scope, point in points:
             for variable in lookup(scope, name, self.address) or [None]:
+                block = variable and variable.parent
+                if block and block is not scope and block.ranges and not block.holds(self.address):
+                    found.add("out of scope")
                 try:
                     found.add(Evaluator(self.kernel, self.body, point).argument(variable, path)
                               if variable else "out of scope")
@@ -135,7 +145,7 @@ class Comparison:
         self.findings.append((kind, detail))
 
     def arrivals(self, site):
-        """What the paths to a site last passed: a probe, another line, or nothing."""
+        """What the paths to a site last passed: a probe, another call or line, or nothing."""
         scope = site.scopes[0]
         before = self.machine.predecessors(site.body)
         first = scope.number("decl_line")
@@ -149,7 +159,7 @@ class Comparison:
             for row in reversed(rows):
                 if site.is_wanted(row):
                     if row.address in self.ours or self.machine.refuses(row.address):
-                        return "probe"
+                        return "probe" if site.is_same_call(row.address) else "other call"
                 elif row.statement and row.file == scope.file and first <= row.line < last:
                     return "other line"
             return None
@@ -222,13 +232,13 @@ class Comparison:
             if not theirs:
                 return "value-found"
             if theirs in site.truth:
-                return "two-readings"
+                return "other-instance"
         elif not any(isinstance(reading, str) for reading in site.truth):
             return "unset-slot" if self.is_unset(site) else UNEXPLAINED
         elif not theirs:
             return "filler" if perf else None
         elif theirs in site.truth:
-            return "two-readings"
+            return "other-instance"
         return "other-view" if theirs in site.at_other_views() else "wrong-value"
 
     def is_unset(self, site):
@@ -271,7 +281,7 @@ class Comparison:
     def unprobed(self, sites):
         """Entries and statements that neither tool gives, in the units that either names."""
         function = self.definition.function
-        for offset in sorted({self.kernel.unit_offset(address) for address in sites}):
+        for offset in sorted({self.kernel.unit_offset(address) for address in sites} - {None}):
             unit = self.kernel.unit(offset)
             for body in unit.bodies:
                 scopes = instances(body, function)
