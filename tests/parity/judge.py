@@ -179,10 +179,18 @@ class Comparison:
                     todo.append(previous)
         return met
 
+    def after_fentry(self, body):
+        """The first instruction that is not the function's endbr64 or its call of __fentry__."""
+        start, hook = body.entry[0], f"{self.kernel.symbol('__fentry__'):#x}"
+        return next(at for at, words in self.machine.instructions(start, start + 24)
+                    if not words.startswith("endbr64") and hook not in words)
+
     def judge_perf_site(self, site):
         if self.machine.refuses(site.address):
             return "refused-site"
         if not self.definition.line:
+            if site.body in site.entered and self.after_fentry(site.body) in self.ours:
+                return "after-fentry"
             return "split-part" if site.is_part() else UNEXPLAINED
         if not site.scopes:
             return "other-function"
@@ -208,6 +216,8 @@ class Comparison:
             return "other-body"
         if site.entered:
             return "inline-instance"
+        if site.body in site.scopes and site.address == self.after_fentry(site.body):
+            return UNEXPLAINED if site.body.entry[0] in self.ours else "after-fentry"
         return "entry-copy" if site.statements else UNEXPLAINED
 
     def judge_return_value(self, site, ours):
@@ -253,7 +263,9 @@ class Comparison:
             if any(row.line != site.statements[0].line
                    for site in sites if site.statements for row in site.rows):
                 return "shared-address"
-            if any(site.address == site.body.entry[0] for site in sites):
+            if any(site.address == site.body.entry[0] or any(
+                    die.tag == "inlined_subroutine" and die.holds(site.address)
+                    for die in site.body.walk()) for site in sites):
                 return "shared-address"
             return "namesake" if self.has_namesake(sites) else UNEXPLAINED
         if all(site.entered and all(map(site.is_called_where_declared, site.entered))
@@ -268,6 +280,10 @@ class Comparison:
                 reading.bits % 8 or reading.shift for site in sites for reading in site.truth
                 if not isinstance(reading, str)):
             return "bitfield"
+        if "Structure on a register" in said and any(
+                reading.place[0] == "value" for site in sites for reading in site.truth
+                if not isinstance(reading, str)):
+            return "struct-in-register"
         if re.search("variable location|location of|Failed to find '", said) and not all(
                 site.is_plain() for site in sites):
             return "hard-location"
