@@ -71,6 +71,15 @@ class Site:
         recursive = any(die in here | there for scope in here | there for die in scope.walk())
         return here == there if recursive else not here or not there or bool(here & there)
 
+    def rest_of_line(self):
+        """perf also tries the line's later statements and the entries of the inlines it calls."""
+        if not self.definition.line or not self.statements:
+            return set()
+        return {row.address for low, high in self.body.ranges
+                for row in self.body.unit.rows_in(low, high) if self.is_wanted(row)} | {
+            die.entry[0] for die in self.body.walk()
+            if die.entry and die.own("call_line") == str(self.statements[0].line)}
+
     def points(self):
         if self.entered and not self.definition.line:
             return [(scope, scope.entry) for scope in self.entered]
@@ -124,7 +133,8 @@ class Site:
         name = re.match(r"\w+", self.definition.argument)[0]
         texts = [[text for low, high, text in variable.locations()
                   if low[0] <= self.address < high[0]]
-                 for scope, _ in self.points() for variable in lookup(scope, name, self.address)]
+                 for scope in {scope for scope, _ in self.points()} or self.scopes
+                 for variable in lookup(scope, name, self.address)]
         return bool(texts) and all(
             found and re.fullmatch(r"DW_OP_(f?b)?reg[^,]*", found[0]) for found in texts)
 
@@ -185,6 +195,18 @@ class Comparison:
         return next(at for at, words in self.machine.instructions(start, start + 24)
                     if not words.startswith("endbr64") and hook not in words)
 
+    def repeats_entry(self, site):
+        """Whether the only way to an inline's entry is straight from another probe of that call."""
+        before, at = self.machine.predecessors(site.body), site.address
+        while len(site.scopes) == 1 and len(before[at]) == 1 and before[at][0] < at:
+            at = before[at][0]
+            if any(row.statement and not site.is_wanted(row)
+                   for row in site.body.unit.rows_in(at, at + 1)):
+                return False
+            if at in self.ours:
+                return True
+        return False
+
     def judge_perf_site(self, site):
         if self.machine.refuses(site.address):
             return "refused-site"
@@ -215,10 +237,10 @@ class Comparison:
         if site.body in site.entered:
             return "other-body"
         if site.entered:
-            return "inline-instance"
+            return UNEXPLAINED if self.repeats_entry(site) else "inline-instance"
         if site.body in site.scopes and site.address == self.after_fentry(site.body):
             return UNEXPLAINED if site.body.entry[0] in self.ours else "after-fentry"
-        return "entry-copy" if site.statements else UNEXPLAINED
+        return "entry-copy" if site.statements and not self.repeats_entry(site) else UNEXPLAINED
 
     def judge_return_value(self, site, ours):
         kind = site.body.type
@@ -259,16 +281,15 @@ class Comparison:
     def judge_perf_failure(self, sites):
         """probedex's answer has been checked; this finds what in the DWARF stops perf."""
         said = self.perf_answer.messages
+        tried = sites + [Site(self.kernel, self.definition, address)
+                         for site in sites for address in site.rest_of_line()]
         if "sharing the address" in said:
-            if any(row.line != site.statements[0].line
-                   for site in sites if site.statements for row in site.rows):
-                return "shared-address"
-            if any(site.address == site.body.entry[0] or any(
-                    die.tag == "inlined_subroutine" and die.holds(site.address)
-                    for die in site.body.walk()) for site in sites):
+            line = sites[0].scopes[0].number("decl_line") + (self.definition.line or 0)
+            if any(site.address == site.body.entry[0] for site in sites) or any(
+                    row.line != line for site in tried for row in site.rows):
                 return "shared-address"
             return "namesake" if self.has_namesake(sites) else UNEXPLAINED
-        if all(site.entered and all(map(site.is_called_where_declared, site.entered))
+        if all(site.scopes and all(map(site.is_called_where_declared, site.scopes))
                for site in sites):
             return "macro-defined"
         if self.definition.form == "return" and all(
@@ -285,7 +306,7 @@ class Comparison:
                 if not isinstance(reading, str)):
             return "struct-in-register"
         if re.search("variable location|location of|Failed to find '", said) and not all(
-                site.is_plain() for site in sites):
+                site.is_plain() for site in tried):
             return "hard-location"
         return UNEXPLAINED
 
