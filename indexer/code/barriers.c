@@ -1,6 +1,7 @@
 /* Where the kernel refuses probes, worked out from the tables that it consults. */
 #include <elf.h>
 
+#include "indexer/code/instructions.h"
 #include "indexer/code/kernel.h"
 #include "schema/base/text.h"
 
@@ -107,6 +108,27 @@ static void bar_instructions(struct finder *finder)
 		bar_table(finder,
 			  area(image, "__start___ex_table", "__stop___ex_table", "__ex_table"),
 			  (const unsigned[]){ 12, 8, 0 }, BARRIER_EXCEPTION);
+}
+
+/* The kernel sees a function's instructions from its label on. */
+static void bar_unsteppable(struct finder *finder)
+{
+	const struct image *image = finder->image;
+
+	vec_each (label, &image->record.labels) {
+		struct bytes code = image_is_code(image, label->address)
+					    ? image_bytes(image, label->address)
+					    : (struct bytes){ 0 };
+		unsigned guarded = 0;
+
+		code.size = MIN(code.size, image_label_end(image, label) - label->address);
+		for (struct cursor in = cursor_over(code); in.left >= 4;) {
+			uint64_t address = label->address + (code.size - in.left);
+
+			if (!arm64_is_steppable((uint32_t)get_fixed(&in, 4, false), &guarded))
+				bar(finder, address, address + 4, BARRIER_INSTRUCTION);
+		}
+	}
 }
 
 static size_t label_index(const struct image *image, uint64_t address)
@@ -326,5 +348,7 @@ void kernel_find_barriers(struct image *image, uint32_t capabilities, struct are
 	bar_protected_text(&finder);
 	bar_functions(&finder, has_sites && !(capabilities & CAN_PROBE_NOTRACE));
 	bar_instructions(&finder);
+	if (image->arch->machine == EM_AARCH64)
+		bar_unsteppable(&finder);
 	flatten(&finder);
 }

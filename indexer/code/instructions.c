@@ -200,6 +200,44 @@ static struct instruction decode_arm64(struct bytes code, const struct arch *arc
 	return decode_words(forms, code);
 }
 
+bool arm64_is_steppable(uint32_t word, unsigned *guarded)
+{
+	enum { GUARDED_AFTER_LOAD = 32 };
+	static const struct {
+		uint32_t mask, pattern;
+		bool steppable;
+	} forms[] = {
+		{ 0xffffffff, 0xd503201f, true },  /* nop */
+		{ 0xffffff3f, 0xd503241f, true },  /* bti */
+		{ 0xffffff9f, 0xd503231f, true },  /* signing the return address */
+		{ 0xffffff9f, 0xd503211f, true },  /* signing x17 */
+		{ 0xffffffff, 0xd50320ff, true },  /* xpaclri */
+		{ 0xfffff01f, 0xd503201f, false }, /* any other hint */
+		{ 0xfff8f01f, 0xd500401f, false }, /* msr of an immediate */
+		{ 0xfff00000, 0xd5100000, false }, /* msr of a register */
+		{ 0xffffffe0, 0xd53b4220, false }, /* mrs of the interrupt mask */
+		{ 0xff000000, 0xd4000000, false }, /* brk, svc, hvc */
+		{ 0xff9ffc00, 0xd61f0000, true },  /* br, blr, ret */
+		{ 0xfe000000, 0xd6000000, false }, /* eret, and branches that authenticate */
+		{ 0x3f800000, 0x08000000, false }, /* exclusives */
+	};
+	bool steppable = !*guarded;
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		if ((word & forms[i].mask) == forms[i].pattern) {
+			steppable &= forms[i].steppable;
+			break;
+		}
+	}
+
+	/* The kernel takes any load that is exclusive or acquires to start an atomic sequence. */
+	if ((word & 0x3f000000) == 0x08000000)
+		*guarded = word & 0x00400000 ? GUARDED_AFTER_LOAD : 0;
+	else if (*guarded)
+		--*guarded;
+	return steppable;
+}
+
 static struct instruction decode_ppc64le(struct bytes code, const struct arch *arch)
 {
 	static const struct form forms[] = {

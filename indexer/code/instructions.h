@@ -32,4 +32,10 @@ struct instruction_set {
 /* NULL for 32-bit Arm, whose code mixes two encodings with data. */
 const struct instruction_set *instruction_set_of(const struct arch *arch);
 
+/*
+ * Whether arm64's kprobes can step or simulate an instruction. Call it for each of
+ * a function's in turn; `guarded` starts as zero.
+ */
+bool arm64_is_steppable(uint32_t word, unsigned *guarded);
+
 #endif

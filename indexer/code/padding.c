@@ -51,11 +51,34 @@ static void extend_parameters(const struct image *image, const struct function *
 	}
 }
 
+/* Only the patchable no-ops can lie between a function's symbol and where its DWARF starts. */
+static void start_at_symbol(const struct image *image, struct body *body)
+{
+	enum { LONGEST = 16 };
+	struct scope *root = body->scopes.at;
+	struct point stated = root->entries.at[0],
+		     entry = { image_label(image, stated.address)->address, 0 };
+
+	if (stated.address - entry.address > LONGEST || root->ranges.at->start != stated.address ||
+	    scope_holds(root, entry.address))
+		return;
+	root->entries.at[0] = entry;
+	root->ranges.at->start = entry.address;
+	for (uint32_t i = 0; i < root->bindings; i++)
+		vec_each (location, &body->bindings.at[i].locations)
+			if (point_order(location->start, stated) == 0 &&
+			    point_order(location->end, stated) > 0)
+				location->start = entry;
+}
+
 void padding_skip(const struct image *image, const struct batch *batch, struct body *body)
 {
 	vec_each (scope, &body->scopes) {
 		const struct function_record *record =
 			scope->function ? batch->functions.at[scope->function - 1] : NULL;
+
+		if (record && scope->kind == SCOPE_FUNCTION && record->column)
+			start_at_symbol(image, body);
 
 		/* Only GCC gives a function's column. */
 		if (!record || record->column)

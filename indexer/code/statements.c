@@ -32,6 +32,8 @@ struct owner {
 	uint64_t position; /* file << 32 | line */
 	uint32_t column;
 	u64_vec instances;
+	uint32_t function;
+	bool shared;	/* a macro defines several functions here */
 	bool has_lines; /* it is not all one macro, with every row at one position */
 };
 
@@ -68,7 +70,8 @@ static void find_owners(struct analysis *analysis)
 			analysis->batch->functions.at[scope->function - 1];
 		struct owner owner = { .position = position_of(record->function.file,
 							       record->function.line),
-				       .column = record->column };
+				       .column = record->column,
+				       .function = scope->function };
 		uint32_t rank = vec_rank(&analysis->owners, position, owner.position);
 
 		if (rank == analysis->owners.count ||
@@ -78,6 +81,8 @@ static void find_owners(struct analysis *analysis)
 				(analysis->owners.count - 1 - rank) * sizeof(owner));
 			analysis->owners.at[rank] = owner;
 		}
+		analysis->owners.at[rank].shared |=
+			analysis->owners.at[rank].function != scope->function;
 		vec_push(analysis->scratch, &analysis->owners.at[rank].instances,
 			 (uint64_t)(scope - analysis->body->scopes.at));
 	}
@@ -246,7 +251,7 @@ static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_
 	if (is_entry(scope, row, true))
 		return false;
 	if (owner->column)
-		return owner->has_lines && is_at_owner(row, owner);
+		return owner->has_lines && !owner->shared && is_at_owner(row, owner);
 
 	uint32_t rank = vec_rank(&body->rows, address, scope->entries.at->address + 1);
 	const struct row *first = &body->rows.at[rank ? rank - 1 : 0];
@@ -265,7 +270,8 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 				      : NULL;
 	bool inlined = scope && scope->kind == SCOPE_INLINE;
 
-	if (inlined && is_entry(scope, row, false))
+	/* Of a row whose copy is not known, nothing can be said. */
+	if (inlined ? is_entry(scope, row, false) : statement->owner && !scope)
 		return;
 	bool continues = always_meets(analysis, (struct walk){ .row = number }, step) ||
 			 (statement->owner && !statement->owner->column && row->column &&

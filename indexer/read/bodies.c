@@ -53,16 +53,23 @@ static bool read_entry(struct reader *reader, struct attributes *attributes, str
 	return true;
 }
 
-/* GCC gives a part that it split off and inlined again the function's own position as its call. */
+/*
+ * GCC gives a part that it split off and inlined again the function's own position
+ * as its call. So it does for one of several functions that a macro defines, called
+ * by another; but then the caller is at that position too.
+ */
 static bool is_resumed(struct builder *builder, const struct scope *scope,
 		       struct attributes *attributes)
 {
-	const struct function_record *own =
-		builder->reader->batch->functions.at[scope->function - 1];
+	struct function_record *const *functions = builder->reader->batch->functions.at;
+	const struct function_record *own = functions[scope->function - 1];
+	const struct function_record *caller =
+		functions[builder->body.scopes.at[scope->parent].function - 1];
 
-	return scope->function == builder->body.scopes.at[scope->parent].function &&
-	       scope->call_file == own->function.file && scope->call_line == own->function.line &&
-	       attribute_number(attributes, AT_CALL_COLUMN) == own->column;
+	return scope->call_file == own->function.file && scope->call_line == own->function.line &&
+	       attribute_number(attributes, AT_CALL_COLUMN) == own->column &&
+	       (caller == own || (own->column && (caller->function.file != own->function.file ||
+						  caller->function.line != own->function.line)));
 }
 
 static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die *die)

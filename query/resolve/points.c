@@ -7,6 +7,7 @@
 #include "query/resolve/address.h"
 #include "query/resolve/lines.h"
 #include "schema/base/text.h"
+#include "schema/expression.h"
 
 /* How far from a line without code to look for some. */
 enum { NEARBY_LINES = 200 };
@@ -392,9 +393,25 @@ static bool sites_by_file(struct query *query, const struct probe_point *point, 
 static void skip_prologue(struct site *site)
 {
 	const struct body *body = site->body;
+	bool in_frame = false;
 
-	if (body && site->scope == 0 && !site->on_return && body->frame_rules.count &&
-	    !body_is_optimised(body) && site->at.address < body_prologue_end(body) &&
+	if (!body || site->scope != 0 || site->on_return || body_is_optimised(body))
+		return;
+	const variable_vec *variables = &site_function(site)->variables;
+
+	for (uint32_t i = 0; i < body->scopes.at->bindings; i++) {
+		const struct binding *binding = &body->bindings.at[i];
+
+		if (!binding->everywhere || binding->variable >= variables->count ||
+		    !(variables->at[binding->variable].flags & VARIABLE_PARAMETER))
+			continue;
+
+		struct cursor in = cursor_over(binding->locations.at->expression);
+		uint8_t code = op_decode(&in).code;
+
+		in_frame |= code == OP_FBREG || code == OP_BREGX;
+	}
+	if (in_frame && site->at.address < body_prologue_end(body) &&
 	    site->at.address >= body->scopes.at->entries.at->address)
 		site->at = (struct point){ body_prologue_end(body), 0 };
 }

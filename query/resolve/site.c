@@ -78,15 +78,8 @@ struct site site_at_address(struct query *query, const struct module *module, ui
 	const struct body *body =
 		label && label->body ? store_body(module, label->body - 1, query->arena) : NULL;
 
-	if (!body || scope_holds(body->scopes.at, address))
-		return site_in_body(module, body, address);
-
-	/* GCC starts a function after its patchable no-ops, which change no register. */
-	struct point entry = body->scopes.at->entries.at[0];
-
-	if (address > entry.address || store_label(module, entry.address) != label)
-		return site_in_body(module, NULL, address);
-	return site_at_entry(module, body, 0, (struct point){ address, 0 });
+	return site_in_body(module, body && scope_holds(body->scopes.at, address) ? body : NULL,
+			    address);
 }
 
 bool body_is_optimised(const struct body *body)
@@ -100,12 +93,15 @@ bool body_is_optimised(const struct body *body)
 /* GCC does not mark the end, but starts a row there. */
 uint64_t body_prologue_end(const struct body *body)
 {
-	uint64_t entry = body->scopes.at->entries.at->address, second = entry;
+	uint64_t entry = body->scopes.at->entries.at->address;
+	uint32_t rank = vec_rank(&body->rows, address, entry);
+	uint64_t first = rank < body->rows.count ? body->rows.at[rank].address : entry,
+		 second = entry;
 
 	vec_each (row, &body->rows) {
 		if (row->address >= entry && row->flags & ROW_PROLOGUE_END)
 			return row->address;
-		if (row->address > entry && second == entry)
+		if (row->address > first && second == entry)
 			second = row->address;
 	}
 	return second;

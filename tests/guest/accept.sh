@@ -5,9 +5,9 @@
 all=0 refused=0
 while read -r line; do
 	all=$((all + 1))
-	if ! printf '%s\n' "$line" 2>/tmp/why >>$T/kprobe_events; then
+	if ! printf '%s\n' "$line" >>$T/kprobe_events; then
 		refused=$((refused + 1))
-		echo "refused ($(sed 's/.*: //' /tmp/why)): $line"
+		echo "refused: $line"
 	fi
 	[ $((all % 500)) != 0 ] || echo >$T/kprobe_events
 done <lines
