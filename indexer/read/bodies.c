@@ -5,7 +5,6 @@
 
 /* Locations are read when the tree is known, as an implicit pointer may name a later variable. */
 struct pending_binding {
-	void *die;
 	Dwarf_Attribute location, views; /* `valp` is NULL if there is none */
 };
 
@@ -13,6 +12,7 @@ struct builder {
 	struct reader *reader;
 	struct body body; /* its scopes and bindings are in the scratch arena */
 	VEC(struct pending_binding) pending;
+	bindings_by_die dies;
 };
 
 static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
@@ -75,7 +75,7 @@ static bool is_resumed(struct builder *builder, const struct scope *scope,
 static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die *die)
 {
 	struct reader *reader = builder->reader;
-	struct pending_binding pending = { .die = die->addr };
+	struct pending_binding pending = { 0 };
 	struct attributes attributes;
 
 	attributes_read(reader, die, &attributes);
@@ -105,6 +105,7 @@ static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die 
 	if (!pending.location.valp && variable->block == scope->block)
 		return;
 	vec_push(&reader->scratch, &builder->pending, pending);
+	vec_push(&reader->scratch, &builder->dies, die->addr);
 	vec_push(&reader->scratch, &builder->body.bindings,
 		 (struct binding){ .variable = origin->position });
 	scope->bindings++;
@@ -184,17 +185,14 @@ static void read_locations(struct builder *builder, struct attributes *subprogra
 {
 	struct reader *reader = builder->reader;
 	struct body *body = &builder->body;
-	g_autoptr(GHashTable) by_die = g_hash_table_new(NULL, NULL);
 	bool framed = false;
 
-	for (uint32_t i = 0; i < body->bindings.count; i++)
-		g_hash_table_insert(by_die, builder->pending.at[i].die, GUINT_TO_POINTER(i + 1));
 	for (uint32_t i = 0; i < body->bindings.count; i++) {
 		struct pending_binding *pending = &builder->pending.at[i];
 
 		if (pending->location.valp)
 			locations_read(reader, &pending->location,
-				       pending->views.valp ? &pending->views : NULL, by_die,
+				       pending->views.valp ? &pending->views : NULL, &builder->dies,
 				       &body->bindings.at[i]);
 		framed = framed || needs_frame(&body->bindings.at[i], reader->image->arch);
 	}

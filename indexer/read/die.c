@@ -68,7 +68,12 @@ static int keep_attribute(Dwarf_Attribute *found, void *data)
 
 	if (slot--) {
 		attributes->present |= UINT32_C(1) << slot;
-		attributes->at[slot] = *found;
+		/* libdw has just stored the fields one by one, and a wider load would stall on
+		 * that. */
+		const volatile Dwarf_Attribute *fields = found;
+
+		attributes->at[slot] =
+			(Dwarf_Attribute){ fields->code, fields->form, fields->valp, fields->cu };
 	}
 	return DWARF_CB_OK;
 }

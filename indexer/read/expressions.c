@@ -51,7 +51,10 @@ static uint64_t get_binding(struct rewriter *rewriter)
 	if (!rewriter->bindings ||
 	    !dwarf_offdie(dwarf_cu_getdwarf(context->die.cu), offset, &target))
 		return 0;
-	return GPOINTER_TO_UINT(g_hash_table_lookup(rewriter->bindings, target.addr));
+	vec_each (die, rewriter->bindings)
+		if (*die == target.addr)
+			return (uint64_t)(die - rewriter->bindings->at) + 1;
+	return 0;
 }
 
 static struct op get_constant(struct rewriter *rewriter, uint8_t code)

@@ -246,8 +246,8 @@ const struct origin *origin_of(struct reader *reader, Dwarf_Die *die,
 
 /* locations.c */
 
-/* Maps the address of a variable's DIE to 1 + its binding. May be NULL. */
-typedef GHashTable bindings_by_die;
+/* For each binding of a body, the address of its DIE. May be NULL. */
+typedef VEC(const void *) bindings_by_die;
 
 /* Reads a location, a list of them or a constant. Lists without a usable entry give none. */
 void locations_read(struct reader *reader, Dwarf_Attribute *location, Dwarf_Attribute *views,

@@ -88,18 +88,16 @@ void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity
 static inline uint32_t rank_of(const void *array, uint32_t count, size_t size, size_t offset,
 			       uint64_t key)
 {
+	const char *members = array ? (const char *)array + offset : NULL;
 	uint32_t low = 0;
 
-	while (low < count) {
-		uint32_t middle = low + (count - low) / 2;
-		const void *member = (const char *)array + middle * size + offset;
+	/* Written so that the compiler needs no branch on the comparison. */
+	for (; count > 1; count -= count / 2) {
+		const void *member = members + (low + count / 2 - 1) * size;
 
-		if (*(const uint64_t *)member < key)
-			low = middle + 1;
-		else
-			count = middle;
+		low += *(const uint64_t *)member < key ? count / 2 : 0;
 	}
-	return low;
+	return low + (count && *(const uint64_t *)(const void *)(members + low * size) < key);
 }
 
 /* -1, 0 or 1, for comparison functions. */

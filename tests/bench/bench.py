@@ -17,11 +17,11 @@ SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
 BUILDS = {"default": "build", "static": "build/static"}
 QUESTIONS = [
     ("-D", "vfs_read file->f_pos count"),
-    ("-D", "do_sys_openat2:7 tmp->name:string"),
+    ("-D", "do_sys_openat2:11 tmp->name:string"),
     ("-D", "fs/open.c:{line} tmp->name:string"),
     ("-D", "file_ppos file"),
     ("-V", "vfs_read"),
-    ("-V", "do_sys_openat2:7"),
+    ("-V", "do_sys_openat2:11"),
     ("-V", "file_ppos"),
 ]
 
@@ -70,7 +70,7 @@ def indexing():
 
 
 def questions():
-    place = output("probedex", "-i", SMALL, "-D", "do_sys_openat2:7").split()[1].split("+")
+    place = output("probedex", "-i", SMALL, "-D", "do_sys_openat2:11").split()[1].split("+")
     frames = output("probedex", "-i", SMALL, "--addr", f"{place[0]}+{int(place[1]):x}")
     line = re.search(r"do_sys_openat2 at fs/open.c:(\d+)", frames)[1]
     return [(flag, text.format(line=line)) for flag, text in QUESTIONS]

@@ -10,3 +10,6 @@ $(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(QUERY) $(SCHEMA)
 
 $(BUILD)/tests/fuzz/seeds: %: %.o $(BUILD)/tests/unit/sample.o $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)
+
+$(BUILD)/tests/fuzz/spoil: $(BUILD)/tests/fuzz/spoil.o $(SCHEMA)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)

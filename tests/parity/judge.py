@@ -86,6 +86,12 @@ class Site:
         scopes = [s for s in self.scopes if touches(s, self.address)] or self.scopes
         return [(scope, (self.address, row.view)) for row in self.statements for scope in scopes]
 
+    def points_after_mark(self):
+        """The row that marks an inline's entry runs nothing, so the next view is the entry too."""
+        marks = {row.view for row in self.statements} if not self.definition.line else set()
+        return [(scope, (address, view + 1)) for scope, (address, view) in self.points()
+                if scope is not self.body and view in marks]
+
     def readings(self, points):
         """A Fetch, or the reason for none, for each variable and point."""
         name, path = re.match(r"(\w+)(.*)", self.definition.argument).groups()
@@ -104,7 +110,10 @@ class Site:
 
     @functools.cached_property
     def truth(self):
-        return self.readings(self.points())
+        found = self.readings(self.points())
+        if "no location" in found and self.points_after_mark():
+            return found - {"no location"} | self.readings(self.points_after_mark())
+        return found
 
     def at_other_views(self):
         return self.readings([(scope, (self.address, view)) for scope in self.scopes
@@ -189,6 +198,24 @@ class Comparison:
                     todo.append(previous)
         return met
 
+    def runs_into_probe(self, site):
+        """Whether control can only go on from a site to a probe, with no other line between."""
+        after = collections.defaultdict(list)
+        for at, sources in self.machine.predecessors(site.body).items():
+            for source in sources:
+                after[source].append(at)
+        at, seen, row = site.address, set(), site.statements[0]
+        while len(after[at]) == 1 and at not in seen:
+            seen.add(at)
+            at = after[at][0]
+            if at in self.ours:
+                return site.is_same_call(at)
+            if any(other.statement and other.file == row.file and other.line != row.line
+                   and other.line >= site.scopes[0].number("decl_line")
+                   for other in site.body.unit.rows_in(at, at + 1)):
+                return False
+        return False
+
     def after_fentry(self, body):
         """The first instruction that is not the function's endbr64 or its call of __fentry__."""
         start, hook = body.entry[0], f"{self.kernel.symbol('__fentry__'):#x}"
@@ -218,7 +245,8 @@ class Comparison:
             return "other-function"
         if not site.statements:
             return "not-a-statement"
-        return "line-continues" if self.arrivals(site) == {"probe"} else UNEXPLAINED
+        continues = self.arrivals(site) == {"probe"} or self.runs_into_probe(site)
+        return "line-continues" if continues else UNEXPLAINED
 
     def judge_our_site(self, site):
         """Also for sites that perf has too: agreement is no evidence."""

@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# For a sanitized build: seeded damage that no checksum catches. ROUNDS makes the run longer.
+
+load ../helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	gcc -O2 -mno-red-zone "${FIXTURE_FLAGS[@]}" -o program "$FIXTURES"/values/{values,other,start}.c
+	export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+}
+
+# survives MOST-STATUS COMMAND...
+survives() {
+	run timeout 20 "${@:2}"
+	[ "$status" -le "$1" ] || {
+		echo "round $round: ${*:2}: status $status"
+		tail -n 40 <<<"$output"
+		return 1
+	}
+}
+
+@test "an index with wrong records gives an answer or an error" {
+	probedex-index -q -o good program
+	"$TOP/tests/values/cases.py" definitions | awk 'NR < 30 || NR % 8 == 0' >definitions
+	for ((round = 0; round < ${ROUNDS:-40}; round++)); do
+		cp good bad
+		"$BUILD/tests/fuzz/spoil" bad "$round"
+		survives 3 probedex -i bad -s "$FIXTURES/values" --batch definitions
+		survives 3 probedex -i bad -v --range --externs -V '*'
+		survives 3 probedex -i bad --addr inlines+20 --addr head+0
+	done
+}
+
+@test "wrong DWARF gives an index or an error" {
+	for ((round = 0; round < ${ROUNDS:-40}; round++)); do
+		python3 - "$round" <<-'END'
+			import random, re, subprocess, sys
+			random.seed(sys.argv[1])
+			sections = re.findall(r"(?:\.debug_\w+|\.symtab) +\w+ +\w+ (\w+) (\w+)", subprocess.getoutput("readelf -SW program"))
+			start, size = (int(field, 16) for field in random.choice(sections))
+			image = bytearray(open("program", "rb").read())
+			for _ in range(random.randint(1, 6)):
+			    image[start + random.randrange(size)] = random.randrange(256)
+			open("bad", "wb").write(image)
+		END
+		survives 1 probedex-index -q -o index bad
+		[ "$status" = 1 ] || survives 0 probedex -i index --check
+	done
+}
