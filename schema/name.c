@@ -1,10 +1,25 @@
 #include "schema/name.h"
 
-void name_encode(struct draft *page, const char *previous, struct name *name)
+static void put_refs(struct draft *page, u64_vec *refs, uint64_t *first)
 {
 	struct buffer *numbers = &page->column[COLUMN_NUMBERS];
-	struct buffer *text = &page->column[COLUMN_TEXT];
-	struct codec codec = { .out = page };
+	bool moved = ref_object(refs->at[0]) != ref_object(*first);
+
+	put_uint(numbers, (uint64_t)(refs->count - 1) << 1 | moved);
+	if (moved) {
+		put_uint(numbers, ref_object(refs->at[0]));
+		*first = ref_make(ref_object(refs->at[0]), 0);
+	}
+	put_int(numbers, (int64_t)(refs->at[0] - *first));
+	*first = refs->at[0];
+	for (uint64_t i = 1, previous = *first; i < refs->count; i++)
+		code_ref(&(struct codec){ .out = page }, &refs->at[i], &previous);
+}
+
+void name_encode(struct name_writer *writer, struct name *name)
+{
+	struct buffer *text = &writer->draft->column[COLUMN_TEXT];
+	const char *previous = writer->previous ? writer->previous : "";
 	size_t shared = 0;
 	uint32_t kinds = 0;
 
@@ -12,18 +27,28 @@ void name_encode(struct draft *page, const char *previous, struct name *name)
 		shared++;
 	put_uint(text, shared);
 	put_text(text, name->text + shared);
+	writer->previous = name->text;
 
 	for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 		kinds |= (uint32_t)(name->refs[kind].count > 0) << kind;
-	put_uint(numbers, kinds);
+	put_uint(&writer->draft->column[COLUMN_NUMBERS], kinds);
 	for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 		if (name->refs[kind].count)
-			code_refs(&codec, &name->refs[kind]);
+			put_refs(writer->draft, &name->refs[kind], &writer->firsts[kind]);
 }
 
-static void skip_refs(struct cursor *numbers)
+/* Takes a list's first reference, and notes where the rest are. */
+static void pass_refs(struct name_reader *reader, unsigned kind)
 {
-	for (uint64_t count = get_below(numbers, numbers->left); count; count--)
+	struct cursor *numbers = &reader->record.column[COLUMN_NUMBERS];
+	uint64_t head = get_below(numbers, UINT64_C(2) * MAX_ARRAY), *first = &reader->firsts[kind];
+
+	if (head & 1)
+		*first = ref_make((uint32_t)get_below(numbers, MAX_OBJECTS), 0);
+	*first = ref_make(ref_object(*first), *first + (uint64_t)get_int(numbers));
+	reader->counts[kind] = (uint32_t)(head >> 1) + 1;
+	reader->rests[kind] = (struct bytes){ numbers->at, numbers->left };
+	for (uint64_t rest = head >> 1; rest && !numbers->bad; rest--)
 		if (get_uint(numbers) & 1)
 			get_uint(numbers);
 }
@@ -45,21 +70,29 @@ bool name_next(struct name_reader *reader)
 	memcpy(reader->text + shared, rest, length - shared + 1);
 	reader->length = length;
 
-	reader->kinds = get_u32(numbers);
-	reader->lists = (struct bytes){ numbers->at, numbers->left };
-	for (uint32_t kinds = reader->kinds; kinds; kinds &= kinds - 1)
-		skip_refs(numbers);
+	reader->kinds = (uint32_t)get_below(numbers, 1 << NAME_KINDS);
+	for (unsigned kind = 0; kind < NAME_KINDS; kind++)
+		if (reader->kinds >> kind & 1)
+			pass_refs(reader, kind);
 	return !text->bad && !numbers->bad;
 }
 
-bool name_decode(const struct name_reader *reader, struct arena *arena, struct name *name)
+struct name name_decode(const struct name_reader *reader, struct arena *arena)
 {
-	struct record lists = { .column[COLUMN_NUMBERS] = cursor_over(reader->lists) };
-	struct codec codec = { .in = &lists, .arena = arena };
+	struct name name = { .text = arena_strndup(arena, reader->text, reader->length) };
 
-	*name = (struct name){ .text = arena_strndup(arena, reader->text, reader->length) };
-	for (unsigned kind = 0; kind < NAME_KINDS; kind++)
-		if (reader->kinds >> kind & 1)
-			code_refs(&codec, &name->refs[kind]);
-	return record_ok(&lists);
+	for (unsigned kind = 0; kind < NAME_KINDS; kind++) {
+		if (!(reader->kinds >> kind & 1))
+			continue;
+
+		struct record rest = { .column[COLUMN_NUMBERS] = cursor_over(reader->rests[kind]) };
+		u64_vec *refs = &name.refs[kind];
+		uint64_t previous = reader->firsts[kind];
+
+		vec_make(arena, refs, reader->counts[kind]);
+		refs->at[0] = previous;
+		for (uint32_t i = 1; i < refs->count; i++)
+			code_ref(&(struct codec){ .in = &rest }, &refs->at[i], &previous);
+	}
+	return name;
 }

@@ -1,6 +1,8 @@
 /*
  * Everything that is looked up by name, in strcmp() order. A record is a page
- * of names, each written as what it does not share with the one before.
+ * of names, each written as what it does not share with the one before. Names
+ * that sort together tend to be defined together, so each list of references
+ * starts with a step from the last list of its kind.
  */
 #ifndef SCHEMA_NAME_H
 #define SCHEMA_NAME_H
@@ -26,8 +28,14 @@ struct name {
 	u64_vec refs[NAME_KINDS];
 };
 
-/* Appends a name to a page. `previous` is "" for the page's first. */
-void name_encode(struct draft *page, const char *previous, struct name *name);
+/* Writes a page. Start with the draft set and the rest zero. */
+struct name_writer {
+	struct draft *draft;
+	const char *previous;	     /* which must stay valid */
+	uint64_t firsts[NAME_KINDS]; /* of each kind's last list */
+};
+
+void name_encode(struct name_writer *writer, struct name *name);
 
 /* Walks a page. Start with the record set and the rest zero. */
 struct name_reader {
@@ -35,13 +43,15 @@ struct name_reader {
 	char text[MAX_NAME + 1];
 	uint32_t kinds; /* a bit for each kind that the name has */
 	size_t length;
-	struct bytes lists;
+	uint64_t firsts[NAME_KINDS];
+	struct bytes rests[NAME_KINDS]; /* what follows each list's first reference */
+	uint32_t counts[NAME_KINDS];
 };
 
 /* Steps to the next name. False at the page's end, or on damage; see record_ok(). */
 bool name_next(struct name_reader *reader);
 
-/* Decodes the name that the reader is at into `arena`. False on damage. */
-bool name_decode(const struct name_reader *reader, struct arena *arena, struct name *name);
+/* The name that name_next() has just stepped to, in `arena`. */
+struct name name_decode(const struct name_reader *reader, struct arena *arena);
 
 #endif

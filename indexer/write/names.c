@@ -68,6 +68,7 @@ void names_write(struct names *names, struct stream_writer *writer)
 	g_autofree uint32_t *first = g_new0(uint32_t, names->entries->len + 1);
 	g_autofree uint32_t *next = g_new(uint32_t, names->postings->len + 1);
 	struct name name = { .text = "" };
+	struct name_writer page = { .draft = &writer->draft };
 	uint32_t on_page = 0;
 
 	for (uint32_t i = names->postings->len; i--;) {
@@ -78,7 +79,6 @@ void names_write(struct names *names, struct stream_writer *writer)
 
 	for (uint32_t i = 0; i < names->entries->len; i++) {
 		const struct name_entry *entry = names->entries->pdata[i];
-		const char *previous = on_page ? name.text : "";
 
 		if (!on_page && !writer->draft.records)
 			vec_push(names->arena, &names->signposts,
@@ -89,9 +89,10 @@ void names_write(struct names *names, struct stream_writer *writer)
 		for (uint32_t link = first[entry->number]; link; link = next[link - 1])
 			vec_push(names->arena, &name.refs[postings[link - 1].kind],
 				 postings[link - 1].ref);
-		name_encode(&writer->draft, previous, &name);
+		name_encode(&page, &name);
 		if (++on_page == NAMES_PER_PAGE || i + 1 == names->entries->len) {
 			stream_end_record(writer, names->pages++);
+			page = (struct name_writer){ .draft = &writer->draft };
 			on_page = 0;
 		}
 	}

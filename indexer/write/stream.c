@@ -4,12 +4,22 @@
 
 /*
  * Larger blocks compress better, and a question pays for every byte of those it
- * opens. It opens one of bodies, but several of types. docs/performance.md has
- * the trade.
+ * opens. It opens one of bodies and seldom one of units, but several of types.
  */
 static size_t block_target(enum stream stream)
 {
-	return stream == STREAM_BODIES ? 24000 : 8000;
+	switch (stream) {
+	case STREAM_BODIES:
+	case STREAM_UNITS:
+		return 24000;
+	case STREAM_TYPES:
+		return 4000;
+	case STREAM_BARRIERS:
+	case STREAM_OBJECTS:
+		return 2000;
+	default:
+		return 8000;
+	}
 }
 
 enum { COMPRESSION_LEVEL = 6 };

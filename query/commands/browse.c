@@ -245,7 +245,7 @@ bool command_funcs(struct session *session)
 		if (!(walk.at.kinds & 1U << NAMED_CODE) || !filter_matches(filter, walk.at.text))
 			continue;
 
-		struct name name = store_walk_name(&walk, query->arena);
+		struct name name = name_decode(&walk.at, query->arena);
 		u64_vec symbols = refs_within(&name.refs[NAMED_CODE], module);
 
 		if (is_probeable_function(module, &symbols, name.text))

@@ -31,7 +31,7 @@ static void add_clones(struct query *query, struct store *store, struct name *na
 				  .prefix = arena_printf(query->arena, "%s.", name->text) };
 
 	while (store_walk_next(&walk)) {
-		u64_vec symbols = store_walk_name(&walk, query->arena).refs[NAMED_CODE];
+		u64_vec symbols = name_decode(&walk.at, query->arena).refs[NAMED_CODE];
 
 		vec_each (symbol, &symbols)
 			if (!symbol_is_part(walk.at.text))
@@ -61,7 +61,7 @@ static void match_names(struct query *query, struct store *store, const struct p
 		if (walk.at.kinds & FUNCTION_KINDS && (dotted || !strchr(walk.at.text, '.')) &&
 		    fnmatch(point->function, walk.at.text, 0) == 0)
 			vec_push(query->arena, matches,
-				 (struct match){ store, store_walk_name(&walk, query->arena) });
+				 (struct match){ store, name_decode(&walk.at, query->arena) });
 }
 
 static bool has_scope_of(const struct body *body, const struct named_function *function)

@@ -182,6 +182,7 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 		return false;
 	reader->record = found.record;
 	reader->length = 0;
+	memset(reader->firsts, 0, sizeof(reader->firsts));
 	if (!name_next(reader))
 		store_damaged_record(store, found.record.key);
 	return !store->failed;
@@ -247,16 +248,6 @@ bool store_walk_next(struct name_walk *walk)
 	return more && starts_with(walk->at.text, walk->prefix);
 }
 
-struct name store_walk_name(struct name_walk *walk, struct arena *arena)
-{
-	struct name name;
-
-	if (name_decode(&walk->at, arena, &name))
-		return name;
-	store_damaged_record(walk->store, walk->at.record.key);
-	return (struct name){ .text = "" };
-}
-
 struct name store_name(struct store *store, const char *text, struct arena *arena)
 {
 	struct name_walk walk;
@@ -264,6 +255,6 @@ struct name store_name(struct store *store, const char *text, struct arena *aren
 	walk.store = store;
 	walk.prefix = text;
 	if (seek(&walk) && text_is(walk.at.text, text))
-		return store_walk_name(&walk, arena);
+		return name_decode(&walk.at, arena);
 	return (struct name){ .text = text };
 }

@@ -68,13 +68,12 @@ struct name store_name(struct store *store, const char *text, struct arena *aren
 struct name_walk {
 	struct store *store;
 	const char *prefix;
-	struct name_reader at; /* `text` and `kinds` are the current name's */
+	struct name_reader at; /* the current name; name_decode() gives its lists */
 	uint64_t page;
 	bool started;
 };
 
 bool store_walk_next(struct name_walk *walk);
-struct name store_walk_name(struct name_walk *walk, struct arena *arena);
 
 struct stream_size {
 	uint64_t blocks, stored, plain;

@@ -19,7 +19,7 @@ compile() {
 # check ARCH [--complete]: runs the program with every probe, and judges the hits.
 check() {
 	probedex-index --strict -q -o index "${INDEXED:-program}"
-	"$TOP/tests/values/cases.py" definitions >definitions
+	"$TOP/tests/values/cases.py" list >definitions
 	probedex -q -i index -s "$FIXTURES/values" --batch definitions >lines 2>errors || [ $? = 1 ]
 	{
 		cut -d= -f1 definitions | grep -vxFf <(sed 's|.*probe/\([^ ]*\) .*|\1|' lines) | sed 's/^/refused /'

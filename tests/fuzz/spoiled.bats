@@ -21,7 +21,7 @@ survives() {
 
 @test "an index with wrong records gives an answer or an error" {
 	probedex-index -q -o good program
-	"$TOP/tests/values/cases.py" definitions | awk 'NR < 30 || NR % 8 == 0' >definitions
+	"$TOP/tests/values/cases.py" list | awk 'NR < 30 || NR % 8 == 0' >definitions
 	for ((round = 0; round < ${ROUNDS:-40}; round++)); do
 		cp good bad
 		"$BUILD/tests/fuzz/spoil" bad "$round"

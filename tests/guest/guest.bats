@@ -49,7 +49,7 @@ values() {
 	ln -s "$(kernel_index "$1")" index
 	"$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" .
 	probedex-index -q -o workload-index workload.ko
-	"$TOP/tests/values/cases.py" definitions >definitions
+	"$TOP/tests/values/cases.py" list >definitions
 	boot "$1" values.sh index workload-index workload.ko definitions "$FIXTURES/values/values.c" >trace
 	"$TOP/tests/values/cases.py" judge --complete <trace
 }

@@ -390,12 +390,13 @@ struct plain_block sample_block(enum stream stream, uint64_t first_seed, uint32_
 	for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
 		union sample sample = sample_make(stream, seed, arena);
 
+		struct name_writer page = { .draft = &draft };
+
 		if (stream == STREAM_BODIES)
 			body_encode(&sample.body, &draft, &scratch);
 		else if (stream == STREAM_NAMES)
 			vec_each (name, &sample.names)
-				name_encode(&draft, name == sample.names.at ? "" : name[-1].text,
-					    name);
+				name_encode(&page, name);
 		else
 			code_sample(stream, &(struct codec){ .out = &draft }, &sample);
 		draft_end_record(&draft, key_make(stream, seed));
@@ -406,13 +407,8 @@ struct plain_block sample_block(enum stream stream, uint64_t first_seed, uint32_
 static bool decode_names(struct record record, struct arena *arena, union sample *page)
 {
 	struct name_reader reader = { .record = record };
-	struct name name;
-
-	while (name_next(&reader)) {
-		if (!name_decode(&reader, arena, &name))
-			return false;
-		vec_push(arena, &page->names, name);
-	}
+	while (name_next(&reader))
+		vec_push(arena, &page->names, name_decode(&reader, arena));
 	return record_ok(&reader.record);
 }
 

@@ -278,7 +278,7 @@ static void names_have_a_longest(void **state)
 		union sample read;
 
 		draft_init(&draft, *state, CODEC_COLUMNS);
-		name_encode(&draft, "", &name);
+		name_encode(&(struct name_writer){ .draft = &draft }, &name);
 		assert_int_equal(read_back(STREAM_NAMES, &draft, *state, &read),
 				 length == MAX_NAME);
 	}

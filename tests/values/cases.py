@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The definitions to try on the values fixture, and the verdict on their hits.
 
-    cases.py definitions             prints them, each with an event name
+    cases.py list                    prints them, each with an event name
     cases.py judge [OPTION]          reads a trace, and fails unless it is right
 
 --complete allows no gaps. --repeats allows a hit to come twice, as it may where
@@ -88,4 +88,4 @@ def judge(complete, repeats):
 
 
 if __name__ == "__main__":
-    sys.exit(print_definitions() if sys.argv[1] == "definitions" else judge("--complete" in sys.argv, "--repeats" in sys.argv))
+    sys.exit(print_definitions() if sys.argv[1] == "list" else judge("--complete" in sys.argv, "--repeats" in sys.argv))
