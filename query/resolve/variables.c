@@ -1,5 +1,6 @@
 #include "query/resolve/variables.h"
 
+#include "query/resolve/globals.h"
 #include "query/resolve/suggest.h"
 #include "schema/base/text.h"
 
@@ -182,88 +183,6 @@ static struct place place_of_binding(struct query *query, const struct site *sit
 	return unset ? no_place(unset) : place;
 }
 
-static const struct variable *global_in(const struct unit *unit, const char *name, uint32_t owner)
-{
-	vec_each (variable, &unit->globals)
-		if (variable->block == owner && text_is(variable->name, name))
-			return variable;
-	return NULL;
-}
-
-static const struct variable *unit_global(const struct site *site, const char *name)
-{
-	return site->body ? global_in(store_unit(site->module, site_unit(site)), name, 0) : NULL;
-}
-
-static struct located global_located(struct query *query, const struct site *site,
-				     const struct module *module, uint64_t unit,
-				     const struct variable *variable)
-{
-	return (struct located){ .variable = variable,
-				 .typed = { module->store, variable->type,
-					    ref_make(module->number,
-						     variable->block ? variable->block - 1 : unit),
-					    0 },
-				 .place = evaluate(query, site, module, variable->location) };
-}
-
-static const struct symbol *symbol_at(const struct module *module, uint64_t address,
-				      const char *name)
-{
-	const struct label *label = store_label(module, address);
-
-	if (label)
-		vec_each (symbol, &label->symbols)
-			if (text_is(symbol->name, name))
-				return symbol;
-	return NULL;
-}
-
-/* How near a module is to a site's: 2 for its own, 1 for vmlinux, 0 for another. */
-static int nearness(const struct site *site, const struct module *module)
-{
-	return module == site->module ? 2 : is_vmlinux(module);
-}
-
-/* An `extern` variable is where the linker, or the module loader, would find its name. */
-static struct place place_of_extern(struct query *query, const struct site *site, const char *name)
-{
-	struct value address = { .kind = VALUE_ADDRESS };
-	int best = -1;
-	bool tied = false;
-
-	vec_each (store, &query->stores) {
-		struct name found = store_name(*store, name, query->arena);
-
-		for (enum name_kind kind = NAMED_CODE; kind <= NAMED_DATA; kind++) {
-			vec_each (ref, &found.refs[kind]) {
-				const struct module *module =
-					store_module(*store, ref_object(*ref));
-				const struct symbol *symbol =
-					symbol_at(module, ref_number(*ref), name);
-				int merit = 2 * nearness(site, module);
-
-				/* Linking may hide a global, so a local of vmlinux serves if it is
-				 * the only one. */
-				if (!symbol || (!(symbol->flags & SYMBOL_GLOBAL) &&
-						(module != site->module || !is_vmlinux(module))))
-					continue;
-				merit += !!(symbol->flags & SYMBOL_GLOBAL);
-				tied = merit == best || (merit < best && tied);
-				if (merit > best) {
-					best = merit;
-					address.module = module;
-					address.number = ref_number(*ref);
-				}
-			}
-		}
-	}
-	if (best < 0 || tied)
-		return no_place(tied ? "is defined in several modules"
-				     : "is not defined in anything that was indexed");
-	return (struct place){ .kind = PLACE_MEMORY, .value = value_new(query->arena, address) };
-}
-
 bool variable_find_local(struct query *query, const struct site *site, const char *name,
 			 struct located *located)
 {
@@ -303,98 +222,6 @@ bool variable_find_local(struct query *query, const struct site *site, const cha
 	return true;
 }
 
-/* A definition in the build, and how well it answers to its name from a site. */
-struct global {
-	const struct module *module;
-	uint64_t unit;
-	const struct variable *variable;
-	int merit;
-};
-
-typedef VEC(struct global) global_vec;
-
-/*
- * Best is the unit's own static that link-time optimisation moved. Then come what
- * the linker would take, what it would take if only a declaration were indexed,
- * and last another file's static.
- */
-static int merit_of(const struct site *site, const struct global *global)
-{
-	const struct variable *variable = global->variable;
-
-	if (global->module == site->module && variable->block &&
-	    variable->block - 1 == site_unit(site))
-		return 12;
-	if (variable->flags & VARIABLE_DECLARED)
-		return 3;
-	return variable->flags & VARIABLE_EXTERNAL ? 4 + nearness(site, global->module)
-						   : nearness(site, global->module);
-}
-
-/* Those of the highest merit. */
-static global_vec build_globals(struct query *query, const struct site *site, const char *name)
-{
-	global_vec best = { 0 };
-
-	vec_each (store, &query->stores) {
-		u64_vec units = store_name(*store, name, query->arena).refs[NAMED_GLOBAL];
-
-		u64s_sort_unique(&units);
-		vec_each (unit, &units) {
-			const struct module *module = store_module(*store, ref_object(*unit));
-
-			vec_each (variable, &store_unit(module, ref_number(*unit))->globals) {
-				struct global global = { module, ref_number(*unit), variable, 0 };
-
-				if (!text_is(variable->name, name))
-					continue;
-				global.merit = merit_of(site, &global);
-				if (best.count && global.merit > best.at->merit)
-					best.count = 0;
-				if (!best.count || global.merit == best.at->merit)
-					vec_push(query->arena, &best, global);
-			}
-		}
-	}
-	return best;
-}
-
-static const char *home_of(const struct global *global)
-{
-	uint64_t unit = global->variable->block ? global->variable->block - 1 : global->unit;
-
-	return store_path_of(global->module->store, store_unit(global->module, unit)->file);
-}
-
-static bool find_in_build(struct query *query, const struct site *site, const char *name,
-			  struct located *located)
-{
-	global_vec globals = build_globals(query, site, name);
-	string_vec homes = { 0 };
-
-	if (!globals.count)
-		return fail(query->error, ERROR_NOT_FOUND, "no variable %s", name);
-
-	const struct global *global = globals.at;
-
-	*located = global_located(query, site, global->module, global->unit, global->variable);
-	if (global->variable->flags & (VARIABLE_EXTERNAL | VARIABLE_DECLARED)) {
-		located->place = place_of_extern(query, site, name);
-		return true;
-	}
-	if (globals.count == 1) {
-		if (global->merit <= 2)
-			query_warn(query, "%s is not in scope here; it is the static of %s", name,
-				   home_of(global));
-		return true;
-	}
-	vec_each (other, &globals)
-		vec_push(query->arena, &homes, home_of(other));
-	return fail(query->error, ERROR_AMBIGUOUS,
-		    "%s is not in scope here, and is a static of several files: %s", name,
-		    strings_join(query->arena, &homes, ", ", 4));
-}
-
 static bool declares(const struct function *function, const char *name)
 {
 	vec_each (variable, &function->variables)
@@ -414,34 +241,9 @@ bool variable_find(struct query *query, const struct site *site, const char *nam
 	if (variable_find_local(query, site, name, located))
 		return true;
 
-	const struct variable *global = unit_global(site, name);
-
-	if (!global && declares(site_function(site), name))
+	if (!unit_global(site, name) && declares(site_function(site), name))
 		return fail(query->error, ERROR_UNAVAILABLE, "%s is not in scope here", name);
-	if (!global)
-		return find_in_build(query, site, name, located);
-
-	*located = global_located(query, site, site->module, site_unit(site), global);
-	if (global->flags & VARIABLE_FIXED &&
-	    !(global->flags & VARIABLE_EXTERNAL && located->place.kind == PLACE_MEMORY))
-		return true;
-
-	/* By its name, since a weak definition may have been overridden. */
-	if (global->flags & (VARIABLE_EXTERNAL | VARIABLE_DECLARED)) {
-		struct place linked = place_of_extern(query, site, name);
-
-		if (linked.kind != PLACE_NONE || !(global->flags & VARIABLE_FIXED))
-			located->place = linked;
-		return true;
-	}
-
-	global_vec moved = build_globals(query, site, name);
-
-	if (moved.count && moved.at->module == site->module &&
-	    moved.at->variable->block == site_unit(site) + 1)
-		*located = global_located(query, site, site->module, moved.at->unit,
-					  moved.at->variable);
-	return true;
+	return global_find(query, site, name, located);
 }
 
 string_vec variable_names(struct query *query, const struct site *site, enum variable_set set)
