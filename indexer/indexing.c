@@ -289,7 +289,7 @@ static bool build(struct run *run, struct indexing_summary *summary, struct erro
 		return fail(error, ERROR_INPUT, "nothing could be read, so no index was written");
 	warn_of_gaps(run);
 
-	catalog_finish(&run->catalog);
+	catalog_finish(&run->catalog, options->threads);
 	plan_blocks(run);
 	blocks.jobs = run->jobs.count;
 	return pipeline_run(&blocks, error) &&

@@ -65,7 +65,7 @@ struct body_record {
 /* What an object holds apart from DWARF. Shared by its batches. */
 struct object_record {
 	struct object object;
-	VEC(struct label) labels; /* by address; the writer fills in their bodies */
+	label_vec labels; /* by address; the writer fills in their bodies */
 	barrier_vec barriers;
 };
 

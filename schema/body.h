@@ -46,7 +46,7 @@ struct row {
 typedef VEC(struct row) row_vec;
 
 struct location {
-	struct point start, end; /* half open */
+	struct point start, end; /* half open; never reversed */
 	struct bytes expression;
 };
 
@@ -100,7 +100,7 @@ bool body_fits(const struct body *body);
 /* Appends the body's columns to the draft. Leaves `scratch` as it was. */
 void body_encode(const struct body *body, struct draft *draft, struct arena *scratch);
 
-/* Expressions point into the record's block. False on damage. */
+/* False on damage. */
 bool body_decode(struct record *record, struct arena *arena, struct body *body);
 
 /* Whether an instruction at this address is the scope's. */

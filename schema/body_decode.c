@@ -1,3 +1,7 @@
+/*
+ * A body does not say how many rows, ranges, bindings and locations it has. Each
+ * takes at least a byte of its column, so they go into arrays of the columns' sizes.
+ */
 #include "schema/body_layout.h"
 
 struct slot {
@@ -12,7 +16,9 @@ struct decoder {
 	VEC(struct slot) slots;
 	uint32_t *slot_of_point;
 	uint32_t points;
-	uint32_t bindings; /* decoded so far */
+	struct range *next_range;
+	struct location *next_location;
+	uint8_t *next_expression;
 };
 
 /* The length of an array whose elements each take a byte or more of `from`. */
@@ -22,46 +28,45 @@ static uint32_t bounded(struct cursor *from, uint64_t count)
 									: cursor_spoil(from));
 }
 
-/* Takes a step from `from` that must land below `limit`. */
-static uint32_t get_step(struct cursor *in, uint32_t from, uint32_t limit)
+/* A number that must be below `limit`. */
+static uint32_t below(struct cursor *in, uint64_t number, uint32_t limit)
 {
-	uint64_t landed = from + (uint64_t)get_int(in);
-
-	return (uint32_t)(landed < limit ? landed : cursor_spoil(in));
+	return (uint32_t)(number < limit ? number : cursor_spoil(in));
 }
 
 /* What the next row is written against. */
 struct row_state {
-	struct row *next, *end;
+	struct cursor in;
+	struct row *first, *next;
 	uint32_t file, line, home, home_line;
 };
 
 /* Reads the rows of one address, and returns their number. */
-static uint32_t get_rows(struct decoder *decoder, struct row_state *state, uint64_t address)
+static uint32_t get_rows(struct row_state *state, uint64_t address)
 {
 	static const uint8_t flags_of_mark[] = { 0, ROW_STATEMENT, ROW_STATEMENT | ROW_CONTINUES };
-	struct cursor *in = &decoder->column[BODY_ROWS];
+	struct cursor *in = &state->in;
 	uint32_t view = 0;
 
 	for (uint64_t head = 0; !(head & ROW_LAST); view++) {
-		if (state->next == state->end)
+		if (!in->left)
 			return (uint32_t)cursor_spoil(in);
 		head = get_uint(in);
 
 		uint64_t step = head >> ROW_HEAD_BITS, mark = head & ROW_MARK_FLAGS;
 		uint8_t flags = mark == ROW_MARK_FLAGS ? get_byte(in) : flags_of_mark[mark];
 
-		if (step == ROW_STEP_AWAY) {
-			state->file = get_u32(in);
-			state->line = get_u32(in);
+		if (step >= ROW_STEP_LINE) {
+			state->line += (uint32_t)unzigzag(step - ROW_STEP_LINE);
 		} else if (step == ROW_STEP_HOME) {
 			state->file = state->home;
 			state->line = state->home_line + (uint32_t)get_int(in);
 		} else {
-			state->line += (uint32_t)unzigzag(step - ROW_STEP_LINE);
+			state->file = get_u32(in);
+			state->line = get_u32(in);
+			if (state->next == state->first)
+				state->home = state->file;
 		}
-		if (state->next == decoder->body->rows.at)
-			state->home = state->file;
 		if (state->file == state->home)
 			state->home_line = state->line;
 		*state->next++ =
@@ -70,39 +75,41 @@ static uint32_t get_rows(struct decoder *decoder, struct row_state *state, uint6
 	return view;
 }
 
+static void number_points(struct decoder *decoder)
+{
+	decoder->slot_of_point = arena_alloc(decoder->arena, decoder->points * sizeof(uint32_t));
+	for (uint32_t slot = decoder->slots.count, point = decoder->points; slot--;)
+		while (point > decoder->slots.at[slot].first_point)
+			decoder->slot_of_point[--point] = slot;
+}
+
 static bool get_slots(struct decoder *decoder)
 {
-	struct cursor *in = &decoder->column[BODY_ADDRESSES],
-		      *counts = &decoder->column[BODY_SCOPES];
-	row_vec *rows = &decoder->body->rows;
+	struct cursor *in = &decoder->column[BODY_ADDRESSES];
+	struct row_state state = { .in = decoder->column[BODY_ROWS] };
 	uint64_t address = 0, points = 0;
 
-	vec_make(decoder->arena, &decoder->slots, bounded(in, get_uint(counts)));
-	rows->count = bounded(&decoder->column[BODY_ROWS], get_uint(counts));
-	rows->at = arena_alloc(decoder->arena, rows->count * sizeof(struct row));
-
-	struct row_state state = { .next = rows->at, .end = rows->at + rows->count };
-
+	decoder->slots.count = bounded(in, get_uint(in));
+	decoder->slots.at = arena_alloc(decoder->arena, decoder->slots.count * sizeof(struct slot));
+	state.first = state.next = arena_alloc(decoder->arena, state.in.left * sizeof(struct row));
 	vec_each (slot, &decoder->slots) {
 		uint64_t head = get_below(in, 2 * MAX_ADDRESS + 2);
 		uint64_t unusual = head & 1 ? get_below(in, 2 * MAX_VIEW + 2) + 2 : 0;
 
 		address += head >> 1;
 
-		uint64_t views =
-			(unusual >> 1) + (unusual & 1 ? 0 : get_rows(decoder, &state, address));
+		uint64_t views = (unusual >> 1) + (unusual & 1 ? 0 : get_rows(&state, address));
 
 		*slot = (struct slot){ address, (uint32_t)points };
 		points += views;
 		if (views - 1 > MAX_VIEW || points >= MAX_BODY_ITEMS || address > MAX_ADDRESS)
 			return false;
 	}
+	decoder->column[BODY_ROWS] = state.in;
+	decoder->body->rows = (row_vec){ state.first, (uint32_t)(state.next - state.first), 0 };
 	decoder->points = (uint32_t)points;
-	decoder->slot_of_point = arena_alloc(decoder->arena, points * sizeof(uint32_t));
-	for (uint32_t slot = decoder->slots.count, point = decoder->points; slot--;)
-		while (point > decoder->slots.at[slot].first_point)
-			decoder->slot_of_point[--point] = slot;
-	return decoder->slots.count && state.next == state.end;
+	number_points(decoder);
+	return decoder->slots.count;
 }
 
 static struct point point_numbered(const struct decoder *decoder, uint32_t number)
@@ -112,22 +119,43 @@ static struct point point_numbered(const struct decoder *decoder, uint32_t numbe
 	return (struct point){ slot->address, number - slot->first_point };
 }
 
-static void get_locations(struct decoder *decoder, struct binding *binding, uint32_t point)
+/* `point` is where the first step is taken from, and `limit` the slot of the scope's end. */
+static void get_locations(struct decoder *decoder, struct binding *binding, uint32_t point,
+			  uint32_t limit)
 {
 	struct cursor *in = &decoder->column[BODY_LOCATIONS];
 	struct cursor *expressions = &decoder->column[BODY_EXPRESSIONS];
-	uint64_t head = get_uint(expressions);
+	uint64_t head = get_uint(in);
 
-	binding->everywhere = head == 0;
-	vec_make(decoder->arena, &binding->locations, bounded(expressions, head ? head - 1 : 1));
-	vec_each (location, &binding->locations) {
-		location->expression = get_bytes(expressions);
+	binding->everywhere = head == LOCATION_EVERYWHERE;
+	binding->locations.at = decoder->next_location;
+	while (head != LOCATION_NOWHERE && !in->bad && !expressions->bad) {
+		struct location *location = decoder->next_location++;
+
+		binding->locations.count++;
+		*location = (struct location){ .expression = body_get_expression(
+						       expressions, &decoder->next_expression) };
 		if (binding->everywhere)
-			break;
-		point = get_step(in, point, decoder->points);
+			return;
+		head -= LOCATION_LISTED;
+
+		uint64_t reach = head >> LOCATION_FLAG_BITS;
+
+		point = below(in, point + (head & LOCATION_AFTER_GAP ? (uint64_t)get_int(in) : 0),
+			      decoder->points);
 		location->start = point_numbered(decoder, point);
-		point = get_step(in, point, decoder->points);
+		if (reach & 1) {
+			point = below(in, point + reach / 2, decoder->points);
+		} else {
+			uint64_t slot = reach ? decoder->slot_of_point[point] + reach / 2 : limit;
+
+			point = decoder->slots.at[below(in, slot, decoder->slots.count)]
+					.first_point;
+		}
 		location->end = point_numbered(decoder, point);
+		if (head & LOCATION_LAST)
+			return;
+		head = get_uint(in);
 	}
 }
 
@@ -159,13 +187,18 @@ static bool get_scope_head(struct decoder *decoder, struct scope *scope, uint32_
 	if (head & SCOPE_MORE_ENTRIES &&
 	    (entries = bounded(&decoder->column[BODY_RANGES], get_uint(in))) < 2)
 		return false;
-	vec_make(decoder->arena, &scope->entries, entries);
+	if (entries)
+		vec_make(decoder->arena, &scope->entries, entries);
 	if (scope->kind == SCOPE_BLOCK) {
 		scope->block = get_u32(in);
 		scope->function = parent->function;
 		scope->instance = parent->instance;
 	} else {
-		scope->function = get_u32(in);
+		uint64_t function = get_below(in, UINT64_C(1) << 33);
+
+		scope->function = function & 1
+					  ? parent->function + (uint32_t)unzigzag(function >> 1)
+					  : (uint32_t)(function >> 1);
 		scope->instance = number;
 	}
 	if (scope->kind >= SCOPE_INLINE && !(head & SCOPE_CALLED_BY_ROW)) {
@@ -175,58 +208,102 @@ static bool get_scope_head(struct decoder *decoder, struct scope *scope, uint32_
 	return scope->depth < MAX_SCOPE_DEPTH;
 }
 
-/* Moves `*slot` to the scope's start, and returns the point that its locations step from. */
-static uint32_t get_ranges(struct decoder *decoder, struct scope *scope, uint32_t head,
-			   uint32_t *slot)
+/* In slots: where a scope's first range starts, and where its last one ends. */
+struct extent {
+	uint32_t start, end;
+};
+
+/* `origin` is where the first step is taken from. */
+static struct extent get_ranges(struct decoder *decoder, struct scope *scope, uint32_t origin)
 {
 	struct cursor *in = &decoder->column[BODY_RANGES];
 	const struct slot *slots = decoder->slots.at;
-	uint32_t previous = *slot, count = decoder->slots.count;
+	struct extent extent = { origin, UINT32_MAX };
 
-	if (head & SCOPE_PARENTS_RANGES) {
-		scope->ranges = decoder->body->scopes.at[scope->parent].ranges;
-		if (scope->ranges.count)
-			*slot = vec_rank(&decoder->slots, address, scope->ranges.at->start);
-	} else {
-		vec_make(decoder->arena, &scope->ranges, bounded(in, get_uint(in)));
-		vec_each (range, &scope->ranges) {
-			uint32_t start = get_step(in, previous, count);
+	scope->ranges.at = decoder->next_range;
+	for (uint64_t head; (head = get_uint(in));) {
+		uint32_t start = below(in, origin + (uint64_t)get_int(in), decoder->slots.count);
 
-			previous = start + (uint32_t)get_below(in, count - start);
-			*range = (struct range){ slots[start].address, slots[previous].address };
-			if (range == scope->ranges.at)
-				*slot = start;
-		}
+		extent.end = origin = below(in, start + (head - 1) / 2, decoder->slots.count);
+		if (in->bad)
+			break;
+		*decoder->next_range++ =
+			(struct range){ slots[start].address, slots[origin].address };
+		if (!scope->ranges.count++)
+			extent.start = start;
+		if ((head - 1) & 1)
+			break;
 	}
+	return extent;
+}
 
-	uint32_t point = slots[*slot].first_point;
+/* Returns the point that the scope's locations step from. */
+static uint32_t get_entries(struct decoder *decoder, struct scope *scope, uint32_t origin)
+{
+	struct cursor *in = &decoder->column[BODY_RANGES];
+	uint32_t point = decoder->slots.at[origin].first_point;
 
 	vec_each (entry, &scope->entries) {
-		const struct slot *at = &slots[get_step(in, *slot, count)];
+		uint32_t head = (uint32_t)get_below(in, 2 * MAX_VIEW + 2);
+		const struct slot *at = &decoder->slots.at[below(
+			in, origin + (head & 1 ? (uint64_t)get_int(in) : 0), decoder->slots.count)];
 
-		*entry = (struct point){ at->address, (uint32_t)get_below(in, MAX_VIEW + 1) };
+		*entry = (struct point){ at->address, head >> 1 };
 		if (entry == scope->entries.at)
 			point = at->first_point + entry->view;
 	}
 	return point;
 }
 
+static void get_bindings(struct decoder *decoder, struct scope *scope, uint32_t point,
+			 uint32_t limit)
+{
+	struct cursor *in = &decoder->column[BODY_SCOPES];
+	struct body *body = decoder->body;
+	uint32_t head = get_u32(in), order = head % BOUND_ORDERS, variable = 0;
+
+	scope->first_binding = body->bindings.count;
+	scope->bindings =
+		below(in, head / BOUND_ORDERS, body->bindings.capacity - body->bindings.count + 1);
+	for (uint32_t i = 0; i < scope->bindings; i++) {
+		struct binding *binding = &body->bindings.at[body->bindings.count++];
+
+		variable = order == BOUND_RISING    ? i
+			   : order == BOUND_FALLING ? scope->bindings - 1 - i
+						    : variable + (uint32_t)get_int(in);
+		*binding = (struct binding){ .variable = variable };
+		get_locations(decoder, binding, point, limit);
+	}
+}
+
 static bool get_scopes(struct decoder *decoder)
 {
 	struct cursor *in = &decoder->column[BODY_SCOPES];
 	struct body *body = decoder->body;
-	uint32_t slots[MAX_SCOPE_DEPTH + 1] = { 0 };
+	/* By depth: that of the last scope there. */
+	struct extent extents[MAX_SCOPE_DEPTH];
 
 	vec_make(decoder->arena, &body->scopes, bounded(in, get_uint(in)));
-	vec_make(decoder->arena, &body->bindings, bounded(in, get_uint(in)));
 	vec_each (scope, &body->scopes) {
 		uint32_t head = get_u32(in);
 
 		if (!get_scope_head(decoder, scope, head))
 			return false;
 
-		uint32_t *slot = &slots[scope->depth];
-		uint32_t point = get_ranges(decoder, scope, head, slot), variable = 0;
+		struct extent *extent = &extents[scope->depth];
+
+		if (!scope->depth) {
+			*extent = get_ranges(decoder, scope, 0);
+		} else if (head & SCOPE_PARENTS_RANGES) {
+			scope->ranges = body->scopes.at[scope->parent].ranges;
+			*extent = extent[-1];
+		} else {
+			*extent = get_ranges(decoder, scope,
+					     extent[scope[-1].depth < scope->depth ? -1 : 0].start);
+		}
+		get_bindings(decoder, scope, get_entries(decoder, scope, extent->start),
+			     extent->end);
+
 		const struct row *caller = scope->kind >= SCOPE_INLINE && head & SCOPE_CALLED_BY_ROW
 						   ? row_before_entry(body, scope)
 						   : NULL;
@@ -235,19 +312,8 @@ static bool get_scopes(struct decoder *decoder)
 			scope->call_file = caller->file;
 			scope->call_line = caller->line;
 		}
-
-		slot[1] = *slot;
-		scope->first_binding = decoder->bindings;
-		scope->bindings =
-			(uint32_t)get_below(in, body->bindings.count - decoder->bindings + 1);
-		for (uint32_t i = 0; i < scope->bindings; i++) {
-			struct binding *binding = &body->bindings.at[decoder->bindings++];
-
-			binding->variable = variable += (uint32_t)get_int(in);
-			get_locations(decoder, binding, point);
-		}
 	}
-	return body->scopes.count && decoder->bindings == body->bindings.count;
+	return body->scopes.count;
 }
 
 static void get_frame(struct decoder *decoder)
@@ -256,7 +322,7 @@ static void get_frame(struct decoder *decoder)
 	struct body *body = decoder->body;
 	struct frame_rule previous = { .address = decoder->slots.at[0].address };
 
-	get_locations(decoder, &body->frame_base, 0);
+	get_locations(decoder, &body->frame_base, 0, UINT32_MAX);
 	vec_make(decoder->arena, &body->frame_rules, bounded(in, get_uint(in)));
 	vec_each (rule, &body->frame_rules) {
 		rule->address = previous.address + get_below(in, MAX_ADDRESS);
@@ -268,9 +334,22 @@ static void get_frame(struct decoder *decoder)
 
 bool body_decode(struct record *record, struct arena *arena, struct body *body)
 {
-	struct decoder decoder = { .body = body, .column = record->column, .arena = arena };
+	size_t ranges = record->column[BODY_RANGES].left / 2,
+	       bindings = record->column[BODY_LOCATIONS].left,
+	       expressions = record->column[BODY_EXPRESSIONS].left;
+	size_t locations = bindings < expressions ? bindings : expressions;
+	struct decoder decoder = {
+		.body = body,
+		.column = record->column,
+		.arena = arena,
+		.next_range = arena_alloc(arena, ranges * sizeof(struct range)),
+		.next_location = arena_alloc(arena, (locations + 1) * sizeof(struct location)),
+		.next_expression = arena_alloc(arena, expressions * EXPRESSION_GROWTH),
+	};
 
 	*body = (struct body){ 0 };
+	body->bindings.at = arena_alloc(arena, bindings * sizeof(struct binding));
+	body->bindings.capacity = (uint32_t)bindings;
 	if (!get_slots(&decoder) || !get_scopes(&decoder))
 		return false;
 	get_frame(&decoder);

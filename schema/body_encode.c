@@ -10,13 +10,31 @@ struct encoder {
 	const struct body *body;
 	struct buffer *column;
 	struct arena *scratch;
-	VEC(struct slot) slots;	  /* by address: first those of the rows, at last all */
+	VEC(struct slot) slots; /* by address: first those of the rows, at last all */
+	uint32_t recent;
 	VEC(struct point) strays; /* points at addresses without a row */
 };
 
+/* The slot of an address, or the next. One is nearly always close to the last that was asked for.
+ */
+static uint32_t slot_number(struct encoder *encoder, uint64_t address)
+{
+	enum { NEAR = 8 };
+	const struct slot *slots = encoder->slots.at;
+	uint32_t first = encoder->recent > NEAR ? encoder->recent - NEAR : 0;
+
+	if (first + 2 * NEAR < encoder->slots.count && slots[first].address <= address &&
+	    address <= slots[first + 2 * NEAR].address)
+		encoder->recent = first + rank_of(slots + first, 2 * NEAR, sizeof(*slots),
+						  offsetof(struct slot, address), address);
+	else
+		encoder->recent = vec_rank(&encoder->slots, address, address);
+	return encoder->recent;
+}
+
 static void note_point(struct encoder *encoder, struct point point)
 {
-	uint32_t rank = vec_rank(&encoder->slots, address, point.address);
+	uint32_t rank = slot_number(encoder, point.address);
 
 	if (rank == encoder->slots.count || encoder->slots.at[rank].address != point.address)
 		vec_push(encoder->scratch, &encoder->strays, point);
@@ -26,6 +44,7 @@ static void note_point(struct encoder *encoder, struct point point)
 
 static void note_binding(struct encoder *encoder, const struct binding *binding)
 {
+
 	if (binding->everywhere)
 		return;
 	vec_each (location, &binding->locations) {
@@ -89,8 +108,7 @@ static void put_slots(struct encoder *encoder)
 	uint64_t address = 0;
 	uint32_t points = 0;
 
-	put_uint(&encoder->column[BODY_SCOPES], encoder->slots.count);
-	put_uint(&encoder->column[BODY_SCOPES], encoder->body->rows.count);
+	put_uint(out, encoder->slots.count);
 	vec_each (slot, &encoder->slots) {
 		uint32_t spare = slot->views - slot->rows;
 
@@ -103,15 +121,9 @@ static void put_slots(struct encoder *encoder)
 	}
 }
 
-static int64_t slot_number(const struct encoder *encoder, uint64_t address)
+static const struct slot *slot_at(struct encoder *encoder, uint64_t address)
 {
-	return vec_rank(&encoder->slots, address, address);
-}
-
-static int64_t point_number(const struct encoder *encoder, struct point point)
-{
-	return encoder->slots.at[slot_number(encoder, point.address)].first_point +
-	       (int64_t)point.view;
+	return &encoder->slots.at[slot_number(encoder, address)];
 }
 
 static unsigned row_mark(const struct row *row)
@@ -161,23 +173,34 @@ static void put_rows(struct encoder *encoder)
 	}
 }
 
-/* `point` is where the first location's step is taken from. */
-static void put_locations(struct encoder *encoder, const struct binding *binding, int64_t point)
+/* `point` is where the first location's step is taken from, and `limit` the scope's end. */
+static void put_locations(struct encoder *encoder, const struct binding *binding, int64_t point,
+			  uint64_t limit)
 {
 	struct buffer *out = &encoder->column[BODY_LOCATIONS];
 
-	put_uint(&encoder->column[BODY_EXPRESSIONS],
-		 binding->everywhere ? 0 : binding->locations.count + 1);
+	if (binding->everywhere || !binding->locations.count)
+		put_uint(out, binding->everywhere ? LOCATION_EVERYWHERE : LOCATION_NOWHERE);
 	vec_each (location, &binding->locations) {
-		put_bytes(&encoder->column[BODY_EXPRESSIONS], location->expression);
+		body_put_expression(&encoder->column[BODY_EXPRESSIONS], location->expression);
 		if (binding->everywhere)
 			break;
 
-		int64_t start = point_number(encoder, location->start);
-		int64_t end = point_number(encoder, location->end);
+		const struct slot *from = slot_at(encoder, location->start.address),
+				  *to = slot_at(encoder, location->end.address);
+		int64_t start = from->first_point + (int64_t)location->start.view,
+			end = to->first_point + (int64_t)location->end.view;
+		uint64_t reach = (uint64_t)(location->end.view || to == from ? 2 * (end - start) + 1
+					    : to->address == limit	     ? 0
+									     : 2 * (to - from));
 
-		put_int(out, start - point);
-		put_int(out, end - start);
+		put_uint(out,
+			 LOCATION_LISTED +
+				 (reach << LOCATION_FLAG_BITS |
+				  (start != point ? LOCATION_AFTER_GAP : 0) |
+				  (location == vec_last(&binding->locations) ? LOCATION_LAST : 0)));
+		if (start != point)
+			put_int(out, start - point);
 		point = end;
 	}
 }
@@ -188,6 +211,17 @@ static bool has_parents_ranges(const struct scope *scope, const struct scope *pa
 	       scope->ranges.count == parent->ranges.count &&
 	       !memcmp(scope->ranges.at, parent->ranges.at,
 		       scope->ranges.count * sizeof(struct range));
+}
+
+/* What an inline function calls was first seen just after it, at the same distance in every copy.
+ */
+static void put_function(struct buffer *out, const struct scope *scope, const struct scope *parent)
+{
+	uint64_t step = zigzag((int64_t)scope->function - parent->function);
+
+	put_uint(out, scope != parent && step < (parent->instance ? 4096 : 64)
+			      ? step << 1 | 1
+			      : (uint64_t)scope->function << 1);
 }
 
 static uint32_t put_scope_head(struct encoder *encoder, const struct scope *scope)
@@ -216,7 +250,10 @@ static uint32_t put_scope_head(struct encoder *encoder, const struct scope *scop
 		put_uint(out, scope->unit);
 	if (head & SCOPE_MORE_ENTRIES)
 		put_uint(out, scope->entries.count);
-	put_uint(out, scope->kind == SCOPE_BLOCK ? scope->block : scope->function);
+	if (scope->kind == SCOPE_BLOCK)
+		put_uint(out, scope->block);
+	else
+		put_function(out, scope, parent);
 	if (scope->kind >= SCOPE_INLINE && !(head & SCOPE_CALLED_BY_ROW)) {
 		put_uint(out, scope->call_file);
 		put_uint(out, scope->call_line);
@@ -231,21 +268,52 @@ static void put_ranges(struct encoder *encoder, const struct scope *scope, uint3
 	struct buffer *out = &encoder->column[BODY_RANGES];
 	int64_t previous = *slot;
 
-	if (!(head & SCOPE_PARENTS_RANGES)) {
-		put_uint(out, scope->ranges.count);
-		vec_each (range, &scope->ranges) {
-			int64_t start = slot_number(encoder, range->start);
+	if (!scope->ranges.count)
+		put_uint(out, 0);
+	for (uint32_t i = 0; !(head & SCOPE_PARENTS_RANGES) && i < scope->ranges.count; i++) {
+		int64_t start = slot_number(encoder, scope->ranges.at[i].start),
+			end = slot_number(encoder, scope->ranges.at[i].end);
 
-			put_int(out, start - previous);
-			previous = slot_number(encoder, range->end);
-			put_uint(out, (uint64_t)(previous - start));
-		}
+		put_uint(out, 1 + ((uint64_t)(end - start) << 1 | (i + 1 == scope->ranges.count)));
+		put_int(out, start - previous);
+		previous = end;
 	}
 	if (scope->ranges.count)
 		*slot = slot_number(encoder, scope->ranges.at->start);
 	vec_each (entry, &scope->entries) {
-		put_int(out, slot_number(encoder, entry->address) - *slot);
-		put_uint(out, entry->view);
+		int64_t step = slot_number(encoder, entry->address) - *slot;
+
+		put_uint(out, entry->view << 1 | (step != 0));
+		if (step)
+			put_int(out, step);
+	}
+}
+
+static unsigned bound_order(const struct binding *bindings, uint32_t count)
+{
+	bool rising = true, falling = true;
+
+	for (uint32_t i = 0; i < count; i++) {
+		rising &= bindings[i].variable == i;
+		falling &= bindings[i].variable == count - 1 - i;
+	}
+	return rising ? BOUND_RISING : falling ? BOUND_FALLING : BOUND_LISTED;
+}
+
+static void put_bindings(struct encoder *encoder, const struct scope *scope, int64_t point)
+{
+	struct buffer *out = &encoder->column[BODY_SCOPES];
+	const struct binding *bindings =
+		scope->bindings ? &encoder->body->bindings.at[scope->first_binding] : NULL;
+	unsigned order = bound_order(bindings, scope->bindings);
+
+	put_uint(out, (uint64_t)scope->bindings * BOUND_ORDERS + order);
+	for (uint32_t i = 0; i < scope->bindings; i++) {
+		if (order == BOUND_LISTED)
+			put_int(out,
+				(int64_t)bindings[i].variable - (i ? bindings[i - 1].variable : 0));
+		put_locations(encoder, &bindings[i], point,
+			      scope->ranges.count ? vec_last(&scope->ranges)->end : UINT64_MAX);
 	}
 }
 
@@ -253,29 +321,20 @@ static void put_scopes(struct encoder *encoder)
 {
 	const struct body *body = encoder->body;
 	/* By depth: the start of the last sibling, or else of the parent. */
-	int64_t slots[MAX_SCOPE_DEPTH + 1] = { 0 };
+	int64_t slots[MAX_SCOPE_DEPTH + 1];
 
+	slots[0] = 0;
 	put_uint(&encoder->column[BODY_SCOPES], body->scopes.count);
-	put_uint(&encoder->column[BODY_SCOPES], body->bindings.count);
 	vec_each (scope, &body->scopes) {
 		int64_t *slot = &slots[scope->depth];
-		int64_t variable = 0;
+		const struct point *entry = scope->entries.count ? scope->entries.at : NULL;
 
 		put_ranges(encoder, scope, put_scope_head(encoder, scope), slot);
 		slot[1] = *slot;
-
-		int64_t point = scope->entries.count ? point_number(encoder, scope->entries.at[0])
-						     : encoder->slots.at[*slot].first_point;
-
-		put_uint(&encoder->column[BODY_SCOPES], scope->bindings);
-		for (uint32_t i = 0; i < scope->bindings; i++) {
-			const struct binding *binding =
-				&body->bindings.at[scope->first_binding + i];
-
-			put_int(&encoder->column[BODY_SCOPES], binding->variable - variable);
-			variable = binding->variable;
-			put_locations(encoder, binding, point);
-		}
+		put_bindings(encoder, scope,
+			     entry ? (int64_t)slot_at(encoder, entry->address)->first_point +
+					     entry->view
+				   : encoder->slots.at[*slot].first_point);
 	}
 }
 
@@ -285,7 +344,7 @@ static void put_frame(struct encoder *encoder)
 	const struct body *body = encoder->body;
 	struct frame_rule previous = { .address = encoder->slots.at[0].address };
 
-	put_locations(encoder, &body->frame_base, 0);
+	put_locations(encoder, &body->frame_base, 0, UINT64_MAX);
 	put_uint(out, body->frame_rules.count);
 	vec_each (rule, &body->frame_rules) {
 		put_uint(out, rule->address - previous.address);

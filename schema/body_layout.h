@@ -58,6 +58,34 @@ enum {
 	SCOPE_MORE_ENTRIES = 1 << 8,
 };
 
+/*
+ * A scope's bindings are counted as count * BOUND_ORDERS + order. In the first
+ * two orders they are of its function's first variables, which need no listing.
+ */
+enum { BOUND_RISING, BOUND_FALLING, BOUND_LISTED, BOUND_ORDERS };
+
+/*
+ * A binding is one of the first two codes, or else its locations, each starting
+ * with LOCATION_LISTED + (reach << 2 | flags).
+ */
+enum { LOCATION_EVERYWHERE, LOCATION_NOWHERE, LOCATION_LISTED };
+enum { LOCATION_LAST = 1, LOCATION_AFTER_GAP = 2, LOCATION_FLAG_BITS = 2 };
+
+/*
+ * A location mostly ends with its scope or with an instruction, so its reach is 0
+ * for the scope's end, 2 * slots for the first view of a later slot, and else
+ * 2 * points + 1.
+ */
+
+/* Writes an expression with its first operation and its length folded into one byte. */
+void body_put_expression(struct buffer *out, struct bytes expression);
+
+/* No expression is more than this many times as long as what stands for it. */
+enum { EXPRESSION_GROWTH = 4 };
+
+/* Reads one into `room`, and moves that on. */
+struct bytes body_get_expression(struct cursor *in, uint8_t **room);
+
 /* The row just before an inline instance's entry is nearly always its call. NULL if there is none.
  */
 static inline const struct row *row_before_entry(const struct body *body, const struct scope *scope)

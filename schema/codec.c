@@ -24,6 +24,14 @@ void code_int(struct codec *codec, int64_t *value)
 	*value = unzigzag(folded);
 }
 
+void code_step(struct codec *codec, uint32_t *value, uint32_t *previous)
+{
+	int64_t step = (int64_t)*value - *previous;
+
+	code_int(codec, &step);
+	*value = *previous += (uint32_t)step;
+}
+
 void code_text(struct codec *codec, const char **text)
 {
 	if (codec->out)
@@ -71,7 +79,6 @@ void code_refs(struct codec *codec, u64_vec *refs)
 
 void *code_array(struct codec *codec, void *at, uint32_t *count, size_t size)
 {
-	code_u32(codec, count);
 	if (codec->out)
 		return at;
 

@@ -27,6 +27,10 @@ struct codec {
 void code_u64(struct codec *codec, uint64_t *value);
 void code_u32(struct codec *codec, uint32_t *value);
 void code_int(struct codec *codec, int64_t *value);
+
+/* Codes `*value` as a step from `*previous`, which it then becomes. */
+void code_step(struct codec *codec, uint32_t *value, uint32_t *previous);
+
 void code_text(struct codec *codec, const char **text);
 void code_bytes(struct codec *codec, struct bytes *bytes);
 
@@ -37,7 +41,10 @@ void code_ref(struct codec *codec, uint64_t *ref, uint64_t *previous);
 void code_refs(struct codec *codec, u64_vec *refs);
 
 /* An array's length. When reading, also makes the array, for the caller to fill. */
-#define code_length(codec, vec) \
+#define code_length(codec, vec) (code_u32(codec, &(vec)->count), code_elements(codec, vec))
+
+/* The same for an array whose length was coded in another way. */
+#define code_elements(codec, vec) \
 	((vec)->at = code_array(codec, (vec)->at, &(vec)->count, sizeof(*(vec)->at)))
 
 void *code_array(struct codec *codec, void *at, uint32_t *count, size_t size);

@@ -23,14 +23,16 @@ enum {
 enum stream {
 	STREAM_BODIES = 1, /* by object and number */
 	STREAM_UNITS,	   /* by object and number */
-	STREAM_SYMBOLS,	   /* by object and address */
-	STREAM_BARRIERS,   /* by object and address */
-	STREAM_FUNCTIONS,  /* by number, from 1 */
+	STREAM_SYMBOLS,	   /* in pages, by object and address */
+	STREAM_BARRIERS,   /* in pages, by object and address */
+	STREAM_FUNCTIONS,  /* in pages, by number from 1 */
 	STREAM_TYPES,	   /* by number, from 1 */
 	STREAM_FILES,	   /* by number, from 1 */
 	STREAM_NAMES,	   /* by page number */
 	STREAM_OBJECTS,	   /* by object */
 	STREAM_BUILD,	   /* one record */
+	STREAM_LOCALS,	   /* by function */
+	STREAM_TEXTS,	   /* by file; only if the source was embedded */
 	STREAM_END
 };
 

@@ -53,9 +53,8 @@ static void pass_refs(struct name_reader *reader, unsigned kind)
 			get_uint(numbers);
 }
 
-bool name_next(struct name_reader *reader)
+bool name_next_text(struct name_reader *reader)
 {
-	struct cursor *numbers = &reader->record.column[COLUMN_NUMBERS];
 	struct cursor *text = &reader->record.column[COLUMN_TEXT];
 
 	if (!text->left)
@@ -69,12 +68,20 @@ bool name_next(struct name_reader *reader)
 		return cursor_spoil(text);
 	memcpy(reader->text + shared, rest, length - shared + 1);
 	reader->length = length;
+	return !text->bad;
+}
 
+bool name_next(struct name_reader *reader)
+{
+	struct cursor *numbers = &reader->record.column[COLUMN_NUMBERS];
+
+	if (!name_next_text(reader))
+		return false;
 	reader->kinds = (uint32_t)get_below(numbers, 1 << NAME_KINDS);
 	for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 		if (reader->kinds >> kind & 1)
 			pass_refs(reader, kind);
-	return !text->bad && !numbers->bad;
+	return !numbers->bad;
 }
 
 struct name name_decode(const struct name_reader *reader, struct arena *arena)

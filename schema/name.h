@@ -23,6 +23,9 @@ enum name_kind {
 
 enum { MAX_NAME = 1023 };
 
+/* Other records give a name by its position, from 1, so only the last page may be shorter. */
+enum { NAMES_PER_PAGE = 32 };
+
 struct name {
 	const char *text;
 	u64_vec refs[NAME_KINDS];
@@ -50,6 +53,9 @@ struct name_reader {
 
 /* Steps to the next name. False at the page's end, or on damage; see record_ok(). */
 bool name_next(struct name_reader *reader);
+
+/* name_next() for a reader that wants only `text`. The two cannot be mixed on a page. */
+bool name_next_text(struct name_reader *reader);
 
 /* The name that name_next() has just stepped to, in `arena`. */
 struct name name_decode(const struct name_reader *reader, struct arena *arena);

@@ -53,26 +53,55 @@ const struct section *object_section(const struct object *object, uint64_t addre
 	return section && address - section->address < section->size ? section : NULL;
 }
 
-void code_label(struct codec *codec, struct label *label)
+/* Most labels start where the one before ends, or at the next multiple of 16. */
+static void code_label_address(struct codec *codec, uint64_t *address, uint64_t end)
 {
-	if (codec->in)
-		label->address = ref_number(codec->in->key);
-	code_u32(codec, &label->body);
-	code_length(codec, &label->symbols);
-	vec_each (symbol, &label->symbols) {
-		uint32_t packed = symbol->local_entry << 4 | symbol->flags;
+	uint64_t aligned = end + -end % 16;
+	uint64_t gap = *address == aligned ? 0 : 1 + zigzag((int64_t)(*address - end));
 
-		code_text(codec, &symbol->name);
-		code_u32(codec, &packed);
-		code_u64(codec, &symbol->size);
-		symbol->flags = packed & 15;
-		symbol->local_entry = packed >> 4;
+	code_u64(codec, &gap);
+	*address = (gap ? end + (uint64_t)unzigzag(gap - 1) : aligned) & MAX_ADDRESS;
+}
+
+void code_labels(struct codec *codec, label_vec *page)
+{
+	uint32_t name = 0, last_body = 0;
+	uint64_t end = 0;
+
+	code_length(codec, page);
+	vec_each (label, page) {
+		uint32_t head = label->symbols.count << 1 | (label->body != 0);
+
+		code_label_address(codec, &label->address, end);
+		code_u32(codec, &head);
+		if (head & 1)
+			code_step(codec, &label->body, &last_body);
+		label->symbols.count = head >> 1;
+		code_elements(codec, &label->symbols);
+		vec_each (symbol, &label->symbols) {
+			uint32_t packed = symbol->local_entry << SYMBOL_FLAG_BITS | symbol->flags;
+
+			code_u32(codec, &packed);
+			code_step(codec, &symbol->name_number, &name);
+			code_u64(codec, &symbol->size);
+			symbol->flags = packed & ((1 << SYMBOL_FLAG_BITS) - 1);
+			symbol->local_entry = packed >> SYMBOL_FLAG_BITS;
+		}
+		end = (label->address + (label->symbols.count ? label->symbols.at->size : 0)) &
+		      MAX_ADDRESS;
 	}
 }
 
-bool symbol_is_padding(const char *name)
+uint32_t symbol_is_padding(const char *name)
 {
-	return starts_with(name, "__pfx_") || starts_with(name, "__cfi_");
+	return starts_with(name, symbol_prefix(SYMBOL_PFX))   ? SYMBOL_PFX
+	       : starts_with(name, symbol_prefix(SYMBOL_CFI)) ? SYMBOL_CFI
+							      : 0;
+}
+
+const char *symbol_prefix(uint32_t flags)
+{
+	return flags & SYMBOL_PFX ? "__pfx_" : flags & SYMBOL_CFI ? "__cfi_" : "";
 }
 
 void code_barriers(struct codec *codec, barrier_vec *barriers)

@@ -67,26 +67,37 @@ enum symbol_flag {
 	SYMBOL_TYPED = 2, /* a function or variable, not a mere label */
 	SYMBOL_GLOBAL = 4,
 	SYMBOL_PER_CPU = 8,
+	SYMBOL_PFX = 16, /* the padding before a function: "__pfx_" and the numbered name */
+	SYMBOL_CFI = 32, /* likewise, with "__cfi_" */
+	SYMBOL_FLAG_BITS = 6,
 };
 
 struct symbol {
-	const char *name;
+	const char *name; /* stored as: */
+	uint32_t name_number;
 	uint64_t size;
 	uint32_t flags;
 	uint32_t local_entry; /* ppc64le: how far in the calls from its own object arrive */
 };
 
-/* The symbols at one address, which is the record's key. The best name comes first. */
+/* The symbols at one address. The best name comes first. */
 struct label {
 	uint64_t address;
 	uint32_t body; /* 1 + the number of the body whose code follows, or 0 */
 	VEC(struct symbol) symbols;
 };
 
-void code_label(struct codec *codec, struct label *label);
+/* In order. A record holds a page of them, keyed by the first one's address. */
+typedef VEC(struct label) label_vec;
 
-/* Whether a symbol names the padding before a function. Those are not among the names. */
-bool symbol_is_padding(const char *name);
+/* Leaves the symbols' names to the caller. */
+void code_labels(struct codec *codec, label_vec *page);
+
+/* SYMBOL_PFX or SYMBOL_CFI if a symbol names the padding before a function; else 0. */
+uint32_t symbol_is_padding(const char *name);
+
+/* What goes before the numbered name of a symbol with these flags. */
+const char *symbol_prefix(uint32_t flags);
 
 /* Why the kernel refuses a probe. Where several apply, the lowest is stored. */
 enum barrier_reason {

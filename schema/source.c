@@ -1,33 +1,51 @@
 #include "schema/source.h"
 
-/* Codes `line` as a step from `*previous`. */
-static void code_line(struct codec *codec, uint32_t *line, uint32_t *previous)
-{
-	int64_t step = (int64_t)*line - *previous;
-
-	code_int(codec, &step);
-	*line = *previous += (uint32_t)step;
-}
+/* A variable's head is its flags and these. Most are in the block, and near the line, of the last.
+ */
+enum { HEAD_FLAGS = 15, HEAD_OTHER_BLOCK = 16, HEAD_LINE_SHIFT = 5, HEAD_OTHER_LINE = 3 };
 
 static void code_variables(struct codec *codec, variable_vec *variables, uint32_t line)
 {
+	uint32_t block = 0;
+
 	code_length(codec, variables);
 	vec_each (variable, variables) {
+		uint32_t lines = variable->line - line;
+		uint32_t head =
+			variable->flags | (variable->block != block ? HEAD_OTHER_BLOCK : 0) |
+			(lines < HEAD_OTHER_LINE ? lines : HEAD_OTHER_LINE) << HEAD_LINE_SHIFT;
+
 		code_text(codec, &variable->name);
-		code_u32(codec, &variable->flags);
+		code_u32(codec, &head);
 		code_u32(codec, &variable->type);
-		code_line(codec, &variable->line, &line);
-		code_u32(codec, &variable->block);
+		variable->flags = head & HEAD_FLAGS;
+		lines = head >> HEAD_LINE_SHIFT;
+		if (lines < HEAD_OTHER_LINE)
+			variable->line = line += lines;
+		else
+			code_step(codec, &variable->line, &line);
+		if (head & HEAD_OTHER_BLOCK)
+			code_step(codec, &variable->block, &block);
+		variable->block = block;
 		if (variable->flags & VARIABLE_FIXED)
 			code_bytes(codec, &variable->location);
 	}
 }
 
-void code_function(struct codec *codec, struct function *function)
+void code_headings(struct codec *codec, heading_vec *page)
 {
-	code_text(codec, &function->name);
-	code_u32(codec, &function->file);
-	code_u32(codec, &function->line);
+	struct heading previous = { 0 };
+
+	code_length(codec, page);
+	vec_each (heading, page) {
+		code_step(codec, &heading->name, &previous.name);
+		code_step(codec, &heading->file, &previous.file);
+		code_step(codec, &heading->line, &previous.line);
+	}
+}
+
+void code_locals(struct codec *codec, struct function *function)
+{
 	code_u32(codec, &function->return_type);
 	code_variables(codec, &function->variables, function->line);
 }
@@ -55,8 +73,13 @@ void code_file(struct codec *codec, struct file *file)
 		uint32_t span = use->last_line - use->first_line;
 
 		code_ref(codec, &use->body, &body);
-		code_line(codec, &use->first_line, &line);
+		code_step(codec, &use->first_line, &line);
 		code_u32(codec, &span);
 		use->last_line = use->first_line + span;
 	}
+}
+
+void code_source(struct codec *codec, struct bytes *source)
+{
+	code_bytes(codec, source);
 }

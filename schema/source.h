@@ -36,7 +36,24 @@ struct function {
 	variable_vec variables; /* of all its blocks; parameters in their order */
 };
 
-void code_function(struct codec *codec, struct function *function);
+/* A function is stored in two parts, since a question passes many that it does not look into. */
+struct heading {
+	uint32_t name; /* its number among the names */
+	uint32_t file, line;
+};
+
+/* A record of either part is keyed by its first function's number. Only the last is shorter. */
+enum { HEADINGS_PER_PAGE = 64, LOCALS_PER_PAGE = 16 };
+
+typedef VEC(struct heading) heading_vec;
+
+void code_headings(struct codec *codec, heading_vec *page);
+
+/*
+ * The return type and the variables; the function's line must be set. A record
+ * holds those of a page of functions, one after another.
+ */
+void code_locals(struct codec *codec, struct function *function);
 
 enum unit_flag {
 	UNIT_ASSEMBLY = 1,
@@ -65,5 +82,8 @@ struct file {
 /* A reader that wants only the path may stop after code_file_path(). */
 void code_file_path(struct codec *codec, struct file *file);
 void code_file(struct codec *codec, struct file *file);
+
+/* A file's text, as it was on disk. */
+void code_source(struct codec *codec, struct bytes *source);
 
 #endif

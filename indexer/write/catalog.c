@@ -5,32 +5,6 @@
 
 enum { BARRIERS_PER_PAGE = 128 };
 
-struct known_file {
-	struct identity identity;
-	struct file file;
-};
-
-/* Nearly every unit defines the common structs, so their lists are kept small: as steps. */
-struct known_definition {
-	uint32_t type;
-	uint32_t last_unit; /* a position in the catalog's units */
-	struct buffer steps;
-};
-
-struct known_type {
-	struct identity identity;
-	struct type type;
-	bool named;
-	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
-	VEC(struct known_definition) definitions;
-};
-
-struct known_function {
-	struct identity identity;
-	struct name_entry *name;
-	uint64_t last_body; /* 1 + the last that was posted under its name */
-};
-
 void catalog_init(struct catalog *catalog)
 {
 	*catalog = (struct catalog){ .files_by_hash = identity_set_new(),
@@ -38,8 +12,10 @@ void catalog_init(struct catalog *catalog)
 				     .functions_by_hash = identity_set_new() };
 	arena_init(&catalog->arena);
 	names_init(&catalog->names, &catalog->arena);
-	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
-		stream_init(&catalog->streams[stream], stream, &catalog->arena);
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++) {
+		arena_init(&catalog->stream_arenas[stream]);
+		stream_init(&catalog->streams[stream], stream, &catalog->stream_arenas[stream]);
+	}
 }
 
 void catalog_free(struct catalog *catalog)
@@ -48,6 +24,8 @@ void catalog_free(struct catalog *catalog)
 	g_hash_table_destroy(catalog->types_by_hash);
 	g_hash_table_destroy(catalog->functions_by_hash);
 	names_free(&catalog->names);
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
+		arena_free(&catalog->stream_arenas[stream]);
 	arena_free(&catalog->arena);
 }
 
@@ -117,8 +95,8 @@ static void merge_type(struct catalog *catalog, const struct batch *batch,
 		}
 		vec_push(&catalog->arena, &catalog->types, known);
 	}
-	if (record->named)
-		catalog->types.at[record->identity.number - 1]->named = true;
+	known = catalog->types.at[record->identity.number - 1];
+	known->named |= record->named;
 }
 
 static void renumber_variables(const struct batch *batch, variable_vec *variables)
@@ -132,7 +110,7 @@ static void merge_function(struct catalog *catalog, const struct batch *batch,
 {
 	struct known_function *known =
 		admit(catalog, catalog->functions_by_hash, &record->identity, sizeof(*known));
-	struct stream_writer *writer = &catalog->streams[STREAM_FUNCTIONS];
+	struct stream_writer *writer = &catalog->streams[STREAM_LOCALS];
 	struct function *function = &record->function;
 
 	if (!known)
@@ -140,11 +118,13 @@ static void merge_function(struct catalog *catalog, const struct batch *batch,
 	known->name = names_intern(&catalog->names, function->name);
 	names_post(&catalog->names, known->name, NAMED_FUNCTION, known->identity.number);
 	vec_push(&catalog->arena, &catalog->functions, known);
-	function->file = file_number(batch, function->file);
+	known->file = file_number(batch, function->file);
+	known->line = function->line;
 	function->return_type = type_number(batch, function->return_type);
 	renumber_variables(batch, &function->variables);
-	code_function(&writer->codec, function);
-	stream_end_record(writer, known->identity.number);
+	code_locals(&writer->codec, function);
+	if (catalog->functions.count % LOCALS_PER_PAGE == 0)
+		stream_end_record(writer, catalog->functions.count + 1 - LOCALS_PER_PAGE);
 }
 
 static void note_definition(struct catalog *catalog, struct known_type *tag, uint32_t type)
@@ -230,20 +210,26 @@ static void merge_body(struct catalog *catalog, const struct batch *batch,
 	}
 }
 
-static void write_labels(struct catalog *catalog, struct object_record *record)
+/* Labels give their names by number, so they are written when all names are known. */
+static label_vec keep_labels(struct catalog *catalog, label_vec labels)
 {
-	struct stream_writer *writer = &catalog->streams[STREAM_SYMBOLS];
+	vec_detach(&catalog->arena, &labels);
+	vec_each (label, &labels) {
+		vec_detach(&catalog->arena, &label->symbols);
+		vec_each (symbol, &label->symbols) {
+			uint32_t padding = symbol_is_padding(symbol->name);
+			struct name_entry *entry = names_intern(
+				&catalog->names, symbol->name + strlen(symbol_prefix(padding)));
 
-	vec_each (label, &record->labels) {
-		uint64_t ref = ref_make(catalog->objects.count, label->address);
-
-		vec_each (symbol, &label->symbols)
-			if (!symbol_is_padding(symbol->name))
-				post(catalog, symbol->name,
-				     symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA, ref);
-		code_label(&writer->codec, label);
-		stream_end_record(writer, ref);
+			symbol->flags |= padding;
+			symbol->name = entry ? entry->text : NULL;
+			if (!padding)
+				names_post(&catalog->names, entry,
+					   symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA,
+					   ref_make(catalog->objects.count, label->address));
+		}
 	}
+	return labels;
 }
 
 static void write_barriers(struct catalog *catalog, const barrier_vec *barriers)
@@ -263,17 +249,16 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_OBJECTS];
 	uint64_t ref = ref_make(catalog->objects.count, 0);
-	struct object summary = { .name = record->object.name,
-				  .build_id = record->object.build_id };
+	struct known_object known = { record->object.name, record->object.build_id,
+				      keep_labels(catalog, record->labels) };
 
-	write_labels(catalog, record);
 	write_barriers(catalog, &record->barriers);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
 	post(catalog, record->object.name, NAMED_OBJECT, ref);
 	catalog->bodies += record->object.bodies;
 	catalog->inline_instances += record->object.inline_instances;
-	vec_push(&catalog->arena, &catalog->objects, summary);
+	vec_push(&catalog->arena, &catalog->objects, known);
 }
 
 void catalog_merge(struct catalog *catalog, struct batch *batch)
@@ -313,69 +298,4 @@ bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error)
 	}
 	stream_finish(&writer);
 	return blocks_pack(writer.blocks.at, writer.blocks.count, &batch->arena, packed, error);
-}
-
-static bool depends_on_unit(const struct catalog *catalog, uint32_t type)
-{
-	return type && catalog->types.at[type - 1]->depends_on_unit;
-}
-
-static void find_dependence(const struct catalog *catalog, struct known_type *known)
-{
-	known->depends_on_unit =
-		known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
-	vec_each (member, &known->type.members)
-		known->depends_on_unit |= depends_on_unit(catalog, member->type);
-}
-
-static void write_type(struct catalog *catalog, struct known_type *known, struct arena *scratch)
-{
-	struct stream_writer *writer = &catalog->streams[STREAM_TYPES];
-	void *mark = arena_mark(scratch);
-	struct type type = known->type;
-
-	vec_each (definition, &known->definitions) {
-		struct tag_definition listed = { .type = definition->type };
-		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
-		uint64_t unit = 0;
-
-		while (steps.left &&
-		       (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
-			unit += get_uint(&steps);
-			vec_push(scratch, &listed.units, catalog->units.at[unit]);
-		}
-		vec_push(scratch, &type.definitions, listed);
-	}
-	code_type(&writer->codec, &type);
-	stream_end_record(writer, known->identity.number);
-	if (known->named)
-		post(catalog, type.name, NAMED_TYPE, known->identity.number);
-	arena_rewind(scratch, mark);
-}
-
-void catalog_finish(struct catalog *catalog)
-{
-	CLEANUP(arena_free) struct arena scratch;
-	struct stream_writer *streams = catalog->streams;
-
-	arena_init(&scratch);
-	vec_each (type, &catalog->types)
-		find_dependence(catalog, *type);
-	vec_each (type, &catalog->types)
-		write_type(catalog, *type, &scratch);
-	vec_each (file, &catalog->files) {
-		code_file(&streams[STREAM_FILES].codec, &(*file)->file);
-		stream_end_record(&streams[STREAM_FILES], (*file)->identity.number);
-	}
-	names_write(&catalog->names, &streams[STREAM_NAMES]);
-
-	catalog->build.objects = catalog->objects.count;
-	catalog->build.functions = catalog->functions.count;
-	catalog->build.types = catalog->types.count;
-	catalog->build.files = catalog->files.count;
-	catalog->build.name_pages = catalog->names.pages;
-	code_build(&streams[STREAM_BUILD].codec, &catalog->build);
-	stream_end_record(&streams[STREAM_BUILD], 0);
-	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
-		stream_finish(&streams[stream]);
 }

@@ -11,17 +11,51 @@
 #include "indexer/records.h"
 #include "indexer/write/names.h"
 
+struct known_file {
+	struct identity identity;
+	struct file file;
+};
+
+/* Nearly every unit defines the common structs, so their lists are kept small: as steps. */
+struct known_definition {
+	uint32_t type;
+	uint32_t last_unit; /* a position in the catalog's units */
+	struct buffer steps;
+};
+
+struct known_type {
+	struct identity identity;
+	struct type type;
+	bool named;
+	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
+	VEC(struct known_definition) definitions;
+};
+
+struct known_function {
+	struct identity identity;
+	struct name_entry *name;
+	uint32_t file, line;
+	uint64_t last_body; /* 1 + the last that was posted under its name */
+};
+
+struct known_object {
+	const char *name;
+	struct bytes build_id;
+	label_vec labels; /* each symbol's name is the text of a name_entry, without its prefix */
+};
+
 struct catalog {
 	struct arena arena;
 	struct build build;
 	struct stream_writer streams[STREAM_END];
+	struct arena stream_arenas[STREAM_END]; /* apart, so that threads can finish them */
 	struct names names;
 	GHashTable *files_by_hash, *types_by_hash, *functions_by_hash;
 	VEC(struct known_file *) files;
 	VEC(struct known_type *) types;
 	VEC(struct known_function *) functions;
-	VEC(struct object) objects; /* without their sections */
-	u64_vec units;		    /* a reference for each unit so far */
+	VEC(struct known_object) objects;
+	u64_vec units; /* a reference for each unit so far */
 	uint64_t bodies, inline_instances, reduced_units;
 };
 
@@ -35,6 +69,6 @@ void catalog_merge(struct catalog *catalog, struct batch *batch);
 bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error);
 
 /* Writes what had to wait for the last batch. The streams then hold all their blocks. */
-void catalog_finish(struct catalog *catalog);
+void catalog_finish(struct catalog *catalog, uint32_t threads);
 
 #endif

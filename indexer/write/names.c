@@ -1,8 +1,5 @@
 #include "indexer/write/names.h"
 
-/* A look-up skips whole pages by their first names, and reads through one. */
-enum { NAMES_PER_PAGE = 32 };
-
 struct posting {
 	uint64_t ref;
 	uint32_t name, kind;
@@ -28,11 +25,13 @@ struct name_entry *names_intern(struct names *names, const char *text)
 	char *known = g_hash_table_lookup(names->by_text, text);
 
 	if (known)
-		return (struct name_entry *)(known - offsetof(struct name_entry, text));
+		return name_entry_of(known);
 
 	size_t length = strlen(text);
 
-	if (!length || length > MAX_NAME)
+	if (length > MAX_NAME)
+		return names_intern(names, arena_strndup(names->arena, text, MAX_NAME));
+	if (!length)
 		return NULL;
 
 	struct name_entry *entry = arena_zalloc(names->arena, sizeof(*entry) + length + 1);
@@ -55,10 +54,36 @@ void names_post(struct names *names, struct name_entry *entry, enum name_kind ki
 	g_array_append_val(names->postings, posting);
 }
 
-static int compare_entries(gconstpointer a, gconstpointer b)
+/* The first bytes decide most comparisons, without a visit to the text. */
+struct sort_key {
+	uint64_t start;
+	struct name_entry *entry;
+};
+
+static int compare_keys(const void *a, const void *b)
 {
-	return strcmp((*(struct name_entry *const *)a)->text,
-		      (*(struct name_entry *const *)b)->text);
+	const struct sort_key *x = a, *y = b;
+
+	return x->start != y->start ? ORDER(x->start, y->start)
+				    : strcmp(x->entry->text, y->entry->text);
+}
+
+void names_sort(struct names *names)
+{
+	uint32_t count = names->entries->len;
+	g_autofree struct sort_key *keys = g_new(struct sort_key, count + 1);
+
+	for (uint32_t i = 0; i < count; i++) {
+		keys[i] = (struct sort_key){ .entry = names->entries->pdata[i] };
+		memcpy(&keys[i].start, keys[i].entry->text,
+		       strnlen(keys[i].entry->text, sizeof(uint64_t)));
+		keys[i].start = GUINT64_FROM_BE(keys[i].start);
+	}
+	qsort(keys, count, sizeof(*keys), compare_keys);
+	for (uint32_t i = 0; i < count; i++) {
+		keys[i].entry->position = i + 1;
+		names->entries->pdata[i] = keys[i].entry;
+	}
 }
 
 void names_write(struct names *names, struct stream_writer *writer)
@@ -75,19 +100,18 @@ void names_write(struct names *names, struct stream_writer *writer)
 		next[i] = first[postings[i].name];
 		first[postings[i].name] = i + 1;
 	}
-	g_ptr_array_sort(names->entries, compare_entries);
 
 	for (uint32_t i = 0; i < names->entries->len; i++) {
 		const struct name_entry *entry = names->entries->pdata[i];
 
 		if (!on_page && !writer->draft.records)
-			vec_push(names->arena, &names->signposts,
+			vec_push(writer->arena, &names->signposts,
 				 (struct signpost){ entry->text, names->pages });
 		name.text = entry->text;
 		for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 			name.refs[kind].count = 0;
 		for (uint32_t link = first[entry->number]; link; link = next[link - 1])
-			vec_push(names->arena, &name.refs[postings[link - 1].kind],
+			vec_push(writer->arena, &name.refs[postings[link - 1].kind],
 				 postings[link - 1].ref);
 		name_encode(&page, &name);
 		if (++on_page == NAMES_PER_PAGE || i + 1 == names->entries->len) {

@@ -8,8 +8,9 @@
 #include "schema/name.h"
 
 struct name_entry {
-	uint32_t number; /* in the order of arrival */
-	uint8_t kinds;	 /* a bit for each kind that it has references of */
+	uint32_t number;   /* in the order of arrival */
+	uint32_t position; /* in the index, from 1; set by names_sort() */
+	uint8_t kinds;	   /* a bit for each kind that it has references of */
 	char text[];
 };
 
@@ -31,13 +32,22 @@ struct names {
 void names_init(struct names *names, struct arena *arena);
 void names_free(struct names *names);
 
-/* NULL for a name that is empty or too long to be asked for. */
+/* NULL for the empty name. One that is too long is cut. */
 struct name_entry *names_intern(struct names *names, const char *text);
 
 /* For one name and kind, references must not fall. `entry` may be NULL. */
 void names_post(struct names *names, struct name_entry *entry, enum name_kind kind, uint64_t ref);
 
-/* Also sets the signposts and the number of pages. Call once. */
+/* Call when the last name has come. */
+void names_sort(struct names *names);
+
+/* Call once, after names_sort(). Also sets the signposts and the number of pages. */
 void names_write(struct names *names, struct stream_writer *writer);
+
+/* The entry whose `text` this is. */
+static inline struct name_entry *name_entry_of(const char *text)
+{
+	return (struct name_entry *)(text - offsetof(struct name_entry, text));
+}
 
 #endif

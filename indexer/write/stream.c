@@ -11,14 +11,17 @@ static size_t block_target(enum stream stream)
 	switch (stream) {
 	case STREAM_BODIES:
 	case STREAM_UNITS:
-		return 24000;
+	case STREAM_TEXTS:
+		return 64000;
+	case STREAM_NAMES:
+	case STREAM_LOCALS:
+		return 16000;
 	case STREAM_TYPES:
-		return 4000;
-	case STREAM_BARRIERS:
-	case STREAM_OBJECTS:
-		return 2000;
-	default:
+	case STREAM_SYMBOLS:
+	case STREAM_FILES:
 		return 8000;
+	default:
+		return 3000;
 	}
 }
 

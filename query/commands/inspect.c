@@ -46,6 +46,8 @@ static void print_sizes(FILE *out, struct store *store)
 		[STREAM_NAMES] = "names",
 		[STREAM_OBJECTS] = "objects",
 		[STREAM_BUILD] = "build",
+		[STREAM_LOCALS] = "locals",
+		[STREAM_TEXTS] = "source",
 	};
 	struct store_sizes sizes;
 	uint64_t stored = 0;

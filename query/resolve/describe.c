@@ -19,9 +19,9 @@ frame_vec site_frames(struct query *query, const struct site *site)
 		const struct scope *scope = &site->body->scopes.at[scope_call(site->body, number)];
 
 		vec_push(query->arena, &frames,
-			 (struct frame){ store_function(store, scope->function)->name,
-					 store_path_of(store, file), line,
-					 scope->kind == SCOPE_INLINE });
+			 (struct frame){
+				 store_name_text(store, store_heading(store, scope->function).name),
+				 store_path_of(store, file), line, scope->kind == SCOPE_INLINE });
 		if (scope->kind != SCOPE_INLINE)
 			return frames;
 		file = scope->call_file;
@@ -68,7 +68,7 @@ static site_vec sites_at(struct query *query, const struct site *bare)
 	vec_each (scope, &body->scopes)
 		if (scope->entries.count && scope_touches(scope, bare->at.address))
 			vec_push(query->arena, &files,
-				 store_function(bare->module->store, scope->function)->file);
+				 store_heading(bare->module->store, scope->function).file);
 	u64s_sort_unique(&files);
 	vec_each (file, &files)
 		line_sites_in_body(
@@ -119,8 +119,8 @@ const char *probe_description(struct query *query, const struct module *module, 
 		best.file = store_path_of(
 			module->store,
 			bare.entry ? bare.file
-				   : store_function(module->store, bare.body->scopes.at->function)
-					     ->file);
+				   : store_heading(module->store, bare.body->scopes.at->function)
+					     .file);
 	if (best.file && !*best.file)
 		best.file = NULL;
 	vec_each (site, &sites) {

@@ -81,7 +81,7 @@ static void keep_in_file(struct query *query, struct match *match, const char *f
 
 	vec_each (number, &refs[NAMED_FUNCTION]) {
 		const char *path =
-			store_path_of(match->store, store_function(match->store, *number)->file);
+			store_path_of(match->store, store_heading(match->store, *number).file);
 
 		if (path_matches(path, file))
 			vec_push(query->arena, &kept.functions, *number);

@@ -23,20 +23,20 @@ static owner_vec find_owners(struct query *query, const struct line_scope *withi
 	owner_vec owners = { 0 };
 
 	vec_each (scope, &body->scopes) {
-		const struct function *function = store_function(
+		struct heading function = store_heading(
 			within->module->store, scope->kind == SCOPE_BLOCK ? 0 : scope->function);
 		uint32_t i = 0;
 
-		if (function->file != within->file || !function->line)
+		if (function.file != within->file || !function.line)
 			continue;
-		while (i < owners.count && owners.at[i].line != function->line)
+		while (i < owners.count && owners.at[i].line != function.line)
 			i++;
 		if (i == owners.count)
-			vec_push(query->arena, &owners, (struct owner){ .line = function->line });
+			vec_push(query->arena, &owners, (struct owner){ .line = function.line });
 		vec_push(query->arena, &owners.at[i].instances,
 			 (uint64_t)(scope - body->scopes.at));
 		owners.at[i].wanted |=
-			!within->function || (function->line == within->base &&
+			!within->function || (function.line == within->base &&
 					      is_declaration_of(within->function, scope->function));
 	}
 	vec_sort(&owners, compare_owners);
@@ -178,16 +178,16 @@ static void add_scope(struct query *query, const struct named_function *named, u
 		      line_scope_vec *scopes)
 {
 	struct store *store = named->module->store;
-	const struct function *function = store_function(store, number);
+	struct heading function = store_heading(store, number);
 
 	vec_each (scope, scopes)
-		if (scope->function == named && scope->file == function->file &&
-		    scope->base == function->line)
+		if (scope->function == named && scope->file == function.file &&
+		    scope->base == function.line)
 			return;
-	if (function->file && function->line)
+	if (function.file && function.line)
 		vec_push(query->arena, scopes,
-			 (struct line_scope){ named->module, store_path_of(store, function->file),
-					      function->file, function->line, named, NULL });
+			 (struct line_scope){ named->module, store_path_of(store, function.file),
+					      function.file, function.line, named, NULL });
 }
 
 /* A clone or an alias that is asked for by its symbol has the lines of the function it is. */

@@ -63,7 +63,11 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 	else if (stream == STREAM_BARRIERS)
 		store_barrier(module, number);
 	else if (stream == STREAM_FUNCTIONS)
+		store_heading(store, number);
+	else if (stream == STREAM_LOCALS)
 		store_function(store, number);
+	else if (stream == STREAM_TEXTS)
+		store_source(store, number, &(struct bytes){ 0 });
 	else if (stream == STREAM_TYPES)
 		store_type(store, number);
 	else if (stream == STREAM_FILES)

@@ -1,17 +1,11 @@
-/* Records by number, by address and by name. */
+/* Records by number and by address. */
 #include "query/store/internal.h"
-#include "schema/base/text.h"
 
 typedef void decoder(struct codec *codec, void *value);
 
-/* Decodes a record once, and keeps the result with its block. NULL on damage. */
-static const void *decode(struct store *store, struct found *found, decoder *code, size_t size)
+/* Keeps what it decodes with the record's block. NULL on damage. */
+static const void *decode_into(struct store *store, struct found *found, decoder *code, void *value)
 {
-	if (*found->decoded)
-		return *found->decoded;
-
-	void *value = arena_zalloc(&store->arena, size);
-
 	/* An element of an array takes at least one byte, and at most 48 when decoded. */
 	store->held += 16 * found->record.column[COLUMN_NUMBERS].left;
 	code(&(struct codec){ .in = &found->record, .arena = &store->arena }, value);
@@ -19,6 +13,13 @@ static const void *decode(struct store *store, struct found *found, decoder *cod
 		return *found->decoded = value;
 	store_damaged_record(store, found->record.key);
 	return NULL;
+}
+
+/* Decodes a record once. */
+static const void *decode(struct store *store, struct found *found, decoder *code, size_t size)
+{
+	return *found->decoded ? *found->decoded
+			       : decode_into(store, found, code, arena_zalloc(&store->arena, size));
 }
 
 /* The record with this key, or else `empty`. */
@@ -37,9 +38,22 @@ static void decode_module(struct codec *codec, void *module)
 	code_object(codec, &((struct module *)module)->object);
 }
 
-static void decode_function(struct codec *codec, void *function)
+static void decode_headings(struct codec *codec, void *page)
 {
-	code_function(codec, function);
+	code_headings(codec, page);
+}
+
+struct function_page {
+	uint32_t count;
+	struct function at[LOCALS_PER_PAGE];
+};
+
+static void decode_locals(struct codec *codec, void *page)
+{
+	struct function_page *functions = page;
+
+	for (uint32_t i = 0; i < functions->count; i++)
+		code_locals(codec, &functions->at[i]);
 }
 
 static void decode_type(struct codec *codec, void *type)
@@ -57,11 +71,17 @@ static void decode_unit(struct codec *codec, void *unit)
 	code_unit(codec, unit);
 }
 
-static void decode_label(struct codec *codec, void *label)
+/* Callers walk from label to label, and take each one's first symbol. */
+static void decode_labels(struct codec *codec, void *value)
 {
-	code_label(codec, label);
-	if (!((struct label *)label)->symbols.count)
-		cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
+	label_vec *page = value;
+
+	code_labels(codec, page);
+	vec_each (label, page)
+		if (!label->symbols.count ||
+		    (label == page->at ? label->address != ref_number(codec->in->key)
+				       : label->address <= label[-1].address))
+			cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
 }
 
 static void decode_barriers(struct codec *codec, void *barriers)
@@ -84,13 +104,59 @@ const struct module *store_module(struct store *store, uint32_t number)
 	return module;
 }
 
+struct heading store_heading(struct store *store, uint64_t number)
+{
+	uint64_t key = key_make(STREAM_FUNCTIONS, number);
+	struct found found;
+
+	if (!number)
+		return (struct heading){ 0 };
+
+	const heading_vec *page = store_find_floor(store, key, &found)
+					  ? decode(store, &found, decode_headings, sizeof(*page))
+					  : NULL;
+
+	if (page && key - found.record.key < page->count)
+		return page->at[key - found.record.key];
+	store_damaged_record(store, key);
+	return (struct heading){ 0 };
+}
+
+static struct function_page *function_page(struct store *store, uint64_t first)
+{
+	struct found found;
+
+	if (!store_find(store, key_make(STREAM_LOCALS, first), &found))
+		return NULL;
+	if (*found.decoded)
+		return (struct function_page *)*found.decoded;
+
+	struct function_page *page = arena_new(&store->arena, struct function_page);
+
+	for (; page->count < LOCALS_PER_PAGE && first + page->count <= store->build.functions;
+	     page->count++) {
+		struct heading heading = store_heading(store, first + page->count);
+
+		page->at[page->count] =
+			(struct function){ .file = heading.file, .line = heading.line };
+	}
+	return decode_into(store, &found, decode_locals, page) ? page : NULL;
+}
+
 const struct function *store_function(struct store *store, uint64_t number)
 {
 	static const struct function none = { .name = "" };
+	uint64_t index = (number - 1) % LOCALS_PER_PAGE;
+	struct function_page *page = number ? function_page(store, number - index) : NULL;
 
-	return number ? get(store, key_make(STREAM_FUNCTIONS, number), decode_function, &none,
-			    sizeof(none))
-		      : &none;
+	if (!page || index >= page->count) {
+		if (number)
+			store_damaged_record(store, key_make(STREAM_LOCALS, number));
+		return &none;
+	}
+	if (!page->at[index].name)
+		page->at[index].name = store_name_text(store, store_heading(store, number).name);
+	return &page->at[index];
 }
 
 const struct type *store_type(struct store *store, uint64_t number)
@@ -117,6 +183,19 @@ const char *store_path_of(struct store *store, uint64_t number)
 	if (number && store_find(store, key_make(STREAM_FILES, number), &found))
 		code_file_path(&(struct codec){ .in = &found.record }, &file);
 	return file.path;
+}
+
+bool store_source(struct store *store, uint64_t file, struct bytes *text)
+{
+	uint64_t key = key_make(STREAM_TEXTS, file);
+	struct found found;
+
+	if (!store_find_floor(store, key, &found) || found.record.key != key)
+		return false;
+	code_source(&(struct codec){ .in = &found.record }, text);
+	if (!record_ok(&found.record))
+		store_damaged_record(store, key);
+	return !store->failed;
 }
 
 const struct unit *store_unit(const struct module *module, uint64_t number)
@@ -157,7 +236,23 @@ static const void *get_floor(const struct module *module, enum stream stream, ui
 
 const struct label *store_label(const struct module *module, uint64_t address)
 {
-	return get_floor(module, STREAM_SYMBOLS, address, decode_label, sizeof(struct label));
+	struct store *store = module->store;
+	const label_vec *page =
+		get_floor(module, STREAM_SYMBOLS, address, decode_labels, sizeof(*page));
+	uint32_t rank = page ? vec_rank(page, address, address + 1) : 0;
+	struct label *label = rank ? &page->at[rank - 1] : NULL;
+
+	/* Each name is in a block of its own, so only those that are asked for are fetched. */
+	if (label && !label->symbols.at->name) {
+		vec_each (symbol, &label->symbols) {
+			const char *prefix = symbol_prefix(symbol->flags),
+				   *name = store_name_text(store, symbol->name_number);
+
+			symbol->name =
+				*prefix ? arena_printf(&store->arena, "%s%s", prefix, name) : name;
+		}
+	}
+	return label;
 }
 
 enum barrier_reason store_barrier(const struct module *module, uint64_t address)
@@ -170,91 +265,4 @@ enum barrier_reason store_barrier(const struct module *module, uint64_t address)
 		return BARRIER_NONE;
 	return page->at[rank - 1].reason < BARRIER_END ? page->at[rank - 1].reason
 						       : BARRIER_INSTRUCTION;
-}
-
-/* Starts on a page, at its first name. False past the last page. */
-static bool open_page(struct store *store, uint64_t page, struct name_reader *reader)
-{
-	struct found found;
-
-	if (page >= store->build.name_pages ||
-	    !store_find(store, key_make(STREAM_NAMES, page), &found))
-		return false;
-	reader->record = found.record;
-	reader->length = 0;
-	memset(reader->firsts, 0, sizeof(reader->firsts));
-	if (!name_next(reader))
-		store_damaged_record(store, found.record.key);
-	return !store->failed;
-}
-
-/* The first page of the block where a name would be. The table is only a hint, and is checked. */
-static uint64_t signposted_page(struct store *store, const char *text)
-{
-	if (!store->find_page) {
-		store_require_plain(store, "names");
-		store->find_page = store_prepare(
-			store,
-			"SELECT page FROM names WHERE first <= ? ORDER BY first DESC LIMIT 1");
-	}
-	if (store->failed)
-		return 0;
-	sqlite3_bind_text(store->find_page, 1, text, -1, SQLITE_STATIC);
-
-	int status = sqlite3_step(store->find_page);
-	uint64_t page =
-		status == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(store->find_page, 0) : 0;
-
-	if (status != SQLITE_ROW && status != SQLITE_DONE)
-		store_damaged(store, NULL);
-	sqlite3_reset(store->find_page);
-	sqlite3_stmt_status(store->find_page, SQLITE_STMTSTATUS_VM_STEP, true);
-	return page;
-}
-
-static bool step(struct name_walk *walk)
-{
-	if (name_next(&walk->at))
-		return true;
-	if (!record_ok(&walk->at.record))
-		store_damaged_record(walk->store, walk->at.record.key);
-	return open_page(walk->store, ++walk->page, &walk->at);
-}
-
-/* Goes to the first name that is not before the prefix. */
-static bool seek(struct name_walk *walk)
-{
-	struct store *store = walk->store;
-	uint64_t first = signposted_page(store, walk->prefix);
-
-	for (walk->page = first; open_page(store, walk->page + 1, &walk->at) &&
-				 strcmp(walk->at.text, walk->prefix) <= 0;)
-		walk->page++;
-
-	bool more = open_page(store, walk->page, &walk->at);
-
-	if (first && (!more || strcmp(walk->at.text, walk->prefix) > 0))
-		store_damaged(store, "its table of names leads astray");
-	while (more && strcmp(walk->at.text, walk->prefix) < 0)
-		more = step(walk);
-	return more;
-}
-
-bool store_walk_next(struct name_walk *walk)
-{
-	bool more = walk->started ? step(walk) : seek(walk);
-
-	walk->started = true;
-	return more && starts_with(walk->at.text, walk->prefix);
-}
-
-struct name store_name(struct store *store, const char *text, struct arena *arena)
-{
-	struct name_walk walk;
-
-	walk.store = store;
-	walk.prefix = text;
-	if (seek(&walk) && text_is(walk.at.text, text))
-		return name_decode(&walk.at, arena);
-	return (struct name){ .text = text };
 }

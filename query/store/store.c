@@ -43,8 +43,9 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
 {
 	sqlite3_stmt *statement = NULL;
 
-	if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_NO_VTAB, &statement, NULL) !=
-	    SQLITE_OK)
+	/* Even compiling a statement against a hostile schema can take gigabytes. */
+	if (!store->failed && sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_NO_VTAB,
+						 &statement, NULL) != SQLITE_OK)
 		store_damaged(store, NULL);
 	return statement;
 }

@@ -48,10 +48,15 @@ const struct arch *store_arch(const struct store *store);
 /* These never give NULL. Number 0 is an empty function, void, and a file without a name. */
 const struct module *store_module(struct store *store, uint32_t number);
 const struct function *store_function(struct store *store, uint64_t number);
+struct heading store_heading(struct store *store, uint64_t function);
+const char *store_name_text(struct store *store, uint32_t number);
 const struct type *store_type(struct store *store, uint64_t number);
 const struct file *store_file(struct store *store, uint64_t number);
 const char *store_path_of(struct store *store, uint64_t file);
 const struct unit *store_unit(const struct module *module, uint64_t number);
+
+/* False unless the file's text was embedded. */
+bool store_source(struct store *store, uint64_t file, struct bytes *text);
 
 /* Decoded anew each time, into `arena`. */
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);

@@ -1,0 +1,163 @@
+/* The streams that can be written only when the last batch has been merged. */
+#include "indexer/pipeline.h"
+#include "indexer/write/catalog.h"
+
+enum { LABELS_PER_PAGE = 64 };
+
+static bool depends_on_unit(const struct catalog *catalog, uint32_t type)
+{
+	return type && catalog->types.at[type - 1]->depends_on_unit;
+}
+
+static void find_dependence(const struct catalog *catalog, struct known_type *known)
+{
+	known->depends_on_unit =
+		known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
+	vec_each (member, &known->type.members)
+		known->depends_on_unit |= depends_on_unit(catalog, member->type);
+}
+
+static void write_type(struct catalog *catalog, struct known_type *known, struct arena *scratch)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_TYPES];
+	void *mark = arena_mark(scratch);
+	struct type type = known->type;
+
+	vec_each (definition, &known->definitions) {
+		struct tag_definition listed = { .type = definition->type };
+		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
+		uint64_t unit = 0;
+
+		while (steps.left &&
+		       (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
+			unit += get_uint(&steps);
+			vec_push(scratch, &listed.units, catalog->units.at[unit]);
+		}
+		vec_push(scratch, &type.definitions, listed);
+	}
+	code_type(&writer->codec, &type);
+	stream_end_record(writer, known->identity.number);
+	arena_rewind(scratch, mark);
+}
+
+static void write_types(struct catalog *catalog)
+{
+	CLEANUP(arena_free) struct arena scratch;
+
+	arena_init(&scratch);
+	vec_each (type, &catalog->types)
+		find_dependence(catalog, *type);
+	vec_each (type, &catalog->types)
+		write_type(catalog, *type, &scratch);
+}
+
+static void write_files(struct catalog *catalog)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_FILES];
+
+	vec_each (file, &catalog->files) {
+		code_file(&writer->codec, &(*file)->file);
+		stream_end_record(writer, (*file)->identity.number);
+	}
+}
+
+static void write_names(struct catalog *catalog)
+{
+	names_write(&catalog->names, &catalog->streams[STREAM_NAMES]);
+}
+
+static void write_labels(struct catalog *catalog)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_SYMBOLS];
+
+	vec_each (object, &catalog->objects) {
+		const label_vec *labels = &object->labels;
+
+		vec_each (label, labels)
+			vec_each (symbol, &label->symbols)
+				symbol->name_number =
+					symbol->name ? name_entry_of(symbol->name)->position : 0;
+		for (uint32_t first = 0; first < labels->count; first += LABELS_PER_PAGE) {
+			label_vec page = { &labels->at[first],
+					   MIN(labels->count - first, LABELS_PER_PAGE), 0 };
+
+			code_labels(&writer->codec, &page);
+			stream_end_record(writer, ref_make((uint32_t)(object - catalog->objects.at),
+							   page.at->address));
+		}
+	}
+}
+
+static void write_headings(struct catalog *catalog)
+{
+	struct stream_writer *writer = &catalog->streams[STREAM_FUNCTIONS];
+	struct heading headings[HEADINGS_PER_PAGE];
+	heading_vec page = { .at = headings };
+
+	vec_each (known, &catalog->functions) {
+		const struct known_function *function = *known;
+
+		headings[page.count++] =
+			(struct heading){ function->name ? function->name->position : 0,
+					  function->file, function->line };
+		if (page.count == HEADINGS_PER_PAGE || known == vec_last(&catalog->functions)) {
+			code_headings(&writer->codec, &page);
+			stream_end_record(writer, function->identity.number + 1 - page.count);
+			page.count = 0;
+		}
+	}
+}
+
+static void sort_names(struct catalog *catalog)
+{
+	vec_each (type, &catalog->types)
+		if ((*type)->named)
+			names_post(&catalog->names,
+				   names_intern(&catalog->names, (*type)->type.name), NAMED_TYPE,
+				   (*type)->identity.number);
+	names_sort(&catalog->names);
+}
+
+/* Tasks that touch nothing in common. */
+struct round {
+	struct catalog *catalog;
+	void (*tasks[3])(struct catalog *catalog);
+};
+
+static bool run_task(void *context, uint32_t task, struct error *error)
+{
+	const struct round *round = context;
+
+	(void)error;
+	round->tasks[task](round->catalog);
+	return true;
+}
+
+void catalog_finish(struct catalog *catalog, uint32_t threads)
+{
+	struct round rounds[] = { { catalog, { sort_names, write_types, write_files } },
+				  { catalog, { write_names, write_labels, write_headings } } };
+	struct stream_writer *streams = catalog->streams;
+	struct error unused;
+
+	for (size_t i = 0; i < COUNT_OF(rounds); i++)
+		pipeline_run(&(struct pipeline){ { { run_task, false } },
+						 &rounds[i],
+						 COUNT_OF(rounds[i].tasks),
+						 threads },
+			     &unused);
+
+	uint32_t unpaged = catalog->functions.count % LOCALS_PER_PAGE;
+
+	if (unpaged)
+		stream_end_record(&streams[STREAM_LOCALS], catalog->functions.count + 1 - unpaged);
+	catalog->build.objects = catalog->objects.count;
+	catalog->build.functions = catalog->functions.count;
+	catalog->build.types = catalog->types.count;
+	catalog->build.files = catalog->files.count;
+	catalog->build.name_pages = catalog->names.pages;
+	code_build(&streams[STREAM_BUILD].codec, &catalog->build);
+	stream_end_record(&streams[STREAM_BUILD], 0);
+	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
+		stream_finish(&streams[stream]);
+}
