@@ -11,7 +11,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
 
 QUERY_PACKAGES = sqlite3 libzstd
-INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib
+INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib libdebuginfod
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 
 # STATIC=1 makes the query tool self-contained.

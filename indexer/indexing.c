@@ -1,8 +1,9 @@
 /*
- * Each object's DWARF is cut into parts, and each part is a job of four stages:
+ * Each object's DWARF is cut into parts, and each part is a job of five stages:
  *
  *	read	any thread	DWARF to records
- *	merge	in order	records get their numbers in the index
+ *	types	in order	types get their numbers in the index
+ *	merge	in order	so do the other records
  *	pack	any thread	bodies are encoded and compressed
  *	store	in order	their blocks go into the file
  *
@@ -13,15 +14,17 @@
 #include <pthread.h>
 
 #include "indexer/code/kernel.h"
-#include "indexer/inputs.h"
+#include "indexer/installed.h"
 #include "indexer/pipeline.h"
 #include "indexer/read/binary.h"
 #include "indexer/write/database.h"
+#include "indexer/write/texts.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 /* Enough for a part's units to share most of their types; little enough to spread over cores. */
 enum { PART_SIZE = 3 << 20 };
-enum { BLOCKS_PER_JOB = 32 };
+enum { BLOCKS_PER_JOB = 16 };
 
 struct opening {
 	const struct input *input;
@@ -29,6 +32,7 @@ struct opening {
 	bool tried;
 	struct binary *binary; /* NULL until it is tried, if that failed, and once it is closed */
 	char *problem;
+	uint32_t due; /* the job during which to open it, so that none has to wait */
 };
 
 struct job {
@@ -42,10 +46,12 @@ struct job {
 
 struct run {
 	const struct indexing_options *options;
-	struct arena arena;
+	struct indexing_summary *summary;
+	struct arena *arena;
 	struct catalog catalog;
 	struct database *database;
 	VEC(struct opening) openings;
+	VEC(struct opening *) early; /* the large ones, by when they are due */
 	VEC(struct job) jobs;
 	string_vec without_dwarf, without_code;
 };
@@ -73,7 +79,7 @@ static void find_barriers(const struct run *run, struct binary *binary)
 }
 
 /* The first job to need an object opens it. */
-static struct binary *open_once(const struct run *run, struct opening *opening)
+static void open_once(const struct run *run, struct opening *opening)
 {
 	struct error error;
 
@@ -87,7 +93,13 @@ static struct binary *open_once(const struct run *run, struct opening *opening)
 			opening->problem = g_strdup(error.message);
 	}
 	pthread_mutex_unlock(&opening->lock);
-	return opening->binary;
+}
+
+static void open_early(void *context, uint32_t errand)
+{
+	struct run *run = context;
+
+	open_once(run, run->early.at[errand]);
 }
 
 static void job_begin(struct job *job)
@@ -107,16 +119,16 @@ static bool read_part(void *context, uint32_t number, struct error *error)
 {
 	struct run *run = context;
 	struct job *job = &run->jobs.at[number];
-	struct binary *binary = open_once(run, job->opening);
 
 	(void)error;
+	open_once(run, job->opening);
 	job_begin(job);
-	if (binary)
-		binary_read(binary, job->part, job->parts, job->batch);
+	if (job->opening->binary)
+		binary_read(job->opening->binary, job->part, job->parts, job->batch);
 	return true;
 }
 
-static bool merge_part(void *context, uint32_t number, struct error *error)
+static bool merge_types(void *context, uint32_t number, struct error *error)
 {
 	struct run *run = context;
 	struct job *job = &run->jobs.at[number];
@@ -127,7 +139,18 @@ static bool merge_part(void *context, uint32_t number, struct error *error)
 	vec_each (problem, &job->batch->problems)
 		if (!report_problem(run, *problem, error))
 			return false;
-	catalog_merge(&run->catalog, job->batch);
+	types_merge(&run->catalog.types, job->batch);
+	return true;
+}
+
+static bool merge_part(void *context, uint32_t number, struct error *error)
+{
+	struct run *run = context;
+	struct job *job = &run->jobs.at[number];
+
+	(void)error;
+	if (!job->opening->problem)
+		catalog_merge(&run->catalog, job->batch);
 	return true;
 }
 
@@ -154,27 +177,44 @@ static bool store(void *context, uint32_t number, struct error *error)
 	struct job *job = &run->jobs.at[number];
 	bool stored = database_add_blocks(run->database, &job->packed, error);
 
+	vec_each (block, &job->packed)
+		if (key_stream(block->key) == STREAM_TEXTS)
+			run->summary->source_size += block->stored.size;
+
 	job_end(job);
 	return stored;
 }
 
+static int compare_dues(const void *a, const void *b)
+{
+	return ORDER((*(struct opening *const *)a)->due, (*(struct opening *const *)b)->due);
+}
+
 static void plan_parts(struct run *run, const struct inputs *inputs)
 {
-	vec_make(&run->arena, &run->openings, inputs->objects.count);
+	vec_make(run->arena, &run->openings, inputs->objects.count);
 	vec_each (opening, &run->openings) {
 		const struct input *input = &inputs->objects.at[opening - run->openings.at];
 		uint32_t parts = (uint32_t)MIN(input->debug->dwarf_size / PART_SIZE, 1 << 16) + 1;
 
 		opening->input = input;
 		pthread_mutex_init(&opening->lock, NULL);
+
+		/* One thread opens a module in a third of the time that reading it takes. */
+		uint64_t lead = (uint64_t)parts * (run->options->threads - 1) / 2;
+
+		opening->due = run->jobs.count - (uint32_t)MIN(lead, run->jobs.count);
+		if (parts > 1 && lead > run->options->threads && input->image->module)
+			vec_push(run->arena, &run->early, opening);
 		for (uint32_t part = 0; part < parts; part++)
-			vec_push(&run->arena, &run->jobs,
+			vec_push(run->arena, &run->jobs,
 				 (struct job){ .opening = opening, .part = part, .parts = parts });
 		if (!input->debug->dwarf_size)
-			vec_push(&run->arena, &run->without_dwarf, input->image->name);
+			vec_push(run->arena, &run->without_dwarf, input->image->name);
 		if (!input->image->has_code && !input->image->module)
-			vec_push(&run->arena, &run->without_code, input->image->path);
+			vec_push(run->arena, &run->without_code, input->image->path);
 	}
+	vec_sort(&run->early, compare_dues);
 }
 
 static void plan_blocks(struct run *run)
@@ -184,7 +224,7 @@ static void plan_blocks(struct run *run)
 		const struct stream_writer *writer = &run->catalog.streams[stream];
 
 		for (uint32_t first = 0; first < writer->blocks.count; first += BLOCKS_PER_JOB)
-			vec_push(&run->arena, &run->jobs,
+			vec_push(run->arena, &run->jobs,
 				 (struct job){ .blocks = &writer->blocks.at[first],
 					       .block_count = MIN(writer->blocks.count - first,
 								  BLOCKS_PER_JOB) });
@@ -228,7 +268,7 @@ static bool describe_build(struct run *run, struct error *error)
 		vmlinux = binary_image(first->binary, &unused);
 	}
 	build->arch = first->input->image->arch->name;
-	build->release = vmlinux ? kernel_release(vmlinux, &run->arena) : "";
+	build->release = vmlinux ? kernel_release(vmlinux, run->arena) : "";
 	build->capabilities = kernel_capabilities(vmlinux);
 	if (run->options->config &&
 	    !kernel_apply_config(run->options->config, &build->capabilities, error))
@@ -240,7 +280,7 @@ static bool describe_build(struct run *run, struct error *error)
 
 static void warn_of_gaps(struct run *run)
 {
-	struct arena *arena = &run->arena;
+	struct arena *arena = run->arena;
 
 	if (run->without_dwarf.count)
 		warn(run, arena_printf(arena,
@@ -252,76 +292,172 @@ static void warn_of_gaps(struct run *run)
 				       "%s has no code or tables, so sites that the kernel refuses "
 				       "are not known; add the stripped vmlinux",
 				       run->without_code.at[0]));
-	if (run->catalog.reduced_units)
+	/* clang describes no types either in the odd unit that uses none. */
+	if (run->catalog.reduced_units * 100 > run->catalog.units)
 		warn(run, arena_printf(arena,
 				       "%llu of %u units have reduced debug information: functions "
 				       "and lines, but no types or variables",
 				       (unsigned long long)run->catalog.reduced_units,
-				       run->catalog.units.count));
+				       run->catalog.units));
 }
 
-static bool build(struct run *run, struct indexing_summary *summary, struct error *error)
+static bool embed_source(struct run *run, struct error *error)
+{
+	const string_vec *trees = &run->options->source_trees;
+
+	if (!trees->count)
+		return true;
+
+	struct embedding embedding = texts_embed(&run->catalog, trees);
+	const char *absent = strings_join(run->arena, &embedding.absent, ", ", 3);
+
+	run->summary->source_files = embedding.files;
+	if (!embedding.files && embedding.absent.count)
+		return fail(error, ERROR_INPUT,
+			    "%s has none of the source files, such as %s; give --embed-source the "
+			    "top of the kernel's tree",
+			    trees->at[0], embedding.absent.at[0]);
+	return !embedding.absent.count ||
+	       report_problem(run,
+			      arena_printf(run->arena,
+					   "cannot embed %s; for generated files, give the build "
+					   "directory to another --embed-source",
+					   absent),
+			      error);
+}
+
+/* A hash of all that decides the index's bytes, and of nothing else. */
+static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 {
 	const struct indexing_options *options = run->options;
-	struct pipeline parts = { { { read_part, false },
-				    { merge_part, true },
-				    { pack_part, false },
-				    { store, true } },
-				  run,
-				  0,
-				  options->threads };
-	struct pipeline blocks = {
-		{ { pack_blocks, false }, { store, true } }, run, 0, options->threads
-	};
-	struct inputs inputs;
+	struct buffer recipe = { .arena = run->arena };
+	XXH128_canonical_t hash;
 
-	if (!inputs_find(&options->paths, options->threads, &run->arena, &inputs, error))
-		return false;
-	vec_each (problem, &inputs.problems)
-		if (!report_problem(run, *problem, error))
-			return false;
-	plan_parts(run, &inputs);
-	parts.jobs = run->jobs.count;
-	if (!(run->database = database_create(options->output, error)) ||
-	    !describe_build(run, error) || !pipeline_run(&parts, error))
-		return false;
-	if (!run->catalog.objects.count)
-		return fail(error, ERROR_INPUT, "nothing could be read, so no index was written");
-	warn_of_gaps(run);
-
-	catalog_finish(&run->catalog, options->threads);
-	plan_blocks(run);
-	blocks.jobs = run->jobs.count;
-	return pipeline_run(&blocks, error) &&
-	       database_publish(run->database, &run->catalog, &summary->size, error);
+	put_text(&recipe, PROBEDEX_VERSION);
+	put_byte(&recipe, options->strict);
+	put_byte(&recipe, options->source_trees.count > 0);
+	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)
+					   : (struct bytes){ 0 });
+	vec_each (input, &inputs->objects) {
+		put_text(&recipe, input->debug->identity);
+		put_byte(&recipe, input->debug->dwarf_size > 0);
+		put_byte(&recipe, input->image->has_code);
+	}
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(recipe.at, recipe.size));
+	return bytes_hex(run->arena, (struct bytes){ hash.digest, sizeof(hash.digest) });
 }
 
-static void summarise(const struct run *run, struct indexing_summary *summary)
+/* Of a pipeline's time, only that of its busiest ordered stage counts as unshared. */
+static bool run_jobs(struct run *run, struct pipeline pipeline, struct error *error)
+{
+	double seconds[MAX_STAGES] = { 0 }, most = 0;
+
+	pipeline.context = run;
+	pipeline.jobs = run->jobs.count;
+	pipeline.threads = run->options->threads;
+	pipeline.seconds = seconds;
+
+	gint64 started = g_get_monotonic_time();
+	bool ok = pipeline_run(&pipeline, error);
+
+	for (unsigned i = 0; i < MAX_STAGES; i++)
+		most = pipeline.stages[i].ordered ? MAX(most, seconds[i]) : most;
+	run->summary->unshared += most - (double)(g_get_monotonic_time() - started) / 1e6;
+	return ok;
+}
+
+static bool read_parts(struct run *run, struct error *error)
+{
+	uint32_t *due = arena_array(run->arena, uint32_t, run->early.count);
+
+	for (uint32_t i = 0; i < run->early.count; i++)
+		due[i] = run->early.at[i]->due;
+	return run_jobs(run,
+			(struct pipeline){ .stages = { { read_part, false },
+						       { merge_types, true },
+						       { merge_part, true },
+						       { pack_part, false },
+						       { store, true } },
+					   .run_errand = open_early,
+					   .due = due,
+					   .errands = run->early.count },
+			error) &&
+	       (run->catalog.objects.count ||
+		fail(error, ERROR_INPUT, "nothing could be read, so no index was written"));
+}
+
+static bool write_index(struct run *run, const struct inputs *inputs, const char *recipe,
+			struct error *error)
+{
+	plan_parts(run, inputs);
+	if (!(run->database = database_create(run->summary->output, error)) ||
+	    !describe_build(run, error) || !read_parts(run, error) || !embed_source(run, error))
+		return false;
+	warn_of_gaps(run);
+	catalog_finish(&run->catalog, run->options->threads);
+	plan_blocks(run);
+	return run_jobs(run,
+			(struct pipeline){ .stages = { { pack_blocks, false }, { store, true } } },
+			error) &&
+	       database_publish(run->database, &run->catalog, recipe, &run->summary->size, error);
+}
+
+static void summarise(const struct run *run)
 {
 	const struct catalog *catalog = &run->catalog;
+	struct indexing_summary *summary = run->summary;
 
-	g_strlcpy(summary->release, catalog->build.release, sizeof(summary->release));
+	summary->release = catalog->build.release;
 	summary->arch = catalog->build.arch;
 	summary->modules = catalog->objects.count - !run->openings.at->input->image->module;
-	summary->types = catalog->types.count;
-	summary->units = catalog->units.count;
+	summary->types = catalog->build.types;
+	summary->units = catalog->units;
 	summary->bodies = catalog->bodies;
 	summary->inline_instances = catalog->inline_instances;
 }
 
-bool index_build(const struct indexing_options *options, struct indexing_summary *summary,
-		 struct error *error)
+static bool build(struct run *run, struct error *error)
 {
-	struct run run = { .options = options };
+	const struct indexing_options *options = run->options;
+	struct indexing_summary *summary = run->summary;
+	string_vec paths = options->paths;
+	struct inputs inputs;
 
+	if ((!paths.count && !installed_paths(options->release, run->arena, &paths, error)) ||
+	    !inputs_find(&paths, options->threads, run->arena, &inputs, error))
+		return false;
+	vec_each (problem, &inputs.problems)
+		if (!report_problem(run, *problem, error))
+			return false;
+	summary->output =
+		options->output ? options->output : installed_output(&inputs, run->arena, error);
+	if (!summary->output)
+		return false;
+
+	const char *recipe = recipe_of(run, &inputs);
+	gint64 started = g_get_monotonic_time();
+
+	summary->current = options->update && database_is_current(summary->output, recipe);
+	if (summary->current)
+		return true;
+	if (!write_index(run, &inputs, recipe, error))
+		return false;
+	summary->unshared += (double)(g_get_monotonic_time() - started) / 1e6;
+	summarise(run);
+	return true;
+}
+
+bool index_build(const struct indexing_options *options, struct arena *arena,
+		 struct indexing_summary *summary, struct error *error)
+{
+	struct run run = { .options = options, .summary = summary, .arena = arena };
+
+	*summary = (struct indexing_summary){ 0 };
 	reading_init();
-	arena_init(&run.arena);
 	catalog_init(&run.catalog);
 
-	bool built = build(&run, summary, error);
+	bool built = build(&run, error);
 
-	if (built)
-		summarise(&run, summary);
 	vec_each (job, &run.jobs)
 		job_end(job);
 	vec_each (opening, &run.openings) {
@@ -331,6 +467,5 @@ bool index_build(const struct indexing_options *options, struct indexing_summary
 	}
 	database_close(run.database);
 	catalog_free(&run.catalog);
-	arena_free(&run.arena);
 	return built;
 }

@@ -5,10 +5,13 @@
 #include "schema/base/arena.h"
 
 struct indexing_options {
-	const char *output;
-	string_vec paths;
+	const char *output;  /* NULL for where probedex looks */
+	string_vec paths;    /* none for the installed debug files of: */
+	const char *release; /* NULL for the running kernel */
+	string_vec source_trees;
 	const char *config; /* the kernel's .config, or NULL to infer what matters */
 	uint32_t threads;
+	bool update; /* leave a current index alone */
 	bool strict; /* anything unreadable ends the run */
 
 	/* Called on any thread, but one call at a time. */
@@ -18,14 +21,16 @@ struct indexing_options {
 };
 
 struct indexing_summary {
-	char release[128];
-	const char *arch;
-	uint32_t modules, types;
-	uint64_t units, bodies, inline_instances, size;
+	const char *output;
+	bool current; /* so it was left alone, and nothing below is set */
+	const char *release, *arch;
+	uint32_t modules, types, source_files;
+	uint64_t units, bodies, inline_instances, size, source_size;
+	double unshared; /* seconds that more threads would not shorten */
 };
 
-/* A failure leaves any earlier index at the output as it was. */
-bool index_build(const struct indexing_options *options, struct indexing_summary *summary,
-		 struct error *error);
+/* A failure leaves any earlier index as it was. The summary's texts are in `arena`. */
+bool index_build(const struct indexing_options *options, struct arena *arena,
+		 struct indexing_summary *summary, struct error *error);
 
 #endif

@@ -114,10 +114,10 @@ static bool take_in(void *context, uint32_t job, struct error *error)
 /* One bad module does not stop a run; a bad kernel, or the only file given, does. */
 static bool survey_all(struct search *search, uint32_t threads, struct error *error)
 {
-	struct pipeline pipeline = { { { survey_candidate, false }, { take_in, true } },
-				     search,
-				     search->candidates.count,
-				     threads };
+	struct pipeline pipeline = { .stages = { { survey_candidate, false }, { take_in, true } },
+				     .context = search,
+				     .jobs = search->candidates.count,
+				     .threads = threads };
 
 	pipeline_run(&pipeline, error);
 	vec_each (candidate, &search->candidates) {

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "indexer/indexing.h"
@@ -12,24 +13,29 @@
 enum { MAX_THREADS = 1024 };
 
 static const char usage[] =
-	"Usage: probedex-index -o INDEX [OPTION...] PATH...\n"
+	"Usage: probedex-index [OPTION...] [PATH...]\n"
 	"\n"
 	"Reads a kernel build's DWARF and writes the index that probedex answers from.\n"
 	"A PATH is vmlinux, a module, or a directory to search for them: a build tree,\n"
-	"an unpacked debug package or a tree of installed modules.\n"
+	"an unpacked debug package or a tree of installed modules. Without one, it\n"
+	"takes the running kernel's debug files, from the disk or $DEBUGINFOD_URLS.\n"
 	"\n"
-	"  -o, --output INDEX  the file to write; replaced only when the new one is whole\n"
-	"  -j, --jobs N        threads to use (default: one for each core)\n"
-	"      --config FILE   the kernel's .config, to override what is inferred\n"
-	"      --strict        fail on a unit or module that cannot be read\n"
-	"  -q, --quiet         no progress, warnings or summary\n"
-	"  -h, --help          show this text\n"
-	"      --version       show the version\n"
+	"  -o, --output INDEX      the file to write (default: where probedex looks)\n"
+	"  -j, --jobs N            threads to use (default: one for each core)\n"
+	"      --release RELEASE   take the debug files of this installed kernel\n"
+	"      --update            do nothing if the index is of the same build and options\n"
+	"      --embed-source DIR  store the source files that have code; may be repeated\n"
+	"      --config FILE       the kernel's .config, to override what is inferred\n"
+	"      --strict            fail on a unit, module or source that cannot be read\n"
+	"  -q, --quiet             no progress, warnings or summary\n"
+	"  -v, --verbose           also say how far more threads would help\n"
+	"  -h, --help              show this text\n"
+	"      --version           show the version\n"
 	"\n"
 	"Exit status: 0 done, 1 failed, 2 usage.\n";
 
 struct console {
-	bool quiet, terminal;
+	bool quiet, verbose, terminal;
 	bool progress_shown;
 };
 
@@ -61,14 +67,26 @@ static void show_warning(void *listener, const char *message)
 
 /* `*done` is set if an option was all there was to do. */
 static bool parse_options(int argc, char **argv, struct indexing_options *options,
-			  struct console *console, bool *done, struct error *error)
+			  struct console *console, struct arena *arena, bool *done,
+			  struct error *error)
 {
-	enum { OPTION_CONFIG = 256, OPTION_STRICT, OPTION_VERSION };
+	enum {
+		OPTION_CONFIG = 256,
+		OPTION_STRICT,
+		OPTION_VERSION,
+		OPTION_RELEASE,
+		OPTION_UPDATE,
+		OPTION_EMBED
+	};
 	static const struct option known[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "jobs", required_argument, NULL, 'j' },
 		{ "config", required_argument, NULL, OPTION_CONFIG },
 		{ "strict", no_argument, NULL, OPTION_STRICT },
+		{ "release", required_argument, NULL, OPTION_RELEASE },
+		{ "update", no_argument, NULL, OPTION_UPDATE },
+		{ "embed-source", required_argument, NULL, OPTION_EMBED },
+		{ "verbose", no_argument, NULL, 'v' },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, OPTION_VERSION },
@@ -76,7 +94,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 	};
 	uint64_t threads;
 
-	for (int option; (option = getopt_long(argc, argv, ":o:j:qh", known, NULL)) != -1;) {
+	for (int option; (option = getopt_long(argc, argv, ":o:j:qvh", known, NULL)) != -1;) {
 		switch (option) {
 		case 'o':
 			options->output = optarg;
@@ -94,6 +112,22 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			break;
 		case OPTION_STRICT:
 			options->strict = true;
+			break;
+		case OPTION_RELEASE:
+			options->release = optarg;
+			break;
+		case OPTION_UPDATE:
+			options->update = true;
+			break;
+		case OPTION_EMBED:
+			if (!g_file_test(optarg, G_FILE_TEST_IS_DIR))
+				return fail(error, ERROR_USAGE,
+					    "--embed-source takes a directory, and %s is none",
+					    optarg);
+			vec_push(arena, &options->source_trees, optarg);
+			break;
+		case 'v':
+			console->verbose = true;
 			break;
 		case 'q':
 			console->quiet = true;
@@ -113,27 +147,47 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		}
 	}
 	options->paths = (string_vec){ (const char **)argv + optind, (uint32_t)(argc - optind), 0 };
-	if (!options->paths.count)
-		return fail(error, ERROR_USAGE, "give vmlinux, or a directory that holds it");
-	return (options->output && *options->output) ||
+	if (options->release && (options->paths.count || strchr(options->release, '/')))
+		return fail(error, ERROR_USAGE,
+			    "--release takes what uname -r prints, and no PATH");
+	return !options->output || *options->output ||
 	       fail(error, ERROR_USAGE, "give the file to write with -o");
 }
 
-static void show_summary(const char *output, const struct indexing_summary *summary, double seconds)
+static const char *size_text(struct arena *arena, uint64_t size)
 {
-	bool large = summary->size >= 1000000;
+	return size >= 1000000 ? arena_printf(arena, "%.1f MB", (double)size / 1e6)
+			       : arena_printf(arena, "%.1f kB", (double)size / 1e3);
+}
 
+static void show_summary(const struct console *console, const struct indexing_summary *summary,
+			 struct arena *arena, double seconds)
+{
+	if (summary->current) {
+		print_line(stderr, "%s: up to date", summary->output);
+		return;
+	}
 	print_line(stderr,
 		   "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64
-		   " inline instances, %u types; %.1f %s in %.1f s",
-		   output, summary->release, *summary->release ? " " : "", summary->arch,
+		   " inline instances, %u types; %s%s in %.1f s",
+		   summary->output, summary->release, *summary->release ? " " : "", summary->arch,
 		   summary->modules, plural(summary->modules), summary->bodies,
-		   summary->inline_instances, summary->types,
-		   (double)summary->size / (large ? 1e6 : 1e3), large ? "MB" : "kB", seconds);
+		   summary->inline_instances, summary->types, size_text(arena, summary->size),
+		   summary->source_files
+			   ? arena_printf(arena, ", of which %u source file%s take %s,",
+					  summary->source_files, plural(summary->source_files),
+					  size_text(arena, summary->source_size))
+			   : "",
+		   seconds);
+	if (console->verbose)
+		print_line(stderr,
+			   "%.2f s of processor time; no number of threads takes less than %.2f s",
+			   (double)clock() / CLOCKS_PER_SEC, summary->unshared);
 }
 
 int main(int argc, char **argv)
 {
+	CLEANUP(arena_free) struct arena arena;
 	struct console console = { .terminal = isatty(STDERR_FILENO) };
 	struct indexing_options options = { .threads = g_get_num_processors(),
 					    .progress = show_progress,
@@ -146,9 +200,10 @@ int main(int argc, char **argv)
 
 	/* A limit on file size is then a failed write like any other, and is cleaned up after. */
 	signal(SIGXFSZ, SIG_IGN);
+	arena_init(&arena);
 
-	bool ok = parse_options(argc, argv, &options, &console, &done, &error) &&
-		  (done || index_build(&options, &summary, &error));
+	bool ok = parse_options(argc, argv, &options, &console, &arena, &done, &error) &&
+		  (done || index_build(&options, &arena, &summary, &error));
 
 	clear_progress(&console);
 	if (!ok) {
@@ -157,7 +212,7 @@ int main(int argc, char **argv)
 		return error.code == ERROR_USAGE ? 2 : 1;
 	}
 	if (!done && !console.quiet)
-		show_summary(options.output, &summary,
+		show_summary(&console, &summary, &arena,
 			     (double)(g_get_monotonic_time() - started) / 1e6);
 	return 0;
 }

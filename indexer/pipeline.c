@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <pthread.h>
+#include <time.h>
 
 struct job {
 	uint8_t stage; /* its next */
@@ -15,6 +16,7 @@ struct run {
 	struct job *jobs;
 	uint32_t oldest;	   /* the first job that is not done */
 	uint32_t turn[MAX_STAGES]; /* how many jobs each stage has done */
+	uint32_t next_errand;
 	struct error *error;
 	bool failed;
 };
@@ -25,6 +27,28 @@ static bool is_done(const struct run *run, uint32_t job)
 	       !run->pipeline->stages[run->jobs[job].stage].run;
 }
 
+static double thread_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool run_errand(struct run *run)
+{
+	const struct pipeline *pipeline = run->pipeline;
+	uint32_t errand = run->next_errand;
+
+	if (errand == pipeline->errands || pipeline->due[errand] > run->oldest)
+		return false;
+	run->next_errand++;
+	pthread_mutex_unlock(&run->lock);
+	pipeline->run_errand(pipeline->context, errand);
+	pthread_mutex_lock(&run->lock);
+	return true;
+}
+
 /* Waits for a job that can go on. False when there will be none. */
 static bool claim(struct run *run, uint32_t *claimed)
 {
@@ -32,6 +56,8 @@ static bool claim(struct run *run, uint32_t *claimed)
 	uint32_t window = 2 * pipeline->threads + 2;
 
 	while (!run->failed && run->oldest < pipeline->jobs) {
+		if (run_errand(run))
+			continue;
 		for (uint32_t job = run->oldest; job < MIN(pipeline->jobs, run->oldest + window);
 		     job++) {
 			uint8_t stage = run->jobs[job].stage;
@@ -60,9 +86,12 @@ static void *work(void *data)
 
 		pthread_mutex_unlock(&run->lock);
 
+		double started = thread_seconds();
 		bool ok = run->pipeline->stages[stage].run(run->pipeline->context, job, &error);
 
 		pthread_mutex_lock(&run->lock);
+		if (run->pipeline->seconds)
+			run->pipeline->seconds[stage] += thread_seconds() - started;
 		if (!ok && !run->failed)
 			*run->error = error;
 		run->failed |= !ok;

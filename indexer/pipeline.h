@@ -13,7 +13,7 @@
 
 #include "schema/base/error.h"
 
-enum { MAX_STAGES = 4 };
+enum { MAX_STAGES = 5 };
 
 struct stage {
 	bool (*run)(void *context, uint32_t job, struct error *error);
@@ -24,6 +24,13 @@ struct pipeline {
 	struct stage stages[MAX_STAGES]; /* ends at the first without `run` */
 	void *context;
 	uint32_t jobs, threads;
+
+	/* Work that later jobs would wait for. Errand N is run when job due[N] is the oldest. */
+	void (*run_errand)(void *context, uint32_t errand);
+	const uint32_t *due; /* rising */
+	uint32_t errands;
+
+	double *seconds; /* if set, gets the processor time of each stage added */
 };
 
 /* After a stage has failed, no other is started. */

@@ -24,6 +24,12 @@ struct identity {
 /* A set of struct identity pointers, by hash. */
 GHashTable *identity_set_new(void);
 
+/*
+ * Gives a record its number among those of a set. If it is new, adds and returns
+ * `size` zeroed bytes that begin with its identity; otherwise NULL.
+ */
+void *identity_admit(struct arena *arena, GHashTable *set, struct identity *identity, size_t size);
+
 struct file_record {
 	struct identity identity;
 	const char *path;

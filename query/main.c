@@ -64,7 +64,9 @@ int main(int argc, char **argv)
 			   .kernel = &session.kernel },
 	};
 
-	arena_init(&arena);
+	arena_init_large(&arena);
+
+	store_configure();
 
 	/* print_line() writes a line in pieces. */
 	setlinebuf(stderr);

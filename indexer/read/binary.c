@@ -16,9 +16,10 @@ struct debug_sections debug_sections_of(Elf *elf)
 		const char *name;
 		struct bytes *bytes;
 	} wanted[] = {
-		{ "line", &sections.line },	    { "str", &sections.str },
-		{ "line_str", &sections.line_str }, { "loc", &sections.loc },
-		{ "loclists", &sections.loclists }, { "addr", &sections.addr },
+		{ "info", &sections.info }, { "line", &sections.line },
+		{ "str", &sections.str },   { "line_str", &sections.line_str },
+		{ "loc", &sections.loc },   { "loclists", &sections.loclists },
+		{ "addr", &sections.addr },
 	};
 
 	for (struct elf_section section = { .elf = elf }; elf_section_next(&section);) {

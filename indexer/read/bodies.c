@@ -124,7 +124,7 @@ static void read_children(struct builder *builder, Dwarf_Die *die, struct scope 
 		return;
 	scope.first_binding = builder->body.bindings.count;
 	die_each_child (reader, child, die) {
-		int tag = dwarf_tag(&child);
+		int tag = die_tag(reader, &child);
 
 		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
 			add_binding(builder, &scope, &child);
@@ -152,7 +152,7 @@ static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent
 
 	attributes_read(reader, die, &attributes);
 	read_ranges(reader, die, &attributes, &scope);
-	if (dwarf_tag(die) == DW_TAG_lexical_block) {
+	if (die_tag(reader, die) == DW_TAG_lexical_block) {
 		const struct origin *origin = origin_of(reader, die, &attributes);
 
 		scope.block = origin && origin->function == scope.function ? origin->position : 0;

@@ -31,6 +31,7 @@ static void find_sections(struct reader *reader, struct context *context)
 	struct debug_sections own = debug_sections_of(dwarf_getelf(dwarf));
 
 	if (context->unit_type == DW_UT_split_compile) {
+		context->sections.info = own.info;
 		context->sections.loc = own.loc;
 		context->sections.loclists = own.loclists;
 		context->loclists_base = context->offset_size == 4 ? 12 : 20; /* past the header */
@@ -96,12 +97,18 @@ bool context_begin(struct reader *reader, Dwarf_Die *unit, uint32_t number)
 	Dwarf_Off offset = dwarf_dieoffset(die);
 	size_t header_size;
 
+	struct bytes info = reader->context->sections.info;
+
 	/* A damaged length must not size the memo; DIEs beyond it go to the hash table. */
 	if (dwarf_next_unit(dwarf_cu_getdwarf(die->cu), offset - dwarf_cuoffset(die), &end,
 			    &header_size, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
-	    end > offset)
-		reader->memo_size = MIN(end - offset, 16 << 20);
-	reader->memo = g_new0(uint32_t, reader->memo_size);
+	    end > offset && end <= info.size && die->addr == info.at + offset)
+		reader->unit_size = MIN(end - offset, 16 << 20);
+	if (reader->unit_size > reader->memo_size) {
+		g_free(reader->memo);
+		reader->memo_size = MAX(reader->unit_size, 2 * reader->memo_size);
+		reader->memo = g_new0(uint32_t, reader->memo_size);
+	}
 	return type != DW_UT_skeleton || split.addr;
 }
 

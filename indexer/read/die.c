@@ -22,49 +22,10 @@ void reader_leave(struct reader *reader)
 	reader->depth--;
 }
 
-/* 1 + the slot of an attribute, or 0. */
-static unsigned slot_of(unsigned code)
-{
-	static const uint8_t slots[] = {
-		[DW_AT_name] = 1 + AT_NAME,
-		[DW_AT_type] = 1 + AT_TYPE,
-		[DW_AT_abstract_origin] = 1 + AT_ORIGIN,
-		[DW_AT_specification] = 1 + AT_SPECIFICATION,
-		[DW_AT_declaration] = 1 + AT_DECLARATION,
-		[DW_AT_external] = 1 + AT_EXTERNAL,
-		[DW_AT_decl_file] = 1 + AT_FILE,
-		[DW_AT_decl_line] = 1 + AT_LINE,
-		[DW_AT_decl_column] = 1 + AT_COLUMN,
-		[DW_AT_call_file] = 1 + AT_CALL_FILE,
-		[DW_AT_call_line] = 1 + AT_CALL_LINE,
-		[DW_AT_call_column] = 1 + AT_CALL_COLUMN,
-		[DW_AT_location] = 1 + AT_LOCATION,
-		[DW_AT_const_value] = 1 + AT_CONSTANT,
-		[DW_AT_low_pc] = 1 + AT_LOW_PC,
-		[DW_AT_ranges] = 1 + AT_RANGES,
-		[DW_AT_entry_pc] = 1 + AT_ENTRY_PC,
-		[DW_AT_frame_base] = 1 + AT_FRAME_BASE,
-		[DW_AT_byte_size] = 1 + AT_BYTE_SIZE,
-		[DW_AT_bit_size] = 1 + AT_BIT_SIZE,
-		[DW_AT_bit_offset] = 1 + AT_BIT_OFFSET,
-		[DW_AT_data_bit_offset] = 1 + AT_DATA_BIT_OFFSET,
-		[DW_AT_data_member_location] = 1 + AT_MEMBER_LOCATION,
-		[DW_AT_encoding] = 1 + AT_ENCODING,
-		[DW_AT_count] = 1 + AT_COUNT,
-		[DW_AT_upper_bound] = 1 + AT_UPPER_BOUND,
-	};
-
-	if (code < COUNT_OF(slots))
-		return slots[code];
-	return code == DW_AT_GNU_locviews     ? 1 + AT_VIEWS
-	       : code == DW_AT_GNU_entry_view ? 1 + AT_ENTRY_VIEW
-					      : 0;
-}
-
 static int keep_attribute(Dwarf_Attribute *found, void *data)
 {
 	struct attributes *attributes = data;
-	unsigned slot = slot_of(found->code);
+	unsigned slot = attribute_slot(found->code);
 
 	if (slot--) {
 		attributes->present |= UINT32_C(1) << slot;
@@ -80,9 +41,23 @@ static int keep_attribute(Dwarf_Attribute *found, void *data)
 
 void attributes_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
 {
-	attributes->present = 0;
-	if (dwarf_getattrs(die, keep_attribute, attributes, 0) != 1)
-		reader_fail(reader, NULL);
+	const struct layout *layout = layout_of(reader, die);
+
+	if (!layout || !layout->size) {
+		attributes->present = 0;
+		if (dwarf_getattrs(die, keep_attribute, attributes, 0) != 1)
+			reader_fail(reader, NULL);
+		return;
+	}
+	attributes->present = layout->present;
+	for (uint32_t i = 0; i < layout->count; i++) {
+		const struct placed_attribute *placed = &layout->at[i];
+
+		attributes->at[placed->slot] = placed->attribute;
+		if (placed->offset)
+			attributes->at[placed->slot].valp =
+				(unsigned char *)die->addr + placed->offset;
+	}
 }
 
 void attributes_complete(struct reader *reader, struct attributes *attributes)
@@ -153,8 +128,30 @@ bool attribute_die(struct reader *reader, struct attributes *attributes, enum at
 	       (dwarf_formref_die(&attributes->at[which], die) || reader_fail(reader, NULL));
 }
 
+int die_tag(struct reader *reader, Dwarf_Die *die)
+{
+	const struct layout *layout = layout_of(reader, die);
+
+	return layout ? layout->tag : dwarf_tag(die);
+}
+
+/* Whether a DIE starts `distance` bytes on, within the unit, and not the 0 that ends a list. */
+static bool die_after(const Dwarf_Die *die, size_t distance, Dwarf_Die *next)
+{
+	uint8_t *at = (uint8_t *)die->addr + distance;
+
+	if (*at)
+		*next = (Dwarf_Die){ .addr = at, .cu = die->cu };
+	return *at;
+}
+
 bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child)
 {
+	const struct layout *layout = layout_of(reader, parent);
+
+	if (layout && layout->size)
+		return layout->has_children && die_after(parent, layout->size, child);
+
 	int status = dwarf_child(parent, child);
 
 	return status < 0 ? reader_fail(reader, NULL) : status == 0;
@@ -162,6 +159,11 @@ bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child)
 
 bool die_next_sibling(struct reader *reader, Dwarf_Die *die)
 {
+	const struct layout *layout = layout_of(reader, die);
+
+	if (layout && layout->size && !layout->has_children)
+		return die_after(die, layout->size, die) && !reader->failure;
+
 	int status = dwarf_siblingof(die, die);
 
 	return status < 0 ? reader_fail(reader, NULL) : status == 0 && !reader->failure;
@@ -176,7 +178,7 @@ uint32_t memo_get(const struct reader *reader, const Dwarf_Die *die)
 {
 	size_t slot = memo_slot(reader, die);
 
-	if (slot < reader->memo_size)
+	if (slot < reader->unit_size)
 		return reader->memo[slot];
 	return GPOINTER_TO_UINT(g_hash_table_lookup(reader->foreign_memo, die->addr));
 }
@@ -185,8 +187,19 @@ void memo_set(struct reader *reader, const Dwarf_Die *die, uint32_t value)
 {
 	size_t slot = memo_slot(reader, die);
 
-	if (slot < reader->memo_size)
-		reader->memo[slot] = value;
-	else
+	if (slot >= reader->unit_size) {
 		g_hash_table_insert(reader->foreign_memo, die->addr, GUINT_TO_POINTER(value));
+		return;
+	}
+	if (!reader->memo[slot])
+		vec_push(&reader->lasting, &reader->memo_used, (uint32_t)slot);
+	reader->memo[slot] = value;
+}
+
+void memo_clear(struct reader *reader)
+{
+	vec_each (slot, &reader->memo_used)
+		reader->memo[*slot] = 0;
+	reader->memo_used.count = 0;
+	g_hash_table_remove_all(reader->foreign_memo);
 }

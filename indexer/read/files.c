@@ -150,6 +150,12 @@ static bool get_header(struct header *header)
 	return !header->in.bad && version >= 2 && version <= 5 && program->line_range;
 }
 
+static const char *joined(struct reader *reader, const char *directory, const char *name)
+{
+	return *directory && *name != '/' ? arena_printf(&reader->scratch, "%s/%s", directory, name)
+					  : name;
+}
+
 /* Resolves a path against the unit's directory, by its text alone. */
 static char *resolve(struct reader *reader, const struct context *context, const char *path)
 {
@@ -165,7 +171,7 @@ static char *resolve(struct reader *reader, const struct context *context, const
  */
 static void find_roots(struct header *header)
 {
-	static const char landmark[] = "include/uapi/asm-generic";
+	static const char landmark[] = "/include/uapi/asm-generic/";
 	struct context *context = header->context;
 	char *source = resolve(header->reader, context, context->name);
 	const char *arch = g_strrstr(source, "/arch/");
@@ -175,11 +181,19 @@ static void find_roots(struct header *header)
 		arch && ends_with(source, ".S")
 			? arena_strndup(&header->reader->scratch, source, (size_t)(arch - source))
 			: context->roots[0];
-	vec_each (directory, &header->directories) {
-		if (ends_with(*directory, landmark)) {
-			context->roots[1] = resolve(
-				header->reader, context,
-				arena_printf(&header->reader->scratch, "%s/../../..", *directory));
+
+	/* Compilers split a path between directory and name in different places. */
+	vec_each (file, &context->files) {
+		if (!strstr(file->directory, "asm-generic") && !strstr(file->name, "asm-generic"))
+			continue;
+
+		char *path = resolve(header->reader, context,
+				     joined(header->reader, file->directory, file->name));
+		char *mark = strstr(path, landmark);
+
+		if (mark) {
+			*mark = '\0';
+			context->roots[1] = path;
 			break;
 		}
 	}
@@ -259,8 +273,7 @@ static uint32_t file_at(struct reader *reader, struct context *context, const ch
 {
 	if (!*name)
 		return 0;
-	if (*directory && *name != '/')
-		name = arena_printf(&reader->scratch, "%s/%s", directory, name);
+	name = joined(reader, directory, name);
 	return intern_path(reader, relative_path(context, resolve(reader, context, name)));
 }
 

@@ -42,10 +42,11 @@ bool variable_read(struct reader *reader, Dwarf_Die *die, struct attributes *att
 		return false;
 	variable->type = type_of(reader, attributes);
 	variable->location = fixed_location(reader, attributes);
-	variable->flags = (dwarf_tag(die) == DW_TAG_formal_parameter ? VARIABLE_PARAMETER : 0) |
-			  (attribute(attributes, AT_EXTERNAL) ? VARIABLE_EXTERNAL : 0) |
-			  (attribute(attributes, AT_DECLARATION) ? VARIABLE_DECLARED : 0) |
-			  (variable->location.size ? VARIABLE_FIXED : 0);
+	variable->flags =
+		(die_tag(reader, die) == DW_TAG_formal_parameter ? VARIABLE_PARAMETER : 0) |
+		(attribute(attributes, AT_EXTERNAL) ? VARIABLE_EXTERNAL : 0) |
+		(attribute(attributes, AT_DECLARATION) ? VARIABLE_DECLARED : 0) |
+		(variable->location.size ? VARIABLE_FIXED : 0);
 	return true;
 }
 
@@ -73,7 +74,7 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 	if (!reader_enter(reader))
 		return;
 	die_each_child (reader, child, die) {
-		int tag = dwarf_tag(&child);
+		int tag = die_tag(reader, &child);
 
 		if (tag == DW_TAG_lexical_block) {
 			remember(reader, &child,

@@ -11,7 +11,7 @@
 
 /* The sections that we decode ourselves, because libdw drops their views. */
 struct debug_sections {
-	struct bytes line, str, line_str, loc, loclists, addr;
+	struct bytes info, line, str, line_str, loc, loclists, addr;
 };
 
 struct debug_sections debug_sections_of(Elf *elf);
@@ -78,20 +78,27 @@ struct reader {
 	Dwarf_CFI *eh_frame;
 	bool looked_for_eh_frame;
 	GHashTable *files, *types, *functions; /* the batch's records, by identity */
+	GHashTable *repeats;		       /* types with members, by a cheaper identity */
 	struct arena lasting;		       /* as long as the reader */
 	struct buffer content;		       /* what is being hashed */
 	VEC(struct member) members;	       /* a stack: those of the types being read */
 	VEC(struct location) locations;	       /* of the list being read */
 
-	struct arena scratch;	  /* these three are emptied after each unit */
+	uint32_t *memo; /* by a DIE's offset in the unit; all zeros between units */
+	size_t memo_size;
+	VEC(uint32_t) memo_used;
+
+	/* These four are emptied after each unit. */
+	struct arena scratch, layout_arena;
 	GHashTable *contexts;	  /* by Dwarf_CU */
 	GHashTable *foreign_memo; /* by the address of a DIE in another unit */
 
 	/* The rest, from here on, is zeroed after each unit. */
 	struct context *context;
 	struct unit_record unit;
-	uint32_t *memo; /* by a DIE's offset in the unit */
-	size_t memo_size;
+	size_t unit_size; /* from its DIE on; no more than the memo covers */
+
+	VEC(struct layout *) layouts; /* by abbreviation code */
 	VEC(struct origin) origins;
 	VEC(Dwarf_Die) pending_tags, pending_bodies;
 	row_vec rows; /* by address, with DWARF's file numbers */
@@ -164,6 +171,7 @@ bool attribute_die(struct reader *reader, struct attributes *attributes, enum at
 /* A constant as a signed number. Only DW_FORM_sdata and its like are ever negative. */
 bool form_constant(Dwarf_Attribute *attribute, uint64_t *value);
 
+int die_tag(struct reader *reader, Dwarf_Die *die);
 bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child);
 bool die_next_sibling(struct reader *reader, Dwarf_Die *die);
 
@@ -175,10 +183,34 @@ bool die_next_sibling(struct reader *reader, Dwarf_Die *die);
 uint32_t memo_get(const struct reader *reader, const Dwarf_Die *die);
 void memo_set(struct reader *reader, const Dwarf_Die *die, uint32_t value);
 
+void memo_clear(struct reader *reader);
+
 /* Bounds recursion on DIEs that nest or refer without end. Pair a true result with reader_leave().
  */
 bool reader_enter(struct reader *reader);
 void reader_leave(struct reader *reader);
+
+/* layouts.c */
+
+/* Where every DIE of one abbreviation has its attributes. */
+struct layout {
+	int tag;
+	bool has_children;
+	uint32_t size; /* of such a DIE; 0 if that varies, and then nothing below is set */
+
+	uint32_t present, count;
+	struct placed_attribute {
+		Dwarf_Attribute attribute;
+		uint32_t slot;
+		uint32_t offset; /* in the DIE; 0 if the value is in the abbreviation */
+	} at[];
+};
+
+/* 1 + the enum attribute for a DW_AT code, or 0. */
+unsigned attribute_slot(unsigned code);
+
+/* NULL for a DIE that is not in the unit being read, or too close to its end. */
+const struct layout *layout_of(struct reader *reader, Dwarf_Die *die);
 
 /* context.c */
 

@@ -69,6 +69,40 @@ static uint32_t intern(struct reader *reader, const struct type *type, uint64_t 
 	return record->identity.number;
 }
 
+/*
+ * Nearly every struct is a repeat, and its names and types need not be visited to
+ * see that: the linker gives equal strings one address, and the batch equal types
+ * one number. What differs in those is judged by its content.
+ */
+static uint32_t intern_repeated(struct reader *reader, const struct type *type)
+{
+	struct bytes strings = reader->binary->sections.str;
+	struct buffer *content = &reader->content;
+	size_t start = content->size;
+	uint64_t head[] = { type->kind, type->encoding, type->size, type->target };
+	struct identity seen;
+
+	put_raw(content, head, sizeof(head));
+	vec_each (member, &type->members) {
+		uint64_t offset = (uintptr_t)member->name - (uintptr_t)strings.at;
+		uint64_t fields[] = { offset < strings.size ? offset : UINT64_MAX,
+				      (uint64_t)member->value,
+				      (uint64_t)member->type << 32 | member->bit_size };
+
+		put_raw(content, fields, sizeof(fields));
+		if (offset >= strings.size)
+			put_text(content, member->name);
+	}
+
+	const struct identity *known = content_find(reader, start, reader->repeats, &seen.hash);
+
+	if (known)
+		return known->number;
+	seen.number = intern(reader, type, 0);
+	g_hash_table_add(reader->repeats, arena_copy(&reader->lasting, &seen, sizeof(seen)));
+	return seen.number;
+}
+
 uint32_t type_of(struct reader *reader, struct attributes *attributes)
 {
 	Dwarf_Die die;
@@ -138,7 +172,7 @@ static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type 
 	Dwarf_Die child;
 
 	die_each_child (reader, child, die) {
-		if (dwarf_tag(&child) != member_tag)
+		if (die_tag(reader, &child) != member_tag)
 			continue;
 		attributes_read(reader, &child, &attributes);
 
@@ -157,7 +191,7 @@ static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type 
 	type->members.count = reader->members.count - first;
 	type->members.at = type->members.count ? &reader->members.at[first] : NULL;
 	reader->members.count = first;
-	return intern(reader, type, 0);
+	return intern_repeated(reader, type);
 }
 
 static enum type_kind tagged_kind(int tag)
@@ -177,7 +211,7 @@ static enum type_kind tagged_kind(int tag)
 static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
 				struct attributes *attributes)
 {
-	struct type type = { .kind = tagged_kind(dwarf_tag(die)),
+	struct type type = { .kind = tagged_kind(die_tag(reader, die)),
 			     .name = "",
 			     .size = attribute_number(attributes, AT_BYTE_SIZE) };
 
@@ -193,7 +227,7 @@ static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
 
 void type_note_file_scope(struct reader *reader, Dwarf_Die *die)
 {
-	if (tagged_kind(dwarf_tag(die)) && !memo_get(reader, die))
+	if (tagged_kind(die_tag(reader, die)) && !memo_get(reader, die))
 		memo_set(reader, die, AT_FILE_SCOPE);
 }
 
@@ -213,7 +247,7 @@ static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attribute
 {
 	struct context *context = context_of(reader, die->cu);
 	struct type tag = { .kind = TYPE_TAG,
-			    .encoding = tagged_kind(dwarf_tag(die)),
+			    .encoding = tagged_kind(die_tag(reader, die)),
 			    .name = attribute_name(reader, attributes) };
 	bool defined = !attribute(attributes, AT_DECLARATION);
 
@@ -255,7 +289,7 @@ static uint32_t read_type(struct reader *reader, Dwarf_Die *die)
 {
 	struct type type = { .name = "" };
 	struct attributes attributes;
-	int tag = dwarf_tag(die);
+	int tag = die_tag(reader, die);
 	Dwarf_Die child;
 
 	attributes_read(reader, die, &attributes);
@@ -321,8 +355,12 @@ static uint32_t type_at(struct reader *reader, Dwarf_Die *die)
 
 void type_read_named(struct reader *reader, Dwarf_Die *die)
 {
+	const struct layout *layout = layout_of(reader, die);
+	bool named = layout && layout->size ? (layout->present & 1U << AT_NAME) != 0
+					    : dwarf_hasattr(die, DW_AT_name) != 0;
+
 	/* An anonymous type matters only if something has it, and is read then. */
-	uint32_t type = dwarf_hasattr(die, DW_AT_name) ? type_at(reader, die) : 0;
+	uint32_t type = named ? type_at(reader, die) : 0;
 
 	if (type)
 		reader->batch->types.at[type - 1]->named = true;

@@ -39,7 +39,7 @@ static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *co
 	if (!reader_enter(reader))
 		return;
 	die_each_child (reader, child, parent) {
-		switch (dwarf_tag(&child)) {
+		switch (die_tag(reader, &child)) {
 		case DW_TAG_subprogram:
 			vec_push(&reader->scratch, &reader->pending_bodies, child);
 			break;
@@ -168,8 +168,7 @@ static void note_problem(struct reader *reader, const char *what, const char *wh
 static void forget_unit(struct reader *reader)
 {
 	g_hash_table_remove_all(reader->contexts);
-	g_hash_table_remove_all(reader->foreign_memo);
-	g_free(reader->memo);
+	memo_clear(reader);
 	reader->content.size = reader->members.count = 0;
 	memset(&reader->context, 0, sizeof(*reader) - offsetof(struct reader, context));
 }
@@ -178,7 +177,7 @@ static void read_unit(struct reader *reader, uint32_t number)
 {
 	struct batch *batch = reader->batch;
 	uint32_t bodies_before = batch->bodies.count;
-	void *mark = arena_mark(&reader->scratch);
+	void *mark = arena_mark(&reader->scratch), *layouts = arena_mark(&reader->layout_arena);
 	Dwarf_Die die;
 
 	reader->unit.number = number;
@@ -199,6 +198,7 @@ static void read_unit(struct reader *reader, uint32_t number)
 	vec_push(&batch->arena, &batch->units, reader->unit);
 	forget_unit(reader);
 	arena_rewind(&reader->scratch, mark);
+	arena_rewind(&reader->layout_arena, layouts);
 }
 
 /* The first unit of a part. */
@@ -225,6 +225,7 @@ void binary_read(struct binary *binary, uint32_t part, uint32_t parts, struct ba
 	g_autoptr(GHashTable) files = identity_set_new();
 	g_autoptr(GHashTable) types = identity_set_new();
 	g_autoptr(GHashTable) functions = identity_set_new();
+	g_autoptr(GHashTable) repeats = identity_set_new();
 	g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) foreign_memo = g_hash_table_new(NULL, NULL);
 	struct reader reader = { .binary = binary,
@@ -234,16 +235,20 @@ void binary_read(struct binary *binary, uint32_t part, uint32_t parts, struct ba
 				 .files = files,
 				 .types = types,
 				 .functions = functions,
+				 .repeats = repeats,
 				 .contexts = contexts,
 				 .foreign_memo = foreign_memo };
 
 	arena_init(&reader.lasting);
-	arena_init(&reader.scratch);
+	arena_init_large(&reader.scratch);
+	arena_init(&reader.layout_arena);
 	reader.content.arena = &reader.lasting;
 	for (uint32_t number = first; number < end; number++)
 		read_unit(&reader, number);
 	frames_release(&reader);
+	g_free(reader.memo);
 	arena_free(&reader.scratch);
+	arena_free(&reader.layout_arena);
 	arena_free(&reader.lasting);
 	dwarf_end(reader.dwarf);
 }

@@ -8,9 +8,10 @@ enum { BARRIERS_PER_PAGE = 128 };
 void catalog_init(struct catalog *catalog)
 {
 	*catalog = (struct catalog){ .files_by_hash = identity_set_new(),
-				     .types_by_hash = identity_set_new(),
+
 				     .functions_by_hash = identity_set_new() };
-	arena_init(&catalog->arena);
+	arena_init_large(&catalog->arena);
+	types_init(&catalog->types);
 	names_init(&catalog->names, &catalog->arena);
 	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++) {
 		arena_init(&catalog->stream_arenas[stream]);
@@ -21,7 +22,7 @@ void catalog_init(struct catalog *catalog)
 void catalog_free(struct catalog *catalog)
 {
 	g_hash_table_destroy(catalog->files_by_hash);
-	g_hash_table_destroy(catalog->types_by_hash);
+	types_free(&catalog->types);
 	g_hash_table_destroy(catalog->functions_by_hash);
 	names_free(&catalog->names);
 	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++)
@@ -39,64 +40,21 @@ static uint32_t file_number(const struct batch *batch, uint32_t local)
 	return local ? batch->files.at[local - 1]->identity.number : 0;
 }
 
-static uint32_t type_number(const struct batch *batch, uint32_t local)
-{
-	return local ? batch->types.at[local - 1]->identity.number : 0;
-}
-
 static uint32_t function_number(const struct batch *batch, uint32_t local)
 {
 	return local ? batch->functions.at[local - 1]->identity.number : 0;
 }
 
-/*
- * Gives a record its number in the index. If it is new, returns `size` zeroed
- * bytes that begin with its identity; otherwise NULL.
- */
-static void *admit(struct catalog *catalog, GHashTable *set, struct identity *identity, size_t size)
-{
-	struct identity *known = g_hash_table_lookup(set, identity);
-
-	identity->number = known ? known->number : g_hash_table_size(set) + 1;
-	if (known)
-		return NULL;
-	known = arena_zalloc(&catalog->arena, size);
-	*known = *identity;
-	g_hash_table_add(set, known);
-	return known;
-}
-
 static void merge_file(struct catalog *catalog, struct file_record *record)
 {
-	struct known_file *known =
-		admit(catalog, catalog->files_by_hash, &record->identity, sizeof(*known));
+	struct known_file *known = identity_admit(&catalog->arena, catalog->files_by_hash,
+						  &record->identity, sizeof(*known));
 
 	if (!known)
 		return;
 	known->file.path = arena_strdup(&catalog->arena, record->path);
 	vec_push(&catalog->arena, &catalog->files, known);
 	post(catalog, path_base(record->path), NAMED_FILE, known->identity.number);
-}
-
-static void merge_type(struct catalog *catalog, const struct batch *batch,
-		       struct type_record *record)
-{
-	struct known_type *known =
-		admit(catalog, catalog->types_by_hash, &record->identity, sizeof(*known));
-
-	if (known) {
-		known->type = record->type;
-		known->type.name = arena_strdup(&catalog->arena, record->type.name);
-		known->type.target = type_number(batch, record->type.target);
-		vec_detach(&catalog->arena, &known->type.members);
-		vec_each (member, &known->type.members) {
-			member->name = arena_strdup(&catalog->arena, member->name);
-			member->type = type_number(batch, member->type);
-		}
-		vec_push(&catalog->arena, &catalog->types, known);
-	}
-	known = catalog->types.at[record->identity.number - 1];
-	known->named |= record->named;
 }
 
 static void renumber_variables(const struct batch *batch, variable_vec *variables)
@@ -108,8 +66,8 @@ static void renumber_variables(const struct batch *batch, variable_vec *variable
 static void merge_function(struct catalog *catalog, const struct batch *batch,
 			   struct function_record *record)
 {
-	struct known_function *known =
-		admit(catalog, catalog->functions_by_hash, &record->identity, sizeof(*known));
+	struct known_function *known = identity_admit(&catalog->arena, catalog->functions_by_hash,
+						      &record->identity, sizeof(*known));
 	struct stream_writer *writer = &catalog->streams[STREAM_LOCALS];
 	struct function *function = &record->function;
 
@@ -125,23 +83,6 @@ static void merge_function(struct catalog *catalog, const struct batch *batch,
 	code_locals(&writer->codec, function);
 	if (catalog->functions.count % LOCALS_PER_PAGE == 0)
 		stream_end_record(writer, catalog->functions.count + 1 - LOCALS_PER_PAGE);
-}
-
-static void note_definition(struct catalog *catalog, struct known_type *tag, uint32_t type)
-{
-	uint32_t unit = catalog->units.count - 1, i = 0;
-
-	while (i < tag->definitions.count && tag->definitions.at[i].type != type)
-		i++;
-	if (i == tag->definitions.count)
-		vec_push(&catalog->arena, &tag->definitions,
-			 (struct known_definition){ .type = type, .steps.arena = &catalog->arena });
-
-	struct known_definition *definition = &tag->definitions.at[i];
-
-	if (!definition->steps.size || definition->last_unit != unit)
-		put_uint(&definition->steps, unit - definition->last_unit);
-	definition->last_unit = unit;
 }
 
 /* A variable that only the linker defines, such as jiffies, gets its type from a declaration. */
@@ -165,11 +106,8 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch,
 	struct stream_writer *writer = &catalog->streams[STREAM_UNITS];
 	uint64_t ref = ref_make(catalog->objects.count, record->number);
 
-	vec_push(&catalog->arena, &catalog->units, ref);
+	catalog->units++;
 	catalog->reduced_units += !!(record->unit.flags & UNIT_REDUCED);
-	vec_each (tag, &record->tags)
-		note_definition(catalog, catalog->types.at[type_number(batch, tag->tag) - 1],
-				type_number(batch, tag->definition));
 	vec_each (variable, &record->unit.globals)
 		post_global(catalog, variable, ref);
 	record->unit.file = file_number(batch, record->unit.file);
@@ -266,8 +204,7 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 	batch->first_body = ref_make(catalog->objects.count, batch->object->object.bodies);
 	vec_each (file, &batch->files)
 		merge_file(catalog, *file);
-	vec_each (type, &batch->types)
-		merge_type(catalog, batch, *type);
+
 	vec_each (function, &batch->functions)
 		merge_function(catalog, batch, *function);
 	vec_each (unit, &batch->units)

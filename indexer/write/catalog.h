@@ -9,26 +9,11 @@
 #define INDEXER_WRITE_CATALOG_H
 
 #include "indexer/records.h"
-#include "indexer/write/names.h"
+#include "indexer/write/types.h"
 
 struct known_file {
 	struct identity identity;
 	struct file file;
-};
-
-/* Nearly every unit defines the common structs, so their lists are kept small: as steps. */
-struct known_definition {
-	uint32_t type;
-	uint32_t last_unit; /* a position in the catalog's units */
-	struct buffer steps;
-};
-
-struct known_type {
-	struct identity identity;
-	struct type type;
-	bool named;
-	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
-	VEC(struct known_definition) definitions;
 };
 
 struct known_function {
@@ -50,19 +35,19 @@ struct catalog {
 	struct stream_writer streams[STREAM_END];
 	struct arena stream_arenas[STREAM_END]; /* apart, so that threads can finish them */
 	struct names names;
-	GHashTable *files_by_hash, *types_by_hash, *functions_by_hash;
+	GHashTable *files_by_hash, *functions_by_hash;
 	VEC(struct known_file *) files;
-	VEC(struct known_type *) types;
+	struct type_table types;
 	VEC(struct known_function *) functions;
 	VEC(struct known_object) objects;
-	u64_vec units; /* a reference for each unit so far */
+	uint32_t units;
 	uint64_t bodies, inline_instances, reduced_units;
 };
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 
-/* Takes in a batch, and gives its records their numbers. One thread at a time, in order. */
+/* Takes in a batch whose types are merged. One thread at a time, in order. */
 void catalog_merge(struct catalog *catalog, struct batch *batch);
 
 /* Encodes and compresses a merged batch's bodies, into its arena. Any thread. */

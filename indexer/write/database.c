@@ -152,7 +152,7 @@ static bool insert_meta(sqlite3 *db, const char *key, const char *value)
 	return value && insert(db, "INSERT INTO meta VALUES (?2, ?3)", 0, key, value);
 }
 
-static bool fill_tables(sqlite3 *db, const struct catalog *catalog)
+static bool fill_tables(sqlite3 *db, const struct catalog *catalog, const char *recipe)
 {
 	CLEANUP(arena_free) struct arena arena;
 
@@ -168,14 +168,14 @@ static bool fill_tables(sqlite3 *db, const struct catalog *catalog)
 			return false;
 	return insert_meta(db, "release", catalog->build.release) &&
 	       insert_meta(db, "architecture", catalog->build.arch) &&
-	       insert_meta(db, "indexer", PROBEDEX_VERSION) &&
+	       insert_meta(db, "indexer", PROBEDEX_VERSION) && insert_meta(db, "recipe", recipe) &&
 	       insert_meta(db, "digest", digest_of(db, &arena));
 }
 
-bool database_publish(struct database *database, const struct catalog *catalog, uint64_t *size,
-		      struct error *error)
+bool database_publish(struct database *database, const struct catalog *catalog, const char *recipe,
+		      uint64_t *size, struct error *error)
 {
-	if (!fill_tables(database->db, catalog) ||
+	if (!fill_tables(database->db, catalog, recipe) ||
 	    sqlite3_exec(database->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
 		return write_failed(database, error);
 	if (fsync(database->lock) != 0 || rename(database->partial_path, database->path) != 0)
@@ -186,6 +186,37 @@ bool database_publish(struct database *database, const struct catalog *catalog, 
 	close(database->lock);
 	database->lock = -1;
 	return true;
+}
+
+static bool has_meta(sqlite3 *db, const char *key, const char *value)
+{
+	CLEANUP(statement_release) sqlite3_stmt *select = NULL;
+
+	return value &&
+	       sqlite3_prepare_v2(db, "SELECT 1 FROM meta WHERE key = ? AND value = ?", -1, &select,
+				  NULL) == SQLITE_OK &&
+	       sqlite3_bind_text(select, 1, key, -1, SQLITE_STATIC) == SQLITE_OK &&
+	       sqlite3_bind_text(select, 2, value, -1, SQLITE_STATIC) == SQLITE_OK &&
+	       sqlite3_step(select) == SQLITE_ROW;
+}
+
+bool database_is_current(const char *path, const char *recipe)
+{
+	CLEANUP(arena_free) struct arena arena;
+	g_autofree char *absolute =
+		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
+	sqlite3 *db = NULL;
+
+	arena_init(&arena);
+
+	bool current =
+		absolute &&
+		sqlite3_open_v2(absolute, &db, SQLITE_OPEN_READONLY, "unix-none") == SQLITE_OK &&
+		sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) == SQLITE_OK &&
+		has_meta(db, "recipe", recipe) && has_meta(db, "digest", digest_of(db, &arena));
+
+	sqlite3_close(db);
+	return current;
 }
 
 void database_close(struct database *database)

@@ -18,9 +18,12 @@ struct database *database_create(const char *path, struct error *error);
 /* In the order of their keys. */
 bool database_add_blocks(struct database *database, const packed_vec *blocks, struct error *error);
 
-/* Fills the other tables, and puts the file in place. */
-bool database_publish(struct database *database, const struct catalog *catalog, uint64_t *size,
-		      struct error *error);
+/* Fills the other tables, and puts the file in place. `recipe` stands for what it was made from. */
+bool database_publish(struct database *database, const struct catalog *catalog, const char *recipe,
+		      uint64_t *size, struct error *error);
+
+/* Whether the file is an undamaged index that was made from this recipe. */
+bool database_is_current(const char *path, const char *recipe);
 
 /* Removes the partial file unless it was published. */
 void database_close(struct database *database);

@@ -4,51 +4,9 @@
 
 enum { LABELS_PER_PAGE = 64 };
 
-static bool depends_on_unit(const struct catalog *catalog, uint32_t type)
-{
-	return type && catalog->types.at[type - 1]->depends_on_unit;
-}
-
-static void find_dependence(const struct catalog *catalog, struct known_type *known)
-{
-	known->depends_on_unit =
-		known->definitions.count > 1 || depends_on_unit(catalog, known->type.target);
-	vec_each (member, &known->type.members)
-		known->depends_on_unit |= depends_on_unit(catalog, member->type);
-}
-
-static void write_type(struct catalog *catalog, struct known_type *known, struct arena *scratch)
-{
-	struct stream_writer *writer = &catalog->streams[STREAM_TYPES];
-	void *mark = arena_mark(scratch);
-	struct type type = known->type;
-
-	vec_each (definition, &known->definitions) {
-		struct tag_definition listed = { .type = definition->type };
-		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
-		uint64_t unit = 0;
-
-		while (steps.left &&
-		       (known->depends_on_unit || depends_on_unit(catalog, definition->type))) {
-			unit += get_uint(&steps);
-			vec_push(scratch, &listed.units, catalog->units.at[unit]);
-		}
-		vec_push(scratch, &type.definitions, listed);
-	}
-	code_type(&writer->codec, &type);
-	stream_end_record(writer, known->identity.number);
-	arena_rewind(scratch, mark);
-}
-
 static void write_types(struct catalog *catalog)
 {
-	CLEANUP(arena_free) struct arena scratch;
-
-	arena_init(&scratch);
-	vec_each (type, &catalog->types)
-		find_dependence(catalog, *type);
-	vec_each (type, &catalog->types)
-		write_type(catalog, *type, &scratch);
+	types_write(&catalog->types, &catalog->streams[STREAM_TYPES]);
 }
 
 static void write_files(struct catalog *catalog)
@@ -110,11 +68,7 @@ static void write_headings(struct catalog *catalog)
 
 static void sort_names(struct catalog *catalog)
 {
-	vec_each (type, &catalog->types)
-		if ((*type)->named)
-			names_post(&catalog->names,
-				   names_intern(&catalog->names, (*type)->type.name), NAMED_TYPE,
-				   (*type)->identity.number);
+	types_post_names(&catalog->types, &catalog->names);
 	names_sort(&catalog->names);
 }
 
@@ -141,10 +95,10 @@ void catalog_finish(struct catalog *catalog, uint32_t threads)
 	struct error unused;
 
 	for (size_t i = 0; i < COUNT_OF(rounds); i++)
-		pipeline_run(&(struct pipeline){ { { run_task, false } },
-						 &rounds[i],
-						 COUNT_OF(rounds[i].tasks),
-						 threads },
+		pipeline_run(&(struct pipeline){ .stages = { { run_task, false } },
+						 .context = &rounds[i],
+						 .jobs = COUNT_OF(rounds[i].tasks),
+						 .threads = threads },
 			     &unused);
 
 	uint32_t unpaged = catalog->functions.count % LOCALS_PER_PAGE;
@@ -153,7 +107,7 @@ void catalog_finish(struct catalog *catalog, uint32_t threads)
 		stream_end_record(&streams[STREAM_LOCALS], catalog->functions.count + 1 - unpaged);
 	catalog->build.objects = catalog->objects.count;
 	catalog->build.functions = catalog->functions.count;
-	catalog->build.types = catalog->types.count;
+	catalog->build.types = catalog->types.types.count;
 	catalog->build.files = catalog->files.count;
 	catalog->build.name_pages = catalog->names.pages;
 	code_build(&streams[STREAM_BUILD].codec, &catalog->build);

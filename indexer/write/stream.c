@@ -15,13 +15,9 @@ static size_t block_target(enum stream stream)
 		return 64000;
 	case STREAM_NAMES:
 	case STREAM_LOCALS:
-		return 16000;
-	case STREAM_TYPES:
-	case STREAM_SYMBOLS:
-	case STREAM_FILES:
-		return 8000;
+		return 14000;
 	default:
-		return 3000;
+		return 4000;
 	}
 }
 

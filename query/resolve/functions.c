@@ -154,11 +154,21 @@ bool functions_find(struct query *query, const struct probe_point *point, functi
 	if (!module)
 		return false;
 	module_warn_of_others(query, &modules, module, point->function);
+
+	/* The count is the index's word, and must not size an allocation. */
+	const struct body **decoded =
+		matches.count > 1 && module->object.bodies < MAX_ARRAY
+			? arena_array(query->arena, const struct body *, module->object.bodies)
+			: NULL;
+
 	vec_each (match, &matches) {
 		const u64_vec *refs = match->name.refs;
-		struct named_function function = { match->name.text, module, refs[NAMED_FUNCTION],
+		struct named_function function = { match->name.text,
+						   module,
+						   refs[NAMED_FUNCTION],
 						   refs_within(&refs[NAMED_BODY], module),
-						   refs_within(&refs[NAMED_CODE], module) };
+						   refs_within(&refs[NAMED_CODE], module),
+						   decoded };
 
 		if (match->store == module->store &&
 		    (function.bodies.count || function.symbols.count))
@@ -209,6 +219,17 @@ static bool has_site_at(const site_vec *sites, const struct label *label)
 	return false;
 }
 
+/* The functions of a glob are mostly inlined into the same bodies. */
+static const struct body *body_of(struct query *query, const struct named_function *function,
+				  uint64_t number)
+{
+	if (!function->decoded || number >= function->module->object.bodies)
+		return store_body(function->module, number, query->arena);
+	if (!function->decoded[number])
+		function->decoded[number] = store_body(function->module, number, query->arena);
+	return function->decoded[number];
+}
+
 void function_entries(struct query *query, const struct named_function *function,
 		      struct entries *entries)
 {
@@ -216,7 +237,7 @@ void function_entries(struct query *query, const struct named_function *function
 
 	*entries = (struct entries){ 0 };
 	vec_each (ref, &function->bodies) {
-		const struct body *body = store_body(module, ref_number(*ref), query->arena);
+		const struct body *body = body_of(query, function, ref_number(*ref));
 
 		vec_each (scope, &body->scopes)
 			if (scope->kind != SCOPE_BLOCK &&

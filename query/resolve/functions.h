@@ -11,6 +11,7 @@ struct named_function {
 	u64_vec functions; /* sorted numbers of its declarations; only those in SRC, with @SRC */
 	u64_vec bodies;	   /* references to the bodies that are it, or inlined it */
 	u64_vec symbols;   /* references to its symbols */
+	const struct body **decoded; /* by number: those that a glob has decoded so far; or NULL */
 };
 
 typedef VEC(struct named_function) function_vec;

@@ -8,6 +8,7 @@
 
 struct cached_block {
 	uint64_t key;
+	uint64_t last_key; /* the greatest that is known to lead to this block */
 	struct block block;
 	const void **decoded; /* for each record, or NULL until one is */
 };
@@ -29,6 +30,7 @@ struct store {
 	struct arena arena;	      /* the blocks, and what was decoded from them */
 	size_t held;		      /* roughly its size */
 	VEC(struct cache_slot) cache; /* by key */
+	struct cached_block *recent[STREAM_END];
 
 	bool failed;
 	struct error failure;
@@ -48,9 +50,19 @@ void store_require_plain(struct store *store, const char *table);
 
 /* A record, and where to keep what is decoded from it. */
 struct found {
-	struct record record;
+	uint64_t key;
+	const struct block *block;
+	uint32_t index;
 	const void **decoded;
 };
+
+static inline struct record found_record(const struct found *found)
+{
+	struct record record;
+
+	block_record(found->block, found->index, &record);
+	return record;
+}
 
 /* The last record at or before `key` in its stream and object. False if there is none. */
 bool store_find_floor(struct store *store, uint64_t key, struct found *found);

@@ -10,11 +10,11 @@ const char *store_name_text(struct store *store, uint32_t number)
 	if (!number-- ||
 	    !store_find(store, key_make(STREAM_NAMES, number / NAMES_PER_PAGE), &found))
 		return "";
-	reader.record = found.record;
+	reader.record = found_record(&found);
 	reader.length = 0;
 	for (uint32_t i = 0; i <= number % NAMES_PER_PAGE; i++) {
 		if (!name_next_text(&reader)) {
-			store_damaged_record(store, found.record.key);
+			store_damaged_record(store, found.key);
 			return "";
 		}
 	}
@@ -30,11 +30,11 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 	if (page >= store->build.name_pages ||
 	    !store_find(store, key_make(STREAM_NAMES, page), &found))
 		return false;
-	reader->record = found.record;
+	reader->record = found_record(&found);
 	reader->length = 0;
 	memset(reader->firsts, 0, sizeof(reader->firsts));
 	if (!name_next(reader))
-		store_damaged_record(store, found.record.key);
+		store_damaged_record(store, found.key);
 	return !store->failed;
 }
 
@@ -71,15 +71,41 @@ static bool step(struct name_walk *walk)
 	return open_page(walk->store, ++walk->page, &walk->at);
 }
 
+/* Whether there is such a page, and its first name is not after `text`. */
+static bool page_precedes(struct store *store, uint64_t page, const char *text)
+{
+	struct name_reader reader;
+	struct found found;
+
+	if (page >= store->build.name_pages ||
+	    !store_find(store, key_make(STREAM_NAMES, page), &found))
+		return false;
+	reader.record = found_record(&found);
+	reader.length = 0;
+	return name_next_text(&reader) && strcmp(reader.text, text) <= 0;
+}
+
+/* The last page from `first` on that does not start after `text`. */
+static uint64_t page_for(struct store *store, uint64_t first, const char *text)
+{
+	struct found found;
+
+	if (first >= store->build.name_pages ||
+	    !store_find(store, key_make(STREAM_NAMES, first), &found))
+		return first;
+	for (uint32_t count = found.block->records - found.index; count > 1; count -= count / 2)
+		if (page_precedes(store, first + count / 2, text))
+			first += count / 2;
+	return first;
+}
+
 /* Goes to the first name that is not before the prefix. */
 static bool seek(struct name_walk *walk)
 {
 	struct store *store = walk->store;
 	uint64_t first = signposted_page(store, walk->prefix);
 
-	for (walk->page = first; open_page(store, walk->page + 1, &walk->at) &&
-				 strcmp(walk->at.text, walk->prefix) <= 0;)
-		walk->page++;
+	walk->page = page_for(store, first, walk->prefix);
 
 	bool more = open_page(store, walk->page, &walk->at);
 

@@ -6,12 +6,14 @@ typedef void decoder(struct codec *codec, void *value);
 /* Keeps what it decodes with the record's block. NULL on damage. */
 static const void *decode_into(struct store *store, struct found *found, decoder *code, void *value)
 {
+	struct record record = found_record(found);
+
 	/* An element of an array takes at least one byte, and at most 48 when decoded. */
-	store->held += 16 * found->record.column[COLUMN_NUMBERS].left;
-	code(&(struct codec){ .in = &found->record, .arena = &store->arena }, value);
-	if (record_ok(&found->record))
+	store->held += 16 * record.column[COLUMN_NUMBERS].left;
+	code(&(struct codec){ .in = &record, .arena = &store->arena }, value);
+	if (record_ok(&record))
 		return *found->decoded = value;
-	store_damaged_record(store, found->record.key);
+	store_damaged_record(store, found->key);
 	return NULL;
 }
 
@@ -116,8 +118,8 @@ struct heading store_heading(struct store *store, uint64_t number)
 					  ? decode(store, &found, decode_headings, sizeof(*page))
 					  : NULL;
 
-	if (page && key - found.record.key < page->count)
-		return page->at[key - found.record.key];
+	if (page && key - found.key < page->count)
+		return page->at[key - found.key];
 	store_damaged_record(store, key);
 	return (struct heading){ 0 };
 }
@@ -180,8 +182,11 @@ const char *store_path_of(struct store *store, uint64_t number)
 	struct file file = { .path = "" };
 	struct found found;
 
-	if (number && store_find(store, key_make(STREAM_FILES, number), &found))
-		code_file_path(&(struct codec){ .in = &found.record }, &file);
+	if (number && store_find(store, key_make(STREAM_FILES, number), &found)) {
+		struct record record = found_record(&found);
+
+		code_file_path(&(struct codec){ .in = &record }, &file);
+	}
 	return file.path;
 }
 
@@ -190,10 +195,13 @@ bool store_source(struct store *store, uint64_t file, struct bytes *text)
 	uint64_t key = key_make(STREAM_TEXTS, file);
 	struct found found;
 
-	if (!store_find_floor(store, key, &found) || found.record.key != key)
+	if (!store_find_floor(store, key, &found) || found.key != key)
 		return false;
-	code_source(&(struct codec){ .in = &found.record }, text);
-	if (!record_ok(&found.record))
+
+	struct record record = found_record(&found);
+
+	code_source(&(struct codec){ .in = &record }, text);
+	if (!record_ok(&record))
 		store_damaged_record(store, key);
 	return !store->failed;
 }
@@ -212,8 +220,12 @@ const struct body *store_body(const struct module *module, uint64_t number, stru
 	struct body *body = arena_new(arena, struct body);
 	struct found found;
 
-	if (store_find(module->store, key, &found) && body_decode(&found.record, arena, body))
-		return body;
+	if (store_find(module->store, key, &found)) {
+		struct record record = found_record(&found);
+
+		if (body_decode(&record, arena, body))
+			return body;
+	}
 	store_damaged_record(module->store, key);
 	*body = (struct body){ 0 };
 	vec_make(arena, &body->scopes, 1);

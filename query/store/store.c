@@ -155,22 +155,36 @@ static void read_build(struct store *store)
 {
 	struct found found;
 
+	/* We keep the blocks ourselves, so SQLite need only keep the way to them. */
+	sqlite3_exec(store->db, "PRAGMA cache_size = 40", NULL, NULL, NULL);
 	store_require_plain(store, "blocks");
 	store->find_block = store_prepare(
 		store, "SELECT id, data FROM blocks WHERE id <= ? ORDER BY id DESC LIMIT 1");
 	if (!store_find(store, key_make(STREAM_BUILD, 0), &found))
 		return;
-	code_build(&(struct codec){ .in = &found.record }, &store->build);
+
+	struct record record = found_record(&found);
+
+	code_build(&(struct codec){ .in = &record }, &store->build);
 	store->arch = arch_named(store->build.arch);
-	if (!record_ok(&found.record) || !store->arch || !store->build.objects ||
+	if (!record_ok(&record) || !store->arch || !store->build.objects ||
 	    store->build.objects > MAX_OBJECTS) {
-		store_damaged_record(store, found.record.key);
+		store_damaged_record(store, found.key);
 		return;
 	}
 	/* These outlive the cache. */
 	snprintf(store->release, sizeof(store->release), "%s", store->build.release);
 	store->build.release = store->release;
 	store->build.arch = store->arch->name;
+}
+
+/* These cost more to set up than a few statements can gain from them. */
+void store_configure(void)
+{
+	sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
+	sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
 }
 
 struct store *store_open(const char *path, struct error *error)
@@ -183,7 +197,7 @@ struct store *store_open(const char *path, struct error *error)
 	if (!store || !(store->zstd = ZSTD_createDCtx()))
 		abort();
 	store->path = path;
-	arena_init(&store->arena);
+	arena_init_large(&store->arena);
 	if (connect(store))
 		read_build(store);
 	else
@@ -207,8 +221,9 @@ void store_close(struct store *store)
 void store_forget(struct store *store)
 {
 	arena_free(&store->arena);
-	arena_init(&store->arena);
+	arena_init_large(&store->arena);
 	store->cache = (__typeof__(store->cache)){ 0 };
+	memset(store->recent, 0, sizeof(store->recent));
 	store->held = 0;
 }
 
@@ -246,6 +261,7 @@ static struct cached_block *unpack(struct store *store, uint64_t key, uint32_t r
 		store_damaged_record(store, key);
 		return NULL;
 	}
+	cached->last_key = cached->block.keys[cached->block.records - 1];
 	store->held += cached->block.plain.size + (size_t)cached->block.records * 64;
 	vec_push(&store->arena, &store->cache, (struct cache_slot){ 0 });
 	memmove(&store->cache.at[rank + 1], &store->cache.at[rank],
@@ -262,7 +278,7 @@ static struct cached_block *find_block(struct store *store, uint64_t key)
 			    *cached = NULL;
 	sqlite3_stmt *select = store->find_block;
 
-	if (before && key <= before->block.keys[before->block.records - 1])
+	if (before && key <= before->last_key)
 		return before;
 	sqlite3_bind_int64(select, 1, (sqlite3_int64)key);
 
@@ -276,6 +292,8 @@ static struct cached_block *find_block(struct store *store, uint64_t key)
 	else if (key_stream(first) == key_stream(key))
 		cached = before && first == before->key ? before : unpack(store, first, rank);
 	sqlite3_reset(select);
+	if (cached && key > cached->last_key)
+		cached->last_key = key;
 
 	/* SQLite counts a statement's steps over all its runs. */
 	sqlite3_stmt_status(select, SQLITE_STMTSTATUS_VM_STEP, true);
@@ -284,8 +302,12 @@ static struct cached_block *find_block(struct store *store, uint64_t key)
 
 bool store_find_floor(struct store *store, uint64_t key, struct found *found)
 {
-	struct cached_block *cached = store->failed ? NULL : find_block(store, key);
+	struct cached_block **recent = &store->recent[key_stream(key)], *cached = *recent;
 
+	if (store->failed)
+		return false;
+	if (!cached || key < cached->key || key > cached->last_key)
+		cached = *recent = find_block(store, key);
 	if (!cached)
 		return false;
 
@@ -294,14 +316,13 @@ bool store_find_floor(struct store *store, uint64_t key, struct found *found)
 
 	if (!cached->decoded)
 		cached->decoded = arena_array(&store->arena, const void *, block->records);
-	block_record(block, index, &found->record);
-	found->decoded = &cached->decoded[index];
-	return ref_object(found->record.key) == ref_object(key);
+	*found = (struct found){ block->keys[index], block, index, &cached->decoded[index] };
+	return ref_object(found->key) == ref_object(key);
 }
 
 bool store_find(struct store *store, uint64_t key, struct found *found)
 {
-	if (store_find_floor(store, key, found) && found->record.key == key)
+	if (store_find_floor(store, key, found) && found->key == key)
 		return true;
 	store_damaged_record(store, key);
 	return false;

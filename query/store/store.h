@@ -32,6 +32,9 @@ static inline bool is_vmlinux(const struct module *module)
 	return !(module->object.flags & OBJECT_MODULE);
 }
 
+/* Call once, first. */
+void store_configure(void);
+
 /* NULL on failure. The path must outlive the store. */
 struct store *store_open(const char *path, struct error *error);
 void store_close(struct store *store);

@@ -3,8 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_SIZE = 64 * 1024 - 64 };
+enum { CHUNK_SIZE = 64 * 1024 - 64, LARGE_CHUNK_SIZE = 8 << 20, HUGE_PAGE = 2 << 20 };
 
 /* AddressSanitizer sees an overrun only if poisoned bytes follow each allocation. */
 #ifdef PROBEDEX_SANITIZED
@@ -19,6 +20,23 @@ enum { RED_ZONE = 0 };
 void arena_init(struct arena *arena)
 {
 	obstack_specify_allocation(&arena->stack, CHUNK_SIZE, sizeof(uint64_t), malloc, free);
+}
+
+/* Huge pages begin a little way in, so that a small question does not pay for clearing one. */
+static void *allocate_large(size_t size)
+{
+	char *chunk = malloc(size);
+	size_t skipped = HUGE_PAGE / 4 + -((uintptr_t)chunk + HUGE_PAGE / 4) % HUGE_PAGE;
+
+	if (chunk)
+		madvise(chunk + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	return chunk;
+}
+
+void arena_init_large(struct arena *arena)
+{
+	obstack_specify_allocation(&arena->stack, LARGE_CHUNK_SIZE, sizeof(uint64_t),
+				   allocate_large, free);
 }
 
 void arena_free(struct arena *arena)

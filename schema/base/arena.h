@@ -22,6 +22,10 @@ struct arena {
 };
 
 void arena_init(struct arena *arena);
+
+/* For an arena that may grow by megabytes, where page faults would take much of the time. */
+void arena_init_large(struct arena *arena);
+
 void arena_free(struct arena *arena);
 
 /* arena_rewind() releases all that was allocated since the mark was taken, and the mark. */

@@ -147,7 +147,14 @@ uint64_t get_long_uint(struct cursor *cursor);
 
 static inline uint64_t get_uint(struct cursor *cursor)
 {
-	return cursor->left && *cursor->at < 0x80 ? get_byte(cursor) : get_long_uint(cursor);
+	if (cursor->left && cursor->at[0] < 0x80)
+		return get_byte(cursor);
+	if (cursor->left < 2 || cursor->at[1] >= 0x80)
+		return get_long_uint(cursor);
+
+	const uint8_t *at = get_raw(cursor, 2).at;
+
+	return (uint64_t)(at[0] & 0x7f) | (uint64_t)at[1] << 7;
 }
 
 static inline int64_t get_int(struct cursor *cursor)

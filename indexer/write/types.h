@@ -1,0 +1,32 @@
+/* The build's types. They are merged apart from all else, so that another thread can do it. */
+#ifndef INDEXER_WRITE_TYPES_H
+#define INDEXER_WRITE_TYPES_H
+
+#include "indexer/records.h"
+#include "indexer/write/names.h"
+
+struct type_table {
+	struct arena arena;
+	GHashTable *by_hash;
+	VEC(struct known_type *) types;
+	u64_vec units; /* a reference for each unit so far */
+	uint32_t objects;
+};
+
+void types_init(struct type_table *table);
+void types_free(struct type_table *table);
+
+/* Gives a batch's types their numbers. One thread at a time, in order. */
+void types_merge(struct type_table *table, struct batch *batch);
+
+/* The number in the index of a merged batch's type. */
+static inline uint32_t type_number(const struct batch *batch, uint32_t local)
+{
+	return local ? batch->types.at[local - 1]->identity.number : 0;
+}
+
+/* These two may run at once, after the last batch. */
+void types_post_names(const struct type_table *table, struct names *names);
+void types_write(struct type_table *table, struct stream_writer *writer);
+
+#endif

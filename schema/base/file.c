@@ -1,0 +1,55 @@
+#include "schema/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "schema/base/text.h"
+
+enum { READ_SIZE = 4096 };
+
+static struct bytes read_all(int fd, size_t limit, struct arena *arena)
+{
+	struct buffer content = { .arena = arena };
+	struct stat status;
+	ssize_t got = 1;
+
+	errno = EINVAL;
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+		return (struct bytes){ 0 };
+	errno = EFBIG;
+	if ((uint64_t)status.st_size > limit)
+		return (struct bytes){ 0 };
+	buffer_reserve(&content, (size_t)status.st_size + READ_SIZE);
+	while (got > 0 && content.size <= limit) {
+		uint8_t *room = buffer_reserve(&content, READ_SIZE);
+
+		got = read(fd, room, content.capacity - content.size - 1);
+		content.size += got > 0 ? (size_t)got : 0;
+	}
+	if (got)
+		return (struct bytes){ 0 };
+	content.at[content.size] = '\0';
+	return buffer_bytes(&content);
+}
+
+struct bytes file_read(const char *path, size_t limit, struct arena *arena)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return (struct bytes){ 0 };
+
+	struct bytes content = read_all(fd, limit, arena);
+	int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return content;
+}
+
+bool path_is_contained(const char *path)
+{
+	return *path != '/' && !starts_with(path, "../") && !strstr(path, "/../");
+}

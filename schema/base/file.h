@@ -1,0 +1,17 @@
+/* Whole files. */
+#ifndef SCHEMA_BASE_FILE_H
+#define SCHEMA_BASE_FILE_H
+
+#include "schema/base/bytes.h"
+
+/*
+ * All of a regular file of at most `limit` bytes, with a NUL after it. That may be
+ * one of the kernel's, which do not know their size. On failure `at` is NULL and
+ * errno is set.
+ */
+struct bytes file_read(const char *path, size_t limit, struct arena *arena);
+
+/* Whether a path from an index stays within the directory that it is joined to. */
+bool path_is_contained(const char *path);
+
+#endif
