@@ -20,7 +20,7 @@ CREATE TABLE objects (
 );
 
 CREATE TABLE meta (
-	-- release, architecture, indexer, digest.
+	-- release, architecture, indexer, recipe, digest.
 	key   TEXT PRIMARY KEY,
 	value TEXT NOT NULL
 ) WITHOUT ROWID;

@@ -9,8 +9,14 @@ FIXTURES=$TOP/tests/fixtures
 PATH=$BUILD:$PATH
 export TOP BUILD FIXTURES
 
+export PROBEDEX_TEST_CACHE=${PROBEDEX_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/probedex-kernels}
+
 # No test sees this machine's kernel: one that wants a /sys makes its own.
 export PROBEDEX_SYSROOT=/nonexistent
+
+# Nor its user's indexes, nor a server of debug files.
+export XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/no-cache
+unset PROBEDEX_PATH DEBUGINFOD_URLS
 
 # How the kernel is compiled, as far as a freestanding fixture can tell.
 # shellcheck disable=SC2034

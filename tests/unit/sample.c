@@ -92,12 +92,26 @@ static struct point roll_point(struct dice *dice, uint64_t base)
 	return (struct point){ address, roll(dice, 200) ? roll(dice, 6) : MAX_VIEW };
 }
 
+/* Mostly one operation, as those have forms of their own. */
+static struct bytes roll_expression(struct dice *dice)
+{
+	struct buffer out = { .arena = dice->arena };
+	struct op op = roll_op(dice);
+
+	if (!roll(dice, 3))
+		return roll_bytes(dice, roll(dice, 2) ? 6 : 80);
+	op_encode(&out, &op);
+	if (roll(dice, 2))
+		put_byte(&out, OP_STACK_VALUE);
+	return buffer_bytes(&out);
+}
+
 static void roll_locations(struct dice *dice, uint64_t base, struct binding *binding)
 {
 	binding->everywhere = !roll(dice, 3);
 	vec_make(dice->arena, &binding->locations, binding->everywhere ? 1 : roll(dice, 4));
 	vec_each (location, &binding->locations) {
-		location->expression = roll_bytes(dice, 6);
+		location->expression = roll_expression(dice);
 		if (binding->everywhere)
 			break;
 
@@ -211,25 +225,42 @@ static void roll_unit(struct dice *dice, struct unit *unit)
 	roll_variables(dice, &unit->globals);
 }
 
-static void roll_function(struct dice *dice, struct function *function)
+static void roll_headings(struct dice *dice, heading_vec *page)
 {
-	function->name = roll_text(dice);
-	function->file = roll_u32(dice);
-	function->line = roll_u32(dice);
+	vec_make(dice->arena, page, 1 + roll(dice, 8));
+	vec_each (heading, page) {
+		heading->name = roll_u32(dice);
+		heading->file = roll_u32(dice);
+		heading->line = roll_u32(dice);
+	}
+}
+
+static void roll_locals(struct dice *dice, struct function *function)
+{
 	function->return_type = roll_u32(dice);
 	roll_variables(dice, &function->variables);
 }
 
-static void roll_label(struct dice *dice, struct label *label)
+static void roll_source(struct dice *dice, struct bytes *source)
 {
-	label->address = dice->state;
-	label->body = roll_u32(dice);
-	vec_make(dice->arena, &label->symbols, 1 + roll(dice, 3));
-	vec_each (symbol, &label->symbols) {
-		symbol->name = roll_text(dice);
-		symbol->size = roll_bits(dice, 64);
-		symbol->flags = roll(dice, 2 * SYMBOL_PER_CPU);
-		symbol->local_entry = roll(dice, 65);
+	*source = roll_bytes(dice, 200);
+}
+
+static void roll_labels(struct dice *dice, label_vec *page)
+{
+	uint64_t address = 0;
+
+	vec_make(dice->arena, page, 1 + roll(dice, 6));
+	vec_each (label, page) {
+		label->address = address += roll(dice, 2) ? 16 : 1 + roll_bits(dice, 36);
+		label->body = roll_u32(dice);
+		vec_make(dice->arena, &label->symbols, 1 + roll(dice, 3));
+		vec_each (symbol, &label->symbols) {
+			symbol->name_number = roll_u32(dice);
+			symbol->size = roll(dice, 2) ? roll(dice, 20) : roll_bits(dice, 64);
+			symbol->flags = roll(dice, 1 << SYMBOL_FLAG_BITS);
+			symbol->local_entry = roll(dice, 65);
+		}
 	}
 }
 
@@ -349,10 +380,15 @@ static void roll_build(struct dice *dice, struct build *build)
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
 #define CODED_STREAMS(X)              \
 	X(STREAM_UNITS, unit)         \
-	X(STREAM_SYMBOLS, label)      \
+	X(STREAM_SYMBOLS, labels)     \
 	X(STREAM_BARRIERS, barriers)  \
-	X(STREAM_FUNCTIONS, function) \
-	X(STREAM_TYPES, type) X(STREAM_FILES, file) X(STREAM_OBJECTS, object) X(STREAM_BUILD, build)
+	X(STREAM_FUNCTIONS, headings) \
+	X(STREAM_TYPES, type)         \
+	X(STREAM_FILES, file)         \
+	X(STREAM_OBJECTS, object)     \
+	X(STREAM_BUILD, build)        \
+	X(STREAM_LOCALS, locals)      \
+	X(STREAM_TEXTS, source)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

@@ -29,9 +29,11 @@ struct op roll_op(struct dice *dice);
 union sample {
 	struct body body;
 	struct unit unit;
-	struct label label;
+	label_vec labels;
 	barrier_vec barriers;
-	struct function function;
+	heading_vec headings;
+	struct function locals;
+	struct bytes source;
 	struct type type;
 	struct file file;
 	VEC(struct name) names;

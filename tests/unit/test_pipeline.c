@@ -6,15 +6,16 @@
 
 #include "indexer/pipeline.h"
 
-enum { JOBS = 200, NONE = JOBS };
+enum { STAGES = 4, JOBS = 200, NONE = JOBS };
 
 struct notes {
 	pthread_mutex_t lock;
 	uint32_t failing_job, failing_stage;
 	uint32_t stages_done[JOBS];
-	uint32_t runs[MAX_STAGES], order[MAX_STAGES][JOBS];
-	uint32_t busy[MAX_STAGES], most_busy[MAX_STAGES];
+	uint32_t runs[STAGES], order[STAGES][JOBS];
+	uint32_t busy[STAGES], most_busy[STAGES];
 	uint32_t most_under_way;
+	uint32_t errands_run[STAGES];
 	bool out_of_turn;
 };
 
@@ -25,8 +26,8 @@ static bool take_notes(struct notes *notes, uint32_t stage, uint32_t job, struct
 	notes->order[stage][notes->runs[stage]++ % JOBS] = job;
 	if (++notes->busy[stage] > notes->most_busy[stage])
 		notes->most_busy[stage] = notes->busy[stage];
-	if (notes->runs[0] - notes->runs[MAX_STAGES - 1] > notes->most_under_way)
-		notes->most_under_way = notes->runs[0] - notes->runs[MAX_STAGES - 1];
+	if (notes->runs[0] - notes->runs[STAGES - 1] > notes->most_under_way)
+		notes->most_under_way = notes->runs[0] - notes->runs[STAGES - 1];
 	pthread_mutex_unlock(&notes->lock);
 
 	/* Lets later jobs overtake this one. */
@@ -67,12 +68,13 @@ static struct pipeline four_stages(uint32_t jobs, uint32_t threads, struct arena
 
 	pthread_mutex_init(&notes->lock, NULL);
 	notes->failing_job = NONE;
-	return (struct pipeline){
-		{ { first, false }, { second, true }, { third, false }, { fourth, true } },
-		notes,
-		jobs,
-		threads
-	};
+	return (struct pipeline){ .stages = { { first, false },
+					      { second, true },
+					      { third, false },
+					      { fourth, true } },
+				  .context = notes,
+				  .jobs = jobs,
+				  .threads = threads };
 }
 
 static void ordered_stages_take_one_job_at_a_time_in_order(void **state)
@@ -87,7 +89,7 @@ static void ordered_stages_take_one_job_at_a_time_in_order(void **state)
 		assert_true(pipeline_run(&pipeline, &error));
 		assert_false(notes->out_of_turn);
 		assert_true(notes->most_under_way <= 4 * pipeline.threads);
-		for (uint32_t stage = 0; stage < MAX_STAGES; stage++) {
+		for (uint32_t stage = 0; stage < STAGES; stage++) {
 			bool ordered = pipeline.stages[stage].ordered;
 
 			assert_int_equal(notes->runs[stage], pipeline.jobs);
@@ -110,20 +112,40 @@ static void stages_end_at_the_first_gap(void **state)
 		assert_int_equal(notes->stages_done[job], 2);
 }
 
+static void errand(void *notes, uint32_t number)
+{
+	((struct notes *)notes)->errands_run[number]++;
+}
+
+static void each_errand_is_run_once(void **state)
+{
+	static const uint32_t due[STAGES] = { 0, 0, 7, JOBS / 2 };
+	struct pipeline pipeline = four_stages(JOBS, 3, *state);
+	const struct notes *notes = pipeline.context;
+	struct error error;
+
+	pipeline.run_errand = errand;
+	pipeline.due = due;
+	pipeline.errands = COUNT_OF(due);
+	assert_true(pipeline_run(&pipeline, &error));
+	for (uint32_t i = 0; i < COUNT_OF(due); i++)
+		assert_int_equal(notes->errands_run[i], 1);
+}
+
 static void a_failure_stops_the_run_and_gives_its_error(void **state)
 {
-	for (uint32_t i = 0; i < 2 * MAX_STAGES; i++) {
-		struct pipeline pipeline = four_stages(JOBS, i < MAX_STAGES ? 1 : 4, *state);
+	for (uint32_t i = 0; i < 2 * STAGES; i++) {
+		struct pipeline pipeline = four_stages(JOBS, i < STAGES ? 1 : 4, *state);
 		struct notes *notes = pipeline.context;
 		struct error error;
 
 		notes->failing_job = 50;
-		notes->failing_stage = i % MAX_STAGES;
+		notes->failing_stage = i % STAGES;
 		assert_false(pipeline_run(&pipeline, &error));
 		assert_int_equal(error.code, ERROR_INPUT);
 		assert_string_equal(error.message, "job 50");
 		assert_int_equal(notes->stages_done[50], notes->failing_stage + 1);
-		assert_true(notes->runs[MAX_STAGES - 1] <= 51);
+		assert_true(notes->runs[STAGES - 1] <= 51);
 		assert_true(notes->runs[0] <= 50 + 4 * pipeline.threads);
 	}
 }
@@ -133,6 +155,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(ordered_stages_take_one_job_at_a_time_in_order),
 		TEST(stages_end_at_the_first_gap),
+		TEST(each_errand_is_run_once),
 		TEST(a_failure_stops_the_run_and_gives_its_error),
 	};
 

@@ -84,6 +84,18 @@ static void compare_variable(const char *label, const struct variable *a, const 
 	SAME_BYTES(location);
 }
 
+static void compare_labels(const char *label, const struct label *a, const struct label *b)
+{
+	SAME(address);
+	SAME(body);
+	for (uint32_t i = 0; i < COUNT(symbols); i++) {
+		SAME(symbols.at[i].name_number);
+		SAME(symbols.at[i].size);
+		SAME(symbols.at[i].flags);
+		SAME(symbols.at[i].local_entry);
+	}
+}
+
 static void compare_types(const char *label, const struct type *a, const struct type *b)
 {
 	SAME(kind);
@@ -136,14 +148,8 @@ static void compare(const char *label, enum stream stream, const union sample *a
 			compare_variable(label, &a->unit.globals.at[i], &b->unit.globals.at[i]);
 		break;
 	case STREAM_SYMBOLS:
-		SAME(label.address);
-		SAME(label.body);
-		for (uint32_t i = 0; i < COUNT(label.symbols); i++) {
-			SAME_TEXT(label.symbols.at[i].name);
-			SAME(label.symbols.at[i].size);
-			SAME(label.symbols.at[i].flags);
-			SAME(label.symbols.at[i].local_entry);
-		}
+		for (uint32_t i = 0; i < COUNT(labels); i++)
+			compare_labels(label, &a->labels.at[i], &b->labels.at[i]);
 		break;
 	case STREAM_BARRIERS:
 		for (uint32_t i = 0; i < COUNT(barriers); i++) {
@@ -153,13 +159,20 @@ static void compare(const char *label, enum stream stream, const union sample *a
 		}
 		break;
 	case STREAM_FUNCTIONS:
-		SAME_TEXT(function.name);
-		SAME(function.return_type);
-		SAME(function.file);
-		SAME(function.line);
-		for (uint32_t i = 0; i < COUNT(function.variables); i++)
-			compare_variable(label, &a->function.variables.at[i],
-					 &b->function.variables.at[i]);
+		for (uint32_t i = 0; i < COUNT(headings); i++) {
+			SAME(headings.at[i].name);
+			SAME(headings.at[i].file);
+			SAME(headings.at[i].line);
+		}
+		break;
+	case STREAM_LOCALS:
+		SAME(locals.return_type);
+		for (uint32_t i = 0; i < COUNT(locals.variables); i++)
+			compare_variable(label, &a->locals.variables.at[i],
+					 &b->locals.variables.at[i]);
+		break;
+	case STREAM_TEXTS:
+		SAME_BYTES(source);
 		break;
 	case STREAM_TYPES:
 		compare_types(label, &a->type, &b->type);
@@ -259,15 +272,15 @@ static bool read_back(enum stream stream, struct draft *draft, struct arena *are
 
 static void fields_of_a_later_release_are_ignored(void **state)
 {
-	union sample written = sample_make(STREAM_FUNCTIONS, 1, *state), read;
+	union sample written = sample_make(STREAM_UNITS, 1, *state), read;
 	struct draft draft;
 
 	draft_init(&draft, *state, CODEC_COLUMNS + 1);
-	code_function(&(struct codec){ .out = &draft }, &written.function);
+	code_unit(&(struct codec){ .out = &draft }, &written.unit);
 	for (unsigned c = 0; c < draft.columns; c++)
 		put_text(&draft.column[c], "more");
-	assert_true(read_back(STREAM_FUNCTIONS, &draft, *state, &read));
-	compare("with more fields", STREAM_FUNCTIONS, &written, &read);
+	assert_true(read_back(STREAM_UNITS, &draft, *state, &read));
+	compare("with more fields", STREAM_UNITS, &written, &read);
 }
 
 static void names_have_a_longest(void **state)
