@@ -10,7 +10,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 # xxHash is compiled in, so the query tool does not load it.
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
 
-QUERY_PACKAGES = sqlite3 libzstd
+QUERY_PACKAGES = sqlite3 libzstd json-c
 INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib libdebuginfod
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 
@@ -65,7 +65,7 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES)) -fno-caret-diagnostics \
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES)) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:

@@ -23,7 +23,7 @@ static const char usage[] =
 	"  -o, --output INDEX      the file to write (default: where probedex looks)\n"
 	"  -j, --jobs N            threads to use (default: one for each core)\n"
 	"      --release RELEASE   take the debug files of this installed kernel\n"
-	"      --update            do nothing if the index is of the same build and options\n"
+	"  -u, --update            do nothing if the index is of the same build and options\n"
 	"      --embed-source DIR  store the source files that have code; may be repeated\n"
 	"      --config FILE       the kernel's .config, to override what is inferred\n"
 	"      --strict            fail on a unit, module or source that cannot be read\n"
@@ -70,21 +70,14 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			  struct console *console, struct arena *arena, bool *done,
 			  struct error *error)
 {
-	enum {
-		OPTION_CONFIG = 256,
-		OPTION_STRICT,
-		OPTION_VERSION,
-		OPTION_RELEASE,
-		OPTION_UPDATE,
-		OPTION_EMBED
-	};
+	enum { OPTION_CONFIG = 256, OPTION_STRICT, OPTION_VERSION, OPTION_RELEASE, OPTION_EMBED };
 	static const struct option known[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "jobs", required_argument, NULL, 'j' },
 		{ "config", required_argument, NULL, OPTION_CONFIG },
 		{ "strict", no_argument, NULL, OPTION_STRICT },
 		{ "release", required_argument, NULL, OPTION_RELEASE },
-		{ "update", no_argument, NULL, OPTION_UPDATE },
+		{ "update", no_argument, NULL, 'u' },
 		{ "embed-source", required_argument, NULL, OPTION_EMBED },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "quiet", no_argument, NULL, 'q' },
@@ -94,7 +87,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 	};
 	uint64_t threads;
 
-	for (int option; (option = getopt_long(argc, argv, ":o:j:qvh", known, NULL)) != -1;) {
+	for (int option; (option = getopt_long(argc, argv, ":o:j:quvh", known, NULL)) != -1;) {
 		switch (option) {
 		case 'o':
 			options->output = optarg;
@@ -116,7 +109,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		case OPTION_RELEASE:
 			options->release = optarg;
 			break;
-		case OPTION_UPDATE:
+		case 'u':
 			options->update = true;
 			break;
 		case OPTION_EMBED:

@@ -1,7 +1,18 @@
 /* probedex: runs one command, and is the one place that turns its outcome into an exit status. */
 #include "query/commands/commands.h"
+#include "schema/system.h"
 
-static bool run(struct session *session)
+static bool command_help(struct session *session)
+{
+	return fputs(options_help, session->out) >= 0;
+}
+
+static bool command_version(struct session *session)
+{
+	return fputs("probedex " PROBEDEX_VERSION "\n", session->out) >= 0;
+}
+
+static int answer(struct session *session)
 {
 	static bool (*const commands[])(struct session *) = {
 		[COMMAND_ADD] = command_add,	   [COMMAND_DEFINITION] = command_definition,
@@ -9,54 +20,27 @@ static bool run(struct session *session)
 		[COMMAND_VARS] = command_vars,	   [COMMAND_LINES] = command_lines,
 		[COMMAND_FUNCS] = command_funcs,   [COMMAND_ADDR] = command_addr,
 		[COMMAND_INFO] = command_info,	   [COMMAND_CHECK] = command_check,
+		[COMMAND_SQL] = command_sql,	   [COMMAND_COMPLETE] = command_complete,
+		[COMMAND_HELP] = command_help,	   [COMMAND_VERSION] = command_version,
 	};
-	enum command command = session->options->command;
+	CLEANUP(answer_drop) struct answer held;
 
-	if (command == COMMAND_HELP || command == COMMAND_VERSION)
-		return fputs(command == COMMAND_HELP ? options_help
-						     : "probedex " PROBEDEX_VERSION "\n",
-			     session->out) >= 0;
-
-	bool ok = commands[command](session);
-
-	/* What was found in a damaged index means nothing, its warnings included. */
-	if (!query_intact(&session->query))
-		return false;
-	session_report(session, "");
-	return ok;
-}
-
-/* The answer is held back until it is known to be whole. */
-static int answer(struct session *session)
-{
-	struct error *error = session->query.error;
-	char *text = NULL;
-	size_t size = 0;
-
-	session->out = open_memstream(&text, &size);
-	if (!session->out)
-		abort();
-
-	bool ok = run(session);
-
-	if (fclose(session->out) != 0)
-		abort();
-	if (ok && (fwrite(text, 1, size, stdout) != size || fflush(stdout) != 0))
-		ok = fail(error, ERROR_OUTPUT, "cannot write the output: %m");
-	free(text);
-	return ok ? 0 : report_error(error, "");
+	answer_begin(&held);
+	session->out = held.out;
+	return session_conclude(session, commands[session->options->command](session), &held)
+		       ? 0
+		       : report_error(session, session->query.error);
 }
 
 int main(int argc, char **argv)
 {
 	CLEANUP(arena_free) struct arena arena;
-	const char *root = secure_getenv("PROBEDEX_SYSROOT");
 	struct options options;
 	struct error error;
 	CLEANUP(session_close)
 	struct session session = {
 		.options = &options,
-		.kernel.root = root ? root : "",
+		.kernel.root = system_root(),
 		.query = { .arena = &arena,
 			   .options = &options.query,
 			   .error = &error,
@@ -71,11 +55,13 @@ int main(int argc, char **argv)
 	/* print_line() writes a line in pieces. */
 	setlinebuf(stderr);
 	if (!options_parse(argc, argv, &arena, &options, &error))
-		return report_error(&error, "");
+		return report_error(&session, &error);
 
 	/* Deleting needs no index, and must work when the index does not. */
 	if (options.command != COMMAND_DELETE && options.command < COMMAND_HELP &&
-	    !session_open(&session))
-		return report_error(&error, "");
+	    !session_open(&session)) {
+		session_report(&session);
+		return report_error(&session, &error);
+	}
 	return options.command == COMMAND_BATCH ? command_batch(&session) : answer(&session);
 }

@@ -1,6 +1,6 @@
 /* -V, -L and -F: what there is to probe. */
 #include "query/commands/commands.h"
-#include "query/output/listings.h"
+#include "query/output/objects.h"
 #include "query/resolve/address.h"
 #include "query/resolve/lines.h"
 #include "query/resolve/points.h"
@@ -33,17 +33,16 @@ static void list_with_ranges(struct session *session, const struct site *site,
 	vec_each (name, &names) {
 		const struct offer *here = offer_named(offers, *name);
 		struct listed_variable variable = {
-			here ? *here : (struct offer){ .name = *name, .why_not = "" }, NULL
+			.offer = here ? *here : (struct offer){ .name = *name, .why_not = "" }
 		};
-		range_vec ranges = variable_ranges(query, site, *name, &variable.offer.c_type);
+
+		variable.ranges = variable_ranges(query, site, *name, &variable.offer.c_type);
 
 		/* What holds as of the site's statement may not hold for any whole instruction. */
-		if (!ranges.count && !variable.offer.why_not)
-			vec_push(query->arena, &ranges,
+		if (!variable.ranges.count && !variable.offer.why_not)
+			vec_push(query->arena, &variable.ranges,
 				 (struct range){ site->at.address, site->at.address });
-		if (ranges.count)
-			variable.ranges = ranges_text(query, site, &ranges);
-		if (ranges.count || here)
+		if (variable.ranges.count || here)
 			vec_push(query->arena, listed, variable);
 	}
 }
@@ -61,16 +60,18 @@ static void list_site(struct session *session, const struct site *site, const st
 		list_with_ranges(session, site, &locals, &all);
 	else
 		vec_each (offer, &locals)
-			vec_push(query->arena, &all, (struct listed_variable){ *offer, NULL });
+			vec_push(query->arena, &all, (struct listed_variable){ .offer = *offer });
 	vec_each (offer, &globals)
 		vec_push(query->arena, &all,
-			 (struct listed_variable){
-				 *offer, options->ranges && !offer->why_not ? "" : NULL });
+			 (struct listed_variable){ .offer = *offer, .global = true });
 	vec_each (variable, &all)
-		if ((!variable->offer.why_not || variable->ranges || options->verbose) &&
+		if ((!variable->offer.why_not || variable->ranges.count || options->verbose) &&
 		    (!filter || filter_matches(filter, variable->offer.name)))
 			vec_push(query->arena, &shown, *variable);
-	print_variables(session->out, query->arena, site_name(query, site), &shown);
+	if (options->json)
+		print_site_object(session->out, query, site, &shown);
+	else
+		print_variables(session->out, query, site, &shown, options->ranges);
 }
 
 bool command_vars(struct session *session)
@@ -96,8 +97,9 @@ bool command_vars(struct session *session)
 				    "-V takes a point without arguments");
 		if (!point_sites(query, &definition.point, true, &sites))
 			return false;
-		print_line(session->out, "Available variables at %s",
-			   point_text(&definition.point, query->arena));
+		if (!options->json)
+			print_line(session->out, "Available variables at %s",
+				   point_text(&definition.point, query->arena));
 		vec_each (site, &sites)
 			list_site(session, site, filter);
 	}
@@ -128,6 +130,7 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	struct source_text source;
 	struct source_listing listing = { .function =
 						  scope->function ? scope->function->name : NULL,
+					  .path = scope->path,
 					  .source = &source,
 					  .base = scope->base,
 					  .first = scope->base + (uint32_t)range->point.number,
@@ -136,7 +139,7 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	if (!listing.first)
 		listing.first = 1;
 	listing.probeable = lines_probeable(query, scope, listing.first, listing.last);
-	if (!source_read(query, scope->path, &source))
+	if (!source_read(query, scope->module->store, scope->file, &source))
 		query_warn(query, "only line numbers are shown: %s", query->error->message);
 
 	uint32_t last_probeable =
@@ -151,7 +154,7 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 		listing.last = function_end(&source, last_probeable, scope->base);
 	if (!last_probeable && (listing.first > source.lines.count || listing.last < listing.first))
 		return false;
-	print_source(session->out, &listing);
+	(session->options->json ? print_line_objects : print_source)(session->out, &listing);
 	return true;
 }
 
@@ -216,6 +219,20 @@ static bool is_probeable_function(const struct module *module, const u64_vec *sy
 	return false;
 }
 
+static void print_function(struct session *session, const struct module *module, const char *name)
+{
+	if (!session->options->json) {
+		print_line(session->out, "%s", name);
+		return;
+	}
+
+	json_object *object = json_begin("function");
+
+	json_put_text(object, "name", name);
+	json_put_text(object, "module", module->object.name);
+	json_print(session->out, object);
+}
+
 bool command_funcs(struct session *session)
 {
 	const struct options *options = session->options;
@@ -249,7 +266,7 @@ bool command_funcs(struct session *session)
 		u64_vec symbols = refs_within(&name.refs[NAMED_CODE], module);
 
 		if (is_probeable_function(module, &symbols, name.text))
-			print_line(session->out, "%s", name.text);
+			print_function(session, module, name.text);
 	}
 	return true;
 }

@@ -1,9 +1,9 @@
 /* -a and -d: the commands that change the kernel. */
-#include <errno.h>
 #include <signal.h>
 
 #include "query/commands/commands.h"
-#include "query/resolve/address.h"
+#include "query/kernel/probe.h"
+#include "query/output/json.h"
 #include "query/syntax/filter.h"
 #include "schema/base/text.h"
 
@@ -38,6 +38,22 @@ static bool find_doomed(struct session *session, const struct tracefs *tracefs,
 	return true;
 }
 
+/* At once, since it stays true if the command goes on to fail. */
+static void announce_deletion(const struct session *session, const struct live_probe *probe)
+{
+	if (session->options->json) {
+		json_object *object = json_begin("deleted");
+
+		json_put_text(object, "group", probe->group);
+		json_put_text(object, "event", probe->event);
+		json_print(stdout, object);
+	} else if (!session->options->quiet) {
+		print_line(stderr, "%s event: %s:%s",
+			   session->options->dry_run ? "Would remove" : "Removed", probe->group,
+			   probe->event);
+	}
+}
+
 /* One busy event does not keep the others. */
 static bool delete_all(struct session *session, const struct tracefs *tracefs,
 		       const live_probe_vec *doomed)
@@ -50,14 +66,11 @@ static bool delete_all(struct session *session, const struct tracefs *tracefs,
 
 		if (session->options->dry_run ||
 		    tracefs_delete(tracefs, probe->group, probe->event, &own)) {
-			if (!session->options->quiet)
-				print_line(stderr, "%s event: %s:%s",
-					   session->options->dry_run ? "Would remove" : "Removed",
-					   probe->group, probe->event);
+			announce_deletion(session, probe);
 			continue;
 		}
 		if (kept++)
-			report_error(error, "");
+			report_error(session, error);
 		*error = own;
 	}
 	return !kept;
@@ -119,56 +132,17 @@ bool command_delete(struct session *session)
 	return delete_all(session, &tracefs, &doomed);
 }
 
-static bool check_module(struct session *session, const struct module *module)
-{
-	struct query *query = &session->query;
-	enum module_state state =
-		kernel_compare(&session->kernel, module, query->arena, query->error);
-
-	if (state == MODULE_ABSENT)
-		query_warn(query,
-			   "%s; the probe takes effect when it is loaded, and is right only for "
-			   "the build that was indexed",
-			   query->error->message);
-	return state != MODULE_DIFFERS;
-}
-
-static bool write_probe(struct session *session, const struct tracefs *tracefs,
-			const struct event *event, const struct probe *probe)
-{
-	struct query *query = &session->query;
-	const struct site *site = &probe->site;
-	const char *line = event_line(query->arena, event, probe, probe->place);
-	int cause = tracefs_write(tracefs, line, query->error);
-
-	/* A module that was not indexed may have a function of the same name. */
-	if ((cause == EADDRNOTAVAIL || cause == EINVAL) && site->module &&
-	    !starts_with(probe->place, "_stext+")) {
-		const char *respelled = address_from_stext(query, site->module, site->at.address);
-		struct error ignored;
-
-		line = respelled && query_intact(query)
-			       ? event_line(query->arena, event, probe, respelled)
-			       : NULL;
-		if (line && !tracefs_write(tracefs, line, &ignored))
-			cause = 0;
-	}
-	if (cause && site->module && (cause == EILSEQ || site->at.view == MAX_VIEW))
-		error_set(query->error, ERROR_KERNEL, "%s%s", query->error->message,
-			  site_nearby_offsets(query, site));
-	if (!cause)
-		query_note(query, "wrote %s", line);
-	return !cause;
-}
-
 static void take_back(struct session *session, const struct tracefs *tracefs,
 		      const event_vec *events, uint32_t count)
 {
 	struct error own;
 
-	while (count--)
-		if (!tracefs_delete(tracefs, events->at[count].group, events->at[count].name, &own))
-			report_error(&own, "cannot take back what was added: ");
+	while (count--) {
+		if (tracefs_delete(tracefs, events->at[count].group, events->at[count].name, &own))
+			continue;
+		error_set(&own, own.code, "cannot take back what was added: %s", own.message);
+		report_error(session, &own);
+	}
 	session->query.notes.count = 0;
 }
 
@@ -179,7 +153,8 @@ static bool write_events(struct session *session, const struct tracefs *tracefs,
 
 	vec_each (event, events) {
 		vec_each (probe, &event->probes) {
-			bool written = write_probe(session, tracefs, event, probe);
+			bool written = probe_write(&session->query, tracefs, probe,
+						   event_line(session->query.arena, event, probe));
 
 			begun += written && probe == event->probes.at;
 			if (written && is_interrupted(blocked_before))
@@ -220,14 +195,9 @@ bool command_add(struct session *session)
 
 	if (options->dry_run && options->subjects.at->first_syntax)
 		return command_definition(session);
-	if (!session_matches_kernel(session))
+	if (!session_matches_kernel(session) || !session_resolve_all(session, &events) ||
+	    !session_matches_modules(session))
 		return false;
-	vec_each (subject, &options->subjects)
-		if (!session_resolve(session, subject, &events))
-			return false;
-	vec_each (module, &query->involved)
-		if (!check_module(session, *module))
-			return false;
 
 	CLEANUP(tracefs_close) struct tracefs tracefs = { .fd = -1 };
 
@@ -244,8 +214,10 @@ bool command_add(struct session *session)
 				&events) ||
 	    (!options->dry_run && !write_events(session, &tracefs, &events, &before)))
 		return false;
-	session_report(session, "");
-	if (!options->quiet)
+	session_report(session);
+	if (options->json)
+		events_print(session, session->out, &events);
+	else if (!options->quiet)
 		announce(session, &events);
 	return true;
 }

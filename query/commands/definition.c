@@ -1,9 +1,11 @@
-/* -D and --batch, and what -a shares with them. */
+/* -D, and what the other commands that take definitions share with it. */
 #include <inttypes.h>
 #include <search.h>
 
 #include "query/commands/commands.h"
+#include "query/output/objects.h"
 #include "query/resolve/address.h"
+#include "query/syntax/script.h"
 #include "schema/base/text.h"
 
 static bool is_plain(const struct definition *definition)
@@ -147,129 +149,62 @@ bool events_claim_names(struct session *session, const struct tracefs *tracefs, 
 	return true;
 }
 
-static void print_events(struct session *session, FILE *out, const event_vec *events)
+void events_print(struct session *session, FILE *out, const event_vec *events)
 {
-	vec_each (event, events)
-		vec_each (probe, &event->probes)
-			print_line(out, "%s",
-				   event_line(session->query.arena, event, probe, probe->place));
+	struct query *query = &session->query;
+
+	vec_each (event, events) {
+		vec_each (probe, &event->probes) {
+			if (session->options->json)
+				print_probe_object(out, query, event, probe);
+			else
+				print_line(out, "%s", event_line(query->arena, event, probe));
+		}
+	}
+}
+
+/* What a line of a file is warned of is said while its number is known. */
+static bool resolve_file(struct session *session, const char *path, event_vec *events)
+{
+	struct query *query = &session->query;
+	CLEANUP(script_close) struct script script;
+	uint32_t before = events->count;
+
+	if (!script_open(&script, path, query->error))
+		return false;
+	while (script_next(&script)) {
+		session->subject = arena_copy(
+			query->arena,
+			&(struct subject){ .text = arena_strdup(query->arena, script.text),
+					   .file = script.name,
+					   .line = script.line },
+			sizeof(struct subject));
+		if (!session_resolve(session, session->subject, events) || !query_intact(query))
+			return false;
+		session_report(session);
+	}
+	session->subject = NULL;
+	return script_ok(&script, query->error) &&
+	       (events->count > before ||
+		fail(query->error, ERROR_INPUT, "%s has no definition; give one a line",
+		     script.name));
+}
+
+bool session_resolve_all(struct session *session, event_vec *events)
+{
+	vec_each (subject, &session->options->subjects)
+		if (!(subject->is_path ? resolve_file(session, subject->text, events)
+				       : session_resolve(session, subject, events)))
+			return false;
+	return true;
 }
 
 bool command_definition(struct session *session)
 {
 	event_vec events = { 0 };
 
-	vec_each (subject, &session->options->subjects)
-		if (!session_resolve(session, subject, &events))
-			return false;
-	if (!events_claim_names(session, NULL, &events))
+	if (!session_resolve_all(session, &events) || !events_claim_names(session, NULL, &events))
 		return false;
-	print_events(session, session->out, &events);
+	events_print(session, session->out, &events);
 	return true;
-}
-
-struct line_reader {
-	FILE *in;
-	bool after_return; /* so a newline that comes next ends no line of its own */
-	char text[MAX_DEFINITION + 2];
-};
-
-/* Reads a line of any length, but keeps only enough to see that it is too long. */
-static bool read_line(struct line_reader *reader)
-{
-	size_t length = 0;
-	int c = getc_unlocked(reader->in);
-
-	if (c == '\n' && reader->after_return)
-		c = getc_unlocked(reader->in);
-	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(reader->in))
-		if (length + 1 < sizeof(reader->text))
-			reader->text[length++] = (char)(c ? c : 0x7f);
-	reader->text[length] = '\0';
-	reader->after_return = c == '\r';
-	return c != EOF || length;
-}
-
-/* A comment starts at a # that begins a word. */
-static bool has_definition(char *line)
-{
-	char *start = line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
-
-	char *hash = strchr(start, '#');
-
-	while (hash && hash != start && hash[-1] != ' ' && hash[-1] != '\t')
-		hash = strchr(hash + 1, '#');
-	if (hash)
-		*hash = '\0';
-	return start[strspn(start, " \t\r\v\f")];
-}
-
-static int answer_line(struct session *session, const char *line, const char *context)
-{
-	struct query *query = &session->query;
-	event_vec events = { 0 };
-	bool ok = session_resolve(session, &(struct subject){ line, false }, &events) &&
-		  events_claim_names(session, NULL, &events);
-
-	if (!query_intact(query))
-		return report_error(query->error, context);
-	session_report(session, context);
-	if (!ok)
-		return report_error(query->error, context);
-	print_events(session, stdout, &events);
-	return 0;
-}
-
-static int answer_file(struct session *session, FILE *in, const char *name)
-{
-	struct query *query = &session->query;
-	struct line_reader reader = { .in = in };
-	int status = 0;
-
-	for (uint64_t number = 1; status != 3 && read_line(&reader); number++) {
-		if (!has_definition(reader.text))
-			continue;
-
-		void *mark = arena_mark(query->arena);
-		int own = answer_line(session, reader.text,
-				      arena_printf(query->arena, "%s:%" PRIu64 ": ", name, number));
-
-		/* A line that does not parse is bad input here, not bad usage. */
-		status = own == 3 ? 3 : own ? 1 : status;
-		query->involved = (module_vec){ 0 };
-		arena_rewind(query->arena, mark);
-		vec_each (store, &query->stores)
-			store_trim(*store);
-		if (fflush(stdout) != 0)
-			break;
-	}
-	if (!ferror(in) && !ferror(stdout))
-		return status;
-	error_set(query->error, ERROR_INPUT, "cannot %s %s: %m", ferror(in) ? "read" : "write",
-		  ferror(in) ? name : "the output");
-	return report_error(query->error, "");
-}
-
-int command_batch(struct session *session)
-{
-	int status = 0;
-
-	if (!session_needs_index(session))
-		return report_error(session->query.error, "");
-	vec_each (subject, &session->options->subjects) {
-		FILE *in = text_is(subject->text, "-") ? stdin : fopen(subject->text, "re");
-
-		if (!in) {
-			error_set(session->query.error, ERROR_INPUT, "cannot open %s: %m",
-				  subject->text);
-			return report_error(session->query.error, "");
-		}
-
-		int own = answer_file(session, in, in == stdin ? "stdin" : subject->text);
-
-		status = own > status ? own : status;
-		if (in != stdin)
-			fclose(in);
-	}
-	return status;
 }

@@ -1,5 +1,6 @@
 /* -l: the kernel's kprobe events, in the terms of the source. */
 #include "query/commands/commands.h"
+#include "query/output/json.h"
 #include "query/resolve/describe.h"
 #include "query/syntax/filter.h"
 #include "schema/base/text.h"
@@ -43,6 +44,35 @@ static const char *describe(struct session *session, const struct live_probe *pr
 	return name ? arena_printf(query->arena, "%s in %s", point, name) : point;
 }
 
+static void print_event(struct session *session, const struct live_probe *probe)
+{
+	struct arena *arena = session->query.arena;
+	const string_vec *names = &probe->argument_names;
+
+	if (!session->options->json) {
+		print_line(session->out, "  %-20s (on %s%s%s)",
+			   arena_printf(arena, "%s:%s", probe->group, probe->event),
+			   describe(session, probe), names->count ? " with " : "",
+			   strings_join(arena, names, " ", names->count));
+		return;
+	}
+
+	json_object *object = json_begin("event");
+
+	json_put_text(object, "group", probe->group);
+	json_put_text(object, "event", probe->event);
+	json_put_bool(object, "return", probe->on_return);
+	json_put_text(object, "place", probe->place);
+	json_put_text(object, "point", describe(session, probe));
+
+	json_object *fields = json_put_array(object, "fields");
+
+	vec_each (name, names)
+		json_object_array_add(fields, json_text(*name));
+	json_put_text(object, "definition", probe->line);
+	json_print(session->out, object);
+}
+
 bool command_list(struct session *session)
 {
 	const struct options *options = session->options;
@@ -58,14 +88,8 @@ bool command_list(struct session *session)
 	    !tracefs_open(&tracefs, &session->kernel, false, query->arena, query->error) ||
 	    !tracefs_list(&tracefs, &probes, query->error))
 		return false;
-	vec_each (probe, &probes) {
-		const string_vec *names = &probe->argument_names;
-
+	vec_each (probe, &probes)
 		if (filter_matches_event(filter, probe->group, probe->event, NULL))
-			print_line(session->out, "  %-20s (on %s%s%s)",
-				   arena_printf(query->arena, "%s:%s", probe->group, probe->event),
-				   describe(session, probe), names->count ? " with " : "",
-				   strings_join(query->arena, names, " ", names->count));
-	}
+			print_event(session, probe);
 	return true;
 }

@@ -7,13 +7,14 @@
 enum { DEFAULT_MAX_PROBES = 128 };
 
 const char options_help[] =
-	"Usage: probedex -i INDEX [OPTION...] [-a] DEFINITION\n"
-	"       probedex -i INDEX [OPTION...] COMMAND\n"
+	"Usage: probedex [OPTION...] [-a] DEF\n"
+	"       probedex [OPTION...] COMMAND\n"
 	"\n"
 	"Probes the kernel by function, line and variable, from an index of its DWARF.\n"
 	"\n"
 	"Commands:\n"
 	"  -a, --add DEF         add a probe; may be repeated\n"
+	"      --add-from FILE   add the definitions in FILE, one a line; all or none\n"
 	"  -D, --definition DEF  print the lines that -a would write\n"
 	"      --batch FILE      -D for each line of FILE; - is standard input\n"
 	"  -P, --probe DEF       add, in the syntax 'p|r:[GROUP/]NAME POINT [ARG...]'\n"
@@ -24,19 +25,25 @@ const char options_help[] =
 	"  -F, --funcs [FILTER]  list functions\n"
 	"      --addr ADDRESS    show an address's symbol, file, line and inline chain;\n"
 	"                        hexadecimal, as is the offset of SYMBOL+OFFSET here\n"
+	"      --sql SELECT      query the tables subprograms, inline_instances, lines,\n"
+	"                        variables and variable_locations\n"
+	"      --complete WHAT   list names for a shell; function=PREFIX or module=PREFIX\n"
 	"      --info            show what an index is of, and where its bytes go\n"
 	"      --check           verify all of an index\n"
 	"  -h, --help            show this text\n"
 	"      --version         show the version\n"
 	"\n"
 	"Options:\n"
-	"  -i, --index INDEX     the index; may be repeated, for more modules\n"
+	"  -i, --index INDEX     the index (default: the running kernel's); may be\n"
+	"                        repeated, for more modules\n"
+	"  -k, --vmlinux FILE    use this kernel's index, and build it if there is none\n"
 	"  -m, --module NAME     look in this module; a name or a path\n"
 	"  -s, --source DIR      the kernel's source, for -L and patterns\n"
 	"  -f, --force           number an event whose name is taken\n"
 	"  -n, --dry-run         change nothing\n"
 	"  -q, --quiet           print only results and errors\n"
 	"  -v, --verbose         also say what was left out, and why\n"
+	"      --json            print one JSON object a line\n"
 	"      --filter FILTER   for -F, -V and -l: globs with !, &, | and parentheses\n"
 	"      --externs         -V also lists the file's globals\n"
 	"      --range           -V also shows where each can be fetched\n"
@@ -56,8 +63,12 @@ const char options_help[] =
 
 enum {
 	OPTION_ADDR = 256,
+	OPTION_ADD_FROM,
 	OPTION_BATCH,
 	OPTION_CHECK,
+	OPTION_COMPLETE,
+	OPTION_JSON,
+	OPTION_SQL,
 	OPTION_INFO,
 	OPTION_VERSION,
 	OPTION_FILTER,
@@ -73,10 +84,12 @@ enum {
 
 static const struct option known[] = {
 	{ "add", required_argument, NULL, 'a' },
+	{ "add-from", required_argument, NULL, OPTION_ADD_FROM },
 	{ "addr", required_argument, NULL, OPTION_ADDR },
 	{ "batch", required_argument, NULL, OPTION_BATCH },
 	{ "cache", no_argument, NULL, OPTION_CACHE },
 	{ "check", no_argument, NULL, OPTION_CHECK },
+	{ "complete", required_argument, NULL, OPTION_COMPLETE },
 	{ "definition", required_argument, NULL, 'D' },
 	{ "del", required_argument, NULL, 'd' },
 	{ "dry-run", no_argument, NULL, 'n' },
@@ -88,6 +101,7 @@ static const struct option known[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "index", required_argument, NULL, 'i' },
 	{ "info", no_argument, NULL, OPTION_INFO },
+	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "line", required_argument, NULL, 'L' },
 	{ "list", optional_argument, NULL, 'l' },
 	{ "live", no_argument, NULL, OPTION_LIVE },
@@ -101,6 +115,7 @@ static const struct option known[] = {
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "range", no_argument, NULL, OPTION_RANGE },
 	{ "source", required_argument, NULL, 's' },
+	{ "sql", required_argument, NULL, OPTION_SQL },
 	{ "vars", required_argument, NULL, 'V' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, OPTION_VERSION },
@@ -135,7 +150,9 @@ static bool take_command(struct parser *parser, int option, enum command command
 	parser->command_option = option;
 	if (optarg)
 		vec_push(parser->arena, &options->subjects,
-			 (struct subject){ optarg, option == 'P' });
+			 (struct subject){ .text = optarg,
+					   .first_syntax = option == 'P',
+					   .is_path = option == OPTION_ADD_FROM });
 	return true;
 }
 
@@ -147,7 +164,10 @@ static enum command command_of(int option)
 	} commands[] = {
 		{ 'a', COMMAND_ADD },
 		{ 'P', COMMAND_ADD },
+		{ OPTION_ADD_FROM, COMMAND_ADD },
 		{ 'D', COMMAND_DEFINITION },
+		{ OPTION_SQL, COMMAND_SQL },
+		{ OPTION_COMPLETE, COMMAND_COMPLETE },
 		{ OPTION_BATCH, COMMAND_BATCH },
 		{ 'l', COMMAND_LIST },
 		{ 'V', COMMAND_VARS },
@@ -207,11 +227,10 @@ static bool take_setting(struct parser *parser, int option)
 		return fail(parser->error, ERROR_UNSUPPORTED,
 			    "there is no --cache, as the index answers at once; leave it out");
 	case 'k':
-		return fail(parser->error, ERROR_USAGE,
-			    "probedex reads an index, not vmlinux: run probedex-index -o INDEX %s "
-			    "once, then use -i INDEX",
-			    optarg);
+		options->vmlinux = optarg;
+		break;
 	default:
+		options->json |= option == OPTION_JSON;
 		options->force |= option == 'f';
 		options->dry_run |= option == 'n';
 		options->quiet |= option == 'q';
@@ -238,7 +257,7 @@ static bool take_words(struct parser *parser, const string_vec *words)
 			    "quotes",
 			    words->at[0]);
 	vec_push(parser->arena, &options->subjects,
-		 (struct subject){ strings_join(parser->arena, words, " ", words->count), false });
+		 (struct subject){ .text = strings_join(parser->arena, words, " ", words->count) });
 	return true;
 }
 
@@ -269,6 +288,10 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 	struct parser parser = { .options = options, .arena = arena, .error = error };
 
 	*options = (struct options){ .query.max_probes = DEFAULT_MAX_PROBES };
+
+	/* An error in an earlier option is wanted as JSON too. */
+	for (int i = 1; i < argc && !text_is(argv[i], "--"); i++)
+		options->json |= text_is(argv[i], "--json");
 	for (int option; (option = getopt_long(argc, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:",
 					       known, NULL)) != -1;) {
 		if (option == 'h' || option == OPTION_VERSION) {

@@ -17,6 +17,8 @@ enum command {
 	COMMAND_ADDR,
 	COMMAND_INFO,
 	COMMAND_CHECK,
+	COMMAND_SQL,
+	COMMAND_COMPLETE,
 	COMMAND_HELP,
 	COMMAND_VERSION,
 };
@@ -25,6 +27,9 @@ enum command {
 struct subject {
 	const char *text;
 	bool first_syntax; /* given with -P */
+	bool is_path;	   /* given with --add-from */
+	const char *file;  /* that it was read from, or NULL */
+	uint64_t line;
 };
 
 struct options {
@@ -32,9 +37,10 @@ struct options {
 	VEC(struct subject) subjects;
 	string_vec deletions; /* -d, which may also come before an add */
 	string_vec indexes;
+	const char *vmlinux; /* -k, or NULL */
 	struct query_options query;
 	const char *filter; /* or NULL */
-	bool force, dry_run, quiet, verbose;
+	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live;
 };
 

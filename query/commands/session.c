@@ -1,5 +1,10 @@
+/* Which indexes a command is answered from. */
 #include "query/commands/commands.h"
+#include "query/commands/programs.h"
+#include "query/kernel/image.h"
+#include "query/kernel/indexes.h"
 #include "schema/base/text.h"
+#include "schema/system.h"
 
 static bool is_one_build(const struct store *first, const struct store *other, struct error *error)
 {
@@ -13,9 +18,8 @@ static bool is_one_build(const struct store *first, const struct store *other, s
 		    store_path(first), a->release, a->arch, store_path(other), b->release, b->arch);
 }
 
-static bool add_store(struct query *query, const char *path)
+static bool add_store(struct query *query, struct store *store)
 {
-	struct store *store = store_open(path, query->error);
 	store_vec *stores = &query->stores;
 
 	if (!store)
@@ -29,24 +33,124 @@ static bool add_store(struct query *query, const char *path)
 		return true;
 	if (query_vmlinux(query))
 		return fail(query->error, ERROR_USAGE, "%s and %s both hold a kernel; give one",
-			    store_path(stores->at[0]), path);
+			    store_path(stores->at[0]), store_path(store));
 	*vec_last(stores) = stores->at[0];
 	stores->at[0] = store;
 	return true;
 }
 
-bool session_open(struct session *session)
+static void explain_absence(struct session *session, const struct index_search *search)
 {
+	struct arena *arena = session->query.arena;
+	const char *places = strings_join(arena, &search->places, ", ", search->places.count);
+
+	session->why_no_index =
+		search->kernel_id.size
+			? arena_printf(arena,
+				       "no index of the running kernel (%s, build id %s) is in %s; "
+				       "make one with: probedex-index",
+				       search->release, bytes_hex(arena, search->kernel_id), places)
+			: arena_printf(arena,
+				       "%s/sys/kernel/notes does not say which kernel is running, "
+				       "so its index cannot be found; give one with -i, made by: "
+				       "probedex-index -o INDEX VMLINUX",
+				       session->kernel.root);
+}
+
+/* Every store that was found is the session's from here on, whatever fails. */
+static bool add_found(struct session *session, struct index_search search)
+{
+	const struct options *options = session->options;
 	struct query *query = &session->query;
 
-	query->capabilities = CAN_ALL;
-	vec_each (path, &session->options->indexes)
-		if (!add_store(query, *path))
-			return false;
-	if (query->stores.count) {
-		query->arch = store_arch(query->stores.at[0]);
-		query->capabilities = store_build(query->stores.at[0])->capabilities;
+	indexes_find(&session->kernel, &search, query->arena);
+	vec_each (reason, &search.refused)
+		query_warn(query, "%s", *reason);
+
+	bool ok = !search.kernel || add_store(query, search.kernel);
+
+	if (!search.kernel)
+		explain_absence(session, &search);
+	while (search.modules.count) {
+		struct store *store = search.modules.at[--search.modules.count];
+		struct error ignored;
+
+		/* Modules alone would answer "no such function" for all of the kernel's. */
+		if (!ok || (search.kernel ? options->vmlinux && !search.module_id.size &&
+						    !is_one_build(search.kernel, store, &ignored)
+					  : !options->query.module))
+			store_close(store);
+		else
+			ok = add_store(query, store);
 	}
+	return ok;
+}
+
+static bool has_build(struct query *query, const char *path, struct bytes id)
+{
+	const struct module *module = query_module(query, module_name(query->arena, path));
+
+	return module && bytes_equal(module->object.build_id, id);
+}
+
+/* Finds the indexes of the running kernel or of -k's, and has those of -k and -m PATH built. */
+static bool find_indexes(struct session *session, struct bytes module_id)
+{
+	const struct options *options = session->options;
+	struct query *query = &session->query;
+	struct running running = system_running(session->kernel.root, query->arena);
+	struct index_search search = { .kernel_id = running.build_id,
+				       .release = running.release,
+				       .module_id = module_id };
+
+	if (options->vmlinux &&
+	    !(search.kernel_id = image_build_id(options->vmlinux, query->arena, query->error)).size)
+		return false;
+	if (!add_found(session, search))
+		return false;
+
+	bool lacks_kernel = options->vmlinux && !query_vmlinux(query);
+	bool lacks_module = module_id.size && !options->indexes.count &&
+			    !has_build(query, options->query.module, module_id);
+
+	if (!lacks_kernel && !lacks_module)
+		return true;
+	session_close(session);
+	return (!lacks_kernel ||
+		program_index(options->vmlinux, options->quiet, query->arena, query->error)) &&
+	       (!lacks_module ||
+		program_index(options->query.module, options->quiet, query->arena, query->error)) &&
+	       add_found(session, search) &&
+	       (!lacks_kernel || query_vmlinux(query) ||
+		fail(query->error, ERROR_NO_INDEX,
+		     "the new index of %s cannot be used; name it with -i", options->vmlinux));
+}
+
+bool session_open(struct session *session)
+{
+	const struct options *options = session->options;
+	struct query *query = &session->query;
+	const char *module = options->query.module;
+	struct bytes module_id = module && ends_with(module, ".ko")
+					 ? image_build_id(module, query->arena, query->error)
+					 : (struct bytes){ 0 };
+
+	query->capabilities = CAN_ALL;
+	if ((!options->indexes.count || options->vmlinux) && !find_indexes(session, module_id))
+		return false;
+	vec_each (path, &options->indexes)
+		if (!add_store(query, store_open(*path, query->error)))
+			return false;
+	if (!query->stores.count)
+		return true;
+	query->arch = store_arch(query->stores.at[0]);
+	query->capabilities = store_build(query->stores.at[0])->capabilities;
+	if (module_id.size && query_module(query, module_name(query->arena, module)) &&
+	    !has_build(query, module, module_id))
+		return fail(query->error, ERROR_WRONG_KERNEL,
+			    "%s is another build than the module that was indexed; index it, and "
+			    "give that index with -i",
+			    module);
 	return true;
 }
 
@@ -59,9 +163,27 @@ void session_close(struct session *session)
 
 bool session_needs_index(struct session *session)
 {
-	return session->query.stores.count || fail(session->query.error, ERROR_NO_INDEX,
-						   "this needs an index; give one with -i, made "
-						   "by: probedex-index -o INDEX VMLINUX");
+	return session->query.stores.count ||
+	       fail(session->query.error, ERROR_NO_INDEX, "%s", session->why_no_index);
+}
+
+bool session_matches_modules(struct session *session)
+{
+	struct query *query = &session->query;
+
+	vec_each (module, &query->involved) {
+		enum module_state state =
+			kernel_compare(&session->kernel, *module, query->arena, query->error);
+
+		if (state == MODULE_DIFFERS)
+			return false;
+		if (state == MODULE_ABSENT)
+			query_warn(query,
+				   "%s; the probe takes effect when it is loaded, and is right "
+				   "only for the build that was indexed",
+				   query->error->message);
+	}
+	return true;
 }
 
 bool session_matches_kernel(struct session *session)
@@ -71,36 +193,4 @@ bool session_matches_kernel(struct session *session)
 
 	return !vmlinux || kernel_compare(&session->kernel, vmlinux, query->arena, query->error) ==
 				   MODULE_MATCHES;
-}
-
-void session_report(struct session *session, const char *context)
-{
-	struct query *query = &session->query;
-
-	if (session->options->verbose)
-		vec_each (note, &query->notes)
-			print_line(stderr, "probedex: %s%s", context, *note);
-	if (!session->options->quiet)
-		vec_each (warning, &query->warnings)
-			print_line(stderr, "probedex: %swarning: %s", context, *warning);
-	query->notes = query->warnings = (string_vec){ 0 };
-}
-
-int report_error(const struct error *error, const char *context)
-{
-	print_line(stderr, "probedex: %s%s%s", context, error->message,
-		   error->code == ERROR_USAGE ? "; see probedex --help" : "");
-	switch (error->code) {
-	case ERROR_USAGE:
-	case ERROR_SYNTAX:
-		return 2;
-	case ERROR_NO_INDEX:
-	case ERROR_BAD_INDEX:
-	case ERROR_WRONG_KERNEL:
-		return 3;
-	case ERROR_KERNEL:
-		return 4;
-	default:
-		return 1;
-	}
 }

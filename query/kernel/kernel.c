@@ -1,66 +1,16 @@
 #include "query/kernel/kernel.h"
 
-#include <elf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
+#include "schema/base/file.h"
 #include "schema/base/text.h"
+#include "schema/system.h"
 
-enum { READ_SIZE = 16384, MAX_FILE_SIZE = 256 << 20 };
+enum { MAX_FILE_SIZE = 256 << 20 };
 
-/* The kernel's files do not know their size. */
-struct bytes read_to_end(int fd, struct arena *arena)
+char *kernel_read(const struct kernel *kernel, const char *path, struct arena *arena)
 {
-	struct buffer content = { .arena = arena };
-	ssize_t got;
-
-	while (content.size < MAX_FILE_SIZE &&
-	       (got = read(fd, buffer_reserve(&content, READ_SIZE), READ_SIZE)) > 0)
-		content.size += (size_t)got;
-	if (content.size >= MAX_FILE_SIZE)
-		errno = EFBIG;
-	if (content.size >= MAX_FILE_SIZE || got < 0)
-		return (struct bytes){ 0 };
-	content.at[content.size] = '\0';
-	return buffer_bytes(&content);
-}
-
-struct bytes kernel_read(const struct kernel *kernel, const char *path, struct arena *arena)
-{
-	int fd = open(arena_printf(arena, "%s%s", kernel->root, path), O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return (struct bytes){ 0 };
-
-	struct bytes content = read_to_end(fd, arena);
-	int cause = errno;
-
-	close(fd);
-	errno = cause;
-	return content;
-}
-
-/* The notes are in this machine's byte order. */
-static struct bytes build_id_in(struct bytes notes)
-{
-	for (struct cursor in = cursor_over(notes); in.left >= sizeof(Elf32_Nhdr);) {
-		Elf32_Nhdr note;
-
-		memcpy(&note, get_raw(&in, sizeof(note)).at, sizeof(note));
-
-		struct bytes owner = get_raw(&in, note.n_namesz);
-
-		get_raw(&in, -note.n_namesz % 4);
-
-		struct bytes content = get_raw(&in, note.n_descsz);
-
-		if (note.n_type == NT_GNU_BUILD_ID &&
-		    bytes_equal(owner, (struct bytes){ (const uint8_t *)"GNU", 4 }))
-			return content;
-		get_raw(&in, -note.n_descsz % 4);
-	}
-	return (struct bytes){ 0 };
+	return (char *)file_read(arena_printf(arena, "%s%s", kernel->root, path), MAX_FILE_SIZE,
+				 arena)
+		.at;
 }
 
 static const char *id_text(struct arena *arena, struct bytes id)
@@ -84,7 +34,7 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	const char *index = store_path(module->store);
 
 	if (!is_vmlinux(module) &&
-	    !kernel_read(kernel, module_file(arena, object->name, "", "initstate"), arena).at) {
+	    !kernel_read(kernel, module_file(arena, object->name, "", "initstate"), arena)) {
 		error_set(error, ERROR_WRONG_KERNEL,
 			  "module %s is not loaded, so its build could not be checked",
 			  object->name);
@@ -94,11 +44,12 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	const char *path = is_vmlinux(module) ? "/sys/kernel/notes"
 					      : module_file(arena, object->name, "notes/",
 							    ".note.gnu.build-id");
-	struct bytes notes = kernel_read(kernel, path, arena), running = build_id_in(notes);
+	struct bytes running =
+		system_build_id(arena_printf(arena, "%s%s", kernel->root, path), arena);
 
 	if (running.size && bytes_equal(running, object->build_id))
 		return MODULE_MATCHES;
-	if (!notes.at)
+	if (!running.at)
 		error_set(error, ERROR_WRONG_KERNEL,
 			  "cannot read %s%s (%m), so %s cannot be matched with the running kernel; "
 			  "is /sys mounted?",
@@ -124,9 +75,8 @@ bool kernel_has_loaded(const void *kernel, const struct module *module, struct a
 bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section,
 			    struct arena *arena, uint64_t *address)
 {
-	const char *text = (const char *)kernel_read(
-				   kernel, module_file(arena, module, "sections/", section), arena)
-				   .at;
+	const char *text =
+		kernel_read(kernel, module_file(arena, module, "sections/", section), arena);
 
 	*address = text ? strtoull(text, NULL, 16) : 0;
 	return *address;
@@ -135,7 +85,7 @@ bool kernel_section_address(const struct kernel *kernel, const char *module, con
 bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kallsyms *kallsyms,
 		   struct error *error)
 {
-	char *text = (char *)kernel_read(kernel, "/proc/kallsyms", arena).at;
+	char *text = kernel_read(kernel, "/proc/kallsyms", arena);
 
 	*kallsyms = (struct kallsyms){ 0 };
 	if (!text)

@@ -11,11 +11,8 @@ struct kernel {
 	const char *root; /* the directory that has its sys and proc; "" for this system's */
 };
 
-/* All of a file under the root, with a NUL after it. `at` is NULL on failure, with errno set. */
-struct bytes kernel_read(const struct kernel *kernel, const char *path, struct arena *arena);
-
-/* The same for an open file, from where it is. */
-struct bytes read_to_end(int fd, struct arena *arena);
+/* The text of a file under the root. NULL on failure, with errno set. */
+char *kernel_read(const struct kernel *kernel, const char *path, struct arena *arena);
 
 enum module_state { MODULE_ABSENT, MODULE_MATCHES, MODULE_DIFFERS };
 

@@ -14,19 +14,17 @@ static const char *path_in(const struct tracefs *tracefs, const char *name)
 			    name);
 }
 
-static char *read_text(const struct tracefs *tracefs, const char *name)
+char *tracefs_read(const struct tracefs *tracefs, const char *name)
 {
-	return (char *)kernel_read(tracefs->kernel,
-				   arena_printf(tracefs->arena, "%s/%s", tracefs->directory, name),
-				   tracefs->arena)
-		.at;
+	return kernel_read(tracefs->kernel,
+			   arena_printf(tracefs->arena, "%s/%s", tracefs->directory, name),
+			   tracefs->arena);
 }
 
 static bool is_locked_down(const struct tracefs *tracefs)
 {
-	const char *mode = (const char *)kernel_read(
-				   tracefs->kernel, "/sys/kernel/security/lockdown", tracefs->arena)
-				   .at;
+	const char *mode =
+		kernel_read(tracefs->kernel, "/sys/kernel/security/lockdown", tracefs->arena);
 
 	return mode && strstr(mode, "[confidentiality]");
 }
@@ -96,7 +94,7 @@ void tracefs_close(struct tracefs *tracefs)
 /* p:GROUP/EVENT PLACE NAME=FETCH..., or r[MAXACTIVE]:... */
 bool tracefs_list(const struct tracefs *tracefs, live_probe_vec *probes, struct error *error)
 {
-	char *text = read_text(tracefs, "kprobe_events");
+	char *text = tracefs_read(tracefs, "kprobe_events");
 
 	*probes = (live_probe_vec){ 0 };
 	if (!text)
@@ -135,7 +133,7 @@ bool tracefs_has_event(const struct tracefs *tracefs, const char *group, const c
  */
 static const char *logged_reason(const struct tracefs *tracefs, const char *command, int cause)
 {
-	char *log = read_text(tracefs, "error_log");
+	char *log = tracefs_read(tracefs, "error_log");
 	const char *reason = NULL, *heading = "";
 
 	for (const char *line; (line = strsep(&log, "\n")); heading = line) {
@@ -192,9 +190,7 @@ static bool is_enabled(const struct tracefs *tracefs, const char *group, const c
 	     NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *state =
-			(const char *)kernel_read(tracefs->kernel, found.gl_pathv[i] + skipped,
-						  tracefs->arena)
-				.at;
+			kernel_read(tracefs->kernel, found.gl_pathv[i] + skipped, tracefs->arena);
 
 		enabled |= state && !text_is(state, "0\n");
 	}

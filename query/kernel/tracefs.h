@@ -16,6 +16,9 @@ bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool wri
 		  struct arena *arena, struct error *error);
 void tracefs_close(struct tracefs *tracefs);
 
+/* The text of one of its files. NULL on failure, with errno set. */
+char *tracefs_read(const struct tracefs *tracefs, const char *name);
+
 /* One line of kprobe_events. */
 struct live_probe {
 	const char *line;

@@ -5,35 +5,9 @@
 #include "query/resolve/address.h"
 #include "schema/base/text.h"
 
-void print_variables(FILE *out, struct arena *arena, const char *site, listed_vec *variables)
-{
-	string_vec lines[2] = { 0 }; /* those that can be fetched or have ranges, and the rest */
-
-	vec_each (variable, variables) {
-		const struct offer *offer = &variable->offer;
-		const char *line = arena_printf(arena, "%s\t%s", offer->c_type, offer->name);
-
-		if (variable->ranges)
-			line = arena_printf(arena, "[%s]\t%s%s%s",
-					    offer->why_not		? "INV"
-					    : *variable->ranges == '\0' ? "EXT"
-									: "VAL",
-					    line, *variable->ranges ? "\t" : "", variable->ranges);
-		else if (offer->why_not)
-			line = arena_printf(arena, "%s\t(%s)", line, offer->why_not);
-		vec_push(arena, &lines[offer->why_not && !variable->ranges], line);
-	}
-	print_line(out, "\t@<%s>", site);
-	if (!lines[0].count)
-		print_line(out, "\t\t(No matched variables)");
-	for (size_t i = 0; i < COUNT_OF(lines); i++) {
-		strings_sort_unique(&lines[i]);
-		vec_each (line, &lines[i])
-			print_line(out, "\t\t%s", *line);
-	}
-}
-
-const char *ranges_text(struct query *query, const struct site *site, const range_vec *ranges)
+/* @<SYMBOL+[FROM-TO,...]>, for each symbol that the ranges are in. */
+static const char *ranges_text(struct query *query, const struct site *site,
+			       const range_vec *ranges)
 {
 	const char *text = "", *current = NULL;
 
@@ -51,6 +25,35 @@ const char *ranges_text(struct query *query, const struct site *site, const rang
 		current = start.symbol;
 	}
 	return current ? arena_printf(query->arena, "%s]>", text) : "";
+}
+
+void print_variables(FILE *out, struct query *query, const struct site *site,
+		     const listed_vec *variables, bool with_ranges)
+{
+	struct arena *arena = query->arena;
+	string_vec lines[2] = { 0 }; /* those that can be fetched or have ranges, and the rest */
+
+	vec_each (variable, variables) {
+		const struct offer *offer = &variable->offer;
+		const char *line = arena_printf(arena, "%s\t%s", offer->c_type, offer->name);
+
+		if (variable->ranges.count)
+			line = arena_printf(arena, "[%s]\t%s\t%s", offer->why_not ? "INV" : "VAL",
+					    line, ranges_text(query, site, &variable->ranges));
+		else if (offer->why_not)
+			line = arena_printf(arena, "%s\t(%s)", line, offer->why_not);
+		else if (with_ranges)
+			line = arena_printf(arena, "[EXT]\t%s", line);
+		vec_push(arena, &lines[offer->why_not && !variable->ranges.count], line);
+	}
+	print_line(out, "\t@<%s>", site_name(query, site));
+	if (!lines[0].count)
+		print_line(out, "\t\t(No matched variables)");
+	for (size_t i = 0; i < COUNT_OF(lines); i++) {
+		strings_sort_unique(&lines[i]);
+		vec_each (line, &lines[i])
+			print_line(out, "\t\t%s", *line);
+	}
 }
 
 void print_source(FILE *out, const struct source_listing *listing)
@@ -74,13 +77,15 @@ void print_source(FILE *out, const struct source_listing *listing)
 		print_line(out, "%7" PRIu64, listing->probeable.at[next++] - listing->base);
 }
 
-void print_address(FILE *out, const char *symbol, uint64_t offset, const char *module,
-		   const frame_vec *frames)
+void print_spot(FILE *out, const char *indent, const struct spot *spot)
 {
-	print_line(out, "%s+0x%" PRIx64 "%s%s%s", symbol, offset, *module ? " [" : "", module,
-		   *module ? "]" : "");
-	vec_each (frame, frames)
-		print_line(out, "\t%s at %s:%u%s", *frame->function ? frame->function : symbol,
+	bool in_module = !text_is(spot->module, "vmlinux");
+
+	print_line(out, "%s%s+0x%" PRIx64 "%s%s%s", indent, spot->symbol, spot->offset,
+		   in_module ? " [" : "", in_module ? spot->module : "", in_module ? "]" : "");
+	vec_each (frame, &spot->frames)
+		print_line(out, "%s\t%s at %s:%u%s", indent,
+			   *frame->function ? frame->function : spot->symbol,
 			   *frame->path ? frame->path : "??", frame->line,
 			   frame->inlined ? " (inlined)" : "");
 }

@@ -10,19 +10,19 @@
 
 struct listed_variable {
 	struct offer offer;
-	const char *ranges; /* with --range; else NULL */
+	bool global;
+	range_vec ranges; /* with --range, of a local */
 };
 
 typedef VEC(struct listed_variable) listed_vec;
 
-/* One site of -V. Sorts the variables. */
-void print_variables(FILE *out, struct arena *arena, const char *site, listed_vec *variables);
-
-/* @<SYMBOL+[FROM-TO,...]>, for each symbol that the ranges are in. */
-const char *ranges_text(struct query *query, const struct site *site, const range_vec *ranges);
+/* One site of -V, sorted. */
+void print_variables(FILE *out, struct query *query, const struct site *site,
+		     const listed_vec *variables, bool with_ranges);
 
 struct source_listing {
 	const char *function;		  /* or NULL */
+	const char *path;		  /* in the source tree */
 	const struct source_text *source; /* its lines may be none */
 	uint32_t base, first, last;	  /* lines are numbered from `base` */
 	u64_vec probeable;
@@ -30,7 +30,7 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
-void print_address(FILE *out, const char *symbol, uint64_t offset, const char *module,
-		   const frame_vec *frames);
+/* Every line starts with `indent`. */
+void print_spot(FILE *out, const char *indent, const struct spot *spot);
 
 #endif

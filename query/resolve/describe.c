@@ -7,7 +7,7 @@
 #include "query/resolve/lines.h"
 #include "schema/base/text.h"
 
-frame_vec site_frames(struct query *query, const struct site *site)
+static frame_vec site_frames(struct query *query, const struct site *site)
 {
 	struct store *store = site->module->store;
 	uint32_t file = site->file, line = site->line;
@@ -28,6 +28,45 @@ frame_vec site_frames(struct query *query, const struct site *site)
 		line = scope->call_line;
 		number = scope->parent;
 	}
+}
+
+struct spot spot_of_site(struct query *query, const struct site *site)
+{
+	const struct module *module = site->module;
+	const struct section *section = object_section(&module->object, site->at.address);
+	frame_vec frames = site_frames(query, site);
+	struct symbolic at =
+		address_symbol(module, site->at.address,
+			       frames.count ? vec_last(&frames)->function : site->function);
+
+	if (!at.symbol && section)
+		at = (struct symbolic){ section->name, site->at.address - section->address };
+	return (struct spot){ at.symbol, at.offset, module->object.name, frames };
+}
+
+struct spot spot_of_address(struct query *query, const struct module *module, uint64_t address)
+{
+	struct site site = site_at_address(query, module, address);
+	const struct row *row = site.body ? row_at(site.body, address) : NULL;
+
+	if (row) {
+		site.file = row->file;
+		site.line = row->line;
+		vec_each (scope, &site.body->scopes)
+			if (scope->kind != SCOPE_BLOCK && scope_holds(scope, address))
+				site.scope = (uint32_t)(scope - site.body->scopes.at);
+	}
+	return spot_of_site(query, &site);
+}
+
+struct spot spot_of_place(struct arena *arena, const char *place)
+{
+	char *rest = arena_strdup(arena, place);
+	struct spot spot = { .module = strchr(rest, ':') ? strsep(&rest, ":") : "vmlinux" };
+
+	spot.symbol = strsep(&rest, "+");
+	spot.offset = rest ? strtoull(rest, NULL, 10) : 0;
+	return spot;
 }
 
 bool address_of_symbol(struct query *query, const struct module *module, const char *symbol,

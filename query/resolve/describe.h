@@ -13,8 +13,21 @@ struct frame {
 
 typedef VEC(struct frame) frame_vec;
 
-/* The site's own function and line, then each that it was inlined into. */
-frame_vec site_frames(struct query *query, const struct site *site);
+/* An address, in the terms of both the linker and the source. */
+struct spot {
+	const char *symbol; /* or else its section; NULL if it is in none */
+	uint64_t offset;
+	const char *module; /* "vmlinux" too */
+	frame_vec frames;   /* its own function and line, then each that it was inlined into */
+};
+
+struct spot spot_of_site(struct query *query, const struct site *site);
+
+/* As of the instruction that has the address, even at a function's entry. */
+struct spot spot_of_address(struct query *query, const struct module *module, uint64_t address);
+
+/* As much as [MODULE:]SYMBOL[+OFFSET] says by itself. */
+struct spot spot_of_place(struct arena *arena, const char *place);
 
 /* The address that SYMBOL+OFFSET means, where the symbol may be a section's name. */
 bool address_of_symbol(struct query *query, const struct module *module, const char *symbol,

@@ -61,13 +61,12 @@ static void put_missing(struct buffer *line, const struct event *event, const st
 	}
 }
 
-const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe,
-		       const char *place)
+const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe)
 {
 	struct buffer line = { .arena = arena };
 
 	put(&line, arena_printf(arena, "%c:%s/%s %s", event->on_return ? 'r' : 'p', event->group,
-				event->name, place));
+				event->name, probe->place));
 	vec_each (column, &event->columns) {
 		const char *fetch = probe->fetches[column - event->columns.at];
 
@@ -118,8 +117,7 @@ static bool event_finish(struct query *query, const struct definition *definitio
 		return false;
 	vec_each (probe, &event->probes)
 		if (event->columns.count > 32 &&
-		    strlen(event_line(query->arena, event, probe, probe->place)) >
-			    MAX_EVENT_LINE - LINE_SLACK)
+		    strlen(event_line(query->arena, event, probe)) > MAX_EVENT_LINE - LINE_SLACK)
 			return fail(query->error, ERROR_LIMIT,
 				    "%s: its line is longer than the kernel's %d bytes; name fewer "
 				    "variables, or use two events",

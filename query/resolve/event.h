@@ -48,7 +48,6 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 const char *name_numbered(struct arena *arena, const char *name, unsigned number, size_t longest);
 
 /* The line for kprobe_events, without a newline. */
-const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe,
-		       const char *place);
+const char *event_line(struct arena *arena, const struct event *event, const struct probe *probe);
 
 #endif

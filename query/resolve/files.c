@@ -1,11 +1,9 @@
 #include "query/resolve/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "query/resolve/suggest.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 enum { MAX_SOURCE_SIZE = 64 << 20 };
@@ -124,41 +122,23 @@ bool file_find(struct query *query, const char *given, file_vec *found)
 		    "%s has no code in this build, or none that starts a statement", paths.at[0]);
 }
 
-static char *read_whole(struct query *query, const char *path)
+bool source_read(struct query *query, struct store *store, uint32_t file,
+		 struct source_text *source)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct stat status;
+	const char *directory = query->options->source_dir, *path = store_path_of(store, file);
+	struct bytes embedded;
 	char *text = NULL;
-
-	if (fd < 0)
-		return NULL;
-	errno = EINVAL;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    status.st_size < MAX_SOURCE_SIZE) {
-		text = arena_zalloc(query->arena, (size_t)status.st_size + 1);
-		if (read(fd, text, (size_t)status.st_size) != status.st_size)
-			text = NULL;
-	}
-	close(fd);
-	return text;
-}
-
-bool source_read(struct query *query, const char *path, struct source_text *source)
-{
-	const char *directory = query->options->source_dir;
 
 	*source = (struct source_text){ .path = path };
 	if (directory)
 		source->path = arena_printf(query->arena, "%s%s%s", directory,
 					    ends_with(directory, "/") ? "" : "/", path);
-
-	/* The path is the index's word, and must not lead out of the tree. */
 	errno = ENOENT;
-
-	char *text = *path == '/' || starts_with(path, "../") || strstr(path, "/../")
-			     ? NULL
-			     : read_whole(query, source->path);
-
+	if (!directory && store_source(store, file, &embedded))
+		text = arena_strndup(query->arena, embedded.size ? (const char *)embedded.at : "",
+				     embedded.size);
+	else if (path_is_contained(path))
+		text = (char *)file_read(source->path, MAX_SOURCE_SIZE, query->arena).at;
 	if (!text)
 		return fail(query->error, ERROR_NOT_FOUND,
 			    "cannot read %s: %m; give the kernel's source tree with -s",

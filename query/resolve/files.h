@@ -27,7 +27,7 @@ struct source_text {
 	string_vec lines; /* without their ends; [0] is line 1 */
 };
 
-/* Looks under -s, or else the working directory. */
-bool source_read(struct query *query, const char *path, struct source_text *text);
+/* Looks under -s; without it in the index, and then in the working directory. */
+bool source_read(struct query *query, struct store *store, uint32_t file, struct source_text *text);
 
 #endif

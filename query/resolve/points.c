@@ -175,7 +175,7 @@ static bool pattern_sites(struct query *query, const struct line_scope *scope, c
 	struct source_text source;
 	site_vec all = { 0 };
 
-	if (!source_read(query, scope->path, &source))
+	if (!source_read(query, scope->module->store, scope->file, &source))
 		return false;
 	line_sites(query, scope, scope->base, UINT32_MAX, &all);
 	vec_each (site, &all)

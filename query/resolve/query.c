@@ -73,6 +73,12 @@ u64_vec refs_within(const u64_vec *refs, const struct module *module)
 	return end > first ? (u64_vec){ refs->at + first, end - first, 0 } : (u64_vec){ 0 };
 }
 
+static bool is_replaced(struct query *query, const struct module *module)
+{
+	return module->store != *vec_last(&query->stores) && !is_vmlinux(module) &&
+	       query_module(query, module->object.name) != module;
+}
+
 void modules_add(struct query *query, module_vec *modules, struct store *store, const u64_vec *refs)
 {
 	uint32_t known = modules->count;
@@ -85,7 +91,7 @@ void modules_add(struct query *query, module_vec *modules, struct store *store, 
 		while (i < known &&
 		       (modules->at[i]->store != store || modules->at[i]->number != number))
 			i++;
-		if (i == known)
+		if (i == known && !is_replaced(query, store_module(store, number)))
 			vec_push(query->arena, modules, store_module(store, number));
 	}
 }

@@ -15,6 +15,7 @@ struct query_options {
 	const char *module;	/* -m, or NULL */
 	const char *source_dir; /* -s, or NULL */
 	bool no_inlines;
+	bool traced; /* values are for --trace, which can compute them */
 	uint32_t max_probes;
 	enum missing_policy missing;
 };
@@ -60,7 +61,7 @@ const struct module *query_module(struct query *query, const char *name);
 /* The module of -m, or else NULL in `*module`. False if it is not indexed. */
 bool query_named_module(struct query *query, const struct module **module);
 
-/* Adds the modules that references lead into, each once. */
+/* Adds the modules that references lead into, each once, unless a later index has their name. */
 void modules_add(struct query *query, module_vec *modules, struct store *store,
 		 const u64_vec *refs);
 

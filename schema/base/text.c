@@ -56,11 +56,8 @@ const char *module_name(struct arena *arena, const char *path)
 	return name;
 }
 
-/*
- * The length of the printable character at `text`, or 0. The C1 controls are
- * left out both as bytes and as UTF-8, since terminals obey either.
- */
-static size_t printable_length(const uint8_t *text)
+/* The C1 controls are left out both as bytes and as UTF-8, since terminals obey either. */
+size_t printable_length(const uint8_t *text)
 {
 	if (text[0] < 0x80)
 		return text[0] == '\t' || (text[0] >= ' ' && text[0] != 0x7f);

@@ -8,6 +8,8 @@
 
 #include "schema/base/arena.h"
 
+#define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 static inline bool text_is(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
@@ -38,6 +40,9 @@ bool parse_number(const char *text, int base, uint64_t *number);
 
 /* A module's name as the kernel has it: no directory or ".ko...", and '_' for '-'. */
 const char *module_name(struct arena *arena, const char *path);
+
+/* The length of the printable UTF-8 character or tab that starts a string, or 0. */
+size_t printable_length(const uint8_t *text);
 
 /*
  * fprintf() for a line that holds names from a file or a user; adds the newline.

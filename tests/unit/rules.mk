@@ -13,4 +13,4 @@ $(UNIT_TESTS:=.o): PACKAGE_FLAGS = -pthread $(call system_flags,$(QUERY_PACKAGES
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/sample.o $(BUILD)/indexer/pipeline.o \
 		$(BUILD)/indexer/code/instructions.o $(QUERY) $(SCHEMA)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(QUERY_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)

@@ -1,0 +1,92 @@
+#include "query/kernel/layout.h"
+
+bool layout_read(struct layout *layout, const struct kernel *kernel, struct query *query)
+{
+	*layout = (struct layout){ .kernel = kernel };
+	if (!kallsyms_read(kernel, query->arena, &layout->kallsyms, query->error))
+		return false;
+	if (!layout->kallsyms.has_addresses)
+		return fail(query->error, ERROR_KERNEL,
+			    "the kernel hides its addresses from this user; run as root, with "
+			    "kernel.kptr_restrict below 2");
+
+	const struct live_symbol *stext = kallsyms_named(&layout->kallsyms, "_stext");
+	const struct module *vmlinux = query_vmlinux(query);
+	uint64_t address;
+
+	if (stext && vmlinux && address_of_symbol(query, vmlinux, "_stext", &address)) {
+		layout->vmlinux = vmlinux;
+		layout->vmlinux_start = stext->address - address;
+	}
+	return true;
+}
+
+/* Per-CPU data on x86-64 is linked at zero, and its offsets do not move. */
+static bool is_fixed(const struct module *vmlinux, uint64_t address)
+{
+	const struct section *section = object_section(&vmlinux->object, address);
+
+	return section && section->address + vmlinux->object.base == 0;
+}
+
+bool layout_address(const struct layout *layout, const struct module *module, uint64_t address,
+		    struct arena *arena, uint64_t *live)
+{
+	if (is_vmlinux(module)) {
+		*live = address +
+			(is_fixed(module, address) ? module->object.base : layout->vmlinux_start);
+		return layout->vmlinux;
+	}
+
+	const struct section *section = object_section(&module->object, address);
+
+	if (!section || !kernel_section_address(layout->kernel, module->object.name, section->name,
+						arena, live))
+		return false;
+	*live += address - section->address;
+	return true;
+}
+
+static struct spot spot_in_module(const struct layout *layout, struct query *query,
+				  const struct module *module, uint64_t live)
+{
+	uint64_t start;
+
+	vec_each (section, &module->object.sections)
+		if (!(section->flags & SECTION_INIT) &&
+		    layout_address(layout, module, section->address, query->arena, &start) &&
+		    live - start < section->size)
+			return spot_of_address(query, module, section->address + (live - start));
+	return (struct spot){ 0 };
+}
+
+bool layout_spot(const struct layout *layout, struct query *query, uint64_t live, struct spot *spot)
+{
+	const struct module *module = layout->vmlinux;
+
+	*spot = (struct spot){ 0 };
+	if (module) {
+		uint64_t linked = live - module->object.base;
+
+		*spot = spot_of_address(query, module,
+					is_fixed(module, linked) ? linked
+								 : live - layout->vmlinux_start);
+		if (spot->symbol)
+			return true;
+	}
+
+	const struct live_symbol *symbol = kallsyms_at(&layout->kallsyms, live);
+
+	if (!symbol || (module && !*symbol->module))
+		return true;
+	if (!*symbol->module || !(module = query_module(query, symbol->module))) {
+		*spot = (struct spot){ .symbol = symbol->name,
+				       .offset = live - symbol->address,
+				       .module = *symbol->module ? symbol->module : "vmlinux" };
+		return true;
+	}
+	if (kernel_compare(layout->kernel, module, query->arena, query->error) != MODULE_MATCHES)
+		return false;
+	*spot = spot_in_module(layout, query, module, live);
+	return true;
+}

@@ -1,0 +1,29 @@
+/* Where KASLR and the module loader have put what the indexes describe. */
+#ifndef QUERY_KERNEL_LAYOUT_H
+#define QUERY_KERNEL_LAYOUT_H
+
+#include "query/kernel/kernel.h"
+#include "query/resolve/describe.h"
+
+struct layout {
+	const struct kernel *kernel;
+	struct kallsyms kallsyms;
+	const struct module *vmlinux; /* NULL unless it is known to be at: */
+	uint64_t vmlinux_start;
+};
+
+/* Fails if the kernel hides its addresses. The indexed vmlinux, if any, must be the running one. */
+bool layout_read(struct layout *layout, const struct kernel *kernel, struct query *query);
+
+/* An indexed address, as the running kernel has it. False if its module is not loaded. */
+bool layout_address(const struct layout *layout, const struct module *module, uint64_t address,
+		    struct arena *arena, uint64_t *live);
+
+/*
+ * What is at an address of the running kernel; its symbol is NULL if nothing is.
+ * Fails if that is in another build of an indexed module.
+ */
+bool layout_spot(const struct layout *layout, struct query *query, uint64_t live,
+		 struct spot *spot);
+
+#endif

@@ -1,0 +1,12 @@
+/* A database in memory whose only tables are virtual ones over the indexes. */
+#ifndef QUERY_SQL_CONNECTION_H
+#define QUERY_SQL_CONNECTION_H
+
+#include <sqlite3.h>
+
+#include "query/resolve/query.h"
+
+/* It only reads, and opens no file. NULL on failure. The query must outlive it. */
+sqlite3 *connection_open(struct query *query);
+
+#endif

@@ -1,0 +1,387 @@
+#include "query/sql/tables.h"
+
+#include "query/output/expression.h"
+#include "query/resolve/address.h"
+#include "query/resolve/types.h"
+
+static struct store *store_of(const struct cell *cell)
+{
+	return cell->source->module->store;
+}
+
+/* NULL for a global. */
+static const struct scope *scope_of(const struct cell *cell)
+{
+	return cell->source->body ? &cell->source->body->scopes.at[cell->item->scope] : NULL;
+}
+
+static const variable_vec *variables_of(const struct source *source, uint32_t scope)
+{
+	return source->body ? &store_function(source->module->store,
+					      source->body->scopes.at[scope].function)
+				       ->variables
+			    : &store_unit(source->module, source->number)->globals;
+}
+
+static const struct variable *variable_of(const struct cell *cell)
+{
+	return &variables_of(cell->source, cell->item->scope)->at[cell->item->index];
+}
+
+static const struct row *row_of(const struct cell *cell)
+{
+	return &cell->source->body->rows.at[cell->item->index];
+}
+
+static void give_text(const struct cell *cell, const char *text)
+{
+	if (text && *text)
+		sqlite3_result_text(cell->result, text, -1, SQLITE_TRANSIENT);
+}
+
+static void give_number(const struct cell *cell, uint64_t number)
+{
+	sqlite3_result_int64(cell->result, (sqlite3_int64)number);
+}
+
+static void give_line(const struct cell *cell, uint32_t line)
+{
+	if (line)
+		give_number(cell, line);
+}
+
+static void give_address(const struct cell *cell, uint64_t address)
+{
+	give_number(cell, cell->source->module->object.base + address);
+}
+
+static void give_function(const struct cell *cell, uint32_t scope)
+{
+	if (cell->source->body)
+		give_text(cell, store_function(store_of(cell),
+					       cell->source->body->scopes.at[scope].function)
+					->name);
+}
+
+static void module(const struct cell *cell)
+{
+	give_text(cell, cell->source->module->object.name);
+}
+
+static void subprogram(const struct cell *cell)
+{
+	give_function(cell, 0);
+}
+
+static void subprogram_id(const struct cell *cell)
+{
+	if (cell->source->body)
+		give_number(cell, (uint64_t)cell->source->id);
+}
+
+static void scope_number(const struct cell *cell)
+{
+	if (cell->source->body)
+		give_number(cell, cell->item->scope);
+}
+
+static void function(const struct cell *cell)
+{
+	give_function(cell, cell->item->scope);
+}
+
+static void function_file(const struct cell *cell)
+{
+	uint32_t file = scope_of(cell)
+				? store_heading(store_of(cell), scope_of(cell)->function).file
+				: store_unit(cell->source->module, cell->source->number)->file;
+
+	give_text(cell, store_path_of(store_of(cell), file));
+}
+
+static void function_line(const struct cell *cell)
+{
+	give_line(cell, store_heading(store_of(cell), scope_of(cell)->function).line);
+}
+
+static struct symbolic entry_of(const struct cell *cell)
+{
+	const struct body *body = cell->source->body;
+
+	return address_symbol(cell->source->module, scope_of(cell)->entries.at->address,
+			      store_function(store_of(cell), body->scopes.at->function)->name);
+}
+
+static void entry_symbol(const struct cell *cell)
+{
+	give_text(cell, entry_of(cell).symbol);
+}
+
+static void entry_offset(const struct cell *cell)
+{
+	give_number(cell, entry_of(cell).offset);
+}
+
+static void entry_address(const struct cell *cell)
+{
+	give_address(cell, scope_of(cell)->entries.at->address);
+}
+
+static void give_refusal(const struct cell *cell, uint64_t address)
+{
+	const struct refusal *refusal = address_refusal(cell->source->module, address);
+
+	give_text(cell, refusal ? refusal->name : NULL);
+}
+
+static void entry_refusal(const struct cell *cell)
+{
+	give_refusal(cell, scope_of(cell)->entries.at->address);
+}
+
+static void scope_size(const struct cell *cell)
+{
+	uint64_t size = 0;
+
+	vec_each (range, &scope_of(cell)->ranges)
+		size += range->end - range->start;
+	give_number(cell, size);
+}
+
+static void caller(const struct cell *cell)
+{
+	give_function(cell, scope_of(cell)->parent);
+}
+
+static void caller_scope(const struct cell *cell)
+{
+	give_number(cell, scope_call(cell->source->body, scope_of(cell)->parent));
+}
+
+static void call_file(const struct cell *cell)
+{
+	give_text(cell, store_path_of(store_of(cell), scope_of(cell)->call_file));
+}
+
+static void call_line(const struct cell *cell)
+{
+	give_line(cell, scope_of(cell)->call_line);
+}
+
+static void row_file(const struct cell *cell)
+{
+	give_text(cell, store_path_of(store_of(cell), row_of(cell)->file));
+}
+
+static void row_line(const struct cell *cell)
+{
+	give_line(cell, row_of(cell)->line);
+}
+
+static void row_address(const struct cell *cell)
+{
+	give_address(cell, row_of(cell)->address);
+}
+
+static void row_view(const struct cell *cell)
+{
+	give_number(cell, row_of(cell)->view);
+}
+
+static void row_is_statement(const struct cell *cell)
+{
+	give_number(cell, !!(row_of(cell)->flags & ROW_STATEMENT));
+}
+
+static void row_refusal(const struct cell *cell)
+{
+	give_refusal(cell, row_of(cell)->address);
+}
+
+static void variable_name(const struct cell *cell)
+{
+	give_text(cell, variable_of(cell)->name);
+}
+
+static void variable_position(const struct cell *cell)
+{
+	give_number(cell, cell->item->index);
+}
+
+static void variable_type(const struct cell *cell)
+{
+	give_text(cell,
+		  type_spelling(cell->query, (struct typed){ .store = store_of(cell),
+							     .type = variable_of(cell)->type }));
+}
+
+static void variable_kind(const struct cell *cell)
+{
+	give_text(cell, !cell->source->body				? "global"
+			: variable_of(cell)->flags & VARIABLE_PARAMETER ? "parameter"
+									: "local");
+}
+
+static void variable_line(const struct cell *cell)
+{
+	give_line(cell, variable_of(cell)->line);
+}
+
+static void location_start(const struct cell *cell)
+{
+	if (!cell->item->everywhere)
+		give_address(cell, cell->item->location->start.address);
+}
+
+static void location_start_view(const struct cell *cell)
+{
+	if (!cell->item->everywhere)
+		give_number(cell, cell->item->location->start.view);
+}
+
+static void location_end(const struct cell *cell)
+{
+	if (!cell->item->everywhere)
+		give_address(cell, cell->item->location->end.address);
+}
+
+static void location_end_view(const struct cell *cell)
+{
+	if (!cell->item->everywhere)
+		give_number(cell, cell->item->location->end.view);
+}
+
+static void location_expression(const struct cell *cell)
+{
+	const struct location *location = cell->item->location;
+
+	give_text(cell,
+		  expression_text(location ? location->expression : variable_of(cell)->location,
+				  cell->source->module->object.base, cell->query->arena));
+}
+
+static void list_subprogram(const struct source *source, struct arena *arena, item_vec *items)
+{
+	(void)source;
+	vec_make(arena, items, 1);
+}
+
+static void list_instances(const struct source *source, struct arena *arena, item_vec *items)
+{
+	for (uint32_t i = 0; i < source->body->scopes.count; i++)
+		if (source->body->scopes.at[i].kind == SCOPE_INLINE)
+			vec_push(arena, items, (struct item){ .scope = i });
+}
+
+static void list_lines(const struct source *source, struct arena *arena, item_vec *items)
+{
+	vec_make(arena, items, source->body->rows.count);
+	for (uint32_t i = 0; i < items->count; i++)
+		items->at[i].index = i;
+}
+
+/* Those of each instance of a function, even if it optimised them out. */
+static void list_variables(const struct source *source, struct arena *arena, item_vec *items)
+{
+	for (uint32_t scope = 0; scope < (source->body ? source->body->scopes.count : 1); scope++) {
+		if (source->body && source->body->scopes.at[scope].kind == SCOPE_BLOCK)
+			continue;
+
+		const variable_vec *variables = variables_of(source, scope);
+
+		for (uint32_t i = 0; i < variables->count; i++)
+			if (!(variables->at[i].flags & VARIABLE_DECLARED))
+				vec_push(arena, items,
+					 (struct item){
+						 .scope = scope, .index = i, .everywhere = true });
+	}
+}
+
+static void list_locations(const struct source *source, struct arena *arena, item_vec *items)
+{
+	const struct body *body = source->body;
+	item_vec variables = { 0 };
+
+	list_variables(source, arena, &variables);
+	vec_each (item, &variables)
+		if (variables_of(source, item->scope)->at[item->index].flags & VARIABLE_FIXED)
+			vec_push(arena, items, *item);
+	if (!body)
+		return;
+	vec_each (scope, &body->scopes) {
+		for (uint32_t i = 0; i < scope->bindings; i++) {
+			const struct binding *binding =
+				&body->bindings.at[scope->first_binding + i];
+
+			if (binding->variable >= variables_of(source, scope->instance)->count)
+				continue;
+			vec_each (location, &binding->locations)
+				vec_push(arena, items,
+					 (struct item){ scope->instance, binding->variable,
+							location, binding->everywhere });
+		}
+	}
+}
+
+#define TEXT(name, give)                       \
+	{                                      \
+		name, "TEXT", give, BY_NOTHING \
+	}
+#define NUMBER(name, give)                        \
+	{                                         \
+		name, "INTEGER", give, BY_NOTHING \
+	}
+#define FUNCTION(name, give)                    \
+	{                                       \
+		name, "TEXT", give, BY_FUNCTION \
+	}
+#define MODULE                                      \
+	{                                           \
+		"module", "TEXT", module, BY_MODULE \
+	}
+#define SUBPROGRAM_ID                                                       \
+	{                                                                   \
+		"subprogram_id", "INTEGER", subprogram_id, BY_SUBPROGRAM_ID \
+	}
+
+const struct table *table_numbered(size_t number)
+{
+	/* clang-format off */
+	static const struct table tables[] = {
+		{ "subprograms", list_subprogram, false, {
+			FUNCTION("name", function), MODULE, TEXT("symbol", entry_symbol),
+			NUMBER("address", entry_address), NUMBER("size", scope_size),
+			TEXT("file", function_file), NUMBER("line", function_line),
+			TEXT("refusal", entry_refusal), SUBPROGRAM_ID } },
+		{ "inline_instances", list_instances, false, {
+			FUNCTION("name", function), MODULE, TEXT("symbol", entry_symbol),
+			NUMBER("offset", entry_offset), NUMBER("address", entry_address),
+			NUMBER("size", scope_size), FUNCTION("caller", caller),
+			TEXT("call_file", call_file), NUMBER("call_line", call_line),
+			TEXT("refusal", entry_refusal), FUNCTION("subprogram", subprogram),
+			SUBPROGRAM_ID, NUMBER("scope", scope_number),
+			NUMBER("caller_scope", caller_scope) } },
+		{ "lines", list_lines, false, {
+			TEXT("file", row_file), NUMBER("line", row_line), MODULE,
+			NUMBER("address", row_address), NUMBER("view", row_view),
+			NUMBER("is_statement", row_is_statement), TEXT("refusal", row_refusal),
+			FUNCTION("subprogram", subprogram), SUBPROGRAM_ID } },
+		{ "variables", list_variables, true, {
+			TEXT("name", variable_name), TEXT("type", variable_type),
+			TEXT("kind", variable_kind), FUNCTION("function", function), MODULE,
+			TEXT("file", function_file), NUMBER("line", variable_line),
+			FUNCTION("subprogram", subprogram), SUBPROGRAM_ID,
+			NUMBER("scope", scope_number), NUMBER("position", variable_position) } },
+		{ "variable_locations", list_locations, true, {
+			TEXT("name", variable_name), FUNCTION("function", function), MODULE,
+			NUMBER("start_address", location_start),
+			NUMBER("start_view", location_start_view),
+			NUMBER("end_address", location_end), NUMBER("end_view", location_end_view),
+			TEXT("expression", location_expression), FUNCTION("subprogram", subprogram),
+			SUBPROGRAM_ID, NUMBER("scope", scope_number),
+			NUMBER("position", variable_position) } },
+	};
+	/* clang-format on */
+
+	return number < COUNT_OF(tables) ? &tables[number] : NULL;
+}

@@ -1,0 +1,26 @@
+/* A file of definitions, one a line, with any line ends, a BOM, blank lines and # comments. */
+#ifndef QUERY_SYNTAX_SCRIPT_H
+#define QUERY_SYNTAX_SCRIPT_H
+
+#include <stdio.h>
+
+#include "query/syntax/definition.h"
+
+struct script {
+	FILE *in;
+	const char *name;
+	uint64_t line;		       /* the number of: */
+	char text[MAX_DEFINITION + 2]; /* enough of a line to see that it is too long */
+	bool after_return;	       /* so a newline that comes next ends no line of its own */
+};
+
+/* "-" is standard input. Close it after a failure too. */
+bool script_open(struct script *script, const char *path, struct error *error);
+void script_close(struct script *script);
+
+/* Steps to the next definition, and reads no further. False at the end; see script_ok(). */
+bool script_next(struct script *script);
+
+bool script_ok(const struct script *script, struct error *error);
+
+#endif
