@@ -11,35 +11,42 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
 
 QUERY_PACKAGES = sqlite3 libzstd json-c
+TRACE_PACKAGES = $(QUERY_PACKAGES) libtracefs libtraceevent
 INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib libdebuginfod
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 
 # STATIC=1 makes the query tool self-contained.
-ifeq ($(STATIC),1)
-QUERY_LIBS = -static $(shell $(PKG_CONFIG) --static --libs $(QUERY_PACKAGES))
-else
-QUERY_LIBS = $(shell $(PKG_CONFIG) --libs $(QUERY_PACKAGES))
-endif
+libraries = $(if $(filter 1,$(STATIC)),-static $(shell $(PKG_CONFIG) --static --libs $(1)),$(shell $(PKG_CONFIG) --libs $(1)))
+QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES))
+TRACE_LIBS = $(call libraries,$(TRACE_PACKAGES))
 INDEXER_LIBS = -pthread $(shell $(PKG_CONFIG) --libs $(INDEXER_PACKAGES))
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)/*.c $(1)/*/*.c))))
 SCHEMA := $(call objects_in,schema)
-QUERY := $(call objects_in,query)
+TRACE := $(call objects_in,query/trace) $(BUILD)/query/commands/trace.o
+HANDOVER := $(BUILD)/query/commands/handover.o
+QUERY := $(filter-out $(TRACE) $(HANDOVER),$(call objects_in,query))
 INDEXER := $(call objects_in,indexer)
 
 .PHONY: all bench tidy clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/probedex $(BUILD)/probedex-index
+all: $(BUILD)/probedex $(BUILD)/probedex-trace $(BUILD)/probedex-index
 
-$(BUILD)/probedex: $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)
+# probedex-trace is probedex with --trace linked in. Loading its libraries would slow every
+# lookup, so the dynamic probedex hands over to it; the static one needs no other program.
+$(BUILD)/probedex: $(BUILD)/query/main.o $(QUERY) $(SCHEMA) $(if $(filter 1,$(STATIC)),$(TRACE),$(HANDOVER))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(filter 1,$(STATIC)),$(TRACE_LIBS),$(QUERY_LIBS))
+
+$(BUILD)/probedex-trace: $(BUILD)/query/main.o $(QUERY) $(SCHEMA) $(TRACE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TRACE_LIBS)
 
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
+$(BUILD)/query/trace/%.o: PACKAGE_FLAGS = $(call system_flags,$(TRACE_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
@@ -65,7 +72,7 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES)) -fno-caret-diagnostics \
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(TRACE_PACKAGES)) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:

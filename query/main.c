@@ -63,5 +63,7 @@ int main(int argc, char **argv)
 		session_report(&session);
 		return report_error(&session, &error);
 	}
+	if (options.command == COMMAND_TRACE)
+		return command_trace(&session);
 	return options.command == COMMAND_BATCH ? command_batch(&session) : answer(&session);
 }

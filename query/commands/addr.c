@@ -60,7 +60,7 @@ bool command_addr(struct session *session)
 			json_put_spot(object, &spot);
 			json_print(session->out, object);
 		} else {
-			print_spot(session->out, "", &spot);
+			print_spot(session->out, &spot);
 		}
 	}
 	return true;

@@ -76,5 +76,6 @@ bool command_complete(struct session *session);
 
 /* These print as they go, and return the exit status. */
 int command_batch(struct session *session);
+int command_trace(struct session *session);
 
 #endif

@@ -6,61 +6,6 @@
 
 enum { DEFAULT_MAX_PROBES = 128 };
 
-const char options_help[] =
-	"Usage: probedex [OPTION...] [-a] DEF\n"
-	"       probedex [OPTION...] COMMAND\n"
-	"\n"
-	"Probes the kernel by function, line and variable, from an index of its DWARF.\n"
-	"\n"
-	"Commands:\n"
-	"  -a, --add DEF         add a probe; may be repeated\n"
-	"      --add-from FILE   add the definitions in FILE, one a line; all or none\n"
-	"  -D, --definition DEF  print the lines that -a would write\n"
-	"      --batch FILE      -D for each line of FILE; - is standard input\n"
-	"  -P, --probe DEF       add, in the syntax 'p|r:[GROUP/]NAME POINT [ARG...]'\n"
-	"  -d, --del PATTERN     delete events; [GROUP:]EVENT, with globs\n"
-	"  -l, --list [PATTERN]  list the kernel's kprobe events\n"
-	"  -V, --vars POINT      list the variables that can be fetched\n"
-	"  -L, --line RANGE      list source lines; FUNC[:N[-M|+COUNT]] or FILE[:N...]\n"
-	"  -F, --funcs [FILTER]  list functions\n"
-	"      --addr ADDRESS    show an address's symbol, file, line and inline chain;\n"
-	"                        hexadecimal, as is the offset of SYMBOL+OFFSET here\n"
-	"      --sql SELECT      query the tables subprograms, inline_instances, lines,\n"
-	"                        variables and variable_locations\n"
-	"      --complete WHAT   list names for a shell; function=PREFIX or module=PREFIX\n"
-	"      --info            show what an index is of, and where its bytes go\n"
-	"      --check           verify all of an index\n"
-	"  -h, --help            show this text\n"
-	"      --version         show the version\n"
-	"\n"
-	"Options:\n"
-	"  -i, --index INDEX     the index (default: the running kernel's); may be\n"
-	"                        repeated, for more modules\n"
-	"  -k, --vmlinux FILE    use this kernel's index, and build it if there is none\n"
-	"  -m, --module NAME     look in this module; a name or a path\n"
-	"  -s, --source DIR      the kernel's source, for -L and patterns\n"
-	"  -f, --force           number an event whose name is taken\n"
-	"  -n, --dry-run         change nothing\n"
-	"  -q, --quiet           print only results and errors\n"
-	"  -v, --verbose         also say what was left out, and why\n"
-	"      --json            print one JSON object a line\n"
-	"      --filter FILTER   for -F, -V and -l: globs with !, &, | and parentheses\n"
-	"      --externs         -V also lists the file's globals\n"
-	"      --range           -V also shows where each can be fetched\n"
-	"      --no-inlines      leave out inlined copies\n"
-	"      --max-probes N    allow N sites for a definition (default 128)\n"
-	"      --missing WHAT    fill (default), skip or error at a site that lacks a value\n"
-	"      --live            --addr takes an address of the running kernel\n"
-	"\n"
-	"DEF    [[GROUP:]EVENT=]POINT [[NAME=]ARG[:TYPE][@user]...]\n"
-	"POINT  FUNC[@FILE][:LINE|+OFFSET|%return|;PATTERN], FILE:LINE or FILE;PATTERN\n"
-	"ARG    var, a->b.c[2], *p, ((struct x *)p)->m, $params, $vars, $retval,\n"
-	"       or the kernel's own %di, @symbol, +8(%si), $arg1, $stack, $comm\n"
-	"TYPE   s, u, x, s8 to x64, string, ustring, symbol, symstr, char; TYPE[N]\n"
-	"\n"
-	"Exit status: 0 done; 1 not found or refused; 2 usage; 3 index missing, damaged\n"
-	"or of another kernel; 4 the kernel refused.\n";
-
 enum {
 	OPTION_ADDR = 256,
 	OPTION_ADD_FROM,
@@ -80,6 +25,14 @@ enum {
 	OPTION_LIVE,
 	OPTION_CACHE,
 	OPTION_IGNORED,
+	OPTION_TRACE,
+	/* Those of --trace: */
+	OPTION_BUFFER,
+	OPTION_COUNT,
+	OPTION_DURATION,
+	OPTION_PID,
+	OPTION_STACK,
+	OPTION_WHERE,
 };
 
 static const struct option known[] = {
@@ -87,12 +40,15 @@ static const struct option known[] = {
 	{ "add-from", required_argument, NULL, OPTION_ADD_FROM },
 	{ "addr", required_argument, NULL, OPTION_ADDR },
 	{ "batch", required_argument, NULL, OPTION_BATCH },
+	{ "buffer", required_argument, NULL, OPTION_BUFFER },
 	{ "cache", no_argument, NULL, OPTION_CACHE },
 	{ "check", no_argument, NULL, OPTION_CHECK },
 	{ "complete", required_argument, NULL, OPTION_COMPLETE },
+	{ "count", required_argument, NULL, OPTION_COUNT },
 	{ "definition", required_argument, NULL, 'D' },
 	{ "del", required_argument, NULL, 'd' },
 	{ "dry-run", no_argument, NULL, 'n' },
+	{ "duration", required_argument, NULL, OPTION_DURATION },
 	{ "exec", required_argument, NULL, 'x' },
 	{ "externs", no_argument, NULL, OPTION_EXTERNS },
 	{ "filter", required_argument, NULL, OPTION_FILTER },
@@ -111,15 +67,19 @@ static const struct option known[] = {
 	{ "no-demangle", no_argument, NULL, OPTION_IGNORED },
 	{ "no-demangle-kernel", no_argument, NULL, OPTION_IGNORED },
 	{ "no-inlines", no_argument, NULL, OPTION_NO_INLINES },
+	{ "pid", required_argument, NULL, OPTION_PID },
 	{ "probe", required_argument, NULL, 'P' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "range", no_argument, NULL, OPTION_RANGE },
 	{ "source", required_argument, NULL, 's' },
 	{ "sql", required_argument, NULL, OPTION_SQL },
+	{ "stack", no_argument, NULL, OPTION_STACK },
+	{ "trace", no_argument, NULL, OPTION_TRACE },
 	{ "vars", required_argument, NULL, 'V' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, OPTION_VERSION },
 	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "where", required_argument, NULL, OPTION_WHERE },
 	{ 0 },
 };
 
@@ -128,6 +88,7 @@ struct parser {
 	struct arena *arena;
 	struct error *error;
 	int command_option; /* the one that chose the command */
+	int trace_option;   /* one of those that need --trace, or 0 */
 };
 
 static const char *option_name(int option)
@@ -184,6 +145,65 @@ static enum command command_of(int option)
 	return COMMAND_NONE;
 }
 
+static bool take_number(struct parser *parser, int option, const char *text, uint64_t *number)
+{
+	return (parse_number(text, 10, number) && *number && *number <= INT32_MAX) ||
+	       fail(parser->error, ERROR_USAGE, "--%s takes a positive number, not '%s'",
+		    option_name(option), text);
+}
+
+static bool take_pids(struct parser *parser)
+{
+	uint64_t pid;
+
+	for (char *rest = arena_strdup(parser->arena, optarg), *word;
+	     (word = strsep(&rest, ", "));) {
+		if (!*word && rest)
+			continue;
+		if (!take_number(parser, OPTION_PID, word, &pid))
+			return false;
+		vec_push(parser->arena, &parser->options->trace.pids, pid);
+	}
+	return true;
+}
+
+static bool take_duration(struct parser *parser)
+{
+	char *end;
+	double seconds = strtod(optarg, &end);
+
+	if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && !text_is(end, "s")))
+		return fail(parser->error, ERROR_USAGE,
+			    "--duration takes seconds, such as 10 or 0.5, not '%s'", optarg);
+	parser->options->trace.nanoseconds = (uint64_t)(seconds * 1e9);
+	return true;
+}
+
+static bool take_trace_setting(struct parser *parser, int option)
+{
+	struct trace_options *trace = &parser->options->trace;
+
+	parser->trace_option = option;
+	switch (option) {
+	case OPTION_BUFFER:
+		return take_number(parser, option, optarg, &trace->buffer_kb);
+	case OPTION_COUNT:
+		return take_number(parser, option, optarg, &trace->count);
+	case OPTION_DURATION:
+		return take_duration(parser);
+	case OPTION_PID:
+		return take_pids(parser);
+	case OPTION_WHERE:
+		trace->where = trace->where ? arena_printf(parser->arena, "(%s) && (%s)",
+							   trace->where, optarg)
+					    : optarg;
+		return true;
+	default:
+		trace->stack = true;
+		return true;
+	}
+}
+
 static bool take_setting(struct parser *parser, int option)
 {
 	struct options *options = parser->options;
@@ -206,9 +226,8 @@ static bool take_setting(struct parser *parser, int option)
 		options->filter = optarg;
 		break;
 	case OPTION_MAX_PROBES:
-		if (!parse_number(optarg, 10, &number) || !number || number > INT32_MAX)
-			return fail(parser->error, ERROR_USAGE,
-				    "--max-probes takes a positive number, not '%s'", optarg);
+		if (!take_number(parser, option, optarg, &number))
+			return false;
 		options->query.max_probes = (uint32_t)number;
 		break;
 	case OPTION_MISSING:
@@ -231,6 +250,7 @@ static bool take_setting(struct parser *parser, int option)
 		break;
 	default:
 		options->json |= option == OPTION_JSON;
+		options->query.traced |= option == OPTION_TRACE;
 		options->force |= option == 'f';
 		options->dry_run |= option == 'n';
 		options->quiet |= option == 'q';
@@ -282,17 +302,43 @@ static bool check_combination(struct options *options, struct error *error)
 	       fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
 }
 
+static bool check_tracing(const struct parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (options->query.traced && options->command == COMMAND_ADD && !options->deletions.count)
+		options->command = COMMAND_TRACE;
+	else if (options->query.traced && options->command != COMMAND_VARS)
+		return fail(parser->error, ERROR_USAGE,
+			    "--trace goes with definitions to add, or with --vars");
+	if (options->command != COMMAND_TRACE)
+		return (!parser->trace_option && !options->trace.command) ||
+		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",
+			    parser->trace_option ? option_name(parser->trace_option) : " PROGRAM");
+	if (options->trace.command && options->trace.pids.count)
+		return fail(parser->error, ERROR_USAGE, "give --pid or a program, not both");
+
+	/* The names are only shown, so none is taken. */
+	options->force = true;
+	return !(options->dry_run && options->json) ||
+	       fail(parser->error, ERROR_USAGE, "--trace -n has no --json");
+}
+
 bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
 		   struct error *error)
 {
 	struct parser parser = { .options = options, .arena = arena, .error = error };
 
-	*options = (struct options){ .query.max_probes = DEFAULT_MAX_PROBES };
+	*options = (struct options){ .argv = arena_copy(arena, argv,
+							(size_t)(argc + 1) * sizeof(*argv)),
+				     .query.max_probes = DEFAULT_MAX_PROBES };
 
 	/* An error in an earlier option is wanted as JSON too. */
-	for (int i = 1; i < argc && !text_is(argv[i], "--"); i++)
-		options->json |= text_is(argv[i], "--json");
-	for (int option; (option = getopt_long(argc, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:",
+	int dashes = 1;
+
+	for (; dashes < argc && !text_is(argv[dashes], "--"); dashes++)
+		options->json |= text_is(argv[dashes], "--json");
+	for (int option; (option = getopt_long(dashes, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:",
 					       known, NULL)) != -1;) {
 		if (option == 'h' || option == OPTION_VERSION) {
 			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
@@ -304,12 +350,19 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 			return fail(error, ERROR_USAGE, "unknown option %s",
 				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
 							   : argv[optind - 1]);
-		if (!(command_of(option) ? take_command(&parser, option, command_of(option))
-					 : take_setting(&parser, option)))
+		if (!(command_of(option)      ? take_command(&parser, option, command_of(option))
+		      : option > OPTION_TRACE ? take_trace_setting(&parser, option)
+					      : take_setting(&parser, option)))
 			return false;
 	}
 
-	string_vec words = { (const char **)argv + optind, (uint32_t)(argc - optind), 0 };
+	string_vec words = { 0 };
 
-	return (!words.count || take_words(&parser, &words)) && check_combination(options, error);
+	if (options->query.traced && dashes + 1 < argc)
+		options->trace.command = argv + dashes + 1;
+	for (int i = optind; i < (options->trace.command ? dashes : argc); i++)
+		if (i != dashes)
+			vec_push(arena, &words, argv[i]);
+	return (!words.count || take_words(&parser, &words)) && check_combination(options, error) &&
+	       check_tracing(&parser);
 }

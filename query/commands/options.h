@@ -9,6 +9,7 @@ enum command {
 	COMMAND_ADD,
 	COMMAND_DEFINITION,
 	COMMAND_BATCH,
+	COMMAND_TRACE,
 	COMMAND_DELETE,
 	COMMAND_LIST,
 	COMMAND_VARS,
@@ -32,13 +33,23 @@ struct subject {
 	uint64_t line;
 };
 
+struct trace_options {
+	char **command; /* ends with NULL; or is NULL */
+	u64_vec pids;
+	const char *where;			/* or NULL */
+	uint64_t count, nanoseconds, buffer_kb; /* 0 if not given */
+	bool stack;
+};
+
 struct options {
+	char **argv;
 	enum command command;
 	VEC(struct subject) subjects;
 	string_vec deletions; /* -d, which may also come before an add */
 	string_vec indexes;
 	const char *vmlinux; /* -k, or NULL */
 	struct query_options query;
+	struct trace_options trace;
 	const char *filter; /* or NULL */
 	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live;

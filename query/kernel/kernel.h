@@ -1,6 +1,6 @@
 /*
- * The running kernel, as /sys and /proc show it. Only the files of this
- * directory touch it, and only tracefs.c changes it.
+ * The running kernel, as /sys and /proc show it. Only tracefs.c and
+ * trace/recorder.c change it.
  */
 #ifndef QUERY_KERNEL_KERNEL_H
 #define QUERY_KERNEL_KERNEL_H

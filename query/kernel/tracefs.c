@@ -8,7 +8,7 @@
 
 #include "schema/base/text.h"
 
-static const char *path_in(const struct tracefs *tracefs, const char *name)
+const char *tracefs_path(const struct tracefs *tracefs, const char *name)
 {
 	return arena_printf(tracefs->arena, "%s%s/%s", tracefs->kernel->root, tracefs->directory,
 			    name);
@@ -51,11 +51,11 @@ static bool find_directory(struct tracefs *tracefs, struct error *error)
 
 	for (size_t i = 0; i < COUNT_OF(directories); i++) {
 		tracefs->directory = directories[i];
-		if (access(path_in(tracefs, "kprobe_events"), F_OK) == 0)
+		if (access(tracefs_path(tracefs, "kprobe_events"), F_OK) == 0)
 			return true;
 		if (errno == EACCES && !forbidden)
 			forbidden = directories[i];
-		else if (access(path_in(tracefs, "tracing_on"), F_OK) == 0)
+		else if (access(tracefs_path(tracefs, "tracing_on"), F_OK) == 0)
 			return is_locked_down(tracefs) ? refused(tracefs, EPERM, error)
 						       : fail(error, ERROR_KERNEL,
 							      "this kernel has no kprobe events; "
@@ -79,7 +79,7 @@ bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool wri
 		return true;
 
 	/* O_TRUNC would delete everybody's events. */
-	tracefs->fd = open(path_in(tracefs, "kprobe_events"), O_WRONLY | O_APPEND | O_CLOEXEC);
+	tracefs->fd = open(tracefs_path(tracefs, "kprobe_events"), O_WRONLY | O_APPEND | O_CLOEXEC);
 	return (tracefs->fd >= 0 && flock(tracefs->fd, LOCK_EX) == 0) ||
 	       refused(tracefs, errno, error);
 }
@@ -119,7 +119,8 @@ bool tracefs_list(const struct tracefs *tracefs, live_probe_vec *probes, struct 
 
 bool tracefs_has_event(const struct tracefs *tracefs, const char *group, const char *event)
 {
-	return access(path_in(tracefs, arena_printf(tracefs->arena, "events/%s/%s", group, event)),
+	return access(tracefs_path(tracefs,
+				   arena_printf(tracefs->arena, "events/%s/%s", group, event)),
 		      F_OK) == 0;
 }
 
@@ -185,9 +186,9 @@ static bool is_enabled(const struct tracefs *tracefs, const char *group, const c
 	glob_t found = { 0 };
 	bool enabled = false;
 
-	glob(path_in(tracefs, file), 0, NULL, &found);
-	glob(path_in(tracefs, arena_printf(tracefs->arena, "instances/*/%s", file)), GLOB_APPEND,
-	     NULL, &found);
+	glob(tracefs_path(tracefs, file), 0, NULL, &found);
+	glob(tracefs_path(tracefs, arena_printf(tracefs->arena, "instances/*/%s", file)),
+	     GLOB_APPEND, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *state =
 			kernel_read(tracefs->kernel, found.gl_pathv[i] + skipped, tracefs->arena);

@@ -16,6 +16,8 @@ bool tracefs_open(struct tracefs *tracefs, const struct kernel *kernel, bool wri
 		  struct arena *arena, struct error *error);
 void tracefs_close(struct tracefs *tracefs);
 
+const char *tracefs_path(const struct tracefs *tracefs, const char *name);
+
 /* The text of one of its files. NULL on failure, with errno set. */
 char *tracefs_read(const struct tracefs *tracefs, const char *name);
 

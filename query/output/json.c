@@ -44,8 +44,7 @@ json_object *json_string(struct bytes text)
 
 json_object *json_text(const char *text)
 {
-	return text && *text ? json_string((struct bytes){ (const uint8_t *)text, strlen(text) })
-			     : NULL;
+	return text && *text ? json_string(bytes_of(text)) : NULL;
 }
 
 void json_put(json_object *object, const char *key, json_object *value)

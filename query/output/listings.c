@@ -77,14 +77,14 @@ void print_source(FILE *out, const struct source_listing *listing)
 		print_line(out, "%7" PRIu64, listing->probeable.at[next++] - listing->base);
 }
 
-void print_spot(FILE *out, const char *indent, const struct spot *spot)
+void print_spot(FILE *out, const struct spot *spot)
 {
 	bool in_module = !text_is(spot->module, "vmlinux");
 
-	print_line(out, "%s%s+0x%" PRIx64 "%s%s%s", indent, spot->symbol, spot->offset,
-		   in_module ? " [" : "", in_module ? spot->module : "", in_module ? "]" : "");
+	print_line(out, "%s+0x%" PRIx64 "%s%s%s", spot->symbol, spot->offset, in_module ? " [" : "",
+		   in_module ? spot->module : "", in_module ? "]" : "");
 	vec_each (frame, &spot->frames)
-		print_line(out, "%s\t%s at %s:%u%s", indent,
+		print_line(out, "\t%s at %s:%u%s",
 			   *frame->function ? frame->function : spot->symbol,
 			   *frame->path ? frame->path : "??", frame->line,
 			   frame->inlined ? " (inlined)" : "");

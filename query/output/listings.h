@@ -30,7 +30,6 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
-/* Every line starts with `indent`. */
-void print_spot(FILE *out, const char *indent, const struct spot *spot);
+void print_spot(FILE *out, const struct spot *spot);
 
 #endif

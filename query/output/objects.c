@@ -104,8 +104,7 @@ static void print_line_object(FILE *out, const struct source_listing *listing, u
 	put_frame(object, &(struct frame){ listing->function, listing->path, line, false });
 	json_put_number(object, "number", line - listing->base);
 	json_put_bool(object, "probeable", probeable);
-	json_put(object, "text",
-		 text ? json_string((struct bytes){ (const uint8_t *)text, strlen(text) }) : NULL);
+	json_put(object, "text", text ? json_string(bytes_of(text)) : NULL);
 	json_print(out, object);
 }
 

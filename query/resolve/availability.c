@@ -4,7 +4,15 @@
 
 #include "query/resolve/address.h"
 #include "query/resolve/lines.h"
+#include "query/resolve/reading.h"
 #include "schema/base/text.h"
+
+bool argument_try(struct query *query, const struct site *site, const struct argument *argument,
+		  struct fetch *fetch)
+{
+	return (query->options->traced ? reading_try : fetch_argument)(query, site, argument,
+								       fetch);
+}
 
 /* Tries an argument without leaving its warnings or error behind. */
 static const char *try_fetch(struct query *query, const struct site *site,
@@ -16,9 +24,23 @@ static const char *try_fetch(struct query *query, const struct site *site,
 	trial.error = &error;
 	trial.warnings = trial.notes = (string_vec){ 0 };
 	trial.involved = (module_vec){ 0 };
-	return fetch_argument(&trial, site, argument, fetch)
+	return argument_try(&trial, site, argument, fetch)
 		       ? NULL
 		       : arena_strdup(query->arena, error.message);
+}
+
+const char *argument_if_traced(struct query *query, const struct site *site,
+			       const struct argument *argument)
+{
+	struct query_options options = *query->options;
+	struct query traced = *query;
+	struct fetch fetch;
+
+	options.traced = true;
+	traced.options = &options;
+	return query->options->traced || try_fetch(&traced, site, argument, &fetch)
+		       ? ""
+		       : "; --trace can show it";
 }
 
 static const char *try_variable(struct query *query, const struct site *site, const char *name,

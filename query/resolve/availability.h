@@ -1,8 +1,16 @@
-/* What can be fetched where. Every answer comes from trying the fetch that adding would make. */
+/* What can be fetched where. Every answer comes from trying what adding or tracing would do. */
 #ifndef QUERY_RESOLVE_AVAILABILITY_H
 #define QUERY_RESOLVE_AVAILABILITY_H
 
 #include "query/resolve/fetch.h"
+
+/* fetch_argument(), or what stands for it if the values are to be traced. */
+bool argument_try(struct query *query, const struct site *site, const struct argument *argument,
+		  struct fetch *fetch);
+
+/* For an argument that the site cannot fetch: "; --trace can show it", or "". */
+const char *argument_if_traced(struct query *query, const struct site *site,
+			       const struct argument *argument);
 
 struct offer {
 	const char *name, *c_type;

@@ -51,11 +51,11 @@ static bool check_argument(struct query *query, const struct argument *argument,
 	const struct site *witness = sites->at;
 	enum lack worst = LACKS_VARIABLE;
 	struct error said = { 0 };
-	const char *elsewhere = "";
+	const char *elsewhere = "", *if_traced = "";
 	struct fetch fetch;
 
 	vec_each (site, sites) {
-		if (fetch_argument(query, site, argument, &fetch))
+		if (argument_try(query, site, argument, &fetch))
 			return true;
 
 		struct error error = *query->error;
@@ -76,9 +76,11 @@ static bool check_argument(struct query *query, const struct argument *argument,
 			    variable_suggestions(query, witness, argument->base));
 	for (uint32_t i = 0; i < sites->count && i < SITES_SEARCHED && !*elsewhere; i++)
 		elsewhere = argument_elsewhere(query, &sites->at[i], argument);
-	return fail(query->error, said.code, "cannot fetch %s at %s%s: %s%s", argument->text,
+	for (uint32_t i = 0; i < sites->count && !*if_traced; i++)
+		if_traced = argument_if_traced(query, &sites->at[i], argument);
+	return fail(query->error, said.code, "cannot fetch %s at %s%s: %s%s%s", argument->text,
 		    site_name(query, witness), sites->count == 1 ? "" : " or any other site",
-		    said.message, elsewhere);
+		    said.message, if_traced, elsewhere);
 }
 
 bool arguments_check(struct query *query, const struct definition *definition,
@@ -87,7 +89,8 @@ bool arguments_check(struct query *query, const struct definition *definition,
 	vec_each (argument, &definition->arguments) {
 		if (is_expansion(argument->kind) && !sites->at->module)
 			return fail(query->error, ERROR_NO_INDEX,
-				    "%s needs an index; give one with -i", argument->base);
+				    "%s needs an index; make one with probedex-index",
+				    argument->base);
 		if (!is_expansion(argument->kind) && !check_argument(query, argument, sites))
 			return false;
 	}
@@ -120,7 +123,7 @@ static void expand(struct builder *builder, const struct definition *definition,
 		vec_each (offer, &offers) {
 			if (is_wanted(builder, definition, offer->name))
 				continue;
-			if (!offer->why_not && offer->fetch.bulky)
+			if (!offer->why_not && offer->fetch.bulky && !query->options->traced)
 				offer->why_not = arena_printf(
 					query->arena,
 					"%s is a struct or array; name it, or a member",
@@ -153,7 +156,7 @@ static bool fetch_want(struct query *query, const struct site *site, const struc
 	struct located located;
 
 	if (!is_expansion(want->origin))
-		return fetch_argument(query, site, &want->argument, fetch);
+		return argument_try(query, site, &want->argument, fetch);
 	if (!variable_find_local(query, site, want->argument.base, &located) ||
 	    (want->origin == ARGUMENT_PARAMS && !(located.variable->flags & VARIABLE_PARAMETER)))
 		return fail(query->error, ERROR_UNAVAILABLE, "%s is not in scope here",
@@ -161,10 +164,10 @@ static bool fetch_want(struct query *query, const struct site *site, const struc
 
 	uint64_t size = type_shape(query, located.typed).size;
 
-	if (size > sizeof(uint64_t))
+	if (size > sizeof(uint64_t) && !query->options->traced)
 		return fail(query->error, ERROR_UNAVAILABLE, "%s is a struct or array here",
 			    want->argument.base);
-	return fetch_argument(query, site, &want->argument, fetch);
+	return argument_try(query, site, &want->argument, fetch);
 }
 
 static bool is_same_type(const struct column *column, const struct fetch *fetch)
@@ -173,21 +176,25 @@ static bool is_same_type(const struct column *column, const struct fetch *fetch)
 	       text_is(column->type ? column->type : "", fetch->type ? fetch->type : "");
 }
 
-/* A want has a column for each type that it has at some site. */
+/* A want has a column for each type that it has at some site, unless each site is traced by itself.
+ */
 static uint32_t column_for(struct builder *builder, uint32_t first, uint32_t want,
 			   const struct fetch *fetch)
 {
 	struct event *event = builder->event;
 	uint32_t i = first;
 
-	while (i < event->columns.count && !is_same_type(&event->columns.at[i], fetch))
+	while (i < event->columns.count && !builder->query->options->traced &&
+	       !is_same_type(&event->columns.at[i], fetch))
 		i++;
 	if (i == event->columns.count)
 		vec_push(builder->query->arena, &event->columns,
 			 (struct column){ .type = fetch->type,
 					  .c_type = fetch->c_type,
 					  .size = fetch->size,
-					  .want = want });
+					  .want = want,
+					  .argument = &builder->wants.at[want].argument,
+					  .bulky = fetch->bulky });
 	return i;
 }
 
@@ -216,7 +223,8 @@ static bool report_gaps(struct builder *builder, const struct want *want, uint32
 	query_warn(query, "%s; %s", what,
 		   query->options->missing == MISSING_SKIP
 			   ? "those sites are skipped, and their hits missed"
-			   : "the field missing marks those hits");
+		   : query->options->traced ? "those hits show ?"
+					    : "the field missing marks those hits");
 	return true;
 }
 
@@ -240,7 +248,11 @@ static bool resolve_want(struct builder *builder, uint32_t number, bool *lacks)
 		}
 		query_note(query, "%s: %s", site_name(query, &probe->site), query->error->message);
 		if (!lacking++)
-			reason = arena_strdup(query->arena, query->error->message);
+			reason = arena_printf(
+				query->arena, "%s%s", query->error->message,
+				is_expansion(want->origin)
+					? ""
+					: argument_if_traced(query, &probe->site, &want->argument));
 		lacks[probe - event->probes.at] = true;
 	}
 
@@ -298,14 +310,16 @@ static bool is_taken(const struct event *event, const char *name)
 
 /* After its last member; or its variable, with the type if it was given one. */
 static const char *natural_name(struct arena *arena, const struct argument *argument,
-				uint32_t position)
+				uint32_t position, bool traced)
 {
-	const char *name = argument->kind == ARGUMENT_VARIABLE ? argument->base : NULL;
+	const char *name = argument->kind == ARGUMENT_VARIABLE		 ? argument->base
+			   : traced && argument->kind == ARGUMENT_RETVAL ? "retval"
+									 : NULL;
 
 	vec_each (step, &argument->steps)
 		if (step->kind == STEP_MEMBER || step->kind == STEP_ARROW)
 			name = step->name;
-	if (name && !argument->steps.count && argument->format.name)
+	if (name && !argument->steps.count && argument->format.name && !traced)
 		name = arena_printf(arena, "%s_%.*s", name,
 				    (int)identifier_length(argument->format.name),
 				    argument->format.name);
@@ -324,7 +338,7 @@ static bool name_columns(struct builder *builder)
 	struct event *event = builder->event;
 
 	vec_each (column, &event->columns) {
-		const char *given = builder->wants.at[column->want].argument.name;
+		const char *given = column->argument->name;
 
 		if (!given || (column != event->columns.at && column[-1].want == column->want))
 			continue;
@@ -335,14 +349,15 @@ static bool name_columns(struct builder *builder)
 		column->name = given;
 	}
 	vec_each (column, &event->columns) {
-		const struct argument *argument = &builder->wants.at[column->want].argument;
+		const struct argument *argument = column->argument;
 		uint32_t position = (uint32_t)(column - event->columns.at);
 
 		if (column->name)
 			continue;
 
 		const char *stem = argument->name ? argument->name
-						  : natural_name(arena, argument, position),
+						  : natural_name(arena, argument, position,
+								 builder->query->options->traced),
 			   *name = stem;
 
 		for (unsigned number = 1; is_taken(event, name); number++)
@@ -378,7 +393,7 @@ bool columns_resolve(struct query *query, const struct definition *definition, s
 		if (lacks[probe - event->probes.at] && query->options->missing == MISSING_SKIP)
 			continue;
 		for (uint32_t i = 0; i < event->columns.count; i++)
-			event->has_gaps |= !probe->fetches[i];
+			event->has_gaps |= !probe->fetches[i] && !query->options->traced;
 		event->probes.at[kept++] = *probe;
 	}
 	event->probes.count = kept;

@@ -1,6 +1,8 @@
 #include "query/resolve/evaluate.h"
 
-enum { MAX_STACK = 64, MAX_STEPS_RUN = 4 * MAX_OPS };
+#include "query/resolve/arithmetic.h"
+
+enum { MAX_STACK = 64, MAX_STEPS_RUN = 4 * MAX_OPS, MAX_FORKS = 16 };
 
 struct machine {
 	struct query *query;
@@ -12,10 +14,11 @@ struct machine {
 	bool placed;
 	struct place whole;
 	unsigned steps; /* run so far, with those of frame bases */
+	unsigned forks; /* branches taken both ways to get here */
 	bool nested;	/* this is a frame base, which cannot have one of its own */
 };
 
-static struct place run(struct machine *machine, struct bytes expression);
+static struct place run(struct machine *machine, struct bytes expression, struct cursor in);
 
 const struct value *value_new(struct arena *arena, struct value value)
 {
@@ -208,7 +211,7 @@ static void push_frame_base(struct machine *machine, int64_t offset)
 				 .steps = machine->steps,
 				 .nested = true };
 	struct place base =
-		location ? run(&inner, location->expression)
+		location ? run(&inner, location->expression, cursor_over(location->expression))
 			 : no_place("is on the stack, and its function has no frame base here");
 
 	machine->steps = inner.steps;
@@ -235,81 +238,6 @@ static void push_entry_value(struct machine *machine, struct bytes expression)
 				 "which is gone here");
 }
 
-/* DWARF computes in the target's word. False if the operation cannot be done on these. */
-static bool fold(uint8_t code, uint64_t a, uint64_t b, unsigned bits, uint64_t *result)
-{
-	int64_t x = sign_extend(a, bits), y = sign_extend(b, bits);
-	uint64_t mask = UINT64_MAX >> (64 - bits);
-
-	a &= mask;
-	b &= mask;
-	switch (code) {
-	case OP_ABS:
-		*result = x < 0 ? -a : a;
-		break;
-	case OP_NEG:
-		*result = -a;
-		break;
-	case OP_NOT:
-		*result = ~a;
-		break;
-	case OP_AND:
-		*result = a & b;
-		break;
-	case OP_OR:
-		*result = a | b;
-		break;
-	case OP_XOR:
-		*result = a ^ b;
-		break;
-	case OP_PLUS:
-		*result = a + b;
-		break;
-	case OP_MINUS:
-		*result = a - b;
-		break;
-	case OP_MUL:
-		*result = a * b;
-		break;
-	case OP_DIV:
-		*result = y == -1 ? -a : y ? (uint64_t)(x / y) : 0;
-		return y;
-	case OP_MOD:
-		*result = b ? a % b : 0;
-		return b;
-	case OP_SHL:
-		*result = b < bits ? a << b : 0;
-		break;
-	case OP_SHR:
-		*result = b < bits ? a >> b : 0;
-		break;
-	case OP_SHRA:
-		*result = (uint64_t)(x >> (b < 63 ? b : 63));
-		break;
-	case OP_EQ:
-		*result = x == y;
-		break;
-	case OP_NE:
-		*result = x != y;
-		break;
-	case OP_LT:
-		*result = x < y;
-		break;
-	case OP_LE:
-		*result = x <= y;
-		break;
-	case OP_GT:
-		*result = x > y;
-		break;
-	case OP_GE:
-		*result = x >= y;
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
-
 static void operate(struct machine *machine, uint8_t code, bool binary)
 {
 	struct arena *arena = machine->query->arena;
@@ -318,8 +246,8 @@ static void operate(struct machine *machine, uint8_t code, bool binary)
 	uint64_t folded;
 
 	if (is_constant(left) && (!right || is_constant(right)) &&
-	    fold(code, (uint64_t)left->offset, right ? (uint64_t)right->offset : 0, 8 * word,
-		 &folded))
+	    number_operate(code, number_type(0, word), (uint64_t)left->offset,
+			   right ? (uint64_t)right->offset : 0, &folded))
 		push_new(machine, (struct value){ .offset = sign_extend(folded, 8 * word) });
 	else if ((code == OP_PLUS || code == OP_MINUS) && is_constant(right))
 		push(machine, value_plus(arena, left,
@@ -332,7 +260,8 @@ static void operate(struct machine *machine, uint8_t code, bool binary)
 	else
 		push_new(machine, (struct value){ .kind = VALUE_OPERATION,
 						  .number = code,
-						  .size = word,
+						  .size = number_type(left->type, word).bits / 8,
+						  .type = code >= OP_EQ ? 0 : left->type,
 						  .left = left,
 						  .right = right });
 }
@@ -347,19 +276,29 @@ static void push_load(struct machine *machine, uint64_t size)
 		 (struct value){ .kind = VALUE_LOAD, .size = (uint32_t)size, .left = address });
 }
 
-/* Typed arithmetic is not followed, so a typed value stays opaque but for its low bytes. */
 static void push_converted(struct machine *machine, uint64_t type)
 {
 	uint64_t size = type ? type >> VALUE_TYPE_SHIFT : machine->query->arch->word;
 	const struct value *value = pop(machine);
 
-	if ((type & ((1 << VALUE_TYPE_SHIFT) - 1)) == ENCODING_FLOAT ||
+	if ((type & ((1 << VALUE_TYPE_SHIFT) - 1)) == ENCODING_FLOAT || !size ||
 	    size > machine->query->arch->word)
 		give_up(machine, "is computed in a type that no register holds");
 	push_new(machine, (struct value){ .kind = VALUE_OPERATION,
 					  .number = OP_CONVERT,
 					  .size = (uint32_t)size,
+					  .type = (uint32_t)type,
 					  .left = value });
+}
+
+static void push_typed_constant(struct machine *machine, const struct op *op)
+{
+	struct cursor in = cursor_over(op->data);
+	unsigned size = in.left <= sizeof(uint64_t) ? (unsigned)in.left : 0;
+
+	push_new(machine, (struct value){ .offset = (int64_t)get_fixed(
+						  &in, size, machine->query->arch->big_endian) });
+	push_converted(machine, op->number);
 }
 
 static struct place piece_so_far(struct machine *machine)
@@ -419,6 +358,9 @@ static void execute(struct machine *machine, const struct op *op)
 	case OP_REGVAL_TYPE:
 		push_new(machine, reg);
 		push_converted(machine, (uint64_t)op->offset);
+		break;
+	case OP_CONST_TYPE:
+		push_typed_constant(machine, op);
 		break;
 	case OP_FBREG:
 		push_frame_base(machine, op->offset);
@@ -519,10 +461,52 @@ static struct cursor seek(struct bytes expression, uint64_t position, unsigned *
 	return in;
 }
 
-static struct place run(struct machine *machine, struct bytes expression)
+/* Where a branch depends on the machine, the rest is run both ways. */
+static struct place run_both(struct machine *machine, struct bytes expression,
+			     const struct value *condition, struct cursor taken,
+			     struct cursor passed)
 {
-	struct cursor in = cursor_over(expression);
+	struct arena *arena = machine->query->arena;
 
+	machine->forks++;
+
+	struct machine other = *machine;
+	struct place yes = run(&other, expression, taken);
+
+	machine->steps = other.steps;
+
+	struct place no = run(machine, expression, passed);
+
+	if (yes.kind != PLACE_VALUE || no.kind != PLACE_VALUE)
+		return yes.why	? yes
+		       : no.why ? no
+				: no_place("is in a place that depends on other values here");
+	no.value = value_new(arena, (struct value){ .kind = VALUE_OPERATION,
+						    .number = OP_SKIP,
+						    .left = yes.value,
+						    .right = no.value });
+	no.value = value_new(arena, (struct value){ .kind = VALUE_OPERATION,
+						    .number = OP_BRA,
+						    .left = condition,
+						    .right = no.value });
+	return no;
+}
+
+/* Whether the rest is one value, so that no piece is lost with it if it cannot be computed. */
+static bool can_fork(const struct machine *machine, struct cursor rest)
+{
+	while (rest.left) {
+		uint8_t code = op_decode(&rest).code;
+
+		if (code == OP_PIECE || code == OP_BIT_PIECE)
+			return false;
+	}
+	return !machine->placed && !machine->whole.pieces.count && machine->forks < MAX_FORKS;
+}
+
+/* `in` is where in the expression to start. */
+static struct place run(struct machine *machine, struct bytes expression, struct cursor in)
+{
 	while (in.left) {
 		struct op op = op_decode(&in);
 
@@ -531,9 +515,12 @@ static struct place run(struct machine *machine, struct bytes expression)
 		if (op.code == OP_BRA) {
 			const struct value *condition = pop(machine);
 
+			if (!is_constant(condition) && can_fork(machine, in))
+				return run_both(machine, expression, condition,
+						seek(expression, op.number, &machine->steps), in);
 			if (!is_constant(condition))
-				give_up(machine, "is computed here, and a fetch argument cannot do "
-						 "arithmetic");
+				give_up(machine, "is computed here with branches that probedex "
+						 "does not follow");
 			op.code = !machine->placed && condition->offset ? OP_SKIP : OP_NOP;
 		}
 		if (op.code != OP_SKIP)
@@ -552,5 +539,5 @@ struct place evaluate(struct query *query, const struct site *site, const struct
 {
 	struct machine machine = { .query = query, .site = site, .module = module };
 
-	return run(&machine, expression);
+	return run(&machine, expression, cursor_over(expression));
 }

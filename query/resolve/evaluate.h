@@ -16,14 +16,19 @@ enum value_kind {
 	VALUE_LOAD,	 /* `size` bytes at `left`, zero-extended */
 	VALUE_RAW,	 /* `text`: a fetch that the user wrote */
 	VALUE_OPERATION, /* the opcode `number` on `left`, and on `right` if it takes two */
+	VALUE_RECORDED,	 /* `size` bytes of the slot `number` of a capture */
 };
 
-/* What its kind says, plus `offset`. Values are immutable. */
+/*
+ * What its kind says, plus `offset`. Values are immutable. `a ? b : c` is the
+ * operation OP_BRA on a and on the operation OP_SKIP on b and c.
+ */
 struct value {
 	enum value_kind kind;
 	uint64_t number;
 	int64_t offset;
-	uint32_t size; /* of a load, or of what OP_CONVERT gives */
+	uint32_t size; /* of a load, of what OP_CONVERT gives, or of what an operation takes */
+	uint32_t type; /* the value type that an operation gives */
 	const struct value *left, *right;
 	const struct module *module;
 	const char *text;
@@ -59,6 +64,14 @@ struct place {
 static inline struct place no_place(const char *why)
 {
 	return (struct place){ .kind = PLACE_NONE, .why = why };
+}
+
+/* For PLACE_NONE and PLACE_POINTER. */
+static inline const char *place_why_no_number(const struct place *place)
+{
+	return place->why ? place->why
+			  : "points to something that has no address here; what it points to can "
+			    "be fetched";
 }
 
 /* The expression's addresses are in `module`; its registers and frame are the site's. */

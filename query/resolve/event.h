@@ -12,8 +12,10 @@ struct column {
 	const char *type;   /* the kernel's, or NULL */
 	const char *c_type; /* or "" */
 	uint32_t size;
-	uint32_t want; /* which of the definition's arguments it is for */
-	bool unnamed;  /* the kernel gives it this name by itself */
+	uint32_t want; /* counts the arguments, with $params and $vars spelled out */
+	const struct argument *argument;
+	bool bulky;   /* a struct or array */
+	bool unnamed; /* the kernel gives it this name by itself */
 };
 
 struct probe {

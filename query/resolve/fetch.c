@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "query/resolve/address.h"
-#include "query/resolve/operand.h"
 #include "query/resolve/raw.h"
 #include "schema/base/text.h"
 
@@ -86,6 +85,20 @@ static const char *memory_text(struct lowering *lowering, const struct value *ad
 				   address->offset < 0 ? '-' : '+', user ? "u" : "",
 				   address->offset < 0 ? -address->offset : address->offset, text)
 		    : NULL;
+}
+
+const char *fetch_of_register(struct query *query, const struct site *site,
+			      const struct operand *operand, uint64_t number)
+{
+	return register_text(
+		&(struct lowering){ .query = query, .site = site, .operand = *operand }, number);
+}
+
+const char *fetch_of_memory(struct query *query, const struct site *site,
+			    const struct operand *operand, const struct value *address, bool user)
+{
+	return memory_text(&(struct lowering){ .query = query, .site = site, .operand = *operand },
+			   address, user);
 }
 
 /* How to show some bits. */
@@ -216,18 +229,6 @@ static bool lower_value(struct lowering *lowering, struct place place, uint64_t 
 	return finish_number(lowering, base_text(lowering, value), showing);
 }
 
-static bool is_width(uint64_t bytes)
-{
-	return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
-}
-
-static const char *implicit_pointer(struct lowering *lowering)
-{
-	return refuse(
-		lowering,
-		"points to something that has no address here; what it points to can be fetched");
-}
-
 /* `size` is the C type's, which the bits to show may differ from. */
 static bool lower_number(struct lowering *lowering, uint64_t size, struct showing showing)
 {
@@ -237,7 +238,7 @@ static bool lower_number(struct lowering *lowering, uint64_t size, struct showin
 	struct place place = operand_place(query, operand, bits);
 
 	if (place.kind == PLACE_NONE || place.kind == PLACE_POINTER)
-		return place.why ? refuse(lowering, place.why) : implicit_pointer(lowering);
+		return refuse(lowering, place_why_no_number(&place));
 	if (bits > 64 || (place.kind == PLACE_MEMORY && place.shift && !operand->bit_size))
 		return refuse(lowering, "does not start at a byte");
 
@@ -419,7 +420,7 @@ static bool lower_raw(struct lowering *lowering)
 	struct query *query = lowering->query;
 	const struct argument *argument = lowering->argument;
 	struct format format = argument->format;
-	unsigned word = query->arch ? query->arch->word : sizeof(long);
+	unsigned word = query_word(query);
 
 	if (argument->user)
 		return fail(query->error, ERROR_SYNTAX,
@@ -435,16 +436,16 @@ static bool lower_raw(struct lowering *lowering)
 		      (format.bits ? format.bits / 8 : word) * (format.count ? format.count : 1));
 }
 
-/* Each dereference takes one of the kernel's slots, and some fetches and types take more. */
-static unsigned slots_of(const struct fetch *fetch)
+/* Each dereference takes one of the kernel's steps, and some fetches and types take more. */
+bool fetch_fits(const char *text, const char *type)
 {
-	const char *type = fetch->type ? fetch->type : "";
-	unsigned slots =
-		(strchr(fetch->text, '@') ? 2 : 0) + (*type == 'b') + (strchr(type, '[') ? 2 : 0);
+	unsigned steps = (strchr(text, '@') ? 2 : 0) + (type && *type == 'b') +
+			 (type && strchr(type, '[') ? 2 : 0);
 
-	for (const char *c = fetch->text; *c; c++)
-		slots += *c == '(';
-	return slots;
+	for (const char *c = text; *c; c++)
+		steps += *c == '(';
+	return strlen(text) + (type ? 1 + strlen(type) : 0) <= MAX_ARGUMENT_TEXT &&
+	       steps <= MAX_FETCH_STEPS;
 }
 
 bool fetch_argument(struct query *query, const struct site *site, const struct argument *argument,
@@ -461,8 +462,7 @@ bool fetch_argument(struct query *query, const struct site *site, const struct a
 		return false;
 	if (!(lowering.operand.typed.store ? lower_typed : lower_raw)(&lowering))
 		return false;
-	if (strlen(fetch->text) + (fetch->type ? 1 + strlen(fetch->type) : 0) > MAX_ARGUMENT_TEXT ||
-	    slots_of(fetch) > MAX_FETCH_STEPS)
+	if (!fetch_fits(fetch->text, fetch->type))
 		return fail(query->error, ERROR_UNAVAILABLE,
 			    "%s becomes %s, and the kernel takes %d characters and %d "
 			    "dereferences; probe where a nearer pointer is at hand",

@@ -117,15 +117,21 @@ static bool mismatch(struct query *query, const struct argument *argument,
 		    type_spelling(query, operand->typed), complaint);
 }
 
+struct operand operand_field(struct operand owner, struct field field)
+{
+	owner.typed = field.typed;
+	owner.bit_offset += field.bit_offset;
+	owner.bit_size = field.bit_size;
+	return owner;
+}
+
 static bool take_member(struct query *query, const struct step *step, struct operand *operand)
 {
 	struct field field;
 
 	if (!type_member(query, operand->typed, step->name, &field))
 		return false;
-	operand->typed = field.typed;
-	operand->bit_offset += field.bit_offset;
-	operand->bit_size = field.bit_size;
+	*operand = operand_field(*operand, field);
 	return true;
 }
 

@@ -20,6 +20,9 @@ bool operand_of_argument(struct query *query, const struct site *site,
 
 struct operand operand_of_variable(struct query *query, const struct located *located);
 
+/* A member or element. */
+struct operand operand_field(struct operand owner, struct field field);
+
 /* What a pointer points to. */
 bool operand_deref(struct query *query, const struct site *site, struct operand *operand);
 

@@ -40,6 +40,12 @@ struct query {
 	module_vec involved; /* whose addresses the answer holds */
 };
 
+/* The bytes in a pointer. Without an index, the kernel is this machine's. */
+static inline uint32_t query_word(const struct query *query)
+{
+	return query->arch ? query->arch->word : sizeof(long);
+}
+
 /* A message that is already there is not added again. */
 #define query_warn(query, ...) \
 	query_say(query, &(query)->warnings, arena_printf((query)->arena, __VA_ARGS__))

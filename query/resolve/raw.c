@@ -99,7 +99,7 @@ static bool check_variable(struct query *query, const struct site *site, const c
 		    atom);
 }
 
-static bool is_text(const char *fetch)
+bool raw_is_text(const char *fetch)
 {
 	return starts_with(fetch, "\\\"") || text_is(fetch, "$comm") || text_is(fetch, "$COMM");
 }
@@ -108,7 +108,7 @@ bool raw_check(struct query *query, const struct site *site, const struct argume
 {
 	const char *atom = argument->atom;
 
-	if (is_text(atom) && (!text_is(atom, argument->base) || argument->steps.count))
+	if (raw_is_text(atom) && (!text_is(atom, argument->base) || argument->steps.count))
 		return fail(query->error, ERROR_UNAVAILABLE, "%s is text, not an address", atom);
 	if (*atom == '$')
 		return check_variable(query, site, atom);
@@ -138,7 +138,7 @@ bool raw_check_format(struct query *query, const char *fetch, const struct forma
 	    (text_is(name, "symstr") && !(query->capabilities & CAN_TYPE_SYMSTR)))
 		return fail(query->error, ERROR_UNAVAILABLE, "this kernel has no type %s; use %s",
 			    name, *name == 'c' ? "u8" : "symbol");
-	if (is_text(fetch))
+	if (raw_is_text(fetch))
 		return (text_is(name, "string") && !format->count) ||
 		       fail(query->error, ERROR_UNAVAILABLE, "%s is text, so its type is string",
 			    fetch);

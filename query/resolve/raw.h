@@ -10,6 +10,9 @@
  */
 bool raw_check(struct query *query, const struct site *site, const struct argument *argument);
 
+/* Whether a fetch is text in itself, as $comm is. */
+bool raw_is_text(const char *fetch);
+
 /* Whether the kernel has a type and takes it on such a fetch. */
 bool raw_check_format(struct query *query, const char *fetch, const struct format *format);
 

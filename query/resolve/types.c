@@ -1,5 +1,7 @@
 #include "query/resolve/types.h"
 
+#include <fnmatch.h>
+
 #include "query/resolve/suggest.h"
 #include "schema/base/text.h"
 
@@ -123,6 +125,25 @@ struct shape type_shape(struct query *query, struct typed typed)
 	return shape;
 }
 
+bool type_is_called(struct typed typed, const char *pattern)
+{
+	for (const struct type *type; !typed.stars && typed.type;
+	     typed = earlier(typed, type->target)) {
+		type = store_type(typed.store, typed.type);
+		if (fnmatch(pattern, type->name, 0) == 0)
+			return true;
+		if (!is_transparent(type))
+			break;
+	}
+	return false;
+}
+
+struct field type_field(const struct shape *owner, const struct member *member)
+{
+	return (struct field){ earlier(owner->target, member->type), (uint64_t)member->value,
+			       member->bit_size };
+}
+
 /* perf probe shows enums in hexadecimal, whatever their sign. */
 bool shape_is_signed(const struct shape *shape)
 {
@@ -178,8 +199,7 @@ static bool search_members(struct search *search, const struct shape *owner, con
 	if ((owner->kind != TYPE_STRUCT && owner->kind != TYPE_UNION) || depth == MAX_NESTING)
 		return false;
 	vec_each (member, &owner->type->members) {
-		struct field own = { earlier(owner->target, member->type), (uint64_t)member->value,
-				     member->bit_size };
+		struct field own = type_field(owner, member);
 		const char *inner_path = path;
 
 		if (!search->members_left)

@@ -29,6 +29,9 @@ static inline bool shape_is_aggregate(const struct shape *shape)
 
 bool shape_is_signed(const struct shape *shape);
 
+/* Whether a glob matches the name of the type, or of one that it is a typedef of. */
+bool type_is_called(struct typed typed, const char *pattern);
+
 /* As perf probe writes it: `struct file*`, without qualifiers. */
 const char *type_spelling(struct query *query, struct typed typed);
 
@@ -37,6 +40,8 @@ struct field {
 	uint64_t bit_offset;
 	uint32_t bit_size; /* 0 unless a bitfield */
 };
+
+struct field type_field(const struct shape *owner, const struct member *member);
 
 /* Looks through anonymous members too. `owner` is the struct or union. */
 bool type_member(struct query *query, struct typed owner, const char *name, struct field *field);

@@ -148,6 +148,11 @@ static void scope_size(const struct cell *cell)
 	give_number(cell, size);
 }
 
+static void is_call(const struct cell *cell)
+{
+	give_number(cell, scope_of(cell)->kind == SCOPE_INLINE);
+}
+
 static void caller(const struct cell *cell)
 {
 	give_function(cell, scope_of(cell)->parent);
@@ -269,7 +274,7 @@ static void list_subprogram(const struct source *source, struct arena *arena, it
 static void list_instances(const struct source *source, struct arena *arena, item_vec *items)
 {
 	for (uint32_t i = 0; i < source->body->scopes.count; i++)
-		if (source->body->scopes.at[i].kind == SCOPE_INLINE)
+		if (source->body->scopes.at[i].kind >= SCOPE_INLINE)
 			vec_push(arena, items, (struct item){ .scope = i });
 }
 
@@ -360,7 +365,7 @@ const struct table *table_numbered(size_t number)
 			TEXT("call_file", call_file), NUMBER("call_line", call_line),
 			TEXT("refusal", entry_refusal), FUNCTION("subprogram", subprogram),
 			SUBPROGRAM_ID, NUMBER("scope", scope_number),
-			NUMBER("caller_scope", caller_scope) } },
+			NUMBER("caller_scope", caller_scope), NUMBER("is_call", is_call) } },
 		{ "lines", list_lines, false, {
 			TEXT("file", row_file), NUMBER("line", row_line), MODULE,
 			NUMBER("address", row_address), NUMBER("view", row_view),

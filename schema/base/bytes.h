@@ -17,6 +17,12 @@ struct bytes {
 	size_t size;
 };
 
+/* Without its NUL. */
+static inline struct bytes bytes_of(const char *text)
+{
+	return (struct bytes){ (const uint8_t *)text, strlen(text) };
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
 	return a.size == b.size && (!a.size || memcmp(a.at, b.at, a.size) == 0);
@@ -189,7 +195,13 @@ int64_t get_sleb(struct cursor *cursor);
 /* An unsigned number of up to eight bytes. */
 uint64_t get_fixed(struct cursor *cursor, unsigned size, bool big_endian);
 
-/* The low `bits` bits of a number, 1 to 64, taken as signed. */
+/* The low `bits` bits of a number, 1 to 64. */
+static inline uint64_t low_bits(uint64_t value, unsigned bits)
+{
+	return value & UINT64_MAX >> (-bits & 63);
+}
+
+/* The same, taken as signed. */
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
 	uint64_t sign = UINT64_C(1) << ((bits - 1) & 63);

@@ -1,4 +1,5 @@
-/* share INDEX: how many parameters of vmlinux's inline instances can be fetched at their entry. */
+/* share INDEX [--trace]: how many parameters of vmlinux's inline instances can be fetched at their
+ * entry. */
 #include <stdio.h>
 
 #include "query/resolve/availability.h"
@@ -37,6 +38,8 @@ static void count_body(struct query *query, const struct module *vmlinux, uint32
 		offer_vec offers = site_offers(query, &site, SET_PARAMETERS);
 
 		vec_each (offer, &offers) {
+			if (!offer->why_not && offer->fetch.partial)
+				offer->why_not = " has only some of its members";
 			tally->all++;
 			tally->fetched += !offer->why_not;
 			if (offer->why_not)
@@ -49,8 +52,8 @@ static void count_body(struct query *query, const struct module *vmlinux, uint32
 int main(int argc, char **argv)
 {
 	CLEANUP(arena_free) struct arena arena, lasting;
-	struct error error = { .message = "usage: share INDEX" };
-	struct store *store = argc == 2 ? store_open(argv[1], &error) : NULL;
+	struct error error = { .message = "usage: share INDEX [--trace]" };
+	struct store *store = argc >= 2 ? store_open(argv[1], &error) : NULL;
 	struct tally tally = { 0 };
 
 	arena_init(&arena);
@@ -64,7 +67,7 @@ int main(int argc, char **argv)
 			       .stores = { &store, 1, 1 },
 			       .arch = store_arch(store),
 			       .capabilities = store_build(store)->capabilities,
-			       .options = &(struct query_options){ 0 },
+			       .options = &(struct query_options){ .traced = argc > 2 },
 			       .error = &error };
 	const struct module *vmlinux = query_vmlinux(&query);
 

@@ -48,3 +48,8 @@ hits() {
 events() {
 	cat $T/kprobe_events
 }
+
+# Of the lines of --trace.
+values() {
+	cut -d' ' -f5-
+}

@@ -54,6 +54,18 @@ values() {
 	"$TOP/tests/values/cases.py" judge --complete <trace
 }
 
+traced() {
+	ln -s "$(kernel_index "$1")" index
+	DRIVER=traced "$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" .
+	probedex-index -q -o workload-index workload.ko
+	passes "$1" traced.sh index workload-index workload.ko
+}
+
+tracing() {
+	ln -s "$(kernel_index "$1")" index
+	passes "$1" tracing.sh index
+}
+
 # The kernel takes at least 99.9% of the lines for DEFINITIONS random points with $vars.
 acceptance() {
 	local index accepted all count=${DEFINITIONS:-300}
@@ -77,6 +89,10 @@ acceptance() {
 @test "6.1: a module, before and after it is loaded" { modules 6.1; }
 @test "6.12: changes are all or nothing" { safety 6.12 6.1; }
 @test "6.1: changes are all or nothing" { safety 6.1 6.12; }
+@test "6.12: --trace computes and shows the workload's values" { traced 6.12; }
+@test "6.1: --trace computes and shows the workload's values" { traced 6.1; }
+@test "6.12: --trace follows its tasks and leaves nothing" { tracing 6.12; }
+@test "6.1: --trace follows its tasks and leaves nothing" { tracing 6.1; }
 @test "6.12: the kernel accepts the lines" { acceptance 6.12; }
 @test "6.1: the kernel accepts the lines" { acceptance 6.1; }
 

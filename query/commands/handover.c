@@ -1,0 +1,14 @@
+/* --trace in the program that is linked without it, so that a lookup does not load its libraries.
+ */
+#include <unistd.h>
+
+#include "query/commands/commands.h"
+#include "query/commands/programs.h"
+
+int command_trace(struct session *session)
+{
+	execvp(program_path("probedex-trace", session->query.arena), session->options->argv);
+	error_set(session->query.error, ERROR_UNSUPPORTED,
+		  "cannot run probedex-trace (%m); install it beside probedex");
+	return report_error(session, session->query.error);
+}

@@ -1,0 +1,37 @@
+/*
+ * Standard output and the signals that end a trace. They are waited for together,
+ * so that a reader who has stalled cannot keep the probes in the kernel.
+ */
+#ifndef QUERY_TRACE_CONSOLE_H
+#define QUERY_TRACE_CONSOLE_H
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "schema/base/error.h"
+
+/* It must not be moved. */
+struct console {
+	FILE *out; /* reaches standard output with console_flush() */
+	char *text;
+	size_t size;
+	bool regular; /* standard output is a file, which never makes a writer wait */
+
+	sigset_t before; /* the mask */
+	int signals;
+	int interrupt;	    /* the signal that asked for the end, or 0 */
+	bool from_terminal; /* so the whole process group has had it */
+	int failure; /* why output has ended: EPIPE, ETIMEDOUT after an interrupt, or the like */
+};
+
+bool console_open(struct console *console, struct error *error);
+
+/* Lets signals through again, but for those that it has taken. */
+void console_close(struct console *console);
+
+/* Returns early for a signal, a child's end or a closed pipe. */
+void console_wait(struct console *console, int milliseconds);
+
+void console_flush(struct console *console);
+
+#endif

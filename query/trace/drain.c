@@ -1,0 +1,127 @@
+#include "query/trace/drain.h"
+
+#include <limits.h>
+
+#include "query/trace/hit.h"
+
+enum { FLUSH_EVERY = 256 };
+
+static uint64_t id_of(struct bytes record)
+{
+	return record_number_at(record, 0, sizeof(uint16_t));
+}
+
+static uint64_t context_of(const struct recorder *recorder, struct bytes record)
+{
+	return record_number_at(record, recorder->pid_offset, sizeof(uint32_t)) << 8 |
+	       (record_number_at(record, recorder->flags_offset, 1) & IN_INTERRUPT);
+}
+
+/* A module may be loaded, or loaded again, while it is traced. */
+static void follow_module(struct drain *drain, struct watch *watch, uint64_t address)
+{
+	struct query *query = drain->recorder->query;
+	const struct module *module = watch->probe->site.module;
+	uint64_t expected;
+
+	if (address == watch->address || !module || is_vmlinux(module))
+		return;
+	watch->address = address;
+	if (kernel_compare(drain->recorder->kernel, module, drain->scratch, query->error) ==
+	    MODULE_DIFFERS)
+		query_warn(query, "the values of %s mean nothing: %s", watch->event->name,
+			   query->error->message);
+
+	/* The kernel moves a probe past the instruction that marks a function's start. */
+	if (drain->symbols->loaded &&
+	    (!symbols_address(drain->symbols, module, watch->probe->site.at.address, &expected) ||
+	     address - expected > 16))
+		symbols_load(drain->symbols);
+}
+
+/*
+ * The stack starts with the probe itself, or on return with the caller. Some
+ * unwinders put the kernel's probing code before that.
+ */
+static void take_callers(struct drain *drain, struct hit *hit, struct bytes record,
+			 struct bytes stack)
+{
+	const struct recorder *recorder = drain->recorder;
+	bool on_return = hit->watch->event->on_return;
+	uint64_t start = record_number_at(
+		record, recorder->ip_offset + (on_return ? sizeof(long) : 0), sizeof(long));
+	bool started = false;
+
+	hit->has_stack = true;
+	for (size_t at = recorder->callers_offset; at + sizeof(long) <= stack.size;
+	     at += sizeof(long)) {
+		uint64_t address = record_number_at(stack, at, sizeof(long));
+
+		if (!address || address == ULONG_MAX)
+			break;
+		if (!started && address - start <= (on_return ? 0 : 8)) {
+			started = true;
+			hit->callers.count = 0;
+			if (!on_return)
+				continue;
+		}
+		vec_push(drain->scratch, &hit->callers,
+			 (struct caller){ address, symbols_spot(drain->symbols, address - 1) });
+	}
+}
+
+static void show(struct drain *drain, struct cpu_buffer *cpu, struct watch *watch)
+{
+	struct recorder *recorder = drain->recorder;
+	struct bytes record = { arena_copy(drain->scratch, cpu->next.data.at, cpu->next.data.size),
+				cpu->next.data.size };
+	struct decoder decoder = { watch, record, drain->symbols, drain->scratch };
+
+	follow_module(drain, watch, record_number_at(record, recorder->ip_offset, sizeof(long)));
+
+	struct hit hit = { .watch = watch,
+			   .time = cpu->next.time,
+			   .cpu = cpu->number,
+			   .pid = (uint32_t)record_number_at(record, recorder->pid_offset,
+							     sizeof(uint32_t)),
+			   .task = decode_task(&decoder),
+			   .values = decode_values(&decoder),
+			   .wants_stack = recorder->stack_id };
+
+	reader_advance(&recorder->reader, cpu);
+	if (hit.wants_stack && id_of(cpu->next.data) == recorder->stack_id &&
+	    context_of(recorder, cpu->next.data) == context_of(recorder, record))
+		take_callers(drain, &hit, record, cpu->next.data);
+	if (!query_intact(recorder->query))
+		return;
+	if (drain->json)
+		hit_print_object(drain->console->out, &hit, drain->scratch);
+	else
+		hit_print(drain->console->out, &hit);
+	if (++drain->hits % FLUSH_EVERY == 0)
+		console_flush(drain->console);
+}
+
+uint64_t drain_until(struct drain *drain, uint64_t time)
+{
+	struct reader *reader = &drain->recorder->reader;
+	uint64_t records = 0;
+
+	reader_refill(reader);
+	for (struct cpu_buffer *cpu; drain->hits < drain->limit && !drain->console->failure &&
+				     (cpu = reader_earliest(reader, time));
+	     records++) {
+		struct watch *watch = drain->recorder->by_id[id_of(cpu->next.data)];
+		void *mark = arena_mark(drain->scratch);
+
+		if (watch)
+			watch->hits++;
+		if (watch && !watch->counts_only && cpu->next.data.size >= watch->size)
+			show(drain, cpu, watch);
+		else
+			reader_advance(reader, cpu);
+		arena_rewind(drain->scratch, mark);
+	}
+	console_flush(drain->console);
+	return records;
+}

@@ -1,0 +1,75 @@
+#include "query/trace/watch.h"
+
+#include "query/trace/where.h"
+#include "schema/base/text.h"
+
+/* Calls of a function that can be under way at once before its returns are missed. */
+enum { MAX_ACTIVE = 512 };
+
+/* Structs and arrays come last, since they can be cut short to fit. */
+static void plan_readings(struct query *query, struct watch *watch)
+{
+	const struct event *event = watch->event;
+
+	vec_make(query->arena, &watch->readings, event->columns.count);
+	for (uint32_t turn = 0; turn < 2 * event->columns.count; turn++) {
+		uint32_t i = turn % event->columns.count;
+		const struct column *column = &event->columns.at[i];
+
+		if (column->bulky != (turn >= event->columns.count))
+			continue;
+		if (watch->probe->fetches[i] &&
+		    !reading_plan(query, &watch->probe->site, column->argument, &watch->capture,
+				  &watch->readings.at[i]))
+			query_warn(query, "%s: %s shows as ?: %s", event->point,
+				   column->argument->text, query->error->message);
+		watch->readings.at[i].name = column->name;
+	}
+}
+
+bool watches_plan(struct query *query, const event_vec *events, const char *where,
+		  watch_vec *watches)
+{
+	vec_each (event, events) {
+		vec_each (probe, &event->probes) {
+			struct watch watch = { .event = event, .probe = probe };
+
+			watch.spot = probe->site.module ? spot_of_site(query, &probe->site)
+							: spot_of_place(query->arena, probe->place);
+			plan_readings(query, &watch);
+			vec_push(query->arena, watches, watch);
+			if (watch.capture.unbounded && !where)
+				vec_push(query->arena, watches,
+					 (struct watch){ .event = event,
+							 .probe = probe,
+							 .counts_only = true });
+		}
+	}
+	return !where || where_apply(query, where, watches);
+}
+
+const char *watch_slot_name(struct arena *arena, uint32_t slot)
+{
+	return arena_printf(arena, "__%u", slot);
+}
+
+/* The task's name is the last text, so that each of the slots' has one after it. */
+const char *watch_line(struct arena *arena, const struct watch *watch, const char *group)
+{
+	string_vec words = { 0 };
+
+	vec_push(arena, &words,
+		 arena_printf(arena, "%s%.0u:%s/%s %s", watch->event->on_return ? "r" : "p",
+			      watch->event->on_return ? MAX_ACTIVE : 0, group, watch->name,
+			      watch->probe->place));
+	vec_each (slot, &watch->capture.slots)
+		vec_push(arena, &words,
+			 arena_printf(
+				 arena, "%s=%s:%s",
+				 watch_slot_name(arena, (uint32_t)(slot - watch->capture.slots.at)),
+				 slot->text, slot->type));
+	vec_push(arena, &words, TASK_FIELD "=$comm");
+	vec_each (field, &watch->filter_fields)
+		vec_push(arena, &words, *field);
+	return strings_join(arena, &words, " ", words.count);
+}

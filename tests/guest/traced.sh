@@ -1,0 +1,76 @@
+# shellcheck shell=dash disable=SC2016
+# What --trace shows, against the values in tests/fixtures/traced/module.c.
+. ./checks.sh
+
+RUN='echo 0 >/sys/module/workload/parameters/run'
+
+trace() {
+	px -q -i workload-index -m workload --trace "$@"
+}
+
+# The values of each hit of a definition, while the workload runs once.
+shown() {
+	trace -a "$@" -- sh -c "$RUN" 2>&1 | values
+}
+
+address_of() {
+	awk -v name="$1" '$3 == name && $4 == "[workload]" { print $1 }' /proc/kallsyms
+}
+
+same "a module that the program loads" \
+	"$(trace -a 'addresses function text' -- sh -c "insmod workload.ko; $RUN" | values)" 'function=use text="literal"'
+
+fails "a plain add points here" 1 '--trace can show it' px -i workload-index -m workload 'arithmetic plus_107'
+same "a plain add can fetch none of them" "$(px -i workload-index -m workload -V arithmetic | grep -c _)" 0
+shown 'arithmetic $params' | tr ' ' '\n' | sort >/tmp/computed
+same "arithmetic" "$(sed -n 's/^[a-z]*_\(m*\)\([0-9]*\)=.*/\1\2/p' /tmp/computed | tr m -)" "$(cut -d= -f2 /tmp/computed)"
+same "every kind of arithmetic" "$(wc -l </tmp/computed)" 15
+same "-V --trace lists them" "$(px -i workload-index -m workload -V arithmetic --trace | grep -c _)" 15
+
+sample=$(address_of sample)
+same "addresses" "$(shown 'addresses symbol member member->left symbol->note')" \
+	"symbol=0x$sample member=0x${sample%???????}$(printf %07x $((0x${sample#?????????} + 40))) left=0 note=\"noted\""
+same "pieces" "$(shown 'by_value pair')" 'pair={left=61, right=63}'
+
+same "as people read them" "$(shown 'readable phase flag text p=packet->port packet->next->port')" \
+	"phase=BROKEN flag=true text=\"tab\\t\" p=8080 port=(fault)
+phase=3 flag=false text=NULL p=(fault) port=(fault)
+phase=IDLE flag=false text=\"$(printf %256s | tr ' ' x)\"... p=(fault) port=(fault)
+phase=IDLE flag=false text=-EPROBE_DEFER p=(fault) port=(fault)"
+same "pointers" "$(shown 'readable packet')" "packet=0x$sample
+packet=NULL
+packet=-ENOENT
+packet=0xdead000000000100"
+same "a struct, one level deep" "$(shown 'readable *packet table' | head -n 2)" \
+	'packet={port=8080, address=2130706433, urgent=true, phase=BUSY, signed_bits=-3, whole=258, low=2, label="a\"b\n", note="noted", inner={...}, next=NULL, done=use} table=[1, -2, 3]
+packet=(fault) table=[1, -2, 3]'
+same "an explicit type wins" \
+	"$(shown 'readable phase:s flag:u packet->port:x packet->label:u8[2] packet->label[0]:char packet->next->note:string packet->note:string r=%si:s32 $comm' --count 1)" \
+	"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 arg9=\"sh\""
+has "a hit that a long string loses is counted" "$(trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '3 hits, 1 lost'
+same "a site that lacks a value" "$(shown 'any=[ar][re][ia][td]*[ce] flag' | head -n 2)" 'flag=?
+flag=true'
+
+same "--where, by an enum's name" "$(shown 'readable phase flag' --where 'phase == BROKEN || phase == 3')" 'phase=BROKEN flag=true
+phase=3 flag=false'
+same "--where, by an error" "$(shown 'readable packet' --where 'packet == -ENOENT && comm == sh')" 'packet=-ENOENT'
+same "--where, in host order" "$(shown 'readable packet->port flag' --where 'port == 8080 && flag == true')" 'port=8080 flag=true'
+same "--where, by text" "$(shown 'readable packet->note' --where 'note ~ "no*"')" 'note="noted"'
+fails "--where that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where '(flag == 1' -- true
+
+has "--json" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" | sed -n '2p;5p')" \
+	'"values":{"port":null,"phase":3,"text":"NULL"},"faults":["port"],"truncated":[]}
+{"kind":"summary","hits":4,"lost":0,"missed":0}'
+stack=$(trace --stack -a arithmetic -- sh -c "$RUN")
+same "--stack" "$(echo "$stack" | sed -n 's/^	\([a-z_]*\) at .*\/\([a-z]*\.c\):.*/\1 \2/p' | head -n 4)" 'arithmetic module.c
+computes module.c
+run module.c
+param_attr_store params.c'
+has "--stack, through inlined callers" "$stack" 'new_sync_write at fs/read_write.c:'
+
+# The tracer is stopped while the hits come, so a small buffer cannot hold them.
+said=$(trace --buffer 16 -a 'flood number' -- sh -c 'kill -STOP $PPID; echo 5000 >/sys/module/workload/parameters/run; kill -CONT $PPID' 2>&1 >/tmp/hits)
+lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
+same "lost hits are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0)) $(tail -n 1 /tmp/hits | values)" '5000 1 number=4999'
+same "no hit is lost or out of order otherwise" \
+	"$(trace -a 'flood number' -- sh -c 'echo 5000 >/sys/module/workload/parameters/run' | cut -d= -f2 | cksum)" "$(seq 0 4999 | cksum)"
