@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "query/resolve/arithmetic.h"
+#include "query/resolve/compute.h"
 #include "query/trace/errnos.h"
 
 /* No architecture has smaller pages, or maps the first. */
@@ -76,51 +76,28 @@ static bool has_fault(const struct decoder *decoder, const u64_vec *guards)
 	return false;
 }
 
-/* False if it divides by zero, or needs an address that is not known. */
-static bool compute(const struct decoder *decoder, const struct value *value, uint64_t *result)
+static bool leaf_number(const void *context, const struct value *value, uint64_t *number)
 {
-	unsigned word = query_word(decoder->symbols->query);
-	uint64_t left, right = 0;
+	const struct decoder *decoder = context;
 
-	*result = 0;
-	if (value->kind == VALUE_RECORDED)
-		*result = slot_number(decoder, low_bits(value->number, RECORDED_BYTE_SHIFT),
-				      (uint32_t)value->number >> RECORDED_BYTE_SHIFT, value->size);
-	if (value->kind == VALUE_ADDRESS &&
-	    !symbols_address(decoder->symbols, value->module, value->number, result))
-		return false;
-	if (value->kind != VALUE_OPERATION) {
-		*result += (uint64_t)value->offset;
-		return true;
-	}
-	if (!compute(decoder, value->left, &left))
-		return false;
-
-	struct number_type operands = number_type(value->left->type, word);
-
-	if (value->number == OP_BRA)
-		return compute(decoder,
-			       number_in(operands, left) ? value->right->left : value->right->right,
-			       result);
-	if (value->number == OP_CONVERT)
-		*result = left;
-	else if ((value->right && !compute(decoder, value->right, &right)) ||
-		 !number_operate((uint8_t)value->number, operands, left, right, result))
-		return false;
-	*result = number_in(number_type(value->type, word), *result + (uint64_t)value->offset);
+	if (value->kind == VALUE_ADDRESS)
+		return symbols_address(decoder->symbols, value->module, value->number, number);
+	*number = slot_number(decoder, (uint32_t)low_bits(value->number, RECORDED_BYTE_SHIFT),
+			      (uint32_t)value->number >> RECORDED_BYTE_SHIFT, value->size);
 	return true;
 }
 
 static bool assemble(const struct decoder *decoder, const struct reading *reading, uint64_t *number)
 {
+	struct computer computer = { leaf_number, decoder, query_word(decoder->symbols->query) };
 	unsigned bits = 0;
 	uint64_t value;
 
 	*number = 0;
 	vec_each (part, &reading->parts) {
-		if (!compute(decoder, part->value, &value))
+		if (!value_compute(&computer, part->value, part->shift + part->bits, &value))
 			return false;
-		*number |= low_bits(value >> part->shift, part->bits) << bits;
+		*number |= value >> part->shift << bits;
 		bits += part->bits;
 	}
 	if (reading->swapped)

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "query/trace/hit.h"
+#include "schema/base/text.h"
 
 enum { FLUSH_EVERY = 256 };
 
@@ -22,7 +23,7 @@ static void follow_module(struct drain *drain, struct watch *watch, uint64_t add
 {
 	struct query *query = drain->recorder->query;
 	const struct module *module = watch->probe->site.module;
-	uint64_t expected;
+	bool moved = watch->address;
 
 	if (address == watch->address || !module || is_vmlinux(module))
 		return;
@@ -32,10 +33,10 @@ static void follow_module(struct drain *drain, struct watch *watch, uint64_t add
 		query_warn(query, "the values of %s mean nothing: %s", watch->event->name,
 			   query->error->message);
 
-	/* The kernel moves a probe past the instruction that marks a function's start. */
+	const struct spot *spot = symbols_spot(drain->symbols, address);
+
 	if (drain->symbols->loaded &&
-	    (!symbols_address(drain->symbols, module, watch->probe->site.at.address, &expected) ||
-	     address - expected > 16))
+	    (moved || !spot || !text_is(spot->module, module->object.name)))
 		symbols_load(drain->symbols);
 }
 

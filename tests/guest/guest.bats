@@ -63,7 +63,7 @@ traced() {
 
 tracing() {
 	ln -s "$(kernel_index "$1")" index
-	passes "$1" tracing.sh index
+	GUEST_CPUS=2 passes "$1" tracing.sh index
 }
 
 # The kernel takes at least 99.9% of the lines for DEFINITIONS random points with $vars.

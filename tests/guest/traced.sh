@@ -18,7 +18,7 @@ address_of() {
 }
 
 same "a module that the program loads" \
-	"$(trace -a 'addresses function text' -- sh -c "insmod workload.ko; $RUN" | values)" 'function=use text="literal"'
+	"$(trace -a 'addresses function text' -- sh -c "insmod workload.ko; $RUN" | values)" 'function=flood text="a\"b\n"'
 
 fails "a plain add points here" 1 '--trace can show it' px -i workload-index -m workload 'arithmetic plus_107'
 same "a plain add can fetch none of them" "$(px -i workload-index -m workload -V arithmetic | grep -c _)" 0
@@ -26,6 +26,8 @@ shown 'arithmetic $params' | tr ' ' '\n' | sort >/tmp/computed
 same "arithmetic" "$(sed -n 's/^[a-z]*_\(m*\)\([0-9]*\)=.*/\1\2/p' /tmp/computed | tr m -)" "$(cut -d= -f2 /tmp/computed)"
 same "every kind of arithmetic" "$(wc -l </tmp/computed)" 15
 same "-V --trace lists them" "$(px -i workload-index -m workload -V arithmetic --trace | grep -c _)" 15
+
+same "arithmetic of an open width is shown only where the width does not matter" "$(shown 'narrow $params')" 'third=? quarter=-3'
 
 sample=$(address_of sample)
 same "addresses" "$(shown 'addresses symbol member member->left symbol->note')" \
@@ -35,7 +37,7 @@ same "pieces" "$(shown 'by_value pair')" 'pair={left=61, right=63}'
 same "as people read them" "$(shown 'readable phase flag text p=packet->port packet->next->port')" \
 	"phase=BROKEN flag=true text=\"tab\\t\" p=8080 port=(fault)
 phase=3 flag=false text=NULL p=(fault) port=(fault)
-phase=IDLE flag=false text=\"$(printf %256s | tr ' ' x)\"... p=(fault) port=(fault)
+phase=IDLE flag=false text=\"$(printf %256s '' | tr ' ' x)\"... p=(fault) port=(fault)
 phase=IDLE flag=false text=-EPROBE_DEFER p=(fault) port=(fault)"
 same "pointers" "$(shown 'readable packet')" "packet=0x$sample
 packet=NULL
@@ -61,16 +63,12 @@ fails "--where that the kernel refuses" 4 'refused the filter' trace -a 'readabl
 has "--json" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" | sed -n '2p;5p')" \
 	'"values":{"port":null,"phase":3,"text":"NULL"},"faults":["port"],"truncated":[]}
 {"kind":"summary","hits":4,"lost":0,"missed":0}'
-stack=$(trace --stack -a arithmetic -- sh -c "$RUN")
-same "--stack" "$(echo "$stack" | sed -n 's/^	\([a-z_]*\) at .*\/\([a-z]*\.c\):.*/\1 \2/p' | head -n 4)" 'arithmetic module.c
-computes module.c
-run module.c
-param_attr_store params.c'
-has "--stack, through inlined callers" "$stack" 'new_sync_write at fs/read_write.c:'
+same "--stack in a module" "$(trace --stack -a arithmetic -- sh -c "$RUN" | sed -n 's/^	\([a-z_]*\) at .* (\([a-z]*\).*/\1 \2/p' | head -n 2)" 'arithmetic inlined
+computes computes'
 
 # The tracer is stopped while the hits come, so a small buffer cannot hold them.
 said=$(trace --buffer 16 -a 'flood number' -- sh -c 'kill -STOP $PPID; echo 5000 >/sys/module/workload/parameters/run; kill -CONT $PPID' 2>&1 >/tmp/hits)
 lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
 same "lost hits are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0)) $(tail -n 1 /tmp/hits | values)" '5000 1 number=4999'
 same "no hit is lost or out of order otherwise" \
-	"$(trace -a 'flood number' -- sh -c 'echo 5000 >/sys/module/workload/parameters/run' | cut -d= -f2 | cksum)" "$(seq 0 4999 | cksum)"
+	"$(trace -a 'flood number' -- sh -c 'echo 5000 >/sys/module/workload/parameters/run' | cut -d= -f2 | md5sum)" "$(seq 0 4999 | md5sum)"

@@ -26,7 +26,7 @@ echo 'p:other/kept vfs_write' >>$T/kprobe_events
 echo 1 >$T/events/other/enable
 write 1
 echo 0 >$T/tracing_on
-theirs=$(cat $T/trace $T/events/other/enable $T/set_event_pid $T/trace_clock | cksum)
+theirs=$(cat $T/trace $T/events/other/enable $T/set_event_pid $T/trace_clock | md5sum)
 
 hit=$(px -q --trace -a "$WRITE file->f_path.dentry->d_name.name" -- dd if=/dev/zero of=/tmp/known bs=1234 count=1 status=none)
 same "a hit" "$(echo "$hit" | sed 's/^[0-9]*\.[0-9]\{6\} dd\/[0-9]* /TIME TASK /; s/\.c:[0-9]* /.c:LINE /')" \
@@ -87,7 +87,15 @@ same "and clears a killed one" "$(leftovers)" ''
 # Naming a function makes the kernel call this, within the handler of another probe.
 has "missed probes are counted" "$(px --trace -a 'vfs_write *pos' -a sprint_symbol -- dd if=/dev/zero of=/tmp/known count=1 status=none 2>&1)" \
 	'missed (hit within another probe'
+for point in vfs_write vfs_write%return; do
+	same "--stack at $point" "$(px -q --trace --stack -a $point -- sh -c 'echo >/dev/null' | awk '/^\t/ { sub(/:.*/, "", $3); print $1, $3, $4 == "(inlined)" }' | grep -v '^__')" \
+		'vfs_write fs/read_write.c 0
+ksys_write fs/read_write.c 0
+do_syscall_x64 arch/x86/entry/common.c 1
+do_syscall_64 arch/x86/entry/common.c 0
+entry_SYSCALL_64_after_hwframe arch/x86/entry/entry_64.S 0'
+done
 same "without an index" "$(probedex -q --trace -a 'vfs_write size=%dx:u64' -- dd if=/dev/zero of=/tmp/known bs=99 count=1 status=none | values)" 'size=99'
 same "a symbol's address under KASLR" "$(px -q --trace -a 'vfs_write ((char*)linux_banner):x' -- sh -c 'echo >/dev/null' | values)" \
 	"linux_banner=0x$(awk '$3 == "linux_banner" { print $1 }' /proc/kallsyms)"
-same "others' events and buffer are as they were" "$(cat $T/trace $T/events/other/enable $T/set_event_pid $T/trace_clock | cksum)" "$theirs"
+same "others' events and buffer are as they were" "$(cat $T/trace $T/events/other/enable $T/set_event_pid $T/trace_clock | md5sum)" "$theirs"
