@@ -1,5 +1,6 @@
 # `make` builds build/probedex and build/probedex-index. It honours CC, CFLAGS,
 # CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
+# The targets for installing and packaging are in scripts/package/rules.mk.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -78,5 +79,6 @@ tidy/%: $(BUILD)/schema.sql.inc FORCE
 clean:
 	rm -rf $(BUILD)
 
+include scripts/package/rules.mk
 -include $(wildcard tests/*/rules.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -12,7 +12,7 @@ export TOP BUILD FIXTURES
 export PROBEDEX_TEST_CACHE=${PROBEDEX_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/probedex-kernels}
 
 # No test sees this machine's kernel: one that wants a /sys makes its own.
-export PROBEDEX_SYSROOT=/nonexistent
+export PROBEDEX_SYSROOT=$BATS_SUITE_TMPDIR/no-root
 
 # Nor its user's indexes, nor a server of debug files.
 export XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/no-cache
@@ -73,4 +73,9 @@ refuses() {
 	assert_contains "$stderr" "$2"
 	assert_equal "$status" "$1"
 	assert_equal "$output" ""
+}
+
+# recipe PAGE NAME: the block of a page of docs/ that is marked with that name.
+recipe() {
+	sed -n "/^<!-- recipe: $2 -->\$/,/^\`\`\`\$/p" "$TOP/docs/$1" | sed '1,2d;$d' | grep .
 }

@@ -25,6 +25,7 @@ void reader_leave(struct reader *reader)
 static int keep_attribute(Dwarf_Attribute *found, void *data)
 {
 	struct attributes *attributes = data;
+	/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a present attribute has been set */
 	unsigned slot = attribute_slot(found->code);
 
 	if (slot--) {

@@ -32,7 +32,7 @@ assert_printable() {
 
 @test "a missing index" {
 	is_rejected 'cannot open the index'
-	refuses 3 'needs an index' probedex -V vfs_read
+	refuses 3 'give one with -i' probedex -V vfs_read
 }
 
 @test "a cut index" {

@@ -172,7 +172,7 @@ load fixture
 	refuses 2 --max-probes query --max-probes 0 -D tick
 	refuses 2 --missing query --missing=guess -D tick
 	refuses 2 -j probedex-index -j 0 -o out.db "$VMLINUX"
-	refuses 2 -o probedex-index "$VMLINUX"
+	refuses 2 -o probedex-index -o '' "$VMLINUX"
 }
 
 @test "one bad definition leaves stdout empty" {

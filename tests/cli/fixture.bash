@@ -4,6 +4,7 @@
 load ../helpers
 
 SOURCE=$FIXTURES/kernel
+RELEASE=6.12.0-fixture
 UNITS=(init.c fs/open.c net/open.c lib/fsopen.c)
 CODE_FLAGS=("${FIXTURE_FLAGS[@]}" -O2 -mno-red-zone -mcmodel=kernel -fcf-protection=none)
 
@@ -127,3 +128,31 @@ capped() (
 	fi
 	exec timeout 5 "$@"
 )
+
+# write_note FILE ELF: the build id, as the kernel shows it.
+write_note() {
+	mkdir -p "${1%/*}"
+	printf %b '\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0' "$(build_id "$2" | sed 's/../\\x&/g')" >"$1"
+}
+
+# load_module NAME ELF
+load_module() {
+	write_note "sys/module/$1/notes/.note.gnu.build-id" "$2"
+	echo live >"sys/module/$1/initstate"
+}
+
+# boot_mock ELF: makes the working directory the root of a machine that runs this kernel.
+boot_mock() {
+	export PROBEDEX_SYSROOT=$PWD XDG_CACHE_HOME=$PWD/cache
+	write_note sys/kernel/notes "$1"
+	mkdir -p proc/sys/kernel
+	echo "$RELEASE" >proc/sys/kernel/osrelease
+}
+
+# build_released_module OUTPUT NAME [RELEASE]: one that says which kernel it is for.
+build_released_module() {
+	printf '__attribute__((section(".modinfo"), used)) static const char magic[] = "vermagic=%s SMP";\n' \
+		"${3:-$RELEASE}" >"$BATS_TEST_TMPDIR/modinfo.c"
+	mkdir -p "$(dirname "$1")"
+	build_module "$1" "$2" "$BATS_TEST_TMPDIR/modinfo.c"
+}

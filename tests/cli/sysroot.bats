@@ -4,18 +4,6 @@
 
 load fixture
 
-# write_note FILE ELF: the build id, as the kernel shows it.
-write_note() {
-	mkdir -p "${1%/*}"
-	printf %b '\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0' "$(build_id "$2" | sed 's/../\\x&/g')" >"$1"
-}
-
-# load_module NAME ELF
-load_module() {
-	write_note "sys/module/$1/notes/.note.gnu.build-id" "$2"
-	echo live >"sys/module/$1/initstate"
-}
-
 # The fixture's symbols, moved as KASLR would.
 write_kallsyms() {
 	mkdir -p proc
@@ -54,6 +42,23 @@ setup() {
 	refuses 1 nosuch query -a vfs_read -a 'vfs_write x=@nosuch'
 	says probe:vfs_read query -n vfs_read
 	assert_events
+}
+
+@test "--add-from adds all of a file or none, and names a bad line" {
+	printf '\xef\xbb\xbf# saved\r\n\r\n  tick  \r\nvfs_read count # why' >good
+	printf 'clobber\n\nnosuch\n' >bad
+	refuses 1 'bad:3: no function nosuch' query --add-from good --add-from bad
+	refuses 1 'has no definition' query --add-from /dev/null
+	refuses 1 'cannot open absent' query --add-from absent
+	assert_events
+	query --add-from - -a clobber <good
+	assert_events "$(query -D tick -D 'vfs_read count' -D clobber)"
+}
+
+@test "--json tells what was added, is there and was deleted" {
+	prints 'probe tick+0' eval "query --json tick | jq -r '.kind + \" \" + .place'"
+	prints '["event","probe","tick","tick@init.c",[]]' eval "query --json -l | jq -c '[.kind, .group, .event, .point, .fields]'"
+	prints '{"kind":"deleted","group":"probe","event":"tick"}' query --json -d tick
 }
 
 @test "a taken name is refused, or numbered with -f" {

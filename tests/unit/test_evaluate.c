@@ -227,7 +227,7 @@ static void branches(void **state)
 	expect("[7]", LIT(7), WITH(SKIP, 3), OP(NEG));
 	expect("r1+24", WITH(BREGX, 1), LIT(3), OP(SWAP), WITH(PLUS_UCONST, 8), OP(SWAP), LIT(1),
 	       OP(MINUS), OP(DUP), WITH(BRA, 2), OP(DROP), VALUE);
-	expect("none", LIT(7), WITH(BREGX, 1), WITH(BRA, 4), OP(NEG), VALUE);
+	expect("none", LIT(7), WITH(BREGX, 1), WITH(BRA, 4), OP(NEG));
 	expect("none", LIT(7), WITH(SKIP, 9));
 	expect("none", LIT(7), WITH(SKIP, 1));
 }

@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# bash completion for probedex and probedex-index. Names come from the index.
+
+# _probedex_offer TYPED WORD...: those that start with what is typed. They are data, and are not expanded.
+_probedex_offer() {
+	local word
+	for word in "${@:2}"; do
+		[[ $word != "$1"* || $word =~ [^[:alnum:]_\$-] ]] || COMPREPLY+=("$word")
+	done
+}
+
+_probedex_options() {
+	local -a options
+	mapfile -t options < <("$1" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)
+	_probedex_offer "$2" "${options[@]}"
+}
+
+# A definition so far: its point, or else its last argument. Within quotes bash replaces all of it.
+_probedex_definition() {
+	local text=$1 head=${1%"${1##*[ =]}"} point name
+	local -a names
+	if [[ $text != *' '* ]]; then
+		mapfile -t names < <("${ask[@]}" --complete "function=${text#"$head"}" 2>/dev/null)
+	else
+		point=${text%% *}
+		# shellcheck disable=SC2016
+		mapfile -t names < <("${ask[@]}" -V "$point" 2>/dev/null | awk -F'\t' 'NF == 4 { print $4 }' | sort -u && printf '%s\n' '$params' '$vars')
+	fi
+	_probedex_offer "${text#"$head"}" "${names[@]}"
+	[[ $2 == quoted ]] || return 0
+	for name in "${!COMPREPLY[@]}"; do
+		COMPREPLY[name]=$head${COMPREPLY[name]}
+	done
+	# bash would close the quote after a single match.
+	((${#COMPREPLY[@]} != 1)) || COMPREPLY+=("${COMPREPLY[0]} ")
+}
+
+_probedex() {
+	local typed=$2 previous=$3 i value
+	local -a ask=("$1" -q) names
+	COMPREPLY=()
+	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		value=$((i + 1))
+		[[ ${COMP_WORDS[value]:-} != = ]] || value=$((i + 2))
+		case ${COMP_WORDS[i]} in
+		--)
+			((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$typed")
+			return 0
+			;;
+		--trace) ask+=(--trace) ;;
+		-i | --index | -m | --module)
+			((value >= COMP_CWORD)) || ask+=("${COMP_WORDS[i]}" "${COMP_WORDS[value]/#\~/$HOME}")
+			;;
+		esac
+	done
+	[[ $typed == *' '* ]] || for i in "${!ask[@]}"; do [[ ${ask[i]} != --trace ]] || unset 'ask[i]'; done
+	case $previous in
+	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from) compopt -o default 2>/dev/null ;;
+	-m | --module)
+		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
+		_probedex_offer '' "${names[@]}"
+		compopt -o default 2>/dev/null
+		;;
+	--missing) _probedex_offer "$typed" fill skip error ;;
+	-d | --del)
+		mapfile -t names < <("$1" -q -l 2>/dev/null | sed -n 's/^  probe:\([^ ]*\) .*/\1/p' | sort -u)
+		_probedex_offer "$typed" "${names[@]}"
+		;;
+	--sql | --where | --filter | --pid | --count | --duration | --buffer | --max-probes | -P | --probe) ;;
+	*)
+		if [[ $typed == -* ]]; then
+			_probedex_options "$1" "$typed"
+		elif [[ ${COMP_WORDS[COMP_CWORD]} == [\'\"]* ]]; then
+			_probedex_definition "$typed" quoted
+		elif [[ $typed ]]; then
+			_probedex_definition "$typed" bare
+		fi
+		;;
+	esac
+	return 0
+}
+
+_probedex_index() {
+	COMPREPLY=()
+	[[ $2 != -* ]] || _probedex_options "$1" "$2"
+}
+
+complete -F _probedex probedex
+complete -o default -F _probedex_index probedex-index

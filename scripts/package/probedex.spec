@@ -1,0 +1,60 @@
+Name:           probedex
+Version:        %{probedex_version}
+Release:        1%{?dist}
+Summary:        Probe and trace the kernel by function, line and variable
+License:        MIT
+Source0:        probedex-%{version}.tar.gz
+BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebuginfod)
+BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
+BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent)
+BuildRequires:  pkgconfig(libtracefs) >= 1.6
+
+%description
+probedex speaks the language of perf probe, and answers from a small index of the
+kernel's debug information instead of its debug package.
+
+%package indexer
+Summary:        Make the indexes that probedex answers from
+Requires:       probedex = %{version}-%{release}
+
+%description indexer
+probedex-index reads the DWARF of a kernel build into one SQLite file, and
+probedex-package makes a package of that file.
+
+%package kernel-hook
+Summary:        Index each kernel for probedex as it is installed
+BuildArch:      noarch
+Requires:       probedex-indexer
+
+%description kernel-hook
+This hook indexes a new kernel if its debug files are installed, and removes the
+index with the kernel.
+
+%prep
+%setup -q
+
+%build
+make %{?_smp_mflags} CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}"
+
+%install
+make install CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" PREFIX=%{_prefix} DESTDIR=%{buildroot}
+install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/install.d/95-probedex.install
+
+%files
+%license LICENSE
+%doc README.md docs/*.md
+%{_bindir}/probedex
+%{_bindir}/probedex-trace
+%{_mandir}/man1/probedex.1*
+%{_mandir}/man1/probedex-trace.1*
+%{_datadir}/bash-completion/completions/probedex
+
+%files indexer
+%{_bindir}/probedex-index
+%{_bindir}/probedex-package
+%{_mandir}/man1/probedex-index.1*
+%{_mandir}/man1/probedex-package.1*
+%{_datadir}/bash-completion/completions/probedex-index
+
+%files kernel-hook
+%{_prefix}/lib/kernel/install.d/95-probedex.install

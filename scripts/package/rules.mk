@@ -1,0 +1,34 @@
+# install and uninstall honour PREFIX and DESTDIR. install-hook adds the kernel install
+# hook, which is optional. deb and rpm leave their packages in $(BUILD)/packages.
+
+PREFIX ?= /usr/local
+SYSCONFDIR ?= /etc
+
+BIN = $(DESTDIR)$(PREFIX)/bin
+MAN = $(DESTDIR)$(PREFIX)/share/man/man1
+COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+DEBIAN_HOOKS = $(DESTDIR)$(SYSCONFDIR)/kernel
+PROGRAMS = probedex probedex-trace probedex-index
+COMMANDS = $(PROGRAMS) probedex-package
+
+.PHONY: install install-hook uninstall uninstall-hook deb rpm
+
+install: all
+	install -D -m 755 -t "$(BIN)" $(PROGRAMS:%=$(BUILD)/%) scripts/package/probedex-package
+	install -D -m 644 -t "$(MAN)" $(COMMANDS:%=docs/man/%.1)
+	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex"
+	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex-index"
+
+install-hook:
+	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postinst.d/probedex"
+	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postrm.d/probedex"
+
+uninstall:
+	rm -f $(COMMANDS:%="$(BIN)/%") $(COMMANDS:%="$(MAN)/%.1")
+	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
+
+uninstall-hook:
+	rm -f "$(DEBIAN_HOOKS)/postinst.d/probedex" "$(DEBIAN_HOOKS)/postrm.d/probedex"
+
+deb rpm:
+	scripts/package/build $@ $(BUILD)/packages
