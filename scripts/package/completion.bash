@@ -56,11 +56,11 @@ _probedex() {
 	done
 	[[ $typed == *' '* ]] || for i in "${!ask[@]}"; do [[ ${ask[i]} != --trace ]] || unset 'ask[i]'; done
 	case $previous in
-	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from) compopt -o default 2>/dev/null ;;
+	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from) compopt -o default 2>/dev/null || true ;;
 	-m | --module)
 		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"
-		compopt -o default 2>/dev/null
+		compopt -o default 2>/dev/null || true
 		;;
 	--missing) _probedex_offer "$typed" fill skip error ;;
 	-d | --del)

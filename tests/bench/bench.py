@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share; and generic, which is run only if named.
+Sections: indexing, lookups, many, cold, share, drain; and generic, which is run only if named.
 """
-import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -34,29 +34,42 @@ def kernel(name="6.12"):
     return Path(output("scripts/fetch-kernel", name).strip())
 
 
-def measure(*command, runs=3):
+def measure(*command, runs=3, check=True):
     """Median seconds and peak MiB."""
     times, peak = [], 0
     for _ in range(runs):
         start = time.perf_counter()
-        subprocess.run(["time", "-f%M", f"-o{WORK}/peak", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        subprocess.run(["time", "-f%M", f"-o{WORK}/peak", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=check)
         times.append(time.perf_counter() - start)
         peak = max(peak, int((WORK / "peak").read_text().split()[-1]) / 1024)
     return statistics.median(times), peak
 
 
-def quick(*command, runs=300, prepare=()):
-    """Median milliseconds of a command that is too short for measure()."""
-    line = " ".join(f"'{word}'" for word in command)
-    output("hyperfine", "-N", "--warmup=2", f"--runs={runs}", *prepare, f"--export-json={WORK}/times", line)
-    return json.loads((WORK / "times").read_text())["results"][0]["median"] * 1000
+def side_by_side(commands, runs=300, prepare=lambda: None):
+    """Median milliseconds of each command. They take turns, so that they share the machine's moods."""
+    times = [[] for _ in commands]
+    silent = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    for _ in range(runs):
+        for own, command in zip(times, commands):
+            words, environment = [str(word) for word in command], dict(os.environ)
+            program = shutil.which(words[0])
+            prepare()
+            start = time.perf_counter()
+            status = os.waitpid(os.posix_spawn(program, words, environment, file_actions=silent), 0)[1]
+            own.append(time.perf_counter() - start)
+            assert status == 0, command
+    return [statistics.median(own) * 1000 for own in times]
+
+
+def quick(*command, **how):
+    return side_by_side([command], **how)[0]
 
 
 def indexing():
     vmlinux, deb = kernel() / "vmlinux", kernel() / "debug.deb"
     rows = {
         "pahole -j2": measure("pahole", "-j2", f"--btf_encode_detached={WORK}/btf", vmlinux),
-        "llvm-gsymutil, 2 threads": measure("llvm-gsymutil", "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
+        "llvm-gsymutil, 2 threads": measure(Path(output("llvm-config", "--bindir").strip()) / "llvm-gsymutil", "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
         "vmlinux -j1": measure("probedex-index", "-j1", "-o", SMALL, vmlinux),
         "vmlinux -j2": measure("probedex-index", "-j2", "-o", SMALL, vmlinux),
         "whole package -j2": measure("probedex-index", "-j2", "-o", WHOLE, kernel() / "debug"),
@@ -82,8 +95,8 @@ def lookups():
     print(f"{'':42}perf ms   default ms (times)   static ms (times)   whole/vmlinux   MiB")
     for question in questions():
         perf = quick("perf", "probe", "-k", kernel() / "vmlinux", *question, runs=3)
-        whole, static = (quick(f"{build}/probedex", "-i", WHOLE, *question) for build in BUILDS.values())
-        small = quick("build/probedex", "-i", SMALL, *question)
+        whole, static, small = side_by_side([("build/probedex", "-i", WHOLE, *question), ("build/static/probedex", "-i", WHOLE, *question),
+                                             ("build/probedex", "-i", SMALL, *question)])
         peak = measure("probedex", "-i", WHOLE, *question, runs=1)[1]
         print(f"{' '.join(question):42}{perf:7.0f} {whole:12.2f} ({perf / whole:4.0f}) {static:12.2f} ({perf / static:4.0f})"
               f" {whole / small:16.2f} {peak:6.1f}")
@@ -93,8 +106,8 @@ def many():
     functions = output("probedex", "-i", SMALL, "-F", "!*.*").split()
     (WORK / "batch").write_text("".join(f"{functions[i * 7919 % len(functions)]} $params\n" for i in range(10000)))
     ask = ("probedex", "-q", "-i", WHOLE, "--max-probes=100000")
-    print(f"10,000 definitions with $params: {10000 / measure(*ask, '--batch', WORK / 'batch')[0]:.0f} a second")
-    for definition in "list_del", "tcp_* $params", "[a-c]*_init $params":
+    print(f"10,000 definitions with $params: {10000 / measure(*ask, '--batch', WORK / 'batch', runs=5, check=False)[0]:.0f} a second")
+    for definition in "list_del", "tcp_* $params", "acpi_* $params":
         events = {line.split()[0] for line in output(*ask, "-D", definition).splitlines()}
         sites = len(output(*ask, "-D", definition).splitlines())
         print(f"{definition}: {len(events)} events, {sites} sites, {quick(*ask, '-D', definition, runs=10):.1f} ms")
@@ -102,7 +115,11 @@ def many():
 
 def cold():
     question = ("build/static/probedex", "-i", WHOLE, *QUESTIONS[0])
-    evict = ("--prepare", f"dd if={WHOLE} iflag=nocache count=0")
+    file = os.open(WHOLE, os.O_RDONLY)
+
+    def evict():
+        os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED)
+
     os.sync()
     print(f"with the index out of the page cache: {quick(*question, runs=20, prepare=evict):.1f} ms")
     # A shell's count of bytes read takes in its finished children's.
@@ -111,7 +128,15 @@ def cold():
 
 
 def share():
-    print("parameters of inline instances, at their entry:", output("build/tests/bench/share", SMALL), sep="\n", end="")
+    for mode in (), ("--trace",):
+        print("parameters of inline instances, at their entry", *mode)
+        print(output("build/tests/bench/share", SMALL, *mode), end="")
+
+
+def drain():
+    subprocess.run(["tests/guest/build-module", kernel(), WORK], env={**os.environ, "DRIVER": "traced"}, check=True)
+    output("probedex-index", "-o", WORK / "workload.db", WORK / "workload.ko")
+    print(output("tests/guest/boot", kernel(), "tests/bench/drain.sh", "build/static/probedex", WORK / "workload.db", WORK / "workload.ko"), end="")
 
 
 def generic():
@@ -119,8 +144,9 @@ def generic():
     for directory, path in (kernel() / "debug", WHOLE), (debug, index):
         size = sum(file.stat().st_size for file in directory.rglob("*") if file.is_file() and not file.is_symlink())
         seconds, peak = measure("probedex-index", "-j2", "-o", path, directory, runs=1)
-        print(f"{size / 1e9:.1f} GB: {seconds:.0f} s, {seconds / size * 1e9:.1f} s a GB, {peak:.0f} MiB, index {path.stat().st_size / 1e6:.0f} MB,"
-              f" lookup {quick('probedex', '-i', path, *QUESTIONS[0]):.2f} ms")
+        print(f"{size / 1e9:.1f} GB: {seconds:.0f} s, {seconds / size * 1e9:.1f} s a GB, {peak:.0f} MiB, index {path.stat().st_size / 1e6:.0f} MB",
+              flush=True)
+    print("a lookup in each: %.2f ms, %.2f ms" % tuple(side_by_side([("probedex", "-i", path, *QUESTIONS[0]) for path in (WHOLE, index)])))
 
 
 def main(names):
@@ -129,11 +155,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, generic:
+    for section in indexing, lookups, many, cold, share, drain, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain"])

@@ -151,8 +151,8 @@ boot_mock() {
 
 # build_released_module OUTPUT NAME [RELEASE]: one that says which kernel it is for.
 build_released_module() {
-	printf '__attribute__((section(".modinfo"), used)) static const char magic[] = "vermagic=%s SMP";\n' \
-		"${3:-$RELEASE}" >"$BATS_TEST_TMPDIR/modinfo.c"
+	printf '__attribute__((section(".modinfo"), used)) static const char magic[] = "name=%s\\0vermagic=%s SMP";\n' \
+		"$(basename "$1" .ko)" "${3:-$RELEASE}" >"$BATS_TEST_TMPDIR/modinfo.c"
 	mkdir -p "$(dirname "$1")"
 	build_module "$1" "$2" "$BATS_TEST_TMPDIR/modinfo.c"
 }

@@ -72,7 +72,7 @@ END
 		$'file\tstruct file*\tparameter\nflags\tint\tparameter\nfolded\tint\tlocal'
 	selects "SELECT expression FROM variable_locations WHERE name = 'jiffies'" "addr 0x$(address_of jiffies)"
 	selects "SELECT l.expression FROM variables v JOIN variable_locations l USING (subprogram_id, scope, position)
-		WHERE v.function = 'vfs_write' AND v.name = 'flags'" reg4
+		WHERE v.function = 'vfs_write' AND v.name = 'flags' LIMIT 1" reg4
 }
 
 @test "an equality uses the index, and gives what a scan gives" {
