@@ -118,8 +118,8 @@ acceptance() {
 @test "6.12: the examples of the recipes and the README print what they show" {
 	ln -s "$(kernel_index 6.12)" index
 	cat "$TOP/README.md" "$TOP/docs/recipes.md" >pages
-	"$BATS_TEST_DIRNAME/recipes.py" script pages >script
-	"$BATS_TEST_DIRNAME/boot" "$(kernel_dir 6.12)" script "$STATIC_BUILD/probedex" index >printed
+	"$BATS_TEST_DIRNAME/recipes.py" script pages >examples
+	"$BATS_TEST_DIRNAME/boot" "$(kernel_dir 6.12)" examples "$STATIC_BUILD/probedex" index >printed
 	run -0 "$BATS_TEST_DIRNAME/recipes.py" judge pages <printed
 	assert_equal "$output" '6 examples are right'
 }

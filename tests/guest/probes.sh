@@ -15,8 +15,8 @@ function='vfs_write count name=file->f_path.dentry->d_name.name:string'
 same "add" "$(px "$function" 2>&1)" "Added new event:
   probe:vfs_write      (on vfs_write with count name=file->f_path.dentry->d_name.name:string)"
 same "add writes the lines of -D" "$(events)" "$(px -D "$function" | sed 's/+0 / /')"
-px -q -a 'vfs_write%return $retval' -a 'open=do_sys_openat2 filename:ustring jiffies init_uts_ns.name.sysname:string'
-px -q -a 'inline=file_ppos name=file->f_path.dentry->d_name.name:string'
+px -q -a 'vfs_write%return $retval' -a 'open=do_sys_openat2 filename:ustring jiffies_64 init_uts_ns.name.sysname:string'
+px -q -a 'inline=new_sync_write name=filp->f_path.dentry->d_name.name:string'
 lines=$(px -q -L ksys_write | awk 'NR > 1 && $1 > 1 { print $1 }')
 for line in $lines; do
 	px -q "ksys_write:$line count" 2>/dev/null && last=$line

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The packages and their recipes. Nothing is installed on this machine: each goes under a root of its own.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2153,SC2154
 
 load ../cli/fixture
 
