@@ -15,7 +15,7 @@ struct sheet {
 static void put_fact(const struct sheet *sheet, const char *name, const char *text,
 		     json_object *value)
 {
-	char *key = arena_printf(sheet->arena, "%s%s", name, sheet->object ? "" : ":");
+	char *key = arena_join(sheet->arena, name, sheet->object ? "" : ":");
 
 	if (!sheet->object) {
 		print_line(sheet->out, "%-18s%s", key, text);

@@ -8,9 +8,7 @@ enum { MAX_FILE_SIZE = 256 << 20 };
 
 char *kernel_read(const struct kernel *kernel, const char *path, struct arena *arena)
 {
-	return (char *)file_read(arena_printf(arena, "%s%s", kernel->root, path), MAX_FILE_SIZE,
-				 arena)
-		.at;
+	return (char *)file_read(arena_join(arena, kernel->root, path), MAX_FILE_SIZE, arena).at;
 }
 
 static const char *id_text(struct arena *arena, struct bytes id)
@@ -44,8 +42,7 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	const char *path = is_vmlinux(module) ? "/sys/kernel/notes"
 					      : module_file(arena, object->name, "notes/",
 							    ".note.gnu.build-id");
-	struct bytes running =
-		system_build_id(arena_printf(arena, "%s%s", kernel->root, path), arena);
+	struct bytes running = system_build_id(arena_join(arena, kernel->root, path), arena);
 
 	if (running.size && bytes_equal(running, object->build_id))
 		return MODULE_MATCHES;

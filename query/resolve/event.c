@@ -29,7 +29,7 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 	else if (point->kind == POINT_LINE && point->function && point->number)
 		suffix = arena_printf(arena, "_L%" PRIu64, point->number);
 	if (strlen(stem) + strlen(suffix) <= MAX_EVENT_NAME)
-		return arena_printf(arena, "%s%s", stem, suffix);
+		return arena_join(arena, stem, suffix);
 
 	/* The hash keeps apart long names that start alike. */
 	return arena_printf(arena, "%.*s_%08" PRIx32 "%s",

@@ -34,7 +34,7 @@ static const char *register_text(struct lowering *lowering, uint64_t number)
 	if (!name)
 		return refuse(lowering, "is in a register that a kprobe cannot read");
 	if (!lowering->site->on_return)
-		return arena_printf(query->arena, "%%%s", name);
+		return arena_join(query->arena, "%", name);
 	if (!(query->capabilities & CAN_ARG_N_ON_RETURN))
 		return refuse(lowering, "is gone when the function has returned, and this kernel "
 					"keeps no arguments for a return probe");
@@ -118,8 +118,13 @@ static bool finish(struct lowering *lowering, const char *text, const char *type
 
 static bool finish_number(struct lowering *lowering, const char *text, struct showing showing)
 {
+	const char *bits = showing.bits == 64	? "64"
+			   : showing.bits == 32 ? "32"
+			   : showing.bits == 16 ? "16"
+						: "8";
+
 	return finish(lowering, text,
-		      arena_printf(lowering->query->arena, "%c%u", showing.letter, showing.bits),
+		      arena_join(lowering->query->arena, (char[]){ showing.letter, '\0' }, bits),
 		      showing.bits / 8);
 }
 

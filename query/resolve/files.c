@@ -69,8 +69,7 @@ static bool no_such_file(struct query *query, const char *given, const string_ve
 
 	suggestions_offer_names(&near, query, 1U << NAMED_FILE);
 	for (unsigned i = 0; i < near.count; i++)
-		near.best[i].text =
-			arena_printf(query->arena, "%s%s", directory, near.best[i].text);
+		near.best[i].text = arena_join(query->arena, directory, near.best[i].text);
 	return fail(query->error, ERROR_NOT_FOUND, "no source file %s in this build%s", given,
 		    suggestions_text(&near, "; it may not be configured in"));
 }

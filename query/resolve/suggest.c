@@ -55,7 +55,7 @@ void suggestions_offer(struct suggestions *suggestions, const char *prefix, cons
 	else if (edits > most || edits >= length)
 		return;
 
-	const char *text = arena_printf(suggestions->arena, "%s%s", prefix, name);
+	const char *text = arena_join(suggestions->arena, prefix, name);
 	unsigned at = 0;
 
 	for (; at < suggestions->count && suggestions->best[at].distance <= edits; at++)

@@ -165,11 +165,12 @@ const char *type_spelling(struct query *query, struct typed typed)
 			store_type(typed.store, depth < MAX_TYPE_DEPTH ? typed.type : 0);
 
 		if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
-			suffix = arena_printf(query->arena, "%s%s",
-					      type->kind == TYPE_POINTER ? "*" : "[]", suffix);
+			suffix = arena_join(query->arena, type->kind == TYPE_POINTER ? "*" : "[]",
+					    suffix);
 		else if (type->kind == TYPE_TAG)
-			name = arena_printf(query->arena, "%s %s", keyword_of(type->encoding),
-					    type->name);
+			name = arena_join(query->arena,
+					  arena_join(query->arena, keyword_of(type->encoding), " "),
+					  type->name);
 		else if (type->kind >= TYPE_STRUCT && type->kind <= TYPE_ENUM)
 			name = arena_printf(query->arena, "%s (anonymous)", keyword_of(type->kind));
 		else if (type->kind == TYPE_FUNCTION)
@@ -182,7 +183,7 @@ const char *type_spelling(struct query *query, struct typed typed)
 	}
 	while (typed.stars--)
 		suffix = arena_printf(query->arena, "%s*", suffix);
-	return *suffix ? arena_printf(query->arena, "%s%s", name, suffix) : name;
+	return *suffix ? arena_join(query->arena, name, suffix) : name;
 }
 
 struct search {

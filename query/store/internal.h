@@ -32,6 +32,9 @@ struct store {
 	VEC(struct cache_slot) cache; /* by key */
 	struct cached_block *recent[STREAM_END];
 
+	/* A function is looked up, and then again to see whether its symbol is unique. */
+	struct name_walk last_name;
+
 	bool failed;
 	struct error failure;
 };

@@ -126,11 +126,13 @@ bool store_walk_next(struct name_walk *walk)
 
 struct name store_name(struct store *store, const char *text, struct arena *arena)
 {
-	struct name_walk walk;
+	struct name_walk *walk = &store->last_name;
 
-	walk.store = store;
-	walk.prefix = text;
-	if (seek(&walk) && text_is(walk.at.text, text))
-		return name_decode(&walk.at, arena);
-	return (struct name){ .text = text };
+	if (!walk->started || !text_is(walk->at.text, text)) {
+		walk->store = store;
+		walk->prefix = text;
+		walk->started = seek(walk);
+	}
+	return walk->started && text_is(walk->at.text, text) ? name_decode(&walk->at, arena)
+							     : (struct name){ .text = text };
 }

@@ -260,8 +260,7 @@ const struct label *store_label(const struct module *module, uint64_t address)
 			const char *prefix = symbol_prefix(symbol->flags),
 				   *name = store_name_text(store, symbol->name_number);
 
-			symbol->name =
-				*prefix ? arena_printf(&store->arena, "%s%s", prefix, name) : name;
+			symbol->name = *prefix ? arena_join(&store->arena, prefix, name) : name;
 		}
 	}
 	return label;

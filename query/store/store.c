@@ -224,6 +224,7 @@ void store_forget(struct store *store)
 	arena_init_large(&store->arena);
 	store->cache = (__typeof__(store->cache)){ 0 };
 	memset(store->recent, 0, sizeof(store->recent));
+	store->last_name.started = false;
 	store->held = 0;
 }
 

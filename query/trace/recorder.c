@@ -126,7 +126,7 @@ static bool make_instance(struct recorder *recorder, const struct tracefs *trace
 
 	/* Left to itself, the library would mount tracefs and print its own complaints. */
 	tracefs_set_tracing_dir(
-		arena_printf(query->arena, "%s%s", recorder->kernel->root, tracefs->directory));
+		arena_join(query->arena, recorder->kernel->root, tracefs->directory));
 	tracefs_set_loglevel(TEP_LOG_NONE);
 	recorder->instance = tracefs_instance_create(recorder->name);
 	if (!recorder->instance)

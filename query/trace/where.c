@@ -196,7 +196,7 @@ static bool filter_watch(struct query *query, const struct where *where, struct 
 		filter = arena_printf(query->arena, "%s%s%s%s %s %s ", filter, own.before,
 				      own.field, own.suffix, own.operator, own.operand);
 	}
-	watch->filter = arena_printf(query->arena, "%s%s", filter, where->after);
+	watch->filter = arena_join(query->arena, filter, where->after);
 	return true;
 }
 

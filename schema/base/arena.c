@@ -94,6 +94,15 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length)
 	return copy;
 }
 
+char *arena_join(struct arena *arena, const char *first, const char *second)
+{
+	size_t length = strlen(first), more = strlen(second) + 1;
+	char *text = arena_alloc(arena, length + more);
+
+	memcpy(mempcpy(text, first, length), second, more);
+	return text;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	char small[256];

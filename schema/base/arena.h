@@ -41,6 +41,7 @@ void *arena_copy(struct arena *arena, const void *data, size_t size);
 
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
+char *arena_join(struct arena *arena, const char *first, const char *second);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 
 /* An array. All zeros is the empty one. Growing it moves its elements. */
