@@ -200,7 +200,10 @@ bool command_add(struct session *session)
 		return false;
 
 	CLEANUP(tracefs_close) struct tracefs tracefs = { .fd = -1 };
+	const char *silent = events_why_silent(session, &events);
 
+	if (silent)
+		query_warn(query, "%s", silent);
 	if (!query_intact(query) ||
 	    !tracefs_open(&tracefs, &session->kernel, !options->dry_run, query->arena,
 			  query->error) ||

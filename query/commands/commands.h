@@ -55,6 +55,9 @@ bool session_resolve_all(struct session *session, event_vec *events);
 /* Fails unless each loaded module that the answer involves is the build that was indexed. */
 bool session_matches_modules(struct session *session);
 
+/* Why the kernel would take these events and never fire them, or NULL. */
+const char *events_why_silent(struct session *session, const event_vec *events);
+
 /* As lines for kprobe_events, or as JSON. */
 void events_print(struct session *session, FILE *out, const event_vec *events);
 

@@ -149,6 +149,23 @@ bool events_claim_names(struct session *session, const struct tracefs *tracefs, 
 	return true;
 }
 
+const char *events_why_silent(struct session *session, const event_vec *events)
+{
+	/* The ftrace site may follow an instruction that marks the entry. */
+	enum { LAST_FTRACE_OFFSET = 4 };
+	struct query *query = &session->query;
+	bool at_entry = false;
+
+	vec_each (event, events)
+		vec_each (probe, &event->probes)
+			at_entry |= !probe->site.module ||
+				    address_symbol(probe->site.module, probe->site.at.address, NULL)
+						    .offset <= LAST_FTRACE_OFFSET;
+	return kernel_why_silent(&session->kernel,
+				 at_entry && query->capabilities & CAN_PROBE_FTRACE_SITE,
+				 query->arena);
+}
+
 void events_print(struct session *session, FILE *out, const event_vec *events)
 {
 	struct query *query = &session->query;

@@ -126,6 +126,36 @@ static bool find_indexes(struct session *session, struct bytes module_id)
 		     "the new index of %s cannot be used; name it with -i", options->vmlinux));
 }
 
+static bool add_named(struct session *session)
+{
+	vec_each (path, &session->options->indexes)
+		if (!add_store(&session->query, store_open(*path, session->query.error)))
+			return false;
+	return true;
+}
+
+/* With -k, those of -i are either that kernel's or go with it. */
+static bool open_indexes(struct session *session, struct bytes module_id)
+{
+	const struct options *options = session->options;
+	struct query *query = &session->query;
+
+	if (!add_named(session))
+		return false;
+	if (options->indexes.count && !options->vmlinux)
+		return true;
+	if (query_vmlinux(query)) {
+		struct bytes id = image_build_id(options->vmlinux, query->arena, query->error);
+
+		return id.size && (bytes_equal(id, query_vmlinux(query)->object.build_id) ||
+				   fail(query->error, ERROR_WRONG_KERNEL,
+					"%s is of another build than %s; give one of them",
+					store_path(query->stores.at[0]), options->vmlinux));
+	}
+	session_close(session);
+	return find_indexes(session, module_id) && add_named(session);
+}
+
 bool session_open(struct session *session)
 {
 	const struct options *options = session->options;
@@ -136,11 +166,8 @@ bool session_open(struct session *session)
 					 : (struct bytes){ 0 };
 
 	query->capabilities = CAN_ALL;
-	if ((!options->indexes.count || options->vmlinux) && !find_indexes(session, module_id))
+	if (!open_indexes(session, module_id))
 		return false;
-	vec_each (path, &options->indexes)
-		if (!add_store(query, store_open(*path, query->error)))
-			return false;
 	if (!query->stores.count)
 		return true;
 	query->arch = store_arch(query->stores.at[0]);

@@ -1,7 +1,6 @@
 /* --trace: adds the probes, prints their hits, and takes everything away again. */
 #include <errno.h>
 #include <inttypes.h>
-#include <time.h>
 
 #include "query/commands/commands.h"
 #include "query/output/json.h"
@@ -9,10 +8,11 @@
 #include "query/trace/drain.h"
 #include "schema/base/text.h"
 
-enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
+/* A younger record may not be written whole yet, or have its stack. */
+enum { SETTLING_NANOSECONDS = 2000000 };
 
-/* A record younger than the first may not be written whole yet, or have its stack. */
-enum { SETTLING = 2 * MILLISECOND, IDLE_MILLISECONDS = 20, BUSY_RECORDS = 1024 };
+/* After a round with few records, the next waits. */
+enum { IDLE_MILLISECONDS = 20, BUSY_RECORDS = 1024 };
 
 struct trace {
 	struct session *session;
@@ -23,15 +23,8 @@ struct trace {
 	struct console console;
 	struct child child;
 	struct drain drain;
+	bool cut_short; /* we have told the program to end */
 };
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
 
 static bool plan(struct trace *trace)
 {
@@ -45,6 +38,11 @@ static bool plan(struct trace *trace)
 	    !watches_plan(query, &events, trace->options->where, &trace->watches) ||
 	    (live && !session_matches_modules(session)))
 		return false;
+
+	const char *silent = live ? events_why_silent(session, &events) : NULL;
+
+	if (silent)
+		return fail(query->error, ERROR_KERNEL, "%s", silent);
 	recorder_name(&trace->recorder);
 	vec_each (watch, &trace->watches)
 		needs_layout |= watch->capture.needs_layout;
@@ -80,20 +78,34 @@ static bool subjects_ended(struct trace *trace)
 	return trace->options->pids.count;
 }
 
+/* The kernel is relieved at once, however long the hits then take to print. */
+static void stop(void *context)
+{
+	struct trace *trace = context;
+
+	recorder_stop(&trace->recorder);
+	if (trace->cut_short || trace->console.interrupt || !trace->child.running ||
+	    child_ended(&trace->child))
+		return;
+	trace->cut_short = true;
+	kill(trace->child.pid, SIGTERM);
+}
+
 static void watch_hits(struct trace *trace)
 {
 	struct query *query = &trace->session->query;
 	struct reader *reader = &trace->recorder.reader;
 	struct drain *drain = &trace->drain;
-	uint64_t end =
-		trace->options->nanoseconds ? now() + trace->options->nanoseconds : UINT64_MAX;
+	uint64_t end = trace->options->nanoseconds ? reader_clock() + trace->options->nanoseconds
+						   : UINT64_MAX;
 	bool ended = false, warned = false;
 
+	if (trace->options->nanoseconds)
+		console_set_alarm(&trace->console, trace->options->nanoseconds, stop, trace);
 	while (!ended) {
 		void *mark = arena_mark(drain->scratch);
-		uint64_t time = now();
-		bool busy = drain_until(drain, time - SETTLING < end ? time - SETTLING : end) >=
-			    BUSY_RECORDS;
+		uint64_t time = reader_clock(), settled = time - SETTLING_NANOSECONDS;
+		bool busy = drain_until(drain, settled < end ? settled : end) >= BUSY_RECORDS;
 
 		if (reader->overrun && !warned)
 			query_warn(query, "hits are being lost; the count comes at the end");
@@ -108,7 +120,7 @@ static void watch_hits(struct trace *trace)
 			trace->console.interrupt || trace->console.failure || subjects_ended(trace);
 		arena_rewind(drain->scratch, mark);
 	}
-	recorder_stop(&trace->recorder);
+	stop(trace);
 	drain_until(drain, end);
 }
 
@@ -193,7 +205,7 @@ static bool record(struct trace *trace)
 		    errno == ETIMEDOUT ? "nothing reads the output" : strerror(errno));
 }
 
-/* A program that is still running gets the signal that ended the trace, or else SIGTERM. */
+/* A program that is still running gets the signal that ended the trace. */
 static int run(struct trace *trace)
 {
 	struct session *session = trace->session;
@@ -206,15 +218,11 @@ static int run(struct trace *trace)
 		status = report_error(session, &error);
 	console_close(&trace->console);
 
-	bool cut_short = !console->interrupt && !child_ended(&trace->child) && trace->child.running;
-
-	child_finish(&trace->child, cut_short		     ? SIGTERM
-				    : console->from_terminal ? 0
-							     : console->interrupt);
+	child_finish(&trace->child, console->from_terminal ? 0 : console->interrupt);
 	if (trace->child.released && !trace->child.running)
 		return trace->child.status;
 	return status || !trace->child.released ||
-			       (cut_short && trace->child.status == 128 + SIGTERM)
+			       (trace->cut_short && trace->child.status == 128 + SIGTERM)
 		       ? status
 		       : trace->child.status;
 }

@@ -62,6 +62,21 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	return MODULE_DIFFERS;
 }
 
+const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace, struct arena *arena)
+{
+	const char *kprobes = kernel_read(kernel, "/sys/kernel/debug/kprobes/enabled", arena);
+	const char *ftrace = through_ftrace
+				     ? kernel_read(kernel, "/proc/sys/kernel/ftrace_enabled", arena)
+				     : NULL;
+
+	if (kprobes && *kprobes == '0')
+		return "kprobes are switched off, so no probe fires; run: echo 1 "
+		       ">/sys/kernel/debug/kprobes/enabled";
+	return ftrace && *ftrace == '0' ? "ftrace is switched off, so no probe at a function's "
+					  "entry fires; run: sysctl kernel.ftrace_enabled=1"
+					: NULL;
+}
+
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena)
 {
 	struct error ignored;

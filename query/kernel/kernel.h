@@ -20,6 +20,10 @@ enum module_state { MODULE_ABSENT, MODULE_MATCHES, MODULE_DIFFERS };
 enum module_state kernel_compare(const struct kernel *kernel, const struct module *module,
 				 struct arena *arena, struct error *error);
 
+/* Why probes would never fire, or NULL. Those at a function's entry may go through ftrace. */
+const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace,
+			      struct arena *arena);
+
 /* For struct query. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 

@@ -312,9 +312,10 @@ static bool is_taken(const struct event *event, const char *name)
 static const char *natural_name(struct arena *arena, const struct argument *argument,
 				uint32_t position, bool traced)
 {
-	const char *name = argument->kind == ARGUMENT_VARIABLE		 ? argument->base
-			   : traced && argument->kind == ARGUMENT_RETVAL ? "retval"
-									 : NULL;
+	const char *name = argument->kind == ARGUMENT_VARIABLE ? argument->base : NULL;
+
+	if (traced && (argument->kind == ARGUMENT_RETVAL || text_is(argument->text, "$comm")))
+		name = argument->base + 1;
 
 	vec_each (step, &argument->steps)
 		if (step->kind == STEP_MEMBER || step->kind == STEP_ARROW)

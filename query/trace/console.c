@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 /* How long a reader may stall once the end has been asked for. */
@@ -13,7 +14,8 @@ enum { PATIENCE_MILLISECONDS = 1000 };
 
 bool console_open(struct console *console, struct error *error)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGQUIT, SIGPIPE, SIGCHLD };
+	static const int taken[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
+				     SIGALRM, SIGXCPU, SIGXFSZ, SIGPIPE, SIGCHLD };
 	struct sigaction hangup;
 	struct stat status;
 	sigset_t set;
@@ -27,7 +29,8 @@ bool console_open(struct console *console, struct error *error)
 		sigaddset(&set, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 
-	*console = (struct console){ .regular = fstat(STDOUT_FILENO, &status) == 0 &&
+	*console = (struct console){ .timer = -1,
+				     .regular = fstat(STDOUT_FILENO, &status) == 0 &&
 						S_ISREG(status.st_mode) };
 	sigprocmask(SIG_BLOCK, &set, &console->before);
 	console->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -42,10 +45,12 @@ static void take_signals(struct console *console)
 	struct signalfd_siginfo info;
 
 	while (read(console->signals, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE)
+		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE ||
+		    info.ssi_signo == SIGXFSZ)
 			continue;
 		console->interrupt = (int)info.ssi_signo;
-		console->from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+		console->from_terminal = info.ssi_code == SI_KERNEL &&
+					 (info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT);
 	}
 }
 
@@ -53,18 +58,36 @@ void console_close(struct console *console)
 {
 	take_signals(console);
 	close(console->signals);
+	if (console->timer >= 0)
+		close(console->timer);
 	fclose(console->out);
 	free(console->text);
 	sigprocmask(SIG_SETMASK, &console->before, NULL);
+}
+
+void console_set_alarm(struct console *console, uint64_t nanoseconds, void (*alarm)(void *context),
+		       void *context)
+{
+	struct itimerspec once = { .it_value = { (time_t)(nanoseconds / 1000000000),
+						 (long)(nanoseconds % 1000000000) } };
+
+	console->alarm = alarm;
+	console->context = context;
+	console->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	timerfd_settime(console->timer, 0, &once, NULL);
 }
 
 /* False if the time ran out. `*writable` is set only if that is among the events. */
 static bool wait_for(struct console *console, short events, int milliseconds, bool *writable)
 {
 	struct pollfd files[] = { { .fd = STDOUT_FILENO, .events = events },
-				  { .fd = console->signals, .events = POLLIN } };
-	int ready = poll(files, 2, milliseconds);
+				  { .fd = console->signals, .events = POLLIN },
+				  { .fd = console->timer, .events = POLLIN } };
+	int ready = poll(files, 3, milliseconds);
+	uint64_t expiries;
 
+	if (files[2].revents && read(console->timer, &expiries, sizeof(expiries)) > 0)
+		console->alarm(console->context);
 	if (files[1].revents)
 		take_signals(console);
 	if (files[0].revents & (POLLERR | POLLHUP | POLLNVAL))

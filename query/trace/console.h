@@ -6,6 +6,7 @@
 #define QUERY_TRACE_CONSOLE_H
 
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "schema/base/error.h"
@@ -19,6 +20,9 @@ struct console {
 
 	sigset_t before; /* the mask */
 	int signals;
+	int timer; /* for the alarm, or -1 */
+	void (*alarm)(void *context);
+	void *context;
 	int interrupt;	    /* the signal that asked for the end, or 0 */
 	bool from_terminal; /* so the whole process group has had it */
 	int failure; /* why output has ended: EPIPE, ETIMEDOUT after an interrupt, or the like */
@@ -28,6 +32,10 @@ bool console_open(struct console *console, struct error *error);
 
 /* Lets signals through again, but for those that it has taken. */
 void console_close(struct console *console);
+
+/* Calls a function after that long, from whichever wait or flush is then under way. */
+void console_set_alarm(struct console *console, uint64_t nanoseconds, void (*alarm)(void *context),
+		       void *context);
 
 /* Returns early for a signal, a child's end or a closed pipe. */
 void console_wait(struct console *console, int milliseconds);

@@ -81,7 +81,8 @@ static bool leaf_number(const void *context, const struct value *value, uint64_t
 	const struct decoder *decoder = context;
 
 	if (value->kind == VALUE_ADDRESS)
-		return symbols_address(decoder->symbols, value->module, value->number, number);
+		return symbols_address(decoder->symbols, value->module, value->number,
+				       decoder->time, number);
 	*number = slot_number(decoder, (uint32_t)low_bits(value->number, RECORDED_BYTE_SHIFT),
 			      (uint32_t)value->number >> RECORDED_BYTE_SHIFT, value->size);
 	return true;
@@ -154,8 +155,9 @@ static struct datum pointer_datum(const struct decoder *decoder, const struct re
 	if (reading->items.count)
 		return chars_datum(decoder, reading->items.at, pointer);
 
-	const struct spot *spot =
-		reading->style == STYLE_SYMBOL ? symbols_spot(decoder->symbols, pointer) : NULL;
+	const struct spot *spot = reading->style == STYLE_SYMBOL
+					  ? symbols_spot(decoder->symbols, pointer, decoder->time)
+					  : NULL;
 
 	if (!spot)
 		return number_datum(DATUM_HEX, pointer);

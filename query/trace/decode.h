@@ -33,6 +33,7 @@ struct datum {
 struct decoder {
 	const struct watch *watch;
 	struct bytes record; /* at least of the watch's size */
+	uint64_t time;
 	struct symbols *symbols;
 	struct arena *arena; /* for the results, which also point into the record */
 };

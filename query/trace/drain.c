@@ -3,7 +3,6 @@
 #include <limits.h>
 
 #include "query/trace/hit.h"
-#include "schema/base/text.h"
 
 enum { FLUSH_EVERY = 256 };
 
@@ -19,11 +18,10 @@ static uint64_t context_of(const struct recorder *recorder, struct bytes record)
 }
 
 /* A module may be loaded, or loaded again, while it is traced. */
-static void follow_module(struct drain *drain, struct watch *watch, uint64_t address)
+static void check_module(struct drain *drain, struct watch *watch, uint64_t address)
 {
 	struct query *query = drain->recorder->query;
 	const struct module *module = watch->probe->site.module;
-	bool moved = watch->address;
 
 	if (address == watch->address || !module || is_vmlinux(module))
 		return;
@@ -32,12 +30,6 @@ static void follow_module(struct drain *drain, struct watch *watch, uint64_t add
 	    MODULE_DIFFERS)
 		query_warn(query, "the values of %s mean nothing: %s", watch->event->name,
 			   query->error->message);
-
-	const struct spot *spot = symbols_spot(drain->symbols, address);
-
-	if (drain->symbols->loaded &&
-	    (moved || !spot || !text_is(spot->module, module->object.name)))
-		symbols_load(drain->symbols);
 }
 
 /*
@@ -67,7 +59,8 @@ static void take_callers(struct drain *drain, struct hit *hit, struct bytes reco
 				continue;
 		}
 		vec_push(drain->scratch, &hit->callers,
-			 (struct caller){ address, symbols_spot(drain->symbols, address - 1) });
+			 (struct caller){ address,
+					  symbols_spot(drain->symbols, address - 1, hit->time) });
 	}
 }
 
@@ -76,9 +69,9 @@ static void show(struct drain *drain, struct cpu_buffer *cpu, struct watch *watc
 	struct recorder *recorder = drain->recorder;
 	struct bytes record = { arena_copy(drain->scratch, cpu->next.data.at, cpu->next.data.size),
 				cpu->next.data.size };
-	struct decoder decoder = { watch, record, drain->symbols, drain->scratch };
+	struct decoder decoder = { watch, record, cpu->next.time, drain->symbols, drain->scratch };
 
-	follow_module(drain, watch, record_number_at(record, recorder->ip_offset, sizeof(long)));
+	check_module(drain, watch, record_number_at(record, recorder->ip_offset, sizeof(long)));
 
 	struct hit hit = { .watch = watch,
 			   .time = cpu->next.time,
@@ -109,6 +102,8 @@ uint64_t drain_until(struct drain *drain, uint64_t time)
 	uint64_t records = 0;
 
 	reader_refill(reader);
+	if (reader_earliest(reader, time))
+		symbols_refresh(drain->symbols, reader_clock);
 	for (struct cpu_buffer *cpu; drain->hits < drain->limit && !drain->console->failure &&
 				     (cpu = reader_earliest(reader, time));
 	     records++) {

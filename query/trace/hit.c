@@ -18,7 +18,7 @@ static void print_escaped(FILE *out, struct bytes text, char quote)
 		uint8_t c = text.at[i];
 		const char *special = c ? strchr(specials, c) : NULL;
 
-		if (special || (c && c == quote))
+		if (special || (c && c == (uint8_t)quote))
 			fprintf(out, "\\%c", special ? letters[special - specials] : quote);
 		else if (c < ' ' || c > '~' || (c == ' ' && !quote))
 			fprintf(out, "\\x%02x", c);

@@ -2,7 +2,16 @@
 
 #include <errno.h>
 #include <kbuffer.h>
+#include <time.h>
 #include <tracefs.h>
+
+uint64_t reader_clock(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
 
 bool reader_open(struct reader *reader, struct tracefs_instance *instance, struct arena *arena,
 		 struct error *error)

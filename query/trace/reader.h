@@ -26,6 +26,9 @@ struct reader {
 	int failure;  /* the errno of a read that failed */
 };
 
+/* The time now, as records have it. */
+uint64_t reader_clock(void);
+
 /* Close it after a failure too. */
 bool reader_open(struct reader *reader, struct tracefs_instance *instance, struct arena *arena,
 		 struct error *error);

@@ -290,6 +290,7 @@ bool recorder_open(struct recorder *recorder, const struct recorder_options *opt
 void recorder_stop(struct recorder *recorder)
 {
 	tracefs_instance_file_write(recorder->instance, "tracing_on", "0");
+	tracefs_instance_file_write(recorder->instance, "events/enable", "0");
 }
 
 static uint64_t number_after(const char *text, const char *label)

@@ -2,6 +2,8 @@
 
 #include <search.h>
 
+#include "schema/base/text.h"
+
 /* Wild values of a function pointer must not fill memory. */
 enum { MOST_KEPT = 1 << 18 };
 
@@ -35,6 +37,24 @@ void symbols_free(struct symbols *symbols)
 	*symbols = (struct symbols){ .query = symbols->query, .kernel = symbols->kernel };
 }
 
+/* NAME SIZE USERS DEPENDENTS STATE ADDRESS [TAINTS], sorted. */
+static string_vec loaded_modules(const struct kernel *kernel, struct arena *arena)
+{
+	char *text = kernel_read(kernel, "/proc/modules", arena);
+	string_vec modules = { 0 };
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *address = strstr(line, " 0x");
+
+		if (address)
+			vec_push(arena, &modules,
+				 arena_printf(arena, "%.*s%.*s", (int)strcspn(line, " "), line,
+					      (int)strcspn(address + 1, " ") + 1, address));
+	}
+	strings_sort_unique(&modules);
+	return modules;
+}
+
 bool symbols_load(struct symbols *symbols)
 {
 	struct query own = *symbols->query;
@@ -43,9 +63,32 @@ bool symbols_load(struct symbols *symbols)
 	arena_init(&symbols->arena);
 	own.arena = &symbols->arena;
 	symbols->loaded = true;
+	symbols->modules = loaded_modules(symbols->kernel, &symbols->arena);
 	if (!layout_read(&symbols->layout, symbols->kernel, &own))
 		symbols_free(symbols);
 	return symbols->loaded;
+}
+
+void symbols_refresh(struct symbols *symbols, uint64_t (*now)(void))
+{
+	if (!symbols->loaded)
+		return;
+
+	void *mark = arena_mark(&symbols->arena);
+	string_vec modules = loaded_modules(symbols->kernel, &symbols->arena);
+	uint64_t unloaded = symbols->unloaded;
+	uint32_t stayed = 0;
+
+	vec_each (module, &modules)
+		stayed += stayed < symbols->modules.count &&
+			  text_is(*module, symbols->modules.at[stayed]);
+	arena_rewind(&symbols->arena, mark);
+	if (stayed < symbols->modules.count)
+		unloaded = now();
+	else if (stayed == modules.count)
+		return;
+	symbols_load(symbols);
+	symbols->unloaded = unloaded;
 }
 
 /* NULL if it is not known, and there is no room for it. */
@@ -76,18 +119,21 @@ static const struct known *look_up(struct symbols *symbols, const struct module 
 	return node ? *node : NULL;
 }
 
-const struct spot *symbols_spot(struct symbols *symbols, uint64_t live)
+const struct spot *symbols_spot(struct symbols *symbols, uint64_t live, uint64_t time)
 {
 	const struct known *known = look_up(symbols, NULL, live);
 
-	return known && !known->absent ? &known->spot : NULL;
+	return known && !known->absent &&
+			       (time > symbols->unloaded || text_is(known->spot.module, "vmlinux"))
+		       ? &known->spot
+		       : NULL;
 }
 
 bool symbols_address(struct symbols *symbols, const struct module *module, uint64_t address,
-		     uint64_t *live)
+		     uint64_t time, uint64_t *live)
 {
 	const struct known *known = look_up(symbols, module, address);
 
 	*live = known ? known->live : 0;
-	return known && !known->absent;
+	return known && !known->absent && (time > symbols->unloaded || is_vmlinux(module));
 }

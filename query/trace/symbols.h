@@ -14,16 +14,23 @@ struct symbols {
 	struct layout layout;
 	void *known; /* a tree for tsearch() */
 	uint32_t kept;
+	string_vec modules; /* each one's name and address */
+	uint64_t unloaded;  /* a time by which a module had gone, or 0 */
 };
 
-/* Also after a module has come or gone. Leaves the reason in the query's error if it fails. */
+/* Leaves the reason in the query's error if it fails. */
 bool symbols_load(struct symbols *symbols);
 void symbols_free(struct symbols *symbols);
 
-/* NULL if nothing is known there. It lasts until the next symbols_load(). */
-const struct spot *symbols_spot(struct symbols *symbols, uint64_t live);
+/* Loads again if a module has come or gone. `now` gives the time. */
+void symbols_refresh(struct symbols *symbols, uint64_t (*now)(void));
 
+/*
+ * These answer for the time of a hit, so not about modules if one has gone since.
+ * A spot is NULL if nothing is known, and lasts until the next refresh.
+ */
+const struct spot *symbols_spot(struct symbols *symbols, uint64_t live, uint64_t time);
 bool symbols_address(struct symbols *symbols, const struct module *module, uint64_t address,
-		     uint64_t *live);
+		     uint64_t time, uint64_t *live);
 
 #endif

@@ -27,9 +27,29 @@ static void plan_readings(struct query *query, struct watch *watch)
 	}
 }
 
+/* A second event, without the strings, counts the hits whose records they make too large. */
+static void add_watch(struct query *query, const struct watch *watch, watch_vec *watches)
+{
+	vec_push(query->arena, watches, *watch);
+	if (watch->filters_text)
+		query_warn(query,
+			   "%s: a hit is lost, uncounted, if the text that --where compares has 4 "
+			   "kB or more",
+			   watch->event->point);
+	else if (watch->capture.unbounded)
+		vec_push(query->arena, watches,
+			 (struct watch){ .event = watch->event,
+					 .probe = watch->probe,
+					 .filter_fields = watch->filter_fields,
+					 .filter = watch->filter,
+					 .counts_only = true });
+}
+
 bool watches_plan(struct query *query, const event_vec *events, const char *where,
 		  watch_vec *watches)
 {
+	watch_vec planned = { 0 };
+
 	vec_each (event, events) {
 		vec_each (probe, &event->probes) {
 			struct watch watch = { .event = event, .probe = probe };
@@ -37,15 +57,14 @@ bool watches_plan(struct query *query, const event_vec *events, const char *wher
 			watch.spot = probe->site.module ? spot_of_site(query, &probe->site)
 							: spot_of_place(query->arena, probe->place);
 			plan_readings(query, &watch);
-			vec_push(query->arena, watches, watch);
-			if (watch.capture.unbounded && !where)
-				vec_push(query->arena, watches,
-					 (struct watch){ .event = event,
-							 .probe = probe,
-							 .counts_only = true });
+			vec_push(query->arena, &planned, watch);
 		}
 	}
-	return !where || where_apply(query, where, watches);
+	if (where && !where_apply(query, where, &planned))
+		return false;
+	vec_each (watch, &planned)
+		add_watch(query, watch, watches);
+	return true;
 }
 
 const char *watch_slot_name(struct arena *arena, uint32_t slot)

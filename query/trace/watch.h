@@ -16,6 +16,7 @@ struct watch {
 	VEC(struct reading) readings; /* for each of the event's columns */
 	string_vec filter_fields;     /* NAME=FETCH:TYPE */
 	const char *filter;	      /* or NULL */
+	bool filters_text;	      /* through a pointer, so of any length */
 	bool counts_only; /* it is hit with the watch before it, whose records may be too large to
 			     keep */
 

@@ -25,6 +25,8 @@ _probedex_definition() {
 		point=${text%% *}
 		# shellcheck disable=SC2016
 		mapfile -t names < <("${ask[@]}" -V "$point" 2>/dev/null | awk -F'\t' 'NF == 4 { print $4 }' | sort -u && printf '%s\n' '$params' '$vars')
+		# shellcheck disable=SC2016
+		[[ $point != *%return ]] || names+=('$retval')
 	fi
 	_probedex_offer "${text#"$head"}" "${names[@]}"
 	[[ $2 == quoted ]] || return 0
@@ -46,9 +48,11 @@ _probedex() {
 		case ${COMP_WORDS[i]} in
 		--)
 			((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$typed")
+			compopt -o default 2>/dev/null || true
 			return 0
 			;;
 		--trace) ask+=(--trace) ;;
+		# -k is left out, since it may build an index.
 		-i | --index | -m | --module)
 			((value >= COMP_CWORD)) || ask+=("${COMP_WORDS[i]}" "${COMP_WORDS[value]/#\~/$HOME}")
 			;;

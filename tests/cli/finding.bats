@@ -107,6 +107,8 @@ teardown() {
 	prints "$output" probedex -k stripped -D 'vfs_read count'
 	assert_equal "$stderr" ''
 	refuses 3 'of another build' probedex -k other tick
+	refuses 3 'of another build' query -k other -D tick
+	prints "$TICK" query -k "$VMLINUX" -D tick
 	refuses 1 'not an ELF file' probedex -k "$SOURCE/init.c" -D tick
 	refuses 1 'cannot open' probedex -k absent -D tick
 	head -c 300 other >cut.elf

@@ -61,6 +61,16 @@ setup() {
 	prints '{"kind":"deleted","group":"probe","event":"tick"}' query --json -d tick
 }
 
+@test "a switch that would silence the probe is warned of, and refuses a trace" {
+	mkdir -p proc/sys/kernel sys/kernel/debug/kprobes
+	echo 0 >sys/kernel/debug/kprobes/enabled
+	says 'kprobes are switched off' query clobber:3
+	refuses 4 'kprobes are switched off' query --trace clobber:3
+	echo 1 >sys/kernel/debug/kprobes/enabled
+	echo 0 >proc/sys/kernel/ftrace_enabled
+	says 'ftrace is switched off' query tick
+}
+
 @test "a taken name is refused, or numbered with -f" {
 	query tick
 	refuses 1 'already exists' query tick

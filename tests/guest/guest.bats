@@ -35,10 +35,14 @@ safety() {
 	passes "$1" safety.sh index other-index hold-event
 }
 
-modules() {
-	ln -s "$(kernel_index "$1" debug)" index
+copy_dummy() {
 	find "$(kernel_dir "$1")/image" -name 'dummy.ko*' -exec cp {} . \;
 	[ -f dummy.ko ] || xz -d dummy.ko.xz
+}
+
+modules() {
+	ln -s "$(kernel_index "$1" debug)" index
+	copy_dummy "$1"
 	"$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" .
 	"$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" rebuilt -Os
 	probedex-index -q -o rebuilt-index rebuilt/workload.ko
@@ -58,7 +62,8 @@ traced() {
 	ln -s "$(kernel_index "$1")" index
 	DRIVER=traced "$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" .
 	probedex-index -q -o workload-index workload.ko
-	passes "$1" traced.sh index workload-index workload.ko
+	copy_dummy "$1"
+	passes "$1" traced.sh index workload-index workload.ko dummy.ko
 }
 
 tracing() {

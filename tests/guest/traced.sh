@@ -48,7 +48,7 @@ same "a struct, one level deep" "$(shown 'readable *packet table' | head -n 2)" 
 packet=(fault) table=[1, -2, 3]'
 same "an explicit type wins" \
 	"$(shown 'readable phase:s flag:u packet->port:x packet->label:u8[2] packet->label[0]:char packet->next->note:string packet->note:string r=%si:s32 $comm' --count 1)" \
-	"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 arg9=\"sh\""
+	"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 comm=\"sh\""
 has "a hit that a long string loses is counted" "$(trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '3 hits, 1 lost'
 same "a site that lacks a value" "$(shown 'any=[ar][re][ia][td]*[ce] flag' | head -n 2)" 'flag=?
 flag=true'
@@ -58,6 +58,9 @@ phase=3 flag=false'
 same "--where, by an error" "$(shown 'readable packet' --where 'packet == -ENOENT && comm == sh')" 'packet=-ENOENT'
 same "--where, in host order" "$(shown 'readable packet->port flag' --where 'port == 8080 && flag == true')" 'port=8080 flag=true'
 same "--where, by text" "$(shown 'readable packet->note' --where 'note ~ "no*"')" 'note="noted"'
+same "--where, by an escape" "$(shown 'readable text' --where 'text == "tab\t"')" 'text="tab\t"'
+same "--where, by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
+has "--where keeps the count of long strings" "$(trace -a 'readable text:string flag' --where 'flag == false' -- sh -c "$RUN" 2>&1)" '2 hits, 1 lost'
 fails "--where that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where '(flag == 1' -- true
 
 has "--json" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" | sed -n '2p;5p')" \
@@ -72,3 +75,8 @@ lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
 same "lost hits are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0)) $(tail -n 1 /tmp/hits | values)" '5000 1 number=4999'
 same "no hit is lost or out of order otherwise" \
 	"$(trace -a 'flood number' -- sh -c 'echo 5000 >/sys/module/workload/parameters/run' | cut -d= -f2 | md5sum)" "$(seq 0 4999 | md5sum)"
+
+# The next module is put where this one was.
+same "a module that replaces another is not taken for it" \
+	"$(px -q --trace -a 'register_netdevice dev->netdev_ops->ndo_start_xmit' -- sh -c 'rmmod workload; sleep 1; insmod dummy.ko numdummies=1; sleep 1' | values)" \
+	'ndo_start_xmit=dummy_xmit'

@@ -66,7 +66,7 @@ kill $sleeper
 wait $tracer
 same "--pid ends with the process" "$? $(cat /tmp/out)" '0 '
 
-for signal in INT TERM HUP; do
+for signal in INT TERM HUP USR1; do
 	start -a "$WRITE" --where 'count == 4321'
 	write 4321
 	kill -$signal $tracer
@@ -95,6 +95,15 @@ do_syscall_x64 arch/x86/entry/common.c 1
 do_syscall_64 arch/x86/entry/common.c 0
 entry_SYSCALL_64_after_hwframe arch/x86/entry/entry_64.S 0'
 done
+same "a glob that starts with a digit" "$(px -q --trace -a 'do_mkdirat name->name' --where 'name ~ "20*"' -- mkdir 2026 /tmp/2026 | values)" 'name="2026"'
+px -q --trace --duration 1 -a "$WRITE" -- dd if=/dev/zero of=/dev/null bs=1 2>/dev/null | {
+	read -r _
+	while pidof dd >/dev/null; do sleep 0.1; done
+	same "--duration ends the program and the probes while the reader stalls" "$(cat $T/instances/*/events/enable)" 0
+}
+sysctl -qw kernel.ftrace_enabled=0
+fails "ftrace switched off" 4 ftrace_enabled px --trace -a "$WRITE" -- true
+sysctl -qw kernel.ftrace_enabled=1
 same "without an index" "$(probedex -q --trace -a 'vfs_write size=%dx:u64' -- dd if=/dev/zero of=/tmp/known bs=99 count=1 status=none | values)" 'size=99'
 same "a symbol's address under KASLR" "$(px -q --trace -a 'vfs_write ((char*)linux_banner):x' -- sh -c 'echo >/dev/null' | values)" \
 	"linux_banner=0x$(awk '$3 == "linux_banner" { print $1 }' /proc/kallsyms)"
