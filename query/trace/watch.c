@@ -6,17 +6,14 @@
 /* Calls of a function that can be under way at once before its returns are missed. */
 enum { MAX_ACTIVE = 512 };
 
-/* Structs and arrays come last, since they can be cut short to fit. */
-static void plan_readings(struct query *query, struct watch *watch)
+static void plan_readings(struct query *query, struct watch *watch, bool bulky)
 {
 	const struct event *event = watch->event;
 
-	vec_make(query->arena, &watch->readings, event->columns.count);
-	for (uint32_t turn = 0; turn < 2 * event->columns.count; turn++) {
-		uint32_t i = turn % event->columns.count;
+	for (uint32_t i = 0; i < event->columns.count; i++) {
 		const struct column *column = &event->columns.at[i];
 
-		if (column->bulky != (turn >= event->columns.count))
+		if (column->bulky != bulky)
 			continue;
 		if (watch->probe->fetches[i] &&
 		    !reading_plan(query, &watch->probe->site, column->argument, &watch->capture,
@@ -56,7 +53,11 @@ bool watches_plan(struct query *query, const event_vec *events, const char *wher
 
 			watch.spot = probe->site.module ? spot_of_site(query, &probe->site)
 							: spot_of_place(query->arena, probe->place);
-			plan_readings(query, &watch);
+			vec_make(query->arena, &watch.readings, event->columns.count);
+
+			/* Structs and arrays come last, since they can be cut short to fit. */
+			plan_readings(query, &watch, false);
+			plan_readings(query, &watch, true);
 			vec_push(query->arena, &planned, watch);
 		}
 	}

@@ -27,6 +27,9 @@ survives() {
 		"$BUILD/tests/fuzz/spoil" bad "$round"
 		survives 3 probedex -i bad -s "$FIXTURES/values" --batch definitions
 		survives 3 probedex -i bad -v --range --externs -V '*'
+		survives 3 probedex -i bad --json --trace -V '*'
+		survives 3 probedex -i bad --trace -n -a 'pointers $vars *node head' --where 'node != NULL'
+		survives 3 probedex -i bad --sql "$(printf 'SELECT * FROM %s;' subprograms inline_instances lines variables variable_locations)"
 		survives 3 probedex -i bad --addr inlines+20 --addr head+0
 	done
 }

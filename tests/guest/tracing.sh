@@ -98,8 +98,12 @@ done
 same "a glob that starts with a digit" "$(px -q --trace -a 'do_mkdirat name->name' --where 'name ~ "20*"' -- mkdir 2026 /tmp/2026 | values)" 'name="2026"'
 px -q --trace --duration 1 -a "$WRITE" -- dd if=/dev/zero of=/dev/null bs=1 2>/dev/null | {
 	read -r _
-	while pidof dd >/dev/null; do sleep 0.1; done
-	same "--duration ends the program and the probes while the reader stalls" "$(cat $T/instances/*/events/enable)" 0
+	for _ in $(seq 100); do
+		running=$(cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(dd) [^Z]')
+		[ "$running" != 0 ] || break
+		sleep 0.2
+	done
+	same "--duration ends the program and the probes while the reader stalls" "$running $(cat $T/instances/*/events/enable)" '0 0'
 }
 sysctl -qw kernel.ftrace_enabled=0
 fails "ftrace switched off" 4 ftrace_enabled px --trace -a "$WRITE" -- true
