@@ -204,6 +204,9 @@ static int scan_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
 {
 	struct scan *scan = (struct scan *)base;
 
+	/* A store that has failed no longer has what the rows were listed from. */
+	if (!query_intact(&scan->query))
+		return SQLITE_CORRUPT;
 	scan->table->columns[column].give(
 		&(struct cell){ &scan->query, &scan->source, &scan->items.at[scan->item], result });
 	return SQLITE_OK;

@@ -101,9 +101,8 @@ uint64_t drain_until(struct drain *drain, uint64_t time)
 	struct reader *reader = &drain->recorder->reader;
 	uint64_t records = 0;
 
+	symbols_refresh(drain->symbols, reader_clock);
 	reader_refill(reader);
-	if (reader_earliest(reader, time))
-		symbols_refresh(drain->symbols, reader_clock);
 	for (struct cpu_buffer *cpu; drain->hits < drain->limit && !drain->console->failure &&
 				     (cpu = reader_earliest(reader, time));
 	     records++) {
