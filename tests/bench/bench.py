@@ -14,7 +14,7 @@ from pathlib import Path
 
 WORK = Path("build/bench")
 SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
-BUILDS = {"default": "build", "static": "build/static"}
+BUILDS = "build", "build/static"
 QUESTIONS = [
     ("-D", "vfs_read file->f_pos count"),
     ("-D", "do_sys_openat2:11 tmp->name:string"),
@@ -90,16 +90,18 @@ def questions():
 
 
 def lookups():
-    for name, build in BUILDS.items():
-        print(f"floor, {name:8}{quick(f'{build}/tests/bench/floor', WHOLE):5.2f} ms")
     print(f"{'':42}perf ms   default ms (times)   static ms (times)   whole/vmlinux   MiB")
+    floors = []
     for question in questions():
-        perf = quick("perf", "probe", "-k", kernel() / "vmlinux", *question, runs=3)
-        whole, static, small = side_by_side([("build/probedex", "-i", WHOLE, *question), ("build/static/probedex", "-i", WHOLE, *question),
-                                             ("build/probedex", "-i", SMALL, *question)])
+        ours = [(f"{build}/probedex", "-i", WHOLE, *question) for build in BUILDS] + [("probedex", "-i", SMALL, *question)]
+        ours += [(f"{build}/tests/bench/floor", WHOLE) for build in BUILDS]
+        rounds = [[quick("perf", "probe", "-k", kernel() / "vmlinux", *question, runs=1), *side_by_side(ours, runs=50)] for _ in range(7)]
+        perf, whole, static, small, *floor = map(statistics.median, zip(*rounds))
+        floors.append(floor)
         peak = measure("probedex", "-i", WHOLE, *question, runs=1)[1]
         print(f"{' '.join(question):42}{perf:7.0f} {whole:12.2f} ({perf / whole:4.0f}) {static:12.2f} ({perf / static:4.0f})"
               f" {whole / small:16.2f} {peak:6.1f}")
+    print("floor: default %.2f ms, static %.2f ms" % tuple(map(statistics.median, zip(*floors))))
 
 
 def many():

@@ -18,7 +18,8 @@ for _ in 1 2 3; do
 	echo 8192 >$T/buffer_size_kb
 	echo 1 >$T/events/probe/enable
 	sh -c "$FLOOD"
-	timeout 10 cat $T/trace_pipe | rate 'cat trace_pipe'
+	{ cat $T/trace_pipe & } | rate 'cat trace_pipe'
+	killall -q cat
 	echo 0 >$T/events/probe/enable
 	probedex -q -d '*'
 done
