@@ -18,8 +18,9 @@ for _ in 1 2 3; do
 	echo 8192 >$T/buffer_size_kb
 	echo 1 >$T/events/probe/enable
 	sh -c "$FLOOD"
-	{ cat $T/trace_pipe & } | rate 'cat trace_pipe'
-	killall -q cat
+	# This reads as coreutils' cat does. busybox's splices, and waits for more than there is.
+	{ dd if=$T/trace_pipe bs=128k 2>/dev/null & } | rate 'trace_pipe'
+	killall -q dd
 	echo 0 >$T/events/probe/enable
 	probedex -q -d '*'
 done
