@@ -4,6 +4,9 @@
 
 enum { MAX_STACK = 64, MAX_STEPS_RUN = 4 * MAX_OPS, MAX_FORKS = 16 };
 
+static const char senseless[] = "has a location expression that makes no sense";
+static const char unfollowed[] = "is computed here with branches that probedex does not follow";
+
 struct machine {
 	struct query *query;
 	const struct site *site;
@@ -85,7 +88,7 @@ static void give_up(struct machine *machine, const char *why)
 
 static void malformed(struct machine *machine)
 {
-	give_up(machine, "has a location expression that makes no sense");
+	give_up(machine, senseless);
 }
 
 static void settle(struct machine *machine, struct place place)
@@ -511,7 +514,7 @@ static struct place run(struct machine *machine, struct bytes expression, struct
 		struct op op = op_decode(&in);
 
 		if (in.bad || ++machine->steps > MAX_STEPS_RUN)
-			return no_place("has a location expression that makes no sense");
+			return no_place(!in.bad && machine->forks ? unfollowed : senseless);
 		if (op.code == OP_BRA) {
 			const struct value *condition = pop(machine);
 
@@ -519,8 +522,7 @@ static struct place run(struct machine *machine, struct bytes expression, struct
 				return run_both(machine, expression, condition,
 						seek(expression, op.number, &machine->steps), in);
 			if (!is_constant(condition))
-				give_up(machine, "is computed here with branches that probedex "
-						 "does not follow");
+				give_up(machine, unfollowed);
 			op.code = !machine->placed && condition->offset ? OP_SKIP : OP_NOP;
 		}
 		if (op.code != OP_SKIP)
@@ -529,7 +531,7 @@ static struct place run(struct machine *machine, struct bytes expression, struct
 			in = seek(expression, op.number, &machine->steps);
 	}
 	if (in.bad || (machine->whole.pieces.count && (machine->placed || machine->depth)))
-		return no_place("has a location expression that makes no sense");
+		return no_place(senseless);
 	machine->whole.kind = PLACE_PIECES;
 	return machine->whole.pieces.count ? machine->whole : piece_so_far(machine);
 }
