@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # For a sanitized build: seeded damage that no checksum catches. ROUNDS makes the run longer.
+# shellcheck disable=SC2016
 
 load ../helpers
 
