@@ -91,16 +91,22 @@ acceptance() {
 @test "6.12: every kind of location gives the workload's value" { values 6.12; }
 @test "6.1: every kind of location gives the workload's value" { values 6.1; }
 @test "6.12: a module, before and after it is loaded" { modules 6.12; }
+# bats test_tags=long
 @test "6.1: a module, before and after it is loaded" { modules 6.1; }
 @test "6.12: changes are all or nothing" { safety 6.12 6.1; }
+# bats test_tags=long
 @test "6.1: changes are all or nothing" { safety 6.1 6.12; }
 @test "6.12: --trace computes and shows the workload's values" { traced 6.12; }
+# bats test_tags=long
 @test "6.1: --trace computes and shows the workload's values" { traced 6.1; }
 @test "6.12: --trace follows its tasks and leaves nothing" { tracing 6.12; }
+# bats test_tags=long
 @test "6.1: --trace follows its tasks and leaves nothing" { tracing 6.1; }
 @test "6.12: the kernel accepts the lines" { acceptance 6.12; }
+# bats test_tags=long
 @test "6.1: the kernel accepts the lines" { acceptance 6.1; }
 
+# bats test_tags=long
 @test "arm64: lines made on another architecture give the right values" {
 	need qemu-system-aarch64
 	index=$(kernel_index 6.12-arm64)
@@ -115,6 +121,7 @@ acceptance() {
 	passes 6.12-arm64 arm64.sh lines
 }
 
+# bats test_tags=long
 @test "arm64: the kernel accepts the lines" {
 	need qemu-system-aarch64
 	acceptance 6.12-arm64

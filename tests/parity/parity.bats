@@ -26,14 +26,17 @@ compare_spoiled() {
 	assert_contains "$output" "answered alike"
 }
 
+# bats test_tags=long
 @test "the comparison notices a wrong register" {
 	compare_spoiled 's/%[a-z0-9]+/%r11/'
 }
 
+# bats test_tags=long
 @test "the comparison notices a moved probe" {
 	compare_spoiled 's/^([^ ]+ [^ ]+\+)/\11/'
 }
 
+# bats test_tags=long
 @test "the comparison notices a missing probe" {
 	compare_spoiled 1d
 }
