@@ -8,7 +8,7 @@
 #include "query/trace/drain.h"
 #include "schema/base/text.h"
 
-/* A younger record may not be written whole yet, or have its stack. */
+/* Records wait this long, since another CPU may still be writing an earlier one. */
 enum { SETTLING_NANOSECONDS = 2000000 };
 
 /* After a round with few records, the next waits. */

@@ -6,6 +6,12 @@
 
 enum { FLUSH_EVERY = 256 };
 
+/*
+ * A stack is a record of its own, and a virtual CPU can stall before it writes
+ * that. It never comes if the trace is stopped in between.
+ */
+enum { STACK_WAIT_NANOSECONDS = 500000000 };
+
 static uint64_t id_of(struct bytes record)
 {
 	return record_number_at(record, 0, sizeof(uint16_t));
@@ -83,6 +89,8 @@ static void show(struct drain *drain, struct cpu_buffer *cpu, struct watch *watc
 			   .wants_stack = recorder->stack_id };
 
 	reader_advance(&recorder->reader, cpu);
+	if (hit.wants_stack)
+		reader_await(&recorder->reader, cpu, hit.time + STACK_WAIT_NANOSECONDS);
 	if (hit.wants_stack && id_of(cpu->next.data) == recorder->stack_id &&
 	    context_of(recorder, cpu->next.data) == context_of(recorder, record))
 		take_callers(drain, &hit, record, cpu->next.data);

@@ -79,6 +79,17 @@ void reader_refill(struct reader *reader)
 		fill(reader, cpu);
 }
 
+void reader_await(struct reader *reader, struct cpu_buffer *cpu, uint64_t until)
+{
+	for (bool late = false; !late && !cpu->next.data.at && !reader->failure;) {
+		/* The clock comes first, so that the last look is after that time. */
+		late = reader_clock() >= until;
+		if (!late)
+			nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+		fill(reader, cpu);
+	}
+}
+
 struct cpu_buffer *reader_earliest(struct reader *reader, uint64_t until)
 {
 	struct cpu_buffer *earliest = NULL;

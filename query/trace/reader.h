@@ -37,6 +37,9 @@ void reader_close(struct reader *reader);
 /* Tries the buffers that were empty again. */
 void reader_refill(struct reader *reader);
 
+/* Waits for a CPU to have a next record, up to that time. */
+void reader_await(struct reader *reader, struct cpu_buffer *cpu, uint64_t until);
+
 /* The CPU whose next record is the earliest, or NULL if none has one up to that time. */
 struct cpu_buffer *reader_earliest(struct reader *reader, uint64_t until);
 

@@ -95,6 +95,8 @@ do_syscall_x64 arch/x86/entry/common.c 1
 do_syscall_64 arch/x86/entry/common.c 0
 entry_SYSCALL_64_after_hwframe arch/x86/entry/entry_64.S 0'
 done
+# The pauses keep the reader at the buffer's end, where a hit can be there before its stack.
+same "every hit has its stack" "$(px -q --trace --stack -a vfs_write -- sh -c 'i=0; while [ $((i += 1)) -le 300 ]; do echo >/dev/null; usleep 1000; done' | grep -c '^.ksys_write ')" 300
 same "a glob that starts with a digit" "$(px -q --trace -a 'do_mkdirat name->name' --where 'name ~ "20*"' -- mkdir 2026 /tmp/2026 | values)" 'name="2026"'
 px -q --trace --duration 1 -a "$WRITE" -- dd if=/dev/zero of=/dev/null bs=1 2>/dev/null | {
 	read -r _
