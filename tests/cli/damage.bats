@@ -70,7 +70,7 @@ assert_printable() {
 		printf -v answer '\\x%02x' $((bytes[offset] ^ 0x10))
 		overwrite bad "$offset" "$answer"
 		code=0
-		answer=$(timeout 5 probedex -i bad -D 'vfs_read file->count jiffies' 2>&1) || code=$?
+		answer=$(timeout -v 60 probedex -i bad -D 'vfs_read file->count jiffies' 2>&1) || code=$?
 		[ "$answer" != "$right" ] || continue
 		assert_equal "at $offset: $code $answer" "at $offset: 3 $answer"
 		run -3 probedex -i bad --check

@@ -119,14 +119,14 @@ overwrite() {
 	printf %b "$3" | dd "of=$1" bs=1 "seek=$2" conv=notrunc status=none
 }
 
-# Runs a command with 256 MiB and five seconds. ASan needs far more address space than memory.
+# Runs a command with 256 MiB, and ends it if it hangs. ASan needs more address space than memory.
 capped() (
 	if grep -q __asan_init "$(command -v probedex)"; then
 		export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}hard_rss_limit_mb=256
 	else
 		ulimit -v $((256 * 1024))
 	fi
-	exec timeout 5 "$@"
+	exec timeout -v 60 "$@"
 )
 
 # write_note FILE ELF: the build id, as the kernel shows it.

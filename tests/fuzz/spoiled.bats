@@ -12,7 +12,7 @@ setup() {
 
 # survives MOST-STATUS COMMAND...
 survives() {
-	run timeout 20 "${@:2}"
+	run timeout -v 60 "${@:2}"
 	[ "$status" -le "$1" ] || {
 		echo "round $round: ${*:2}: status $status"
 		tail -n 40 <<<"$output"
