@@ -45,10 +45,9 @@ kernel_dir() {
 }
 
 # Prints the path of that kernel's index, which is made once for a run of bats.
-# The second argument is what to index: vmlinux, or debug for the whole package.
 kernel_index() {
-	local index=$BATS_SUITE_TMPDIR/$1-${2:-vmlinux}.db
-	[ -f "$index" ] || probedex-index -q -o "$index" "$(kernel_dir "$1")/${2:-vmlinux}" >&2
+	local index=$BATS_SUITE_TMPDIR/$1.db
+	[ -f "$index" ] || probedex-index -q -o "$index" "$(kernel_dir "$1")/vmlinux" >&2
 	echo "$index"
 }
 

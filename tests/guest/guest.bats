@@ -40,8 +40,9 @@ copy_dummy() {
 	[ -f dummy.ko ] || xz -d dummy.ko.xz
 }
 
+# modules KERNEL INPUT...: the inputs are indexed, and must have vmlinux and dummy.ko.
 modules() {
-	ln -s "$(kernel_index "$1" debug)" index
+	probedex-index -q -o index "${@:2}"
 	copy_dummy "$1"
 	"$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" .
 	"$BATS_TEST_DIRNAME/build-module" "$(kernel_dir "$1")" rebuilt -Os
@@ -87,12 +88,17 @@ acceptance() {
 }
 
 @test "6.12: function, line, inline and return probes" { probes 6.12; }
+# bats test_tags=long
 @test "6.1: function, line, inline and return probes" { probes 6.1; }
 @test "6.12: every kind of location gives the workload's value" { values 6.12; }
 @test "6.1: every kind of location gives the workload's value" { values 6.1; }
-@test "6.12: a module, before and after it is loaded" { modules 6.12; }
+@test "6.12: a module, before and after it is loaded" {
+	modules 6.12 "$(kernel_dir 6.12)/vmlinux" "$(find "$(kernel_dir 6.12)/debug" -name dummy.ko)"
+}
 # bats test_tags=long
-@test "6.1: a module, before and after it is loaded" { modules 6.1; }
+@test "6.1: a module of the whole package, before and after it is loaded" {
+	modules 6.1 "$(kernel_dir 6.1)/debug"
+}
 @test "6.12: changes are all or nothing" { safety 6.12 6.1; }
 # bats test_tags=long
 @test "6.1: changes are all or nothing" { safety 6.1 6.12; }

@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2016
-# Modules from the whole package's index, before and after they are loaded. The
+# Modules from the kernel's index, before and after they are loaded. The
 # workload is dummy.ko making its one device.
 . ./checks.sh
 

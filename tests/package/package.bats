@@ -137,6 +137,7 @@ debug_package() {
 	says 'is not indexed' "$ROOT/etc/kernel/postinst.d/probedex" "$RELEASE"
 }
 
+# bats test_tags=long
 @test "a guest with only the kernel's, the query tool's and the index's packages needs no -i" {
 	need qemu-system-x86_64
 	kernel=$(kernel_dir 6.12)

@@ -32,6 +32,7 @@ load ../helpers
 		"p:probe/arp_rcv arp_rcv+0 pkt_type=+$byte(%r2):b3@$((8 - bit - 3))/8 len=+$((len + 3))(%r2):u8 jiffies=@_stext+$((16#$jiffies - 16#$stext)):x64"
 }
 
+# bats test_tags=long
 @test "a real kernel's index is the same for another number of threads, and passes --check" {
 	probedex-index -q -j7 -o "$BATS_TEST_TMPDIR/index" "$(kernel_dir 6.1)/vmlinux"
 	cmp "$BATS_TEST_TMPDIR/index" "$(kernel_index 6.1)"
