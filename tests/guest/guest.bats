@@ -91,6 +91,7 @@ acceptance() {
 # bats test_tags=long
 @test "6.1: function, line, inline and return probes" { probes 6.1; }
 @test "6.12: every kind of location gives the workload's value" { values 6.12; }
+# bats test_tags=long
 @test "6.1: every kind of location gives the workload's value" { values 6.1; }
 @test "6.12: a module, before and after it is loaded" {
 	modules 6.12 "$(kernel_dir 6.12)/vmlinux" "$(find "$(kernel_dir 6.12)/debug" -name dummy.ko)"

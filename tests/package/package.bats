@@ -60,6 +60,7 @@ debug_package() {
 	assert_equal "$(find "a root" ! -type d)" ''
 }
 
+# bats test_tags=long
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
