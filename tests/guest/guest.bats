@@ -97,6 +97,10 @@ acceptance() {
 	modules 6.12 "$(kernel_dir 6.12)/vmlinux" "$(find "$(kernel_dir 6.12)/debug" -name dummy.ko)"
 }
 # bats test_tags=long
+@test "6.12: a module of the whole package, before and after it is loaded" {
+	modules 6.12 "$(kernel_dir 6.12)/debug"
+}
+# bats test_tags=long
 @test "6.1: a module of the whole package, before and after it is loaded" {
 	modules 6.1 "$(kernel_dir 6.1)/debug"
 }
