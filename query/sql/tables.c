@@ -328,26 +328,11 @@ static void list_locations(const struct source *source, struct arena *arena, ite
 	}
 }
 
-#define TEXT(name, give)                       \
-	{                                      \
-		name, "TEXT", give, BY_NOTHING \
-	}
-#define NUMBER(name, give)                        \
-	{                                         \
-		name, "INTEGER", give, BY_NOTHING \
-	}
-#define FUNCTION(name, give)                    \
-	{                                       \
-		name, "TEXT", give, BY_FUNCTION \
-	}
-#define MODULE                                      \
-	{                                           \
-		"module", "TEXT", module, BY_MODULE \
-	}
-#define SUBPROGRAM_ID                                                       \
-	{                                                                   \
-		"subprogram_id", "INTEGER", subprogram_id, BY_SUBPROGRAM_ID \
-	}
+#define TEXT(name, give) { name, "TEXT", give, BY_NOTHING }
+#define NUMBER(name, give) { name, "INTEGER", give, BY_NOTHING }
+#define FUNCTION(name, give) { name, "TEXT", give, BY_FUNCTION }
+#define MODULE { "module", "TEXT", module, BY_MODULE }
+#define SUBPROGRAM_ID { "subprogram_id", "INTEGER", subprogram_id, BY_SUBPROGRAM_ID }
 
 const struct table *table_numbered(size_t number)
 {

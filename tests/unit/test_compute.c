@@ -5,14 +5,8 @@
 #include "schema/type.h"
 #include "tests/unit/sample.h"
 
-#define OP(name)                  \
-	{                         \
-		.code = OP_##name \
-	}
-#define WITH(name, operand)                            \
-	{                                              \
-		.code = OP_##name, .number = (operand) \
-	}
+#define OP(name) { .code = OP_##name }
+#define WITH(name, operand) { .code = OP_##name, .number = (operand) }
 #define A WITH(BREGX, 0)
 #define B WITH(BREGX, 1)
 #define TO(size, encoding) WITH(CONVERT, (size) << VALUE_TYPE_SHIFT | ENCODING_##encoding)

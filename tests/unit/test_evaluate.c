@@ -5,22 +5,11 @@
 
 #include "query/resolve/operand.h"
 
-#define OP(name)                  \
-	{                         \
-		.code = OP_##name \
-	}
-#define WITH(name, n)                            \
-	{                                        \
-		.code = OP_##name, .number = (n) \
-	}
-#define AT(name, n, o)                                          \
-	{                                                       \
-		.code = OP_##name, .number = (n), .offset = (o) \
-	}
-#define DATA(name, text)                                                                \
-	{                                                                               \
-		.code = OP_##name, .data = {(const uint8_t *)(text), sizeof(text) - 1 } \
-	}
+#define OP(name) { .code = OP_##name }
+#define WITH(name, n) { .code = OP_##name, .number = (n) }
+#define AT(name, n, o) { .code = OP_##name, .number = (n), .offset = (o) }
+#define DATA(name, text) \
+	{ .code = OP_##name, .data = { (const uint8_t *)(text), sizeof(text) - 1 } }
 #define LIT(n) AT(CONSTS, 0, n)
 #define VALUE OP(STACK_VALUE)
 #define OPS(...) ((const struct op[]){ __VA_ARGS__, { 0 } })
