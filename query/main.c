@@ -26,6 +26,7 @@ static int answer(struct session *session)
 	CLEANUP(answer_drop) struct answer held;
 
 	answer_begin(&held);
+	session->answer = &held;
 	session->out = held.out;
 	return session_conclude(session, commands[session->options->command](session), &held)
 		       ? 0

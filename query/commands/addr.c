@@ -2,30 +2,47 @@
 #include "query/commands/commands.h"
 #include "query/kernel/layout.h"
 #include "query/output/objects.h"
+#include "query/resolve/frames.h"
 #include "schema/base/text.h"
+
+#define BLANKS " \t\r\n"
+
+/* The word after "[", in "[MODULE]" or "[MODULE BUILD-ID]". NULL if there is none. */
+static const char *module_tag(struct arena *arena, const char *text)
+{
+	const char *open = strchr(text, '[');
+
+	return open && identifier_length(open + 1)
+		       ? arena_strndup(arena, open + 1, strcspn(open + 1, "]" BLANKS))
+		       : NULL;
+}
 
 /* A link-time address, an offset into a module's .text, or an oops's NAME+0xOFFSET[/0xSIZE]. */
 static bool linked_spot(struct session *session, char *text, const char *given, struct spot *spot)
 {
 	struct query *query = &session->query;
-	const char *name = strchr(text, '+') ? strsep(&text, "+") : NULL;
+	struct printed_frame frame = { .symbol = strchr(text, '+') ? strsep(&text, "+") : NULL,
+				       .module = module_tag(query->arena, given) };
 	const struct module *module;
-	uint64_t number, start = 0;
 
-	if (!parse_number(name ? strsep(&text, "/") : text, 16, &number))
+	if (!parse_number(frame.symbol ? strsep(&text, "/") : text, 16, &frame.offset) ||
+	    (frame.symbol && text && !parse_number(text, 16, &frame.size)))
 		return fail(query->error, ERROR_SYNTAX,
 			    "'%s' is not a hexadecimal address or SYMBOL+OFFSET", given);
-	if (!session_needs_index(session) || !query_named_module(query, &module))
+	if (!session_needs_index(session))
+		return false;
+	if (frame.symbol)
+		return frame_spot(query, &frame, spot);
+	if (!query_named_module(query, &module))
 		return false;
 	if (!module)
 		module = store_module(query->stores.at[0], 0);
-	if (!name && is_vmlinux(module))
-		start = -module->object.base;
-	else if (!address_of_symbol(query, module, name ? name : ".text", &start))
-		return false;
-	if (is_vmlinux(module) || object_section(&module->object, start) ==
-					  object_section(&module->object, start + number))
-		*spot = spot_of_address(query, module, start + number);
+	if (!is_vmlinux(module))
+		return frame_spot(
+			query,
+			&(struct printed_frame){ ".text", module->object.name, frame.offset, 0 },
+			spot);
+	*spot = spot_of_address(query, module, frame.offset - module->object.base);
 	return true;
 }
 
@@ -40,7 +57,7 @@ bool command_addr(struct session *session)
 		return false;
 	vec_each (subject, &options->subjects) {
 		const char *start = subject->text + strspn(subject->text, " \t");
-		char *text = arena_strndup(query->arena, start, strcspn(start, " \t\r\n"));
+		char *text = arena_strndup(query->arena, start, strcspn(start, "[" BLANKS));
 		struct spot spot = { 0 };
 		uint64_t live;
 

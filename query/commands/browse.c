@@ -1,4 +1,4 @@
-/* -V, -L and -F: what there is to probe. */
+/* -V and -L: what there is to probe. */
 #include "query/commands/commands.h"
 #include "query/output/objects.h"
 #include "query/resolve/address.h"
@@ -11,9 +11,6 @@
 #define NO_LINKER_NOISE                                                                            \
 	"!(__ksymtab_*|__kcrctab_*|__kstrtab*|__crc_*|__pcpu_scope_*|__pcpu_unique_*|__UNIQUE_ID_" \
 	"*|__addressable_*|__initcall_*|_kbl_addr_*|_eil_addr_*)"
-
-/* perf probe's default, too. */
-#define NO_INTERNALS "!_*"
 
 static const struct offer *offer_named(const offer_vec *offers, const char *name)
 {
@@ -95,7 +92,7 @@ bool command_vars(struct session *session)
 		if (definition.arguments.count)
 			return fail(query->error, ERROR_USAGE,
 				    "-V takes a point without arguments");
-		if (!point_sites(query, &definition.point, true, &sites))
+		if (!point_sites(query, &definition.point, FOR_LISTING, &sites))
 			return false;
 		if (!options->json)
 			print_line(session->out, "Available variables at %s",
@@ -104,22 +101,6 @@ bool command_vars(struct session *session)
 			list_site(session, site, filter);
 	}
 	return true;
-}
-
-/* A function's listing runs on from its last statement to the brace that closes it. */
-static uint32_t function_end(const struct source_text *source, uint32_t last_statement,
-			     uint32_t base)
-{
-	enum { LONGEST_TAIL = 200 };
-
-	for (uint32_t line = last_statement;
-	     line && line <= source->lines.count && line - last_statement < LONGEST_TAIL; line++) {
-		const char *text = source->lines.at[line - 1];
-
-		if (*text == '}' || (line == base && (strchr(text, '}') || ends_with(text, ");"))))
-			return line;
-	}
-	return last_statement;
 }
 
 static bool list_lines(struct session *session, const struct line_scope *scope,
@@ -151,7 +132,7 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 			   "with -s",
 			   source.path);
 	if (scope->function && range->last == UINT32_MAX)
-		listing.last = function_end(&source, last_probeable, scope->base);
+		listing.last = source_function_end(&source, last_probeable, scope->base);
 	if (!last_probeable && (listing.first > source.lines.count || listing.last < listing.first))
 		return false;
 	(session->options->json ? print_line_objects : print_source)(session->out, &listing);
@@ -197,76 +178,9 @@ bool command_lines(struct session *session)
 		/* Asking for the first line's sites gives the reason. */
 		query->warnings.count = 0;
 		range.point.kind = POINT_LINE;
-		return point_sites(query, &range.point, false, &sites) &&
+		return point_sites(query, &range.point, FOR_HITS, &sites) &&
 		       fail(query->error, ERROR_NOT_FOUND, "no line of %s takes a probe",
 			    subject->text);
-	}
-	return true;
-}
-
-static bool is_probeable_function(const struct module *module, const u64_vec *symbols,
-				  const char *name)
-{
-	vec_each (ref, symbols) {
-		const struct label *label = store_label(module, ref_number(*ref));
-
-		if (!label || address_refusal(module, label->address))
-			continue;
-		vec_each (symbol, &label->symbols)
-			if (symbol->flags & SYMBOL_TYPED && text_is(symbol->name, name))
-				return true;
-	}
-	return false;
-}
-
-static void print_function(struct session *session, const struct module *module, const char *name)
-{
-	if (!session->options->json) {
-		print_line(session->out, "%s", name);
-		return;
-	}
-
-	json_object *object = json_begin("function");
-
-	json_put_text(object, "name", name);
-	json_put_text(object, "module", module->object.name);
-	json_print(session->out, object);
-}
-
-bool command_funcs(struct session *session)
-{
-	const struct options *options = session->options;
-	struct query *query = &session->query;
-	const char *pattern =
-		options->subjects.count ? options->subjects.at->text : options->filter;
-	const struct module *module;
-
-	if (options->subjects.count && options->filter)
-		pattern = arena_printf(query->arena, "(%s)&(%s)", pattern, options->filter);
-
-	const struct filter *filter =
-		filter_parse(pattern ? pattern : NO_INTERNALS, query->arena, query->error);
-
-	if (!filter || !session_needs_index(session) || !query_named_module(query, &module))
-		return false;
-	if (!module && !(module = query_vmlinux(query)))
-		module = store_module(query->stores.at[0], 0);
-	if (!options->query.module && !is_vmlinux(module) &&
-	    store_build(module->store)->objects > 1)
-		return fail(query->error, ERROR_AMBIGUOUS,
-			    "the index has several modules and no kernel; choose one with -m");
-
-	for (struct name_walk walk = { .store = module->store,
-				       .prefix = filter_prefix(filter, query->arena) };
-	     store_walk_next(&walk);) {
-		if (!(walk.at.kinds & 1U << NAMED_CODE) || !filter_matches(filter, walk.at.text))
-			continue;
-
-		struct name name = name_decode(&walk.at, query->arena);
-		u64_vec symbols = refs_within(&name.refs[NAMED_CODE], module);
-
-		if (is_probeable_function(module, &symbols, name.text))
-			print_function(session, module, name.text);
 	}
 	return true;
 }

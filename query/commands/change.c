@@ -146,6 +146,19 @@ static void take_back(struct session *session, const struct tracefs *tracefs,
 	session->query.notes.count = 0;
 }
 
+static bool check_events(struct query *query, const struct tracefs *tracefs,
+			 const event_vec *events)
+{
+	const char *readme = tracefs_read(tracefs, "README");
+
+	vec_each (event, events)
+		vec_each (probe, &event->probes)
+			if (!probe_check(readme, event_line(query->arena, event, probe),
+					 probe != event->probes.at, query->error))
+				return false;
+	return true;
+}
+
 static bool write_events(struct session *session, const struct tracefs *tracefs,
 			 const event_vec *events, const sigset_t *blocked_before)
 {
@@ -207,7 +220,7 @@ bool command_add(struct session *session)
 	if (!query_intact(query) ||
 	    !tracefs_open(&tracefs, &session->kernel, !options->dry_run, query->arena,
 			  query->error) ||
-	    !find_doomed(session, &tracefs, &doomed))
+	    !check_events(query, &tracefs, &events) || !find_doomed(session, &tracefs, &doomed))
 		return false;
 
 	__attribute__((unused)) CLEANUP(release_signals) sigset_t before = hold_signals();

@@ -12,7 +12,8 @@ struct session {
 	const struct options *options;
 	struct kernel kernel;
 	struct query query;
-	FILE *out;		       /* reaches standard output only if the command succeeds */
+	struct answer *answer;
+	FILE *out; /* of that answer, which reaches standard output only if the command succeeds */
 	const struct subject *subject; /* the line of a file that messages are about, or NULL */
 	const char *why_no_index;
 };
@@ -45,6 +46,9 @@ void answer_drop(struct answer *answer);
 
 /* Reports the warnings, and prints the answer if it is `ok` and the indexes were sound. */
 bool session_conclude(struct session *session, bool ok, struct answer *answer);
+
+/* Lets out what a long answer has so far, if that is much and the indexes are sound. */
+bool session_stream(struct session *session);
 
 /* Parses and resolves one definition. Without an index, it asks kallsyms. */
 bool session_resolve(struct session *session, const struct subject *subject, event_vec *events);

@@ -42,8 +42,8 @@ static bool resolve_by_kallsyms(struct session *session, const struct definition
 {
 	struct query *query = &session->query;
 	const struct probe_point *point = &definition->point;
-	const char *module =
-		query->options->module ? module_name(query->arena, query->options->module) : NULL;
+	const char *typed = point->module ? point->module : query->options->module;
+	const char *module = typed ? module_name(query->arena, typed) : NULL;
 	struct kallsyms kallsyms;
 	string_vec places = { 0 };
 
@@ -51,6 +51,7 @@ static bool resolve_by_kallsyms(struct session *session, const struct definition
 		return session_needs_index(session);
 	if (!kallsyms_read(&session->kernel, query->arena, &kallsyms, query->error))
 		return false;
+	query->word = kallsyms.word;
 	if (point->kind == POINT_RETURN && symbol_is_cold(point->function))
 		return fail(query->error, ERROR_UNPROBEABLE,
 			    "%s is jumped to, not called, so it has no return; probe its function",

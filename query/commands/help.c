@@ -56,6 +56,7 @@ const char options_help[] =
 	"      --where EXPR      only hits that match, as 'count > 100 && comm == dd'\n"
 	"      --stack           show each hit's callers\n"
 	"      --buffer KB       the kernel's buffer for each CPU\n"
+	"      --max-active N    calls that a return probe can wait for at once\n"
 	"\n"
 	"DEF    [[GROUP:]EVENT=]POINT [[NAME=]ARG[:TYPE][@user]...]\n"
 	"POINT  FUNC[@FILE][:LINE|+OFFSET|%return|;PATTERN], FILE:LINE or FILE;PATTERN\n"

@@ -30,6 +30,7 @@ enum {
 	OPTION_BUFFER,
 	OPTION_COUNT,
 	OPTION_DURATION,
+	OPTION_MAX_ACTIVE,
 	OPTION_PID,
 	OPTION_STACK,
 	OPTION_WHERE,
@@ -61,6 +62,7 @@ static const struct option known[] = {
 	{ "line", required_argument, NULL, 'L' },
 	{ "list", optional_argument, NULL, 'l' },
 	{ "live", no_argument, NULL, OPTION_LIVE },
+	{ "max-active", required_argument, NULL, OPTION_MAX_ACTIVE },
 	{ "max-probes", required_argument, NULL, OPTION_MAX_PROBES },
 	{ "missing", required_argument, NULL, OPTION_MISSING },
 	{ "module", required_argument, NULL, 'm' },
@@ -87,6 +89,8 @@ struct parser {
 	struct options *options;
 	struct arena *arena;
 	struct error *error;
+	char **argv;
+	bool subject_owed;  /* by a command that another option followed */
 	int command_option; /* the one that chose the command */
 	int trace_option;   /* one of those that need --trace, or 0 */
 };
@@ -109,7 +113,14 @@ static bool take_command(struct parser *parser, int option, enum command command
 			    option_name(parser->command_option), option_name(option));
 	options->command = command;
 	parser->command_option = option;
-	if (optarg)
+
+	/* In -V --trace POINT, the point is a loose word further on. */
+	if (optarg && optarg == parser->argv[optind - 1] && *optarg == '-' && optarg[1] &&
+	    (option == 'a' || option == 'D' || option == 'V' || option == 'L' ||
+	     option == OPTION_ADDR)) {
+		parser->subject_owed = true;
+		optind--;
+	} else if (optarg)
 		vec_push(parser->arena, &options->subjects,
 			 (struct subject){ .text = optarg,
 					   .first_syntax = option == 'P',
@@ -191,6 +202,11 @@ static bool take_trace_setting(struct parser *parser, int option)
 		return take_number(parser, option, optarg, &trace->count);
 	case OPTION_DURATION:
 		return take_duration(parser);
+	case OPTION_MAX_ACTIVE:
+		return take_number(parser, option, optarg, &trace->max_active) &&
+		       (trace->max_active <= MAX_ACTIVE ||
+			fail(parser->error, ERROR_USAGE,
+			     "the kernel takes a --max-active of up to %d", MAX_ACTIVE));
 	case OPTION_PID:
 		return take_pids(parser);
 	case OPTION_WHERE:
@@ -270,8 +286,9 @@ static bool take_words(struct parser *parser, const string_vec *words)
 
 	if (!options->command)
 		options->command = COMMAND_ADD;
-	else if (options->subjects.count ||
-		 (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST))
+	else if (!parser->subject_owed &&
+		 (options->subjects.count ||
+		  (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST)))
 		return fail(parser->error, ERROR_USAGE,
 			    "'%s' is left over; put a definition and its arguments in one pair of "
 			    "quotes",
@@ -306,6 +323,7 @@ static bool check_tracing(const struct parser *parser)
 {
 	struct options *options = parser->options;
 
+	options->query.live = options->command == COMMAND_ADD;
 	if (options->query.traced && options->command == COMMAND_ADD && !options->deletions.count)
 		options->command = COMMAND_TRACE;
 	else if (options->query.traced && options->command != COMMAND_VARS)
@@ -327,7 +345,7 @@ static bool check_tracing(const struct parser *parser)
 bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
 		   struct error *error)
 {
-	struct parser parser = { .options = options, .arena = arena, .error = error };
+	struct parser parser = { .options = options, .arena = arena, .error = error, .argv = argv };
 
 	*options = (struct options){ .argv = arena_copy(arena, argv,
 							(size_t)(argc + 1) * sizeof(*argv)),
@@ -363,6 +381,9 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 	for (int i = optind; i < (options->trace.command ? dashes : argc); i++)
 		if (i != dashes)
 			vec_push(arena, &words, argv[i]);
+	if (parser.subject_owed && !words.count)
+		return fail(error, ERROR_USAGE, "--%s needs a value",
+			    option_name(parser.command_option));
 	return (!words.count || take_words(&parser, &words)) && check_combination(options, error) &&
 	       check_tracing(&parser);
 }

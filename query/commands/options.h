@@ -36,8 +36,8 @@ struct subject {
 struct trace_options {
 	char **command; /* ends with NULL; or is NULL */
 	u64_vec pids;
-	const char *where;			/* or NULL */
-	uint64_t count, nanoseconds, buffer_kb; /* 0 if not given */
+	const char *where;				    /* or NULL */
+	uint64_t count, nanoseconds, buffer_kb, max_active; /* 0 if not given */
 	bool stack;
 };
 

@@ -3,6 +3,7 @@
 
 #include "query/commands/commands.h"
 #include "query/output/json.h"
+#include "query/syntax/lookalikes.h"
 #include "schema/base/text.h"
 
 /* Scripts rely on both. */
@@ -67,10 +68,14 @@ void session_report(struct session *session)
 
 int report_error(const struct session *session, const struct error *error)
 {
-	char message[sizeof(error->message) + 32];
+	const char *advice = lookalike_advice(error->message);
+	char message[sizeof(error->message) + 128];
 
-	snprintf(message, sizeof(message), "%s%s", error->message,
-		 error->code == ERROR_USAGE ? "; see probedex --help" : "");
+	snprintf(message, sizeof(message), "%s%s%s", error->message,
+		 advice || error->code == ERROR_USAGE ? "; " : "",
+		 advice			      ? advice
+		 : error->code == ERROR_USAGE ? "see probedex --help"
+					      : "");
 	say(session, "error", codes[error->code].name, message);
 	return codes[error->code].status;
 }
@@ -100,4 +105,17 @@ bool session_conclude(struct session *session, bool ok, struct answer *answer)
 	return ok && ((fwrite(answer->text, 1, answer->size, stdout) == answer->size &&
 		       fflush(stdout) == 0) ||
 		      fail(session->query.error, ERROR_OUTPUT, "cannot write the output: %m"));
+}
+
+bool session_stream(struct session *session)
+{
+	enum { MOST_HELD = 256 << 10 };
+
+	if (ftell(session->out) < MOST_HELD)
+		return true;
+
+	bool ok = session_conclude(session, true, session->answer);
+
+	rewind(session->out);
+	return ok;
 }

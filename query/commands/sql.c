@@ -79,6 +79,8 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 			(session->options->json ? print_object : print_row)(session->out, select,
 									    query->arena);
 			arena_rewind(query->arena, mark);
+			if (!session_stream(session))
+				return false;
 		}
 		if (status != SQLITE_DONE)
 			error_set(query->error, ERROR_INPUT, "the query failed: %s",

@@ -43,6 +43,8 @@ static bool plan(struct trace *trace)
 
 	if (silent)
 		return fail(query->error, ERROR_KERNEL, "%s", silent);
+	watches_set_max_active(&trace->watches, (uint32_t)trace->options->max_active,
+			       kernel_threads(&session->kernel, query->arena));
 	recorder_name(&trace->recorder);
 	vec_each (watch, &trace->watches)
 		needs_layout |= watch->capture.needs_layout;
@@ -146,6 +148,8 @@ static bool summarise(struct trace *trace)
 	if (!recorder_losses(&trace->recorder, &losses))
 		return false;
 
+	session_report(trace->session);
+
 	uint64_t dropped = all_read && !losses.lost ? count_dropped(trace) : 0;
 
 	if (options->json) {
@@ -165,9 +169,10 @@ static bool summarise(struct trace *trace)
 			   : dropped   ? " (a string was too long; leave out :string)"
 				       : "",
 			   losses.missed,
-			   losses.missed
-				   ? " (hit within another probe, or too many returns were pending)"
-				   : "");
+			   losses.missed ? " (hit within another probe, or too many returns were "
+					   "pending; this counts the calls of all tasks, traced or "
+					   "not; see --max-active)"
+					 : "");
 	return true;
 }
 

@@ -69,19 +69,22 @@ static void try_file(struct finder *finder, const char *path)
 		return;
 
 	const char *weak = geteuid() == 0 ? weak_link(real_path, arena) : NULL;
+
+	if (weak) {
+		vec_push(arena, &search->refused,
+			 arena_printf(arena,
+				      "root does not use %s, since other users can write %s; name "
+				      "it with -i if you trust it",
+				      path, text_is(weak, real_path) ? "it" : weak));
+		return;
+	}
+
 	struct store *store = store_open(arena_strdup(arena, real_path), &error);
 
 	if (!store) {
 		vec_push(arena, &search->refused, arena_strdup(arena, error.message));
 	} else if (!is_wanted(search, store)) {
 		store_close(store);
-	} else if (weak) {
-		store_close(store);
-		vec_push(arena, &search->refused,
-			 arena_printf(arena,
-				      "root does not use %s, since other users can write %s; name "
-				      "it with -i if you trust it",
-				      path, text_is(weak, real_path) ? "it" : weak));
 	} else if (is_vmlinux(store_module(store, 0))) {
 		search->kernel = store;
 	} else {

@@ -115,6 +115,7 @@ bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kall
 		if (!name || !*type || !parse_number(address, 16, &symbol.address))
 			continue;
 		symbol.code = strchr("tTwW", *type);
+		kallsyms->word = strlen(address) > 8 ? 8 : 4;
 		kallsyms->has_addresses |= symbol.address != 0;
 		vec_push(arena, &kallsyms->symbols, symbol);
 	}
@@ -142,4 +143,20 @@ const struct live_symbol *kallsyms_named(const struct kallsyms *kallsyms, const 
 		if (!*symbol->module && text_is(symbol->name, name))
 			return symbol;
 	return NULL;
+}
+
+uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena)
+{
+	/* 0.10 0.20 0.30 RUNNING/ALL LAST-PID */
+	const char *load = kernel_read(kernel, "/proc/loadavg", arena);
+	const char *slash = load ? strchr(load, '/') : NULL;
+
+	return slash ? strtoull(slash + 1, NULL, 10) : 0;
+}
+
+bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena)
+{
+	const char *release = system_running(kernel->root, arena).release;
+
+	return *release && strverscmp(release, version) < 0;
 }

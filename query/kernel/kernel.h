@@ -24,6 +24,12 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace,
 			      struct arena *arena);
 
+/* How many threads there are; 0 if that is not known. */
+uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena);
+
+/* Whether its release is before a version such as "5.14". */
+bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena);
+
 /* For struct query. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 
@@ -40,6 +46,7 @@ struct live_symbol {
 
 struct kallsyms {
 	VEC(struct live_symbol) symbols;
+	uint32_t word;	    /* the bytes in an address */
 	bool has_addresses; /* they are all zero without privilege */
 };
 

@@ -5,6 +5,31 @@
 #include "query/resolve/address.h"
 #include "schema/base/text.h"
 
+bool probe_check(const char *readme, const char *line, bool further, struct error *error)
+{
+	const struct {
+		bool used;
+		const char *mention, *what, *advice;
+	} features[] = {
+		{ further, "Create/append/", "more than one site in an event",
+		  "name one site, as SYMBOL+OFFSET, or use --trace" },
+		{ strchr(line, '\\'), "\\imm-value", "constants as arguments",
+		  "leave out the values that are constant or missing here" },
+		{ strchr(line, '['), "<array-size>", "arrays as arguments",
+		  "name single elements" },
+		{ strstr(line, ":ustring") || strstr(line, "+u") || strstr(line, "-u"), "ustring",
+		  "reads of user memory", "leave out @user and :ustring" },
+	};
+
+	for (size_t i = 0; readme && i < COUNT_OF(features); i++)
+		if (features[i].used && !strstr(readme, features[i].mention))
+			return fail(error, ERROR_KERNEL,
+				    "this kernel is older than 5.4 and takes no %s, which '%.200s' "
+				    "needs; %s",
+				    features[i].what, line, features[i].advice);
+	return true;
+}
+
 bool probe_write(struct query *query, const struct tracefs *tracefs, const struct probe *probe,
 		 const char *line)
 {

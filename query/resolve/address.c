@@ -38,6 +38,35 @@ struct symbolic address_symbol(const struct module *module, uint64_t address, co
 	return (struct symbolic){ label->symbols.at->name, address - label->address };
 }
 
+/* kallsyms leaves out some labels, and on some kernels the padding before functions. */
+static bool is_surely_listed(const struct label *label)
+{
+	vec_each (symbol, &label->symbols)
+		if (symbol->flags & SYMBOL_TYPED && !symbol_is_padding(symbol->name))
+			return true;
+	return false;
+}
+
+bool symbol_has_size(const struct module *module, uint64_t address, uint64_t size)
+{
+	const struct section *section = object_section(&module->object, address);
+
+	if (!section || !size || size > INT32_MAX)
+		return false;
+
+	/* What follows a section's last symbol is up to the module loader. */
+	uint64_t section_end = section->address + section->size, end = address + size;
+	const struct label *next = store_label(module, end);
+	const struct label *label =
+		store_label(module, (end < section_end ? end : section_end) - 1);
+
+	while (label && label->address > address && !is_surely_listed(label))
+		label = store_label(module, label->address - 1);
+	return label && label->address == address &&
+	       (end >= section_end || (next && next->address == end) ||
+		label->symbols.at->size == size);
+}
+
 /*
  * A name from an index goes into kprobe_events only if it is plainly one word.
  * kallsyms drops the suffix of LLVM's local names, and the symbols of padding

@@ -23,6 +23,12 @@ bool symbol_is_of(const char *symbol, const char *name);
 bool symbol_is_part(const char *symbol);
 bool symbol_is_cold(const char *symbol);
 
+/*
+ * Whether an oops could print this size for the symbol at an address, as in f+0x10/0x80.
+ * The kernel gives the distance to the next symbol.
+ */
+bool symbol_has_size(const struct module *module, uint64_t address, uint64_t size);
+
 /* [MODULE:]SYMBOL+OFFSET for kprobe_events, or NULL if no symbol is sure to lead there. */
 const char *address_place(struct query *query, const struct module *module, uint64_t address,
 			  const char *preferred);

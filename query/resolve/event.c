@@ -158,13 +158,58 @@ static bool wants_variables(const struct definition *definition)
 	return false;
 }
 
+static bool wants_result(const struct definition *definition)
+{
+	vec_each (argument, &definition->arguments)
+		if (argument->kind == ARGUMENT_RETVAL ||
+		    (argument->kind == ARGUMENT_VARIABLE && text_is(argument->base, "retval")))
+			return true;
+	return false;
+}
+
+/*
+ * A trace has nothing to show for a void function. An added event keeps those, with the gap
+ * marked, but the kernel refuses $retval where only it knows that the function is void.
+ */
+static bool pass_over_resultless(struct query *query, const struct probe_point *point,
+				 site_vec *sites)
+{
+	string_vec passed = { 0 };
+	uint32_t kept = 0;
+
+	vec_each (site, sites) {
+		enum result result = site_result(query, site);
+
+		if (result == RESULT_UNKNOWN || (result == RESULT_VOID && query->options->traced))
+			vec_push(query->arena, &passed, site->function);
+		else
+			sites->at[kept++] = *site;
+	}
+	strings_sort_unique(&passed);
+	if (!kept)
+		return fail(query->error, ERROR_UNAVAILABLE,
+			    "no function that matches %s has a result; leave out $retval",
+			    point->function);
+	if (passed.count)
+		query_warn(query,
+			   "%u function%s that match %s return void, or do not say what they "
+			   "return, and are passed over: %s",
+			   passed.count, plural(passed.count), point->function,
+			   strings_join(query->arena, &passed, ", ", 4));
+	sites->count = kept;
+	return true;
+}
+
 bool events_resolve(struct query *query, const struct definition *definition, event_vec *events)
 {
 	const struct probe_point *point = &definition->point;
 	uint32_t before = events->count;
 	site_vec sites;
 
-	if (!point_sites(query, point, wants_variables(definition), &sites))
+	if (!point_sites(query, point, wants_variables(definition) ? FOR_VALUES : FOR_HITS, &sites))
+		return false;
+	if (point->glob && point->kind == POINT_RETURN && query->options->live &&
+	    wants_result(definition) && !pass_over_resultless(query, point, &sites))
 		return false;
 	if (sites.count > query->options->max_probes)
 		return fail(query->error, ERROR_LIMIT,

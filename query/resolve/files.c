@@ -22,10 +22,45 @@ static bool ends_with_components(const char *path, const char *end)
 	return ends_with(path, end) && (!skipped || path[skipped - 1] == '/');
 }
 
+/*
+ * Whether what precedes an indexed path is part of the kernel's tree, as arch/arm64/ is before
+ * mm/mmap.c, and not the directory that holds the tree, as /var/lib/ci/job/ is. The index lacks
+ * what was not built, so this goes by the top directories whose contents repeat other paths, and
+ * by how far down they do. kernel/ repeats none, and is a common name for a checkout.
+ */
+static bool is_within_tree(const char *prefix, size_t length)
+{
+	static const struct {
+		const char *name;
+		unsigned depth;
+	} tops[] = {
+		{ "arch/", 3 },	   { "drivers/", 6 },	    { "tools/", 4 },   { "fs/", 1 },
+		{ "sound/", 2 },   { "security/", 1 },	    { "net/", 1 },     { "lib/", 0 },
+		{ "include/", 0 }, { "Documentation/", 1 }, { "samples/", 1 }, { "scripts/", 1 },
+		{ "rust/", 0 },	   { "usr/", 0 },	    { "virt/", 0 },
+	};
+
+	for (unsigned depth = 0; length; depth++) {
+		const char *slash = memrchr(prefix, '/', length - 1);
+		const char *component = slash ? slash + 1 : prefix;
+
+		if (starts_with(component, "linux"))
+			return false;
+		for (size_t i = 0; i < COUNT_OF(tops); i++)
+			if (starts_with(component, tops[i].name) &&
+			    (depth <= tops[i].depth || !slash))
+				return true;
+		length = (size_t)(component - prefix);
+	}
+	return false;
+}
+
 bool path_matches(const char *indexed, const char *given)
 {
-	return *indexed && (ends_with_components(indexed, without_dots(given)) ||
-			    ends_with_components(given, indexed));
+	given = without_dots(given);
+	return *indexed && (ends_with_components(indexed, given) ||
+			    (ends_with_components(given, indexed) &&
+			     !is_within_tree(given, strlen(given) - strlen(indexed))));
 }
 
 module_vec file_modules(struct query *query, const file_vec *files)
@@ -153,4 +188,19 @@ bool source_read(struct query *query, struct store *store, uint32_t file,
 		text += length + ending;
 	}
 	return true;
+}
+
+uint32_t source_function_end(const struct source_text *source, uint32_t last_statement,
+			     uint32_t base)
+{
+	enum { LONGEST_TAIL = 200 };
+
+	for (uint32_t line = last_statement;
+	     line && line <= source->lines.count && line - last_statement < LONGEST_TAIL; line++) {
+		const char *text = source->lines.at[line - 1];
+
+		if (*text == '}' || (line == base && (strchr(text, '}') || ends_with(text, ");"))))
+			return line;
+	}
+	return last_statement;
 }

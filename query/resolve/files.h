@@ -4,7 +4,7 @@
 
 #include "query/resolve/query.h"
 
-/* Whether one path is the other's last components. */
+/* Whether `given` is the end of the indexed path, or all of it within some directory of trees. */
 bool path_matches(const char *indexed, const char *given);
 
 /* A file, as one index numbers it. */
@@ -29,5 +29,9 @@ struct source_text {
 
 /* Looks under -s; without it in the index, and then in the working directory. */
 bool source_read(struct query *query, struct store *store, uint32_t file, struct source_text *text);
+
+/* The line of the brace that closes the function which starts at line `base`. */
+uint32_t source_function_end(const struct source_text *source, uint32_t last_statement,
+			     uint32_t base);
 
 #endif

@@ -19,9 +19,7 @@ typedef VEC(struct match) match_vec;
 
 bool is_declaration_of(const struct named_function *function, uint32_t number)
 {
-	uint32_t rank = u64s_rank(&function->functions, number);
-
-	return rank < function->functions.count && function->functions.at[rank] == number;
+	return u64s_have(&function->functions, number);
 }
 
 /* Without DWARF, only their names say which symbols are a function's clones. */

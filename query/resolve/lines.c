@@ -145,18 +145,68 @@ static bool use_overlaps(const struct file_use *use, uint32_t first, uint32_t la
 	return use->first_line <= last && use->last_line >= first;
 }
 
+/*
+ * The bodies that have statements between two lines, and the one whose statements start next:
+ * a function's first line comes before all of its statements.
+ */
+static u64_vec bodies_near(struct query *query, const struct line_scope *scope, uint32_t first,
+			   uint32_t last)
+{
+	const struct file_use *next = NULL;
+	u64_vec bodies = { 0 };
+
+	vec_each (use, &scope->uses->uses) {
+		if (ref_object(use->body) != scope->module->number)
+			continue;
+		if (use_overlaps(use, first, last))
+			vec_push(query->arena, &bodies, use->body);
+		else if (use->first_line > last && (!next || use->first_line < next->first_line))
+			next = use;
+	}
+	if (next)
+		vec_push(query->arena, &bodies, next->body);
+	u64s_sort_unique(&bodies);
+	return bodies;
+}
+
+/* Once a line is known to start functions, their names lead to the rest of their copies. */
+static u64_vec bodies_entered(struct query *query, const struct line_scope *scope,
+			      const site_vec *sites)
+{
+	string_vec names = { 0 };
+	u64_vec bodies = { 0 };
+
+	vec_each (site, sites)
+		if (site->entry)
+			vec_push(query->arena, &names, site->function);
+	strings_sort_unique(&names);
+	vec_each (name, &names) {
+		struct name found = store_name(scope->module->store, *name, query->arena);
+		u64_vec own = refs_within(&found.refs[NAMED_BODY], scope->module);
+
+		vec_each (ref, &own)
+			vec_push(query->arena, &bodies, *ref);
+	}
+	u64s_sort_unique(&bodies);
+	return bodies;
+}
+
 void line_sites(struct query *query, const struct line_scope *scope, uint32_t first, uint32_t last,
 		site_vec *sites)
 {
-	if (scope->function) {
-		vec_each (ref, &scope->function->bodies)
-			search_body(query, scope, *ref, first, last, sites);
+	u64_vec bodies =
+		scope->function ? scope->function->bodies : bodies_near(query, scope, first, last);
+
+	vec_each (ref, &bodies)
+		search_body(query, scope, *ref, first, last, sites);
+	if (scope->function || first != last)
 		return;
-	}
-	vec_each (use, &scope->uses->uses)
-		if (ref_object(use->body) == scope->module->number &&
-		    use_overlaps(use, first, last))
-			search_body(query, scope, use->body, first, last, sites);
+
+	u64_vec entered = bodies_entered(query, scope, sites);
+
+	vec_each (ref, &entered)
+		if (!u64s_have(&bodies, *ref))
+			search_body(query, scope, *ref, first, last, sites);
 }
 
 u64_vec lines_probeable(struct query *query, const struct line_scope *scope, uint32_t first,
@@ -266,17 +316,14 @@ static bool has_sites(struct query *query, const file_vec *files, const struct m
 		      uint32_t first, uint32_t last)
 {
 	struct line_scope scope = scope_in(files, module);
+	u64_vec bodies = bodies_near(query, &scope, first, last);
 	bool found = false;
 
-	vec_each (use, &scope.uses->uses) {
-		if (found || ref_object(use->body) != module->number ||
-		    !use_overlaps(use, first, last))
-			continue;
-
+	for (uint32_t i = 0; i < bodies.count && !found; i++) {
 		void *mark = arena_mark(query->arena);
 		site_vec sites = { 0 };
 
-		search_body(query, &scope, use->body, first, last, &sites);
+		search_body(query, &scope, bodies.at[i], first, last, &sites);
 		found = sites.count;
 		arena_rewind(query->arena, mark);
 	}

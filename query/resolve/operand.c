@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "query/resolve/address.h"
+#include "query/resolve/globals.h"
 #include "schema/base/text.h"
 
 bool operand_unavailable(struct query *query, const struct operand *operand, const char *why)
@@ -252,6 +253,17 @@ static bool return_operand(struct query *query, const struct site *site, struct 
 	return true;
 }
 
+/* bpftrace spells it without the dollar. */
+static bool means_result(struct query *query, const struct site *site,
+			 const struct argument *argument)
+{
+	struct located located;
+
+	return site->on_return && text_is(argument->base, "retval") &&
+	       !variable_find_local(query, site, "retval", &located) &&
+	       !unit_global(site, "retval");
+}
+
 bool operand_of_argument(struct query *query, const struct site *site,
 			 const struct argument *argument, struct operand *operand)
 {
@@ -259,7 +271,7 @@ bool operand_of_argument(struct query *query, const struct site *site,
 
 	if (argument->kind == ARGUMENT_RAW) {
 		*operand = raw_operand(query, argument->base, UINT64_C(8) * query->arch->word);
-	} else if (argument->kind == ARGUMENT_RETVAL) {
+	} else if (argument->kind == ARGUMENT_RETVAL || means_result(query, site, argument)) {
 		if (!return_operand(query, site, operand))
 			return false;
 	} else if (variable_find(query, site, argument->base, &located)) {
@@ -267,7 +279,11 @@ bool operand_of_argument(struct query *query, const struct site *site,
 		if (site->on_return && located.local &&
 		    !(located.variable->flags &
 		      (VARIABLE_PARAMETER | VARIABLE_FIXED | VARIABLE_DECLARED)))
-			operand->place = no_place("is gone when the function has returned");
+			operand->place =
+				no_place(text_is(argument->base, "retval")
+						 ? "is gone when the function has returned; its "
+						   "result is $retval"
+						 : "is gone when the function has returned");
 	} else {
 		return false;
 	}

@@ -12,6 +12,9 @@
 /* How far from a line without code to look for some. */
 enum { NEARBY_LINES = 200 };
 
+/* Counting on tells the user what limit would do, but all of a kernel's sites take a gigabyte. */
+enum { SITES_COUNTED_PAST_LIMIT = 2000 };
+
 static void add_all(struct query *query, site_vec *sites, const site_vec *more)
 {
 	vec_each (site, more)
@@ -89,8 +92,9 @@ static bool return_sites(struct query *query, const struct named_function *funct
 }
 
 static bool offset_sites(struct query *query, const struct named_function *function,
-			 uint64_t offset, site_vec *sites)
+			 const struct probe_point *point, site_vec *sites)
 {
+	uint64_t offset = point->number;
 	site_vec bodies;
 
 	if (!real_bodies(query, function, "offsets", &bodies))
@@ -111,6 +115,9 @@ static bool offset_sites(struct query *query, const struct named_function *funct
 
 		uint64_t size = label->symbols.at->size;
 
+		if (point->size && !symbol_has_size(body->module, label->address, point->size))
+			continue;
+
 		if (size ? offset >= size
 			 : store_label(body->module, label->address + offset) != label)
 			return fail(query->error, ERROR_NOT_FOUND,
@@ -129,6 +136,11 @@ static bool offset_sites(struct query *query, const struct named_function *funct
 				site_name(query, &site), site_nearby_offsets(query, &site));
 		vec_push(query->arena, sites, site);
 	}
+	if (!sites->count && point->size)
+		return fail(query->error, ERROR_NOT_FOUND,
+			    "no %s of this build has the size %#" PRIx64
+			    ", so the offset is another build's; use the index of that build",
+			    function->name, point->size);
 	return sites->count || fail(query->error, ERROR_NOT_FOUND, "%s has no code of its own name",
 				    function->name);
 }
@@ -169,19 +181,58 @@ static bool line_matches(struct query *query, const char *pattern, const char *l
 	return fnmatch(pattern, squeezed, 0) == 0;
 }
 
+/* The compiler merges statements that are alike, such as returns, and keeps one line for them. */
+static void warn_of_lines_without_code(struct query *query, const struct line_scope *scope,
+				       const char *pattern, const struct source_text *source,
+				       const u64_vec *with_code)
+{
+	uint32_t last =
+		scope->function
+			? source_function_end(source, (uint32_t)*vec_last(with_code), scope->base)
+			: source->lines.count;
+	string_vec lacking = { 0 };
+	uint32_t matching = 0;
+
+	for (uint32_t line = scope->base ? scope->base : 1;
+	     line <= last && line <= source->lines.count; line++) {
+		if (!line_matches(query, pattern, source->lines.at[line - 1]))
+			continue;
+		matching++;
+		if (!u64s_have(with_code, line))
+			vec_push(query->arena, &lacking,
+				 arena_printf(query->arena, "%u", line - scope->base));
+	}
+	if (lacking.count)
+		query_warn(query,
+			   "%s: %u of the %u lines that match %s no code of %s own, so %s hits "
+			   "are missed: line%s %s",
+			   scope->function ? scope->function->name : scope->path, lacking.count,
+			   matching, lacking.count == 1 ? "has" : "have",
+			   lacking.count == 1 ? "its" : "their",
+			   lacking.count == 1 ? "its" : "their", plural(lacking.count),
+			   strings_join(query->arena, &lacking, ", ", 16));
+}
+
 static bool pattern_sites(struct query *query, const struct line_scope *scope, const char *pattern,
 			  site_vec *sites)
 {
+	uint32_t before = sites->count;
 	struct source_text source;
+	u64_vec with_code = { 0 };
 	site_vec all = { 0 };
 
 	if (!source_read(query, scope->module->store, scope->file, &source))
 		return false;
 	line_sites(query, scope, scope->base, UINT32_MAX, &all);
-	vec_each (site, &all)
+	vec_each (site, &all) {
+		vec_push(query->arena, &with_code, site->line);
 		if (site->line && site->line <= source.lines.count &&
 		    line_matches(query, pattern, source.lines.at[site->line - 1]))
 			vec_push(query->arena, sites, *site);
+	}
+	u64s_sort_unique(&with_code);
+	if (sites->count > before)
+		warn_of_lines_without_code(query, scope, pattern, &source, &with_code);
 	return true;
 }
 
@@ -260,6 +311,30 @@ static bool drop_inlined(struct query *query, const char *what, site_vec *sites)
 			    "%s is only inlined; leave out --no-inlines", what);
 }
 
+/* A module's init text is freed once it has run, so it takes probes until the module is loaded. */
+static const struct refusal *site_refusal(struct query *query, const struct site *site)
+{
+	const struct module *module = site->module;
+
+	if (store_barrier(module, site->at.address) != BARRIER_INIT || is_vmlinux(module) ||
+	    !query->options->live || query->is_loaded(query->kernel, module, query->arena))
+		return address_refusal(module, site->at.address);
+	if (!site_is_call_entry(query, site))
+		query_warn(query,
+			   "the kernel checks a probe within init text only as it loads %s, and "
+			   "tells of a refusal only in dmesg",
+			   module->object.name);
+	return NULL;
+}
+
+static bool is_all_notrace(const site_vec *sites)
+{
+	vec_each (site, sites)
+		if (store_barrier(site->module, site->at.address) != BARRIER_NOTRACE)
+			return false;
+	return true;
+}
+
 static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 {
 	const struct refusal *refusal = NULL;
@@ -267,7 +342,7 @@ static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 	string_vec reasons = { 0 }, skipped = { 0 };
 
 	vec_each (site, sites) {
-		const struct refusal *own = address_refusal(site->module, site->at.address);
+		const struct refusal *own = site_refusal(query, site);
 
 		if (!own) {
 			sites->at[kept++] = *site;
@@ -305,7 +380,8 @@ static bool drop_refused(struct query *query, const char *what, site_vec *sites)
 	return true;
 }
 
-static bool settle(struct query *query, const struct probe_point *point, site_vec *sites)
+static bool settle(struct query *query, const struct probe_point *point, enum purpose purpose,
+		   site_vec *sites)
 {
 	const char *what = point_text(point, query->arena) + !point->function;
 
@@ -313,10 +389,20 @@ static bool settle(struct query *query, const struct probe_point *point, site_ve
 	    !drop_inlined(query, what, sites))
 		return false;
 	merge_sites(query, what, sites);
-	return drop_refused(query, what, sites);
+
+	uint32_t all = sites->count;
+	bool listed_anyway = purpose == FOR_LISTING && !point->glob && is_all_notrace(sites);
+
+	if (drop_refused(query, what, sites))
+		return true;
+	if (listed_anyway) {
+		query_warn(query, "%s", query->error->message);
+		sites->count = all;
+	}
+	return listed_anyway;
 }
 
-static bool function_sites(struct query *query, struct probe_point point,
+static bool function_sites(struct query *query, struct probe_point point, enum purpose purpose,
 			   const struct named_function *function, site_vec *sites)
 {
 	line_scope_vec scopes = { 0 };
@@ -325,8 +411,8 @@ static bool function_sites(struct query *query, struct probe_point point,
 	point.function = function->name;
 	if (point.kind == POINT_RETURN)
 		found = return_sites(query, function, sites);
-	else if (point.kind == POINT_OFFSET && point.number)
-		found = offset_sites(query, function, point.number, sites);
+	else if (point.kind == POINT_OFFSET && (point.number || point.size))
+		found = offset_sites(query, function, &point, sites);
 	else if (point.kind == POINT_PATTERN || point.number)
 		found = line_scopes_of_function(query, function, &scopes) &&
 			scoped_sites(query, &point, &scopes, sites);
@@ -334,11 +420,12 @@ static bool function_sites(struct query *query, struct probe_point point,
 		found = entry_sites(query, function, sites);
 	vec_each (site, sites)
 		site->function = function->name;
-	return found && settle(query, &point, sites);
+	return found && settle(query, &point, purpose, sites);
 }
 
 /* A glob passes over the functions that have no such site, and says so. */
-static bool sites_by_name(struct query *query, const struct probe_point *point, site_vec *sites)
+static bool sites_by_name(struct query *query, const struct probe_point *point,
+			  enum purpose purpose, site_vec *sites)
 {
 	function_vec functions = { 0 };
 	string_vec passed = { 0 };
@@ -348,7 +435,13 @@ static bool sites_by_name(struct query *query, const struct probe_point *point, 
 	vec_each (function, &functions) {
 		site_vec own = { 0 };
 
-		if (function_sites(query, *point, function, &own)) {
+		if (purpose != FOR_LISTING &&
+		    sites->count > query->options->max_probes + SITES_COUNTED_PAST_LIMIT)
+			return fail(query->error, ERROR_LIMIT,
+				    "%s has more than %u sites, and the limit is %u; narrow it, or "
+				    "raise --max-probes",
+				    point->function, sites->count - 1, query->options->max_probes);
+		if (function_sites(query, *point, purpose, function, &own)) {
 			add_all(query, sites, &own);
 		} else if (functions.count > 1) {
 			query_note(query, "%s", query->error->message);
@@ -368,7 +461,8 @@ static bool sites_by_name(struct query *query, const struct probe_point *point, 
 	return sites->count;
 }
 
-static bool sites_by_file(struct query *query, const struct probe_point *point, site_vec *sites)
+static bool sites_by_file(struct query *query, const struct probe_point *point,
+			  enum purpose purpose, site_vec *sites)
 {
 	uint32_t line = (uint32_t)point->number;
 	struct line_scope scope;
@@ -386,7 +480,7 @@ static bool sites_by_file(struct query *query, const struct probe_point *point, 
 		if (symbol)
 			site->function = symbol;
 	}
-	return settle(query, point, sites);
+	return settle(query, point, purpose, sites);
 }
 
 /* Without optimisation, DWARF knows a parameter only in the slot that the prologue stores it to. */
@@ -416,14 +510,27 @@ static void skip_prologue(struct site *site)
 		site->at = (struct point){ body_prologue_end(body), 0 };
 }
 
-bool point_sites(struct query *query, const struct probe_point *point, bool for_variables,
+bool point_sites(struct query *query, const struct probe_point *point, enum purpose purpose,
 		 site_vec *sites)
 {
+	const struct query_options *given = query->options;
+	struct query_options options = *given;
+
 	*sites = (site_vec){ 0 };
-	if (!(point->function ? sites_by_name : sites_by_file)(query, point, sites))
-		return false;
-	if (for_variables && point->kind != POINT_OFFSET)
+	if (point->module && !query_module_or_fail(query, point->module))
+		return fail(query->error, ERROR_SYNTAX,
+			    "a point is FUNC:LINE, with a line number, or MODULE:FUNC, and %s",
+			    query->error->message);
+	if (point->module)
+		options.module = point->module;
+	query->options = &options;
+
+	bool found =
+		(point->function ? sites_by_name : sites_by_file)(query, point, purpose, sites);
+
+	query->options = given;
+	if (found && purpose != FOR_HITS && point->kind != POINT_OFFSET)
 		vec_each (site, sites)
 			skip_prologue(site);
-	return true;
+	return found;
 }

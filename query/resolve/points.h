@@ -4,15 +4,19 @@
 
 #include "query/resolve/site.h"
 
+enum purpose {
+	FOR_HITS,
+	FOR_VALUES,  /* an unoptimised function's entry is moved to where its parameters are stored
+		      */
+	FOR_LISTING, /* the same, but with no limit, and a notrace function only gets a warning */
+};
+
 /*
  * Gives at least one site, or fails. The kernel will take each, no two of one
  * function share an address, and whatever will be missed has been warned of.
  * Those of one function come together, by address.
- *
- * With `for_variables`, an unoptimised function's entry is moved to where its
- * parameters have been stored.
  */
-bool point_sites(struct query *query, const struct probe_point *point, bool for_variables,
+bool point_sites(struct query *query, const struct probe_point *point, enum purpose purpose,
 		 site_vec *sites);
 
 #endif

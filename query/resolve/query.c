@@ -51,18 +51,24 @@ const struct module *query_module(struct query *query, const char *name)
 	return NULL;
 }
 
+const struct module *query_module_or_fail(struct query *query, const char *typed)
+{
+	const char *name = module_name(query->arena, typed);
+	const struct module *module =
+		query_module(query, text_is(name, "kernel") ? "vmlinux" : name);
+
+	if (!module)
+		error_set(query->error, ERROR_NOT_FOUND, "the index has no module %s%s", name,
+			  suggest_name(query, name, 1U << NAMED_OBJECT, "; index the module too"));
+	return module;
+}
+
 bool query_named_module(struct query *query, const struct module **module)
 {
-	*module = NULL;
-	if (!query->options->module)
-		return true;
+	const char *typed = query->options->module;
 
-	const char *name = module_name(query->arena, query->options->module);
-
-	*module = query_module(query, text_is(name, "kernel") ? "vmlinux" : name);
-	return *module ||
-	       fail(query->error, ERROR_NOT_FOUND, "the index has no module %s%s", name,
-		    suggest_name(query, name, 1U << NAMED_OBJECT, "; index the module too"));
+	*module = typed ? query_module_or_fail(query, typed) : NULL;
+	return *module || !typed;
 }
 
 u64_vec refs_within(const u64_vec *refs, const struct module *module)

@@ -16,6 +16,7 @@ struct query_options {
 	const char *source_dir; /* -s, or NULL */
 	bool no_inlines;
 	bool traced; /* values are for --trace, which can compute them */
+	bool live;   /* the probes are for the running kernel */
 	uint32_t max_probes;
 	enum missing_policy missing;
 };
@@ -27,6 +28,7 @@ struct query {
 	struct arena *arena;
 	store_vec stores; /* the one with vmlinux first */
 	const struct arch *arch;
+	uint32_t word; /* without an index, that of the running kernel */
 	uint32_t capabilities;
 	const struct query_options *options;
 
@@ -40,10 +42,10 @@ struct query {
 	module_vec involved; /* whose addresses the answer holds */
 };
 
-/* The bytes in a pointer. Without an index, the kernel is this machine's. */
+/* The bytes in a pointer. */
 static inline uint32_t query_word(const struct query *query)
 {
-	return query->arch ? query->arch->word : sizeof(long);
+	return query->arch ? query->arch->word : query->word;
 }
 
 /* A message that is already there is not added again. */
@@ -63,6 +65,9 @@ const struct module *query_vmlinux(const struct query *query);
 
 /* By its name as the kernel has it; NULL if no index has it. */
 const struct module *query_module(struct query *query, const char *name);
+
+/* By its name or path as a user gives it. */
+const struct module *query_module_or_fail(struct query *query, const char *typed);
 
 /* The module of -m, or else NULL in `*module`. False if it is not indexed. */
 bool query_named_module(struct query *query, const struct module **module);

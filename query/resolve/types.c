@@ -267,19 +267,43 @@ static const char *other_spelling(const char *name)
 	return name;
 }
 
-/* Typedefs of one name are one type to us if they come to the same. */
+/*
+ * The index does not say which language a type is of, but C's base types are spelled with its
+ * keywords. Rust has base types u32 and bool, which are typedefs in C, and a char of four bytes.
+ */
+static bool is_of_c(const struct type *type)
+{
+	static const char *const keywords[] = { "int",	 "long",   "short", "signed",
+						"float", "double", "_Bool", "unsigned" };
+
+	if (type->kind != TYPE_BASE)
+		return type->kind != TYPE_OTHER;
+	for (size_t i = 0; i < COUNT_OF(keywords); i++)
+		if (strstr(type->name, keywords[i]))
+			return true;
+	return text_is(type->name, "char") && type->size == 1;
+}
+
+/* Typedefs of one name are one type to us if they come to the same. C's hide other languages'. */
 static bool find_named(struct query *query, const struct step *cast, const char *name,
 		       struct typed *typed, bool *ambiguous)
 {
 	u64_vec numbers = store_name(typed->store, name, query->arena).refs[NAMED_TYPE];
 	struct typed found = *typed;
+	bool in_c = false;
 
 	vec_each (number, &numbers) {
 		const struct type *type = store_type(typed->store, *number);
 
 		if (!text_is(cast->keyword,
-			     type->kind == TYPE_TAG ? keyword_of(type->encoding) : ""))
+			     type->kind == TYPE_TAG ? keyword_of(type->encoding) : "") ||
+		    (in_c && !is_of_c(type)))
 			continue;
+		if (!in_c && is_of_c(type)) {
+			in_c = true;
+			*ambiguous = false;
+			typed->type = 0;
+		}
 		found.type = (uint32_t)*number;
 		*ambiguous |= typed->type &&
 			      bare_shape(query, found).type != bare_shape(query, *typed).type;

@@ -325,3 +325,20 @@ bool variable_of_binding(struct query *query, const struct site *site, uint64_t 
 	}
 	return false;
 }
+
+enum result site_result(struct query *query, const struct site *site)
+{
+	const struct function *function = site_function(site);
+
+	if (!site->body || store_unit(site->module, site_unit(site))->flags)
+		return RESULT_SOME;
+
+	/* GCC keeps only the lines of a function that it has merged with an identical one. */
+	if (!*function->name)
+		return RESULT_UNKNOWN;
+
+	struct typed typed = { site->module->store, function->return_type,
+			       ref_make(site->module->number, site_unit(site)), 0 };
+
+	return type_shape(query, typed).kind == TYPE_VOID ? RESULT_VOID : RESULT_SOME;
+}

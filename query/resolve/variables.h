@@ -36,6 +36,11 @@ const char *variable_suggestions(struct query *query, const struct site *site, c
 bool variable_of_binding(struct query *query, const struct site *site, uint64_t binding,
 			 struct located *located);
 
+/* What the function of a return probe gives back. Assembly is taken to give a number. */
+enum result { RESULT_SOME, RESULT_VOID, RESULT_UNKNOWN };
+
+enum result site_result(struct query *query, const struct site *site);
+
 /* The unit whose types a site sees, or UINT32_MAX. */
 uint32_t site_unit(const struct site *site);
 

@@ -6,6 +6,7 @@
 #include "schema/base/bytes.h"
 #include "schema/base/text.h"
 
+#define DIGITS "0123456789"
 #define BLANKS " \t\r\n\v\f"
 
 size_t identifier_length(const char *text)
@@ -121,9 +122,11 @@ static const char *without_blanks(struct arena *arena, const char *pattern)
 }
 
 /* Parses one of @SRC, :LINE, +OFFSET and %return. */
-static bool parse_part(const char *text, char mark, const char *value, struct probe_point *point,
+static bool parse_part(const char *text, char mark, char *value, struct probe_point *point,
 		       struct error *error)
 {
+	const char *whole = value;
+
 	switch (mark) {
 	case '@':
 		if (point->file || !*value)
@@ -136,13 +139,24 @@ static bool parse_part(const char *text, char mark, const char *value, struct pr
 			return fail(error, ERROR_SYNTAX,
 				    "'%%%s' is unknown; did you mean %%return?", value);
 		return set_kind(point, POINT_RETURN, text, error);
+	case ':':
+		if (text_is(value, "return"))
+			return set_kind(point, POINT_RETURN, text, error);
+
+		/* Compilers and grep go on after FILE:LINE, with a column or only a colon. */
+		if (point->kind == POINT_LINE && !point->function && !value[strspn(value, DIGITS)])
+			return true;
+		if (!parse_number(value, 10, &point->number) || point->number > INT32_MAX)
+			return fail(error, ERROR_SYNTAX,
+				    "'%s' in '%s' is not a line number; to name a module, use -m",
+				    value, text);
+		return set_kind(point, POINT_LINE, text, error);
 	default:
-		if (!parse_number(value, mark == ':' ? 10 : 0, &point->number) ||
-		    point->number > INT32_MAX)
-			return fail(error, ERROR_SYNTAX, "'%s' in '%s' is not %s", value, text,
-				    mark == ':' ? "a line number; to name a module, use -m"
-						: "an offset");
-		return set_kind(point, mark == ':' ? POINT_LINE : POINT_OFFSET, text, error);
+		if (!parse_number(strsep(&value, "/"), 0, &point->number) ||
+		    point->number > INT32_MAX || (value && !parse_number(value, 0, &point->size)))
+			return fail(error, ERROR_SYNTAX, "'%s' in '%s' is not an offset", whole,
+				    text);
+		return set_kind(point, POINT_OFFSET, text, error);
 	}
 }
 
@@ -176,6 +190,44 @@ static bool parse_parts(const char *text, struct arena *arena, struct probe_poin
 	return true;
 }
 
+/* Takes WORD: from before a function's name, as in kprobe:f and MODULE:f. NULL if there is none. */
+static const char *take_qualifier(const char **text, struct arena *arena)
+{
+	size_t length = strspn(*text, IDENTIFIER_CHARACTERS "-");
+	const char *name = *text + length + 1;
+
+	if (!length || (*text)[length] != ':' || (!identifier_length(name) && *name != '*') ||
+	    text_is(name, "return"))
+		return NULL;
+	*text = name;
+	return arena_strndup(arena, name - length - 1, length);
+}
+
+static bool is_one_of(const char *word, const char *long_form, const char *short_form)
+{
+	return word && (text_is(word, long_form) || text_is(word, short_form));
+}
+
+/* bpftrace's kinds of probe, and then a module, may come before the point. */
+static bool parse_qualified(const char *text, struct arena *arena, struct probe_point *point,
+			    struct error *error)
+{
+	const char *rest = text, *qualifier = take_qualifier(&rest, arena);
+	bool on_return = is_one_of(qualifier, "kretprobe", "kr");
+
+	if (is_one_of(qualifier, "tracepoint", "t") || is_one_of(qualifier, "uprobe", "usdt") ||
+	    is_one_of(qualifier, "fentry", "fexit") || is_one_of(qualifier, "p", "r"))
+		return fail(error, ERROR_SYNTAX,
+			    "'%s' is no probe point; give FUNC or FUNC%%return, without %s:", text,
+			    qualifier);
+	if (on_return || is_one_of(qualifier, "kprobe", "k"))
+		qualifier = take_qualifier(&rest, arena);
+	if (!parse_parts(rest, arena, point, error))
+		return false;
+	point->module = qualifier;
+	return !on_return || set_kind(point, POINT_RETURN, text, error);
+}
+
 static bool parse_point(const char *text, struct arena *arena, struct probe_point *point,
 			struct error *error)
 {
@@ -189,7 +241,7 @@ static bool parse_point(const char *text, struct arena *arena, struct probe_poin
 			    "a probe at a raw address never fires under KASLR; --addr %s gives its "
 			    "SYMBOL+OFFSET",
 			    text);
-	if (!parse_parts(text, arena, point, error))
+	if (!parse_qualified(text, arena, point, error))
 		return false;
 	if (!point->function &&
 	    !(point->file && (point->kind == POINT_LINE || point->kind == POINT_PATTERN)))
@@ -235,6 +287,22 @@ static uint32_t pattern_end(const string_vec *words, struct arena *arena)
 	return end;
 }
 
+/* Neither %return nor an oops's [MODULE] can be an argument, so they belong to the point. */
+static bool take_afterword(const char *word, struct arena *arena, struct definition *definition,
+			   uint32_t *taken, struct error *error)
+{
+	size_t length = *word == '[' ? strspn(word + 1, IDENTIFIER_CHARACTERS "-") : 0;
+
+	if (length && text_is(word + 1 + length, "]")) {
+		definition->point.module = arena_strndup(arena, word + 1, length);
+		++*taken;
+	}
+	if (!text_is(word, "%return") || !definition->point.function)
+		return true;
+	++*taken;
+	return set_kind(&definition->point, POINT_RETURN, word, error);
+}
+
 /* The first word is the point. */
 static bool parse_words(const string_vec *words, struct arena *arena, struct definition *definition,
 			struct error *error)
@@ -246,6 +314,9 @@ static bool parse_words(const string_vec *words, struct arena *arena, struct def
 
 	if (!parse_point(strings_join(arena, &point, " ", point.count), arena, &definition->point,
 			 error))
+		return false;
+	if (point.count < words->count &&
+	    !take_afterword(words->at[point.count], arena, definition, &point.count, error))
 		return false;
 	if (words->count - point.count > MAX_ARGUMENTS)
 		return fail(error, ERROR_LIMIT,

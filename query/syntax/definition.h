@@ -24,6 +24,7 @@ enum {
 	MAX_FETCH_STEPS = 14,
 	MAX_PAYLOAD = 3072,
 	MAX_EVENT_LINE = 4094,
+	MAX_ACTIVE = 4096, /* calls that one return probe can wait for */
 };
 
 enum point_kind {
@@ -40,6 +41,8 @@ struct probe_point {
 	bool glob;	      /* `function` is a pattern for fnmatch() */
 	const char *file;     /* or NULL */
 	uint64_t number;      /* the offset or line */
+	uint64_t size;	      /* of FUNC+OFFSET/SIZE, as an oops prints it; or 0 */
+	const char *module;   /* of MODULE:FUNC or FUNC [MODULE]; or NULL */
 	const char *pattern;  /* for fnmatch(), without blanks */
 };
 

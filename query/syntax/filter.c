@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "query/syntax/definition.h"
+#include "query/syntax/lookalikes.h"
 #include "schema/base/text.h"
 
 struct filter {
@@ -116,7 +117,8 @@ const struct filter *filter_parse(const char *text, struct arena *arena, struct 
 		return NULL;
 	}
 
-	const struct filter *filter = parse_list(&parser, '|');
+	const struct filter *filter =
+		lookalikes_refuse(text, error) ? parse_list(&parser, '|') : NULL;
 
 	return !filter || accept(&parser, '\0') ? filter : expected(&parser, "& or |");
 }

@@ -10,6 +10,7 @@ bool script_open(struct script *script, const char *path, struct error *error)
 	script->name = standard ? "stdin" : path;
 	script->line = 0;
 	script->after_return = false;
+	script->encoding = ENCODED_UNSEEN;
 	return script->in || fail(error, ERROR_INPUT, "cannot open %s: %m", path);
 }
 
@@ -19,16 +20,51 @@ void script_close(struct script *script)
 		fclose(script->in);
 }
 
+/* The next byte, or in a file that starts with UTF-16's mark, the next unit. */
+static int next_character(struct script *script)
+{
+	int first = getc_unlocked(script->in);
+
+	if (script->encoding == ENCODED_UNSEEN) {
+		script->encoding = first == 0xff   ? ENCODED_UTF16_LE
+				   : first == 0xfe ? ENCODED_UTF16_BE
+						   : ENCODED_UTF8;
+	}
+	if (script->encoding == ENCODED_UTF8 || first == EOF)
+		return first;
+
+	int second = getc_unlocked(script->in);
+
+	if (second == EOF)
+		return EOF;
+	return script->encoding == ENCODED_UTF16_LE ? second << 8 | first : first << 8 | second;
+}
+
+static size_t put_character(const struct script *script, char *out, int c)
+{
+	if (c < 0x80 || script->encoding == ENCODED_UTF8) {
+		*out = (char)(c ? c : 0x7f);
+		return 1;
+	}
+
+	size_t length = c < 0x800 ? 2 : 3;
+
+	for (size_t i = length - 1; i; i--, c >>= 6)
+		out[i] = (char)(0x80 | (c & 0x3f));
+	*out = (char)((length == 2 ? 0xc0 : 0xe0) | c);
+	return length;
+}
+
 static bool read_line(struct script *script)
 {
 	size_t length = 0;
-	int c = getc_unlocked(script->in);
+	int c = next_character(script);
 
 	if (c == '\n' && script->after_return)
-		c = getc_unlocked(script->in);
-	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(script->in))
-		if (length + 1 < sizeof(script->text))
-			script->text[length++] = (char)(c ? c : 0x7f);
+		c = next_character(script);
+	for (; c != EOF && c != '\n' && c != '\r'; c = next_character(script))
+		if (length <= MAX_DEFINITION)
+			length += put_character(script, script->text + length, c);
 	script->text[length] = '\0';
 	script->after_return = c == '\r';
 	script->line++;

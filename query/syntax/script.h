@@ -1,4 +1,7 @@
-/* A file of definitions, one a line, with any line ends, a BOM, blank lines and # comments. */
+/*
+ * A file of definitions, one a line, in UTF-8 or UTF-16, with any line ends, a BOM, blank lines
+ * and # comments.
+ */
 #ifndef QUERY_SYNTAX_SCRIPT_H
 #define QUERY_SYNTAX_SCRIPT_H
 
@@ -10,8 +13,9 @@ struct script {
 	FILE *in;
 	const char *name;
 	uint64_t line;		       /* the number of: */
-	char text[MAX_DEFINITION + 2]; /* enough of a line to see that it is too long */
+	char text[MAX_DEFINITION + 4]; /* enough of a line to see that it is too long */
 	bool after_return;	       /* so a newline that comes next ends no line of its own */
+	enum { ENCODED_UNSEEN, ENCODED_UTF8, ENCODED_UTF16_LE, ENCODED_UTF16_BE } encoding;
 };
 
 /* "-" is standard input. Close it after a failure too. */

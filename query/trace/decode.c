@@ -238,3 +238,21 @@ struct datum decode_values(const struct decoder *decoder)
 						  .items = { decoder->watch->readings.at,
 							     decoder->watch->readings.count, 0 } });
 }
+
+static bool reading_has_fault(const struct decoder *decoder, const struct reading *reading)
+{
+	vec_each (item, &reading->items)
+		if (reading_has_fault(decoder, item))
+			return true;
+	return has_fault(decoder, &reading->guards) || has_fault(decoder, &reading->end_guards) ||
+	       (reading->kind == READING_STRING &&
+		!slot_string(decoder, reading->slot, reading->element).size);
+}
+
+bool decode_has_fault(const struct decoder *decoder)
+{
+	vec_each (reading, &decoder->watch->readings)
+		if (reading_has_fault(decoder, reading))
+			return true;
+	return false;
+}

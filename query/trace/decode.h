@@ -38,6 +38,9 @@ struct decoder {
 	struct arena *arena; /* for the results, which also point into the record */
 };
 
+/* Whether the kernel is known to have faulted while it made the record. */
+bool decode_has_fault(const struct decoder *decoder);
+
 /* The watch's arguments, as the items of a record. */
 struct datum decode_values(const struct decoder *decoder);
 

@@ -1,7 +1,6 @@
 #include "query/trace/drain.h"
 
-#include <limits.h>
-
+#include "query/resolve/frames.h"
 #include "query/trace/hit.h"
 
 enum { FLUSH_EVERY = 256 };
@@ -38,36 +37,59 @@ static void check_module(struct drain *drain, struct watch *watch, uint64_t addr
 			   query->error->message);
 }
 
+/* False if the stack says nothing true from this address on. */
+static bool add_caller(struct drain *drain, struct hit *hit, uint64_t address)
+{
+	const struct spot *exact = symbols_spot(drain->symbols, address, hit->time);
+	const char *inner = hit->callers.count ? vec_last(&hit->callers)->spot.symbol : NULL;
+	bool interrupted = inner && frame_is_interrupt_entry(inner);
+	const struct spot *spot =
+		interrupted ? exact : symbols_spot(drain->symbols, address - 1, hit->time);
+	struct caller caller = { address, spot ? *spot : (struct spot){ 0 } };
+
+	if (exact && frame_is_trampoline(exact->symbol))
+		return false;
+	caller.spot.offset += spot && !interrupted;
+	vec_push(drain->scratch, &hit->callers, caller);
+	return true;
+}
+
 /*
  * The stack starts with the probe itself, or on return with the caller. Some
- * unwinders put the kernel's probing code before that.
+ * unwinders put the kernel's probing code before that, and some cannot get past
+ * the trampoline of a return probe.
  */
 static void take_callers(struct drain *drain, struct hit *hit, struct bytes record,
 			 struct bytes stack)
 {
 	const struct recorder *recorder = drain->recorder;
+	uint32_t word = recorder->reader.word;
 	bool on_return = hit->watch->event->on_return;
-	uint64_t start = record_number_at(
-		record, recorder->ip_offset + (on_return ? sizeof(long) : 0), sizeof(long));
+	uint64_t start =
+		record_number_at(record, recorder->ip_offset + (on_return ? word : 0), word);
+	u64_vec addresses = { 0 };
 	bool started = false;
 
-	hit->has_stack = true;
-	for (size_t at = recorder->callers_offset; at + sizeof(long) <= stack.size;
-	     at += sizeof(long)) {
-		uint64_t address = record_number_at(stack, at, sizeof(long));
+	for (size_t at = recorder->callers_offset; at + word <= stack.size; at += word) {
+		uint64_t address = record_number_at(stack, at, word);
 
-		if (!address || address == ULONG_MAX)
+		if (!address || address == low_bits(UINT64_MAX, 8 * word))
 			break;
 		if (!started && address - start <= (on_return ? 0 : 8)) {
 			started = true;
-			hit->callers.count = 0;
+			addresses.count = 0;
 			if (!on_return)
 				continue;
 		}
-		vec_push(drain->scratch, &hit->callers,
-			 (struct caller){ address,
-					  symbols_spot(drain->symbols, address - 1, hit->time) });
+		vec_push(drain->scratch, &addresses, address);
 	}
+	hit->has_stack = true;
+	if (on_return && !started) {
+		add_caller(drain, hit, start);
+		hit->stack_is_cut = true;
+	}
+	for (uint32_t i = 0; i < addresses.count && !hit->stack_is_cut; i++)
+		hit->stack_is_cut = !add_caller(drain, hit, addresses.at[i]);
 }
 
 static void show(struct drain *drain, struct cpu_buffer *cpu, struct watch *watch)
@@ -77,7 +99,9 @@ static void show(struct drain *drain, struct cpu_buffer *cpu, struct watch *watc
 				cpu->next.data.size };
 	struct decoder decoder = { watch, record, cpu->next.time, drain->symbols, drain->scratch };
 
-	check_module(drain, watch, record_number_at(record, recorder->ip_offset, sizeof(long)));
+	check_module(drain, watch,
+		     record_number_at(record, recorder->ip_offset, recorder->reader.word));
+	watch->faulted = watch->faulted || decode_has_fault(&decoder);
 
 	struct hit hit = { .watch = watch,
 			   .time = cpu->next.time,

@@ -91,15 +91,6 @@ static void print_datum(FILE *out, const struct datum *datum)
 	}
 }
 
-/* A caller's spot is one byte before where it goes on. */
-static struct spot return_spot(const struct caller *caller)
-{
-	struct spot spot = *caller->spot;
-
-	spot.offset++;
-	return spot;
-}
-
 static void print_frames(FILE *out, struct spot spot)
 {
 	const char *module = text_is(spot.module, "vmlinux") ? "" : spot.module;
@@ -136,13 +127,17 @@ void hit_print(FILE *out, const struct hit *hit)
 		return;
 	print_frames(out, *spot);
 	vec_each (caller, &hit->callers) {
-		if (caller->spot)
-			print_frames(out, return_spot(caller));
+		if (caller->spot.symbol)
+			print_frames(out, caller->spot);
 		else
 			print_line(out, "\t0x%" PRIx64, caller->address);
 	}
 	if (!hit->has_stack)
 		print_line(out, "\t(the callers were not recorded)");
+	if (hit->stack_is_cut)
+		print_line(
+			out,
+			"\t(the stack ends here: this kernel cannot unwind past a return probe)");
 }
 
 /* Which values are not all there, each by its path: a, a.b or a[2]. */
@@ -216,10 +211,11 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);
 	vec_each (caller, &hit->callers) {
 		json_object *own = json_append(json_object_object_get(object, "callers"));
-		struct spot spot = caller->spot ? return_spot(caller) : (struct spot){ 0 };
 
 		json_put_text(own, "address", arena_printf(arena, "0x%" PRIx64, caller->address));
-		json_put_spot(own, &spot);
+		json_put_spot(own, &caller->spot);
 	}
+	if (hit->stack_is_cut)
+		json_put_bool(object, "callers_cut", true);
 	json_print(out, object);
 }

@@ -8,7 +8,7 @@
 
 struct caller {
 	uint64_t address;
-	const struct spot *spot; /* of the call; NULL if it is not known */
+	struct spot spot; /* with the frames of the call; without a symbol if it is not known */
 };
 
 struct hit {
@@ -18,6 +18,7 @@ struct hit {
 	struct bytes task;
 	struct datum values;
 	bool wants_stack, has_stack;
+	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */
 };
 

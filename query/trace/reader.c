@@ -13,9 +13,10 @@ uint64_t reader_clock(void)
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-bool reader_open(struct reader *reader, struct tracefs_instance *instance, struct arena *arena,
-		 struct error *error)
+bool reader_open(struct reader *reader, struct tracefs_instance *instance, uint32_t word,
+		 struct arena *arena, struct error *error)
 {
+	reader->word = word;
 	for (uint32_t number = 0;
 	     tracefs_dir_exists(instance, arena_printf(arena, "per_cpu/cpu%u", number)); number++) {
 		struct cpu_buffer cpu = { .number = number,
@@ -27,7 +28,7 @@ bool reader_open(struct reader *reader, struct tracefs_instance *instance, struc
 		if (!cpu.file)
 			return fail(error, ERROR_KERNEL,
 				    "cannot open the trace buffer of CPU %u: %m", number);
-		cpu.page = kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
+		cpu.page = kbuffer_alloc(word == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
 					 __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
 						 ? KBUFFER_ENDIAN_BIG
 						 : KBUFFER_ENDIAN_LITTLE);

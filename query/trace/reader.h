@@ -22,16 +22,17 @@ struct cpu_buffer {
 
 struct reader {
 	VEC(struct cpu_buffer) cpus;
-	bool overrun; /* set when a page says that records before it were lost */
-	int failure;  /* the errno of a read that failed */
+	uint32_t word; /* the bytes in the kernel's long, which need not be this program's */
+	bool overrun;  /* set when a page says that records before it were lost */
+	int failure;   /* the errno of a read that failed */
 };
 
 /* The time now, as records have it. */
 uint64_t reader_clock(void);
 
 /* Close it after a failure too. */
-bool reader_open(struct reader *reader, struct tracefs_instance *instance, struct arena *arena,
-		 struct error *error);
+bool reader_open(struct reader *reader, struct tracefs_instance *instance, uint32_t word,
+		 struct arena *arena, struct error *error);
 void reader_close(struct reader *reader);
 
 /* Tries the buffers that were empty again. */

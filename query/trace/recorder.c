@@ -6,6 +6,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "query/kernel/format.h"
 #include "query/kernel/probe.h"
 #include "schema/base/text.h"
 
@@ -140,80 +141,59 @@ static bool make_instance(struct recorder *recorder, const struct tracefs *trace
 	    !set(recorder, "options/event-fork", "1"))
 		return false;
 	tracefs_instance_file_write(recorder->instance, "options/userstacktrace", "0");
-	if (!set(recorder, "options/stacktrace", options->stack ? "1" : "0") && options->stack)
-		return false;
-	vec_each (pid, &options->pids)
-		if (!follow_process(recorder, *pid))
-			return false;
-	return true;
+	return set(recorder, "options/stacktrace", options->stack ? "1" : "0") || !options->stack;
 }
 
-/* NULL if the kernel has no such event. */
-static struct tep_event *read_format(struct recorder *recorder, struct tep_handle *tep,
-				     const char *group, const char *name)
+static const char *read_format(const struct tracefs *tracefs, const char *group, const char *name)
 {
-	struct tep_event *event = NULL;
-	int size;
-	char *text = tracefs_event_file_read(recorder->instance, group, name, "format", &size);
+	const char *text = tracefs_read(
+		tracefs, arena_printf(tracefs->arena, "events/%s/%s/format", group, name));
 
-	if (text)
-		tep_parse_format(tep, &event, text, (unsigned long)size, group);
-	free(text);
-	return event && event->id > 0 && event->id <= UINT16_MAX ? event : NULL;
+	return text ? text : "";
 }
 
-static bool find_offset(struct tep_event *event, const char *name, uint32_t *offset)
-{
-	struct tep_format_field *field = event ? tep_find_any_field(event, name) : NULL;
-
-	*offset = field ? (uint32_t)field->offset : 0;
-	return field;
-}
-
-static bool learn_format(struct recorder *recorder, struct tep_handle *tep, struct watch *watch)
+static bool learn_format(struct recorder *recorder, const struct tracefs *tracefs,
+			 struct watch *watch)
 {
 	struct query *query = recorder->query;
-	struct tep_event *event = read_format(recorder, tep, recorder->name, watch->name);
+	const char *format = read_format(tracefs, recorder->name, watch->name);
 	uint32_t slots = watch->capture.slots.count;
+	uint16_t id = format_id(format);
 
 	watch->offsets = arena_array(query->arena, uint32_t, slots + 1);
 
-	bool ok = find_offset(event, TASK_FIELD, &watch->offsets[slots]) &&
-		  find_offset(event, "common_pid", &recorder->pid_offset) &&
-		  find_offset(event, "common_flags", &recorder->flags_offset) &&
-		  find_offset(event, watch->event->on_return ? "__probe_func" : "__probe_ip",
-			      &recorder->ip_offset);
+	bool ok = id && format_offset(format, TASK_FIELD, &watch->offsets[slots]) &&
+		  format_offset(format, "common_pid", &recorder->pid_offset) &&
+		  format_offset(format, "common_flags", &recorder->flags_offset) &&
+		  format_offset(format, watch->event->on_return ? "__probe_func" : "__probe_ip",
+				&recorder->ip_offset);
 
 	watch->size = watch->offsets[slots] + sizeof(uint32_t);
-	for (uint32_t i = 0; ok && i < slots; i++)
-		ok = find_offset(event, watch_slot_name(query->arena, i), &watch->offsets[i]) &&
-		     watch->offsets[i] + watch->capture.slots.at[i].size <= watch->offsets[slots];
-	if (ok)
-		recorder->by_id[event->id] = watch;
+	for (uint32_t i = 0; ok && i < slots; i++) {
+		ok = format_offset(format, watch_slot_name(query->arena, i), &watch->offsets[i]);
+		if (watch->offsets[i] + watch->capture.slots.at[i].size > watch->size)
+			watch->size = watch->offsets[i] + watch->capture.slots.at[i].size;
+	}
+	recorder->by_id[id] = ok ? watch : NULL;
 	return ok || fail(query->error, ERROR_KERNEL,
 			  "the kernel's format of the event %s cannot be understood", watch->name);
 }
 
-static bool learn_formats(struct recorder *recorder, bool with_stack)
+static bool learn_formats(struct recorder *recorder, const struct tracefs *tracefs, bool with_stack)
 {
-	struct tep_handle *tep = tep_alloc();
-	bool ok = true;
-
-	if (!tep)
-		abort();
 	recorder->by_id = arena_array(recorder->query->arena, struct watch *, UINT16_MAX + 1);
 	vec_each (watch, recorder->watches)
-		ok = ok && learn_format(recorder, tep, watch);
-	if (ok && with_stack) {
-		struct tep_event *stack = read_format(recorder, tep, "ftrace", "kernel_stack");
+		if (!learn_format(recorder, tracefs, watch))
+			return false;
+	if (!with_stack)
+		return true;
 
-		ok = find_offset(stack, "caller", &recorder->callers_offset) ||
-		     fail(recorder->query->error, ERROR_KERNEL,
-			  "this kernel records no stacks; leave out --stack");
-		recorder->stack_id = ok ? (uint32_t)stack->id : 0;
-	}
-	tep_free(tep);
-	return ok;
+	const char *format = read_format(tracefs, "ftrace", "kernel_stack");
+
+	recorder->stack_id = format_id(format);
+	return (recorder->stack_id && format_offset(format, "caller", &recorder->callers_offset)) ||
+	       fail(recorder->query->error, ERROR_KERNEL,
+		    "this kernel records no stacks; leave out --stack");
 }
 
 /* An interrupt's hit is not this program's, even if this is the task that it interrupted. */
@@ -271,15 +251,33 @@ bool recorder_open(struct recorder *recorder, const struct recorder_options *opt
 	    !check_namespace(recorder))
 		return false;
 	clear_leftovers(query, &tracefs);
+
+	const char *header = tracefs_read(&tracefs, "events/header_page");
+	uint32_t word = header ? format_word(header) : 0;
+
+	if (!word)
+		return fail(query->error, ERROR_KERNEL,
+			    "the kernel's events/header_page cannot be understood");
 	if (!make_instance(recorder, &tracefs, options) ||
-	    !reader_open(&recorder->reader, recorder->instance, query->arena, query->error))
+	    !reader_open(&recorder->reader, recorder->instance, word, query->arena, query->error))
 		return false;
-	vec_each (watch, recorder->watches)
-		if (!probe_write(query, &tracefs, watch->probe,
-				 watch_line(query->arena, watch, recorder->name)))
+
+	const char *readme = tracefs_read(&tracefs, "README");
+
+	vec_each (watch, recorder->watches) {
+		const char *line = watch_line(query->arena, watch, recorder->name);
+
+		if (!probe_check(readme, line, false, query->error) ||
+		    !probe_write(query, &tracefs, watch->probe, line))
 			return false;
-	if (!learn_formats(recorder, options->stack))
+	}
+	if (!learn_formats(recorder, &tracefs, options->stack))
 		return false;
+
+	/* Older kernels apply the pids only to the events that they have by then. */
+	vec_each (pid, &options->pids)
+		if (!follow_process(recorder, *pid))
+			return false;
 	vec_each (watch, recorder->watches)
 		if (!set_filter(recorder, watch, !options->pids.count))
 			return false;
@@ -318,6 +316,8 @@ bool recorder_losses(const struct recorder *recorder, struct losses *losses)
 				number_after(stats, "dropped events:");
 	}
 
+	bool counts_faults = kernel_is_older(recorder->kernel, "5.14", query->arena);
+
 	/* NAME HITS MISSES */
 	char *profile = tracefs_read(&tracefs, "kprobe_profile");
 
@@ -330,10 +330,19 @@ bool recorder_losses(const struct recorder *recorder, struct losses *losses)
 				? NULL
 				: strstr(profile, arena_printf(query->arena, " %s ", watch->name));
 
-		if (line) {
-			strtoull(line + 1 + strlen(watch->name), &line, 10);
-			losses->missed += strtoull(line, NULL, 10);
-		}
+		if (!line)
+			continue;
+		strtoull(line + 1 + strlen(watch->name), &line, 10);
+
+		uint64_t missed = strtoull(line, NULL, 10);
+
+		if (missed && counts_faults && (watch->faulted || watch->filter_fields.count))
+			query_warn(query,
+				   "%s: this kernel does not tell reads that fault from hits "
+				   "that it misses, so the latter are not counted",
+				   watch->event->point);
+		else
+			losses->missed += missed;
 	}
 	return true;
 }

@@ -4,11 +4,21 @@
 
 #include "query/kernel/layout.h"
 
+/* The init text of a module that was loaded during the trace. */
+struct arrival {
+	const struct module *module;
+	const struct section *section;
+	uint64_t start;	       /* in the running kernel; 0 if that is not known */
+	uint64_t since, until; /* it ran between these times */
+};
+
 /* Set the first two, and leave the rest zero. Until it is loaded, it knows nothing. */
 struct symbols {
 	struct query *query;
 	const struct kernel *kernel;
 
+	VEC(struct arrival) arrivals;
+	uint64_t refreshed; /* the time */
 	bool loaded;
 	struct arena arena; /* of all below */
 	struct layout layout;

@@ -1,5 +1,6 @@
 #include "query/trace/where.h"
 
+#include "query/syntax/lookalikes.h"
 #include "query/trace/comparison.h"
 #include "schema/base/text.h"
 
@@ -57,6 +58,9 @@ static bool where_parse(struct query *query, const char *text, struct where *whe
 				    "&& comm == \"dd\"'; to compare a member, give it as an "
 				    "argument and use its name",
 				    start);
+		if (!strchr("\"'", *comparison.operand) &&
+		    !lookalikes_refuse(comparison.operand, query->error))
+			return false;
 		vec_push(arena, &where->comparisons, comparison);
 	}
 }
@@ -134,6 +138,17 @@ static bool filter_watch(struct query *query, const struct where *where, struct 
 	return true;
 }
 
+static bool compares_absent_result(struct query *query, const struct where *where,
+				   const struct watch *watch)
+{
+	if (!watch->event->on_return || site_result(query, &watch->probe->site) != RESULT_VOID)
+		return false;
+	vec_each (comparison, &where->comparisons)
+		if (text_is(comparison->field, "retval"))
+			return true;
+	return false;
+}
+
 bool where_apply(struct query *query, const char *text, watch_vec *watches)
 {
 	struct where where = { 0 };
@@ -150,6 +165,15 @@ bool where_apply(struct query *query, const char *text, watch_vec *watches)
 			continue;
 		if (query->error->code != ERROR_UNAVAILABLE)
 			return false;
+		if (compares_absent_result(query, &where, watch)) {
+			watch->dropped = true;
+			vec_push(query->arena, &warnings,
+				 arena_printf(query->arena,
+					      "%s has no result for --where to compare, so it is "
+					      "not traced",
+					      watch->event->point));
+			continue;
+		}
 		watch->filter_fields.count = 0;
 		watch->filters_text = false;
 		vec_push(query->arena, &warnings,

@@ -121,4 +121,12 @@ static inline uint32_t u64s_rank(const u64_vec *numbers, uint64_t number)
 	return rank_of(numbers->at, numbers->count, sizeof(uint64_t), 0, number);
 }
 
+/* Whether a sorted array has the number. */
+static inline bool u64s_have(const u64_vec *numbers, uint64_t number)
+{
+	uint32_t rank = u64s_rank(numbers, number);
+
+	return rank < numbers->count && numbers->at[rank] == number;
+}
+
 #endif

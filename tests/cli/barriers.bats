@@ -83,3 +83,8 @@ configure() {
 	refuses 1 'no type char' query -D 'consume value:char'
 	refuses 1 'return probe' query -D 'consume%return value'
 }
+
+@test "-V lists the variables of a notrace function, and warns that it takes no probe" {
+	says '(notrace:' query -V untraced
+	assert_contains "$output" '@<untraced+0>'
+}

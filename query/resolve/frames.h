@@ -1,0 +1,26 @@
+/* A frame as the kernel prints it, SYMBOL+0xOFFSET/0xSIZE [MODULE], and the code that it means. */
+#ifndef QUERY_RESOLVE_FRAMES_H
+#define QUERY_RESOLVE_FRAMES_H
+
+#include "query/resolve/describe.h"
+
+struct printed_frame {
+	const char *symbol; /* or a section's name */
+	const char *module; /* or NULL */
+	uint64_t offset;
+	uint64_t size; /* or 0 */
+};
+
+/*
+ * The size and the module choose among symbols of one name. Fails if the frame is
+ * another build's. The spot has no symbol if the offset leads out of the section.
+ */
+bool frame_spot(struct query *query, const struct printed_frame *frame, struct spot *spot);
+
+/* Whether the next frame outward was interrupted, so that its address is no return address. */
+bool frame_is_interrupt_entry(const char *symbol);
+
+/* Whether the kernel puts this symbol in place of a return address, to catch the return. */
+bool frame_is_trampoline(const char *symbol);
+
+#endif

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Points, paths and files as people type and paste them.
+# shellcheck disable=SC2016,SC2154
+
+load fixture
+
+# means PLAIN TYPED...: each gives the lines of the plain definition.
+means() {
+	local typed
+	for typed in "${@:2}"; do
+		prints "$(query -D "$1")" query -D "$typed"
+	done
+}
+
+@test "other tools' spellings of a point work" {
+	means vfs_read kprobe:vfs_read k:vfs_read
+	means 'vfs_read count' 'kprobe:vfs_read count'
+	means vfs_read%return kretprobe:vfs_read vfs_read:return 'vfs_read %return'
+	means 'vfs_read%return retval=$retval' 'vfs_read%return retval' 'kretprobe:vfs_read retval'
+	refuses 2 'without tracepoint:' query -D tracepoint:sched:sched_switch
+	refuses 2 'more than one of' query -D kretprobe:vfs_read+4
+}
+
+@test "a position from a compiler or from grep works" {
+	line=$(line_of 'consume(count)' fs/open.c)
+	means "fs/open.c:$line" "fs/open.c:$line:" "fs/open.c:$line:5" "fs/open.c:$line:5:"
+}
+
+@test "a module may be named as the kernel names it" {
+	expected=$(query -m two -D helper)
+	prints "$expected" query -D two:helper
+	prints "$expected" query -D 'helper+0x0 [two]'
+	refuses 2 'no module three' query -D three:helper
+}
+
+@test "a function's first line is its entry, at every copy" {
+	for function in vfs_read:fs/open.c vfs_write:fs/open.c account:lib/fsopen.c both:lib/fsopen.c; do
+		line=$(grep -nm1 " ${function%:*}(.*[^;]\$" "$SOURCE/${function#*:}" | cut -d: -f1)
+		means "${function%:*}" "${function#*:}:$line"
+	done
+}
+
+@test "a path loses the directory of a tree, but no directory in the tree" {
+	line=$(line_of 'consume(count)' fs/open.c)
+	for prefix in ./ a/ /usr/src/linux/ /var/lib/ci/job/ /home/u/arch/linux-6.12/ /lib/modules/6.12/build/; do
+		means "fs/open.c:$line" "${prefix}fs/open.c:$line"
+	done
+	for prefix in arch/arm64/ a/arch/arm64/ /usr/src/linux/arch/arm64/ tools/ drivers/staging/x/ lib/; do
+		refuses 1 'did you mean' query -D "${prefix}fs/open.c:$line"
+		refuses 1 'but in fs/open.c' query -D "vfs_read@${prefix}fs/open.c"
+	done
+}
+
+@test "an option may come between a command and its point" {
+	prints "$(query --trace -V account)" query -V --trace account
+	prints "$(query -D tick)" query -D -q tick
+	refuses 2 '--vars needs a value' query -V --trace
+}
+
+@test "typeset quotes, spaces and dashes are named" {
+	refuses 2 'U+201C is a curly quote' query --trace -n vfs_read --where $'comm == \xe2\x80\x9cwl\xe2\x80\x9d'
+	refuses 2 'U+2212 is a minus' query --trace -n 'vfs_write flags' --where $'flags == \xe2\x88\x921'
+	refuses 1 'U+00A0 is a no-break space' query -D $'vfs_read\xc2\xa0count'
+	refuses 2 'U+2013 is an en dash' query -D $'vfs_read file\xe2\x80\x93>count'
+	refuses 2 'U+2014 is an em dash' query -D tick $'\xe2\x80\x94json'
+	refuses 2 'U+2018 is a curly quote' query -F $'\xe2\x80\x98vfs_*\xe2\x80\x99'
+	refuses 2 'U+2018' query --sql $'SELECT * FROM lines WHERE file = \xe2\x80\x98x\xe2\x80\x99'
+
+	# Within plain quotes they are text to match.
+	run -0 query --trace -n vfs_read --where $'comm == "a\xe2\x80\x93b"'
+}
+
+@test "a file of definitions may be UTF-16" {
+	need iconv
+	printf '\xef\xbb\xbf# caf\xc3\xa9\r\ntick\r\nvfs_read count\r\n' >plain
+	for encoding in UTF-16LE UTF-16BE; do
+		iconv -f UTF-8 -t "$encoding" plain >saved
+		prints "$(query -D tick -D 'vfs_read count')" query --batch saved
+	done
+}
+
+@test "-F says why it lists nothing" {
+	says 'functions of the module two; list them with -m two' query -F 'two_*'
+	assert_equal "$output" ''
+	says 'only inlined' query -F account
+	assert_equal "$output" ''
+}
+
+@test "a pattern warns of the lines that it matches and that have no code" {
+	says "1 of the 2 lines that match has no code" query -s "$SOURCE" -D 'fs/open.c;*last_ino*'
+	assert_contains "$stderr" "line $(line_of 'int last_ino' fs/open.c)"
+	says '' query -s "$SOURCE" -D 'vfs_read;*consume*'
+	assert_equal "$stderr" ''
+}
