@@ -38,6 +38,10 @@ setup_file() {
 		> {"kind":"a","old":1}
 		$ echo '{"kind":"a","new":2}'
 		> {"kind":"a","old":1}
+		$ echo p:probedex_trace_1/e f+0 __0=%si __1=%di
+		> p:probedex_trace_PID/e f+0 __0=%di __1=%si
+		$ echo p:probedex_trace_1/e f+0 __0=%si __1=%dx
+		> p:probedex_trace_PID/e f+0 __0=%di __1=%si
 		$ echo now
 		> before
 		$ echo now >&2
@@ -46,10 +50,10 @@ setup_file() {
 	END
 	BUILD=bin run -1 pinned/replay.py
 	assert_contains "$output" $'-> before\n+> now'
-	assert_contains "$output" '4 of 5 answers differ'
+	assert_contains "$output" '5 of 7 answers differ'
 	printf '%s\n' '# Why.' '$ false' '= 1' '' '# Why.' '- before' '+ now' >pinned/old/corrections
 	BUILD=bin run -1 pinned/replay.py
-	assert_contains "$output" '1 of 5 answers differ'
+	assert_contains "$output" '2 of 7 answers differ'
 	printf '%s\n' '$ false' '= 1' >pinned/old/corrections
 	BUILD=bin refuses 1 'no comment gives the reason' pinned/replay.py
 }

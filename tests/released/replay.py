@@ -6,7 +6,8 @@ standard error after "! ", and its exit status, unless that is 0, after "= ". A 
 commands run in order, in a directory of their own that holds the release's indexes.
 
 Answers must be the same byte for byte, but for what is meant to grow: --help keeps its
-options, --version its form, and a JSON object its members.
+options, --version its form, and a JSON object its members. The fetch arguments of a trace's
+own events, which nothing but probedex reads, may come in any order.
 """
 import argparse
 import collections
@@ -125,6 +126,18 @@ def same_line(old, new):
     return kept != after and json.dumps(kept) == json.dumps(before)
 
 
+def with_sorted_slots(line):
+    """A line of `--trace -n`, without the order and numbers of its fetch arguments."""
+    if not re.match(r"> [pr]\d*:probedex_trace_PID/", line):
+        return line
+    words = line.split(" ")
+    return " ".join(words[:3] + sorted(re.sub(r"^__\d+=", "", word) for word in words[3:]))
+
+
+def same_lines(old, new):
+    return len(old) == len(new) and all(map(same_line, map(with_sorted_slots, old), map(with_sorted_slots, new)))
+
+
 def holds(command, old, new):
     if re.fullmatch(r"\$ \S+ (-h|--help)", command):
         return (all(line.startswith(">") for line in new) and
@@ -132,7 +145,7 @@ def holds(command, old, new):
     if re.fullmatch(r"\$ \S+ --version", command):
         old, new = ([re.sub(r"\d+(\.\d+)+", "N", line) for line in answer] for answer in (old, new))
         return old == new[:len(old)] and all(line.startswith(">") for line in new)
-    return len(old) == len(new) and all(map(same_line, old, new))
+    return same_lines(old, new)
 
 
 def check(release, names, whole):

@@ -2,7 +2,8 @@
 # Definitions on the values fixture, which are asked of every architecture.
 VALUE_DEFINITIONS=(
 	'scalars a_m7 b_200 c_123456 d_m300'
-	'scalars:5 sum d=d_m300 low=c_123456:u8 u=a_m7:u x=b_200:x wide=d_m300:s64'
+	'scalars:5 sum d=d_m300 low=c_123456:u8 u=a_m7:u wide=d_m300:s64'
+	'scalars x=b_200:x'
 	'scalars%return $retval'
 	'scalars%return r=$retval:u8 a_m7'
 	'many a_1 f_6 g_7 j_10'
@@ -27,7 +28,7 @@ VALUE_DEFINITIONS=(
 	'pointers node->inner node->next->inner'
 	'pointers head.high greeting:string shared_77 state tail.name:string'
 	'pointers head.next->label head.grid[1] greeting'
-	'pointers:3 node->next->name:string opaque'
+	'pointers:3 ((struct node *)opaque)->next->name:string words'
 	'namesake state holder->thing->first holder->thing->second'
 	'namesake *holder->thing'
 	'look_at part->first constant_m9'

@@ -31,6 +31,7 @@ ask kernel --json -L clobber
 list clobber fs/open.c:29-31 | each source --json -L
 ask kernel --json -F 'vfs_*'
 ask kernel --json -m two -F
+ask kernel --json -m two --addr two_xmit+4
 list charge+5 jiffies+4 'two_xmit+0x4/0x30 [two]' nosuch | each kernel --json --addr
 list --info --check --nonsense | each kernel --json
 ask kernel --json --complete function=v

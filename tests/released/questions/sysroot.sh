@@ -46,7 +46,7 @@ ask barriers allowed
 ask barriers --json allowed
 echo "echo 'p:other/unknown elsewhere+4 a=%di' >>$events"
 list -l --list='probe:v*' | each kernel
-ask kernel -l 'other:*'
+ask kernel --list 'other:*'
 ask kernel -l --filter '!tick*'
 ask kernel --json -l
 echo 'probedex -l'
@@ -59,7 +59,7 @@ written
 
 some=('p:probe/a tick' 'p:probe/a clobber' 'r:probe/b tick' 'p:other/a tick')
 for options in "-d '*'" "--del '*:*'" '-d other:a -d b' '-n -d b' '-q -d a' '-d c' "-d '!a'" '--json -d a' \
-	'-i kernel.db -d a -a a=panic'; do
+	'-i kernel.db -d a -a c=panic'; do
 	have "${some[@]}"
 	echo "probedex $options"
 	written

@@ -43,7 +43,7 @@ probedex-index -q --update --strict --jobs 2 --output tiny.db vmlinux
 probedex-index -v -j 1 -o tiny.db vmlinux 2>said; echo $?; sed -E 's/[0-9][0-9.]*/N/g' said
 probedex-index --verbose -o tiny.db vmlinux 2>/dev/null
 probedex-index --quiet --embed-source . -o tiny.db vmlinux && mv tiny.c moved.c
-probedex -i tiny.db -L first
+probedex -i tiny.db -L first | grep -o 'return.*'
 probedex-index -q --embed-source nowhere -o tiny.db vmlinux
 probedex-index -q --strict --embed-source src -o tiny.db vmlinux
 echo CONFIG_KPROBES=y >config && probedex-index -q --config config -o tiny.db vmlinux

@@ -10,7 +10,7 @@ questions() {
 	local function
 	list "${VALUE_DEFINITIONS[@]}" 'use '{%di,%r2,%x0} | each "$1" -D
 	for function in $(functions "$1" values.c); do
-		every_line "$1" "$function" -D ' $vars'
+		every_line "$1" "$function" -D ' $vars' -f
 	done
 }
 on_architectures questions
