@@ -86,7 +86,8 @@ class Tool:
 
 def sample_places(tool, generator, count):
     """Points of each kind, and (module, SYMBOL+OFFSET) for --addr, from seeded functions."""
-    functions = tool.rows("SELECT subprogram_id, module, name, symbol, address, size, line FROM subprograms")
+    functions = tool.rows("SELECT subprogram_id, module, name, symbol, address, size, line FROM subprograms "
+                          "WHERE refusal IS NULL OR subprogram_id % 5 = 0")
     in_kernel = [row for row in functions if row[1] == "vmlinux"]
     chosen = sorted({generator.choice(generator.choice([functions, in_kernel])) for _ in range(count // 3)},
                     key=lambda row: row[0])
@@ -102,6 +103,10 @@ def sample_places(tool, generator, count):
     lines = by_subprogram("file, line, address", "lines WHERE is_statement")
     variables = by_subprogram("scope, function, file, name, type",
                               "variables WHERE name NOT NULL AND function NOT NULL AND type NOT NULL")
+
+    # What is inlined all over the kernel is slow to resolve, and then refused for its many sites.
+    spread = collections.Counter(point for key in lines for point in
+                                 {f"{row[0]}:{row[1]}" for row in lines[key]} | {row[1] for row in variables[key]})
     places, addresses = [], []
     while len(places) < count:
         key, module, name, symbol, start, size, first_line = generator.choice(chosen)
@@ -119,8 +124,9 @@ def sample_places(tool, generator, count):
         if kind == "inlined" and inlined:
             scope, point = generator.choice(inlined)[:2]
             known = [row[3:] for row in inlined if row[0] == scope]
-        places.append(Place(module, point, known))
-        addresses.append((module, f"{symbol}+{offset:#x}"))
+        if spread[point] <= 1 + len(chosen) // 1000:
+            places.append(Place(module, point, known))
+            addresses.append((module, f"{symbol}+{offset:#x}"))
     return places, addresses
 
 
@@ -147,7 +153,9 @@ def sample(tool, seed, count):
 
     commands = [["-F", "*"]]
     for place, definition, (module, address) in zip(places[:count // 10], definitions, addresses):
-        options = generator.choice([[], [], ["--range"], ["--trace"], ["--json"], ["--json", "--range"], ["--externs"]])
+        options = generator.choice([[], [], ["--range"], ["--trace"], ["--json"], ["--json", "--range"]])
+        if "+" in place.point and generator.random() < 0.3:
+            options = ["--externs"]
         commands.append([*within(place.module), *options, "-V", place.point])
         commands.append([*within(place.module), "--trace", "-n", definition])
         commands.append([*within(module), *generator.choice([[], ["--json"]]), "--addr", address])

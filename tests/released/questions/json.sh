@@ -37,7 +37,7 @@ list --info --check --nonsense | each kernel --json
 ask kernel --json --complete function=v
 ask kernel --json --batch absent
 ask absent --json --info
-echo "probedex -i kernel.db --json -D \"\$(printf 'a\\377\\042b')\""
+list "probedex -i kernel.db --json -D \"\$(printf 'a\\377\\042b')\""
 questions() {
 	ask "$1" --json -D 'pointers node->high node->name:string head.small'
 	list look_at frame:9 | each "$1" --json -v --range -V

@@ -16,7 +16,8 @@ for index in kernel source modules barriers "${ARCHITECTURES[@]}"; do
 	ask "$index" -F
 done
 list '*' 'vfs_*' '!*_* & !c*' '(tick | panic) & t*' account 'two_*' nosuch '(' | each kernel -F
-ask kernel --funcs='c*'
+ask kernel --funcs=tick
+ask kernel --funcs 'c*'
 ask kernel -F --filter '*show'
 ask kernel -m two -F
 ask modules -m three -F

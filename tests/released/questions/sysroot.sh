@@ -20,7 +20,7 @@ written() {
 
 # have LINE...
 have() {
-	echo "printf '%s\\n' ${*@Q} >$events"
+	list "printf '%s\\n' ${*@Q} >$events"
 }
 
 ask kernel tick
@@ -52,7 +52,7 @@ ask kernel --json -l
 echo 'probedex -l'
 written
 
-printf '%s\n' "printf '# saved\\r\\n  tick  \\r\\nvfs_read count # why' >good" "printf 'clobber\\n\\nnosuch\\n' >bad"
+list "printf '# saved\\r\\n  tick  \\r\\nvfs_read count # why' >good" "printf 'clobber\\n\\nnosuch\\n' >bad"
 list bad absent /dev/null good | each kernel --add-from
 echo "echo panic | $(ask kernel --add-from - -a clobber)"
 written
@@ -84,7 +84,7 @@ symbols=$(nm -n vmlinux | grep -E ' (_stext|_etext|tick|panic|clobber|vfs_read|t
 	sed 's/^ffffffff81/ffffffff9a/')
 clobber=$(awk '/clobber/ { print $1 }' <<<"$symbols")
 mapfile -t symbols <<<"$symbols"
-echo "printf '%s\\n' ${symbols[*]@Q} >root/proc/kallsyms"
+list "printf '%s\\n' ${symbols[*]@Q} >root/proc/kallsyms"
 list "$clobber" "$(printf %x $((0x$clobber + 4)))" 1000 | each kernel --live --addr
 cat <<END
 probedex --live --addr $clobber
