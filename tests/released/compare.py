@@ -5,8 +5,9 @@ The release's answers on its own index are the standard. They are compared with 
 probedex on that index and, given an index by today's indexer, with those of both on that one.
 
 What the release answered must be the same, in the sense of replay.py, with no fewer warnings.
-What it refused must be refused with the same status, or else be answered. Where -V left out
-sites in notrace functions, it may now list them. The words of messages are left to replay.py.
+What it refused must be refused with the same status, or else be answered. The words of messages
+are left to replay.py. Sites may be added where the release is known to have missed them: the
+entries of a function whose first line is FILE:LINE, and for -V those in notrace functions.
 """
 import argparse
 import collections
@@ -174,7 +175,34 @@ def answers(tool, definitions, commands):
     return found
 
 
-def verdict(command, old, new):
+def added_lines(old, new):
+    """The lines of `new` that `old` lacks, or None unless it has all of `old`, in order."""
+    old, new = ([re.sub(r"(/probedex_PID)_\d+", r"\1", line) for line in each] for each in (old, new))
+    added = []
+    for line in new:
+        if old and same_lines(old[:1], [line]):
+            old.pop(0)
+        else:
+            added.append(line)
+    return None if old else added
+
+
+def entries(release, command):
+    """How the release spells the entries of the function that a command's FILE:LINE starts."""
+    point = re.search(r"([^' ]+\.[ch]):(\d+)", command)
+    module = re.findall(r"^-m \S+", command)
+
+    def sites(name):
+        answer = release.ask([*" ".join(module).split(), "--json", "--max-probes=10000", "-V", name])
+        return [json.loads(line[2:]) for line in answer.out if line.startswith('> {"kind":"site"')]
+
+    functions = {site["function"] for site in sites(point[0])} if point else ()
+    return {spelling for function in functions for site in sites(f"{function}@{point[1]}")
+            if site["line"] == int(point[2])
+            for spelling in (site["place"], f"{site['symbol']}+{site['offset']}")}
+
+
+def verdict(release, command, old, new):
     def results(answer):
         return [line for line in answer.out if not line.startswith('> {"kind":"warning"')]
 
@@ -186,18 +214,23 @@ def verdict(command, old, new):
         return "DIFFERENT"
     if same_lines(results(old), results(new)):
         return "same result" if len(new.messages) >= len(old.messages) else "DIFFERENT"
-    remaining = iter(results(new))
-    if ("-V" in command.split() and any("notrace" in line for line in old.messages) and
-            all(any(same_lines([line], [other]) for other in remaining) for line in results(old))):
-        return "more sites"
+    added = added_lines(results(old), results(new))
+    if not added:
+        return "DIFFERENT"
+    if "-V" in command.split() and any("notrace" in line for line in old.messages):
+        return "with notrace sites"
+    sites = [set(re.split(r'[ "<>]', line)) for line in added if not line.startswith("> \t\t")]
+    known = entries(release, command)
+    if sites and all(words & known for words in sites):
+        return "with entries"
     return "DIFFERENT"
 
 
-def compare(title, standard, found, exact):
+def compare(release, title, standard, found, exact):
     """Prints the first differences and a tally, and returns whether all is well."""
     tally, failures = collections.Counter(), 0
     for command, old in standard.items():
-        judged = verdict(command, old, found[command])
+        judged = verdict(release, command, old, found[command])
         tally[judged] += 1
         if judged == "DIFFERENT" or (exact and judged != "same"):
             failures += 1
@@ -235,7 +268,7 @@ def main():
     passed = []
     for title, tool in pairs.items():
         tool.must_answer(["--check"])
-        passed.append(compare(title, standard, answers(tool, *questions), options.exact))
+        passed.append(compare(release, title, standard, answers(tool, *questions), options.exact))
     return 0 if all(passed) else 1
 
 
