@@ -49,11 +49,12 @@ struct run {
 	struct indexing_summary *summary;
 	struct arena *arena;
 	struct catalog catalog;
+	struct kernel_traits traits;
 	struct database *database;
 	VEC(struct opening) openings;
 	VEC(struct opening *) early; /* the large ones, by when they are due */
 	VEC(struct job) jobs;
-	string_vec without_dwarf, without_code;
+	string_vec without_dwarf;
 };
 
 static void warn(const struct run *run, const char *message)
@@ -75,7 +76,7 @@ static void find_barriers(const struct run *run, struct binary *binary)
 	struct arena *arena;
 	struct image *image = binary_image(binary, &arena);
 
-	kernel_find_barriers(image, run->catalog.build.capabilities, arena);
+	kernel_find_barriers(image, run->traits, arena);
 }
 
 /* The first job to need an object opens it. */
@@ -211,8 +212,6 @@ static void plan_parts(struct run *run, const struct inputs *inputs)
 				 (struct job){ .opening = opening, .part = part, .parts = parts });
 		if (!input->debug->dwarf_size)
 			vec_push(run->arena, &run->without_dwarf, input->image->name);
-		if (!input->image->has_code && !input->image->module)
-			vec_push(run->arena, &run->without_code, input->image->path);
 	}
 	vec_sort(&run->early, compare_dues);
 }
@@ -269,16 +268,17 @@ static bool describe_build(struct run *run, struct error *error)
 	}
 	build->arch = first->input->image->arch->name;
 	build->release = vmlinux ? kernel_release(vmlinux, run->arena) : "";
-	build->capabilities = kernel_capabilities(vmlinux);
+	run->traits = kernel_traits(vmlinux);
 	if (run->options->config &&
-	    !kernel_apply_config(run->options->config, &build->capabilities, error))
+	    !kernel_apply_config(run->options->config, &run->traits.capabilities, error))
 		return false;
+	build->capabilities = run->traits.capabilities;
 	if (vmlinux)
 		find_barriers(run, first->binary);
 	return check_releases(run, error);
 }
 
-static void warn_of_gaps(struct run *run)
+static bool report_gaps(struct run *run, struct error *error)
 {
 	struct arena *arena = run->arena;
 
@@ -287,11 +287,6 @@ static void warn_of_gaps(struct run *run)
 				       "no DWARF for %s, so only symbols were indexed; add the "
 				       "debug files for lines and variables",
 				       strings_join(arena, &run->without_dwarf, ", ", 8)));
-	if (run->without_code.count)
-		warn(run, arena_printf(arena,
-				       "%s has no code or tables, so sites that the kernel refuses "
-				       "are not known; add the stripped vmlinux",
-				       run->without_code.at[0]));
 	/* clang describes no types either in the odd unit that uses none. */
 	if (run->catalog.reduced_units * 100 > run->catalog.units)
 		warn(run, arena_printf(arena,
@@ -299,6 +294,16 @@ static void warn_of_gaps(struct run *run)
 				       "and lines, but no types or variables",
 				       (unsigned long long)run->catalog.reduced_units,
 				       run->catalog.units));
+	return !run->catalog.untracked_units ||
+	       report_problem(
+		       run,
+		       arena_printf(
+			       arena,
+			       "%u of %u units were compiled without variable tracking, so they "
+			       "give only parameters at a function's entry, statics and "
+			       "constants; build without CONFIG_DEBUG_INFO_REDUCED for the rest",
+			       run->catalog.untracked_units, run->catalog.units),
+		       error);
 }
 
 static bool embed_source(struct run *run, struct error *error)
@@ -326,14 +331,13 @@ static bool embed_source(struct run *run, struct error *error)
 			      error);
 }
 
-/* A hash of all that decides the index's bytes, and of nothing else. */
+/* A hash of all that, with the indexer's version, decides the index's bytes. */
 static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 {
 	const struct indexing_options *options = run->options;
 	struct buffer recipe = { .arena = run->arena };
 	XXH128_canonical_t hash;
 
-	put_text(&recipe, PROBEDEX_VERSION);
 	put_byte(&recipe, options->strict);
 	put_byte(&recipe, options->source_trees.count > 0);
 	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)
@@ -391,9 +395,9 @@ static bool write_index(struct run *run, const struct inputs *inputs, const char
 {
 	plan_parts(run, inputs);
 	if (!(run->database = database_create(run->summary->output, error)) ||
-	    !describe_build(run, error) || !read_parts(run, error) || !embed_source(run, error))
+	    !describe_build(run, error) || !read_parts(run, error) || !embed_source(run, error) ||
+	    !report_gaps(run, error))
 		return false;
-	warn_of_gaps(run);
 	catalog_finish(&run->catalog, run->options->threads);
 	plan_blocks(run);
 	return run_jobs(run,

@@ -12,7 +12,7 @@ struct indexing_options {
 	const char *config; /* the kernel's .config, or NULL to infer what matters */
 	uint32_t threads;
 	bool update; /* leave a current index alone */
-	bool strict; /* anything unreadable ends the run */
+	bool strict; /* anything unreadable or missing ends the run */
 
 	/* Called on any thread, but one call at a time. */
 	void (*progress)(void *listener, uint32_t done, uint32_t total);

@@ -26,26 +26,38 @@ struct search {
 	VEC(const struct survey *) files;
 };
 
+const char *const packed_endings[] = { "", ".gz", ".xz", ".zst", NULL };
+
+/* A path without the endings of compression and of a debug-only file. The caller frees it. */
+static char *path_stem(const char *path)
+{
+	char *stem = g_strdup(path);
+
+	for (const char *const *ending = packed_endings; *ending; ending++)
+		if (ends_with(stem, *ending))
+			stem[strlen(stem) - strlen(*ending)] = '\0';
+	if (ends_with(stem, ".debug"))
+		stem[strlen(stem) - strlen(".debug")] = '\0';
+	return stem;
+}
+
 static bool is_module_name(const char *name)
 {
-	static const char *const endings[] = { ".ko", ".ko.debug", ".ko.xz", ".ko.gz", ".ko.zst" };
+	g_autofree char *stem = path_stem(name);
 
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (ends_with(name, endings[i]))
-			return true;
-	return false;
+	return ends_with(stem, ".ko");
 }
 
 /* A build tree has other vmlinux files: objects, scripts, and the boot image's unpacker. */
 static bool is_kernel_path(const char *path)
 {
-	const char *name = path_base(path);
+	g_autofree char *stem = path_stem(path);
+	const char *name = path_base(stem);
 
-	if (strstr(path, "/boot/compressed/") ||
-	    (strstr(path, "/arch/") && ends_with(path, "/boot/vmlinux")))
+	if (strstr(stem, "/boot/compressed/") ||
+	    (strstr(stem, "/arch/") && ends_with(stem, "/boot/vmlinux")))
 		return false;
-	return text_is(name, "vmlinux") || text_is(name, "vmlinux.debug") ||
-	       text_is(name, "vmlinux.unstripped") ||
+	return text_is(name, "vmlinux") || text_is(name, "vmlinux.unstripped") ||
 	       (starts_with(name, "vmlinux-") && g_ascii_isdigit(name[strlen("vmlinux-")]));
 }
 
@@ -152,6 +164,50 @@ static const struct survey *follow_link(struct search *search, const struct surv
 			return twin;
 	}
 	return NULL;
+}
+
+/*
+ * The way back, from a debug-only vmlinux to its code. SUSE has
+ * /usr/lib/debug/boot/vmlinux-RELEASE.debug for /boot/vmlinux-RELEASE.gz.
+ */
+static const struct survey *find_code(struct search *search, const struct survey *debug)
+{
+	static const char debug_root[] = "/usr/lib/debug/";
+	g_autofree char *real_path = realpath(debug->path, NULL);
+	g_autofree char *stem = path_stem(real_path ? real_path : debug->path);
+	const char *root = g_strrstr(stem, debug_root);
+	const char *places[] = { stem,
+				 root ? arena_printf(search->arena, "%.*s/%s", (int)(root - stem),
+						     stem, root + strlen(debug_root))
+				      : NULL,
+				 NULL };
+	struct survey *twin = arena_new(search->arena, struct survey);
+	struct error ignored;
+
+	for (const char **place = places; *place; place++)
+		for (const char *const *ending = packed_endings; *ending; ending++)
+			if (survey_file(arena_join(search->arena, *place, *ending), search->arena,
+					twin, &ignored) &&
+			    twin->has_code && survey_is_linked_twin(twin, debug))
+				return twin;
+	return NULL;
+}
+
+static void add_code(struct search *search, struct input *vmlinux)
+{
+	const struct survey *twin = find_code(search, vmlinux->debug);
+
+	if (twin)
+		vmlinux->image = twin;
+	else
+		vec_push(
+			search->arena, &search->inputs->problems,
+			arena_printf(
+				search->arena,
+				"%s has no code or data, so the kernel's release, its features and "
+				"the sites that it refuses are not known; add the vmlinux of the "
+				"same build that has them, which may be stripped or compressed",
+				vmlinux->debug->path));
 }
 
 /* Files of one object come together, the one to take DWARF from first. */
@@ -270,5 +326,9 @@ bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,
 	if (inputs->objects.count > MAX_OBJECTS)
 		return fail(error, ERROR_LIMIT, "%u objects, and an index holds %u",
 			    inputs->objects.count, MAX_OBJECTS);
-	return check_one_build(inputs, error);
+	if (!check_one_build(inputs, error))
+		return false;
+	if (!inputs->objects.at->image->module && !inputs->objects.at->image->has_code)
+		add_code(&search, inputs->objects.at);
+	return true;
 }

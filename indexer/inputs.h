@@ -6,8 +6,11 @@
 
 struct inputs {
 	VEC(struct input) objects; /* vmlinux if there is one, then modules by name */
-	string_vec problems;	   /* files that were left out */
+	string_vec problems;	   /* files that were left out, or are missing */
 };
+
+/* The endings that a compressed file may have, after "" for a plain one. NULL ends them. */
+extern const char *const packed_endings[];
 
 /* The result does not depend on the order of paths or of directory entries. */
 bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,

@@ -41,6 +41,18 @@ static bool try_vmlinux(struct hunt *hunt, const char *path)
 	return !flaw;
 }
 
+/* Only the compressed files that exist are worth a mention. */
+static bool try_packed_too(struct hunt *hunt, const char *plain)
+{
+	for (const char *const *ending = packed_endings; *ending; ending++) {
+		const char *path = arena_join(hunt->arena, plain, *ending);
+
+		if ((!**ending || access(path, F_OK) == 0) && try_vmlinux(hunt, path))
+			return true;
+	}
+	return false;
+}
+
 static bool add_directory(struct hunt *hunt, const char *path)
 {
 	bool exists = g_file_test(path, G_FILE_TEST_IS_DIR);
@@ -66,7 +78,7 @@ static bool find_on_disk(struct hunt *hunt)
 	bool found = false;
 
 	for (size_t i = 0; !found && i < COUNT_OF(places); i++)
-		found = try_vmlinux(hunt, path_for(hunt, places[i][0], places[i][1]));
+		found = try_packed_too(hunt, path_for(hunt, places[i][0], places[i][1]));
 	if (!found &&
 	    (!*id || !try_vmlinux(hunt, arena_printf(hunt->arena,
 						     "%s/usr/lib/debug/.build-id/%.2s/%s.debug",
@@ -132,6 +144,14 @@ static bool find_on_servers(struct hunt *hunt)
 	return found;
 }
 
+static const char *server_advice(void)
+{
+	if (getenv("SUDO_USER") && !getenv(DEBUGINFOD_URLS_ENV_VAR))
+		return ", use debuginfod (sudo drops " DEBUGINFOD_URLS_ENV_VAR
+		       " unless given --preserve-env=" DEBUGINFOD_URLS_ENV_VAR ")";
+	return ", set " DEBUGINFOD_URLS_ENV_VAR;
+}
+
 bool installed_paths(const char *release, struct arena *arena, string_vec *paths,
 		     struct error *error)
 {
@@ -145,12 +165,14 @@ bool installed_paths(const char *release, struct arena *arena, string_vec *paths
 			    "give vmlinux or a directory that holds it",
 			    hunt.root, hunt.root);
 	if (!find_on_disk(&hunt) && !find_on_servers(&hunt))
-		return fail(error, ERROR_INPUT,
-			    "no debug files for %s; install its debug package (linux-image-%s-dbg, "
-			    "or kernel-debuginfo)%s or give their path. Looked in: %s",
-			    hunt.kernel.release, hunt.kernel.release,
-			    release ? "" : ", set " DEBUGINFOD_URLS_ENV_VAR,
-			    strings_join(arena, &hunt.tried, ", ", hunt.tried.count));
+		return fail(
+			error, ERROR_INPUT,
+			"no debug files for %s; install its debug package (linux-image-%s-dbg on "
+			"Debian, linux-image-%s-dbgsym on Ubuntu, or kernel-debuginfo)%s or give "
+			"their path. Looked in: %s",
+			hunt.kernel.release, hunt.kernel.release, hunt.kernel.release,
+			release ? "" : server_advice(),
+			strings_join(arena, &hunt.tried, ", ", hunt.tried.count));
 	add_directory(&hunt, path_for(&hunt, "/lib/modules/", "/kernel"));
 	return true;
 }

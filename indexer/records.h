@@ -54,6 +54,7 @@ struct unit_tag {
 struct unit_record {
 	uint32_t number;
 	struct unit unit;
+	bool untracked;		   /* it has variables that the compiler did not track */
 	VEC(struct unit_tag) tags; /* the structs, unions and enums that it defines */
 };
 

@@ -69,6 +69,9 @@ enum opcode {
 	OP_UNKNOWN = 0xff,	 /* number: the DWARF operation that the indexer did not know */
 };
 
+/* OP_UNKNOWN's number where the compiler did not track the variable. No operation has it. */
+enum { UNKNOWN_UNTRACKED = 256 };
+
 /* A value type is (size in bytes) << 3 | enum type_encoding, or 0 for DWARF's generic type. */
 enum { VALUE_TYPE_SHIFT = 3 };
 

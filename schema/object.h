@@ -77,7 +77,7 @@ struct symbol {
 	uint32_t name_number;
 	uint64_t size;
 	uint32_t flags;
-	uint32_t local_entry; /* ppc64le: how far in the calls from its own object arrive */
+	uint32_t local_entry; /* how far in a probe on the entry goes, on ppc64le and RISC-V */
 };
 
 /* The symbols at one address. The best name comes first. */

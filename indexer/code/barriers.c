@@ -192,27 +192,46 @@ static void bar_protected_text(struct finder *finder)
 	}
 }
 
-/*
- * arm64 lists the first of its patchable no-ops, and calls from the second. Two
- * more may come before the function, and a landing pad between.
- */
-static uint64_t ftrace_site(const struct image *image, uint64_t listed)
+/* arm64 and RISC-V may put eight bytes of no-ops before a function, and list those. */
+static bool is_before_function(const struct image *image, uint64_t listed)
 {
-	if (image->arch->machine != EM_AARCH64)
-		return listed;
-
 	const struct label *next = image_label(image, listed + 8);
 
-	if (next->address == listed + 8 && image_label(image, listed)->address != listed) {
-		struct cursor in = cursor_over(image_bytes(image, listed + 8));
+	return (image->arch->machine == EM_AARCH64 || image->arch->machine == EM_RISCV) && next &&
+	       next->address == listed + 8 && next->symbols.at->flags & SYMBOL_TYPED;
+}
 
-		listed += get_fixed(&in, 4, false) == 0xd503245f /* bti c */ ? 12 : 8;
+/* The bytes that ftrace keeps for itself, for an address in its list. */
+static struct range ftrace_site(const struct image *image, struct kernel_traits traits,
+				uint64_t listed)
+{
+	enum { BTI_C = 0xd503245f };
+	bool prefixed = is_before_function(image, listed);
+	uint64_t start = listed + (prefixed ? 8 : 0);
+	struct cursor in = cursor_over(image_bytes(image, start));
+
+	switch (image->arch->machine) {
+	case EM_AARCH64: /* the second of two instructions, which a landing pad may come before */
+		start += prefixed && get_fixed(&in, 4, false) == BTI_C ? 8 : 4;
+		return (struct range){ start, start + 1 };
+	case EM_RISCV: /* two instructions over as many as four no-ops, or only the second */
+		return (struct range){ start + (prefixed || traits.adjusts_ftrace_site ? 4 : 0),
+				       start + 8 };
+	default:
+		return (struct range){ start, start + 1 };
 	}
-	return listed + 4;
+}
+
+static void bar_ftrace_site(struct finder *finder, struct label *function, struct range site)
+{
+	bar(finder, site.start, site.end, BARRIER_FTRACE_SITE);
+	if (finder->image->arch->machine == EM_RISCV && site.start == function->address)
+		vec_each (symbol, &function->symbols)
+			symbol->local_entry = (uint32_t)(site.end - site.start);
 }
 
 /* False if the object lists no ftrace sites at all. */
-static bool find_traced(struct finder *finder, uint32_t capabilities)
+static bool find_traced(struct finder *finder, struct kernel_traits traits)
 {
 	const struct image *image = finder->image;
 	struct range list = area(image, "__start_mcount_loc", "__stop_mcount_loc", "__mcount_loc");
@@ -220,18 +239,21 @@ static bool find_traced(struct finder *finder, uint32_t capabilities)
 	if (list.start == list.end)
 		list = area(image, "", "", "__patchable_function_entries");
 	for (uint64_t entry = list.start; entry < list.end; entry += image->arch->word) {
-		uint64_t site = image_pointer(image, entry);
+		uint64_t listed = image_pointer(image, entry);
 
-		/* The no-ops before a section's first function come before any label. */
-		if (site != NO_ADDRESS && !image_label(image, site) &&
-		    is_labelled_code(image, site + 8))
-			site += 8;
-		if (!is_labelled_code(image, site))
+		if (listed == NO_ADDRESS)
 			continue;
-		site = ftrace_site(image, site);
-		finder->traced[label_index(image, site)] = true;
-		if (!(capabilities & CAN_PROBE_FTRACE_SITE))
-			bar(finder, site, site + 1, BARRIER_FTRACE_SITE);
+
+		struct range site = ftrace_site(image, traits, listed);
+
+		if (!is_labelled_code(image, site.start))
+			continue;
+
+		size_t function = label_index(image, site.start);
+
+		finder->traced[function] = true;
+		if (!(traits.capabilities & CAN_PROBE_FTRACE_SITE))
+			bar_ftrace_site(finder, &image->record.labels.at[function], site);
 	}
 	return list.start < list.end && (image_bytes(image, list.start).size ||
 					 image_relocation(image, list.start, list.end));
@@ -335,18 +357,18 @@ static void flatten(struct finder *finder)
 	}
 }
 
-void kernel_find_barriers(struct image *image, uint32_t capabilities, struct arena *arena)
+void kernel_find_barriers(struct image *image, struct kernel_traits traits, struct arena *arena)
 {
 	struct finder finder = { .image = image,
 				 .arena = arena,
 				 .traced = arena_array(arena, bool, image->record.labels.count),
 				 .forbidden =
 					 arena_array(arena, bool, image->record.labels.count) };
-	bool has_sites = find_traced(&finder, capabilities);
+	bool has_sites = find_traced(&finder, traits);
 
 	bar_sections(&finder);
 	bar_protected_text(&finder);
-	bar_functions(&finder, has_sites && !(capabilities & CAN_PROBE_NOTRACE));
+	bar_functions(&finder, has_sites && !(traits.capabilities & CAN_PROBE_NOTRACE));
 	bar_instructions(&finder);
 	if (image->arch->machine == EM_AARCH64)
 		bar_unsteppable(&finder);

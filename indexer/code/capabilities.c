@@ -46,29 +46,36 @@ static bool kallsyms_has_data(const struct image *image)
 	return listed > code + data / 8;
 }
 
-uint32_t kernel_capabilities(const struct image *vmlinux)
+static uint32_t capabilities_of(const struct image *vmlinux)
 {
 	if (!vmlinux || !has_symbol(vmlinux, "kallsyms_num_syms"))
 		return CAN_ALL & ~CAN_PROBE_NOTRACE;
 
+	bool has_data = image_bytes(vmlinux, image_symbol(vmlinux, "kallsyms_num_syms")).size;
+	bool keeps_arguments = has_symbol(vmlinux, "trace_kprobe_entry_handler");
 	uint32_t can = 0;
 
 	if (kallsyms_has_data(vmlinux))
 		can |= CAN_NAME_DATA;
-	if (!has_symbol(vmlinux, "within_notrace_func") &&
+	if (has_data && !has_symbol(vmlinux, "within_notrace_func") &&
 	    !has_message(vmlinux, "Could not probe notrace function"))
 		can |= CAN_PROBE_NOTRACE;
 	if (has_symbol(vmlinux, "kprobe_ftrace_handler"))
 		can |= CAN_PROBE_FTRACE_SITE;
-	if (has_message(vmlinux, "$arg<N>"))
-		can |= CAN_ARG_N |
-		       (has_symbol(vmlinux, "trace_kprobe_entry_handler") ? CAN_ARG_N_ON_RETURN
-									  : 0);
+	if (has_data ? has_message(vmlinux, "$arg<N>")
+		     : keeps_arguments && vmlinux->arch->argument_count)
+		can |= CAN_ARG_N | (keeps_arguments ? CAN_ARG_N_ON_RETURN : 0);
 	if (has_symbol(vmlinux, "print_type_char"))
 		can |= CAN_TYPE_CHAR;
 	if (has_message(vmlinux, "symstr"))
 		can |= CAN_TYPE_SYMSTR;
 	return can;
+}
+
+struct kernel_traits kernel_traits(const struct image *vmlinux)
+{
+	return (struct kernel_traits){ capabilities_of(vmlinux),
+				       vmlinux && has_symbol(vmlinux, "ftrace_call_adjust") };
 }
 
 static bool is_set(char **lines, const char *option)

@@ -7,13 +7,26 @@
 /* The release in vmlinux's banner, or "". */
 const char *kernel_release(const struct image *vmlinux, struct arena *arena);
 
-/* enum capability, inferred from vmlinux. For NULL, or a stand-in, those of a recent kernel. */
-uint32_t kernel_capabilities(const struct image *vmlinux);
+/* What vmlinux decides for all the objects of its build. */
+struct kernel_traits {
+	uint32_t capabilities;	  /* enum capability */
+	bool adjusts_ftrace_site; /* RISC-V from 6.16 on: the site is its call's second instruction
+				   */
+};
+
+/*
+ * For NULL, or a stand-in, the capabilities are those of a recent kernel. For a
+ * vmlinux without its code and data, they are only those that its symbols prove.
+ */
+struct kernel_traits kernel_traits(const struct image *vmlinux);
 
 /* Corrects capabilities by the kernel's configuration file. */
 bool kernel_apply_config(const char *path, uint32_t *capabilities, struct error *error);
 
-/* Reads the kernel's tables, and gives the image its barriers and jump labels. */
-void kernel_find_barriers(struct image *image, uint32_t capabilities, struct arena *arena);
+/*
+ * Reads the kernel's tables, and gives the image its barriers and jump labels. A function
+ * whose first instruction is ftrace's alone gets a local entry after it.
+ */
+void kernel_find_barriers(struct image *image, struct kernel_traits traits, struct arena *arena);
 
 #endif

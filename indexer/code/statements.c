@@ -17,8 +17,8 @@
  *
  * The same duplication hides entries. DWARF gives an inline instance one entry,
  * but GCC puts a row with the function's own position at each copy of it. For
- * clang, a copy is where the instance's first statement starts again, straight
- * after a statement of the caller.
+ * clang, and for GCC without variable tracking, a copy is where the instance's
+ * first statement starts again, straight after a statement of the caller.
  */
 #include "indexer/code/statements.h"
 
@@ -34,6 +34,7 @@ struct owner {
 	u64_vec instances;
 	uint32_t function;
 	bool shared;	/* a macro defines several functions here */
+	bool marked;	/* each of its entries has a row */
 	bool has_lines; /* it is not all one macro, with every row at one position */
 };
 
@@ -47,6 +48,7 @@ struct analysis {
 	struct batch *batch;
 	struct body *body;
 	struct arena *scratch;
+	bool tracked;
 	VEC(struct owner) owners;     /* by position */
 	struct statement *statements; /* for each row */
 	struct flow_graph graph;
@@ -71,7 +73,9 @@ static void find_owners(struct analysis *analysis)
 		struct owner owner = { .position = position_of(record->function.file,
 							       record->function.line),
 				       .column = record->column,
-				       .function = scope->function };
+				       .function = scope->function,
+				       /* Only GCC gives a function's column. */
+				       .marked = record->column && analysis->tracked };
 		uint32_t rank = vec_rank(&analysis->owners, position, owner.position);
 
 		if (rank == analysis->owners.count ||
@@ -240,7 +244,22 @@ static bool is_any_entry(const struct analysis *analysis, uint32_t number)
 			&analysis->body->rows.at[number], true);
 }
 
-/* Only GCC gives a function's column. */
+/* The row that starts `scope`, the instance that row `number` is of. */
+static const struct row *first_statement(const struct analysis *analysis, uint32_t number,
+					 const struct scope *scope)
+{
+	const row_vec *rows = &analysis->body->rows;
+	uint64_t entry = scope->entries.at->address;
+	uint32_t after = vec_rank(rows, address, entry + 1);
+
+	/* GCC's statements have rows of their own, apart from those of their instructions. */
+	if (analysis->statements[number].owner->column)
+		for (uint32_t i = vec_rank(rows, address, entry); i < rows->count; i++)
+			if (analysis->statements[i].call == analysis->statements[number].call)
+				return &rows->at[i];
+	return &rows->at[after ? after - 1 : 0];
+}
+
 static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_t step,
 			     const struct scope *scope)
 {
@@ -250,13 +269,12 @@ static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_
 
 	if (is_entry(scope, row, true))
 		return false;
-	if (owner->column)
+	if (owner->marked)
 		return owner->has_lines && !owner->shared && is_at_owner(row, owner);
 
-	uint32_t rank = vec_rank(&body->rows, address, scope->entries.at->address + 1);
-	const struct row *first = &body->rows.at[rank ? rank - 1 : 0];
+	const struct row *first = first_statement(analysis, number, scope);
 
-	return first->file == row->file && first->line == row->line &&
+	return first != row && first->file == row->file && first->line == row->line &&
 	       first->column == row->column &&
 	       always_meets(analysis, (struct walk){ number, call_of(body, scope->parent) }, step);
 }
@@ -277,7 +295,7 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 			 (statement->owner && !statement->owner->column && row->column &&
 			  is_interleaved(analysis, number, step));
 
-	if (inlined && (statement->owner->column || !continues) &&
+	if (inlined && (statement->owner->marked || !continues) &&
 	    is_copy_of_entry(analysis, number, step, scope))
 		vec_push(&analysis->batch->arena, &scope->entries,
 			 (struct point){ row->address, row->view });
@@ -313,9 +331,11 @@ static bool runs_into_start(const struct analysis *analysis, uint32_t number,
 }
 
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			struct arena *scratch)
+			bool tracked, struct arena *scratch)
 {
-	struct analysis analysis = { .batch = batch, .body = body, .scratch = scratch };
+	struct analysis analysis = {
+		.batch = batch, .body = body, .scratch = scratch, .tracked = tracked
+	};
 	void *mark = arena_mark(scratch);
 
 	find_owners(&analysis);

@@ -7,8 +7,9 @@
 /*
  * Sets ROW_CONTINUES, and adds to inline instances the entries that DWARF
  * could not list. Those go in the batch's arena; `scratch` is left as it was.
+ * `tracked` is false for code that GCC compiled without variable tracking.
  */
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			struct arena *scratch);
+			bool tracked, struct arena *scratch);
 
 #endif

@@ -13,6 +13,8 @@ struct builder {
 	struct body body; /* its scopes and bindings are in the scratch arena */
 	VEC(struct pending_binding) pending;
 	bindings_by_die dies;
+	Dwarf_Die declaration; /* of the body's function */
+	unsigned flaws;
 };
 
 static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
@@ -101,8 +103,12 @@ static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die 
 	if (attribute(&attributes, AT_VIEWS))
 		pending.views = attributes.at[AT_VIEWS];
 
-	/* The function already says that its block has this variable. */
-	if (!pending.location.valp && variable->block == scope->block)
+	/* The function already says that its block has this variable, but not why it has no place.
+	 */
+	bool untracked = builder->flaws & FLAW_UNTRACKED &&
+			 !(variable->flags & (VARIABLE_FIXED | VARIABLE_DECLARED));
+
+	if (!pending.location.valp && variable->block == scope->block && !untracked)
 		return;
 	vec_push(&reader->scratch, &builder->pending, pending);
 	vec_push(&reader->scratch, &builder->dies, die->addr);
@@ -229,20 +235,37 @@ static void note_span(struct arena *arena, struct body_record *record, const str
 	vec_push(arena, &record->spans, (struct line_span){ row->file, row->line, row->line });
 }
 
-static void add_body(struct reader *reader, struct body *body)
+static void mend(struct builder *builder)
 {
+	struct reader *reader = builder->reader;
+	struct body *body = &builder->body;
+	uint64_t stated_entry = body->scopes.at->entries.at->address;
+
+	padding_skip(reader->image, reader->batch, body);
+	if (builder->flaws & FLAW_UNTRACKED)
+		untracked_mend(reader, body, &builder->declaration, stated_entry);
+	if (builder->flaws & FLAW_UNOPTIMISED)
+		unoptimised_mend(body);
+}
+
+static void add_body(struct builder *builder)
+{
+	struct reader *reader = builder->reader;
+	struct body *body = &builder->body;
 	const struct object_record *object = &reader->image->record;
 	struct arena *arena = &reader->batch->arena;
 
 	lines_take(reader, body);
+	if (!reader->failure)
+		mend(builder);
 	if (!body_fits(body))
 		reader_fail(reader, "a function is too large for the format");
 	if (reader->failure)
 		return;
 	vec_detach(arena, &body->scopes);
 	vec_detach(arena, &body->bindings);
-	padding_skip(reader->image, reader->batch, body);
-	statements_analyse(reader->image, reader->batch, body, &reader->scratch);
+	statements_analyse(reader->image, reader->batch, body, !(builder->flaws & FLAW_UNTRACKED),
+			   &reader->scratch);
 
 	struct body_record record = { .body = *body };
 
@@ -261,6 +284,21 @@ static void add_body(struct reader *reader, struct body *body)
 	vec_push(arena, &reader->batch->bodies, record);
 }
 
+/* Under LTO the options that count may be those of the link, or of the unit that declared it. */
+static void find_declaration(struct builder *builder, Dwarf_Die *die)
+{
+	struct reader *reader = builder->reader;
+	Dwarf_Attribute found;
+
+	builder->declaration = *die;
+	for (unsigned steps = 0; steps < MAX_SCOPE_DEPTH &&
+				 dwarf_attr(&builder->declaration, DW_AT_abstract_origin, &found);
+	     steps++)
+		dwarf_formref_die(&found, &builder->declaration);
+	builder->flaws = reader->context->flaws |
+			 (context_of(reader, builder->declaration.cu)->flaws & FLAW_UNTRACKED);
+}
+
 void body_read(struct reader *reader, Dwarf_Die *die)
 {
 	struct builder builder = { .reader = reader };
@@ -277,11 +315,14 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 
 	root.function = instance.function;
 	root.unit = instance.unit;
+	if (reader->failure)
+		return;
+	find_declaration(&builder, die);
 	read_children(&builder, die, root);
 	if (reader->failure)
 		return;
 	read_locations(&builder, &attributes);
-	add_body(reader, &builder.body);
+	add_body(&builder);
 }
 
 void bodies_from_labels(struct reader *reader)
@@ -298,7 +339,7 @@ void bodies_from_labels(struct reader *reader)
 
 		struct range range = { address, image_label_end(reader->image, label) };
 		struct scope root = { .kind = SCOPE_FUNCTION, .unit = reader->unit.number };
-		struct body body = { .scopes = { &root, 1, 1 } };
+		struct builder builder = { .reader = reader, .body.scopes = { &root, 1, 1 } };
 
 		for (uint32_t j = i;
 		     j < reader->rows.count && reader->rows.at[j].address < range.end; j++)
@@ -306,6 +347,6 @@ void bodies_from_labels(struct reader *reader)
 				range.end = reader->rows.at[j].address;
 		vec_push(arena, &root.ranges, range);
 		vec_push(arena, &root.entries, (struct point){ address, 0 });
-		add_body(reader, &body);
+		add_body(&builder);
 	}
 }

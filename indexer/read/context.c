@@ -68,6 +68,8 @@ static struct context *context_new(struct reader *reader, Dwarf_CU *cu, const Dw
 	dwarf_lowpc(&context->skeleton, &context->base_address);
 	find_sections(reader, context);
 	find_number(reader, context);
+	context->flaws = producer_flaws(unit_text(context, DW_AT_producer), &context->sections);
+	context->is_rust = dwarf_srclang(&context->die) == DW_LANG_Rust;
 	g_hash_table_insert(reader->contexts, cu, context);
 	return context;
 }

@@ -238,6 +238,11 @@ struct bytes expression_of_constant(struct reader *reader, Dwarf_Attribute *cons
 	return encode(reader, &value, 1);
 }
 
+struct bytes expression_of_op(struct reader *reader, struct op op)
+{
+	return encode(reader, &op, 1);
+}
+
 unsigned expression_needs(struct bytes expression, const struct arch *arch)
 {
 	unsigned needs = 0;

@@ -148,6 +148,10 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 				     .line = (uint32_t)attribute_number(attributes, AT_LINE),
 				     .return_type = type_of(reader, attributes),
 				     .variables = declaring.variables };
+
+	if (context_of(reader, die->cu)->is_rust)
+		function.name = rust_function_name(reader, die, function.name);
+
 	struct instance instance = { intern(reader, &function,
 					    (uint32_t)attribute_number(attributes, AT_COLUMN)),
 				     context_of(reader, die->cu)->number };

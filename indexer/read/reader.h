@@ -8,6 +8,7 @@
 
 #include "indexer/read/binary.h"
 #include "indexer/read/elf_file.h"
+#include "schema/expression.h"
 
 /* The sections that we decode ourselves, because libdw drops their views. */
 struct debug_sections {
@@ -47,6 +48,19 @@ struct line_program {
 	bool default_is_statement;
 };
 
+/* What a compiler's options take from its DWARF. */
+enum flaw {
+	FLAW_UNTRACKED = 1,   /* a variable has one location, wherever the optimiser moves it */
+	FLAW_UNOPTIMISED = 2, /* a variable has one slot, which the prologue fills */
+	FLAW_FEW_STRUCTS = 4, /* most structs that the unit uses are only declared */
+};
+
+/* The modules and types around a Rust function. */
+struct rust_path {
+	uint64_t offset; /* of its DIE */
+	const char *path;
+};
+
 /* One DWARF unit: the one being read, or one that it refers into. */
 struct context {
 	Dwarf_Die die;
@@ -59,6 +73,9 @@ struct context {
 	uint64_t base_address, addr_base, loclists_base;
 	const char *directory, *name;
 	const char *roots[3]; /* where its paths may be relative to */
+	unsigned flaws;
+	bool is_rust;
+	VEC(struct rust_path) paths; /* by offset; empty until one is needed */
 	bool has_files, scanned;
 	VEC(struct source_file) files;
 	struct line_program program;
@@ -222,6 +239,10 @@ bool context_begin(struct reader *reader, Dwarf_Die *unit, uint32_t number);
 /* An entry of .debug_addr. */
 uint64_t context_address(struct reader *reader, const struct context *context, uint64_t index);
 
+/* producer.c: a set of enum flaw, from a unit's DW_AT_producer. */
+
+unsigned producer_flaws(const char *producer, const struct debug_sections *sections);
+
 /* files.c: the batch's number for a file, or 0. */
 
 void files_read_header(struct reader *reader, struct context *context);
@@ -276,6 +297,10 @@ struct instance function_of(struct reader *reader, Dwarf_Die *die, struct attrib
 const struct origin *origin_of(struct reader *reader, Dwarf_Die *die,
 			       struct attributes *attributes);
 
+/* rust.c: the name in the index of the function that a DIE declares. It lasts for the unit. */
+
+const char *rust_function_name(struct reader *reader, Dwarf_Die *die, const char *name);
+
 /* locations.c */
 
 /* For each binding of a body, the address of its DIE. May be NULL. */
@@ -290,6 +315,7 @@ void locations_read(struct reader *reader, Dwarf_Attribute *location, Dwarf_Attr
 struct bytes expression_read(struct reader *reader, struct context *context, struct bytes dwarf,
 			     bindings_by_die *bindings);
 struct bytes expression_of_constant(struct reader *reader, Dwarf_Attribute *constant);
+struct bytes expression_of_op(struct reader *reader, struct op op);
 
 enum expression_need {
 	NEEDS_REGISTERS = 1,
@@ -297,6 +323,28 @@ enum expression_need {
 };
 
 unsigned expression_needs(struct bytes expression, const struct arch *arch);
+
+/* convention.c */
+
+/* Where a parameter is when its function is entered. */
+struct arrival {
+	uint32_t variable; /* its position in the function */
+	struct bytes expression;
+};
+
+typedef VEC(struct arrival) arrival_vec;
+
+/* Those that are certain, for a function that has been read. The vector lasts for the unit. */
+arrival_vec convention_arrivals(struct reader *reader, Dwarf_Die *declaration);
+
+/* untracked.c: both take a body that has its rows. */
+
+/* For FLAW_UNTRACKED: replaces each location that may be false. */
+void untracked_mend(struct reader *reader, struct body *body, Dwarf_Die *declaration,
+		    uint64_t stated_entry);
+
+/* For FLAW_UNOPTIMISED: takes the frame base away from the prologue. */
+void unoptimised_mend(struct body *body);
 
 /* bodies.c */
 

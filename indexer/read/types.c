@@ -7,9 +7,19 @@
  * definitions behind the tags are queued and read last, each once a unit.
  */
 #include "indexer/read/reader.h"
+#include "schema/base/text.h"
 
 /* In the memo: a tag at file scope that has not been read. Else it holds 1 + the type. */
 #define AT_FILE_SCOPE UINT32_MAX
+
+/*
+ * Tags of one name that are not the same tag. A unit with FLAW_FEW_STRUCTS only declares
+ * even the structs that it looks into, so another file's own struct of that name would
+ * often pass for the one that it means. Its declarations therefore have tags of their
+ * own, which are given only the definitions in the headers that the whole kernel shares.
+ */
+#define BORROWING_TAG UINT64_MAX
+#define RUST_TAG (UINT64_MAX - 1)
 
 static uint32_t type_at(struct reader *reader, Dwarf_Die *die);
 
@@ -258,6 +268,11 @@ static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attribute
 	if (defined && context->number == reader->unit.number)
 		vec_push(&reader->scratch, &reader->pending_tags, *die);
 
+	if (context->is_rust)
+		return intern(reader, &tag, RUST_TAG);
+	if (!defined && (context->flaws | reader->context->flaws) & FLAW_FEW_STRUCTS)
+		return intern(reader, &tag, BORROWING_TAG);
+
 	/* A tag defined in a function is not the file's tag of that name. */
 	if (defined && !is_at_file_scope(reader, context, die))
 		return intern(reader, &tag,
@@ -359,11 +374,25 @@ void type_read_named(struct reader *reader, Dwarf_Die *die)
 	bool named = layout && layout->size ? (layout->present & 1U << AT_NAME) != 0
 					    : dwarf_hasattr(die, DW_AT_name) != 0;
 
+	/* Casts are C's, and Rust's u32 or char must not compete for their names. */
+	if (reader->context->is_rust ||
+	    (reader->context->flaws & FLAW_FEW_STRUCTS && dwarf_hasattr(die, DW_AT_declaration)))
+		return;
+
 	/* An anonymous type matters only if something has it, and is read then. */
 	uint32_t type = named ? type_at(reader, die) : 0;
 
 	if (type)
 		reader->batch->types.at[type - 1]->named = true;
+}
+
+static bool is_in_shared_header(struct reader *reader, struct attributes *attributes)
+{
+	uint32_t file = file_of_attribute(reader, attributes, AT_FILE);
+	const char *path = file ? reader->batch->files.at[file - 1]->path : "";
+
+	return starts_with(path, "include/") ||
+	       (starts_with(path, "arch/") && strstr(path, "/include/"));
 }
 
 void types_finish_unit(struct reader *reader)
@@ -380,5 +409,12 @@ void types_finish_unit(struct reader *reader)
 					read_definition(reader, &die, &attributes) };
 
 		vec_push(&reader->scratch, &reader->unit.tags, tag);
+		if (reader->context->flaws & FLAW_FEW_STRUCTS && !reader->failure &&
+		    reader->batch->types.at[tag.tag - 1]->named &&
+		    is_in_shared_header(reader, &attributes)) {
+			tag.tag = intern(reader, &reader->batch->types.at[tag.tag - 1]->type,
+					 BORROWING_TAG);
+			vec_push(&reader->scratch, &reader->unit.tags, tag);
+		}
 	}
 }

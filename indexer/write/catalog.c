@@ -107,6 +107,7 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch,
 	uint64_t ref = ref_make(catalog->objects.count, record->number);
 
 	catalog->units++;
+	catalog->untracked_units += record->untracked;
 	catalog->reduced_units += !!(record->unit.flags & UNIT_REDUCED);
 	vec_each (variable, &record->unit.globals)
 		post_global(catalog, variable, ref);

@@ -40,7 +40,7 @@ struct catalog {
 	struct type_table types;
 	VEC(struct known_function *) functions;
 	VEC(struct known_object) objects;
-	uint32_t units;
+	uint32_t units, untracked_units;
 	uint64_t bodies, inline_instances, reduced_units;
 };
 

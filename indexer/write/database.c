@@ -213,7 +213,8 @@ bool database_is_current(const char *path, const char *recipe)
 		absolute &&
 		sqlite3_open_v2(absolute, &db, SQLITE_OPEN_READONLY, "unix-none") == SQLITE_OK &&
 		sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) == SQLITE_OK &&
-		has_meta(db, "recipe", recipe) && has_meta(db, "digest", digest_of(db, &arena));
+		has_meta(db, "indexer", PROBEDEX_VERSION) && has_meta(db, "recipe", recipe) &&
+		has_meta(db, "digest", digest_of(db, &arena));
 
 	sqlite3_close(db);
 	return current;

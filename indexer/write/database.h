@@ -22,7 +22,7 @@ bool database_add_blocks(struct database *database, const packed_vec *blocks, st
 bool database_publish(struct database *database, const struct catalog *catalog, const char *recipe,
 		      uint64_t *size, struct error *error);
 
-/* Whether the file is an undamaged index that was made from this recipe. */
+/* Whether the file is an undamaged index that this version made from this recipe. */
 bool database_is_current(const char *path, const char *recipe);
 
 /* Removes the partial file unless it was published. */

@@ -441,6 +441,13 @@ static void execute(struct machine *machine, const struct op *op)
 	case OP_LOST_ADDR:
 		give_up(machine, "depends on an address outside its object");
 		break;
+	case OP_UNKNOWN:
+		give_up(machine,
+			op->number == UNKNOWN_UNTRACKED
+				? "has no exact location here: the kernel was compiled without "
+				  "variable tracking (CONFIG_DEBUG_INFO_REDUCED)"
+				: "has a location that uses an operation probedex does not know");
+		break;
 	case OP_TLS_ADDRESS:
 		give_up(machine, "is thread-local");
 		break;

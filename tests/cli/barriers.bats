@@ -88,3 +88,61 @@ configure() {
 	says '(notrace:' query -V untraced
 	assert_contains "$output" '@<untraced+0>'
 }
+
+RISCV=(clang --target=riscv64-linux-gnu -march=rv64imac -mabi=lp64 -mno-relax -fuse-ld=lld)
+
+# patchable COMPILER FLAG...: indexes the fixture as a kernel without KPROBES_ON_FTRACE.
+patchable() {
+	need "$1"
+	"$@" "${FIXTURE_FLAGS[@]}" -O2 -T "$FIXTURES/patchable/vmlinux.lds" -Wl,-e,_stext -o vmlinux "$FIXTURES/patchable/patchable.c"
+	VMLINUX=vmlinux configure DYNAMIC_FTRACE
+}
+
+# has_sites ENTRY SITE REGISTER: the offsets of a probe on each traced function, and of its ftrace site.
+has_sites() {
+	local name
+	for name in first second in_section; do
+		prints "p:probe/$name $name+$1" query -D "$name"
+		refuses 1 '(ftrace-site:' query -D "$name+$2"
+	done
+	fetches 'second value' "value=%$3:s64"
+	refuses 1 '(notrace:' query -D untraced
+}
+
+@test "RISC-V from 6.16 on: no-ops before a function are its own, and the site is the second instruction" {
+	local flags
+	for flags in -fpatchable-function-entry=8,4 '-fpatchable-function-entry=4,2 -march=rv64ima' '-fpatchable-function-entry=4 -DADJUSTS'; do
+		# shellcheck disable=SC2086
+		patchable "${RISCV[@]}" $flags
+		has_sites 0 4 a1
+		prints 'r:probe/second__return second+0' query -D second%return
+	done
+}
+
+@test "RISC-V before 6.16: a probe on the entry steps past the no-ops, where a return probe cannot go" {
+	patchable "${RISCV[@]}" -fpatchable-function-entry=4
+	has_sites 8 4 a1
+	refuses 1 '(ftrace-site:' query -D second%return
+	VMLINUX=vmlinux configure DYNAMIC_FTRACE KPROBES_ON_FTRACE
+	prints 'p:probe/second second+0' query -D second
+}
+
+@test "arm64: the site is the second no-op in the function, with or without two before it" {
+	local entry
+	for entry in 2 4,2; do
+		patchable aarch64-linux-gnu-gcc "-fpatchable-function-entry=$entry"
+		has_sites 0 4 x1
+		patchable clang --target=aarch64-linux-gnu -fuse-ld=lld "-fpatchable-function-entry=$entry"
+		has_sites 0 4 x1
+		patchable clang --target=aarch64-linux-gnu -fuse-ld=lld "-fpatchable-function-entry=$entry" -mbranch-protection=bti
+		has_sites 0 8 x1
+	done
+}
+
+@test "a RISC-V module's sites are its functions' own" {
+	need clang
+	echo 'SECTIONS { __patchable_function_entries : { *(__patchable_function_entries) } }' >module.lds
+	"${RISCV[@]}" -g -O2 -fpatchable-function-entry=8,4 -nostdlib -r -T module.lds -o sites.ko "$FIXTURES/patchable/patchable.c"
+	reindex sites.ko
+	prints $'first\nin_section\nsecond' query -m sites -F
+}

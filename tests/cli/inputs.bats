@@ -248,3 +248,84 @@ start_stuck_run() {
 	assert_equal "$(ls -A out)" index.db
 	probedex -i out/index.db --check
 }
+
+@test "a compressed vmlinux in a directory is indexed as when it is named" {
+	need xz gzip zstd
+	local pair
+	for pair in xz:xz gzip:gz zstd:zst; do
+		mkdir -p "${pair#*:}/arch/x86/boot"
+		cp "$BUILT"/*.ko "${pair#*:}"
+		"${pair%:*}" -c "$VMLINUX" >"${pair#*:}/vmlinux.${pair#*:}"
+		echo 'a boot image' | "${pair%:*}" >"${pair#*:}/arch/x86/boot/vmlinux.${pair#*:}"
+		probedex-index -o out.db "${pair#*:}"
+		cmp out.db "$INDEX"
+	done
+}
+
+@test "an installed vmlinux may be compressed" {
+	boot_mock "$VMLINUX"
+	mkdir boot
+	gzip -c "$VMLINUX" >"boot/vmlinux-$RELEASE.gz"
+	reindex
+	fetches 'consume value' 'value=%di:s64'
+}
+
+# split_kernel DEBUG CODE: SUSE's two files, of a kernel that refuses probes in notrace functions.
+split_kernel() {
+	printf '%s\n' 'const int kallsyms_num_syms = 1;' \
+		'const char message[] = "Could not probe notrace function $arg<N>";' >features.c
+	link_kernel whole init.c ../barriers/barriers.c "$PWD/features.c" -pg -mfentry -mrecord-mcount
+	probedex-index -q --strict -o whole.db whole
+	mkdir -p "${1%/*}" "${2%/*}"
+	objcopy --only-keep-debug whole "$1"
+	objcopy --strip-debug whole stripped
+	gzip <stripped >"$2"
+	boot_mock whole
+}
+
+@test "a debug-only vmlinux is paired with its code by build id, however it is found" {
+	local pair
+	for pair in "boot/vmlinux-$RELEASE" "usr/lib/modules/$RELEASE/vmlinux"; do
+		split_kernel "usr/lib/debug/$pair.debug" "$pair.gz"
+		probedex-index --strict -o running.db
+		probedex-index --strict -o release.db --release "$RELEASE"
+		probedex-index --strict -o named.db "usr/lib/debug/$pair.debug"
+		probedex-index --strict -o tree.db .
+		for how in running release named tree; do cmp "$how.db" whole.db; done
+		rm -r usr
+	done
+}
+
+@test "without its code, a vmlinux claims no feature that it cannot show, --strict fails and the hook says so" {
+	split_kernel "usr/lib/debug/boot/vmlinux-$RELEASE.debug" "boot/vmlinux-$RELEASE.gz"
+	mv "boot/vmlinux-$RELEASE.gz" code.gz
+	gzip -c "$VMLINUX" >"boot/vmlinux-$RELEASE.gz" # another build's
+	refuses 1 'has no code' reindex --strict
+	says 'has no code' reindex
+	refuses 1 'has no $arg' query -D 'consume $arg1'
+	(cd "$FIXTURES" && gcc "${CODE_FLAGS[@]}" -r -pg -mfentry -mrecord-mcount -o "$BATS_TEST_TMPDIR/barred.ko" barriers/barriers.c)
+	reindex usr barred.ko
+	refuses 1 '(notrace:' query -m barred -D untraced
+	says 'has no code' "$TOP/scripts/package/kernel-hook" add "$RELEASE"
+	mv code.gz "boot/vmlinux-$RELEASE.gz"
+	"$TOP/scripts/package/kernel-hook" add "$RELEASE"
+	refuses 1 '(notrace:' probedex -D untraced
+}
+
+@test "without debug files, the error names each distribution's package, and what sudo drops" {
+	boot_mock "$VMLINUX"
+	refuses 1 "linux-image-$RELEASE-dbgsym on Ubuntu" env -u SUDO_USER probedex-index
+	assert_lacks "$stderr" sudo
+	refuses 1 'sudo drops DEBUGINFOD_URLS unless given --preserve-env=DEBUGINFOD_URLS' env SUDO_USER=user probedex-index
+}
+
+@test "--update rewrites what an indexer of another version wrote" {
+	local version
+	version=$(probedex-index --version | cut -d' ' -f2)
+	LC_ALL=C sed "s/${version//./\\.}/${version//[0-9]/0}/g" "$BUILD/probedex-index" >older
+	chmod +x older
+	./older -o out.db "$BUILT"
+	says 'up to date' ./older --update -o out.db "$BUILT"
+	probedex-index --update -o out.db "$BUILT"
+	cmp out.db "$INDEX"
+}

@@ -1,0 +1,32 @@
+/* GCC records its options in each unit, and some of them make the DWARF say less than it seems to.
+ */
+#include "indexer/read/reader.h"
+#include "schema/base/text.h"
+
+unsigned producer_flaws(const char *producer, const struct debug_sections *sections)
+{
+	if (!starts_with(producer, "GNU C") && !starts_with(producer, "GNU GIMPLE"))
+		return 0;
+
+	/* Tracking always leaves location lists behind. */
+	if (!strstr(producer, " -"))
+		return sections->loc.size || sections->loclists.size
+			       ? 0
+			       : FLAW_UNTRACKED | FLAW_FEW_STRUCTS;
+
+	g_auto(GStrv) words = g_strsplit(producer, " ", -1);
+	bool optimised = false, tracked = true, few_structs = false;
+
+	for (char **word = words; *word; word++) {
+		if (starts_with(*word, "-O"))
+			optimised = !text_is(*word, "-O0");
+		else if (text_is(*word, "-fvar-tracking") || text_is(*word, "-fno-var-tracking"))
+			tracked = text_is(*word, "-fvar-tracking");
+		else if (starts_with(*word, "-femit-struct-debug-"))
+			few_structs = true;
+	}
+	return (!optimised ? FLAW_UNOPTIMISED
+		: tracked  ? 0
+			   : FLAW_UNTRACKED) |
+	       (few_structs ? FLAW_FEW_STRUCTS : 0);
+}
