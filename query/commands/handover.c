@@ -7,8 +7,14 @@
 
 int command_trace(struct session *session)
 {
+#ifdef PROBEDEX_NO_TRACE
+	error_set(session->query.error, ERROR_UNSUPPORTED,
+		  "this probedex was built with TRACE=0, and has no --trace; add the probe with -a "
+		  "and record it with perf or tracefs, or build again without TRACE=0");
+#else
 	execvp(program_path("probedex-trace", session->query.arena), session->options->argv);
 	error_set(session->query.error, ERROR_UNSUPPORTED,
 		  "cannot run probedex-trace (%m); install it beside probedex");
+#endif
 	return report_error(session, session->query.error);
 }
