@@ -29,10 +29,9 @@ static void list_with_ranges(struct session *session, const struct site *site,
 
 	vec_each (name, &names) {
 		const struct offer *here = offer_named(offers, *name);
-		struct listed_variable variable = {
-			.offer = here ? *here : (struct offer){ .name = *name, .why_not = "" }
-		};
+		struct listed_variable variable = { 0 };
 
+		variable.offer = here ? *here : (struct offer){ .name = *name, .why_not = "" };
 		variable.ranges = variable_ranges(query, site, *name, &variable.offer.c_type);
 
 		/* What holds as of the site's statement may not hold for any whole instruction. */

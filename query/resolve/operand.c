@@ -35,9 +35,10 @@ static struct place constant_from(const struct query *query, struct bytes bytes,
 		else
 			value |= (uint64_t)(bytes.at[at / 8] >> at % 8 & 1) << i;
 	}
-	return (struct place){ .kind = PLACE_VALUE,
-			       .value = value_new(query->arena,
-						  (struct value){ .offset = (int64_t)value }) };
+
+	struct value constant = { .offset = (int64_t)value };
+
+	return (struct place){ .kind = PLACE_VALUE, .value = value_new(query->arena, constant) };
 }
 
 struct place operand_place(const struct query *query, const struct operand *operand, uint64_t bits)

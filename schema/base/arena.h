@@ -76,7 +76,7 @@ void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity
 #define vec_last(vec) (&(vec)->at[(vec)->count - 1])
 
 #define vec_each(item, vec)                            \
-	for (__typeof__(&*(vec)->at) item = (vec)->at; \
+	for (__typeof__(*(vec)->at) *item = (vec)->at; \
 	     (item) && (item) < (vec)->at + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) \
