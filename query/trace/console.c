@@ -125,5 +125,5 @@ void console_flush(struct console *console)
 		else if (errno != EAGAIN && errno != EINTR)
 			console->failure = errno;
 	}
-	rewind(console->out);
+	fseek(console->out, 0, SEEK_SET);
 }

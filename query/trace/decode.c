@@ -101,7 +101,7 @@ static bool assemble(const struct decoder *decoder, const struct reading *readin
 		*number |= value >> part->shift << bits;
 		bits += part->bits;
 	}
-	if (reading->swapped)
+	if (reading->swapped && bits)
 		*number = __builtin_bswap64(*number) >> (64 - bits);
 	if (reading->is_signed)
 		*number = (uint64_t)sign_extend(*number, bits);
