@@ -16,7 +16,7 @@ is_rejected() {
 altered() {
 	need sqlite3
 	cp "$INDEX" bad
-	sqlite3 bad "$1"
+	sqlite3 bad '.dbconfig defensive off' "$1"
 }
 
 assert_printable() {

@@ -101,7 +101,7 @@ class Fetcher:
         if kind == "string":
             return fetch[1:] if fetch.startswith("\\") else self.machine.text(self.address(fetch))
         if kind == "symbol":
-            address = self.value(fetch) & ~(self.machine.arch.qemu == "arm")  # Thumb's bit
+            address = self.value(fetch) & ~int(self.machine.arch.qemu == "arm")  # Thumb's bit
             return min(name for name, addresses in self.symbols.items() if address in addresses)
         if match := re.fullmatch(r"b(\d+)@(\d+)/(\d+)", kind):
             return str(self.value(fetch, int(match[3]) // 8) >> int(match[2]) & ((1 << int(match[1])) - 1))
