@@ -5,6 +5,8 @@ load ../helpers
 
 SOURCES=("$FIXTURES"/values/{values,other,start}.c)
 X86=(-mno-red-zone -mgeneral-regs-only)
+# clang 19 may start this line before it has stored the variable of the line above.
+OVERTAKES=$'\tstruct thing local = { seed_4 + 1, seed_4 + 2 };'
 
 setup() {
 	need qemu-x86_64 llvm-nm python3
@@ -137,7 +139,7 @@ cross() {
 }
 
 @test "arm64" {
-	cross arm64 aarch64-linux-gnu -mgeneral-regs-only -fpatchable-function-entry=2
+	UNSWEPT=$OVERTAKES cross arm64 aarch64-linux-gnu -mgeneral-regs-only -fpatchable-function-entry=2
 }
 
 @test "arm64 with gcc, whose DWARF starts after the patchable entry" {
@@ -154,17 +156,18 @@ cross() {
 }
 
 @test "riscv64" {
-	cross riscv64 riscv64-linux-gnu -mno-relax -msmall-data-limit=0
+	# clang 19 starts a closing brace after it has restored the frame pointer.
+	UNSWEPT='}' cross riscv64 riscv64-linux-gnu -mno-relax -msmall-data-limit=0
 }
 
 @test "s390x" {
 	need s390x-linux-gnu-ld
-	cross s390x s390x-linux-gnu -msoft-float -fuse-ld=bfd
+	UNSWEPT=$OVERTAKES cross s390x s390x-linux-gnu -msoft-float -fuse-ld=bfd
 }
 
 @test "s390x bitfields in DWARF 4" {
 	need s390x-linux-gnu-ld
-	cross s390x s390x-linux-gnu -msoft-float -fuse-ld=bfd -gdwarf-4
+	UNSWEPT=$OVERTAKES cross s390x s390x-linux-gnu -msoft-float -fuse-ld=bfd -gdwarf-4
 }
 
 @test "ppc64le" {

@@ -9,8 +9,10 @@ the indexer does not follow jumps.
 
 A trace has ftrace's lines, and "refused EVENT" for each definition that was.
 Besides the listed cases, every line of values.c is probed with $vars, and each
-variable whose name ends in a number must hold it.
+variable whose name ends in a number must hold it. UNSWEPT has the text of lines
+to leave out of that, where a compiler's own DWARF is known to be wrong.
 """
+import os
 import re
 import sys
 from collections import defaultdict
@@ -35,7 +37,7 @@ def print_definitions():
     for number, (_, definition, _) in enumerate(read_cases()):
         print(f"case{number}={definition}")
     for number, line in enumerate((FIXTURE / "values.c").read_text().splitlines(), 1):
-        if line.strip():
+        if line.strip() and line not in os.environ.get("UNSWEPT", "").splitlines():
             print(f"line{number}=values.c:{number} $vars")
 
 
