@@ -23,7 +23,8 @@ load ../helpers
 @test "s390x: a big-endian bitfield, a narrowed member and a global without kallsyms' help" {
 	need pahole
 	vmlinux=$(kernel_dir s390x)/vmlinux
-	layout=$(pahole -F dwarf -C sk_buff "$vmlinux")
+	# pahole 1.30 prints the struct and then fails, on this kernel.
+	layout=$(pahole -F dwarf -C sk_buff "$vmlinux" || true)
 	# pahole counts a bitfield's bits in memory order, so from the top here.
 	read -r byte bit < <(sed -n 's|.* pkt_type:3; */\* *\([0-9]*\): *\([0-9]*\) .*|\1 \2|p' <<<"$layout")
 	len=$(sed -n 's|.*unsigned int *len; */\* *\([0-9]*\) .*|\1|p' <<<"$layout")
