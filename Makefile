@@ -1,5 +1,6 @@
-# `make` builds build/probedex and build/probedex-index. It honours CC, CFLAGS,
+# `make` builds probedex, probedex-trace and probedex-index in build/. It honours CC, CFLAGS,
 # CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
+# STATIC=1 makes probedex self-contained, and TRACE=0 leaves out --trace and its libraries.
 # The targets for installing and packaging are in scripts/package/rules.mk.
 
 BUILD ?= build
@@ -8,57 +9,107 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wundef -Wvla -Wwrite-strings -Wpointer-arith
-# xxHash is compiled in, so the query tool does not load it.
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
 
-QUERY_PACKAGES = sqlite3 libzstd json-c
-TRACE_PACKAGES = $(QUERY_PACKAGES) libtracefs libtraceevent
-INDEXER_PACKAGES = sqlite3 libzstd libdw libelf glib-2.0 zlib libdebuginfod
-system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
+# Each library as pkg-config names it, and the oldest version that has what is used.
+# README.md states the same versions.
+QUERY_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 json-c:0.14
+TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6
+INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
+	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2
 
-# STATIC=1 makes the query tool self-contained.
-libraries = $(if $(filter 1,$(STATIC)),-static $(shell $(PKG_CONFIG) --static --libs $(1)),$(shell $(PKG_CONFIG) --libs $(1)))
-QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES))
-TRACE_LIBS = $(call libraries,$(TRACE_PACKAGES))
-INDEXER_LIBS = -pthread $(shell $(PKG_CONFIG) --libs $(INDEXER_PACKAGES))
+names = $(foreach package,$(1),$(firstword $(subst :, ,$(package))))
+system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(call names,$(1))))
+# The second argument is 1 for a static link. xxHash is compiled in, so no program loads it.
+libraries = $(if $(filter 1,$(2)),-static) $(shell $(PKG_CONFIG) --libs $(if $(filter 1,$(2)),--static) \
+	$(filter-out libxxhash,$(call names,$(1))))
+QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES),$(STATIC))
+TRACING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(TRACING_PACKAGES),$(STATIC))
+INDEXER_LIBS = -pthread $(call libraries,$(INDEXER_PACKAGES))
 
-objects_in = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)/*.c $(1)/*/*.c))))
-SCHEMA := $(call objects_in,schema)
-TRACE := $(call objects_in,query/trace) $(BUILD)/query/commands/trace.o
-HANDOVER := $(BUILD)/query/commands/handover.o
-QUERY := $(filter-out $(TRACE) $(HANDOVER),$(call objects_in,query))
-INDEXER := $(call objects_in,indexer)
-
-.PHONY: all bench tidy clean FORCE
-.DELETE_ON_ERROR:
-.SECONDARY:
-
-all: $(BUILD)/probedex $(BUILD)/probedex-trace $(BUILD)/probedex-index
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)))))
+SCHEMA := $(call objects_of,schema/*.c schema/*/*.c)
+INDEXER := $(call objects_of,indexer/*.c indexer/*/*.c)
+# What only --trace needs, and what stands in for it in a program that lacks it.
+TRACING := $(call objects_of,query/trace/*.c query/*/trace.c)
+HANDOVER := $(call objects_of,query/*/handover.c)
+QUERY := $(filter-out $(TRACING) $(HANDOVER),$(call objects_of,query/*.c query/*/*.c))
+QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
 # probedex-trace is probedex with --trace linked in. Loading its libraries would slow every
 # lookup, so the dynamic probedex hands over to it; the static one needs no other program.
-$(BUILD)/probedex: $(BUILD)/query/main.o $(QUERY) $(SCHEMA) $(if $(filter 1,$(STATIC)),$(TRACE),$(HANDOVER))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(filter 1,$(STATIC)),$(TRACE_LIBS),$(QUERY_LIBS))
+ifeq ($(TRACE),0)
+PROGRAMS = probedex probedex-index
+STATIC_OBJECTS = $(HANDOVER)
+STATIC_PACKAGES = $(QUERY_PACKAGES)
+$(HANDOVER): BASE_FLAGS += -DPROBEDEX_NO_TRACE
+else
+PROGRAMS = probedex probedex-trace probedex-index
+STATIC_OBJECTS = $(TRACING)
+STATIC_PACKAGES = $(QUERY_PACKAGES) $(TRACING_PACKAGES)
+endif
 
-$(BUILD)/probedex-trace: $(BUILD)/query/main.o $(QUERY) $(SCHEMA) $(TRACE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TRACE_LIBS)
+.PHONY: all bench tidy clean check-query check-tracing check-indexer FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS:%=$(BUILD)/%)
+
+link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
+
+ifeq ($(STATIC),1)
+$(BUILD)/probedex: $(BUILD)/static/probedex $(BUILD)/variant
+	cp -f $< $@
+else
+$(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(BUILD)/variant
+	$(link) $(QUERY_LIBS)
+endif
+
+# This one is static whatever STATIC says, and shares its objects with the others.
+$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(BUILD)/variant
+	@mkdir -p $(@D)
+	$(link) $(call libraries,$(STATIC_PACKAGES),1)
+
+$(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(BUILD)/variant
+	$(link) $(TRACING_LIBS)
 
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS)
+	$(link) $(INDEXER_LIBS)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
-$(BUILD)/query/trace/%.o: PACKAGE_FLAGS = $(call system_flags,$(TRACE_PACKAGES))
+$(TRACING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(PACKAGE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# Changes when the flags do, so that `make STATIC=1` after `make` builds again.
-$(BUILD)/flags: export FLAGS = $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(STATIC)
-$(BUILD)/flags: FORCE
+# Each of these files changes when its settings do, so that what depends on them is built again.
+$(BUILD)/flags: export SETTINGS = $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+$(BUILD)/variant: export SETTINGS = $(STATIC) $(PROGRAMS)
+$(BUILD)/flags $(BUILD)/variant: FORCE
 	@mkdir -p $(@D)
-	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" > $@
+	@echo "$$SETTINGS" | cmp -s - $@ || echo "$$SETTINGS" > $@
+$(HANDOVER): $(BUILD)/variant
+
+# A program is built without the libraries that only the others need.
+$(QUERY_PROGRAM) $(HANDOVER): | check-query
+$(TRACING): | check-query check-tracing
+$(BUILD)/indexer/main.o $(INDEXER): | check-indexer
+check-query: NEEDED = $(QUERY_PACKAGES)
+check-indexer: NEEDED = $(INDEXER_PACKAGES)
+check-tracing: NEEDED = $(TRACING_PACKAGES)
+check-tracing: OTHERWISE = , or build all but --trace with: make TRACE=0
+check-query check-indexer check-tracing:
+	@command -v $(PKG_CONFIG) >/dev/null || { echo "$(PKG_CONFIG) is needed; install it" >&2; exit 1; }
+	@status=0; for package in $(NEEDED); do \
+		name=$${package%:*} oldest=$${package#*:}; \
+		$(PKG_CONFIG) --atleast-version=$$oldest $$name && continue; \
+		found=$$($(PKG_CONFIG) --modversion $$name 2>/dev/null) || found=none; \
+		echo "$$name $$oldest or later is needed, and $(PKG_CONFIG) finds $$found;" \
+			"install its development package$(OTHERWISE)" >&2; \
+		status=1; \
+	done; exit $$status
 
 $(BUILD)/indexer/write/database.o: $(BUILD)/schema.sql.inc
 $(BUILD)/schema.sql.inc: schema/schema.sql
@@ -73,8 +124,8 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(TRACE_PACKAGES)) -fno-caret-diagnostics \
-		-Xclang -analyzer-config -Xclang max-nodes=20000
+	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES)) \
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:
 	rm -rf $(BUILD)

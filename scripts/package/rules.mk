@@ -8,7 +8,6 @@ BIN = $(DESTDIR)$(PREFIX)/bin
 MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DEBIAN_HOOKS = $(DESTDIR)$(SYSCONFDIR)/kernel
-PROGRAMS = probedex probedex-trace probedex-index
 COMMANDS = $(PROGRAMS) probedex-package
 
 .PHONY: install install-hook uninstall uninstall-hook deb rpm
@@ -23,6 +22,7 @@ install-hook:
 	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postinst.d/probedex"
 	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postrm.d/probedex"
 
+uninstall: PROGRAMS += probedex-trace
 uninstall:
 	rm -f $(COMMANDS:%="$(BIN)/%") $(COMMANDS:%="$(MAN)/%.1")
 	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
@@ -31,4 +31,5 @@ uninstall-hook:
 	rm -f "$(DEBIAN_HOOKS)/postinst.d/probedex" "$(DEBIAN_HOOKS)/postrm.d/probedex"
 
 deb rpm:
+	$(if $(filter 0,$(TRACE)),$(error the packages include --trace; with TRACE=0, use make install))
 	scripts/package/build $@ $(BUILD)/packages
