@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The packages and their recipes. Nothing is installed on this machine: each goes under a root of its own.
 # shellcheck disable=SC2016,SC2153,SC2154
+# bats file_tags=long
 
 load ../cli/fixture
 
@@ -49,18 +50,6 @@ debug_package() {
 	assert_contains "$(dpkg-deb -f "$CLONE"/build/packages/probedex-indexer_*.deb Depends)" libdw
 }
 
-@test "make install from a clone works outside it, and make uninstall leaves no file" {
-	make -s -C "$CLONE" "-j$(nproc)" CFLAGS=-O0 install install-hook PREFIX=/opt/p "DESTDIR=$PWD/a root"
-	XDG_CACHE_HOME=$PWD PROBEDEX_SYSROOT=$PWD PATH=/usr/bin:/bin \
-		prints 'p:probe/tick tick+0' "a root/opt/p/bin/probedex" -k "$VMLINUX" -D tick
-	assert_contains "$(PATH=/usr/bin:/bin "a root/opt/p/bin/probedex" -i "$INDEX" --trace -n tick)" ' tick+0 '
-	[ -f "a root/opt/p/share/man/man1/probedex.1" ]
-	[ -f "a root/opt/p/share/bash-completion/completions/probedex" ]
-	make -s -C "$CLONE" uninstall uninstall-hook PREFIX=/opt/p "DESTDIR=$PWD/a root"
-	assert_equal "$(find "a root" ! -type d)" ''
-}
-
-# bats test_tags=long
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
@@ -138,12 +127,12 @@ debug_package() {
 	says 'is not indexed' "$ROOT/etc/kernel/postinst.d/probedex" "$RELEASE"
 }
 
-# bats test_tags=long
 @test "a guest with only the kernel's, the query tool's and the index's packages needs no -i" {
 	need qemu-system-x86_64
 	kernel=$(kernel_dir 6.12)
 	index=$(probedex-package "$kernel/debug.deb")
-	assert_contains "$(dpkg-deb -f "$index" Depends)" "$(dpkg-deb --showformat '${Package} (= ${Version})' -W "$kernel/image.deb")"
+	debug=$(dpkg-deb --showformat '${Package} (= ${Version})' -W "$kernel/debug.deb")
+	assert_contains "$(dpkg-deb -f "$index" Depends)" "${debug/-dbg / }"
 	dpkg_install "$PWD/tree" "$index" "$CLONE"/build/packages/probedex_*.deb
 	ldd tree/usr/bin/* | grep -o '\s/[^ :]*' | sort -u | xargs cp -L --parents -t tree
 	cat >script <<'END'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A short run of compare.py. PARITY_CACHE names a directory that keeps perf's answers.
+# bats file_tags=long
 
 load ../helpers
 
@@ -26,17 +27,14 @@ compare_spoiled() {
 	assert_contains "$output" "answered alike"
 }
 
-# bats test_tags=long
 @test "the comparison notices a wrong register" {
 	compare_spoiled 's/%[a-z0-9]+/%r11/'
 }
 
-# bats test_tags=long
 @test "the comparison notices a moved probe" {
 	compare_spoiled 's/^([^ ]+ [^ ]+\+)/\11/'
 }
 
-# bats test_tags=long
 @test "the comparison notices a missing probe" {
 	compare_spoiled 1d
 }
