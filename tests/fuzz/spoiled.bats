@@ -10,28 +10,42 @@ setup() {
 	export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 }
 
-# survives MOST-STATUS COMMAND...
+# survives 'STATUS...' COMMAND...: 2 is never among them, as a usage error reads no file.
 survives() {
 	run timeout -v 60 "${@:2}"
-	[ "$status" -le "$1" ] || {
+	[[ " $1 " == *" $status "* ]] || {
 		echo "round $round: ${*:2}: status $status"
 		tail -n 40 <<<"$output"
 		return 1
 	}
 }
 
+# ask INDEX 'STATUS...'
+ask() {
+	survives "$2 1" probedex -i "$1" -s "$FIXTURES/values" --batch definitions
+	survives "$2" probedex -i "$1" -v --range --externs -V '*'
+	survives "$2" probedex -i "$1" --json --trace -V '*'
+	survives "$2" probedex -i "$1" --trace -n -a 'pointers $vars *node head' --where 'node != NULL'
+	survives "$2" probedex -i "$1" --sql "$(printf 'SELECT * FROM %s;' subprograms inline_instances lines variables variable_locations)"
+	survives "$2" probedex -i "$1" --addr inlines+20 --addr head+0
+}
+
+@test "a usage error and a crash are not survival" {
+	round=0
+	run -1 survives '0 1 3' probedex --no-such-option
+	run -1 survives '0 1 3' bash -c 'kill -SEGV $$'
+}
+
 @test "an index with wrong records gives an answer or an error" {
 	probedex-index -q -o good program
 	"$TOP/tests/values/cases.py" list | awk 'NR < 30 || NR % 8 == 0' >definitions
+	# Each question has an answer before the damage, but for the definitions that are refused.
+	round=none
+	ask good 0
 	for ((round = 0; round < ${ROUNDS:-40}; round++)); do
 		cp good bad
 		"$BUILD/tests/fuzz/spoil" bad "$round"
-		survives 3 probedex -i bad -s "$FIXTURES/values" --batch definitions
-		survives 3 probedex -i bad -v --range --externs -V '*'
-		survives 3 probedex -i bad --json --trace -V '*'
-		survives 3 probedex -i bad --trace -n -a 'pointers $vars *node head' --where 'node != NULL'
-		survives 3 probedex -i bad --sql "$(printf 'SELECT * FROM %s;' subprograms inline_instances lines variables variable_locations)"
-		survives 3 probedex -i bad --addr inlines+20 --addr head+0
+		ask bad '0 1 3'
 	done
 }
 
@@ -47,7 +61,7 @@ survives() {
 			    image[start + random.randrange(size)] = random.randrange(256)
 			open("bad", "wb").write(image)
 		END
-		survives 1 probedex-index -q -o index bad
+		survives '0 1' probedex-index -q -o index bad
 		[ "$status" = 1 ] || survives 0 probedex -i index --check
 	done
 }
