@@ -39,17 +39,8 @@ need() {
 	done
 }
 
-# Prints the directory of one of scripts/fetch-kernel's kernels.
-kernel_dir() {
-	"$TOP/scripts/fetch-kernel" "$1"
-}
-
-# Prints the path of that kernel's index, which is made once for a run of bats.
-kernel_index() {
-	local index=$BATS_SUITE_TMPDIR/$1.db
-	[ -f "$index" ] || probedex-index -q -o "$index" "$(kernel_dir "$1")/vmlinux" >&2
-	echo "$index"
-}
+# shellcheck source=guest/kernels.bash
+. "$TOP/tests/guest/kernels.bash"
 
 assert_equal() {
 	[ "$1" = "$2" ] || {

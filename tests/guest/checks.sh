@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# What the scripts that run in a guest share. Each check prints "ok" or "not ok".
+# What the scripts that run in a guest share. A check that passes prints "ok" and its name.
 
 T=/sys/kernel/tracing
 
@@ -7,6 +7,7 @@ px() {
 	probedex -i index "$@"
 }
 
+# same NAME ACTUAL EXPECTED
 same() {
 	if [ "$2" = "$3" ]; then
 		echo "ok $1"
@@ -15,6 +16,7 @@ same() {
 	fi
 }
 
+# has NAME ACTUAL PART
 has() {
 	case $2 in
 	*"$3"*) echo "ok $1" ;;
@@ -22,13 +24,36 @@ has() {
 	esac
 }
 
+# ends NAME STATUS COMMAND...
+ends() {
+	local name="$1" expected="$2" status=0
+	shift 2
+	"$@" || status=$?
+	same "$name" "$status" "$expected"
+}
+
 # fails NAME STATUS TEXT COMMAND...
 fails() {
-	local name="$1" status="$2" text="$3" said
+	local name="$1" expected="$2" text="$3" said status=0
 	shift 3
-	said=$("$@" 2>&1)
-	same "$name: status" "$?" "$status"
+	said=$("$@" 2>&1) || status=$?
+	same "$name: status" "$status" "$expected"
 	has "$name: message" "$said" "$text"
+}
+
+# wait, without the shell's notice of a signal.
+reap() {
+	wait "$1" 2>/dev/null
+}
+
+# address_of SYMBOL [MODULE]
+address_of() {
+	grep " $1${2:+	\\[$2\\]}\$" /proc/kallsyms | cut -d' ' -f1
+}
+
+# write SIZE: one write of that many bytes to /tmp/known.
+write() {
+	dd if=/dev/zero of=/tmp/known bs="$1" count=1 status=none
 }
 
 # Runs a command with the group `probe` enabled, and leaves the hits of its name in /tmp/hits.
@@ -37,7 +62,7 @@ record() {
 	echo 1 >$T/events/probe/enable
 	"$@" >/dev/null 2>&1
 	echo 0 >$T/events/probe/enable
-	grep "^ *$1-" $T/trace >/tmp/hits
+	grep "^ *$1-" $T/trace >/tmp/hits || true
 }
 
 # The fields of an event's hits, one hit a line.
@@ -52,4 +77,14 @@ events() {
 # Of the lines of --trace.
 values() {
 	cut -d' ' -f5-
+}
+
+# linux_before VERSION
+linux_before() {
+	[ "$(printf '%s\n' "$1" "$(uname -r)" | sort -V | head -n 1)" != "$1" ]
+}
+
+# Whether the kernel keeps a function's arguments for its return probe.
+keeps_arguments() {
+	grep -q ' trace_kprobe_entry_handler$' /proc/kallsyms
 }

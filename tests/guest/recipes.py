@@ -25,6 +25,7 @@ def main(action, page):
         print("export PROBEDEX_PATH=/test/index; ip link set lo up")
         for commands, _ in examples(page):
             print("echo '== example'", *commands, sep="\n")
+        print("exit 0  # An example may show a command that fails.")
         return 0
     outputs = sys.stdin.read().split("== example\n")[1:]
     for (commands, expected), output in zip(examples(page), outputs, strict=True):

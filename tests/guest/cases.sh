@@ -1,0 +1,45 @@
+# shellcheck shell=dash disable=SC2016
+# In a guest: runs each case that the file `plan` names, from the file `suite`.
+#
+# A case is a function case_NAME. It has a shell of its own, under `set -e`, and a kernel
+# without events or modules. It passes if it gets to its end, having printed at least one
+# check that passed and nothing else.
+. ./checks.sh
+
+clean() {
+	for instance in "$T"/instances/*; do
+		[ ! -d "$instance" ] || rmdir "$instance" || return
+	done
+	for module in workload dummy; do
+		[ ! -d /sys/module/$module ] || rmmod $module || return
+	done
+	echo 0 >$T/events/enable && echo >$T/kprobe_events && echo >$T/trace && echo 1 >$T/tracing_on &&
+		sysctl -qw kernel.ftrace_enabled=1 && rm -rf /tmp/*
+}
+
+# Ends what the case has left running, so that nothing holds on to its events.
+end_group() {
+	while kill -KILL "-$1" 2>/dev/null; do
+		sleep 0.05
+	done
+}
+
+failed=0
+while read -r name; do
+	clean || exit
+	setsid timeout -s KILL 180 sh -ec '. ./checks.sh; . ./suite; "case_$0"; echo finished' "$name" </dev/null >/said 2>&1 &
+	reap $!
+	status=$?
+	end_group $!
+	checks=$(grep -c '^ok ' /said)
+	if [ "$status $(grep -v '^ok ' /said)" = '0 finished' ] && [ "$checks" != 0 ]; then
+		echo "ok $name # checks: $checks"
+	else
+		echo "not ok $name"
+		grep -vx finished /said | sed 's/^/#   /'
+		grep -qx finished /said || echo "#   the case stopped early, with status $status"
+		[ "$checks" != 0 ] || echo "#   no check passed"
+		failed=1
+	fi
+done <plan
+exit $failed

@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# Adding and deleting probes: in modules, and when something goes wrong.
+
+load guest
+
+whole_package() {
+	index=$(kernel_index "$1" whole)
+	GUEST_INDEX=$index guest "$1" modules
+}
+
+@test "6.12: a module, before and after it is loaded" { guest 6.12 modules; }
+# bats test_tags=long
+@test "5.10: a module, before and after it is loaded" { guest 5.10 modules; }
+# bats test_tags=long
+@test "6.1: a module, before and after it is loaded" { guest 6.1 modules; }
+# bats test_tags=long
+@test "newest: a module, before and after it is loaded" { guest newest modules; }
+
+# bats test_tags=long
+@test "6.12: a module of the whole package" { whole_package 6.12; }
+# bats test_tags=long
+@test "6.1: a module of the whole package" { whole_package 6.1; }
+
+@test "6.12: changes are all or nothing" { guest 6.12 safety; }
+# bats test_tags=long
+@test "5.10: changes are all or nothing" { guest 5.10 safety; }
+# bats test_tags=long
+@test "6.1: changes are all or nothing" { guest 6.1 safety; }
+# bats test_tags=long
+@test "newest: changes are all or nothing" { guest newest safety; }

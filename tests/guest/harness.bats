@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The guests' harness itself: whatever goes wrong in a guest must fail the test.
+# shellcheck disable=SC2016
+
+load guest
+
+@test "a case fails unless it gets to its end with checks that all pass, and the next starts clean" {
+	cat >suite <<-'END'
+		# needs: dummy
+		case_dies() { same first 1 1; false; same second 1 1; }
+		case_exits() { same first 1 1; exit 0; }
+		case_is_killed() { same first 1 1; kill -KILL $$; }
+		case_checks_nothing() { true; }
+		case_wrong_in_a_pipe() { same first 1 1; echo 2 | { read -r n; same second "$n" 1; }; }
+		case_wrong_status() { fails first 1 '' true; }
+		case_complains() { same first 1 1; same second "$(nosuch)" ''; }
+		case_litters() {
+			insmod dummy.ko
+			echo 'p:left/over vfs_read' >>$T/kprobe_events
+			mkdir $T/instances/left /tmp/left
+			echo 1 | tee $T/events/left/enable >$T/instances/left/events/left/enable
+			sleep 1000 <$T/instances/left/trace_pipe &
+			left=over
+			same event "$(events | wc -l)" 1
+		}
+		case_starts_clean() {
+			same state "$(events; cat /proc/modules; ls -A $T/instances; ls -A /tmp; pidof sleep)${left:-}" ''
+		}
+	END
+	run -1 guest 6.12 ./suite
+	assert_equal "$(grep -v '^#' <<<"$output")" 'not ok dies
+not ok exits
+not ok is_killed
+not ok checks_nothing
+not ok wrong_in_a_pipe
+not ok wrong_status
+not ok complains
+ok litters # checks: 1
+ok starts_clean # checks: 1
+2 of 9 cases passed'
+}
+
+@test "a case or suite that does not exist is an error" {
+	refuses 2 'no case nosuch; there are: ' guest 6.12 tracing stack nosuch
+	refuses 2 'nosuch is no file' guest 6.12 nosuch
+}
+
+# bats test_tags=long
+@test "only the chosen cases run, and a guest that crashes among them fails" {
+	cat >suite <<-'END'
+		case_passes() { same first 1 1; }
+		case_left_out() { same first 1 1; }
+		case_crashes() { same first 1 1; echo c >/proc/sysrq-trigger; }
+	END
+	run -1 guest 6.12 ./suite 'cr*' passes
+	assert_contains "$output" 'the guest did not finish'
+	assert_equal "${lines[-1]}" '1 of 2 cases passed'
+}
+
+# bats test_tags=long
+@test "a script has the index, the workload and its own files, and its status counts" {
+	echo mine >file
+	cat >script <<-'END'
+		insmod traced.ko
+		probedex -F vfs_write
+		probedex -i traced.db -m workload -F flood
+		printf %s "$(cat file)"
+		exit 7
+	END
+	run -7 guest 6.12 ./script file
+	assert_equal "$output" $'vfs_write\nflood\nmine'
+}

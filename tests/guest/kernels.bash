@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Debian's kernels, and what is made from them. That is kept beside each kernel, under a
+# digest of the programs and sources that make it. Needs TOP, and probedex-index in PATH.
+
+# Prints the directory of one of scripts/fetch-kernel's kernels.
+kernel_dir() {
+	"$TOP/scripts/fetch-kernel" "$1"
+}
+
+# made_once KERNEL NAME COMMAND... <KEY: prints the path of what `COMMAND... PATH` makes.
+# It is made again only for another key. What has not been used for a day is removed.
+made_once() {
+	local shelf path
+	shelf=$(kernel_dir "$1")/made || return
+	path=$shelf/$(sha256sum | cut -c 1-16)-$2
+	mkdir -p "$shelf"
+	(
+		flock 9
+		if [ ! -e "$path" ]; then
+			rm -rf "$path.new"
+			"${@:3}" "$path.new" >&2 9>&- && mv "$path.new" "$path" || exit
+		fi
+		touch "$path"
+		find "$shelf" -maxdepth 1 -name "*-$2" -mtime +0 -exec rm -rf {} +
+	) 9>"$shelf/$2.lock" && echo "$path"
+}
+
+# kernel_index KERNEL [dummy|whole]: prints the path of the index of its vmlinux,
+# of that and dummy.ko, or of its whole debug package.
+kernel_index() {
+	local kernel inputs
+	kernel=$(kernel_dir "$1") || return
+	case ${2:-} in
+	whole) inputs=("$kernel/debug") ;;
+	dummy) inputs=("$kernel/vmlinux" "$(find "$kernel/debug" -name dummy.ko)") ;;
+	*) inputs=("$kernel/vmlinux") ;;
+	esac
+	made_once "$1" "${2:-vmlinux}.db" probedex-index -q "${inputs[@]}" -o <"$(command -v probedex-index)"
+}
+
+# kernel_workload KERNEL DRIVER [CFLAG]: prints the directory that has build-module's workload.ko.
+kernel_workload() {
+	{
+		gcc --version
+		cat "$TOP"/tests/guest/build-module "$TOP"/tests/fixtures/values/*.[ch] "$TOP/tests/fixtures/$2/module.c"
+	} | made_once "$1" "$2${3:-}" build_workload "$1" "$2" "${3:-}"
+}
+
+build_workload() {
+	DRIVER=$2 "$TOP/tests/guest/build-module" "$(kernel_dir "$1")" "$4" "$3"
+}

@@ -1,0 +1,111 @@
+# shellcheck shell=dash disable=SC2016
+# What --trace shows, against the values in tests/fixtures/traced/module.c.
+# needs: index dummy traced
+
+RUN='echo 0 >/sys/module/workload/parameters/run'
+FLOOD='echo 5000 >/sys/module/workload/parameters/run'
+
+insmod traced.ko
+
+ask() {
+	probedex -i traced.db -m workload "$@"
+}
+
+trace() {
+	ask -q --trace "$@"
+}
+
+# The values of each hit of a definition, while the workload runs once.
+shown() {
+	trace -a "$@" -- sh -c "$RUN" 2>&1 | values
+}
+
+case_module_that_the_program_loads() {
+	rmmod workload
+	same "values" "$(trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" | values)" 'function=flood text="a\"b\n"'
+}
+
+case_arithmetic() {
+	fails "a plain add points here" 1 '--trace can show it' ask 'arithmetic plus_107'
+	same "a plain add can fetch none of them" "$(ask -V arithmetic | grep -c _)" 0
+	shown 'arithmetic $params' | tr ' ' '\n' | sort >/tmp/computed
+	same "values" "$(cut -d= -f2 /tmp/computed)" "$(sed -n 's/^[a-z]*_\(m*\)\([0-9]*\)=.*/\1\2/p' /tmp/computed | tr m -)"
+	same "every kind" "$(wc -l </tmp/computed)" 15
+	same "-V --trace lists them" "$(ask -V arithmetic --trace | grep -c _)" 15
+	same "an open width is shown only where it does not matter" "$(shown 'narrow $params')" 'third=? quarter=-3'
+}
+
+case_addresses_and_pieces() {
+	sample=$(address_of sample workload)
+	same "addresses" "$(shown 'addresses symbol member member->left symbol->note')" \
+		"symbol=0x$sample member=0x${sample%???????}$(printf %07x $((0x${sample#?????????} + 40))) left=0 note=\"noted\""
+	same "pieces" "$(shown 'by_value pair')" 'pair={left=61, right=63}'
+}
+
+case_as_people_read_them() {
+	same "scalars" "$(shown 'readable phase flag text p=packet->port packet->next->port')" \
+		"phase=BROKEN flag=true text=\"tab\\t\" p=8080 port=(fault)
+phase=3 flag=false text=NULL p=(fault) port=(fault)
+phase=IDLE flag=false text=\"$(printf %256s '' | tr ' ' x)\"... p=(fault) port=(fault)
+phase=IDLE flag=false text=-EPROBE_DEFER p=(fault) port=(fault)"
+	same "pointers" "$(shown 'readable packet')" "packet=0x$(address_of sample workload)
+packet=NULL
+packet=-ENOENT
+packet=0xdead000000000100"
+	same "a struct, one level deep" "$(shown 'readable *packet table' | head -n 2)" \
+		'packet={port=8080, address=2130706433, urgent=true, phase=BUSY, signed_bits=-3, whole=258, low=2, label="a\"b\n", note="noted", inner={...}, next=NULL, done=use} table=[1, -2, 3]
+packet=(fault) table=[1, -2, 3]'
+	same "a site that lacks a value" "$(shown 'any=[ar][re][ia][td]*[ce] flag' | head -n 2)" 'flag=?
+flag=true'
+}
+
+case_explicit_types() {
+	same "they win" \
+		"$(shown 'readable phase:s flag:u packet->port:x packet->label:u8[2] packet->label[0]:char packet->next->note:string packet->note:string r=%si:s32 $comm' --count 1)" \
+		"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 comm=\"sh\""
+}
+
+case_long_strings() {
+	has "a hit that one loses is counted" "$(trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '3 hits, 1 lost'
+	has "also with --where" "$(trace -a 'readable text:string flag' --where 'flag == false' -- sh -c "$RUN" 2>&1)" '2 hits, 1 lost'
+}
+
+case_where() {
+	same "by an enum's name" "$(shown 'readable phase flag' --where 'phase == BROKEN || phase == 3')" 'phase=BROKEN flag=true
+phase=3 flag=false'
+	same "by an error" "$(shown 'readable packet' --where 'packet == -ENOENT && comm == sh')" 'packet=-ENOENT'
+	same "in host order" "$(shown 'readable packet->port flag' --where 'port == 8080 && flag == true')" 'port=8080 flag=true'
+	same "by text" "$(shown 'readable packet->note' --where 'note ~ "no*"')" 'note="noted"'
+	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"')" 'text="tab\t"'
+	same "by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
+	fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'cpu ~ 1' -- true
+}
+
+case_json() {
+	has "a fault, and the summary" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" | sed -n '2p;5p')" \
+		'"values":{"port":null,"phase":3,"text":"NULL"},"faults":["port"],"truncated":[]}
+{"kind":"summary","hits":4,"lost":0,"missed":0'
+}
+
+case_stack() {
+	same "in a module" "$(trace --stack -a arithmetic -- sh -c "$RUN" | sed -n 's/^	\([a-z_]*\) at .* (\([a-z]*\).*/\1 \2/p' | head -n 2)" 'arithmetic inlined
+computes computes'
+}
+
+# The tracer is stopped while the hits come, so a small buffer cannot hold them.
+case_lost_hits() {
+	said=$(trace --buffer 16 -a 'flood number' -- sh -c "kill -STOP \$PPID; $FLOOD; kill -CONT \$PPID" 2>&1 >/tmp/hits)
+	lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
+	same "they are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0)) $(tail -n 1 /tmp/hits | values)" '5000 1 number=4999'
+}
+
+case_flood() {
+	same "no hit is lost or out of order" "$(trace -a 'flood number' -- sh -c "$FLOOD" | cut -d= -f2 | md5sum)" "$(seq 0 4999 | md5sum)"
+}
+
+# The next module is put where this one was.
+case_replaced_module() {
+	same "it is not taken for the one before" \
+		"$(px -q --trace -a 'register_netdevice dev->netdev_ops->ndo_start_xmit' -- sh -c 'rmmod workload; sleep 1; insmod dummy.ko numdummies=1; sleep 1' | values)" \
+		'ndo_start_xmit=dummy_xmit'
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bats
+# Whom --trace follows, and what it leaves, on 2 CPUs.
+
+load guest
+
+@test "6.12: --trace follows its tasks and leaves nothing" { guest 6.12 tracing; }
+# bats test_tags=long
+@test "5.10: --trace follows its tasks and leaves nothing" { guest 5.10 tracing; }
+# bats test_tags=long
+@test "6.1: --trace follows its tasks and leaves nothing" { guest 6.1 tracing; }
+# bats test_tags=long
+@test "newest: --trace follows its tasks and leaves nothing" { guest newest tracing; }
