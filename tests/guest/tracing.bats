@@ -10,3 +10,12 @@ load guest
 @test "6.1: --trace follows its tasks and leaves nothing" { guest 6.1 tracing; }
 # bats test_tags=long
 @test "newest: --trace follows its tasks and leaves nothing" { guest newest tracing; }
+
+# bats test_tags=long
+@test "6.12: return probes for many calls and functions" { guest 6.12 returns; }
+# bats test_tags=long
+@test "5.10: return probes for many calls and functions" { guest 5.10 returns; }
+# bats test_tags=long
+@test "6.1: return probes for many calls and functions" { guest 6.1 returns; }
+# bats test_tags=long
+@test "newest: return probes for many calls and functions" { guest newest returns; }

@@ -33,6 +33,18 @@ case_after_loading() {
 	same "values" "$(hits "dummy_setup_L$last")" "$VALUES"
 }
 
+case_init_text() {
+	same "one hit" "$(px -q --trace -m dummy -a dummy_init_module -- insmod dummy.ko 2>/dev/null | cut -d' ' -f3,4 | cut -d: -f1)" \
+		'dummy_init_module drivers/net/dummy.c'
+	fails "once it is loaded, that text is gone" 1 init px --trace -m dummy -a dummy_init_module -- true
+}
+
+case_stack_through_init_text() {
+	px -q --trace --stack -m dummy -a dummy_setup -- insmod dummy.ko numdummies=1 >/tmp/out 2>/dev/null
+	same "its frames" "$(sed -n 's|^	\([a-z_]*\) at drivers/net/dummy.c:.*|\1|p' /tmp/out | xargs)" 'dummy_setup dummy_init_one dummy_init_module'
+	has "and their caller" "$(grep -A 1 '^	dummy_init_module ' /tmp/out)" do_one_initcall
+}
+
 case_live_address() {
 	insmod dummy.ko
 	has "--addr --live" "$(px --live --addr "$(address_of dummy_setup dummy)")" 'dummy_setup+0x0 [dummy]
@@ -43,7 +55,8 @@ case_live_address() {
 case_ambiguous_name() {
 	insmod values.ko
 	px -q vfs_readlink
-	has "the line" "$(events)" ' _stext+'
+	record readlink /proc/self
+	same "the kernel's function is probed" "$(grep -c ' vfs_readlink: ' /tmp/hits)" 1
 	has "list" "$(px -l)" '(on vfs_readlink@fs/namei.c)'
 }
 

@@ -8,7 +8,7 @@ FLOOD='echo 5000 >/sys/module/workload/parameters/run'
 insmod traced.ko
 
 ask() {
-	probedex -i traced.db -m workload "$@"
+	px -i traced.db -m workload "$@"
 }
 
 trace() {
@@ -63,6 +63,29 @@ case_explicit_types() {
 	same "they win" \
 		"$(shown 'readable phase:s flag:u packet->port:x packet->label:u8[2] packet->label[0]:char packet->next->note:string packet->note:string r=%si:s32 $comm' --count 1)" \
 		"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 comm=\"sh\""
+}
+
+case_faults_are_not_missed_hits() {
+	same "the summary" "$(ask --trace -a 'readable packet->port packet->next->note:string' -- sh -c "$RUN" 2>&1 | tail -n 1)" \
+		'probedex: 4 hits, 0 lost, 0 missed'
+}
+
+# `next` is NULL, so the reads behind it fault half way. Before Linux 6.5, each such
+# read makes the kernel write the strings that follow it over what precedes them.
+case_nested_faults() {
+	same "the other values are unharmed" \
+		"$(shown 'readable packet->note:string a=packet->next->next->port b=packet->next->next->whole text:string $comm packet->whole phase flag' --count 1)" \
+		'note="noted" a=(fault) b=(fault) text="tab\t" comm="sh" whole=258 phase=BROKEN flag=true'
+}
+
+# Without the kernel's index, only the running kernel can tell what it can fetch,
+# and whether it has a variable of the same name.
+case_module_index_alone() {
+	ask() {
+		probedex -i traced.db -m workload "$@"
+	}
+	same "a member" "$(shown 'readable packet->port' --count 1)" port=8080
+	same "a static variable" "$(shown 'readable table' --count 1)" 'table=[1, -2, 3]'
 }
 
 case_long_strings() {

@@ -110,21 +110,54 @@ case_killed_run() {
 	same "and clears a killed one" "$(leftovers)" ''
 }
 
-# Naming a function makes the kernel call sprint_symbol, within the handler of another probe.
+# The handler of the first probe calls the function of the second, to fetch its string.
 case_missed_probes() {
-	has "they are counted" "$(px --trace -a 'vfs_write *pos' -a sprint_symbol -- dd if=/dev/zero of=/tmp/known count=1 status=none 2>&1)" \
+	has "they are counted" "$(px --trace -a 'vfs_write buf:ustring' -a strncpy_from_user_nofault -- sh -c 'echo >/dev/null' 2>&1)" \
 		'missed (hit within another probe'
 }
 
+# The frames of a write, as the kernel's source has them.
+write_stack() {
+	local file=arch/x86/entry/syscall_64.c
+	! linux_before 6.15 || file=arch/x86/entry/common.c
+	echo 'vfs_write fs/read_write.c'
+	echo 'ksys_write fs/read_write.c'
+	linux_before 5.14 || echo "do_syscall_x64 $file inlined"
+	echo "do_syscall_64 $file"
+	echo 'entry_SYSCALL_64_after_hwframe arch/x86/entry/entry_64.S'
+}
+
 case_stack() {
-	for point in vfs_write vfs_write%return; do
-		same "at $point" "$(trace --stack -a $point -- sh -c 'echo >/dev/null' | frames)" \
-			'vfs_write fs/read_write.c
-ksys_write fs/read_write.c
-do_syscall_x64 arch/x86/entry/common.c inlined
-do_syscall_64 arch/x86/entry/common.c
-entry_SYSCALL_64_after_hwframe arch/x86/entry/entry_64.S'
-	done
+	same "frames" "$(trace --stack -a vfs_write -- sh -c 'echo >/dev/null' | frames)" "$(write_stack)"
+}
+
+# Before Linux 5.16, the kernel cannot unwind past the trampoline of a return probe.
+case_stack_on_return() {
+	trace --stack -a vfs_write%return -- sh -c 'echo >/dev/null' >/tmp/out
+	if linux_before 5.16; then
+		same "the caller, and no more" "$(sed '$d' /tmp/out | frames)" "$(write_stack | head -n 2)"
+		has "the end" "$(tail -n 1 /tmp/out)" 'the stack ends here'
+	else
+		same "frames" "$(frames </tmp/out)" "$(write_stack)"
+	fi
+}
+
+# The functions and lines of the frames on standard input, up to the first that is not inlined.
+lines_of_one_address() {
+	awk '/^\t/ { print $1, $3; if ($4 != "(inlined)") exit }'
+}
+
+# The kernel faults on dd's fresh buffer. The address that it was interrupted at is no return address.
+case_stack_of_a_page_fault() {
+	trace --stack -a handle_mm_fault -- dd if=/dev/zero of=/dev/null bs=256k count=1 status=none >/tmp/out
+	awk '/^[0-9]/ { if (last) stack = last; last = after = "" } after { last = last $0 "\n" }
+		/^\tasm_exc_page_fault / { after = 1 } END { printf "%s", last ? last : stack }' /tmp/out >/tmp/interrupted
+	has "the last fault in the kernel is the read's" "$(cat /tmp/interrupted)" read_zero
+	exact=$(sed -n 's/.*(\(.*+0x.*\))$/\1/p' /tmp/interrupted | head -n 1)
+	before=${exact%+*}+$(printf %#x $((${exact#*+} - 1)))
+	shown=$(lines_of_one_address </tmp/interrupted)
+	same "the lines of that address" "$shown" "$(px -q --addr "$exact" | lines_of_one_address)"
+	ends "which are not those of the byte before" 1 test "$shown" = "$(px -q --addr "$before" | lines_of_one_address)"
 }
 
 # The pauses keep the reader at the buffer's end, where a hit can be there before its stack.
@@ -133,7 +166,18 @@ case_stack_of_every_hit() {
 }
 
 case_glob_that_starts_with_a_digit() {
-	same "--where" "$(trace -a 'do_mkdirat name->name' --where 'name ~ "20*"' -- sh -c 'cd /tmp; mkdir 2026 /tmp/2027' | values)" 'name="2026"'
+	same "--where" "$(trace -a 'vfs_mkdir dentry->d_name.name' --where 'name ~ "20*"' -- sh -c 'cd /tmp; mkdir 2026 x2027' | values)" 'name="2026"'
+}
+
+# The shell has written the arguments, so their pages are present.
+case_array_of_user_strings() {
+	same "argv" "$(trace -a '__do_sys_execve argv:ustring[2]' -- /bin/true one | values)" 'argv=["/bin/true", "one"]'
+}
+
+# A kernel with Rust has other types of these names. The bytes are 0x61 to 0x64.
+case_casts() {
+	same "C's types" "$(trace -a 'vfs_write x=*(u32 *)buf c=*(char *)buf b=((bool *)buf)[1]:u' -- sh -c 'printf abcd >/dev/null' | values)" \
+		"x=$((0x64636261)) c=97 b=98"
 }
 
 case_stalled_reader() {
@@ -148,8 +192,11 @@ case_stalled_reader() {
 }
 
 case_ftrace_switched_off() {
-	sysctl -qw kernel.ftrace_enabled=0
-	fails "refused" 4 ftrace_enabled px --trace -a "$WRITE" -- true
+	if sysctl -qw kernel.ftrace_enabled=0 2>/dev/null; then
+		fails "refused" 4 ftrace_enabled px --trace -a "$WRITE" -- true
+	else
+		same "this kernel keeps it on" "$(trace -a "$WRITE" -- sh -c 'echo >/dev/null' | values)" count=1
+	fi
 }
 
 case_without_an_index() {
