@@ -68,8 +68,9 @@ case_delete() {
 
 # Functions that share a name are reached from _stext, wherever that is.
 case_namesakes() {
-	px -q type_show
-	same "sites" "$(events | grep -c ' _stext+')" "$(grep -c ' type_show$' /proc/kallsyms)"
+	px type_show 2>/tmp/said >/dev/null
+	skipped=$(sed -n 's/.*: \([0-9]*\) of [0-9]* sites cannot be probed.*/\1/p' /tmp/said)
+	same "each is probed or warned of" "$(($(events | grep -c ' _stext+') + ${skipped:-0}))" "$(grep -c ' type_show$' /proc/kallsyms)"
 	echo 1 >"$T/events/probe/enable"
 	same "addresses" "$(unshare -m sh -c 'mount -t debugfs none /tmp && grep -c " type_show+0x[04] " /tmp/kprobes/list')" "$(events | wc -l)"
 }

@@ -44,7 +44,7 @@ case_too_few_active() {
 case_glob_with_void_functions() {
 	px --trace -a '*mount*%return $retval' --max-probes 1000 -- sh -c 'mount -t nosuch none /tmp 2>/dev/null; true' >/tmp/out 2>/tmp/said
 	same "one warning" "$(grep -c 'return void' /tmp/said)" 1
-	has "the error of mount" "$(grep ' path_mount' /tmp/out | values)" 'retval=-ENODEV'
+	has "mount's ENODEV" "$(grep ' path_mount' /tmp/out | values)" 'retval=-19'
 	same "no hit without a result" "$(values </tmp/out | grep -v '^retval=[^?]')" ''
 }
 

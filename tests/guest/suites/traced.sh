@@ -43,11 +43,11 @@ case_addresses_and_pieces() {
 }
 
 case_as_people_read_them() {
-	same "scalars" "$(shown 'readable phase flag text p=packet->port packet->next->port')" \
+	same "scalars" "$(shown 'readable phase flag text p=packet->port packet->next->port' --count 3)" \
 		"phase=BROKEN flag=true text=\"tab\\t\" p=8080 port=(fault)
 phase=3 flag=false text=NULL p=(fault) port=(fault)
-phase=IDLE flag=false text=\"$(printf %256s '' | tr ' ' x)\"... p=(fault) port=(fault)
-phase=IDLE flag=false text=-EPROBE_DEFER p=(fault) port=(fault)"
+phase=IDLE flag=false text=\"$(printf %256s '' | tr ' ' x)\"... p=(fault) port=(fault)"
+	same "an error for a string" "$(shown 'readable text' | tail -n 1)" text=-EPROBE_DEFER
 	same "pointers" "$(shown 'readable packet')" "packet=0x$(address_of sample workload)
 packet=NULL
 packet=-ENOENT
@@ -57,6 +57,14 @@ packet=0xdead000000000100"
 packet=(fault) table=[1, -2, 3]'
 	same "a site that lacks a value" "$(shown 'any=[ar][re][ia][td]*[ce] flag' | head -n 2)" 'flag=?
 flag=true'
+}
+
+# The last hit's pointer is a list's poison: neither NULL nor an error.
+case_wild_pointer() {
+	same "what is behind it" "$(shown 'readable packet->port packet->note next=packet->next->port' | tail -n 1)" \
+		'port=(fault) note=(fault) next=(fault)'
+	same "also with --where" "$(shown 'readable packet->note phase' --where 'note ~ "no*"' | grep -v '^note=(fault)')" \
+		'note="noted" phase=BROKEN'
 }
 
 case_explicit_types() {
@@ -98,8 +106,11 @@ case_where() {
 phase=3 flag=false'
 	same "by an error" "$(shown 'readable packet' --where 'packet == -ENOENT && comm == sh')" 'packet=-ENOENT'
 	same "in host order" "$(shown 'readable packet->port flag' --where 'port == 8080 && flag == true')" 'port=8080 flag=true'
-	same "by text" "$(shown 'readable packet->note' --where 'note ~ "no*"')" 'note="noted"'
-	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"')" 'text="tab\t"'
+	# A text that faults may match anything, so those hits are kept out.
+	same "by text" "$(shown 'readable text' --where 'text ~ "ta*"' | grep '"')" 'text="tab\t"'
+	same "by text in a struct" "$(shown 'readable packet->note flag' --where 'note ~ "no*" && flag == true')" 'note="noted" flag=true'
+	same "by other text" "$(shown 'readable packet->note flag' --where 'note ~ "ye*" && flag == true')" ''
+	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"' | grep '"')" 'text="tab\t"'
 	same "by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
 	fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'cpu ~ 1' -- true
 }

@@ -147,12 +147,12 @@ lines_of_one_address() {
 	awk '/^\t/ { print $1, $3; if ($4 != "(inlined)") exit }'
 }
 
-# The kernel faults on dd's fresh buffer. The address that it was interrupted at is no return address.
+# The kernel faults in assembly that copies to dd's fresh buffer. That address is no return address.
 case_stack_of_a_page_fault() {
-	trace --stack -a handle_mm_fault -- dd if=/dev/zero of=/dev/null bs=256k count=1 status=none >/tmp/out
+	trace --stack -a handle_mm_fault -- dd if=index of=/dev/null bs=256k count=1 status=none >/tmp/out
 	awk '/^[0-9]/ { if (last) stack = last; last = after = "" } after { last = last $0 "\n" }
 		/^\tasm_exc_page_fault / { after = 1 } END { printf "%s", last ? last : stack }' /tmp/out >/tmp/interrupted
-	has "the last fault in the kernel is the read's" "$(cat /tmp/interrupted)" read_zero
+	has "the last fault in the kernel is the read's" "$(cat /tmp/interrupted)" vfs_read
 	exact=$(sed -n 's/.*(\(.*+0x.*\))$/\1/p' /tmp/interrupted | head -n 1)
 	before=${exact%+*}+$(printf %#x $((${exact#*+} - 1)))
 	shown=$(lines_of_one_address </tmp/interrupted)
