@@ -1,15 +1,18 @@
 #!/usr/bin/env bats
-# Whom --trace follows, and what it leaves, on 2 CPUs.
+# Whom --trace follows, and what it leaves.
 
 load guest
 
-@test "6.12: --trace follows its tasks and leaves nothing" { guest 6.12 tracing; }
+@test "6.12: --trace follows its tasks and leaves nothing" { GUEST_CPUS=1 guest 6.12 tracing; }
+@test "6.12: --trace merges the hits of 2 CPUs" { guest 6.12 tracing program stack_of_every_hit; }
 # bats test_tags=long
-@test "5.10: --trace follows its tasks and leaves nothing" { guest 5.10 tracing; }
+@test "6.12: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 6.12 tracing; }
 # bats test_tags=long
-@test "6.1: --trace follows its tasks and leaves nothing" { guest 6.1 tracing; }
+@test "5.10: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 5.10 tracing; }
 # bats test_tags=long
-@test "newest: --trace follows its tasks and leaves nothing" { guest newest tracing; }
+@test "6.1: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 6.1 tracing; }
+# bats test_tags=long
+@test "newest: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest newest tracing; }
 
 # bats test_tags=long
 @test "6.12: return probes for many calls and functions" { guest 6.12 returns; }

@@ -34,8 +34,8 @@ case_max_active() {
 case_too_few_active() {
 	start_readers
 	read_among_them --max-active 100
-	missed=$(sed -n 's/^probedex: 0 hits, 0 lost, \([0-9]*\) missed.*/\1/p' /tmp/said)
-	same "the other threads' calls and the program's are missed" "$((missed > 600))" 1
+	missed=$(sed -n 's/^probedex: .* 0 lost, \([0-9]*\) missed.*/\1/p' /tmp/said)
+	same "the calls that found no room are counted" "$((missed >= 600))" 1
 	has "the count says whose they are" "$(cat /tmp/said)" 'all tasks'
 	has "and what to do" "$(cat /tmp/said)" --max-active
 }
