@@ -4,11 +4,13 @@
 
 RUN='echo 0 >/sys/module/workload/parameters/run'
 FLOOD='echo 5000 >/sys/module/workload/parameters/run'
+INDEXES='-i index -i traced.db'
 
 insmod traced.ko
 
 ask() {
-	px -i traced.db -m workload "$@"
+	# shellcheck disable=SC2086
+	probedex $INDEXES -m workload "$@"
 }
 
 trace() {
@@ -89,9 +91,7 @@ case_nested_faults() {
 # Without the kernel's index, only the running kernel can tell what it can fetch,
 # and whether it has a variable of the same name.
 case_module_index_alone() {
-	ask() {
-		probedex -i traced.db -m workload "$@"
-	}
+	INDEXES='-i traced.db'
 	same "a member" "$(shown 'readable packet->port' --count 1)" port=8080
 	same "a static variable" "$(shown 'readable table' --count 1)" 'table=[1, -2, 3]'
 }
