@@ -66,25 +66,26 @@ uint64_t image_relative(const struct image *image, uint64_t address)
 	return follow(image, address, true);
 }
 
-const struct label *image_label(const struct image *image, uint64_t address)
+const struct aliases *image_aliases(const struct image *image, uint64_t address)
 {
-	uint32_t rank = vec_rank(&image->record.labels, address, address + 1);
+	uint32_t rank = vec_rank(&image->record.alias_groups, address, address + 1);
 
-	return rank ? &image->record.labels.at[rank - 1] : NULL;
+	return rank ? &image->record.alias_groups.at[rank - 1] : NULL;
 }
 
-uint64_t image_label_end(const struct image *image, const struct label *label)
+uint64_t image_aliases_end(const struct image *image, const struct aliases *aliases)
 {
-	const struct section *section = object_section(&image->record.object, label->address);
-	uint64_t end = section ? section->address + section->size : label->address;
+	const struct section *section = object_section(&image->record.object, aliases->address);
+	uint64_t end = section ? section->address + section->size : aliases->address;
 
-	return label != vec_last(&image->record.labels) && label[1].address < end ? label[1].address
-										  : end;
+	return aliases != vec_last(&image->record.alias_groups) && aliases[1].address < end
+		       ? aliases[1].address
+		       : end;
 }
 
 uint64_t image_symbol(const struct image *image, const char *name)
 {
-	const struct label *label = g_hash_table_lookup(image->labels_by_name, name);
+	const struct aliases *aliases = g_hash_table_lookup(image->aliases_by_name, name);
 
-	return label ? label->address : NO_ADDRESS;
+	return aliases ? aliases->address : NO_ADDRESS;
 }

@@ -21,8 +21,9 @@ struct image {
 	struct object_record record;
 	struct bytes *content;		    /* for each section; empty if the files lack it */
 	VEC(struct relocation) relocations; /* by address */
-	VEC(struct relocation) jump_labels; /* by address: where each goes when it is switched on */
-	GHashTable *labels_by_name;	    /* each name to its first label */
+	VEC(struct relocation)
+	jump_alias_groups;	     /* by address: where each goes when it is switched on */
+	GHashTable *aliases_by_name; /* each name to its first address's symbols */
 };
 
 /* The index's address for a link-time one, or NO_ADDRESS if no section has it or ends there. */
@@ -40,11 +41,11 @@ const struct relocation *image_relocation(const struct image *image, uint64_t st
 uint64_t image_pointer(const struct image *image, uint64_t address);
 uint64_t image_relative(const struct image *image, uint64_t address);
 
-/* The last label at or before an address, or NULL. */
-const struct label *image_label(const struct image *image, uint64_t address);
+/* The symbols at the last address that has any, up to this one, or NULL. */
+const struct aliases *image_aliases(const struct image *image, uint64_t address);
 
-/* Where the next label or the section's end is: the size that kallsyms gives a symbol. */
-uint64_t image_label_end(const struct image *image, const struct label *label);
+/* Where the next symbol or the section's end is: the size that kallsyms gives a symbol. */
+uint64_t image_aliases_end(const struct image *image, const struct aliases *aliases);
 
 /* The address of the first symbol of that name, or NO_ADDRESS. */
 uint64_t image_symbol(const struct image *image, const char *name);

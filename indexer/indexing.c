@@ -71,12 +71,12 @@ static bool report_problem(const struct run *run, const char *problem, struct er
 	return true;
 }
 
-static void find_barriers(const struct run *run, struct binary *binary)
+static void find_nokprobe_ranges(const struct run *run, struct binary *binary)
 {
 	struct arena *arena;
 	struct image *image = binary_image(binary, &arena);
 
-	kernel_find_barriers(image, run->traits, arena);
+	kernel_find_nokprobe_ranges(image, run->traits, arena);
 }
 
 /* The first job to need an object opens it. */
@@ -89,7 +89,7 @@ static void open_once(const struct run *run, struct opening *opening)
 		opening->tried = true;
 		opening->binary = binary_open(opening->input, &error);
 		if (opening->binary)
-			find_barriers(run, opening->binary);
+			find_nokprobe_ranges(run, opening->binary);
 		else
 			opening->problem = g_strdup(error.message);
 	}
@@ -251,7 +251,7 @@ static bool check_releases(struct run *run, struct error *error)
 	return true;
 }
 
-/* What the kernel can do decides every object's barriers, so vmlinux is opened first. */
+/* What the kernel can do decides where each object takes no probe, so vmlinux is opened first. */
 static bool describe_build(struct run *run, struct error *error)
 {
 	struct opening *first = run->openings.at;
@@ -274,7 +274,7 @@ static bool describe_build(struct run *run, struct error *error)
 		return false;
 	build->capabilities = run->traits.capabilities;
 	if (vmlinux)
-		find_barriers(run, first->binary);
+		find_nokprobe_ranges(run, first->binary);
 	return check_releases(run, error);
 }
 

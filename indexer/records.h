@@ -66,14 +66,14 @@ struct line_span {
 struct body_record {
 	struct body body;
 	VEC(struct line_span) spans;
-	u64_vec labels; /* the positions, among its object's, of the labels in its code */
+	u64_vec alias_groups; /* the positions, among its object's, of the aliases in its code */
 };
 
 /* What an object holds apart from DWARF. Shared by its batches. */
 struct object_record {
 	struct object object;
-	label_vec labels; /* by address; the writer fills in their bodies */
-	barrier_vec barriers;
+	aliases_vec alias_groups; /* by address; the writer fills in their bodies */
+	nokprobe_vec nokprobe;
 };
 
 struct batch {

@@ -1,6 +1,5 @@
 /* probedex: runs one command, and is the one place that turns its outcome into an exit status. */
-#include "query/commands/commands.h"
-#include "schema/system.h"
+#include "query/cli/commands.h"
 
 static bool command_help(struct session *session)
 {
@@ -30,7 +29,21 @@ static int answer(struct session *session)
 	session->out = held.out;
 	return session_conclude(session, commands[session->options->command](session), &held)
 		       ? 0
-		       : report_error(session, session->query.error);
+		       : report_error(session, session->question.error);
+}
+
+static int run(struct session *session)
+{
+	enum command command = session->options->command;
+
+	/* Deleting needs no index, and must work when the index does not. */
+	if (command != COMMAND_DELETE && command < COMMAND_HELP && !session_open(session)) {
+		session_report(session);
+		return report_error(session, session->question.error);
+	}
+	if (command == COMMAND_TRACE)
+		return command_trace(session);
+	return command == COMMAND_BATCH ? command_batch(session) : answer(session);
 }
 
 int main(int argc, char **argv)
@@ -38,33 +51,16 @@ int main(int argc, char **argv)
 	CLEANUP(arena_free) struct arena arena;
 	struct options options;
 	struct error error;
-	CLEANUP(session_close)
-	struct session session = {
-		.options = &options,
-		.kernel.root = system_root(),
-		.query = { .arena = &arena,
-			   .options = &options.query,
-			   .error = &error,
-			   .is_loaded = kernel_has_loaded,
-			   .kernel = &session.kernel },
-	};
 
-	arena_init_large(&arena);
-
+	arena_init(&arena);
 	store_configure();
 
 	/* print_line() writes a line in pieces. */
 	setlinebuf(stderr);
-	if (!options_parse(argc, argv, &arena, &options, &error))
-		return report_error(&session, &error);
 
-	/* Deleting needs no index, and must work when the index does not. */
-	if (options.command != COMMAND_DELETE && options.command < COMMAND_HELP &&
-	    !session_open(&session)) {
-		session_report(&session);
-		return report_error(&session, &error);
-	}
-	if (options.command == COMMAND_TRACE)
-		return command_trace(&session);
-	return options.command == COMMAND_BATCH ? command_batch(&session) : answer(&session);
+	bool parsed = options_parse(argc, argv, &arena, &options, &error);
+	CLEANUP(session_end) struct session session;
+
+	session_begin(&session, &options);
+	return parsed ? run(&session) : report_error(&session, &error);
 }

@@ -34,7 +34,7 @@ uint32_t scope_call(const struct body *body, uint32_t scope)
 	return scope;
 }
 
-static const struct point *entry_at(const struct scope *scope, uint64_t address)
+static const struct view_address *entry_at(const struct scope *scope, uint64_t address)
 {
 	vec_each (entry, &scope->entries)
 		if (entry->address == address)
@@ -62,7 +62,7 @@ uint32_t instance_of_row(const struct body *body, const u64_vec *instances, cons
 		if (!scope_touches(scope, row->address))
 			continue;
 
-		const struct point *entry = entry_at(scope, row->address);
+		const struct view_address *entry = entry_at(scope, row->address);
 
 		if (entry && entry->view > row->view)
 			continue;

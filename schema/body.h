@@ -19,12 +19,12 @@ enum {
 	MAX_BODY_ITEMS = 1 << 20, /* of each kind: points, rows, scopes, bindings, locations */
 };
 
-struct point {
+struct view_address {
 	uint64_t address;
 	uint32_t view;
 };
 
-static inline int point_order(struct point a, struct point b)
+static inline int view_order(struct view_address a, struct view_address b)
 {
 	return a.address != b.address ? ORDER(a.address, b.address) : ORDER(a.view, b.view);
 }
@@ -46,7 +46,7 @@ struct row {
 typedef VEC(struct row) row_vec;
 
 struct location {
-	struct point start, end; /* half open; never reversed */
+	struct view_address start, end; /* half open; never reversed */
 	struct bytes expression;
 };
 
@@ -73,7 +73,8 @@ struct scope {
 	uint32_t block;	   /* which of that function's blocks this is */
 	uint32_t call_file, call_line;
 	VEC(struct range) ranges;
-	VEC(struct point) entries; /* none for a block; more than one if the code was duplicated */
+	VEC(struct view_address)
+	entries; /* none for a block; more than one if the code was duplicated */
 	uint32_t first_binding, bindings;
 };
 

@@ -112,11 +112,11 @@ static bool get_slots(struct decoder *decoder)
 	return decoder->slots.count;
 }
 
-static struct point point_numbered(const struct decoder *decoder, uint32_t number)
+static struct view_address point_numbered(const struct decoder *decoder, uint32_t number)
 {
 	const struct slot *slot = &decoder->slots.at[decoder->slot_of_point[number]];
 
-	return (struct point){ slot->address, number - slot->first_point };
+	return (struct view_address){ slot->address, number - slot->first_point };
 }
 
 /* `point` is where the first step is taken from, and `limit` the slot of the scope's end. */
@@ -248,7 +248,7 @@ static uint32_t get_entries(struct decoder *decoder, struct scope *scope, uint32
 		const struct slot *at = &decoder->slots.at[below(
 			in, origin + (head & 1 ? (uint64_t)get_int(in) : 0), decoder->slots.count)];
 
-		*entry = (struct point){ at->address, head >> 1 };
+		*entry = (struct view_address){ at->address, head >> 1 };
 		if (entry == scope->entries.at)
 			point = at->first_point + entry->view;
 	}

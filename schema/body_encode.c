@@ -12,7 +12,7 @@ struct encoder {
 	struct arena *scratch;
 	VEC(struct slot) slots; /* by address: first those of the rows, at last all */
 	uint32_t recent;
-	VEC(struct point) strays; /* points at addresses without a row */
+	VEC(struct view_address) strays; /* points at addresses without a row */
 };
 
 /* The slot of an address, or the next. One is nearly always close to the last that was asked for.
@@ -32,7 +32,7 @@ static uint32_t slot_number(struct encoder *encoder, uint64_t address)
 	return encoder->recent;
 }
 
-static void note_point(struct encoder *encoder, struct point point)
+static void note_point(struct encoder *encoder, struct view_address point)
 {
 	uint32_t rank = slot_number(encoder, point.address);
 
@@ -55,7 +55,7 @@ static void note_binding(struct encoder *encoder, const struct binding *binding)
 
 static int compare_points(const void *a, const void *b)
 {
-	return point_order(*(const struct point *)a, *(const struct point *)b);
+	return view_order(*(const struct view_address *)a, *(const struct view_address *)b);
 }
 
 static void merge_strays(struct encoder *encoder)
@@ -90,8 +90,8 @@ static void gather_slots(struct encoder *encoder)
 	}
 	vec_each (scope, &body->scopes) {
 		vec_each (range, &scope->ranges) {
-			note_point(encoder, (struct point){ range->start, 0 });
-			note_point(encoder, (struct point){ range->end, 0 });
+			note_point(encoder, (struct view_address){ range->start, 0 });
+			note_point(encoder, (struct view_address){ range->end, 0 });
 		}
 		vec_each (entry, &scope->entries)
 			note_point(encoder, *entry);
@@ -327,7 +327,7 @@ static void put_scopes(struct encoder *encoder)
 	put_uint(&encoder->column[BODY_SCOPES], body->scopes.count);
 	vec_each (scope, &body->scopes) {
 		int64_t *slot = &slots[scope->depth];
-		const struct point *entry = scope->entries.count ? scope->entries.at : NULL;
+		const struct view_address *entry = scope->entries.count ? scope->entries.at : NULL;
 
 		put_ranges(encoder, scope, put_scope_head(encoder, scope), slot);
 		slot[1] = *slot;

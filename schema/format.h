@@ -24,7 +24,7 @@ enum stream {
 	STREAM_BODIES = 1, /* by object and number */
 	STREAM_UNITS,	   /* by object and number */
 	STREAM_SYMBOLS,	   /* in pages, by object and address */
-	STREAM_BARRIERS,   /* in pages, by object and address */
+	STREAM_NOKPROBE,   /* in pages, by object and address */
 	STREAM_FUNCTIONS,  /* in pages, by number from 1 */
 	STREAM_TYPES,	   /* by number, from 1 */
 	STREAM_FILES,	   /* by number, from 1 */

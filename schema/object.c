@@ -53,8 +53,8 @@ const struct section *object_section(const struct object *object, uint64_t addre
 	return section && address - section->address < section->size ? section : NULL;
 }
 
-/* Most labels start where the one before ends, or at the next multiple of 16. */
-static void code_label_address(struct codec *codec, uint64_t *address, uint64_t end)
+/* Most symbols start where the one before ends, or at the next multiple of 16. */
+static void code_aliases_address(struct codec *codec, uint64_t *address, uint64_t end)
 {
 	uint64_t aligned = end + -end % 16;
 	uint64_t gap = *address == aligned ? 0 : 1 + zigzag((int64_t)(*address - end));
@@ -63,22 +63,22 @@ static void code_label_address(struct codec *codec, uint64_t *address, uint64_t 
 	*address = (gap ? end + (uint64_t)unzigzag(gap - 1) : aligned) & MAX_ADDRESS;
 }
 
-void code_labels(struct codec *codec, label_vec *page)
+void code_alias_groups(struct codec *codec, aliases_vec *page)
 {
 	uint32_t name = 0, last_body = 0;
 	uint64_t end = 0;
 
 	code_length(codec, page);
-	vec_each (label, page) {
-		uint32_t head = label->symbols.count << 1 | (label->body != 0);
+	vec_each (aliases, page) {
+		uint32_t head = aliases->symbols.count << 1 | (aliases->body != 0);
 
-		code_label_address(codec, &label->address, end);
+		code_aliases_address(codec, &aliases->address, end);
 		code_u32(codec, &head);
 		if (head & 1)
-			code_step(codec, &label->body, &last_body);
-		label->symbols.count = head >> 1;
-		code_elements(codec, &label->symbols);
-		vec_each (symbol, &label->symbols) {
+			code_step(codec, &aliases->body, &last_body);
+		aliases->symbols.count = head >> 1;
+		code_elements(codec, &aliases->symbols);
+		vec_each (symbol, &aliases->symbols) {
 			uint32_t packed = symbol->local_entry << SYMBOL_FLAG_BITS | symbol->flags;
 
 			code_u32(codec, &packed);
@@ -87,7 +87,8 @@ void code_labels(struct codec *codec, label_vec *page)
 			symbol->flags = packed & ((1 << SYMBOL_FLAG_BITS) - 1);
 			symbol->local_entry = packed >> SYMBOL_FLAG_BITS;
 		}
-		end = (label->address + (label->symbols.count ? label->symbols.at->size : 0)) &
+		end = (aliases->address +
+		       (aliases->symbols.count ? aliases->symbols.at->size : 0)) &
 		      MAX_ADDRESS;
 	}
 }
@@ -104,15 +105,15 @@ const char *symbol_prefix(uint32_t flags)
 	return flags & SYMBOL_PFX ? "__pfx_" : flags & SYMBOL_CFI ? "__cfi_" : "";
 }
 
-void code_barriers(struct codec *codec, barrier_vec *barriers)
+void code_nokprobe_ranges(struct codec *codec, nokprobe_vec *nokprobe)
 {
 	uint64_t end = 0;
 
-	code_length(codec, barriers);
-	vec_each (barrier, barriers) {
-		code_after(codec, &barrier->start, end);
-		code_after(codec, &barrier->end, barrier->start);
-		code_u32(codec, &barrier->reason);
-		end = barrier->end;
+	code_length(codec, nokprobe);
+	vec_each (barred, nokprobe) {
+		code_after(codec, &barred->start, end);
+		code_after(codec, &barred->end, barred->start);
+		code_u32(codec, &barred->reason);
+		end = barred->end;
 	}
 }

@@ -81,17 +81,17 @@ struct symbol {
 };
 
 /* The symbols at one address. The best name comes first. */
-struct label {
+struct aliases {
 	uint64_t address;
 	uint32_t body; /* 1 + the number of the body whose code follows, or 0 */
 	VEC(struct symbol) symbols;
 };
 
 /* In order. A record holds a page of them, keyed by the first one's address. */
-typedef VEC(struct label) label_vec;
+typedef VEC(struct aliases) aliases_vec;
 
 /* Leaves the symbols' names to the caller. */
-void code_labels(struct codec *codec, label_vec *page);
+void code_alias_groups(struct codec *codec, aliases_vec *page);
 
 /* SYMBOL_PFX or SYMBOL_CFI if a symbol names the padding before a function; else 0. */
 uint32_t symbol_is_padding(const char *name);
@@ -100,33 +100,33 @@ uint32_t symbol_is_padding(const char *name);
 const char *symbol_prefix(uint32_t flags);
 
 /* Why the kernel refuses a probe. Where several apply, the lowest is stored. */
-enum barrier_reason {
-	BARRIER_NONE,
-	BARRIER_INIT,
-	BARRIER_EXIT,
-	BARRIER_NOT_TEXT,
-	BARRIER_PADDING,
-	BARRIER_NOINSTR,
-	BARRIER_ENTRY,
-	BARRIER_BLACKLIST,
-	BARRIER_NOTRACE,
-	BARRIER_JUMP_LABEL,
-	BARRIER_STATIC_CALL,
-	BARRIER_TRAP,
-	BARRIER_FTRACE_SITE,
-	BARRIER_EXCEPTION,
-	BARRIER_INSTRUCTION,
-	BARRIER_END
+enum nokprobe_reason {
+	NOKPROBE_NONE,
+	NOKPROBE_INIT,
+	NOKPROBE_EXIT,
+	NOKPROBE_NOT_TEXT,
+	NOKPROBE_PADDING,
+	NOKPROBE_NOINSTR,
+	NOKPROBE_ENTRY,
+	NOKPROBE_BLACKLIST,
+	NOKPROBE_NOTRACE,
+	NOKPROBE_JUMP_LABEL,
+	NOKPROBE_STATIC_CALL,
+	NOKPROBE_TRAP,
+	NOKPROBE_FTRACE_SITE,
+	NOKPROBE_EXCEPTION,
+	NOKPROBE_INSTRUCTION,
+	NOKPROBE_END
 };
 
-struct barrier {
+struct nokprobe_range {
 	uint64_t start, end;
 	uint32_t reason;
 };
 
 /* Disjoint and in order. A record holds a page of them, keyed by the first one's start. */
-typedef VEC(struct barrier) barrier_vec;
+typedef VEC(struct nokprobe_range) nokprobe_vec;
 
-void code_barriers(struct codec *codec, barrier_vec *barriers);
+void code_nokprobe_ranges(struct codec *codec, nokprobe_vec *nokprobe);
 
 #endif

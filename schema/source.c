@@ -32,15 +32,15 @@ static void code_variables(struct codec *codec, variable_vec *variables, uint32_
 	}
 }
 
-void code_headings(struct codec *codec, heading_vec *page)
+void code_declarations(struct codec *codec, declaration_vec *page)
 {
-	struct heading previous = { 0 };
+	struct declaration previous = { 0 };
 
 	code_length(codec, page);
-	vec_each (heading, page) {
-		code_step(codec, &heading->name, &previous.name);
-		code_step(codec, &heading->file, &previous.file);
-		code_step(codec, &heading->line, &previous.line);
+	vec_each (declaration, page) {
+		code_step(codec, &declaration->name, &previous.name);
+		code_step(codec, &declaration->file, &previous.file);
+		code_step(codec, &declaration->line, &previous.line);
 	}
 }
 

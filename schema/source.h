@@ -37,17 +37,17 @@ struct function {
 };
 
 /* A function is stored in two parts, since a question passes many that it does not look into. */
-struct heading {
+struct declaration {
 	uint32_t name; /* its number among the names */
 	uint32_t file, line;
 };
 
 /* A record of either part is keyed by its first function's number. Only the last is shorter. */
-enum { HEADINGS_PER_PAGE = 64, LOCALS_PER_PAGE = 16 };
+enum { DECLARATIONS_PER_PAGE = 64, LOCALS_PER_PAGE = 16 };
 
-typedef VEC(struct heading) heading_vec;
+typedef VEC(struct declaration) declaration_vec;
 
-void code_headings(struct codec *codec, heading_vec *page);
+void code_declarations(struct codec *codec, declaration_vec *page);
 
 /*
  * The return type and the variables; the function's line must be set. A record

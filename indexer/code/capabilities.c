@@ -40,8 +40,8 @@ static bool kallsyms_has_data(const struct image *image)
 		cursor_over(image_bytes(image, image_symbol(image, "kallsyms_num_syms")));
 	uint64_t listed = get_fixed(&in, 4, image->arch->big_endian), code = 0, data = 0;
 
-	vec_each (label, &image->record.labels)
-		vec_each (symbol, &label->symbols)
+	vec_each (aliases, &image->record.alias_groups)
+		vec_each (symbol, &aliases->symbols)
 			*(symbol->flags & SYMBOL_CODE ? &code : &data) += 1;
 	return listed > code + data / 8;
 }

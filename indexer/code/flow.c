@@ -36,7 +36,7 @@ static bool decode_range(struct builder *builder, struct range range)
 	const struct image *image = builder->image;
 	struct flow_graph *graph = builder->graph;
 	struct cursor code = cursor_over(image_bytes(image, range.start));
-	uint32_t label = vec_rank(&image->jump_labels, address, range.start);
+	uint32_t aliases = vec_rank(&image->jump_alias_groups, address, range.start);
 	bool follows = false;
 
 	for (uint64_t address = range.start; address < range.end;) {
@@ -53,14 +53,15 @@ static bool decode_range(struct builder *builder, struct range range)
 						flow == FLOW_JUMP });
 
 		/* A jump label is a no-op or a jump as built, and either once the kernel runs. */
-		for (; label < image->jump_labels.count &&
-		       image->jump_labels.at[label].address <= address;
-		     label++) {
+		for (; aliases < image->jump_alias_groups.count &&
+		       image->jump_alias_groups.at[aliases].address <= address;
+		     aliases++) {
 			if (flow == FLOW_JUMP)
 				vec_last(&builder->edges)->always = false;
 			vec_push(builder->arena, &builder->edges,
 				 (struct edge){ graph->steps.count,
-						image->jump_labels.at[label].target, false });
+						image->jump_alias_groups.at[aliases].target,
+						false });
 			flow = FLOW_BRANCH;
 		}
 

@@ -27,6 +27,7 @@ bool kernel_apply_config(const char *path, uint32_t *capabilities, struct error 
  * Reads the kernel's tables, and gives the image its barriers and jump labels. A function
  * whose first instruction is ftrace's alone gets a local entry after it.
  */
-void kernel_find_barriers(struct image *image, struct kernel_traits traits, struct arena *arena);
+void kernel_find_nokprobe_ranges(struct image *image, struct kernel_traits traits,
+				 struct arena *arena);
 
 #endif

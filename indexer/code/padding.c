@@ -36,7 +36,7 @@ static bool is_argument_register(const struct arch *arch, struct bytes expressio
 static void extend_parameters(const struct image *image, const struct function *function,
 			      struct body *body)
 {
-	struct point entry = body->scopes.at->entries.at[0];
+	struct view_address entry = body->scopes.at->entries.at[0];
 	uint64_t start = past_ftrace_site(image, entry.address);
 
 	for (uint32_t i = 0; start > entry.address && i < body->scopes.at->bindings; i++) {
@@ -56,8 +56,8 @@ static void start_at_symbol(const struct image *image, struct body *body)
 {
 	enum { LONGEST = 16 };
 	struct scope *root = body->scopes.at;
-	struct point stated = root->entries.at[0],
-		     entry = { image_label(image, stated.address)->address, 0 };
+	struct view_address stated = root->entries.at[0],
+			    entry = { image_aliases(image, stated.address)->address, 0 };
 
 	if (stated.address - entry.address > LONGEST || root->ranges.at->start != stated.address ||
 	    scope_holds(root, entry.address))
@@ -66,8 +66,8 @@ static void start_at_symbol(const struct image *image, struct body *body)
 	root->ranges.at->start = entry.address;
 	for (uint32_t i = 0; i < root->bindings; i++)
 		vec_each (location, &body->bindings.at[i].locations)
-			if (point_order(location->start, stated) == 0 &&
-			    point_order(location->end, stated) > 0)
+			if (view_order(location->start, stated) == 0 &&
+			    view_order(location->end, stated) > 0)
 				location->start = entry;
 }
 

@@ -298,7 +298,7 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 	if (inlined && (statement->owner->marked || !continues) &&
 	    is_copy_of_entry(analysis, number, step, scope))
 		vec_push(&analysis->batch->arena, &scope->entries,
-			 (struct point){ row->address, row->view });
+			 (struct view_address){ row->address, row->view });
 	else if (continues)
 		row->flags |= ROW_CONTINUES;
 }

@@ -43,7 +43,7 @@ static bool read_entry(struct reader *reader, struct attributes *attributes, str
 {
 	Dwarf_Attribute *stated = attribute(attributes, AT_ENTRY_PC);
 	uint64_t view = attribute_number(attributes, AT_ENTRY_VIEW), linked;
-	struct point entry = { NO_ADDRESS, (uint32_t)MIN(view, MAX_VIEW) };
+	struct view_address entry = { NO_ADDRESS, (uint32_t)MIN(view, MAX_VIEW) };
 
 	if (stated && dwarf_formaddr(stated, &linked) == 0)
 		entry.address = image_address(reader->image, linked);
@@ -210,17 +210,17 @@ static void read_locations(struct builder *builder, struct attributes *subprogra
 	frame_rules_read(reader, body);
 }
 
-/* The label whose symbol covers an address. An overridden weak function's code has none. */
-static const struct label *label_over(const struct image *image, uint64_t address)
+/* The symbols that cover an address. An overridden weak function's code has none. */
+static const struct aliases *aliases_over(const struct image *image, uint64_t address)
 {
-	const struct label *label = image_label(image, address);
+	const struct aliases *aliases = image_aliases(image, address);
 
-	if (!label || address >= image_label_end(image, label))
+	if (!aliases || address >= image_aliases_end(image, aliases))
 		return NULL;
 
-	uint64_t size = label->symbols.at->size;
+	uint64_t size = aliases->symbols.at->size;
 
-	return !size || address - label->address < size ? label : NULL;
+	return !size || address - aliases->address < size ? aliases : NULL;
 }
 
 static void note_span(struct arena *arena, struct body_record *record, const struct row *row)
@@ -273,13 +273,16 @@ static void add_body(struct builder *builder)
 		if (row->flags & ROW_STATEMENT && row->file && row->line)
 			note_span(arena, &record, row);
 	vec_each (range, &body->scopes.at->ranges) {
-		const struct label *first =
-			range->start < range->end ? label_over(reader->image, range->start) : NULL;
+		const struct aliases *first = range->start < range->end
+						      ? aliases_over(reader->image, range->start)
+						      : NULL;
 
-		for (uint64_t i = first ? (uint64_t)(first - object->labels.at)
-					: object->labels.count;
-		     i < object->labels.count && object->labels.at[i].address < range->end; i++)
-			vec_push(arena, &record.labels, i);
+		for (uint64_t i = first ? (uint64_t)(first - object->alias_groups.at)
+					: object->alias_groups.count;
+		     i < object->alias_groups.count &&
+		     object->alias_groups.at[i].address < range->end;
+		     i++)
+			vec_push(arena, &record.alias_groups, i);
 	}
 	vec_push(arena, &reader->batch->bodies, record);
 }
@@ -308,7 +311,7 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 	attributes_read(reader, die, &attributes);
 	read_ranges(reader, die, &attributes, &root);
 	if (!root.ranges.count || !read_entry(reader, &attributes, &root) ||
-	    !label_over(reader->image, root.entries.at->address))
+	    !aliases_over(reader->image, root.entries.at->address))
 		return;
 
 	struct instance instance = function_of(reader, die, &attributes);
@@ -325,19 +328,19 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 	add_body(&builder);
 }
 
-void bodies_from_labels(struct reader *reader)
+void bodies_from_alias_groups(struct reader *reader)
 {
 	struct arena *arena = &reader->batch->arena;
 
 	for (uint32_t i = 0; i < reader->rows.count && !reader->failure; i++) {
 		uint64_t address = reader->rows.at[i].address;
-		const struct label *label =
-			reader->row_taken[i] ? NULL : label_over(reader->image, address);
+		const struct aliases *aliases =
+			reader->row_taken[i] ? NULL : aliases_over(reader->image, address);
 
-		if (!label || symbol_is_padding(label->symbols.at->name))
+		if (!aliases || symbol_is_padding(aliases->symbols.at->name))
 			continue;
 
-		struct range range = { address, image_label_end(reader->image, label) };
+		struct range range = { address, image_aliases_end(reader->image, aliases) };
 		struct scope root = { .kind = SCOPE_FUNCTION, .unit = reader->unit.number };
 		struct builder builder = { .reader = reader, .body.scopes = { &root, 1, 1 } };
 
@@ -346,7 +349,7 @@ void bodies_from_labels(struct reader *reader)
 			if (reader->row_taken[j])
 				range.end = reader->rows.at[j].address;
 		vec_push(arena, &root.ranges, range);
-		vec_push(arena, &root.entries, (struct point){ address, 0 });
+		vec_push(arena, &root.entries, (struct view_address){ address, 0 });
 		add_body(&builder);
 	}
 }

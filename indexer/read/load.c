@@ -208,20 +208,21 @@ static void load_symbols(const struct source *source)
 	struct symbol *symbols = arena_alloc(source->arena, count * sizeof(*symbols));
 
 	record->object.symbols = count;
-	record->labels.at = arena_array(source->arena, struct label, count);
+	record->alias_groups.at = arena_array(source->arena, struct aliases, count);
 	for (uint32_t i = 0; i < count; i++) {
 		symbols[i] = placed[i].symbol;
 		if (!i || placed[i].address != placed[i - 1].address)
-			record->labels.at[record->labels.count++] =
-				(struct label){ .address = placed[i].address,
-						.symbols.at = &symbols[i] };
-		vec_last(&record->labels)->symbols.count++;
+			record->alias_groups.at[record->alias_groups.count++] =
+				(struct aliases){ .address = placed[i].address,
+						  .symbols.at = &symbols[i] };
+		vec_last(&record->alias_groups)->symbols.count++;
 	}
-	for (uint32_t i = record->labels.count; i--;)
-		vec_each (symbol, &record->labels.at[i].symbols)
+	for (uint32_t i = record->alias_groups.count; i--;)
+		vec_each (symbol, &record->alias_groups.at[i].symbols)
 			if (!symbol_is_padding(symbol->name))
-				g_hash_table_insert(source->image->labels_by_name,
-						    (gpointer)symbol->name, &record->labels.at[i]);
+				g_hash_table_insert(source->image->aliases_by_name,
+						    (gpointer)symbol->name,
+						    &record->alias_groups.at[i]);
 }
 
 /* Reads a relocation of either kind. Without an addend, that is the word which it changes. */
@@ -333,7 +334,7 @@ bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena,
 				 .relocatable = object->flags & OBJECT_MODULE };
 	struct source symbols = source, content = source;
 
-	image->labels_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	image->aliases_by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!load_sections(object, debug, arena, error))
 		return false;
 	symbols.elf = debug;
@@ -348,5 +349,5 @@ bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena,
 
 void image_unload(struct image *image)
 {
-	g_clear_pointer(&image->labels_by_name, g_hash_table_destroy);
+	g_clear_pointer(&image->aliases_by_name, g_hash_table_destroy);
 }

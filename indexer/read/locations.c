@@ -117,11 +117,13 @@ static struct cursor list_at(struct reader *reader, struct context *context,
 	return in;
 }
 
-static struct point point_at(const struct image *image, uint64_t linked, struct cursor *views)
+static struct view_address point_at(const struct image *image, uint64_t linked,
+				    struct cursor *views)
 {
 	uint64_t view = views->at ? get_uint(views) : 0;
 
-	return (struct point){ linked - image->record.object.base, (uint32_t)MIN(view, MAX_VIEW) };
+	return (struct view_address){ linked - image->record.object.base,
+				      (uint32_t)MIN(view, MAX_VIEW) };
 }
 
 static void read_list(struct reader *reader, Dwarf_Attribute *location, Dwarf_Attribute *view_list,
@@ -146,7 +148,7 @@ static void read_list(struct reader *reader, Dwarf_Attribute *location, Dwarf_At
 		struct location entry = { .start = point_at(reader->image, range.start, &views) };
 
 		entry.end = point_at(reader->image, range.end, &views);
-		if (point_order(entry.start, entry.end) > 0 || entry.end.address > MAX_ADDRESS)
+		if (view_order(entry.start, entry.end) > 0 || entry.end.address > MAX_ADDRESS)
 			continue;
 		entry.expression = expression_read(reader, context, dwarf, bindings);
 		vec_push(&reader->lasting, &reader->locations, entry);

@@ -352,7 +352,7 @@ void unoptimised_mend(struct body *body);
 void body_read(struct reader *reader, Dwarf_Die *die);
 
 /* Makes bodies for the rows that no subprogram took. */
-void bodies_from_labels(struct reader *reader);
+void bodies_from_alias_groups(struct reader *reader);
 
 /* frames.c */
 

@@ -149,7 +149,7 @@ static void read_contents(struct reader *reader)
 
 		body_read(reader, &die);
 	}
-	bodies_from_labels(reader);
+	bodies_from_alias_groups(reader);
 	types_finish_unit(reader);
 	reader->unit.unit.flags = unit_flags(reader, &contents);
 }

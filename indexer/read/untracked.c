@@ -18,9 +18,9 @@
 #include "schema/expression.h"
 
 /* A clone, such as f.isra.0, has parameters of its own choosing. LTO only renames. */
-static bool is_called_as_declared(const struct label *label, const char *function)
+static bool is_called_as_declared(const struct aliases *aliases, const char *function)
 {
-	vec_each (symbol, &label->symbols) {
+	vec_each (symbol, &aliases->symbols) {
 		if (!starts_with(symbol->name, function))
 			continue;
 
@@ -58,14 +58,14 @@ static bool find_threshold(struct reader *reader, const struct body *body, uint6
 			   struct location *threshold)
 {
 	const struct scope *root = body->scopes.at;
-	const struct label *label = image_label(reader->image, stated);
-	uint64_t last = MAX(stated, label->address + label->symbols.at->local_entry);
+	const struct aliases *aliases = image_aliases(reader->image, stated);
+	uint64_t last = MAX(stated, aliases->address + aliases->symbols.at->local_entry);
 
 	*threshold = (struct location){ .start = root->entries.at[0], .end = { last, 1 } };
-	return threshold->start.address == label->address && !threshold->start.view &&
+	return threshold->start.address == aliases->address && !threshold->start.view &&
 	       is_called_as_declared(
-		       label, reader->batch->functions.at[root->function - 1]->function.name) &&
-	       !is_jumped_to(reader, body, (struct range){ label->address, last + 1 });
+		       aliases, reader->batch->functions.at[root->function - 1]->function.name) &&
+	       !is_jumped_to(reader, body, (struct range){ aliases->address, last + 1 });
 }
 
 static void bind_at_threshold(struct reader *reader, const struct scope *root,
@@ -80,7 +80,7 @@ static void bind_at_threshold(struct reader *reader, const struct scope *root,
 
 		if (range->start == threshold.start.address)
 			rest.start = threshold.end;
-		if (point_order(rest.start, rest.end) < 0)
+		if (view_order(rest.start, rest.end) < 0)
 			vec_push(arena, &binding->locations, rest);
 	}
 }
@@ -136,6 +136,6 @@ void unoptimised_mend(struct body *body)
 	if (second == body->rows.count)
 		return;
 	base->everywhere = false;
-	base->locations.at->start = (struct point){ body->rows.at[second].address, 0 };
-	base->locations.at->end = (struct point){ root->ranges.at->end, 0 };
+	base->locations.at->start = (struct view_address){ body->rows.at[second].address, 0 };
+	base->locations.at->end = (struct view_address){ root->ranges.at->end, 0 };
 }

@@ -3,7 +3,7 @@
 #include "schema/base/text.h"
 #include "schema/expression.h"
 
-enum { BARRIERS_PER_PAGE = 128 };
+enum { RANGES_PER_PAGE = 128 };
 
 void catalog_init(struct catalog *catalog)
 {
@@ -141,21 +141,21 @@ static void merge_body(struct catalog *catalog, const struct batch *batch,
 		vec_push(&catalog->arena, &file->uses,
 			 (struct file_use){ ref, span->first, span->last });
 	}
-	vec_each (position, &record->labels) {
-		struct label *label = &batch->object->labels.at[*position];
+	vec_each (position, &record->alias_groups) {
+		struct aliases *aliases = &batch->object->alias_groups.at[*position];
 
-		if (!label->body)
-			label->body = object->bodies;
+		if (!aliases->body)
+			aliases->body = object->bodies;
 	}
 }
 
-/* Labels give their names by number, so they are written when all names are known. */
-static label_vec keep_labels(struct catalog *catalog, label_vec labels)
+/* Symbols give their names by number, so they are written when all names are known. */
+static aliases_vec keep_alias_groups(struct catalog *catalog, aliases_vec alias_groups)
 {
-	vec_detach(&catalog->arena, &labels);
-	vec_each (label, &labels) {
-		vec_detach(&catalog->arena, &label->symbols);
-		vec_each (symbol, &label->symbols) {
+	vec_detach(&catalog->arena, &alias_groups);
+	vec_each (aliases, &alias_groups) {
+		vec_detach(&catalog->arena, &aliases->symbols);
+		vec_each (symbol, &aliases->symbols) {
 			uint32_t padding = symbol_is_padding(symbol->name);
 			struct name_entry *entry = names_intern(
 				&catalog->names, symbol->name + strlen(symbol_prefix(padding)));
@@ -165,21 +165,21 @@ static label_vec keep_labels(struct catalog *catalog, label_vec labels)
 			if (!padding)
 				names_post(&catalog->names, entry,
 					   symbol->flags & SYMBOL_CODE ? NAMED_CODE : NAMED_DATA,
-					   ref_make(catalog->objects.count, label->address));
+					   ref_make(catalog->objects.count, aliases->address));
 		}
 	}
-	return labels;
+	return alias_groups;
 }
 
-static void write_barriers(struct catalog *catalog, const barrier_vec *barriers)
+static void write_nokprobe_ranges(struct catalog *catalog, const nokprobe_vec *nokprobe)
 {
-	struct stream_writer *writer = &catalog->streams[STREAM_BARRIERS];
+	struct stream_writer *writer = &catalog->streams[STREAM_NOKPROBE];
 
-	for (uint32_t first = 0; first < barriers->count; first += BARRIERS_PER_PAGE) {
-		barrier_vec page = { &barriers->at[first],
-				     MIN(barriers->count - first, BARRIERS_PER_PAGE), 0 };
+	for (uint32_t first = 0; first < nokprobe->count; first += RANGES_PER_PAGE) {
+		nokprobe_vec page = { &nokprobe->at[first],
+				      MIN(nokprobe->count - first, RANGES_PER_PAGE), 0 };
 
-		code_barriers(&writer->codec, &page);
+		code_nokprobe_ranges(&writer->codec, &page);
 		stream_end_record(writer, ref_make(catalog->objects.count, page.at->start));
 	}
 }
@@ -189,9 +189,9 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 	struct stream_writer *writer = &catalog->streams[STREAM_OBJECTS];
 	uint64_t ref = ref_make(catalog->objects.count, 0);
 	struct known_object known = { record->object.name, record->object.build_id,
-				      keep_labels(catalog, record->labels) };
+				      keep_alias_groups(catalog, record->alias_groups) };
 
-	write_barriers(catalog, &record->barriers);
+	write_nokprobe_ranges(catalog, &record->nokprobe);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
 	post(catalog, record->object.name, NAMED_OBJECT, ref);

@@ -26,7 +26,8 @@ struct known_function {
 struct known_object {
 	const char *name;
 	struct bytes build_id;
-	label_vec labels; /* each symbol's name is the text of a name_entry, without its prefix */
+	aliases_vec alias_groups; /* each symbol's name is the text of a name_entry, without its
+				     prefix */
 };
 
 struct catalog {

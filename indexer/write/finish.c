@@ -24,42 +24,42 @@ static void write_names(struct catalog *catalog)
 	names_write(&catalog->names, &catalog->streams[STREAM_NAMES]);
 }
 
-static void write_labels(struct catalog *catalog)
+static void write_alias_groups(struct catalog *catalog)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_SYMBOLS];
 
 	vec_each (object, &catalog->objects) {
-		const label_vec *labels = &object->labels;
+		const aliases_vec *alias_groups = &object->alias_groups;
 
-		vec_each (label, labels)
-			vec_each (symbol, &label->symbols)
+		vec_each (aliases, alias_groups)
+			vec_each (symbol, &aliases->symbols)
 				symbol->name_number =
 					symbol->name ? name_entry_of(symbol->name)->position : 0;
-		for (uint32_t first = 0; first < labels->count; first += LABELS_PER_PAGE) {
-			label_vec page = { &labels->at[first],
-					   MIN(labels->count - first, LABELS_PER_PAGE), 0 };
+		for (uint32_t first = 0; first < alias_groups->count; first += LABELS_PER_PAGE) {
+			aliases_vec page = { &alias_groups->at[first],
+					     MIN(alias_groups->count - first, LABELS_PER_PAGE), 0 };
 
-			code_labels(&writer->codec, &page);
+			code_alias_groups(&writer->codec, &page);
 			stream_end_record(writer, ref_make((uint32_t)(object - catalog->objects.at),
 							   page.at->address));
 		}
 	}
 }
 
-static void write_headings(struct catalog *catalog)
+static void write_declarations(struct catalog *catalog)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_FUNCTIONS];
-	struct heading headings[HEADINGS_PER_PAGE];
-	heading_vec page = { .at = headings };
+	struct declaration declarations[DECLARATIONS_PER_PAGE];
+	declaration_vec page = { .at = declarations };
 
 	vec_each (known, &catalog->functions) {
 		const struct known_function *function = *known;
 
-		headings[page.count++] =
-			(struct heading){ function->name ? function->name->position : 0,
-					  function->file, function->line };
-		if (page.count == HEADINGS_PER_PAGE || known == vec_last(&catalog->functions)) {
-			code_headings(&writer->codec, &page);
+		declarations[page.count++] =
+			(struct declaration){ function->name ? function->name->position : 0,
+					      function->file, function->line };
+		if (page.count == DECLARATIONS_PER_PAGE || known == vec_last(&catalog->functions)) {
+			code_declarations(&writer->codec, &page);
 			stream_end_record(writer, function->identity.number + 1 - page.count);
 			page.count = 0;
 		}
@@ -90,7 +90,8 @@ static bool run_task(void *context, uint32_t task, struct error *error)
 void catalog_finish(struct catalog *catalog, uint32_t threads)
 {
 	struct round rounds[] = { { catalog, { sort_names, write_types, write_files } },
-				  { catalog, { write_names, write_labels, write_headings } } };
+				  { catalog,
+				    { write_names, write_alias_groups, write_declarations } } };
 	struct stream_writer *streams = catalog->streams;
 	struct error unused;
 

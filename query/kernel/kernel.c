@@ -1,5 +1,7 @@
 #include "query/kernel/kernel.h"
 
+#include <inttypes.h>
+
 #include "schema/base/file.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
@@ -115,7 +117,6 @@ bool kallsyms_read(const struct kernel *kernel, struct arena *arena, struct kall
 		if (!name || !*type || !parse_number(address, 16, &symbol.address))
 			continue;
 		symbol.code = strchr("tTwW", *type);
-		kallsyms->word = strlen(address) > 8 ? 8 : 4;
 		kallsyms->has_addresses |= symbol.address != 0;
 		vec_push(arena, &kallsyms->symbols, symbol);
 	}
@@ -145,6 +146,14 @@ const struct live_symbol *kallsyms_named(const struct kallsyms *kallsyms, const 
 	return NULL;
 }
 
+bool kernel_has_process(const struct kernel *kernel, uint64_t pid, struct arena *arena)
+{
+	const char *status =
+		kernel_read(kernel, arena_printf(arena, "/proc/%" PRIu64 "/status", pid), arena);
+
+	return status && !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
+}
+
 uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena)
 {
 	/* 0.10 0.20 0.30 RUNNING/ALL LAST-PID */
@@ -159,4 +168,18 @@ bool kernel_is_older(const struct kernel *kernel, const char *version, struct ar
 	const char *release = system_running(kernel->root, arena).release;
 
 	return *release && strverscmp(release, version) < 0;
+}
+
+uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
+{
+	FILE *kallsyms = fopen(arena_join(arena, kernel->root, "/proc/kallsyms"), "re");
+	char address[17] = "";
+
+	if (!kallsyms)
+		return 0;
+
+	bool found = fscanf(kallsyms, "%16s", address) == 1;
+
+	fclose(kallsyms);
+	return !found ? 0 : strlen(address) > 8 ? 8 : 4;
 }

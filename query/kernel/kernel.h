@@ -1,6 +1,6 @@
 /*
- * The running kernel, as /sys and /proc show it. Only tracefs.c and
- * trace/recorder.c change it.
+ * The running kernel, as /sys and /proc show it. Only kprobe_events.c and the
+ * engines of trace/ change it.
  */
 #ifndef QUERY_KERNEL_KERNEL_H
 #define QUERY_KERNEL_KERNEL_H
@@ -24,13 +24,19 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace,
 			      struct arena *arena);
 
+/* Whether a process has a thread that has not ended. */
+bool kernel_has_process(const struct kernel *kernel, uint64_t pid, struct arena *arena);
+
 /* How many threads there are; 0 if that is not known. */
 uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena);
 
 /* Whether its release is before a version such as "5.14". */
 bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena);
 
-/* For struct query. */
+/* The bytes in its pointers, which need not be this program's; 0 if that is not known. */
+uint32_t kernel_word(const struct kernel *kernel, struct arena *arena);
+
+/* For struct indexes. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 
 /* Where a loaded module's section is. */
@@ -46,7 +52,6 @@ struct live_symbol {
 
 struct kallsyms {
 	VEC(struct live_symbol) symbols;
-	uint32_t word;	    /* the bytes in an address */
 	bool has_addresses; /* they are all zero without privilege */
 };
 

@@ -1,20 +1,22 @@
 #include "query/kernel/layout.h"
 
-bool layout_read(struct layout *layout, const struct kernel *kernel, struct query *query)
+#include "query/sites/symbols.h"
+
+bool layout_read(struct layout *layout, const struct kernel *kernel, struct question *question)
 {
 	*layout = (struct layout){ .kernel = kernel };
-	if (!kallsyms_read(kernel, query->arena, &layout->kallsyms, query->error))
+	if (!kallsyms_read(kernel, question->arena, &layout->kallsyms, question->error))
 		return false;
 	if (!layout->kallsyms.has_addresses)
-		return fail(query->error, ERROR_KERNEL,
+		return fail(question->error, ERROR_KERNEL,
 			    "the kernel hides its addresses from this user; run as root, with "
 			    "kernel.kptr_restrict below 2");
 
 	const struct live_symbol *stext = kallsyms_named(&layout->kallsyms, "_stext");
-	const struct module *vmlinux = query_vmlinux(query);
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 	uint64_t address;
 
-	if (stext && vmlinux && address_of_symbol(query, vmlinux, "_stext", &address)) {
+	if (stext && vmlinux && address_of_symbol(question, vmlinux, "_stext", &address)) {
 		layout->vmlinux = vmlinux;
 		layout->vmlinux_start = stext->address - address;
 	}
@@ -47,31 +49,33 @@ bool layout_address(const struct layout *layout, const struct module *module, ui
 	return true;
 }
 
-static struct spot spot_in_module(const struct layout *layout, struct query *query,
-				  const struct module *module, uint64_t live)
+static struct position position_in_module(const struct layout *layout, struct question *question,
+					  const struct module *module, uint64_t live)
 {
 	uint64_t start;
 
 	vec_each (section, &module->object.sections)
 		if (!(section->flags & SECTION_INIT) &&
-		    layout_address(layout, module, section->address, query->arena, &start) &&
+		    layout_address(layout, module, section->address, question->arena, &start) &&
 		    live - start < section->size)
-			return spot_of_address(query, module, section->address + (live - start));
-	return (struct spot){ 0 };
+			return position_of_address(question, module,
+						   section->address + (live - start));
+	return (struct position){ 0 };
 }
 
-bool layout_spot(const struct layout *layout, struct query *query, uint64_t live, struct spot *spot)
+bool layout_position(const struct layout *layout, struct question *question, uint64_t live,
+		     struct position *position)
 {
 	const struct module *module = layout->vmlinux;
 
-	*spot = (struct spot){ 0 };
+	*position = (struct position){ 0 };
 	if (module) {
 		uint64_t linked = live - module->object.base;
 
-		*spot = spot_of_address(query, module,
-					is_fixed(module, linked) ? linked
-								 : live - layout->vmlinux_start);
-		if (spot->symbol)
+		*position = position_of_address(
+			question, module,
+			is_fixed(module, linked) ? linked : live - layout->vmlinux_start);
+		if (position->symbol)
 			return true;
 	}
 
@@ -79,14 +83,17 @@ bool layout_spot(const struct layout *layout, struct query *query, uint64_t live
 
 	if (!symbol || (module && !*symbol->module))
 		return true;
-	if (!*symbol->module || !(module = query_module(query, symbol->module))) {
-		*spot = (struct spot){ .symbol = symbol->name,
-				       .offset = live - symbol->address,
-				       .module = *symbol->module ? symbol->module : "vmlinux" };
+	if (!*symbol->module ||
+	    !(module = indexes_module(question->indexes, symbol->module, question->arena))) {
+		*position =
+			(struct position){ .symbol = symbol->name,
+					   .offset = live - symbol->address,
+					   .module = *symbol->module ? symbol->module : "vmlinux" };
 		return true;
 	}
-	if (kernel_compare(layout->kernel, module, query->arena, query->error) != MODULE_MATCHES)
+	if (kernel_compare(layout->kernel, module, question->arena, question->error) !=
+	    MODULE_MATCHES)
 		return false;
-	*spot = spot_in_module(layout, query, module, live);
+	*position = position_in_module(layout, question, module, live);
 	return true;
 }

@@ -3,7 +3,7 @@
 #define QUERY_KERNEL_LAYOUT_H
 
 #include "query/kernel/kernel.h"
-#include "query/resolve/describe.h"
+#include "query/sites/position.h"
 
 struct layout {
 	const struct kernel *kernel;
@@ -13,7 +13,7 @@ struct layout {
 };
 
 /* Fails if the kernel hides its addresses. The indexed vmlinux, if any, must be the running one. */
-bool layout_read(struct layout *layout, const struct kernel *kernel, struct query *query);
+bool layout_read(struct layout *layout, const struct kernel *kernel, struct question *question);
 
 /* An indexed address, as the running kernel has it. False if its module is not loaded. */
 bool layout_address(const struct layout *layout, const struct module *module, uint64_t address,
@@ -23,7 +23,7 @@ bool layout_address(const struct layout *layout, const struct module *module, ui
  * What is at an address of the running kernel; its symbol is NULL if nothing is.
  * Fails if that is in another build of an indexed module.
  */
-bool layout_spot(const struct layout *layout, struct query *query, uint64_t live,
-		 struct spot *spot);
+bool layout_position(const struct layout *layout, struct question *question, uint64_t live,
+		     struct position *position);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "query/resolve/address.h"
+#include "query/sites/symbols.h"
 #include "schema/base/text.h"
 
 /* @<SYMBOL+[FROM-TO,...]>, for each symbol that the ranges are in. */
-static const char *ranges_text(struct query *query, const struct site *site,
+static const char *ranges_text(struct question *question, const struct site *site,
 			       const range_vec *ranges)
 {
 	const char *text = "", *current = NULL;
@@ -16,21 +16,21 @@ static const char *ranges_text(struct query *query, const struct site *site,
 
 		if (!start.symbol)
 			continue;
-		text = arena_printf(query->arena, "%s%s%" PRIu64 "-%" PRIu64, text,
+		text = arena_printf(question->arena, "%s%s%" PRIu64 "-%" PRIu64, text,
 				    start.symbol == current
 					    ? ","
-					    : arena_printf(query->arena, "%s@<%s+[",
+					    : arena_printf(question->arena, "%s@<%s+[",
 							   current ? "]> " : "", start.symbol),
 				    start.offset, start.offset + (range->end - range->start));
 		current = start.symbol;
 	}
-	return current ? arena_printf(query->arena, "%s]>", text) : "";
+	return current ? arena_printf(question->arena, "%s]>", text) : "";
 }
 
-void print_variables(FILE *out, struct query *query, const struct site *site,
+void print_variables(FILE *out, struct question *question, const struct site *site,
 		     const listed_vec *variables, bool with_ranges)
 {
-	struct arena *arena = query->arena;
+	struct arena *arena = question->arena;
 	string_vec lines[2] = { 0 }; /* those that can be fetched or have ranges, and the rest */
 
 	vec_each (variable, variables) {
@@ -39,14 +39,14 @@ void print_variables(FILE *out, struct query *query, const struct site *site,
 
 		if (variable->ranges.count)
 			line = arena_printf(arena, "[%s]\t%s\t%s", offer->why_not ? "INV" : "VAL",
-					    line, ranges_text(query, site, &variable->ranges));
+					    line, ranges_text(question, site, &variable->ranges));
 		else if (offer->why_not)
 			line = arena_printf(arena, "%s\t(%s)", line, offer->why_not);
 		else if (with_ranges)
 			line = arena_printf(arena, "[EXT]\t%s", line);
 		vec_push(arena, &lines[offer->why_not && !variable->ranges.count], line);
 	}
-	print_line(out, "\t@<%s>", site_name(query, site));
+	print_line(out, "\t@<%s>", site_name(question, site));
 	if (!lines[0].count)
 		print_line(out, "\t\t(No matched variables)");
 	for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -77,15 +77,15 @@ void print_source(FILE *out, const struct source_listing *listing)
 		print_line(out, "%7" PRIu64, listing->probeable.at[next++] - listing->base);
 }
 
-void print_spot(FILE *out, const struct spot *spot)
+void print_position(FILE *out, const struct position *position)
 {
-	bool in_module = !text_is(spot->module, "vmlinux");
+	bool in_module = !text_is(position->module, "vmlinux");
 
-	print_line(out, "%s+0x%" PRIx64 "%s%s%s", spot->symbol, spot->offset, in_module ? " [" : "",
-		   in_module ? spot->module : "", in_module ? "]" : "");
-	vec_each (frame, &spot->frames)
+	print_line(out, "%s+0x%" PRIx64 "%s%s%s", position->symbol, position->offset,
+		   in_module ? " [" : "", in_module ? position->module : "", in_module ? "]" : "");
+	vec_each (frame, &position->frames)
 		print_line(out, "\t%s at %s:%u%s",
-			   *frame->function ? frame->function : spot->symbol,
+			   *frame->function ? frame->function : position->symbol,
 			   *frame->path ? frame->path : "??", frame->line,
 			   frame->inlined ? " (inlined)" : "");
 }

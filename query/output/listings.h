@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "query/resolve/availability.h"
-#include "query/resolve/describe.h"
-#include "query/resolve/files.h"
+#include "query/events/offers.h"
+#include "query/sites/files.h"
+#include "query/sites/position.h"
 
 struct listed_variable {
 	struct offer offer;
@@ -17,7 +17,7 @@ struct listed_variable {
 typedef VEC(struct listed_variable) listed_vec;
 
 /* One site of -V, sorted. */
-void print_variables(FILE *out, struct query *query, const struct site *site,
+void print_variables(FILE *out, struct question *question, const struct site *site,
 		     const listed_vec *variables, bool with_ranges);
 
 struct source_listing {
@@ -30,6 +30,6 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
-void print_spot(FILE *out, const struct spot *spot);
+void print_position(FILE *out, const struct position *position);
 
 #endif

@@ -1,6 +1,6 @@
 #include "query/output/objects.h"
 
-#include "query/resolve/address.h"
+#include "query/kprobe/anchors.h"
 
 static void put_frame(json_object *object, const struct frame *frame)
 {
@@ -9,43 +9,50 @@ static void put_frame(json_object *object, const struct frame *frame)
 	json_put(object, "line", frame->line ? json_object_new_uint64(frame->line) : NULL);
 }
 
-void json_put_spot(json_object *object, const struct spot *spot)
+void json_put_position(json_object *object, const struct position *position)
 {
-	json_put_text(object, "symbol", spot->symbol);
-	json_put_number(object, "offset", spot->offset);
-	json_put_text(object, "module", spot->module);
-	put_frame(object, spot->frames.count ? spot->frames.at : &(struct frame){ 0 });
+	json_put_text(object, "symbol", position->symbol);
+	json_put_number(object, "offset", position->offset);
+	json_put_text(object, "module", position->module);
+	put_frame(object, position->frames.count ? position->frames.at : &(struct frame){ 0 });
 
 	json_object *chain = json_put_array(object, "inline_chain");
 
-	for (uint32_t i = 1; i < spot->frames.count; i++)
-		put_frame(json_append(chain), &spot->frames.at[i]);
+	for (uint32_t i = 1; i < position->frames.count; i++)
+		put_frame(json_append(chain), &position->frames.at[i]);
 }
 
-void print_probe_object(FILE *out, struct query *query, const struct event *event,
+static void put_fetch(json_object *variable, struct fetch fetch, struct arena *arena)
+{
+	json_put_text(variable, "location", fetch.source ? source_text(arena, fetch.source) : NULL);
+	json_put_text(variable, "format", format_text(arena, fetch.format));
+}
+
+void print_probe_object(FILE *out, struct question *question, const struct event *event,
 			const struct probe *probe)
 {
 	json_object *object = json_begin("probe");
-	struct spot spot = probe->site.module ? spot_of_site(query, &probe->site)
-					      : spot_of_place(query->arena, probe->place);
+	struct position position = probe_position(question, probe);
 
 	json_put_text(object, "group", event->group);
 	json_put_text(object, "event", event->name);
 	json_put_bool(object, "return", event->on_return);
 	json_put_text(object, "place", probe->place);
-	json_put_spot(object, &spot);
+	json_put_position(object, &position);
 
 	json_object *variables = json_put_array(object, "variables");
 
-	vec_each (column, &event->columns) {
+	vec_each (field, &event->fields) {
+		const struct resolved *value = probe->values.at[field - event->fields.at];
 		json_object *variable = json_append(variables);
 
-		json_put_text(variable, "name", column->name);
-		json_put_text(variable, "type", column->c_type);
-		json_put_text(variable, "location", probe->fetches[column - event->columns.at]);
-		json_put_text(variable, "format", column->type);
+		json_put_text(variable, "name", field->name);
+		json_put_text(variable, "type", field->c_type);
+		put_fetch(variable,
+			  (struct fetch){ value ? value->fetch.source : NULL, field->format },
+			  question->arena);
 	}
-	json_put_text(object, "definition", event_line(query->arena, event, probe));
+	json_put_text(object, "definition", event_line_text(question->arena, event, probe));
 	json_print(out, object);
 }
 
@@ -63,16 +70,16 @@ static void put_ranges(json_object *variable, const struct site *site, const ran
 	}
 }
 
-void print_site_object(FILE *out, struct query *query, const struct site *site,
+void print_site_object(FILE *out, struct question *question, const struct site *site,
 		       const listed_vec *variables)
 {
 	json_object *object = json_begin("site");
-	struct spot spot = spot_of_site(query, site);
+	struct position position = position_of_site(question, site);
 
 	json_put_bool(object, "return", site->on_return);
 	json_put_text(object, "place",
-		      address_place(query, site->module, site->at.address, site->function));
-	json_put_spot(object, &spot);
+		      address_place(question, site->module, site->at.address, site->function));
+	json_put_position(object, &position);
 
 	json_object *array = json_put_array(object, "variables");
 
@@ -82,8 +89,8 @@ void print_site_object(FILE *out, struct query *query, const struct site *site,
 
 		json_put_text(variable, "name", offer->name);
 		json_put_text(variable, "type", offer->c_type);
-		json_put_text(variable, "location", offer->why_not ? NULL : offer->fetch.text);
-		json_put_text(variable, "format", offer->why_not ? NULL : offer->fetch.type);
+		put_fetch(variable, offer->why_not ? (struct fetch){ 0 } : offer->resolved->fetch,
+			  question->arena);
 		json_put_bool(variable, "global", listed->global);
 		if (offer->why_not)
 			json_put_text(variable, "unavailable",

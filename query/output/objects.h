@@ -2,17 +2,17 @@
 #ifndef QUERY_OUTPUT_OBJECTS_H
 #define QUERY_OUTPUT_OBJECTS_H
 
+#include "query/events/event.h"
 #include "query/output/json.h"
 #include "query/output/listings.h"
-#include "query/resolve/event.h"
 
-void print_probe_object(FILE *out, struct query *query, const struct event *event,
+void print_probe_object(FILE *out, struct question *question, const struct event *event,
 			const struct probe *probe);
-void print_site_object(FILE *out, struct query *query, const struct site *site,
+void print_site_object(FILE *out, struct question *question, const struct site *site,
 		       const listed_vec *variables);
 void print_line_objects(FILE *out, const struct source_listing *listing);
 
 /* Adds the members that every address has. */
-void json_put_spot(json_object *object, const struct spot *spot);
+void json_put_position(json_object *object, const struct position *position);
 
 #endif

@@ -9,13 +9,13 @@ enum { ID_STORE_SHIFT = 56 };
 struct virtual_table {
 	sqlite3_vtab base;
 	const struct table *table;
-	const struct query *query;
+	struct question *question;
 };
 
 struct scan {
 	sqlite3_vtab_cursor base;
 	const struct table *table;
-	struct query query; /* with the arena below */
+	struct question question; /* with the arena below */
 	struct arena arena;
 	void *start, *row_mark; /* where the sources begin in it, and where their rows do */
 	VEC(struct source) sources;
@@ -25,18 +25,18 @@ struct scan {
 };
 
 /* The arguments end with the table's number. */
-static int table_connect(sqlite3 *db, void *query, int argc, const char *const *argv,
+static int table_connect(sqlite3 *db, void *question, int argc, const char *const *argv,
 			 sqlite3_vtab **made, char **message)
 {
 	const struct table *table = table_numbered(strtoul(argv[argc - 1], NULL, 10));
-	struct arena *arena = ((struct query *)query)->arena;
+	struct arena *arena = ((struct question *)question)->arena;
 	struct virtual_table *own = arena_new(arena, struct virtual_table);
 	string_vec columns = { 0 };
 
 	(void)message;
 	for (const struct table_column *column = table->columns; column->name; column++)
 		vec_push(arena, &columns, arena_printf(arena, "%s %s", column->name, column->type));
-	*own = (struct virtual_table){ .table = table, .query = query };
+	*own = (struct virtual_table){ .table = table, .question = question };
 	*made = &own->base;
 	return sqlite3_declare_vtab(
 		db, arena_printf(arena, "CREATE TABLE t(%s)",
@@ -85,18 +85,15 @@ static int scan_open(sqlite3_vtab *base, sqlite3_vtab_cursor **made)
 
 	if (!scan)
 		return SQLITE_NOMEM;
-	arena_init(&scan->arena);
+	question_begin(&scan->question, table->question->indexes, &table->question->options);
 	scan->table = table->table;
-	scan->query = *table->query;
-	scan->query.arena = &scan->arena;
-	scan->start = arena_mark(&scan->arena);
 	*made = &scan->base;
 	return SQLITE_OK;
 }
 
 static int scan_close(sqlite3_vtab_cursor *base)
 {
-	arena_free(&((struct scan *)base)->arena);
+	question_end(&((struct scan *)base)->question);
 	free(base);
 	return SQLITE_OK;
 }
@@ -109,15 +106,16 @@ static int scan_next(sqlite3_vtab_cursor *base)
 	     scan->item >= scan->items.count && scan->next_source < scan->sources.count;) {
 		struct source *source = &scan->source;
 
-		arena_rewind(&scan->arena, scan->row_mark);
-		scan->row_mark = arena_mark(&scan->arena);
+		arena_rewind(scan->question.arena, scan->row_mark);
+		scan->row_mark = arena_mark(scan->question.arena);
 		*source = scan->sources.at[scan->next_source++];
 		if (!source->is_unit)
-			source->body = store_body(source->module, source->number, &scan->arena);
+			source->body =
+				store_body(source->module, source->number, scan->question.arena);
 		scan->items = (item_vec){ 0 };
 		scan->item = 0;
-		scan->table->list(source, &scan->arena, &scan->items);
-		if (!query_intact(&scan->query))
+		scan->table->list(source, scan->question.arena, &scan->items);
+		if (!question_intact(&scan->question))
 			return SQLITE_CORRUPT;
 	}
 	return SQLITE_OK;
@@ -125,11 +123,11 @@ static int scan_next(sqlite3_vtab_cursor *base)
 
 static void add_body(struct scan *scan, uint32_t store, uint64_t ref)
 {
-	vec_push(&scan->arena, &scan->sources,
-		 (struct source){
-			 .module = store_module(scan->query.stores.at[store], ref_object(ref)),
-			 .number = (uint32_t)ref_number(ref),
-			 .id = (int64_t)((uint64_t)store << ID_STORE_SHIFT | ref) });
+	vec_push(scan->question.arena, &scan->sources,
+		 (struct source){ .module = store_module(scan->question.indexes->stores.at[store],
+							 ref_object(ref)),
+				  .number = (uint32_t)ref_number(ref),
+				  .id = (int64_t)((uint64_t)store << ID_STORE_SHIFT | ref) });
 }
 
 /* The counts are the index's word, so the last of each must be there before any is listed. */
@@ -139,22 +137,22 @@ static void add_module(struct scan *scan, uint32_t store, const struct module *m
 	uint32_t units = scan->table->has_globals ? object->units : 0;
 
 	if (object->bodies)
-		store_body(module, object->bodies - 1, &scan->arena);
+		store_body(module, object->bodies - 1, scan->question.arena);
 	if (units)
 		store_unit(module, units - 1);
-	if (!query_intact(&scan->query))
+	if (!question_intact(&scan->question))
 		return;
 	for (uint32_t i = 0; i < object->bodies && i < MAX_ARRAY; i++)
 		add_body(scan, store, ref_make(module->number, i));
 	for (uint32_t i = 0; i < units && i < MAX_ARRAY; i++)
-		vec_push(&scan->arena, &scan->sources,
+		vec_push(scan->question.arena, &scan->sources,
 			 (struct source){ .module = module, .number = i, .is_unit = true });
 }
 
 static void add_sources(struct scan *scan, uint32_t number, enum narrowing narrowing,
 			sqlite3_value *value)
 {
-	struct store *store = scan->query.stores.at[number];
+	struct store *store = scan->question.indexes->stores.at[number];
 	uint32_t objects = store_build(store)->objects;
 
 	if (narrowing == BY_SUBPROGRAM_ID) {
@@ -167,7 +165,8 @@ static void add_sources(struct scan *scan, uint32_t number, enum narrowing narro
 	}
 
 	const char *text = value ? (const char *)sqlite3_value_text(value) : NULL;
-	struct name name = text ? store_name(store, text, &scan->arena) : (struct name){ 0 };
+	struct name name =
+		text ? store_name(store, text, scan->question.arena) : (struct name){ 0 };
 
 	if (narrowing == BY_FUNCTION)
 		vec_each (ref, &name.refs[NAMED_BODY])
@@ -185,13 +184,12 @@ static int scan_start(sqlite3_vtab_cursor *base, int narrowing, const char *colu
 	struct scan *scan = (struct scan *)base;
 
 	(void)column;
-	arena_rewind(&scan->arena, scan->start);
-	scan->start = arena_mark(&scan->arena);
+	question_clear(&scan->question);
 	scan->sources = (__typeof__(scan->sources)){ 0 };
 	scan->items.count = scan->next_source = 0;
-	for (uint32_t i = 0; i < scan->query.stores.count; i++)
+	for (uint32_t i = 0; i < scan->question.indexes->stores.count; i++)
 		add_sources(scan, i, (enum narrowing)narrowing, argc ? argv[0] : NULL);
-	scan->row_mark = arena_mark(&scan->arena);
+	scan->row_mark = arena_mark(scan->question.arena);
 	return scan_next(base);
 }
 
@@ -205,10 +203,10 @@ static int scan_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
 	struct scan *scan = (struct scan *)base;
 
 	/* A store that has failed no longer has what the rows were listed from. */
-	if (!query_intact(&scan->query))
+	if (!question_intact(&scan->question))
 		return SQLITE_CORRUPT;
-	scan->table->columns[column].give(
-		&(struct cell){ &scan->query, &scan->source, &scan->items.at[scan->item], result });
+	scan->table->columns[column].give(&(struct cell){ &scan->question, &scan->source,
+							  &scan->items.at[scan->item], result });
 	return SQLITE_OK;
 }
 
@@ -219,7 +217,7 @@ static int scan_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 	const struct source *source = &scan->source;
 	uint64_t store = 0;
 
-	while (scan->query.stores.at[store] != source->module->store)
+	while (scan->question.indexes->stores.at[store] != source->module->store)
 		store++;
 
 	/* 21 bits for a row and for a body, 1 for a unit, 16 for an object, and the rest for an
@@ -242,13 +240,13 @@ static int allow_reading(void *unused, int action, const char *a, const char *b,
 }
 
 /* Being another function than table_connect() keeps the module from being a table by itself. */
-static int table_create(sqlite3 *db, void *query, int argc, const char *const *argv,
+static int table_create(sqlite3 *db, void *question, int argc, const char *const *argv,
 			sqlite3_vtab **made, char **message)
 {
-	return argc > 3 ? table_connect(db, query, argc, argv, made, message) : SQLITE_ERROR;
+	return argc > 3 ? table_connect(db, question, argc, argv, made, message) : SQLITE_ERROR;
 }
 
-sqlite3 *connection_open(struct query *query)
+sqlite3 *connection_open(struct question *question)
 {
 	static const sqlite3_module module = {
 		.xCreate = table_create,
@@ -266,17 +264,17 @@ sqlite3 *connection_open(struct query *query)
 	};
 	sqlite3 *db = NULL;
 	bool ok = sqlite3_open(":memory:", &db) == SQLITE_OK &&
-		  sqlite3_create_module(db, "packed", &module, query) == SQLITE_OK;
+		  sqlite3_create_module(db, "packed", &module, question) == SQLITE_OK;
 
 	for (size_t i = 0; ok && table_numbered(i); i++)
 		ok = sqlite3_exec(db,
-				  arena_printf(query->arena,
+				  arena_printf(question->arena,
 					       "CREATE VIRTUAL TABLE %s USING packed(%zu)",
 					       table_numbered(i)->name, i),
 				  NULL, NULL, NULL) == SQLITE_OK;
 	if (ok && sqlite3_set_authorizer(db, allow_reading, NULL) == SQLITE_OK)
 		return db;
-	error_set(query->error, ERROR_UNSUPPORTED, "SQLite cannot make the tables: %s",
+	error_set(question->error, ERROR_UNSUPPORTED, "SQLite cannot make the tables: %s",
 		  sqlite3_errmsg(db));
 	sqlite3_close(db);
 	return NULL;

@@ -4,9 +4,9 @@
 
 #include <sqlite3.h>
 
-#include "query/resolve/query.h"
+#include "query/store/question.h"
 
-/* It only reads, and opens no file. NULL on failure. The query must outlive it. */
-sqlite3 *connection_open(struct query *query);
+/* It only reads, and opens no file. NULL on failure. The question must outlive it. */
+sqlite3 *connection_open(struct question *question);
 
 #endif

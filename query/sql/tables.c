@@ -1,8 +1,8 @@
 #include "query/sql/tables.h"
 
-#include "query/output/expression.h"
-#include "query/resolve/address.h"
-#include "query/resolve/types.h"
+#include "query/sites/symbols.h"
+#include "query/sql/location.h"
+#include "query/values/types.h"
 
 static struct store *store_of(const struct cell *cell)
 {
@@ -93,7 +93,7 @@ static void function(const struct cell *cell)
 static void function_file(const struct cell *cell)
 {
 	uint32_t file = scope_of(cell)
-				? store_heading(store_of(cell), scope_of(cell)->function).file
+				? store_declaration(store_of(cell), scope_of(cell)->function).file
 				: store_unit(cell->source->module, cell->source->number)->file;
 
 	give_text(cell, store_path_of(store_of(cell), file));
@@ -101,7 +101,7 @@ static void function_file(const struct cell *cell)
 
 static void function_line(const struct cell *cell)
 {
-	give_line(cell, store_heading(store_of(cell), scope_of(cell)->function).line);
+	give_line(cell, store_declaration(store_of(cell), scope_of(cell)->function).line);
 }
 
 static struct symbolic entry_of(const struct cell *cell)
@@ -216,8 +216,8 @@ static void variable_position(const struct cell *cell)
 static void variable_type(const struct cell *cell)
 {
 	give_text(cell,
-		  type_spelling(cell->query, (struct typed){ .store = store_of(cell),
-							     .type = variable_of(cell)->type }));
+		  type_spelling(cell->question, (struct typed){ .store = store_of(cell),
+								.type = variable_of(cell)->type }));
 }
 
 static void variable_kind(const struct cell *cell)
@@ -260,9 +260,8 @@ static void location_expression(const struct cell *cell)
 {
 	const struct location *location = cell->item->location;
 
-	give_text(cell,
-		  expression_text(location ? location->expression : variable_of(cell)->location,
-				  cell->source->module->object.base, cell->query->arena));
+	give_text(cell, location_text(location ? location->expression : variable_of(cell)->location,
+				      cell->source->module->object.base, cell->question->arena));
 }
 
 static void list_subprogram(const struct source *source, struct arena *arena, item_vec *items)

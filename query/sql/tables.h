@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "query/resolve/query.h"
+#include "query/store/question.h"
 
 /* What rows are made from: a body, or a unit's globals. */
 struct source {
@@ -29,7 +29,7 @@ typedef VEC(struct item) item_vec;
 enum narrowing { BY_NOTHING, BY_MODULE, BY_FUNCTION, BY_SUBPROGRAM_ID };
 
 struct cell {
-	struct query *query;
+	struct question *question;
 	const struct source *source;
 	const struct item *item;
 	sqlite3_context *result;

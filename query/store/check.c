@@ -59,11 +59,11 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 	else if (stream == STREAM_UNITS)
 		store_unit(module, number);
 	else if (stream == STREAM_SYMBOLS)
-		store_label(module, number);
-	else if (stream == STREAM_BARRIERS)
-		store_barrier(module, number);
+		store_aliases(module, number);
+	else if (stream == STREAM_NOKPROBE)
+		store_nokprobe(module, number);
 	else if (stream == STREAM_FUNCTIONS)
-		store_heading(store, number);
+		store_declaration(store, number);
 	else if (stream == STREAM_LOCALS)
 		store_function(store, number);
 	else if (stream == STREAM_TEXTS)

@@ -40,9 +40,9 @@ static void decode_module(struct codec *codec, void *module)
 	code_object(codec, &((struct module *)module)->object);
 }
 
-static void decode_headings(struct codec *codec, void *page)
+static void decode_declarations(struct codec *codec, void *page)
 {
-	code_headings(codec, page);
+	code_declarations(codec, page);
 }
 
 struct function_page {
@@ -73,22 +73,22 @@ static void decode_unit(struct codec *codec, void *unit)
 	code_unit(codec, unit);
 }
 
-/* Callers walk from label to label, and take each one's first symbol. */
-static void decode_labels(struct codec *codec, void *value)
+/* Callers walk from address to address, and take the first symbol of each. */
+static void decode_alias_groups(struct codec *codec, void *value)
 {
-	label_vec *page = value;
+	aliases_vec *page = value;
 
-	code_labels(codec, page);
-	vec_each (label, page)
-		if (!label->symbols.count ||
-		    (label == page->at ? label->address != ref_number(codec->in->key)
-				       : label->address <= label[-1].address))
+	code_alias_groups(codec, page);
+	vec_each (aliases, page)
+		if (!aliases->symbols.count ||
+		    (aliases == page->at ? aliases->address != ref_number(codec->in->key)
+					 : aliases->address <= aliases[-1].address))
 			cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
 }
 
-static void decode_barriers(struct codec *codec, void *barriers)
+static void decode_nokprobe_ranges(struct codec *codec, void *nokprobe)
 {
-	code_barriers(codec, barriers);
+	code_nokprobe_ranges(codec, nokprobe);
 }
 
 const struct module *store_module(struct store *store, uint32_t number)
@@ -106,22 +106,23 @@ const struct module *store_module(struct store *store, uint32_t number)
 	return module;
 }
 
-struct heading store_heading(struct store *store, uint64_t number)
+struct declaration store_declaration(struct store *store, uint64_t number)
 {
 	uint64_t key = key_make(STREAM_FUNCTIONS, number);
 	struct found found;
 
 	if (!number)
-		return (struct heading){ 0 };
+		return (struct declaration){ 0 };
 
-	const heading_vec *page = store_find_floor(store, key, &found)
-					  ? decode(store, &found, decode_headings, sizeof(*page))
-					  : NULL;
+	const declaration_vec *page =
+		store_find_floor(store, key, &found)
+			? decode(store, &found, decode_declarations, sizeof(*page))
+			: NULL;
 
 	if (page && key - found.key < page->count)
 		return page->at[key - found.key];
 	store_damaged_record(store, key);
-	return (struct heading){ 0 };
+	return (struct declaration){ 0 };
 }
 
 static struct function_page *function_page(struct store *store, uint64_t first)
@@ -137,10 +138,10 @@ static struct function_page *function_page(struct store *store, uint64_t first)
 
 	for (; page->count < LOCALS_PER_PAGE && first + page->count <= store->build.functions;
 	     page->count++) {
-		struct heading heading = store_heading(store, first + page->count);
+		struct declaration declaration = store_declaration(store, first + page->count);
 
 		page->at[page->count] =
-			(struct function){ .file = heading.file, .line = heading.line };
+			(struct function){ .file = declaration.file, .line = declaration.line };
 	}
 	return decode_into(store, &found, decode_locals, page) ? page : NULL;
 }
@@ -157,7 +158,8 @@ const struct function *store_function(struct store *store, uint64_t number)
 		return &none;
 	}
 	if (!page->at[index].name)
-		page->at[index].name = store_name_text(store, store_heading(store, number).name);
+		page->at[index].name =
+			store_name_text(store, store_declaration(store, number).name);
 	return &page->at[index];
 }
 
@@ -246,34 +248,34 @@ static const void *get_floor(const struct module *module, enum stream stream, ui
 	return decode(module->store, &found, code, size);
 }
 
-const struct label *store_label(const struct module *module, uint64_t address)
+const struct aliases *store_aliases(const struct module *module, uint64_t address)
 {
 	struct store *store = module->store;
-	const label_vec *page =
-		get_floor(module, STREAM_SYMBOLS, address, decode_labels, sizeof(*page));
+	const aliases_vec *page =
+		get_floor(module, STREAM_SYMBOLS, address, decode_alias_groups, sizeof(*page));
 	uint32_t rank = page ? vec_rank(page, address, address + 1) : 0;
-	struct label *label = rank ? &page->at[rank - 1] : NULL;
+	struct aliases *aliases = rank ? &page->at[rank - 1] : NULL;
 
 	/* Each name is in a block of its own, so only those that are asked for are fetched. */
-	if (label && !label->symbols.at->name) {
-		vec_each (symbol, &label->symbols) {
+	if (aliases && !aliases->symbols.at->name) {
+		vec_each (symbol, &aliases->symbols) {
 			const char *prefix = symbol_prefix(symbol->flags),
 				   *name = store_name_text(store, symbol->name_number);
 
 			symbol->name = *prefix ? arena_join(&store->arena, prefix, name) : name;
 		}
 	}
-	return label;
+	return aliases;
 }
 
-enum barrier_reason store_barrier(const struct module *module, uint64_t address)
+enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t address)
 {
-	const barrier_vec *page =
-		get_floor(module, STREAM_BARRIERS, address, decode_barriers, sizeof(*page));
+	const nokprobe_vec *page =
+		get_floor(module, STREAM_NOKPROBE, address, decode_nokprobe_ranges, sizeof(*page));
 	uint32_t rank = page ? vec_rank(page, start, address + 1) : 0;
 
 	if (!rank || address >= page->at[rank - 1].end)
-		return BARRIER_NONE;
-	return page->at[rank - 1].reason < BARRIER_END ? page->at[rank - 1].reason
-						       : BARRIER_INSTRUCTION;
+		return NOKPROBE_NONE;
+	return page->at[rank - 1].reason < NOKPROBE_END ? page->at[rank - 1].reason
+							: NOKPROBE_INSTRUCTION;
 }

@@ -51,7 +51,7 @@ const struct arch *store_arch(const struct store *store);
 /* These never give NULL. Number 0 is an empty function, void, and a file without a name. */
 const struct module *store_module(struct store *store, uint32_t number);
 const struct function *store_function(struct store *store, uint64_t number);
-struct heading store_heading(struct store *store, uint64_t function);
+struct declaration store_declaration(struct store *store, uint64_t function);
 const char *store_name_text(struct store *store, uint32_t number);
 const struct type *store_type(struct store *store, uint64_t number);
 const struct file *store_file(struct store *store, uint64_t number);
@@ -64,10 +64,10 @@ bool store_source(struct store *store, uint64_t file, struct bytes *text);
 /* Decoded anew each time, into `arena`. */
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);
 
-/* The last label at or before an address, or NULL. */
-const struct label *store_label(const struct module *module, uint64_t address);
+/* The symbols at the last address that has any, up to this one, or NULL. */
+const struct aliases *store_aliases(const struct module *module, uint64_t address);
 
-enum barrier_reason store_barrier(const struct module *module, uint64_t address);
+enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t address);
 
 /* All lists are empty if the index lacks the name. */
 struct name store_name(struct store *store, const char *text, struct arena *arena);

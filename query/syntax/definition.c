@@ -7,16 +7,6 @@
 #include "schema/base/text.h"
 
 #define DIGITS "0123456789"
-#define BLANKS " \t\r\n\v\f"
-
-size_t identifier_length(const char *text)
-{
-	size_t length = 0;
-
-	while (text[length] == '_' || (length ? isalnum : isalpha)((unsigned char)text[length]))
-		length++;
-	return length;
-}
 
 bool is_event_name(const char *name, bool group)
 {

@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-#include "query/syntax/definition.h"
+#include "query/syntax/limits.h"
+#include "schema/base/arena.h"
 
 struct script {
 	FILE *in;

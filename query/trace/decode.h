@@ -1,52 +1,29 @@
-/* From the bytes that a probe recorded to values as people read them. */
+/* From the bytes that an engine recorded to values as people read them. */
 #ifndef QUERY_TRACE_DECODE_H
 #define QUERY_TRACE_DECODE_H
 
-#include "query/trace/symbols.h"
-#include "query/trace/watch.h"
-
-enum datum_kind {
-	DATUM_ABSENT,
-	DATUM_FAULT,
-	DATUM_SIGNED,
-	DATUM_UNSIGNED,
-	DATUM_LARGE, /* unsigned, and best read in hexadecimal */
-	DATUM_HEX,
-	DATUM_BOOL,
-	DATUM_WORD, /* `text` is a name */
-	DATUM_STRING,
-	DATUM_CHAR,
-	DATUM_LIST,
-	DATUM_RECORD,
-	DATUM_SKIPPED,
-};
-
-struct datum {
-	enum datum_kind kind;
-	const char *name; /* of an argument or member */
-	uint64_t number;
-	struct bytes text;
-	bool cut; /* there is more text, or there are more items */
-	VEC(struct datum) items;
-};
+#include "query/trace/addresses.h"
+#include "query/trace/hit.h"
 
 struct decoder {
-	const struct watch *watch;
-	struct bytes record; /* at least of the watch's size */
+	struct bytes record; /* which must hold all of: */
+	const struct slot *slots;
+	uint32_t word;
+	bool big_endian;
 	uint64_t time;
-	struct symbols *symbols;
+	struct addresses *addresses;
 	struct arena *arena; /* for the results, which also point into the record */
+	bool faulted;	     /* set once a read is seen to have faulted in the kernel */
 };
 
-/* Whether the kernel is known to have faulted while it made the record. */
-bool decode_has_fault(const struct decoder *decoder);
+/* `display` is an engine's copy. */
+struct datum decode(struct decoder *decoder, const struct display *display);
 
-/* The watch's arguments, as the items of a record. */
-struct datum decode_values(const struct decoder *decoder);
+/* 0 if the record is too short. */
+uint64_t record_number(struct bytes record, size_t offset, unsigned size, bool big_endian);
 
-struct bytes decode_task(const struct decoder *decoder);
-
-/* A number in this machine's byte order; 0 if the record is too short. */
-uint64_t record_number_at(struct bytes record, size_t offset, unsigned size);
+/* One text of a slot, without its NUL. Its `at` is NULL if reading it faulted. */
+struct bytes record_text(struct bytes record, const struct slot *slot, uint32_t element,
+			 bool big_endian);
 
 #endif

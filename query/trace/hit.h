@@ -1,28 +1,50 @@
-/* One hit, as a line of text or of JSON. */
+/* One hit, with its values as people read them. */
 #ifndef QUERY_TRACE_HIT_H
 #define QUERY_TRACE_HIT_H
 
-#include <stdio.h>
+#include "query/trace/sites.h"
 
-#include "query/trace/decode.h"
+enum datum_kind {
+	DATUM_ABSENT,
+	DATUM_FAULT,
+	DATUM_SIGNED,
+	DATUM_UNSIGNED,
+	DATUM_LARGE, /* unsigned, and best read in hexadecimal */
+	DATUM_HEX,
+	DATUM_BOOL,
+	DATUM_WORD, /* `text` is a name */
+	DATUM_STRING,
+	DATUM_CHAR,
+	DATUM_LIST,
+	DATUM_RECORD,
+	DATUM_SKIPPED,
+};
+
+/* A value of a hit. */
+struct datum {
+	enum datum_kind kind;
+	const char *name; /* of an argument or member */
+	uint64_t number;
+	struct bytes text;
+	bool cut; /* there is more text, or there are more items */
+	VEC(struct datum) items;
+};
 
 struct caller {
 	uint64_t address;
-	struct spot spot; /* with the frames of the call; without a symbol if it is not known */
+	struct position
+		position; /* with the frames of the call; without a symbol if it is not known */
 };
 
 struct hit {
-	const struct watch *watch;
+	const struct traced_site *site;
 	uint64_t time;
 	uint32_t cpu, pid;
 	struct bytes task;
-	struct datum values;
+	struct datum values; /* a record of the arguments */
 	bool wants_stack, has_stack;
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */
 };
-
-void hit_print(FILE *out, const struct hit *hit);
-void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena);
 
 #endif

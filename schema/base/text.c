@@ -13,6 +13,15 @@ bool ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_is(text + length - suffix_length, suffix);
 }
 
+size_t identifier_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] == '_' || (length ? isalnum : isalpha)((unsigned char)text[length]))
+		length++;
+	return length;
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -44,6 +53,13 @@ bool parse_number(const char *text, int base, uint64_t *number)
 	errno = 0;
 	*number = strtoull(text, &end, base);
 	return !errno && !*end;
+}
+
+uint64_t number_after(const char *text, const char *label)
+{
+	const char *found = text ? strstr(text, label) : NULL;
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
 const char *module_name(struct arena *arena, const char *path)

@@ -8,6 +8,7 @@
 
 #include "schema/base/arena.h"
 
+#define BLANKS " \t\r\n\v\f"
 #define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static inline bool text_is(const char *a, const char *b)
@@ -21,6 +22,9 @@ static inline bool starts_with(const char *text, const char *prefix)
 }
 
 bool ends_with(const char *text, const char *suffix);
+
+/* The length of the C identifier at the start of the text, or 0. */
+size_t identifier_length(const char *text);
 
 /* What follows the last slash. */
 const char *path_base(const char *path);
@@ -37,6 +41,9 @@ static inline const char *plural(uint64_t count)
 
 /* Parses a whole string as an unsigned number; `base` is as for strtoull(). */
 bool parse_number(const char *text, int base, uint64_t *number);
+
+/* The decimal number that follows a label in some text, which may be NULL; or 0. */
+uint64_t number_after(const char *text, const char *label);
 
 /* A module's name as the kernel has it: no directory or ".ko...", and '_' for '-'. */
 const char *module_name(struct arena *arena, const char *path);

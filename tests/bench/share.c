@@ -2,7 +2,7 @@
  * entry. */
 #include <stdio.h>
 
-#include "query/resolve/availability.h"
+#include "query/events/offers.h"
 #include "schema/base/text.h"
 
 struct tally {
@@ -24,10 +24,10 @@ static void note_reason(struct tally *tally, struct arena *arena, const char *te
 	vec_push(arena, &tally->reasons, (struct reason){ arena_strdup(arena, text), 1 });
 }
 
-static void count_body(struct query *query, const struct module *vmlinux, uint32_t number,
+static void count_body(struct question *question, const struct module *vmlinux, uint32_t number,
 		       struct tally *tally, struct arena *lasting)
 {
-	const struct body *body = store_body(vmlinux, number, query->arena);
+	const struct body *body = store_body(vmlinux, number, question->arena);
 
 	vec_each (scope, &body->scopes) {
 		if (scope->kind != SCOPE_INLINE && scope->kind != SCOPE_RESUMED)
@@ -35,10 +35,10 @@ static void count_body(struct query *query, const struct module *vmlinux, uint32
 
 		struct site site = site_at_entry(vmlinux, body, (uint32_t)(scope - body->scopes.at),
 						 scope->entries.at[0]);
-		offer_vec offers = site_offers(query, &site, SET_PARAMETERS);
+		offer_vec offers = site_offers(question, &site, SET_PARAMETERS);
 
 		vec_each (offer, &offers) {
-			if (!offer->why_not && offer->fetch.partial)
+			if (!offer->why_not && offer->resolved->partial)
 				offer->why_not = " has only some of its members";
 			tally->all++;
 			tally->fetched += !offer->why_not;
@@ -51,31 +51,27 @@ static void count_body(struct query *query, const struct module *vmlinux, uint32
 
 int main(int argc, char **argv)
 {
-	CLEANUP(arena_free) struct arena arena, lasting;
+	CLEANUP(arena_free) struct arena lasting;
+	CLEANUP(indexes_free) struct indexes indexes;
+	CLEANUP(question_end) struct question question;
 	struct error error = { .message = "usage: share INDEX [--trace]" };
-	struct store *store = argc >= 2 ? store_open(argv[1], &error) : NULL;
 	struct tally tally = { 0 };
 
-	arena_init(&arena);
 	arena_init(&lasting);
-	if (!store) {
+	indexes_init(&indexes);
+	question_begin(&question, &indexes,
+		       &(struct question_options){ .backend = argc > 2 ? BACKEND_TRACEFS
+								       : BACKEND_ADDED });
+	if (argc < 2 || !indexes_add(&indexes, store_open(argv[1], &error), &error)) {
 		print_line(stderr, "%s", error.message);
 		return 1;
 	}
 
-	struct query query = { .arena = &arena,
-			       .stores = { &store, 1, 1 },
-			       .arch = store_arch(store),
-			       .capabilities = store_build(store)->capabilities,
-			       .options = &(struct query_options){ .traced = argc > 2 },
-			       .error = &error };
-	const struct module *vmlinux = query_vmlinux(&query);
+	const struct module *vmlinux = indexes_vmlinux(&indexes);
 
 	for (uint32_t number = 0; vmlinux && number < vmlinux->object.bodies; number++) {
-		void *mark = arena_mark(&arena);
-
-		count_body(&query, vmlinux, number, &tally, &lasting);
-		arena_rewind(&arena, mark);
+		count_body(&question, vmlinux, number, &tally, &lasting);
+		question_clear(&question);
 	}
 	printf("%5.1f%% of %llu can be fetched\n",
 	       100.0 * (double)tally.fetched / (double)tally.all, (unsigned long long)tally.all);
@@ -83,9 +79,5 @@ int main(int argc, char **argv)
 		if (reason->count * 1000 >= tally.all)
 			printf("%5.1f%%%s\n", 100.0 * (double)reason->count / (double)tally.all,
 			       reason->text);
-
-	bool ok = store_ok(store, &error);
-
-	store_close(store);
-	return !ok;
+	return !question_intact(&question);
 }

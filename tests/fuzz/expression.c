@@ -1,5 +1,5 @@
 /* Evaluates an expression at a site of a small function, and takes some bits of the result. */
-#include "query/resolve/operand.h"
+#include "query/values/value.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ENTRY = 0x100, SIZE = 16 };
@@ -11,7 +11,7 @@ static struct body small_body(struct arena *arena, struct bytes frame_base, bool
 	struct scope scope = { .kind = SCOPE_FUNCTION };
 
 	vec_push(arena, &scope.ranges, (struct range){ ENTRY, ENTRY + SIZE });
-	vec_push(arena, &scope.entries, (struct point){ ENTRY, 0 });
+	vec_push(arena, &scope.entries, (struct view_address){ ENTRY, 0 });
 	vec_push(arena, &body.scopes, scope);
 	vec_push(arena, &body.rows, (struct row){ .address = ENTRY });
 	vec_push(arena, &body.rows, (struct row){ .address = ENTRY + 2 });
@@ -23,21 +23,21 @@ static struct body small_body(struct arena *arena, struct bytes frame_base, bool
 	return body;
 }
 
-static void check_place(const struct place *place, uint64_t bits)
+static void check_storage(const struct storage *storage, uint64_t bits)
 {
-	require(place->kind != PLACE_NONE || place->why);
-	require(place->kind != PLACE_PIECES || place->pieces.count);
-	if (place->kind == PLACE_MEMORY || place->kind == PLACE_VALUE) {
-		require(place->value);
+	require(storage->kind != STORAGE_NONE || storage->why);
+	require(storage->kind != STORAGE_PIECES || storage->pieces.count);
+	if (storage->kind == STORAGE_MEMORY || storage->kind == STORAGE_TERM) {
+		require(storage->term);
 
-		const struct value *value = value_low_bits(place->value, bits);
+		const struct term *term = term_low_bits(storage->term, bits);
 
-		require((value->kind == VALUE_LOAD || value->kind == VALUE_OPERATION) ==
-			(value->left != NULL));
+		require((term->kind == TERM_LOAD || term->kind == TERM_OPERATION ||
+			 term->kind == TERM_ENTRY) == (term->left != NULL));
 	}
-	vec_each (piece, &place->pieces) {
-		require(piece->kind != PLACE_PIECES);
-		check_place(piece, bits);
+	vec_each (piece, &storage->pieces) {
+		require(piece->kind != STORAGE_PIECES);
+		check_storage(piece, bits);
 	}
 }
 
@@ -59,20 +59,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct site site = { .module = &module,
 			     .body = scene.address < 7 * 2 * SIZE ? &body : NULL,
 			     .at.address = ENTRY + scene.address % SIZE };
-	struct query query = { .arena = &arena,
-			       .arch = arch_named(arches[scene.arch % COUNT_OF(arches)]) };
+	struct indexes indexes = { .arch = arch_named(arches[scene.arch % COUNT_OF(arches)]) };
+	CLEANUP(question_end) struct question question;
 
-	require(query.arch);
+	require(indexes.arch);
+	indexes.word = indexes.arch->word;
+	question_begin(&question, &indexes, &(struct question_options){ 0 });
 
 	/* An index may be negative, so the offset wraps. */
-	struct operand operand = { .place = evaluate(&query, &site, &module, get_raw(&in, in.left)),
-				   .whole_bits = scene.whole_bits,
-				   .bit_offset = scene.bit_offset - UINT64_C(16) };
-	struct place part = operand_place(&query, &operand, scene.bits);
+	struct value value = { .storage =
+				       evaluate(&question, &site, &module, get_raw(&in, in.left)),
+			       .whole_bits = scene.whole_bits,
+			       .bit_offset = scene.bit_offset - UINT64_C(16) };
+	struct storage part = value_storage(&question, &value, scene.bits);
 
-	check_place(&operand.place, scene.bits);
-	check_place(&part, scene.bits);
-	require(part.kind != PLACE_PIECES && part.kind != PLACE_BYTES);
-	require(part.kind != PLACE_MEMORY || part.shift < 8);
+	check_storage(&value.storage, scene.bits);
+	check_storage(&part, scene.bits);
+	require(part.kind != STORAGE_PIECES && part.kind != STORAGE_BYTES);
+	require(part.kind != STORAGE_MEMORY || part.shift < 8);
 	return 0;
 }

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "query/syntax/definition.h"
-#include "query/syntax/filter.h"
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -35,26 +35,27 @@ static void check_definition(const struct definition *definition, struct arena *
 	require(*point_text(&definition->point, arena));
 	require(definition->arguments.count <= MAX_ARGUMENTS);
 	vec_each (argument, &definition->arguments) {
-		require(argument->base && (argument->kind != ARGUMENT_RAW || argument->atom));
+		const struct expression *root = expression_root(argument->expression);
+
+		require(root->kind == EXPRESSION_NAME || expression_is_kernel_form(root));
 		require(!argument->name || strlen(argument->name) <= MAX_ARGUMENT_NAME);
-		require(argument->steps.count <= MAX_STEPS &&
-			argument->format.count <= MAX_ELEMENTS);
+		require(argument->format.count <= MAX_ELEMENTS);
 		check_word(argument->name);
-		check_word(argument->base);
-		check_word(argument->format.name);
+		check_word(root->spelling);
+		check_word(format_text(arena, argument->format));
 	}
 }
 
-static void check_filter(const struct filter *filter, const char *text, struct arena *arena)
+static void check_filter(const struct name_filter *filter, const char *text, struct arena *arena)
 {
-	const char *prefix = filter_prefix(filter, arena);
+	const char *prefix = name_filter_prefix(filter, arena);
 	const char *names[] = { "",	   "a",	   "vfs_read",
 				"__crc_x", prefix, arena_printf(arena, "%.24s", text) };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		bool matches = filter_matches(filter, names[i]);
-		bool own = filter_matches_event(filter, "probe", names[i], "probe");
-		bool foreign = filter_matches_event(filter, "other", names[i], "probe");
+		bool matches = name_filter_matches(filter, names[i]);
+		bool own = name_filter_matches_event(filter, "probe", names[i], "probe");
+		bool foreign = name_filter_matches_event(filter, "other", names[i], "probe");
 
 		require(!matches || starts_with(names[i], prefix));
 		require(strpbrk(text, ":/") || (own == matches && !foreign));
@@ -80,7 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (accepted(line_range_parse(text, &arena, &range, &error), &error))
 		require(range.point.number <= range.last && range.last <= UINT32_MAX);
 
-	const struct filter *filter = filter_parse(text, &arena, &error);
+	const struct name_filter *filter = name_filter_parse(text, &arena, &error);
 
 	if (accepted(filter, &error))
 		check_filter(filter, text, &arena);

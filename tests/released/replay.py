@@ -6,8 +6,9 @@ standard error after "! ", and its exit status, unless that is 0, after "= ". A 
 commands run in order, in a directory of their own that holds the release's indexes.
 
 Answers must be the same byte for byte, but for what is meant to grow: --help keeps its
-options, --version its form, and a JSON object its members. The fetch arguments of a trace's
-own events, which nothing but probedex reads, may come in any order.
+options, --version its form, and a JSON object its members. A trace's own events, which
+nothing but probedex reads, must fetch the same at each address and with each filter, but may be
+grouped and ordered in any way.
 """
 import argparse
 import collections
@@ -126,16 +127,23 @@ def same_line(old, new):
     return kept != after and json.dumps(kept) == json.dumps(before)
 
 
-def with_sorted_slots(line):
-    """A line of `--trace -n`, without the order and numbers of its fetch arguments."""
-    if not re.match(r"> [pr]\d*:probedex_trace_PID/", line):
-        return line
-    words = line.split(" ")
-    return " ".join(words[:3] + sorted(re.sub(r"^__\d+=", "", word) for word in words[3:]))
+def with_plan_summed_up(lines):
+    """An answer in which the lines of `--trace -n` give way to what is fetched at each address."""
+    fetched, rest = collections.defaultdict(set), []
+    for line, following in zip(lines, lines[1:] + [""]):
+        if re.match(r"> [pr]\d*:probedex_trace_PID/", line):
+            kind, place, *fields = line[2:].split(" ")
+            where = following[2:] if following.startswith("> # filter: ") else ""
+            fetched[kind.split(":")[0], place, where] |= {
+                re.sub(r"^__\d+=", "", field) for field in fields if not re.match(r"__\d+=\\0:|__probe=", field)}
+        elif not (fetched and line.startswith("> # filter: ")):
+            rest.append(line)
+    return [" ".join([">", *probe, *sorted(fields)]) for probe, fields in sorted(fetched.items())] + rest
 
 
 def same_lines(old, new):
-    return len(old) == len(new) and all(map(same_line, map(with_sorted_slots, old), map(with_sorted_slots, new)))
+    old, new = with_plan_summed_up(old), with_plan_summed_up(new)
+    return len(old) == len(new) and all(map(same_line, old, new))
 
 
 def holds(command, old, new):

@@ -85,11 +85,11 @@ static u64_vec roll_refs(struct dice *dice)
 	return refs;
 }
 
-static struct point roll_point(struct dice *dice, uint64_t base)
+static struct view_address roll_point(struct dice *dice, uint64_t base)
 {
 	uint64_t address = base + roll(dice, 48);
 
-	return (struct point){ address, roll(dice, 200) ? roll(dice, 6) : MAX_VIEW };
+	return (struct view_address){ address, roll(dice, 200) ? roll(dice, 6) : MAX_VIEW };
 }
 
 /* Mostly one operation, as those have forms of their own. */
@@ -115,10 +115,10 @@ static void roll_locations(struct dice *dice, uint64_t base, struct binding *bin
 		if (binding->everywhere)
 			break;
 
-		struct point a = roll_point(dice, base), b = roll_point(dice, base);
+		struct view_address a = roll_point(dice, base), b = roll_point(dice, base);
 
-		location->start = point_order(a, b) < 0 ? a : b;
-		location->end = point_order(a, b) < 0 ? b : a;
+		location->start = view_order(a, b) < 0 ? a : b;
+		location->end = view_order(a, b) < 0 ? b : a;
 	}
 }
 
@@ -225,13 +225,13 @@ static void roll_unit(struct dice *dice, struct unit *unit)
 	roll_variables(dice, &unit->globals);
 }
 
-static void roll_headings(struct dice *dice, heading_vec *page)
+static void roll_declarations(struct dice *dice, declaration_vec *page)
 {
 	vec_make(dice->arena, page, 1 + roll(dice, 8));
-	vec_each (heading, page) {
-		heading->name = roll_u32(dice);
-		heading->file = roll_u32(dice);
-		heading->line = roll_u32(dice);
+	vec_each (declaration, page) {
+		declaration->name = roll_u32(dice);
+		declaration->file = roll_u32(dice);
+		declaration->line = roll_u32(dice);
 	}
 }
 
@@ -246,16 +246,16 @@ static void roll_source(struct dice *dice, struct bytes *source)
 	*source = roll_bytes(dice, 200);
 }
 
-static void roll_labels(struct dice *dice, label_vec *page)
+static void roll_alias_groups(struct dice *dice, aliases_vec *page)
 {
 	uint64_t address = 0;
 
 	vec_make(dice->arena, page, 1 + roll(dice, 6));
-	vec_each (label, page) {
-		label->address = address += roll(dice, 2) ? 16 : 1 + roll_bits(dice, 36);
-		label->body = roll_u32(dice);
-		vec_make(dice->arena, &label->symbols, 1 + roll(dice, 3));
-		vec_each (symbol, &label->symbols) {
+	vec_each (aliases, page) {
+		aliases->address = address += roll(dice, 2) ? 16 : 1 + roll_bits(dice, 36);
+		aliases->body = roll_u32(dice);
+		vec_make(dice->arena, &aliases->symbols, 1 + roll(dice, 3));
+		vec_each (symbol, &aliases->symbols) {
 			symbol->name_number = roll_u32(dice);
 			symbol->size = roll(dice, 2) ? roll(dice, 20) : roll_bits(dice, 64);
 			symbol->flags = roll(dice, 1 << SYMBOL_FLAG_BITS);
@@ -264,15 +264,15 @@ static void roll_labels(struct dice *dice, label_vec *page)
 	}
 }
 
-static void roll_barriers(struct dice *dice, barrier_vec *barriers)
+static void roll_nokprobe_ranges(struct dice *dice, nokprobe_vec *nokprobe)
 {
 	uint64_t address = 0;
 
-	vec_make(dice->arena, barriers, 1 + roll(dice, 8));
-	vec_each (barrier, barriers) {
-		barrier->start = address += roll_bits(dice, 35);
-		barrier->end = address += 1 + roll_bits(dice, 35);
-		barrier->reason = 1 + roll(dice, BARRIER_END - 1);
+	vec_make(dice->arena, nokprobe, 1 + roll(dice, 8));
+	vec_each (barred, nokprobe) {
+		barred->start = address += roll_bits(dice, 35);
+		barred->end = address += 1 + roll_bits(dice, 35);
+		barred->reason = 1 + roll(dice, NOKPROBE_END - 1);
 	}
 }
 
@@ -378,16 +378,16 @@ static void roll_build(struct dice *dice, struct build *build)
 }
 
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
-#define CODED_STREAMS(X)              \
-	X(STREAM_UNITS, unit)         \
-	X(STREAM_SYMBOLS, labels)     \
-	X(STREAM_BARRIERS, barriers)  \
-	X(STREAM_FUNCTIONS, headings) \
-	X(STREAM_TYPES, type)         \
-	X(STREAM_FILES, file)         \
-	X(STREAM_OBJECTS, object)     \
-	X(STREAM_BUILD, build)        \
-	X(STREAM_LOCALS, locals)      \
+#define CODED_STREAMS(X)                    \
+	X(STREAM_UNITS, unit)               \
+	X(STREAM_SYMBOLS, alias_groups)     \
+	X(STREAM_NOKPROBE, nokprobe_ranges) \
+	X(STREAM_FUNCTIONS, declarations)   \
+	X(STREAM_TYPES, type)               \
+	X(STREAM_FILES, file)               \
+	X(STREAM_OBJECTS, object)           \
+	X(STREAM_BUILD, build)              \
+	X(STREAM_LOCALS, locals)            \
 	X(STREAM_TEXTS, source)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)

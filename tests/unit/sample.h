@@ -29,9 +29,9 @@ struct op roll_op(struct dice *dice);
 union sample {
 	struct body body;
 	struct unit unit;
-	label_vec labels;
-	barrier_vec barriers;
-	heading_vec headings;
+	aliases_vec alias_groups;
+	nokprobe_vec nokprobe_ranges;
+	declaration_vec declarations;
 	struct function locals;
 	struct bytes source;
 	struct type type;

@@ -1,7 +1,8 @@
 /* Expressions as GCC writes them, against what C makes of the source that they stand for. */
 #include "tests/unit/unit.h"
 
-#include "query/resolve/compute.h"
+#include "query/values/compute.h"
+#include "query/values/evaluate.h"
 #include "schema/type.h"
 #include "tests/unit/sample.h"
 
@@ -43,25 +44,25 @@ struct source {
 	X((uint32_t)a % 7, 32, false, A, WITH(CONSTU, 7), OP(MOD))                              \
 	X(llabs((int32_t)a), 32, false, A, OP(ABS))
 
-static bool read_register(const void *registers, const struct value *value, uint64_t *number)
+static bool read_register(const void *registers, const struct term *term, uint64_t *number)
 {
-	*number = ((const uint64_t *)registers)[value->number];
+	*number = ((const uint64_t *)registers)[term->number];
 	return true;
 }
 
-static const struct value *value_of(const struct source *source, struct arena *arena)
+static const struct term *value_of(const struct source *source, struct arena *arena)
 {
-	struct query query = { .arena = arena, .arch = arch_named("x86_64") };
 	struct buffer expression = { .arena = arena };
 
 	for (const struct op *op = source->ops; op->code; op++)
 		op_encode(&expression, op);
 	put_byte(&expression, OP_STACK_VALUE);
 
-	struct place place = evaluate(&query, &(struct site){ 0 }, NULL, buffer_bytes(&expression));
+	struct storage storage = evaluate(question_on("x86_64", arena), &(struct site){ 0 }, NULL,
+					  buffer_bytes(&expression));
 
-	check(source->text, place.kind == PLACE_VALUE);
-	return place.value;
+	check(source->text, storage.kind == STORAGE_TERM);
+	return storage.term;
 }
 
 static void a_computed_value_is_right_or_withheld(void **state)
@@ -78,8 +79,8 @@ static void a_computed_value_is_right_or_withheld(void **state)
 		const uint64_t expected[] = { SOURCES(RESULT) };
 
 		for (size_t i = 0; i < COUNT_OF(sources); i++) {
-			if (!value_compute(&(struct computer){ read_register, registers, 8 },
-					   value_of(&sources[i], *state), sources[i].bits, &result))
+			if (!term_compute(&(struct computer){ read_register, registers, 8 },
+					  value_of(&sources[i], *state), sources[i].bits, &result))
 				continue;
 			given[i]++;
 			check(sources[i].text, result == low_bits(expected[i], sources[i].bits));
@@ -95,8 +96,8 @@ static void a_division_by_zero_has_no_value(void **state)
 	static const struct source source = { "a / b", 64, true, { A, B, OP(DIV) } };
 	uint64_t registers[] = { 1, 0 }, result;
 
-	assert_false(value_compute(&(struct computer){ read_register, registers, 8 },
-				   value_of(&source, *state), 64, &result));
+	assert_false(term_compute(&(struct computer){ read_register, registers, 8 },
+				  value_of(&source, *state), 64, &result));
 }
 
 int main(void)

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "query/resolve/operand.h"
+#include "query/values/value.h"
 
 #define OP(name) { .code = OP_##name }
 #define WITH(name, n) { .code = OP_##name, .number = (n) }
@@ -17,7 +17,8 @@
 enum { ENTRY = 0x100, FRAMED = 0x104, NO_RULE = 0x120 };
 
 struct bench {
-	struct query query;
+	const char *arch;
+	struct arena *arena;
 	struct body body;
 	struct site site;
 };
@@ -38,7 +39,7 @@ static struct bench *bench_of(const char *arch, const struct op *frame_base, str
 	struct body *body = &bench->body;
 	struct scope scope = { .kind = SCOPE_FUNCTION };
 
-	vec_push(arena, &scope.entries, (struct point){ ENTRY, 0 });
+	vec_push(arena, &scope.entries, (struct view_address){ ENTRY, 0 });
 	vec_push(arena, &body->scopes, scope);
 	vec_push(arena, &body->rows, (struct row){ .address = ENTRY });
 	vec_push(arena, &body->rows, (struct row){ .address = FRAMED, .flags = ROW_PROLOGUE_END });
@@ -48,7 +49,8 @@ static struct bench *bench_of(const char *arch, const struct op *frame_base, str
 	vec_push(arena, &body->frame_base.locations,
 		 (struct location){ .expression = encode(frame_base, arena) });
 	body->frame_base.everywhere = true;
-	bench->query = (struct query){ .arena = arena, .arch = arch_named(arch) };
+	bench->arch = arch;
+	bench->arena = arena;
 	bench->site = (struct site){ .body = body, .at.address = FRAMED };
 	return bench;
 }
@@ -58,68 +60,72 @@ static struct bench *plain_bench(const char *arch, struct arena *arena)
 	return bench_of(arch, OPS(OP(CALL_FRAME_CFA)), arena);
 }
 
-static const char *value_text(const struct value *value, struct arena *arena)
+static const char *term_text(const struct term *term, struct arena *arena)
 {
-	const char *offset = value->offset ? arena_printf(arena, "%+" PRId64, value->offset) : "";
+	const char *offset = term->offset ? arena_printf(arena, "%+" PRId64, term->offset) : "";
 
-	switch (value->kind) {
-	case VALUE_CONSTANT:
-		return arena_printf(arena, "%" PRId64, value->offset);
-	case VALUE_REGISTER:
-		return arena_printf(arena, "r%" PRIu64 "%s", value->number, offset);
-	case VALUE_ADDRESS:
-		return arena_printf(arena, "@%#" PRIx64 "%s", value->number, offset);
-	case VALUE_LOAD:
-		return arena_printf(arena, "load%u(%s)%s", value->size,
-				    value_text(value->left, arena), offset);
+	switch (term->kind) {
+	case TERM_CONSTANT:
+		return arena_printf(arena, "%" PRId64, term->offset);
+	case TERM_REGISTER:
+		return arena_printf(arena, "r%" PRIu64 "%s", term->number, offset);
+	case TERM_ADDRESS:
+		return arena_printf(arena, "@%#" PRIx64 "%s", term->number, offset);
+	case TERM_ENTRY:
+		return arena_printf(arena, "entry(%s)%s", term_text(term->left, arena), offset);
+	case TERM_LOAD:
+		return arena_printf(arena, "load%u(%s)%s", term->size, term_text(term->left, arena),
+				    offset);
 	default:
 		return "computed";
 	}
 }
 
 /* Memory is in brackets, and a piece is followed by its size in bits. */
-static const char *place_text(struct place place, struct arena *arena)
+static const char *storage_text(struct storage storage, struct arena *arena)
 {
-	const char *shift = place.shift ? arena_printf(arena, ">>%" PRIu64, place.shift) : "";
+	const char *shift = storage.shift ? arena_printf(arena, ">>%" PRIu64, storage.shift) : "";
 	string_vec pieces = { 0 };
 
-	switch (place.kind) {
-	case PLACE_NONE:
-		return place.why ? "none" : "none, without a reason";
-	case PLACE_MEMORY:
-		return arena_printf(arena, "[%s]%s", value_text(place.value, arena), shift);
-	case PLACE_VALUE:
-		return arena_printf(arena, "%s%s", value_text(place.value, arena), shift);
-	case PLACE_BYTES:
-		return arena_printf(arena, "bytes %s", bytes_hex(arena, place.bytes));
-	case PLACE_POINTER:
-		return arena_printf(arena, "&%" PRIu64 "%+" PRId64, place.binding, place.offset);
+	switch (storage.kind) {
+	case STORAGE_NONE:
+		return storage.why ? "none" : "none, without a reason";
+	case STORAGE_MEMORY:
+		return arena_printf(arena, "[%s]%s", term_text(storage.term, arena), shift);
+	case STORAGE_TERM:
+		return arena_printf(arena, "%s%s", term_text(storage.term, arena), shift);
+	case STORAGE_BYTES:
+		return arena_printf(arena, "bytes %s", bytes_hex(arena, storage.bytes));
+	case STORAGE_POINTER:
+		return arena_printf(arena, "&%" PRIu64 "%+" PRId64, storage.binding,
+				    storage.offset);
 	default:
-		vec_each (piece, &place.pieces)
+		vec_each (piece, &storage.pieces)
 			vec_push(arena, &pieces,
-				 arena_printf(arena, "%s:%" PRIu64, place_text(*piece, arena),
+				 arena_printf(arena, "%s:%" PRIu64, storage_text(*piece, arena),
 					      piece->bits));
 		return strings_join(arena, &pieces, " ", pieces.count);
 	}
 }
 
-static struct place place_of(struct bench *bench, const struct op *ops)
+static struct storage storage_of(struct bench *bench, const struct op *ops)
 {
-	return evaluate(&bench->query, &bench->site, NULL, encode(ops, bench->query.arena));
+	return evaluate(question_on(bench->arch, bench->arena), &bench->site, NULL,
+			encode(ops, bench->arena));
 }
 
 /* These use the test's `bench`. */
 #define expect(text, ...) \
-	assert_string_equal(place_text(place_of(bench, OPS(__VA_ARGS__)), *state), text)
-#define expect_part(text, offset, bits, ...)                                                      \
-	assert_string_equal(                                                                      \
-		place_text(operand_place(                                                         \
-				   &bench->query,                                                 \
-				   &(struct operand){ .place = place_of(bench, OPS(__VA_ARGS__)), \
-						      .whole_bits = 64,                           \
-						      .bit_offset = (offset) },                   \
-				   bits),                                                         \
-			   *state),                                                               \
+	assert_string_equal(storage_text(storage_of(bench, OPS(__VA_ARGS__)), *state), text)
+#define expect_part(text, offset, bits, ...)                                                       \
+	assert_string_equal(                                                                       \
+		storage_text(value_storage(question_on(bench->arch, bench->arena),                 \
+					   &(struct value){                                        \
+						   .storage = storage_of(bench, OPS(__VA_ARGS__)), \
+						   .whole_bits = 64,                               \
+						   .bit_offset = (offset) },                       \
+					   bits),                                                  \
+			     *state),                                                              \
 		text)
 
 static void simple_locations(void **state)
@@ -228,7 +234,7 @@ static void frames_and_entry_values(void **state)
 				  .data = encode(OPS(WITH(REGX, 5)), *state) };
 
 	expect("[r6-8]", AT(FBREG, 0, -24));
-	expect("none", entry_value, VALUE);
+	expect("entry(r5)", entry_value, VALUE);
 	bench->site.at.address = ENTRY;
 	expect("[r7-16]", AT(FBREG, 0, -24));
 	expect("r5", entry_value, VALUE);
@@ -261,7 +267,7 @@ static void pieces(void **state)
 	expect("none", WITH(REGX, 3), WITH(PIECE, 4), WITH(REGX, 10));
 }
 
-static void what_is_not_exact_has_no_place(void **state)
+static void what_is_not_exact_has_no_storage(void **state)
 {
 	struct bench *bench = plain_bench("i386", *state);
 
@@ -277,7 +283,7 @@ static void what_is_not_exact_has_no_place(void **state)
 	expect("none", LIT(1), OP(DUP), WITH(SKIP, 1));
 }
 
-static void parts_of_a_place(void **state)
+static void parts_of_a_storage(void **state)
 {
 	struct bench *bench = plain_bench("x86_64", *state);
 
@@ -298,10 +304,10 @@ static void parts_of_a_place(void **state)
 
 #define expect_low(text, bits, ...)                                                                \
 	assert_string_equal(                                                                       \
-		value_text(value_low_bits(                                                         \
-				   place_of(bench, OPS(WITH(BREGX, 1), __VA_ARGS__, VALUE)).value, \
-				   bits),                                                          \
-			   *state),                                                                \
+		term_text(term_low_bits(                                                           \
+				  storage_of(bench, OPS(WITH(BREGX, 1), __VA_ARGS__, VALUE)).term, \
+				  bits),                                                           \
+			  *state),                                                                 \
 		text)
 
 static void widening_is_dropped_only_if_it_keeps_the_low_bits(void **state)
@@ -325,11 +331,14 @@ static void a_location_holds_from_its_start_to_before_its_end(void **state)
 		 (struct location){ .start = { 8, 1 }, .end = { 8, 3 } });
 	vec_push(*state, &binding.locations,
 		 (struct location){ .start = { 8, 3 }, .end = { 12, 0 } });
-	assert_null(location_at(&binding, (struct point){ 8, 0 }));
-	assert_ptr_equal(location_at(&binding, (struct point){ 8, 1 }), &binding.locations.at[0]);
-	assert_ptr_equal(location_at(&binding, (struct point){ 8, 3 }), &binding.locations.at[1]);
-	assert_ptr_equal(location_at(&binding, (struct point){ 11, 9 }), &binding.locations.at[1]);
-	assert_null(location_at(&binding, (struct point){ 12, 0 }));
+	assert_null(location_at(&binding, (struct view_address){ 8, 0 }));
+	assert_ptr_equal(location_at(&binding, (struct view_address){ 8, 1 }),
+			 &binding.locations.at[0]);
+	assert_ptr_equal(location_at(&binding, (struct view_address){ 8, 3 }),
+			 &binding.locations.at[1]);
+	assert_ptr_equal(location_at(&binding, (struct view_address){ 11, 9 }),
+			 &binding.locations.at[1]);
+	assert_null(location_at(&binding, (struct view_address){ 12, 0 }));
 }
 
 static void a_loop_through_the_first_operation_ends(void **state)
@@ -339,7 +348,9 @@ static void a_loop_through_the_first_operation_ends(void **state)
 
 	expect("none", WITH(SKIP, 0));
 	cut.size--;
-	assert_int_equal(evaluate(&bench->query, &bench->site, NULL, cut).kind, PLACE_NONE);
+	assert_int_equal(
+		evaluate(question_on(bench->arch, bench->arena), &bench->site, NULL, cut).kind,
+		STORAGE_NONE);
 }
 
 /* The limit on steps must cover an expression and its frame bases together. */
@@ -351,8 +362,8 @@ static void an_endless_frame_base_takes_little_memory(void **state)
 
 	for (unsigned i = 0; i < MAX_OPS / 4; i++)
 		ops[i].code = OP_FBREG;
-	assert_int_equal(place_of(bench, ops).kind, PLACE_NONE);
-	assert_in_range(obstack_memory_used(&bench->query.arena->stack), 0, 4 << 20);
+	assert_int_equal(storage_of(bench, ops).kind, STORAGE_NONE);
+	assert_in_range(obstack_memory_used(&bench->arena->stack), 0, 4 << 20);
 }
 
 int main(void)
@@ -364,8 +375,8 @@ int main(void)
 		TEST(branches),
 		TEST(frames_and_entry_values),
 		TEST(pieces),
-		TEST(what_is_not_exact_has_no_place),
-		TEST(parts_of_a_place),
+		TEST(what_is_not_exact_has_no_storage),
+		TEST(parts_of_a_storage),
 		TEST(widening_is_dropped_only_if_it_keeps_the_low_bits),
 		TEST(a_location_holds_from_its_start_to_before_its_end),
 		TEST(a_loop_through_the_first_operation_ends),

@@ -6,18 +6,18 @@
 enum { SAMPLES = 400 };
 
 /* These compare `a` with `b`. */
-#define SAME(field) check(label, a->field == b->field)
-#define SAME_TEXT(field) check(label, same_text(a->field, b->field))
-#define SAME_BYTES(field) check(label, bytes_equal(a->field, b->field))
-#define COUNT(vec) same_count(label, a->vec.count, b->vec.count)
+#define SAME(field) check(aliases, a->field == b->field)
+#define SAME_TEXT(field) check(aliases, same_text(a->field, b->field))
+#define SAME_BYTES(field) check(aliases, bytes_equal(a->field, b->field))
+#define COUNT(vec) same_count(aliases, a->vec.count, b->vec.count)
 
-static uint32_t same_count(const char *label, uint32_t written, uint32_t read)
+static uint32_t same_count(const char *aliases, uint32_t written, uint32_t read)
 {
-	check(label, written == read);
+	check(aliases, written == read);
 	return written;
 }
 
-static void compare_bindings(const char *label, const struct binding *a, const struct binding *b)
+static void compare_bindings(const char *aliases, const struct binding *a, const struct binding *b)
 {
 	SAME(variable);
 	SAME(everywhere);
@@ -30,7 +30,7 @@ static void compare_bindings(const char *label, const struct binding *a, const s
 	}
 }
 
-static void compare_scopes(const char *label, const struct scope *a, const struct scope *b)
+static void compare_scopes(const char *aliases, const struct scope *a, const struct scope *b)
 {
 	SAME(kind);
 	SAME(depth);
@@ -53,13 +53,13 @@ static void compare_scopes(const char *label, const struct scope *a, const struc
 	}
 }
 
-static void compare_bodies(const char *label, const struct body *a, const struct body *b)
+static void compare_bodies(const char *aliases, const struct body *a, const struct body *b)
 {
 	for (uint32_t i = 0; i < COUNT(scopes); i++)
-		compare_scopes(label, &a->scopes.at[i], &b->scopes.at[i]);
+		compare_scopes(aliases, &a->scopes.at[i], &b->scopes.at[i]);
 	for (uint32_t i = 0; i < COUNT(bindings); i++)
-		compare_bindings(label, &a->bindings.at[i], &b->bindings.at[i]);
-	compare_bindings(label, &a->frame_base, &b->frame_base);
+		compare_bindings(aliases, &a->bindings.at[i], &b->bindings.at[i]);
+	compare_bindings(aliases, &a->frame_base, &b->frame_base);
 	for (uint32_t i = 0; i < COUNT(rows); i++) {
 		SAME(rows.at[i].address);
 		SAME(rows.at[i].view);
@@ -74,7 +74,8 @@ static void compare_bodies(const char *label, const struct body *a, const struct
 	}
 }
 
-static void compare_variable(const char *label, const struct variable *a, const struct variable *b)
+static void compare_variable(const char *aliases, const struct variable *a,
+			     const struct variable *b)
 {
 	SAME_TEXT(name);
 	SAME(flags);
@@ -84,7 +85,8 @@ static void compare_variable(const char *label, const struct variable *a, const 
 	SAME_BYTES(location);
 }
 
-static void compare_labels(const char *label, const struct label *a, const struct label *b)
+static void compare_alias_groups(const char *aliases, const struct aliases *a,
+				 const struct aliases *b)
 {
 	SAME(address);
 	SAME(body);
@@ -96,7 +98,7 @@ static void compare_labels(const char *label, const struct label *a, const struc
 	}
 }
 
-static void compare_types(const char *label, const struct type *a, const struct type *b)
+static void compare_types(const char *aliases, const struct type *a, const struct type *b)
 {
 	SAME(kind);
 	SAME(encoding);
@@ -116,7 +118,7 @@ static void compare_types(const char *label, const struct type *a, const struct 
 	}
 }
 
-static void compare_objects(const char *label, const struct object *a, const struct object *b)
+static void compare_objects(const char *aliases, const struct object *a, const struct object *b)
 {
 	SAME_TEXT(name);
 	SAME_BYTES(build_id);
@@ -134,48 +136,49 @@ static void compare_objects(const char *label, const struct object *a, const str
 	}
 }
 
-static void compare(const char *label, enum stream stream, const union sample *a,
+static void compare(const char *aliases, enum stream stream, const union sample *a,
 		    const union sample *b)
 {
 	switch (stream) {
 	case STREAM_BODIES:
-		compare_bodies(label, &a->body, &b->body);
+		compare_bodies(aliases, &a->body, &b->body);
 		break;
 	case STREAM_UNITS:
 		SAME(unit.flags);
 		SAME(unit.file);
 		for (uint32_t i = 0; i < COUNT(unit.globals); i++)
-			compare_variable(label, &a->unit.globals.at[i], &b->unit.globals.at[i]);
+			compare_variable(aliases, &a->unit.globals.at[i], &b->unit.globals.at[i]);
 		break;
 	case STREAM_SYMBOLS:
-		for (uint32_t i = 0; i < COUNT(labels); i++)
-			compare_labels(label, &a->labels.at[i], &b->labels.at[i]);
+		for (uint32_t i = 0; i < COUNT(alias_groups); i++)
+			compare_alias_groups(aliases, &a->alias_groups.at[i],
+					     &b->alias_groups.at[i]);
 		break;
-	case STREAM_BARRIERS:
-		for (uint32_t i = 0; i < COUNT(barriers); i++) {
-			SAME(barriers.at[i].start);
-			SAME(barriers.at[i].end);
-			SAME(barriers.at[i].reason);
+	case STREAM_NOKPROBE:
+		for (uint32_t i = 0; i < COUNT(nokprobe_ranges); i++) {
+			SAME(nokprobe_ranges.at[i].start);
+			SAME(nokprobe_ranges.at[i].end);
+			SAME(nokprobe_ranges.at[i].reason);
 		}
 		break;
 	case STREAM_FUNCTIONS:
-		for (uint32_t i = 0; i < COUNT(headings); i++) {
-			SAME(headings.at[i].name);
-			SAME(headings.at[i].file);
-			SAME(headings.at[i].line);
+		for (uint32_t i = 0; i < COUNT(declarations); i++) {
+			SAME(declarations.at[i].name);
+			SAME(declarations.at[i].file);
+			SAME(declarations.at[i].line);
 		}
 		break;
 	case STREAM_LOCALS:
 		SAME(locals.return_type);
 		for (uint32_t i = 0; i < COUNT(locals.variables); i++)
-			compare_variable(label, &a->locals.variables.at[i],
+			compare_variable(aliases, &a->locals.variables.at[i],
 					 &b->locals.variables.at[i]);
 		break;
 	case STREAM_TEXTS:
 		SAME_BYTES(source);
 		break;
 	case STREAM_TYPES:
-		compare_types(label, &a->type, &b->type);
+		compare_types(aliases, &a->type, &b->type);
 		break;
 	case STREAM_FILES:
 		SAME_TEXT(file.path);
@@ -194,10 +197,10 @@ static void compare(const char *label, enum stream stream, const union sample *a
 		}
 		break;
 	case STREAM_OBJECTS:
-		compare_objects(label, &a->object, &b->object);
+		compare_objects(aliases, &a->object, &b->object);
 		break;
 	default:
-		check(label, stream == STREAM_BUILD);
+		check(aliases, stream == STREAM_BUILD);
 		SAME_TEXT(build.release);
 		SAME_TEXT(build.arch);
 		SAME(build.capabilities);
@@ -225,14 +228,14 @@ static void records_round_trip(void **state)
 
 		assert_int_equal(block.records, SAMPLES);
 		for (uint32_t seed = 0; seed < SAMPLES; seed++) {
-			const char *label =
+			const char *aliases =
 				arena_printf(*state, "stream %d, seed %u", stream, seed);
 			union sample written = sample_make(stream, seed, *state), read;
 			struct record record;
 
 			block_record(&block, seed, &record);
-			check(label, sample_decode(stream, record, *state, &read));
-			compare(label, stream, &written, &read);
+			check(aliases, sample_decode(stream, record, *state, &read));
+			compare(aliases, stream, &written, &read);
 		}
 	}
 }
@@ -244,14 +247,14 @@ static void a_cut_column_is_damage(void **state)
 
 		for (uint32_t i = 0; i < block.records * block.columns; i++) {
 			uint32_t seed = i / block.columns, column = i % block.columns;
-			const char *label = arena_printf(*state, "stream %d, seed %u, column %u",
-							 stream, seed, column);
+			const char *aliases = arena_printf(*state, "stream %d, seed %u, column %u",
+							   stream, seed, column);
 			struct record record;
 			union sample read;
 
 			block_record(&block, seed, &record);
 			if (record.column[column].left--)
-				check(label, !sample_decode(stream, record, *state, &read));
+				check(aliases, !sample_decode(stream, record, *state, &read));
 		}
 	}
 }
@@ -306,7 +309,7 @@ static void a_body_that_fits_can_be_read(void **state)
 
 	arena_init(&scratch);
 	vec_push(*state, &scope.ranges, (struct range){ 0, 64 });
-	vec_push(*state, &scope.entries, (struct point){ 0, 0 });
+	vec_push(*state, &scope.entries, (struct view_address){ 0, 0 });
 	vec_push(*state, &body.scopes, scope);
 	vec_make(*state, &body.bindings, 1);
 	for (uint64_t address = 0; address <= MAX_BODY_ITEMS / MAX_VIEW; address++) {

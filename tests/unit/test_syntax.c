@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "query/syntax/definition.h"
-#include "query/syntax/filter.h"
+#include "query/syntax/name_filter.h"
 
 static struct definition parsed(const char *text, struct arena *arena)
 {
@@ -97,31 +97,47 @@ static void event_names(void **state)
 	}
 }
 
-/* The argument's parts with blanks between them, and its steps in the order they are taken. */
+/* From the leaves up: each node follows what it applies to. */
+static const char *postfix(const struct expression *node, struct arena *arena)
+{
+	const char *left = node->left ? postfix(node->left, arena) : NULL;
+
+	switch (node->kind) {
+	case EXPRESSION_GROUP:
+		return left;
+	case EXPRESSION_MEMBER:
+	case EXPRESSION_ARROW:
+		return arena_printf(arena, "%s %s%s", left,
+				    node->kind == EXPRESSION_ARROW ? "->" : ".", node->name);
+	case EXPRESSION_INDEX:
+		return arena_printf(arena, "%s [%d]", left, (int)node->number);
+	case EXPRESSION_DEREF:
+	case EXPRESSION_NOT:
+		return arena_printf(arena, "%s %c", left, *node->spelling);
+	case EXPRESSION_CAST:
+		return arena_printf(arena, "%s (%s,%s,%u)", left, node->type.keyword,
+				    node->type.name, node->type.stars);
+	case EXPRESSION_BINARY:
+		return arena_printf(arena, "%s %s %s", left, postfix(node->right, arena),
+				    operator_text(node->op));
+	case EXPRESSION_FETCH:
+		return arena_printf(arena, "%s %sload%+d", left, node->user ? "u" : "",
+				    (int)node->number);
+	default:
+		return node->spelling;
+	}
+}
+
 static const char *spelled_out(const struct argument *argument, struct arena *arena)
 {
-	const struct format *format = &argument->format;
-	const char *text = argument->base;
+	struct format format = argument->format;
+	const char *text = postfix(argument->expression, arena);
 
 	if (argument->name)
 		text = arena_printf(arena, "%s = %s", argument->name, text);
-	vec_each (step, &argument->steps) {
-		int number = (int)step->number;
-
-		if (step->kind == STEP_CAST)
-			text = arena_printf(arena, "%s (%s,%s,%d)", text, step->keyword, step->name,
-					    number);
-		else if (step->kind == STEP_INDEX)
-			text = arena_printf(arena, "%s [%d]", text, number);
-		else if (step->kind == STEP_DEREF)
-			text = arena_printf(arena, "%s *", text);
-		else
-			text = arena_printf(arena, "%s %s%s", text,
-					    step->kind == STEP_ARROW ? "->" : ".", step->name);
-	}
-	if (format->name)
-		text = arena_printf(arena, "%s :%s,%u,%u", text, format->name, format->bits,
-				    format->count);
+	if (format.kind)
+		text = arena_printf(arena, "%s :%s,%u,%u", text, format_text(arena, format),
+				    format.bits, format.count);
 	return arena_printf(arena, "%s%s", text, argument->user ? " user" : "");
 }
 
@@ -131,24 +147,24 @@ static void arguments(void **state)
 		enum argument_kind kind;
 		const char *text, *parts;
 	} cases[] = {
-		{ ARGUMENT_VARIABLE, "cpu", "cpu" },
-		{ ARGUMENT_VARIABLE, "n=a->b.c[2]:u32", "n = a ->b .c [2] :u32,32,0" },
-		{ ARGUMENT_VARIABLE, "a[-1][0x10]:x", "a [-1] [16] :x,0,0" },
-		{ ARGUMENT_VARIABLE, "buf:string@user", "buf :string,0,0 user" },
-		{ ARGUMENT_VARIABLE, "buf@user:ustring", "buf :ustring,0,0 user" },
-		{ ARGUMENT_VARIABLE, "flags:b4@2/32", "flags :b4@2/32,32,0" },
-		{ ARGUMENT_VARIABLE, "a:s16[64]", "a :s16,16,64" },
-		{ ARGUMENT_VARIABLE, "*p->q", "p ->q *" },
-		{ ARGUMENT_VARIABLE, "(*p).q", "p * .q" },
-		{ ARGUMENT_VARIABLE, "*(unsigned long **)p", "p (,unsigned long,2) *" },
-		{ ARGUMENT_RAW, "((const struct file *)%di)->f", "%di (struct,file,1) ->f" },
-		{ ARGUMENT_RAW, "+8(-u16(%sp)):x64", "+8(-u16(%sp)) :x64,64,0" },
-		{ ARGUMENT_RAW, "@jiffies+8", "@jiffies+8" },
-		{ ARGUMENT_RAW, "@0xffffffff81000000", "@0xffffffff81000000" },
-		{ ARGUMENT_RAW, "s=$stack3", "s = $stack3" },
-		{ ARGUMENT_RAW, "\\-5", "\\-5" },
-		{ ARGUMENT_RAW, "\\\"text\"", "\\\"text\"" },
-		{ ARGUMENT_RETVAL, "$retval->a", "$retval ->a" },
+		{ ARGUMENT_VALUE, "cpu", "cpu" },
+		{ ARGUMENT_VALUE, "n=a->b.c[2]:u32", "n = a ->b .c [2] :u32,32,0" },
+		{ ARGUMENT_VALUE, "a[-1][0x10]:x", "a [-1] [16] :x,0,0" },
+		{ ARGUMENT_VALUE, "buf:string@user", "buf :string,0,0 user" },
+		{ ARGUMENT_VALUE, "buf@user:ustring", "buf :ustring,0,0 user" },
+		{ ARGUMENT_VALUE, "flags:b4@2/32", "flags :b4@2/32,32,0" },
+		{ ARGUMENT_VALUE, "a:s16[64]", "a :s16[64],16,64" },
+		{ ARGUMENT_VALUE, "*p->q", "p ->q *" },
+		{ ARGUMENT_VALUE, "(*p).q", "p * .q" },
+		{ ARGUMENT_VALUE, "*(unsigned long **)p", "p (,unsigned long,2) *" },
+		{ ARGUMENT_VALUE, "((const struct file *)%di)->f", "%di (struct,file,1) ->f" },
+		{ ARGUMENT_VALUE, "+8(-u16(%sp)):x64", "%sp uload-16 load+8 :x64,64,0" },
+		{ ARGUMENT_VALUE, "@jiffies+8", "@jiffies+8" },
+		{ ARGUMENT_VALUE, "@0xffffffff81000000", "@0xffffffff81000000" },
+		{ ARGUMENT_VALUE, "s=$stack3", "s = $stack3" },
+		{ ARGUMENT_VALUE, "\\-5", "\\-5" },
+		{ ARGUMENT_VALUE, "\\\"text\"", "\\\"text\"" },
+		{ ARGUMENT_VALUE, "$retval->a", "$retval ->a" },
 		{ ARGUMENT_PARAMS, "$params", "$params" },
 		{ ARGUMENT_VARS, "$vars", "$vars" },
 	};
@@ -167,7 +183,7 @@ static void bad_definitions_are_refused(void **state)
 {
 	static const char *const cases[] = {
 		"",	   "a.c",	"a.c+4",	"a.c%return",  "f:",
-		"f:x",	   "f:-1",	"f+",		"f:1+2",       "f:1%return",
+		"f:1x",	   "f:-1",	"f+",		"f:1+2",       "f:1%return",
 		"f+1;a",   "f;",	"f@",		"f@a.c@b.c",   "f%ret",
 		"=f",	   "e=",	"1e=f",		"a-b=f",       ":e=f",
 		"g/h:e=f", "f a->",	"f a[",		"f a[b]",      "f (a",
@@ -219,8 +235,10 @@ static void limits_are_exact(void **state)
 					       cases[i].after, *state),
 				      *state) == (over ? cases[i].code : 0));
 	assert_int_equal(refusal("f a:u8[65]", *state), ERROR_LIMIT);
-	assert_non_null(filter_parse(repeated("", "!", MAX_NESTING, "a", *state), *state, &error));
-	assert_null(filter_parse(repeated("", "!", MAX_NESTING + 1, "a", *state), *state, &error));
+	assert_non_null(
+		name_filter_parse(repeated("", "!", MAX_NESTING, "a", *state), *state, &error));
+	assert_null(
+		name_filter_parse(repeated("", "!", MAX_NESTING + 1, "a", *state), *state, &error));
 	assert_int_equal(error.code, ERROR_LIMIT);
 }
 
@@ -238,8 +256,8 @@ static void the_first_syntax(void **state)
 	check_point("p", got.point,
 		    (struct probe_point){ POINT_OFFSET, "f", .file = "a.c", .number = 4 });
 	assert_true(definition_parse_first_syntax("r:e f $rv", *state, &got, &error));
-	check("r",
-	      !got.group && got.arguments.count == 1 && got.arguments.at->kind == ARGUMENT_RETVAL);
+	check("r", !got.group && got.arguments.count == 1 &&
+			   expression_is_special(got.arguments.at->expression, "retval"));
 	check_point("r", got.point, (struct probe_point){ POINT_RETURN, .function = "f" });
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
 		check(bad[i], !definition_parse_first_syntax(bad[i], *state, &got, &error) &&
@@ -278,10 +296,10 @@ static void line_ranges(void **state)
 				      error.code == ERROR_SYNTAX);
 }
 
-static const struct filter *filter_of(const char *text, struct arena *arena)
+static const struct name_filter *filter_of(const char *text, struct arena *arena)
 {
 	struct error error;
-	const struct filter *filter = filter_parse(text, arena, &error);
+	const struct name_filter *filter = name_filter_parse(text, arena, &error);
 
 	check(error.message, filter);
 	return filter;
@@ -306,14 +324,15 @@ static void filters(void **state)
 	struct error error;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		const struct filter *filter = filter_of(cases[i][0], *state);
+		const struct name_filter *filter = filter_of(cases[i][0], *state);
 
-		check(cases[i][0], filter_matches(filter, cases[i][1]));
-		check(cases[i][0], !filter_matches(filter, cases[i][2]));
-		assert_string_equal(filter_prefix(filter, *state), cases[i][3]);
+		check(cases[i][0], name_filter_matches(filter, cases[i][1]));
+		check(cases[i][0], !name_filter_matches(filter, cases[i][2]));
+		assert_string_equal(name_filter_prefix(filter, *state), cases[i][3]);
 	}
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
-		check(bad[i], !filter_parse(bad[i], *state, &error) && error.code == ERROR_SYNTAX);
+		check(bad[i],
+		      !name_filter_parse(bad[i], *state, &error) && error.code == ERROR_SYNTAX);
 }
 
 static void a_filter_reaches_other_groups_only_by_naming_one(void **state)
@@ -328,14 +347,14 @@ static void a_filter_reaches_other_groups_only_by_naming_one(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		const struct filter *filter = filter_of(cases[i].text, *state);
+		const struct name_filter *filter = filter_of(cases[i].text, *state);
 
 		check(cases[i].text,
-		      filter_matches_event(filter, "probe", "e", "probe") == cases[i].own);
+		      name_filter_matches_event(filter, "probe", "e", "probe") == cases[i].own);
 		check(cases[i].text,
-		      filter_matches_event(filter, "other", "e", "probe") == cases[i].other);
+		      name_filter_matches_event(filter, "other", "e", "probe") == cases[i].other);
 	}
-	assert_true(filter_matches_event(filter_of("e", *state), "other", "e", NULL));
+	assert_true(name_filter_matches_event(filter_of("e", *state), "other", "e", NULL));
 }
 
 int main(void)

@@ -12,6 +12,7 @@
 /* error.h has its own. */
 #undef fail
 
+#include "query/store/question.h"
 #include "schema/base/text.h"
 
 /* An assertion that says which case of a table, or which seed, broke it. */
@@ -32,18 +33,34 @@ static inline bool same_text(const char *a, const char *b)
 	return a && b ? text_is(a, b) : a == b;
 }
 
+/* A question without an index. It lives in the test's arena, which is its own. */
+static inline struct question *question_on(const char *arch, struct arena *arena)
+{
+	struct question *question = (void *)((char *)arena - offsetof(struct question, arena));
+	struct indexes *indexes = arena_new(arena, struct indexes);
+
+	indexes->arch = arch_named(arch);
+	indexes->word = indexes->arch->word;
+	indexes->capabilities = CAN_ALL;
+	question->indexes = indexes;
+	return question;
+}
+
 static inline int make_arena(void **state)
 {
-	if (!(*state = malloc(sizeof(struct arena))))
+	struct question *question = malloc(sizeof(*question));
+
+	if (!question)
 		return -1;
-	arena_init(*state);
+	question_begin(question, NULL, &(struct question_options){ 0 });
+	*state = question->arena;
 	return 0;
 }
 
 static inline int free_arena(void **state)
 {
 	arena_free(*state);
-	free(*state);
+	free((char *)*state - offsetof(struct question, arena));
 	return 0;
 }
 

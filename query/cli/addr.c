@@ -1,0 +1,85 @@
+/* --addr: what is at an address. */
+#include "query/cli/commands.h"
+#include "query/kernel/checks.h"
+#include "query/kernel/layout.h"
+#include "query/output/objects.h"
+#include "query/sites/frames.h"
+#include "query/sites/modules.h"
+#include "schema/base/text.h"
+
+/* The word after "[", in "[MODULE]" or "[MODULE BUILD-ID]". NULL if there is none. */
+static const char *module_tag(struct arena *arena, const char *text)
+{
+	const char *open = strchr(text, '[');
+
+	return open && identifier_length(open + 1)
+		       ? arena_strndup(arena, open + 1, strcspn(open + 1, "]" BLANKS))
+		       : NULL;
+}
+
+/* A link-time address, an offset into a module's .text, or an oops's NAME+0xOFFSET[/0xSIZE]. */
+static bool linked_position(struct session *session, char *text, const char *given,
+			    struct position *position)
+{
+	struct question *question = &session->question;
+	struct printed_frame frame = { .symbol = strchr(text, '+') ? strsep(&text, "+") : NULL,
+				       .module = module_tag(question->arena, given) };
+	const struct module *module;
+
+	if (!parse_number(frame.symbol ? strsep(&text, "/") : text, 16, &frame.offset) ||
+	    (frame.symbol && text && !parse_number(text, 16, &frame.size)))
+		return fail(question->error, ERROR_SYNTAX,
+			    "'%s' is not a hexadecimal address or SYMBOL+OFFSET", given);
+	if (!question_has_index(question))
+		return false;
+	if (frame.symbol)
+		return frame_position(question, &frame, position);
+	if (!module_of_option(question, &module))
+		return false;
+	if (!module)
+		module = store_module(question->indexes->stores.at[0], 0);
+	if (!is_vmlinux(module))
+		return frame_position(
+			question,
+			&(struct printed_frame){ ".text", module->object.name, frame.offset, 0 },
+			position);
+	*position = position_of_address(question, module, frame.offset - module->object.base);
+	return true;
+}
+
+bool command_addr(struct session *session)
+{
+	const struct options *options = session->options;
+	struct question *question = &session->question;
+	struct layout layout;
+
+	if (options->live && (!check_vmlinux(&session->kernel, question) ||
+			      !layout_read(&layout, &session->kernel, question)))
+		return false;
+	vec_each (subject, &options->subjects) {
+		const char *start = subject->text + strspn(subject->text, " \t");
+		char *text = arena_strndup(question->arena, start, strcspn(start, "[" BLANKS));
+		struct position position = { 0 };
+		uint64_t live;
+
+		if (!(options->live && parse_number(text, 16, &live)
+			      ? layout_position(&layout, question, live, &position)
+			      : linked_position(session, text, subject->text, &position)))
+			return false;
+		if (!position.symbol)
+			return fail(question->error, ERROR_NOT_FOUND, "no symbol is at %s%s",
+				    subject->text,
+				    options->live
+					    ? ""
+					    : "; for an address of the running kernel, add --live");
+		if (options->json) {
+			json_object *object = json_begin("address");
+
+			json_put_position(object, &position);
+			json_print(session->out, object);
+		} else {
+			print_position(session->out, &position);
+		}
+	}
+	return true;
+}

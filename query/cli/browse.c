@@ -1,0 +1,183 @@
+/* -V and -L: what there is to probe. */
+#include "query/cli/commands.h"
+#include "query/output/objects.h"
+#include "query/sites/lines.h"
+#include "query/sites/points.h"
+#include "query/sites/symbols.h"
+#include "query/syntax/name_filter.h"
+#include "schema/base/text.h"
+
+/* What the linker and the export macros make. */
+#define NO_LINKER_NOISE                                                                            \
+	"!(__ksymtab_*|__kcrctab_*|__kstrtab*|__crc_*|__pcpu_scope_*|__pcpu_unique_*|__UNIQUE_ID_" \
+	"*|__addressable_*|__initcall_*|_kbl_addr_*|_eil_addr_*)"
+
+/* Every local that can be fetched here or anywhere else in the site's function. */
+static void list_with_ranges(struct session *session, const struct site *site,
+			     const offer_vec *offers, listed_vec *listed)
+{
+	struct question *question = &session->question;
+	string_vec names = variable_names(question, site, SET_LOCALS);
+
+	vec_each (name, &names) {
+		const struct offer *here = offer_named(offers, *name);
+		struct listed_variable variable = { 0 };
+
+		variable.offer = here ? *here : (struct offer){ .name = *name, .why_not = "" };
+		variable.ranges = variable_ranges(question, site, *name, &variable.offer.c_type);
+
+		/* What holds as of the site's statement may not hold for any whole instruction. */
+		if (!variable.ranges.count && !variable.offer.why_not)
+			vec_push(question->arena, &variable.ranges,
+				 (struct range){ site->at.address, site->at.address });
+		if (variable.ranges.count || here)
+			vec_push(question->arena, listed, variable);
+	}
+}
+
+static void list_site(struct session *session, const struct site *site,
+		      const struct name_filter *filter)
+{
+	const struct options *options = session->options;
+	struct question *question = &session->question;
+	offer_vec locals = site_offers(question, site, SET_LOCALS);
+	offer_vec globals =
+		options->externs ? site_offers(question, site, SET_GLOBALS) : (offer_vec){ 0 };
+	listed_vec all = { 0 }, shown = { 0 };
+
+	if (options->ranges)
+		list_with_ranges(session, site, &locals, &all);
+	else
+		vec_each (offer, &locals)
+			vec_push(question->arena, &all,
+				 (struct listed_variable){ .offer = *offer });
+	vec_each (offer, &globals)
+		vec_push(question->arena, &all,
+			 (struct listed_variable){ .offer = *offer, .global = true });
+	vec_each (variable, &all)
+		if ((!variable->offer.why_not || variable->ranges.count || options->verbose) &&
+		    (!filter || name_filter_matches(filter, variable->offer.name)))
+			vec_push(question->arena, &shown, *variable);
+	if (options->json)
+		print_site_object(session->out, question, site, &shown);
+	else
+		print_variables(session->out, question, site, &shown, options->ranges);
+}
+
+bool command_vars(struct session *session)
+{
+	const struct options *options = session->options;
+	struct question *question = &session->question;
+	const char *pattern = options->filter	 ? options->filter
+			      : options->externs ? NO_LINKER_NOISE
+						 : NULL;
+	const struct name_filter *filter =
+		pattern ? name_filter_parse(pattern, question->arena, question->error) : NULL;
+
+	if ((pattern && !filter) || !question_has_index(question))
+		return false;
+	vec_each (subject, &options->subjects) {
+		struct definition definition;
+		site_vec sites;
+
+		if (!definition_parse(subject->text, question->arena, &definition, question->error))
+			return false;
+		if (definition.arguments.count)
+			return fail(question->error, ERROR_USAGE,
+				    "-V takes a point without arguments");
+		if (!point_sites(question, &definition.point, FOR_LISTING, &sites))
+			return false;
+		if (!options->json)
+			print_line(session->out, "Available variables at %s",
+				   point_text(&definition.point, question->arena));
+		vec_each (site, &sites)
+			list_site(session, site, filter);
+	}
+	return true;
+}
+
+static bool list_lines(struct session *session, const struct line_scope *scope,
+		       const struct line_range *range)
+{
+	struct question *question = &session->question;
+	uint64_t last = scope->base + range->last;
+	struct source_text source;
+	struct source_listing listing = { .function =
+						  scope->function ? scope->function->name : NULL,
+					  .path = scope->path,
+					  .source = &source,
+					  .base = scope->base,
+					  .first = scope->base + (uint32_t)range->point.number,
+					  .last = last < UINT32_MAX ? (uint32_t)last : UINT32_MAX };
+
+	if (!listing.first)
+		listing.first = 1;
+	listing.probeable = lines_probeable(question, scope, listing.first, listing.last);
+	if (!source_read(question, scope->module->store, scope->file, &source))
+		question_warn(question, "only line numbers are shown: %s",
+			      question->error->message);
+
+	uint32_t last_probeable =
+		listing.probeable.count ? (uint32_t)*vec_last(&listing.probeable) : 0;
+
+	if (source.lines.count && last_probeable > source.lines.count)
+		question_warn(
+			question,
+			"%s is shorter than the file that was built; give the matching source "
+			"with -s",
+			source.path);
+	if (scope->function && range->last == UINT32_MAX)
+		listing.last = source_function_end(&source, last_probeable, scope->base);
+	if (!last_probeable && (listing.first > source.lines.count || listing.last < listing.first))
+		return false;
+	(session->options->json ? print_line_objects : print_source)(session->out, &listing);
+	return true;
+}
+
+static bool find_scopes(struct question *question, const struct line_range *range,
+			line_scope_vec *scopes)
+{
+	function_vec functions = { 0 };
+
+	if (!range->point.function) {
+		vec_make(question->arena, scopes, 1);
+		return line_scope_of_file(question, range->point.file,
+					  (uint32_t)range->point.number, (uint32_t)range->last,
+					  scopes->at);
+	}
+	if (!functions_find(question, &range->point, &functions))
+		return false;
+	vec_each (function, &functions)
+		line_scopes_of_function(question, function, scopes);
+	return scopes->count;
+}
+
+bool command_lines(struct session *session)
+{
+	struct question *question = &session->question;
+
+	if (!question_has_index(question))
+		return false;
+	vec_each (subject, &session->options->subjects) {
+		line_scope_vec scopes = { 0 };
+		struct line_range range;
+		bool listed = false;
+		site_vec sites;
+
+		if (!line_range_parse(subject->text, question->arena, &range, question->error) ||
+		    !find_scopes(question, &range, &scopes))
+			return false;
+		vec_each (scope, &scopes)
+			listed |= list_lines(session, scope, &range);
+		if (listed)
+			continue;
+
+		/* Asking for the first line's sites gives the reason. */
+		question->remarks.warnings.count = 0;
+		range.point.kind = POINT_LINE;
+		return point_sites(question, &range.point, FOR_HITS, &sites) &&
+		       fail(question->error, ERROR_NOT_FOUND, "no line of %s takes a probe",
+			    subject->text);
+	}
+	return true;
+}

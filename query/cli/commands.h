@@ -1,0 +1,35 @@
+/* The commands. Each reads its options, calls the folders above, and prints. */
+#ifndef QUERY_CLI_COMMANDS_H
+#define QUERY_CLI_COMMANDS_H
+
+#include "query/cli/session.h"
+#include "query/events/event.h"
+
+/* These print to the session's `out`. */
+bool command_definition(struct session *session);
+bool command_add(struct session *session);
+bool command_delete(struct session *session);
+bool command_list(struct session *session);
+bool command_vars(struct session *session);
+bool command_lines(struct session *session);
+bool command_funcs(struct session *session);
+bool command_addr(struct session *session);
+bool command_info(struct session *session);
+bool command_check(struct session *session);
+bool command_sql(struct session *session);
+bool command_complete(struct session *session);
+
+/* These print as they go, and return the exit status. */
+int command_batch(struct session *session);
+int command_trace(struct session *session);
+
+/* Parses and resolves one definition. */
+bool session_define(struct session *session, const struct subject *subject, event_vec *events);
+
+/* The same for all of the command's definitions, those in files too. */
+bool session_define_all(struct session *session, event_vec *events);
+
+/* As lines for kprobe_events, or as JSON. */
+void events_print(struct session *session, FILE *out, const event_vec *events);
+
+#endif

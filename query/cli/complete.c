@@ -1,0 +1,34 @@
+/* --complete: names for a shell to offer. */
+#include "query/cli/commands.h"
+#include "schema/base/text.h"
+
+/* A shell gains nothing from more, and the user would wait for them. */
+enum { MOST_OFFERED = 5000 };
+
+bool command_complete(struct session *session)
+{
+	struct question *question = &session->question;
+	char *prefix = arena_strdup(question->arena, session->options->subjects.at->text);
+	const char *what = strsep(&prefix, "=");
+	uint32_t kinds = text_is(what, "function") ? 1U << NAMED_BODY | 1U << NAMED_CODE
+			 : text_is(what, "module") ? 1U << NAMED_OBJECT
+						   : 0;
+	string_vec names = { 0 };
+
+	if (!kinds || !prefix || session->options->json)
+		return fail(question->error, ERROR_USAGE,
+			    "--complete takes function=PREFIX or module=PREFIX, and no --json");
+	if (!question_has_index(question))
+		return false;
+	vec_each (store, &question->indexes->stores)
+		for (struct name_walk walk = { .store = *store, .prefix = prefix };
+		     names.count < MOST_OFFERED && store_walk_next(&walk);)
+			if (walk.at.kinds & kinds &&
+			    !walk.at.text[strspn(walk.at.text, IDENTIFIER_CHARACTERS)])
+				vec_push(question->arena, &names,
+					 arena_strdup(question->arena, walk.at.text));
+	strings_sort_unique(&names);
+	vec_each (name, &names)
+		print_line(session->out, "%s", *name);
+	return true;
+}

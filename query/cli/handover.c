@@ -1,0 +1,20 @@
+/* --trace in the program that is linked without it, so that a lookup does not load its libraries.
+ */
+#include <unistd.h>
+
+#include "query/cli/commands.h"
+#include "query/cli/programs.h"
+
+int command_trace(struct session *session)
+{
+#ifdef PROBEDEX_NO_TRACE
+	error_set(session->question.error, ERROR_UNSUPPORTED,
+		  "this probedex was built with TRACE=0, and has no --trace; add the probe with -a "
+		  "and record it with perf or tracefs, or build again without TRACE=0");
+#else
+	execvp(program_path("probedex-trace", session->question.arena), session->options->argv);
+	error_set(session->question.error, ERROR_UNSUPPORTED,
+		  "cannot run probedex-trace (%m); install it beside probedex");
+#endif
+	return report_error(session, session->question.error);
+}

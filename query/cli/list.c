@@ -1,0 +1,59 @@
+/* -l: the kernel's kprobe events, in the terms of the source. */
+#include "query/cli/commands.h"
+#include "query/kernel/checks.h"
+#include "query/kernel/listing.h"
+#include "query/output/json.h"
+#include "query/syntax/name_filter.h"
+#include "schema/base/text.h"
+
+static void print_event(struct session *session, const struct live_probe *probe)
+{
+	struct arena *arena = session->question.arena;
+	const string_vec *names = &probe->argument_names;
+
+	if (!session->options->json) {
+		print_line(session->out, "  %-20s (on %s%s%s)",
+			   arena_printf(arena, "%s:%s", probe->group, probe->event),
+			   live_probe_point(&session->kernel, &session->question, probe),
+			   names->count ? " with " : "",
+			   strings_join(arena, names, " ", names->count));
+		return;
+	}
+
+	json_object *object = json_begin("event");
+
+	json_put_text(object, "group", probe->group);
+	json_put_text(object, "event", probe->event);
+	json_put_bool(object, "return", probe->on_return);
+	json_put_text(object, "place", probe->place);
+	json_put_text(object, "point",
+		      live_probe_point(&session->kernel, &session->question, probe));
+
+	json_object *fields = json_put_array(object, "fields");
+
+	vec_each (name, names)
+		json_object_array_add(fields, json_text(*name));
+	json_put_text(object, "definition", probe->line);
+	json_print(session->out, object);
+}
+
+bool command_list(struct session *session)
+{
+	const struct options *options = session->options;
+	struct question *question = &session->question;
+	const char *pattern =
+		options->subjects.count ? options->subjects.at->text : options->filter;
+	const struct name_filter *filter =
+		name_filter_parse(pattern ? pattern : "*", question->arena, question->error);
+	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	live_probe_vec probes;
+
+	if (!filter || !check_vmlinux(&session->kernel, question) ||
+	    !kprobe_events_open(&file, &session->kernel, false, question->arena, question->error) ||
+	    !kprobe_events_list(&file, &probes, question->error))
+		return false;
+	vec_each (probe, &probes)
+		if (name_filter_matches_event(filter, probe->group, probe->event, NULL))
+			print_event(session, probe);
+	return true;
+}

@@ -1,0 +1,63 @@
+/* The command line, as plain data. */
+#ifndef QUERY_CLI_OPTIONS_H
+#define QUERY_CLI_OPTIONS_H
+
+#include "query/trace/engine.h"
+
+enum command {
+	COMMAND_NONE,
+	COMMAND_ADD,
+	COMMAND_DEFINITION,
+	COMMAND_BATCH,
+	COMMAND_TRACE,
+	COMMAND_DELETE,
+	COMMAND_LIST,
+	COMMAND_VARS,
+	COMMAND_LINES,
+	COMMAND_FUNCS,
+	COMMAND_ADDR,
+	COMMAND_INFO,
+	COMMAND_CHECK,
+	COMMAND_SQL,
+	COMMAND_COMPLETE,
+	COMMAND_HELP,
+	COMMAND_VERSION,
+};
+
+/* What the command is applied to: a definition, a point, an address. */
+struct subject {
+	const char *text;
+	bool first_syntax; /* given with -P */
+	bool is_path;	   /* given with --add-from */
+	const char *file;  /* that it was read from, or NULL */
+	uint64_t line;
+};
+
+/* What is traced, and until when. */
+struct trace_extent {
+	char **command; /* ends with NULL; or is NULL */
+	u64_vec pids;
+	uint64_t count, nanoseconds; /* 0 if not given */
+};
+
+struct options {
+	char **argv;
+	enum command command;
+	VEC(struct subject) subjects;
+	string_vec deletions; /* -d, which may also come before an add */
+	string_vec indexes;
+	const char *vmlinux; /* -k, or NULL */
+	struct question_options question;
+	struct trace_options trace;
+	struct trace_extent extent;
+	const char *filter; /* or NULL */
+	bool force, dry_run, quiet, verbose, json;
+	bool externs, ranges, live;
+};
+
+bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
+		   struct error *error);
+
+extern const char options_help[];
+
+#endif

@@ -1,0 +1,50 @@
+/* One run of probedex: its options and indexes, and how its answer and messages get out. */
+#ifndef QUERY_CLI_SESSION_H
+#define QUERY_CLI_SESSION_H
+
+#include <stdio.h>
+
+#include "query/cli/options.h"
+#include "query/kernel/kernel.h"
+
+/* Output that is held back until it is known to be whole. It must not be moved. */
+struct answer {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+/* It must not be moved. */
+struct session {
+	const struct options *options;
+	struct kernel kernel;
+	struct indexes indexes;
+	struct question question;
+	struct answer *answer;
+	FILE *out; /* of that answer, which reaches standard output only if the command succeeds */
+	const struct subject *subject; /* the line of a file that messages are about, or NULL */
+};
+
+/* It has no indexes until session_open(). */
+void session_begin(struct session *session, const struct options *options);
+void session_end(struct session *session);
+
+/* Opens the indexes of -i, or else those that it finds, if any. */
+bool session_open(struct session *session);
+
+/* Prints and forgets the warnings, and with -v the notes. */
+void session_report(struct session *session);
+
+/* Prints an error, and gives the exit status for it. */
+int report_error(const struct session *session, const struct error *error);
+
+void answer_begin(struct answer *answer);
+void answer_drop(struct answer *answer);
+
+/* Reports the warnings, and prints the answer if it is `ok` and the indexes were sound. */
+bool session_conclude(struct session *session, bool ok, struct answer *answer);
+
+/* Lets out what a long answer has so far, if that is much and the indexes are sound. */
+bool session_stream(struct session *session);
+
+#endif

@@ -1,0 +1,273 @@
+#include "query/events/define.h"
+
+#include "query/events/fields.h"
+#include "query/events/names.h"
+#include "query/events/offers.h"
+#include "query/kprobe/anchors.h"
+#include "query/sites/points.h"
+#include "schema/base/text.h"
+
+/* What a place and a name may grow by after they were checked: a respelling, or -f's number. */
+enum { LINE_SLACK = 32 };
+
+/* At how many sites' functions to look for a line that has a missing argument. */
+enum { SITES_SEARCHED = 8 };
+
+/* Why one site cannot give an argument, in the order of how much that tells. */
+enum lack { LACKS_VARIABLE, LACKS_VALUE, LACKS_SENSE };
+
+static enum lack lack_of(const struct candidate_probe *candidate, uint32_t number)
+{
+	const struct resolved *resolved = candidate->arguments[number];
+
+	if (resolved->code == ERROR_UNAVAILABLE && candidate->probe.site.module)
+		return LACKS_VALUE;
+	return resolved->unknown ? LACKS_VARIABLE : LACKS_SENSE;
+}
+
+/* Fails for an argument that no site can give, with the reason that tells the most. */
+static bool refuse_argument(struct question *question, const candidate_vec *candidates,
+			    uint32_t number)
+{
+	const struct candidate_probe *witness = candidates->at;
+	const char *elsewhere = "", *if_traced = "";
+
+	vec_each (candidate, candidates)
+		if (lack_of(candidate, number) > lack_of(witness, number))
+			witness = candidate;
+
+	const struct resolved *said = witness->arguments[number];
+	const struct site *site = &witness->probe.site;
+
+	if (lack_of(witness, number) == LACKS_SENSE)
+		return fail(question->error, said->code, "%s", said->why_not);
+	if (lack_of(witness, number) == LACKS_VARIABLE)
+		return fail(question->error, said->code, "%s at %s%s", said->why_not,
+			    *site_function(site)->name ? site_function(site)->name : site->function,
+			    variable_suggestions(question, site, said->unknown));
+	vec_each (candidate, candidates) {
+		if (!*elsewhere && candidate - candidates->at < SITES_SEARCHED)
+			elsewhere = argument_elsewhere(question, &candidate->probe.site,
+						       said->argument);
+		if (!*if_traced)
+			if_traced = resolved_if_traced(question, &candidate->probe.site,
+						       candidate->arguments[number]);
+	}
+	return fail(question->error, said->code, "cannot fetch %s at %s%s: %s%s%s",
+		    said->argument->text, site_name(question, site),
+		    candidates->count == 1 ? "" : " or any other site", said->why_not, if_traced,
+		    elsewhere);
+}
+
+/* Resolves each argument at each site. Fails unless some site can give it. */
+static bool resolve_arguments(struct question *question, const struct definition *definition,
+			      candidate_vec *candidates)
+{
+	vec_each (candidate, candidates)
+		candidate->arguments = arena_array(question->arena, const struct resolved *,
+						   definition->arguments.count);
+	for (uint32_t i = 0; i < definition->arguments.count; i++) {
+		const struct argument *argument = &definition->arguments.at[i];
+		bool given = false;
+
+		if (argument->kind != ARGUMENT_VALUE)
+			continue;
+		vec_each (candidate, candidates) {
+			candidate->arguments[i] =
+				argument_resolve(question, &candidate->probe.site, argument);
+			if (!given)
+				question_adopt(question, &candidate->arguments[i]->remarks);
+			given |= !candidate->arguments[i]->why_not;
+		}
+		if (!given)
+			return refuse_argument(question, candidates, i);
+	}
+	return true;
+}
+
+static struct event event_begin(struct question *question, const struct definition *definition,
+				const char *function)
+{
+	struct probe_point point = definition->point;
+	string_vec arguments = { 0 };
+
+	if (point.glob && !definition->event)
+		point.function = function;
+	vec_each (argument, &definition->arguments)
+		vec_push(question->arena, &arguments,
+			 argument->name ? arena_printf(question->arena, "%s=%s", argument->name,
+						       argument->text)
+					: argument->text);
+	return (struct event){
+		.group = definition->group ? definition->group : DEFAULT_GROUP,
+		.name = definition->event ? definition->event
+					  : event_name_for(question->arena, &point, function),
+		.point = point_text(&point, question->arena),
+		.arguments = strings_join(question->arena, &arguments, " ", arguments.count),
+		.on_return = point.kind == POINT_RETURN
+	};
+}
+
+static bool add_event(struct question *question, const struct definition *definition,
+		      const candidate_vec *candidates, event_vec *events)
+{
+	struct event event = event_begin(question, definition, candidates->at->probe.site.function);
+
+	if (!fields_assemble(question, definition, candidates, &event))
+		return false;
+	vec_each (probe, &event.probes)
+		if (event.fields.count > 32 && !is_traced(question) &&
+		    strlen(event_line_text(question->arena, &event, probe)) >
+			    MAX_EVENT_LINE - LINE_SLACK)
+			return fail(question->error, ERROR_LIMIT,
+				    "%s: its line is longer than the kernel's %d bytes; name fewer "
+				    "variables, or use two events",
+				    event.point, MAX_EVENT_LINE);
+	if (event.probes.count)
+		vec_push(question->arena, events, event);
+	return true;
+}
+
+/* Gives it its place, and adds it to those of one event. */
+static bool place_candidate(struct question *question, struct candidate_probe candidate,
+			    candidate_vec *placed)
+{
+	const struct site *site = &candidate.probe.site;
+
+	candidate.probe.place =
+		address_place(question, site->module, site->at.address, site->function);
+	if (!candidate.probe.place)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "%s cannot be named to the kernel: no symbol before it in its section "
+			    "is unique",
+			    site_name(question, site));
+
+	/* Under one name, two aliases of a glob would be the same probe twice. */
+	if (placed->count && site->function != placed->at->probe.site.function)
+		vec_each (other, placed)
+			if (other->probe.site.at.address == site->at.address)
+				return true;
+	vec_push(question->arena, placed, candidate);
+	return true;
+}
+
+static bool names_variables(const struct definition *definition)
+{
+	vec_each (argument, &definition->arguments)
+		if (argument->kind != ARGUMENT_VALUE ||
+		    expression_root(argument->expression)->kind == EXPRESSION_NAME)
+			return true;
+	return false;
+}
+
+bool definition_needs_types(const struct definition *definition)
+{
+	vec_each (argument, &definition->arguments)
+		if (argument->kind != ARGUMENT_VALUE ||
+		    !expression_is_kernel_form(expression_ungrouped(argument->expression)))
+			return true;
+	return false;
+}
+
+static bool wants_result(const struct definition *definition)
+{
+	vec_each (argument, &definition->arguments) {
+		const char *name = expression_root(argument->expression)->name;
+
+		if (name && text_is(name, "retval"))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A trace has nothing to show for a void function. An added event keeps those, with the gap
+ * marked, but the kernel refuses $retval where only it knows that the function is void.
+ */
+static bool pass_over_resultless(struct question *question, const struct probe_point *point,
+				 site_vec *sites)
+{
+	string_vec passed = { 0 };
+	uint32_t kept = 0;
+
+	vec_each (site, sites) {
+		enum result result = site_result(question, site);
+
+		if (result == RESULT_UNKNOWN || (result == RESULT_VOID && is_traced(question)))
+			vec_push(question->arena, &passed, site->function);
+		else
+			sites->at[kept++] = *site;
+	}
+	strings_sort_unique(&passed);
+	if (!kept)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "no function that matches %s has a result; leave out $retval",
+			    point->function);
+	if (passed.count)
+		question_warn(question,
+			      "%u function%s that match %s return void, or do not say what they "
+			      "return, and are passed over: %s",
+			      passed.count, plural(passed.count), point->function,
+			      strings_join(question->arena, &passed, ", ", 4));
+	sites->count = kept;
+	return true;
+}
+
+static bool find_sites(struct question *question, const struct definition *definition,
+		       site_vec *sites)
+{
+	const struct probe_point *point = &definition->point;
+
+	if (!point_sites(question, point, names_variables(definition) ? FOR_VALUES : FOR_HITS,
+			 sites) ||
+	    (point->glob && point->kind == POINT_RETURN && question->options.live &&
+	     wants_result(definition) && !pass_over_resultless(question, point, sites)))
+		return false;
+	return sites->count <= question->options.max_probes ||
+	       fail(question->error, ERROR_LIMIT,
+		    "%s has %u sites, more than the limit of %u; allow them with --max-probes=%u",
+		    point_text(point, question->arena), sites->count, question->options.max_probes,
+		    sites->count);
+}
+
+bool events_define(struct question *question, const struct definition *definition,
+		   event_vec *events)
+{
+	bool by_function = definition->point.glob && !definition->event;
+	uint32_t before = events->count;
+	candidate_vec all;
+	site_vec sites;
+
+	if (!find_sites(question, definition, &sites))
+		return false;
+	vec_make(question->arena, &all, sites.count);
+	for (uint32_t i = 0; i < sites.count; i++)
+		all.at[i].probe.site = sites.at[i];
+	if (!resolve_arguments(question, definition, &all))
+		return false;
+	for (uint32_t i = 0; i < all.count;) {
+		const char *function = sites.at[i].function;
+		candidate_vec own = { 0 };
+
+		for (; i < all.count && (!by_function || sites.at[i].function == function); i++)
+			if (!place_candidate(question, all.at[i], &own))
+				return false;
+		if (!add_event(question, definition, &own, events))
+			return false;
+	}
+	return events->count > before ||
+	       fail(question->error, ERROR_UNAVAILABLE,
+		    "no site of %s has all its arguments; use --missing=fill",
+		    point_text(&definition->point, question->arena));
+}
+
+bool events_define_at(struct question *question, const struct definition *definition,
+		      const probe_vec *probes, event_vec *events)
+{
+	candidate_vec all = { 0 };
+
+	vec_each (probe, probes)
+		vec_push(question->arena, &all, (struct candidate_probe){ .probe = *probe });
+	return resolve_arguments(question, definition, &all) &&
+	       add_event(question, definition, &all, events);
+}

@@ -1,0 +1,150 @@
+#include "query/kernel/change.h"
+
+#include "query/kernel/checks.h"
+#include "query/kernel/claim.h"
+#include "query/kernel/probe.h"
+#include "query/syntax/name_filter.h"
+#include "schema/base/text.h"
+
+static bool is_doomed(const struct live_probe *probe, const live_probe_vec *doomed)
+{
+	vec_each (other, doomed)
+		if (text_is(other->event, probe->event) && text_is(other->group, probe->group))
+			return true;
+	return false;
+}
+
+static bool find_doomed(struct change *change)
+{
+	struct question *question = change->question;
+	live_probe_vec live;
+
+	if (!kprobe_events_list(&change->file, &live, question->error))
+		return false;
+	vec_each (pattern, &change->deletions) {
+		const struct name_filter *filter =
+			name_filter_parse(*pattern, question->arena, question->error);
+
+		if (!filter)
+			return false;
+		vec_each (probe, &live)
+			if (name_filter_matches_event(filter, probe->group, probe->event,
+						      DEFAULT_GROUP) &&
+			    !is_doomed(probe, &change->doomed))
+				vec_push(question->arena, &change->doomed, *probe);
+	}
+	return change->doomed.count || change->events.count ||
+	       fail(question->error, ERROR_NOT_FOUND,
+		    "no event matches %s; -l lists them, and GROUP:EVENT reaches other groups "
+		    "than " DEFAULT_GROUP,
+		    strings_join(question->arena, &change->deletions, " or ", 4));
+}
+
+static bool check_features(struct change *change)
+{
+	unsigned features = change->events.count ? kprobe_features(&change->file) : 0;
+
+	vec_each (event, &change->events) {
+		vec_each (probe, &event->probes) {
+			struct kprobe_line line = event_line(change->question->arena, event, probe);
+
+			if (!probe_check(change->question, features, &line,
+					 probe != event->probes.at))
+				return false;
+		}
+	}
+	return true;
+}
+
+bool change_prepare(struct change *change)
+{
+	struct question *question = change->question;
+
+	if (!check_modules(change->kernel, question))
+		return false;
+
+	const char *silent = change->events.count
+				     ? events_why_silent(change->kernel, question, &change->events)
+				     : NULL;
+
+	if (silent)
+		question_warn(question, "%s", silent);
+	return question_intact(question) &&
+	       kprobe_events_open(&change->file, change->kernel, !change->dry_run, question->arena,
+				  question->error) &&
+	       check_features(change) && find_doomed(change);
+}
+
+static bool delete_doomed(struct change *change, const struct change_observer *observer)
+{
+	struct error *error = change->question->error;
+	uint32_t kept = 0;
+
+	vec_each (probe, &change->doomed) {
+		struct error own;
+
+		if (change->dry_run ||
+		    kprobe_events_delete(&change->file, probe->group, probe->event, &own)) {
+			observer->deleted(observer->context, probe->group, probe->event);
+			continue;
+		}
+		if (kept++)
+			observer->failed(observer->context, error);
+		*error = own;
+	}
+	return !kept;
+}
+
+static void take_back(struct change *change, const struct change_observer *observer, uint32_t count)
+{
+	struct error own;
+
+	while (count--) {
+		const struct event *event = &change->events.at[count];
+
+		if (kprobe_events_delete(&change->file, event->group, event->name, &own))
+			continue;
+		error_set(&own, own.code, "cannot take back what was added: %s", own.message);
+		observer->failed(observer->context, &own);
+	}
+	change->question->remarks.notes.count = 0;
+}
+
+static bool add_events(struct change *change, const struct change_observer *observer)
+{
+	struct question *question = change->question;
+	uint32_t begun = 0;
+
+	vec_each (event, &change->events) {
+		vec_each (probe, &event->probes) {
+			struct kprobe_line line = event_line(question->arena, event, probe);
+			bool written = probe_write(question, &change->file, &probe->site, &line);
+
+			begun += written && probe == event->probes.at;
+			if (written && observer->is_interrupted(observer->context))
+				written = fail(question->error, ERROR_KERNEL,
+					       "interrupted; nothing was added");
+			if (!written) {
+				take_back(change, observer, begun);
+				return false;
+			}
+		}
+	}
+	return true;
+}
+
+bool change_commit(struct change *change, const struct change_observer *observer)
+{
+	/* In a dry run, the names of the doomed are still taken. */
+	bool names_known = change->events.count && !(change->dry_run && change->doomed.count);
+
+	return delete_doomed(change, observer) &&
+	       events_claim_names(change->question, names_known ? &change->file : NULL,
+				  change->force, &change->events) &&
+	       (change->dry_run || add_events(change, observer));
+}
+
+void change_end(struct change *change)
+{
+	kprobe_events_close(&change->file);
+}

@@ -1,0 +1,18 @@
+/* Whether an answer is right for the running kernel. */
+#ifndef QUERY_KERNEL_CHECKS_H
+#define QUERY_KERNEL_CHECKS_H
+
+#include "query/events/event.h"
+#include "query/kernel/kernel.h"
+
+/* Fails unless the indexed vmlinux, if there is one, is the running kernel. */
+bool check_vmlinux(const struct kernel *kernel, struct question *question);
+
+/* Fails unless each loaded module that the answer involves is the build that was indexed. */
+bool check_modules(const struct kernel *kernel, struct question *question);
+
+/* Why the kernel would take these events and never fire them, or NULL. */
+const char *events_why_silent(const struct kernel *kernel, struct question *question,
+			      const event_vec *events);
+
+#endif

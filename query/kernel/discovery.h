@@ -1,0 +1,26 @@
+/* Which indexes answer: those that the user names, or those that the machine has. */
+#ifndef QUERY_KERNEL_DISCOVERY_H
+#define QUERY_KERNEL_DISCOVERY_H
+
+#include "query/kernel/kernel.h"
+#include "query/store/question.h"
+
+struct discovery {
+	const struct kernel *kernel;
+	string_vec paths;    /* -i */
+	const char *vmlinux; /* -k, or NULL */
+
+	/* Indexes a vmlinux or module that has no index yet, into a place where it will be found.
+	 */
+	bool (*build)(const char *path, const void *context, struct question *question);
+	const void *context;
+};
+
+/*
+ * Fills the indexes, which the question must be of; its module of -m counts too. Finding none
+ * is no failure, since some questions need none. The paths must outlive the indexes.
+ */
+bool indexes_discover(struct indexes *indexes, const struct discovery *discovery,
+		      struct question *question);
+
+#endif

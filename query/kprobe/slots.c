@@ -1,0 +1,115 @@
+#include "query/kprobe/slots.h"
+
+#include "schema/base/text.h"
+
+/* The rest of the kernel's limits is for the place, the task's name and a filter's fields. */
+enum {
+	MOST_SLOTS = MAX_ARGUMENTS - 16,
+	MOST_BYTES = MAX_PAYLOAD - 192,
+	MOST_CHARACTERS = MAX_EVENT_LINE - 700
+};
+
+/* The usual length of a symstr, and what a slot adds to its line besides its fetch. */
+enum { SYMSTR_BYTES = 48, SLOT_CHARACTERS = 8 };
+
+bool slots_add(struct question *question, struct fetch_slots *slots, struct fetch fetch,
+	       uint32_t *slot)
+{
+	for (*slot = 0; *slot < slots->fetches.count; ++*slot)
+		if (fetches_equal(slots->fetches.at[*slot], fetch))
+			return true;
+
+	uint32_t bytes = slots->bytes + fetch_size(fetch, question->indexes->word) +
+			 (fetch_is_text(fetch) ? SYMSTR_BYTES : 0);
+	size_t characters = slots->characters + fetch_length(fetch) + SLOT_CHARACTERS;
+
+	if (!fetch_fits(fetch))
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "it takes %s, and the kernel takes %d characters and %d dereferences; "
+			    "probe where a nearer pointer is at hand",
+			    source_text(question->arena, fetch.source), MAX_ARGUMENT_TEXT,
+			    MAX_FETCH_STEPS);
+	if (*slot == MOST_SLOTS || bytes > MOST_BYTES || characters > MOST_CHARACTERS)
+		return fail(question->error, ERROR_LIMIT,
+			    "one probe cannot record so much; use two definitions");
+	slots->bytes = bytes;
+	slots->characters = (uint32_t)characters;
+	slots->unbounded |= format_is_string(fetch.format) && source_is_memory(fetch.source);
+	vec_push(question->arena, &slots->fetches, fetch);
+	return true;
+}
+
+static struct fetch fetch_of_bytes(const struct fetch_source *source, uint32_t size)
+{
+	uint32_t unit = 8;
+
+	while (size % unit)
+		unit /= 2;
+	return (struct fetch){ source,
+			       { .kind = FORMAT_HEX,
+				 .bits = (uint8_t)(8 * unit),
+				 .count = size == unit ? 0 : (uint8_t)(size / unit) } };
+}
+
+bool slots_add_bytes(struct question *question, struct fetch_slots *slots,
+		     const struct fetch_source *source, uint32_t size, uint32_t *slot)
+{
+	return slots_add(question, slots, fetch_of_bytes(source, size), slot);
+}
+
+static bool add_guard(struct question *question, struct fetch_slots *slots, struct fetch fetch,
+		      u64_vec *guards)
+{
+	uint32_t slot;
+
+	if (!slots_add(question, slots, fetch, &slot))
+		return false;
+	vec_push(question->arena, guards, slot);
+	return true;
+}
+
+static bool is_stack_pointer(const struct arch *arch, const struct fetch_source *source)
+{
+	if (source->kind == SOURCE_SPECIAL)
+		return text_is(source->name, "stack");
+	return arch && source->kind == SOURCE_REGISTER &&
+	       text_is(source->name, arch_register(arch, arch->stack_pointer));
+}
+
+/* The aligned word that holds a byte of some memory, as a symstr. */
+static struct fetch word_guard(struct question *question, const struct fetch_source *memory,
+			       uint32_t byte)
+{
+	struct fetch_source word = { .kind = SOURCE_MEMORY,
+				     .number = (memory->number + byte) &
+					       -(int64_t)question->indexes->word,
+				     .from = memory->from };
+
+	return (struct fetch){ source_new(question->arena, word), { .kind = FORMAT_SYMSTR } };
+}
+
+bool slots_add_guards(struct question *question, struct fetch_slots *slots,
+		      const struct fetch_source *source, uint32_t first, uint32_t end,
+		      u64_vec *guards)
+{
+	const struct indexes *indexes = question->indexes;
+	const struct fetch_source *pointer = source->from;
+
+	if (!pointer || is_stack_pointer(indexes->arch, pointer) ||
+	    sources_equal(pointer, slots->vouched))
+		return true;
+
+	/* A symstr takes no +u, and needs none where an address tells whose it is. */
+	bool ambiguous = source->user && indexes->arch && text_is(indexes->arch->name, "s390x");
+	struct fetch first_word = word_guard(question, source, first),
+		     last_word = word_guard(question, source, end - 1);
+
+	if (indexes->capabilities & CAN_TYPE_SYMSTR && !ambiguous && fetch_fits(first_word) &&
+	    fetch_fits(last_word))
+		return add_guard(question, slots, first_word, guards) &&
+		       add_guard(question, slots, last_word, guards);
+	for (; pointer; pointer = pointer->from)
+		if (!add_guard(question, slots, fetch_of_bytes(pointer, indexes->word), guards))
+			return false;
+	return true;
+}

@@ -1,0 +1,101 @@
+#include "query/sites/modules.h"
+
+#include "query/store/suggest.h"
+#include "schema/base/text.h"
+
+enum { MODULES_NAMED = 6 };
+
+const struct module *module_find(struct question *question, const char *typed)
+{
+	const char *name = module_name(question->arena, typed);
+	const struct module *module = indexes_module(
+		question->indexes, text_is(name, "kernel") ? "vmlinux" : name, question->arena);
+
+	if (!module)
+		error_set(
+			question->error, ERROR_NOT_FOUND, "the index has no module %s%s", name,
+			suggest_name(question, name, 1U << NAMED_OBJECT, "; index the module too"));
+	return module;
+}
+
+bool module_of_option(struct question *question, const struct module **module)
+{
+	const char *typed = question->options.module;
+
+	*module = typed ? module_find(question, typed) : NULL;
+	return *module || !typed;
+}
+
+static bool is_replaced(struct question *question, const struct module *module)
+{
+	return module->store != *vec_last(&question->indexes->stores) && !is_vmlinux(module) &&
+	       indexes_module(question->indexes, module->object.name, question->arena) != module;
+}
+
+void modules_add(struct question *question, module_vec *modules, struct store *store,
+		 const u64_vec *refs)
+{
+	uint32_t known = modules->count;
+
+	vec_each (ref, refs) {
+		uint32_t number = ref_object(*ref), i = 0;
+
+		if (ref != refs->at && ref_object(ref[-1]) == number)
+			continue;
+		while (i < known &&
+		       (modules->at[i]->store != store || modules->at[i]->number != number))
+			i++;
+		if (i == known && !is_replaced(question, store_module(store, number)))
+			vec_push(question->arena, modules, store_module(store, number));
+	}
+}
+
+static const char *list_modules(struct question *question, const module_vec *modules,
+				const struct module *except)
+{
+	string_vec names = { 0 };
+
+	vec_each (module, modules)
+		if (*module != except)
+			vec_push(question->arena, &names, (*module)->object.name);
+	return strings_join(question->arena, &names, ", ", MODULES_NAMED);
+}
+
+const struct module *module_choose(struct question *question, const module_vec *modules,
+				   const char *what)
+{
+	const struct module *named;
+	module_vec loaded = { 0 };
+
+	if (!module_of_option(question, &named))
+		return NULL;
+	vec_each (module, modules)
+		if (named ? *module == named : is_vmlinux(*module) || modules->count == 1)
+			return *module;
+	if (named) {
+		error_set(question->error, ERROR_NOT_FOUND, "%s has no %s; it is in %s",
+			  named->object.name, what, list_modules(question, modules, NULL));
+		return NULL;
+	}
+	vec_each (module, modules)
+		if (question->indexes->is_loaded &&
+		    question->indexes->is_loaded(question->indexes->kernel, *module,
+						 question->arena))
+			vec_push(question->arena, &loaded, *module);
+	if (loaded.count == 1)
+		return loaded.at[0];
+	error_set(question->error, ERROR_AMBIGUOUS,
+		  "%s is in several %smodules: %s; choose one with -m", what,
+		  loaded.count ? "loaded " : "",
+		  list_modules(question, loaded.count ? &loaded : modules, NULL));
+	return NULL;
+}
+
+void module_warn_of_others(struct question *question, const module_vec *modules,
+			   const struct module *chosen, const char *what)
+{
+	if (modules->count > 1 && !question->options.module)
+		question_warn(question,
+			      "%s is taken from %s only; it is also in %s, which -m chooses", what,
+			      chosen->object.name, list_modules(question, modules, chosen));
+}

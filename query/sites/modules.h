@@ -1,0 +1,28 @@
+/* Choosing among the modules that have a name. Here vmlinux counts as a module. */
+#ifndef QUERY_SITES_MODULES_H
+#define QUERY_SITES_MODULES_H
+
+#include "query/store/question.h"
+
+/* By its name or path as a user gives it. */
+const struct module *module_find(struct question *question, const char *typed);
+
+/* The module of -m, or else NULL in `*module`. False if it is not indexed. */
+bool module_of_option(struct question *question, const struct module **module);
+
+/* Adds the modules that references lead into, each once, unless a later index has their name. */
+void modules_add(struct question *question, module_vec *modules, struct store *store,
+		 const u64_vec *refs);
+
+/*
+ * Of the modules that have `what`: that of -m, or else vmlinux, the only one, or
+ * the only loaded one. There must be at least one. NULL if that decides nothing.
+ */
+const struct module *module_choose(struct question *question, const module_vec *modules,
+				   const char *what);
+
+/* Warns that other modules than the chosen one have `what` too, unless -m chose. */
+void module_warn_of_others(struct question *question, const module_vec *modules,
+			   const struct module *chosen, const char *what);
+
+#endif

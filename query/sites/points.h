@@ -1,0 +1,22 @@
+/* From a probe point to its sites. */
+#ifndef QUERY_SITES_POINTS_H
+#define QUERY_SITES_POINTS_H
+
+#include "query/sites/site.h"
+
+enum purpose {
+	FOR_HITS,
+	FOR_VALUES,  /* an unoptimised function's entry is moved to where its parameters are stored
+		      */
+	FOR_LISTING, /* the same, but with no limit, and a notrace function only gets a warning */
+};
+
+/*
+ * Gives at least one site, or fails. The kernel will take each, no two of one
+ * function share an address, and whatever will be missed has been warned of.
+ * Those of one function come together, by address.
+ */
+bool point_sites(struct question *question, const struct probe_point *point, enum purpose purpose,
+		 site_vec *sites);
+
+#endif

@@ -1,0 +1,145 @@
+#include "query/sites/site.h"
+
+#include <inttypes.h>
+
+#include "query/sites/symbols.h"
+#include "schema/base/text.h"
+
+const struct function *site_function(const struct site *site)
+{
+	bool known = site->body && site->scope != NO_SCOPE;
+
+	return store_function(site->module->store,
+			      known ? site->body->scopes.at[site->scope].function : 0);
+}
+
+uint32_t site_unit(const struct site *site)
+{
+	return site->body ? site->body->scopes.at[site->scope == NO_SCOPE ? 0 : site->scope].unit
+			  : UINT32_MAX;
+}
+
+bool site_is_call_entry(struct question *question, const struct site *site)
+{
+	struct symbolic at = address_symbol(site->module, site->at.address, NULL);
+
+	return at.symbol && at.offset <= question->indexes->arch->entry_slack &&
+	       !symbol_is_cold(at.symbol);
+}
+
+const char *site_name(struct question *question, const struct site *site)
+{
+	struct symbolic at = address_symbol(site->module, site->at.address, site->function);
+
+	return arena_printf(question->arena, "%s+%" PRIu64, at.symbol ? at.symbol : "?", at.offset);
+}
+
+const struct row *row_at(const struct body *body, uint64_t address)
+{
+	uint32_t rank = vec_rank(&body->rows, address, address + 1);
+
+	return rank ? &body->rows.at[rank - 1] : NULL;
+}
+
+struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
+			  struct view_address entry)
+{
+	struct site site = {
+		.module = module, .body = body, .at = entry, .scope = scope, .entry = true
+	};
+	const struct function *function = site_function(&site);
+
+	site.function = function->name;
+	site.file = function->file;
+	site.line = function->line;
+	return site;
+}
+
+struct site site_in_body(const struct module *module, const struct body *body, uint64_t address)
+{
+	struct site site = {
+		.module = module, .body = body, .at = { address, MAX_VIEW }, .function = ""
+	};
+
+	if (!body)
+		return site;
+	if (address == body->scopes.at->entries.at->address)
+		return site_at_entry(module, body, 0, body->scopes.at->entries.at[0]);
+	vec_each (scope, &body->scopes)
+		if (scope->kind != SCOPE_BLOCK && scope_holds(scope, address))
+			site.scope = (uint32_t)(scope - body->scopes.at);
+
+	const struct row *row = row_at(body, address);
+
+	site.function = site_function(&site)->name;
+	if (row) {
+		site.file = row->file;
+		site.line = row->line;
+	}
+	return site;
+}
+
+struct site site_at_address(struct question *question, const struct module *module,
+			    uint64_t address)
+{
+	const struct aliases *aliases = store_aliases(module, address);
+	const struct body *body = aliases && aliases->body
+					  ? store_body(module, aliases->body - 1, question->arena)
+					  : NULL;
+
+	return site_in_body(module, body && scope_holds(body->scopes.at, address) ? body : NULL,
+			    address);
+}
+
+bool body_is_optimised(const struct body *body)
+{
+	vec_each (binding, &body->bindings)
+		if (!binding->everywhere && binding->locations.count)
+			return true;
+	return false;
+}
+
+/* GCC does not mark the end, but starts a row there. */
+uint64_t body_prologue_end(const struct body *body)
+{
+	uint64_t entry = body->scopes.at->entries.at->address;
+	uint32_t rank = vec_rank(&body->rows, address, entry);
+	uint64_t first = rank < body->rows.count ? body->rows.at[rank].address : entry,
+		 second = entry;
+
+	vec_each (row, &body->rows) {
+		if (row->address >= entry && row->flags & ROW_PROLOGUE_END)
+			return row->address;
+		if (row->address > first && second == entry)
+			second = row->address;
+	}
+	return second;
+}
+
+const char *site_nearby_offsets(struct question *question, const struct site *site)
+{
+	const struct aliases *aliases = store_aliases(site->module, site->at.address);
+	const struct row *before = NULL, *after = NULL;
+	string_vec offsets = { 0 };
+
+	if (!site->body || !aliases)
+		return "";
+	vec_each (row, &site->body->rows) {
+		if (after || row->address == site->at.address ||
+		    store_aliases(site->module, row->address) != aliases ||
+		    address_refusal(site->module, row->address))
+			continue;
+		*(row->address < site->at.address ? &before : &after) = row;
+	}
+	for (int i = 0; i < 2; i++) {
+		const struct row *row = i ? after : before;
+		struct site near = *site;
+
+		near.at.address = row ? row->address : 0;
+		if (row)
+			vec_push(question->arena, &offsets, site_name(question, &near));
+	}
+	return offsets.count ? arena_printf(question->arena, "; try %s",
+					    strings_join(question->arena, &offsets, " or ", 2))
+			     : "";
+}

@@ -1,0 +1,55 @@
+/* A site: one address to probe, and the point of the source that it stands for. */
+#ifndef QUERY_SITES_SITE_H
+#define QUERY_SITES_SITE_H
+
+#include "query/store/question.h"
+
+struct site {
+	const struct module *module;
+	const struct body *body; /* NULL for code that only a symbol describes */
+	struct view_address at;
+	uint32_t scope;	      /* the function or inline instance; NO_SCOPE if that is not known */
+	uint32_t file, line;  /* 0 if not known */
+	const char *function; /* what its event is named after */
+	bool entry;	      /* of that scope: none of its statements has run */
+	bool on_return;
+};
+
+typedef VEC(struct site) site_vec;
+
+/* The function whose variables a site sees; an empty one if it has none. */
+const struct function *site_function(const struct site *site);
+
+/* The unit whose types a site sees, or UINT32_MAX. */
+uint32_t site_unit(const struct site *site);
+
+/* Whether the kernel takes the site for a function's entry, as $argN and return probes need. */
+bool site_is_call_entry(struct question *question, const struct site *site);
+
+/* SYMBOL+OFFSET, for people. */
+const char *site_name(struct question *question, const struct site *site);
+
+/* The site for a bare address, as of its instruction. `body` may be NULL. */
+struct site site_in_body(const struct module *module, const struct body *body, uint64_t address);
+
+/* The same, finding the body by the address. */
+struct site site_at_address(struct question *question, const struct module *module,
+			    uint64_t address);
+
+/* The site for an entry of a scope that is no block. */
+struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
+			  struct view_address entry);
+
+/* The last row at or before an address, or NULL. */
+const struct row *row_at(const struct body *body, uint64_t address);
+
+/* Whether variables move, as they do in any optimised code. */
+bool body_is_optimised(const struct body *body);
+
+/* Where the function has set up its frame. */
+uint64_t body_prologue_end(const struct body *body);
+
+/* The nearest offsets at which a row starts and a probe can go, as text. */
+const char *site_nearby_offsets(struct question *question, const struct site *site);
+
+#endif

@@ -1,0 +1,96 @@
+#include "query/store/indexes.h"
+
+#include "schema/base/text.h"
+
+void indexes_init(struct indexes *indexes)
+{
+	*indexes = (struct indexes){ .word = sizeof(long),
+				     .capabilities = CAN_ALL,
+				     .why_none = "there is no index" };
+	arena_init(indexes->arena);
+}
+
+void indexes_empty(struct indexes *indexes)
+{
+	vec_each (store, &indexes->stores)
+		store_close(*store);
+	indexes->stores.count = 0;
+	indexes->arch = NULL;
+	indexes->capabilities = CAN_ALL;
+}
+
+void indexes_free(struct indexes *indexes)
+{
+	indexes_empty(indexes);
+	arena_free(indexes->arena);
+}
+
+bool stores_agree(const struct store *first, const struct store *other, struct error *error)
+{
+	const struct build *a = store_build(first), *b = store_build(other);
+
+	if (text_is(a->arch, b->arch) &&
+	    (!*a->release || !*b->release || text_is(a->release, b->release)))
+		return true;
+	return fail(error, ERROR_WRONG_KERNEL,
+		    "%s is of %s %s and %s is of %s %s; give indexes of one kernel",
+		    store_path(first), a->release, a->arch, store_path(other), b->release, b->arch);
+}
+
+bool indexes_add(struct indexes *indexes, struct store *store, struct error *error)
+{
+	if (!store)
+		return false;
+	vec_push(indexes->arena, &indexes->stores, store);
+
+	struct store **first = indexes->stores.at;
+
+	if (*first != store && !stores_agree(*first, store, error))
+		return false;
+	if (*first != store && is_vmlinux(store_module(store, 0))) {
+		if (indexes_vmlinux(indexes))
+			return fail(error, ERROR_USAGE, "%s and %s both hold a kernel; give one",
+				    store_path(*first), store_path(store));
+		*vec_last(&indexes->stores) = *first;
+		*first = store;
+	}
+	indexes->arch = store_arch(*first);
+	indexes->word = indexes->arch->word;
+	indexes->capabilities = store_build(*first)->capabilities;
+	return true;
+}
+
+void indexes_trim(const struct indexes *indexes)
+{
+	vec_each (store, &indexes->stores)
+		store_trim(*store);
+}
+
+const struct module *indexes_vmlinux(const struct indexes *indexes)
+{
+	const struct module *first =
+		indexes->stores.count ? store_module(indexes->stores.at[0], 0) : NULL;
+
+	return first && is_vmlinux(first) ? first : NULL;
+}
+
+const struct module *indexes_module(const struct indexes *indexes, const char *name,
+				    struct arena *scratch)
+{
+	/* A later index may hold a rebuilt module, so it comes first. */
+	for (uint32_t i = indexes->stores.count; i--;) {
+		u64_vec refs = store_name(indexes->stores.at[i], name, scratch).refs[NAMED_OBJECT];
+
+		if (refs.count)
+			return store_module(indexes->stores.at[i], ref_object(refs.at[0]));
+	}
+	return NULL;
+}
+
+u64_vec refs_within(const u64_vec *refs, const struct module *module)
+{
+	uint32_t first = u64s_rank(refs, ref_make(module->number, 0));
+	uint32_t end = u64s_rank(refs, ref_make(module->number, MAX_ADDRESS) + 1);
+
+	return end > first ? (u64_vec){ refs->at + first, end - first, 0 } : (u64_vec){ 0 };
+}

@@ -1,0 +1,50 @@
+/*
+ * The open indexes of one kernel: that of vmlinux, and any of further modules.
+ * They outlive the questions that are put to them.
+ */
+#ifndef QUERY_STORE_INDEXES_H
+#define QUERY_STORE_INDEXES_H
+
+#include "query/store/store.h"
+
+/* It must not be moved. */
+struct indexes {
+	VEC(struct store *) stores; /* the one with vmlinux first; there may be none */
+	const struct arch *arch;    /* NULL if there are none */
+	uint32_t word;		    /* the bytes in a pointer */
+	uint32_t capabilities;
+	const char *why_none;
+
+	/* Whether the running kernel has this build of a module loaded. May be NULL. */
+	bool (*is_loaded)(const void *kernel, const struct module *module, struct arena *arena);
+	const void *kernel;
+
+	struct arena arena[1];
+};
+
+void indexes_init(struct indexes *indexes);
+void indexes_free(struct indexes *indexes);
+
+/* Takes the store over, even if it fails, as it does for another kernel's. NULL only fails. */
+bool indexes_add(struct indexes *indexes, struct store *store, struct error *error);
+
+/* Closes all the stores. */
+void indexes_empty(struct indexes *indexes);
+
+/* Whether two stores can be of one kernel. */
+bool stores_agree(const struct store *first, const struct store *other, struct error *error);
+
+/* Call between questions: it ends the life of all records. */
+void indexes_trim(const struct indexes *indexes);
+
+/* NULL if no index has vmlinux. */
+const struct module *indexes_vmlinux(const struct indexes *indexes);
+
+/* By its name as the kernel has it; NULL if no index has it. */
+const struct module *indexes_module(const struct indexes *indexes, const char *name,
+				    struct arena *scratch);
+
+/* Those of sorted references that lead into a module. */
+u64_vec refs_within(const u64_vec *refs, const struct module *module);
+
+#endif

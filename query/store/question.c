@@ -1,0 +1,72 @@
+#include "query/store/question.h"
+
+#include "schema/base/text.h"
+
+void question_begin(struct question *question, const struct indexes *indexes,
+		    const struct question_options *options)
+{
+	*question = (struct question){ .indexes = indexes, .options = *options };
+	arena_init_large(question->arena);
+	question->start = arena_mark(question->arena);
+}
+
+void question_end(struct question *question)
+{
+	arena_free(question->arena);
+}
+
+void question_clear(struct question *question)
+{
+	arena_rewind(question->arena, question->start);
+	question->start = arena_mark(question->arena);
+	question->remarks = (struct remarks){ 0 };
+}
+
+void question_say(struct question *question, string_vec *messages, const char *message)
+{
+	/* Repeats come close together, and a glob may bring thousands of messages. */
+	for (uint32_t i = messages->count; i && messages->count - i < 64; i--)
+		if (text_is(messages->at[i - 1], message))
+			return;
+	vec_push(question->arena, messages, message);
+}
+
+void question_involve(struct question *question, const struct module *module)
+{
+	vec_each (known, &question->remarks.involved)
+		if (*known == module)
+			return;
+	vec_push(question->arena, &question->remarks.involved, module);
+}
+
+bool question_intact(struct question *question)
+{
+	vec_each (store, &question->indexes->stores)
+		if (!store_ok(*store, question->error))
+			return false;
+	return true;
+}
+
+struct remarks question_swap_remarks(struct question *question, struct remarks others)
+{
+	struct remarks own = question->remarks;
+
+	question->remarks = others;
+	return own;
+}
+
+void question_adopt(struct question *question, const struct remarks *remarks)
+{
+	vec_each (warning, &remarks->warnings)
+		question_say(question, &question->remarks.warnings, *warning);
+	vec_each (note, &remarks->notes)
+		question_say(question, &question->remarks.notes, *note);
+	vec_each (module, &remarks->involved)
+		question_involve(question, *module);
+}
+
+bool question_has_index(struct question *question)
+{
+	return question->indexes->stores.count ||
+	       fail(question->error, ERROR_NO_INDEX, "%s", question->indexes->why_none);
+}

@@ -1,0 +1,85 @@
+/*
+ * One question put to the indexes. Every step of the resolver takes it. What a step
+ * returns lives in a store, or in the question's memory until that is cleared.
+ */
+#ifndef QUERY_STORE_QUESTION_H
+#define QUERY_STORE_QUESTION_H
+
+#include "query/store/indexes.h"
+#include "query/syntax/definition.h"
+
+/* What to do with a site that lacks an argument which others have. */
+enum missing_policy { MISSING_FILL, MISSING_SKIP, MISSING_ERROR };
+
+/* What is to read the values in the kernel. */
+enum backend {
+	BACKEND_ADDED,	 /* an added event, in which each value is one fetch argument */
+	BACKEND_TRACEFS, /* a trace, which records raw parts and finishes the arithmetic itself */
+};
+
+struct question_options {
+	const char *module;	/* -m, or NULL */
+	const char *source_dir; /* -s, or NULL */
+	bool no_inlines;
+	bool live; /* the probes are for the running kernel */
+	enum backend backend;
+	uint32_t max_probes;
+	enum missing_policy missing;
+};
+
+typedef VEC(const struct module *) module_vec;
+
+/* What comes up on the way to an answer. */
+struct remarks {
+	string_vec warnings;
+	string_vec notes;    /* for -v */
+	module_vec involved; /* whose addresses the answer holds */
+};
+
+/* It must not be moved. Its arena and error are arrays of one, so that they pass as pointers. */
+struct question {
+	const struct indexes *indexes;
+	struct question_options options;
+	struct remarks remarks;
+	struct error error[1];
+	struct arena arena[1];
+	void *start; /* of the arena */
+};
+
+void question_begin(struct question *question, const struct indexes *indexes,
+		    const struct question_options *options);
+void question_end(struct question *question);
+
+/* Releases its memory and remarks, so that it can be asked anew. */
+void question_clear(struct question *question);
+
+static inline bool is_traced(const struct question *question)
+{
+	return question->options.backend != BACKEND_ADDED;
+}
+
+/* A message that is already there is not added again. */
+#define question_warn(question, ...)                          \
+	question_say(question, &(question)->remarks.warnings, \
+		     arena_printf((question)->arena, __VA_ARGS__))
+#define question_note(question, ...)                       \
+	question_say(question, &(question)->remarks.notes, \
+		     arena_printf((question)->arena, __VA_ARGS__))
+void question_say(struct question *question, string_vec *messages, const char *message);
+
+void question_involve(struct question *question, const struct module *module);
+
+/*
+ * Gives the remarks so far, and puts others in their place. That keeps those of a trial
+ * apart, for question_adopt() to add if its result is used.
+ */
+struct remarks question_swap_remarks(struct question *question, struct remarks others);
+void question_adopt(struct question *question, const struct remarks *remarks);
+
+/* Fails if there is no index. */
+bool question_has_index(struct question *question);
+
+/* False, with the error replaced, if a store has failed. Ask before showing or doing anything. */
+bool question_intact(struct question *question);
+
+#endif

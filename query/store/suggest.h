@@ -1,0 +1,34 @@
+/* The nearest names to one that does not exist. */
+#ifndef QUERY_STORE_SUGGEST_H
+#define QUERY_STORE_SUGGEST_H
+
+#include "query/store/question.h"
+
+enum { SUGGESTIONS = 3 };
+
+/* Set `arena` and `wanted`, and leave the rest zero. */
+struct suggestions {
+	struct arena *arena;
+	const char *wanted;
+	unsigned count;
+	struct {
+		const char *text;
+		unsigned distance;
+	} best[SUGGESTIONS];
+};
+
+/* Offers `prefix` followed by `name`, judged by `name` alone. */
+void suggestions_offer(struct suggestions *suggestions, const char *prefix, const char *name);
+
+/* "; did you mean a or b?", or `otherwise` if nothing is near. */
+const char *suggestions_text(const struct suggestions *suggestions, const char *otherwise);
+
+/* Offers the indexes' names that have one of these kinds, a bit for each. */
+void suggestions_offer_names(struct suggestions *suggestions, struct question *question,
+			     uint32_t kinds);
+
+/* All three in one. */
+const char *suggest_name(struct question *question, const char *wanted, uint32_t kinds,
+			 const char *otherwise);
+
+#endif

@@ -1,0 +1,30 @@
+/* One argument of a definition: [NAME=]VALUE[:FORMAT][@user]. */
+#ifndef QUERY_SYNTAX_ARGUMENT_H
+#define QUERY_SYNTAX_ARGUMENT_H
+
+#include "query/syntax/expression.h"
+#include "query/syntax/format.h"
+#include "query/syntax/limits.h"
+
+enum argument_kind {
+	ARGUMENT_VALUE,
+	ARGUMENT_PARAMS, /* $params and $vars stand for several variables */
+	ARGUMENT_VARS,
+};
+
+struct argument {
+	enum argument_kind kind;
+	const char *text; /* as it was typed, without its name */
+	const char *name; /* or NULL */
+	const struct expression *expression;
+	struct format format;
+	bool user; /* @user */
+};
+
+bool argument_parse(const char *word, struct arena *arena, struct argument *argument,
+		    struct error *error);
+
+/* The argument that is just this variable. */
+const struct argument *argument_of_variable(struct arena *arena, const char *name);
+
+#endif

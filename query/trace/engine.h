@@ -1,0 +1,90 @@
+/*
+ * An engine: a way to have the kernel record hits. The trace calls its operations in their order
+ * here, and knows nothing else about it.
+ */
+#ifndef QUERY_TRACE_ENGINE_H
+#define QUERY_TRACE_ENGINE_H
+
+#include "query/kernel/kernel.h"
+#include "query/trace/sites.h"
+
+/* The zeros are the defaults. */
+struct trace_options {
+	const char *where;   /* or NULL */
+	uint64_t buffer_kb;  /* for each CPU */
+	uint64_t max_active; /* calls that a return probe can wait for at once */
+	bool stack;
+	bool dry_run; /* so the running kernel may be any */
+};
+
+/* A hit as it was recorded. It lasts until the next is asked for. */
+struct raw_hit {
+	struct traced_site *const *sites; /* those at its address, in the order of their views */
+	uint32_t site_count;
+	struct bytes record; /* has all the sites' slots */
+	uint64_t time;	     /* nanoseconds of CLOCK_MONOTONIC */
+	uint64_t address;    /* of the probe */
+	uint32_t cpu, pid;
+	struct bytes task;
+
+	bool has_stack;
+	u64_vec stack;	 /* as the kernel's unwinder gave it */
+	uint64_t caller; /* in a return probe: where the function returns to */
+};
+
+struct losses {
+	uint64_t lost;	  /* records that the buffer had no room for */
+	uint64_t dropped; /* those that a string made too large */
+	uint64_t missed;  /* hits at which the kernel could not run the probe */
+};
+
+struct engine;
+
+struct engine_operations {
+	/* Works out each site's `values`, without the kernel. */
+	bool (*plan)(struct engine *engine);
+
+	/* What start() would put into the kernel, as lines for people. */
+	string_vec (*describe)(struct engine *engine);
+
+	/* For these processes with their threads and children; with none, for every task but ours.
+	 */
+	bool (*start)(struct engine *engine, const u64_vec *pids);
+
+	/* Looks for new records. */
+	void (*poll)(struct engine *engine);
+
+	/* The earliest hit up to a time. False if there is none. */
+	bool (*next)(struct engine *engine, uint64_t until, struct arena *scratch,
+		     struct raw_hit *hit);
+
+	/* What was recorded can still be read. It may be called again. */
+	void (*stop)(struct engine *engine);
+
+	/* `all_read` says that next() has given every hit. */
+	bool (*losses)(struct engine *engine, bool all_read, struct losses *losses);
+
+	/* Removes everything, after a failure too. Fails only if something is left. */
+	bool (*close)(struct engine *engine, struct error *error);
+};
+
+/* An engine's own struct starts with this. */
+struct engine {
+	const struct engine_operations *operations;
+	struct question *question;
+	const struct kernel *kernel;
+	const struct trace_options *options;
+	traced_site_vec *sites;
+
+	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
+	bool losing;	      /* it has seen that records were lost */
+	int failure;	      /* the errno of a read that failed */
+};
+
+/* The time now, as hits have it. */
+uint64_t trace_clock(void);
+
+/* How many calls each of so many return probes should have room for. */
+uint32_t engine_max_active(const struct engine *engine, uint32_t return_probes);
+
+#endif

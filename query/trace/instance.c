@@ -1,0 +1,234 @@
+#include "query/trace/instance.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "query/kernel/event_format.h"
+#include "schema/base/text.h"
+
+/* The default size of a CPU's buffer shrinks as there are more of them. */
+enum { ALL_BUFFERS_KB = 64 << 10, MOST_BUFFER_KB = 8 << 10, LEAST_BUFFER_KB = 1 << 10 };
+
+static bool remove_instance(const struct kprobe_events *file, const char *name)
+{
+	return rmdir(kprobe_events_path(file, arena_printf(file->arena, "instances/%s", name))) ==
+		       0 ||
+	       errno == ENOENT;
+}
+
+/*
+ * The instance goes first. That disables the events, and the kernel empties the
+ * buffer of each instance that it deletes a once-enabled event from.
+ */
+static bool remove_all(const struct kprobe_events *file, const char *name, struct error *error)
+{
+	string_vec events = { 0 };
+	live_probe_vec probes;
+	bool ok = true;
+
+	if (!remove_instance(file, name))
+		return fail(error, ERROR_KERNEL,
+			    "cannot remove the instance %s: %m; the next --trace will try again",
+			    name);
+	if (!kprobe_events_list(file, &probes, error))
+		return false;
+	vec_each (probe, &probes)
+		if (text_is(probe->group, name))
+			vec_push(file->arena, &events, probe->event);
+	strings_sort_unique(&events);
+	vec_each (event, &events)
+		if (kprobe_events_write(file, arena_printf(file->arena, "-:%s/%s", name, *event),
+					error))
+			ok = fail(error, ERROR_KERNEL,
+				  "events of the group %s are in use elsewhere and were left; the "
+				  "next --trace will try again",
+				  name);
+	return ok;
+}
+
+static void clear_leftovers(struct question *question, const struct kprobe_events *file)
+{
+	string_vec names = { 0 };
+	glob_t found = { 0 };
+	struct error ignored;
+
+	glob(kprobe_events_path(file, "instances/" INSTANCE_PREFIX "[0-9]*"), 0, NULL, &found);
+	glob(kprobe_events_path(file, "events/" INSTANCE_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
+	     &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_push(question->arena, &names,
+			 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
+	globfree(&found);
+	strings_sort_unique(&names);
+	vec_each (name, &names)
+		if (remove_all(file, *name, &ignored))
+			question_note(question, "removed %s, which a killed run had left", *name);
+}
+
+static bool set(struct instance *instance, const char *name, const char *value)
+{
+	return tracefs_instance_file_write(instance->handle, name, value) >= 0 ||
+	       fail(instance->question->error, ERROR_KERNEL, "the kernel refused %s for %s: %m",
+		    value, name);
+}
+
+/* Threads that start from here on are added by the kernel, and a second look finds those in
+ * between. */
+bool instance_follow(struct instance *instance, uint64_t pid)
+{
+	struct question *question = instance->question;
+
+	for (int look = 0; look < 2; look++) {
+		string_vec threads = { 0 };
+		glob_t found = { 0 };
+
+		glob(arena_printf(question->arena, "%s/proc/%" PRIu64 "/task/*",
+				  instance->kernel->root, pid),
+		     0, NULL, &found);
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			vec_push(question->arena, &threads,
+				 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
+		globfree(&found);
+		if (!threads.count)
+			return fail(question->error, ERROR_NOT_FOUND,
+				    "there is no process %" PRIu64, pid);
+		if (tracefs_instance_file_append(
+			    instance->handle, "set_event_pid",
+			    strings_join(question->arena, &threads, " ", threads.count)) < 0)
+			return fail(question->error, ERROR_KERNEL,
+				    "the kernel refused to follow process %" PRIu64 ": %m", pid);
+	}
+	return true;
+}
+
+/* tracefs numbers tasks as the first namespace does, whose inode is fixed. */
+static bool check_namespace(struct instance *instance)
+{
+	char link[32] = "";
+
+	return readlink("/proc/self/ns/pid", link, sizeof(link) - 1) < 0 ||
+	       text_is(link, "pid:[4026531836]") ||
+	       fail(instance->question->error, ERROR_UNSUPPORTED,
+		    "in a PID namespace, --trace cannot tell the kernel which tasks to follow; run "
+		    "it in the host's");
+}
+
+bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,
+		   bool stack)
+{
+	struct question *question = instance->question;
+	const char *header = kprobe_events_read(file, "events/header_page");
+	uint32_t word = header ? event_format_word(header) : 0;
+	uint64_t kb = ALL_BUFFERS_KB / (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
+
+	if (!check_namespace(instance))
+		return false;
+	if (!word)
+		return fail(question->error, ERROR_KERNEL,
+			    "the kernel's events/header_page cannot be understood");
+	clear_leftovers(question, file);
+	kb = buffer_kb		    ? buffer_kb
+	     : kb > MOST_BUFFER_KB  ? MOST_BUFFER_KB
+	     : kb < LEAST_BUFFER_KB ? LEAST_BUFFER_KB
+				    : kb;
+
+	/* Left to itself, the library would mount tracefs and print its own complaints. */
+	tracefs_set_tracing_dir(
+		arena_join(question->arena, instance->kernel->root, file->directory));
+	tracefs_set_loglevel(TEP_LOG_NONE);
+	instance->handle = tracefs_instance_create(instance->name);
+	if (!instance->handle)
+		return fail(question->error, ERROR_KERNEL,
+			    "cannot make the tracefs instance %s: %m", instance->name);
+
+	/* A new instance takes its options from the top one. */
+	if (!set(instance, "tracing_on", "0") ||
+	    !set(instance, "buffer_size_kb", arena_printf(question->arena, "%" PRIu64, kb)) ||
+	    !set(instance, "trace_clock", "mono") || !set(instance, "options/overwrite", "1") ||
+	    !set(instance, "options/event-fork", "1"))
+		return false;
+	tracefs_instance_file_write(instance->handle, "options/userstacktrace", "0");
+	return (set(instance, "options/stacktrace", stack ? "1" : "0") || !stack) &&
+	       ring_open(&instance->ring, instance->handle, word, question->arena, question->error);
+}
+
+/* An interrupt's hit is not this program's, even if this is the task that it interrupted. */
+bool instance_filter(struct instance *instance, const char *event, const char *filter,
+		     bool without_self)
+{
+	struct question *question = instance->question;
+	const char *filters[] = {
+		filter,
+		without_self ? arena_printf(question->arena,
+					    "%s%s%s(common_pid != %d || common_flags & %d)",
+					    filter ? "(" : "", filter ? filter : "",
+					    filter ? ") && " : "", getpid(), IN_INTERRUPT)
+			     : NULL,
+	};
+
+	/* The user's own goes first, so that it is not made sense of by what is put around it. */
+	for (size_t i = 0; i < COUNT_OF(filters); i++) {
+		if (!filters[i] || tracefs_event_file_write(instance->handle, instance->name, event,
+							    "filter", filters[i]) >= 0)
+			continue;
+
+		char *answer = tracefs_event_file_read(instance->handle, instance->name, event,
+						       "filter", NULL);
+		const char *reason = answer ? strstr(answer, "parse_error: ") : NULL;
+
+		reason = reason ? reason + strlen("parse_error: ") : "no reason is given";
+		error_set(question->error, ERROR_KERNEL,
+			  "the kernel refused the filter of --where: %.*s",
+			  (int)strcspn(reason, "\n"), reason);
+		free(answer);
+		return false;
+	}
+	return true;
+}
+
+bool instance_start(struct instance *instance)
+{
+	return set(instance,
+		   arena_printf(instance->question->arena, "events/%s/enable", instance->name),
+		   "1") &&
+	       set(instance, "tracing_on", "1");
+}
+
+void instance_stop(struct instance *instance)
+{
+	tracefs_instance_file_write(instance->handle, "tracing_on", "0");
+	tracefs_instance_file_write(instance->handle, "events/enable", "0");
+}
+
+uint64_t instance_lost(const struct instance *instance, const struct kprobe_events *file)
+{
+	uint64_t lost = 0;
+
+	vec_each (cpu, &instance->ring.cpus) {
+		const char *stats = kprobe_events_read(
+			file, arena_printf(file->arena, "instances/%s/per_cpu/cpu%u/stats",
+					   instance->name, cpu->number));
+
+		lost += number_after(stats, "\noverrun:") + number_after(stats, "commit overrun:") +
+			number_after(stats, "dropped events:");
+	}
+	return lost;
+}
+
+bool instance_remove(struct instance *instance, struct error *error)
+{
+	if (!instance->handle)
+		return true;
+
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+	bool locked =
+		kprobe_events_open(&file, instance->kernel, true, instance->question->arena, error);
+
+	ring_close(&instance->ring);
+	tracefs_instance_free(instance->handle);
+	instance->handle = NULL;
+	return locked && remove_all(&file, instance->name, error);
+}

@@ -1,0 +1,43 @@
+/* The sites of a trace, each with what it is to show and which of its hits. */
+#ifndef QUERY_TRACE_SITES_H
+#define QUERY_TRACE_SITES_H
+
+#include "query/events/event.h"
+#include "query/values/condition.h"
+#include "query/values/slots.h"
+
+struct traced_site {
+	const struct event *event;
+	const struct probe *probe;
+	struct position position;
+	shown_vec arguments;		   /* for each of the event's fields */
+	const struct condition *condition; /* NULL for all hits */
+	const char *why_unfiltered;	   /* why there is none in spite of a filter; or NULL */
+	bool dropped; /* it is not traced after all, which has been warned of */
+
+	/* The engine's: */
+	struct display values; /* a record of the arguments, whose terms read: */
+	struct slot *slots;
+
+	uint64_t address; /* where it was last hit */
+	bool faulted;	  /* a read has, in some hit */
+};
+
+typedef VEC(struct traced_site) traced_site_vec;
+
+/* `filter` may be NULL. */
+bool traced_sites_plan(struct question *question, const event_vec *events,
+		       const struct expression *filter, traced_site_vec *sites);
+
+/* Has a site keep all its hits, for the question's error. False unless that is ERROR_UNAVAILABLE.
+ */
+bool traced_site_unfilter(struct question *question, struct traced_site *site);
+
+/* Has the site go without an argument, for the question's error, as --missing says. */
+bool traced_site_lose(struct question *question, struct traced_site *site,
+		      const struct shown *argument);
+
+/* Warns of the sites that keep all their hits. Fails if the filter works at none. */
+bool traced_sites_check(struct question *question, const traced_site_vec *sites);
+
+#endif

@@ -1,0 +1,50 @@
+#include "query/trace/stack.h"
+
+#include "query/sites/frames.h"
+
+/* How far past a probe the address of its own frame may be. */
+enum { PROBE_SLACK = 8 };
+
+/* False if the stack says nothing true from this address on. */
+static bool add_caller(struct hit *hit, uint64_t address, struct addresses *addresses,
+		       struct arena *arena)
+{
+	const struct position *exact = addresses_position(addresses, address, hit->time);
+	const char *inner = hit->callers.count ? vec_last(&hit->callers)->position.symbol : NULL;
+	bool interrupted = inner && frame_is_interrupt_entry(inner);
+
+	/* A return address follows its call, and may be in the next line or even function. */
+	const struct position *call =
+		interrupted ? exact : addresses_position(addresses, address - 1, hit->time);
+	struct caller caller = { address, call ? *call : (struct position){ 0 } };
+
+	if (exact && frame_is_trampoline(exact->symbol))
+		return false;
+	caller.position.offset += call && !interrupted;
+	vec_push(arena, &hit->callers, caller);
+	return true;
+}
+
+/*
+ * The stack starts with the probe itself, or on return with the caller. Some
+ * unwinders put the kernel's probing code before that, and some cannot get past
+ * the trampoline of a return probe.
+ */
+void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct addresses *addresses,
+		      struct arena *arena)
+{
+	const u64_vec *stack = &raw->stack;
+	bool on_return = hit->site->event->on_return;
+	uint32_t first = 0;
+
+	while (first < stack->count && (on_return ? stack->at[first] != raw->caller
+						  : stack->at[first] - raw->address > PROBE_SLACK))
+		first++;
+	if (on_return && first == stack->count) {
+		add_caller(hit, raw->caller, addresses, arena);
+		hit->stack_is_cut = true;
+	}
+	first = first == stack->count ? 0 : first + !on_return;
+	for (uint32_t i = first; i < stack->count && !hit->stack_is_cut; i++)
+		hit->stack_is_cut = !add_caller(hit, stack->at[i], addresses, arena);
+}

@@ -1,0 +1,63 @@
+/*
+ * A trace of some events: plan it, start it, take its hits, stop it, count its losses and close
+ * it. It prints nothing and waits for nothing; that is up to its caller.
+ */
+#ifndef QUERY_TRACE_TRACE_H
+#define QUERY_TRACE_TRACE_H
+
+#include "query/trace/addresses.h"
+#include "query/trace/engine.h"
+#include "query/trace/hit.h"
+
+/* It must not be moved. */
+struct trace {
+	struct question *question;
+	const struct kernel *kernel;
+	struct trace_options options;
+	traced_site_vec sites;
+	struct engine *engine;
+	struct addresses addresses;
+
+	struct arena scratch[1]; /* of one raw hit */
+	void *mark;
+	struct raw_hit raw;
+	uint32_t given; /* of its sites */
+};
+
+void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
+		const struct trace_options *options);
+
+/* After trace_close(), if it was started. */
+void trace_free(struct trace *trace);
+
+/* The events must outlive the trace. Unless it is a dry run, it is checked against the kernel. */
+bool trace_plan(struct trace *trace, const event_vec *events);
+
+/* What it would put into the kernel, as lines for people. */
+string_vec trace_describe(struct trace *trace);
+
+/* With no pids, for every task but this one. Close it after a failure too. */
+bool trace_start(struct trace *trace, const u64_vec *pids);
+
+/* Looks for new hits, and for modules that have come or gone. */
+void trace_poll(struct trace *trace);
+
+/* The earliest hit up to a time of trace_clock(), which lasts until the next call. Or false. */
+bool trace_next(struct trace *trace, uint64_t until, struct hit *hit);
+
+/* Whether hits are known to have been lost so far. */
+bool trace_is_losing(const struct trace *trace);
+
+/* Fails if reading the hits has. */
+bool trace_ok(struct trace *trace);
+
+/* What was recorded can still be taken. It may be called again. */
+void trace_stop(struct trace *trace);
+
+/* `all_read` says that every hit was taken. */
+bool trace_losses(struct trace *trace, bool all_read, struct losses *losses);
+
+/* Takes everything out of the kernel. Fails only if something is left. */
+bool trace_close(struct trace *trace, struct error *error);
+
+#endif

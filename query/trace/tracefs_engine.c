@@ -1,0 +1,359 @@
+#include "query/trace/tracefs_engine.h"
+
+#include <unistd.h>
+
+#include "query/kernel/event_format.h"
+#include "query/kernel/probe.h"
+#include "query/trace/decode.h"
+#include "query/trace/instance.h"
+#include "query/trace/sharing.h"
+#include "schema/base/text.h"
+
+/* Up to this many probes have an event each, which keeps their lines plain and records small. */
+enum { MOST_UNSHARED = 32 };
+
+/*
+ * A stack is a record of its own, and a virtual CPU can stall before it writes
+ * that. It never comes if the trace is stopped in between.
+ */
+enum { STACK_WAIT_NANOSECONDS = 500000000 };
+
+struct tracefs_engine {
+	struct engine common;
+	struct instance instance;
+	struct event_naming naming;
+	trace_probe_vec probes;
+	trace_event_vec events;
+
+	uint16_t *by_id; /* 1 + the number of the event with each id, or 0 */
+	uint32_t pid_offset, flags_offset;
+	uint32_t stack_id, callers_offset; /* of the event that follows a hit with its stack */
+};
+
+static struct tracefs_engine *own(struct engine *engine)
+{
+	return (struct tracefs_engine *)engine;
+}
+
+static bool can_share(const struct engine *engine)
+{
+	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+
+	return engine->options->dry_run ||
+	       (kprobe_events_open(&file, engine->kernel, false, engine->question->arena,
+				   &(struct error){ 0 }) &&
+		kprobe_features(&file) & FEATURE_SHARED_EVENTS);
+}
+
+static bool plan(struct engine *common)
+{
+	struct tracefs_engine *engine = own(common);
+	struct question *question = common->question;
+	uint32_t returns = 0;
+
+	if (!probes_plan(question, common->sites, &engine->probes))
+		return false;
+	vec_each (probe, &engine->probes) {
+		returns += probe->sites.at[0]->event->on_return;
+		common->needs_addresses |= probe->slots.needs_addresses;
+	}
+
+	/* kprobe_profile has no groups, so the events' names must tell whose they are. */
+	engine->naming =
+		(struct event_naming){ engine->instance.name,
+				       arena_printf(question->arena, "probedex_%d_", getpid()),
+				       engine_max_active(common, returns) };
+	engine->events = (engine->probes.count > MOST_UNSHARED && can_share(common)
+				  ? events_share
+				  : events_one_each)(question, &engine->naming, &engine->probes);
+	return true;
+}
+
+static string_vec describe(struct engine *common)
+{
+	struct arena *arena = common->question->arena;
+	string_vec lines = { 0 };
+
+	vec_each (probe, &own(common)->probes) {
+		vec_push(arena, &lines, kprobe_line_text(arena, &probe->line));
+		if (probe_filter(probe)->text)
+			vec_push(arena, &lines,
+				 arena_join(arena, "# filter: ", probe_filter(probe)->text));
+	}
+	return lines;
+}
+
+static const char *read_format(const struct kprobe_events *file, const char *group,
+			       const char *name)
+{
+	const char *text = kprobe_events_read(
+		file, arena_printf(file->arena, "events/%s/%s/format", group, name));
+
+	return text ? text : "";
+}
+
+/* Gives where each field of the event's lines is in its records, or NULL. */
+static const uint32_t *learn_event(struct tracefs_engine *engine, const struct kprobe_events *file,
+				   struct trace_event *event)
+{
+	const struct kprobe_line *line = &engine->probes.at[event->first].line;
+	const char *format = read_format(file, line->group, line->event);
+	uint32_t *offsets = arena_array(file->arena, uint32_t, line->fields.count);
+	uint16_t id = event_format_id(format);
+	bool ok =
+		id && event_format_offset(format, "common_pid", &engine->pid_offset) &&
+		event_format_offset(format, "common_flags", &engine->flags_offset) &&
+		event_format_offset(format, line->on_return ? "__probe_func" : "__probe_ip",
+				    &event->ip_offset) &&
+		(!event->shared || event_format_offset(format, PROBE_FIELD, &event->probe_offset));
+
+	for (uint32_t i = 0; ok && i < line->fields.count; i++)
+		ok = event_format_offset(format, line->fields.at[i].name, &offsets[i]);
+	engine->by_id[id] = (uint16_t)(1 + (event - engine->events.at));
+	return ok ? offsets : NULL;
+}
+
+static bool learn_formats(struct tracefs_engine *engine, const struct kprobe_events *file)
+{
+	struct question *question = engine->common.question;
+	const uint32_t **offsets =
+		arena_array(question->arena, const uint32_t *, engine->events.count);
+
+	engine->by_id = arena_array(question->arena, uint16_t, UINT16_MAX + 1);
+	for (uint32_t i = 0; i < engine->events.count; i++)
+		if (!(offsets[i] = learn_event(engine, file, &engine->events.at[i])))
+			return fail(question->error, ERROR_KERNEL,
+				    "the kernel's format of the event %s cannot be understood",
+				    engine->events.at[i].name);
+	vec_each (probe, &engine->probes)
+		probe_lay_out(question, probe, offsets[probe->event]);
+	if (!engine->common.options->stack)
+		return true;
+
+	const char *format = read_format(file, "ftrace", "kernel_stack");
+
+	engine->stack_id = event_format_id(format);
+	return (engine->stack_id &&
+		event_format_offset(format, "caller", &engine->callers_offset)) ||
+	       fail(question->error, ERROR_KERNEL,
+		    "this kernel records no stacks; leave out --stack");
+}
+
+static bool start(struct engine *common, const u64_vec *pids)
+{
+	struct tracefs_engine *engine = own(common);
+	struct question *question = common->question;
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+
+	if (!kprobe_events_open(&file, common->kernel, true, question->arena, question->error) ||
+	    !instance_make(&engine->instance, &file, common->options->buffer_kb,
+			   common->options->stack))
+		return false;
+
+	unsigned features = kprobe_features(&file);
+
+	vec_each (probe, &engine->probes)
+		if (!probe_check(question, features, &probe->line, false) ||
+		    !probe_write(question, &file, &probe->sites.at[0]->probe->site, &probe->line))
+			return false;
+	if (!learn_formats(engine, &file))
+		return false;
+
+	/* Older kernels apply the pids only to the events that they have by then. */
+	vec_each (pid, pids)
+		if (!instance_follow(&engine->instance, *pid))
+			return false;
+	vec_each (event, &engine->events)
+		if (!instance_filter(&engine->instance, event->name,
+				     probe_filter(&engine->probes.at[event->first])->text,
+				     !pids->count))
+			return false;
+	return instance_start(&engine->instance);
+}
+
+static void poll_ring(struct engine *common)
+{
+	ring_refill(&own(common)->instance.ring);
+}
+
+static uint64_t number_at(struct bytes record, size_t offset, unsigned size)
+{
+	return record_number(record, offset, size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+/* The task, or the kind of interrupt, that a record was made in. */
+static uint64_t context_of(const struct tracefs_engine *engine, struct bytes record)
+{
+	return number_at(record, engine->pid_offset, sizeof(uint32_t)) << 8 |
+	       (number_at(record, engine->flags_offset, 1) & IN_INTERRUPT);
+}
+
+static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, struct arena *scratch,
+		       struct raw_hit *hit)
+{
+	struct ring *ring = &engine->instance.ring;
+
+	ring_await(ring, cpu, hit->time + STACK_WAIT_NANOSECONDS);
+
+	struct bytes stack = cpu->next.data;
+
+	hit->has_stack = number_at(stack, 0, sizeof(uint16_t)) == engine->stack_id &&
+			 context_of(engine, stack) == context_of(engine, hit->record);
+	for (size_t at = engine->callers_offset; hit->has_stack && at + ring->word <= stack.size;
+	     at += ring->word) {
+		uint64_t address = number_at(stack, at, ring->word);
+
+		if (!address || address == low_bits(UINT64_MAX, 8 * ring->word))
+			break;
+		vec_push(scratch, &hit->stack, address);
+	}
+}
+
+/* NULL for a stack, or a record that is none of ours. */
+static struct trace_probe *probe_of(const struct tracefs_engine *engine, struct bytes record)
+{
+	uint16_t number = engine->by_id[number_at(record, 0, sizeof(uint16_t))];
+
+	if (!number)
+		return NULL;
+
+	const struct trace_event *event = &engine->events.at[number - 1];
+	uint64_t probe = event->shared ? number_at(record, event->probe_offset, sizeof(uint32_t))
+				       : event->first;
+
+	return probe < engine->probes.count ? &engine->probes.at[probe] : NULL;
+}
+
+static void take_hit(struct tracefs_engine *engine, struct cpu_buffer *cpu,
+		     const struct trace_probe *probe, struct arena *scratch, struct raw_hit *hit)
+{
+	struct ring *ring = &engine->instance.ring;
+	struct bytes record = { arena_copy(scratch, cpu->next.data.at, cpu->next.data.size),
+				cpu->next.data.size };
+	uint32_t ip_offset = engine->events.at[probe->event].ip_offset;
+
+	*hit = (struct raw_hit){
+		.sites = probe->sites.at,
+		.site_count = probe->sites.count,
+		.record = record,
+		.time = cpu->next.time,
+		.address = number_at(record, ip_offset, ring->word),
+		.cpu = cpu->number,
+		.pid = (uint32_t)number_at(record, engine->pid_offset, sizeof(uint32_t)),
+		.task = record_text(record, &probe->task, 0,
+				    __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+		.caller = probe->line.on_return
+				  ? number_at(record, ip_offset + ring->word, ring->word)
+				  : 0,
+	};
+	ring_advance(ring, cpu);
+	if (engine->stack_id)
+		take_stack(engine, cpu, scratch, hit);
+}
+
+static bool next(struct engine *common, uint64_t until, struct arena *scratch, struct raw_hit *hit)
+{
+	struct tracefs_engine *engine = own(common);
+	struct ring *ring = &engine->instance.ring;
+	bool found = false;
+
+	for (struct cpu_buffer *cpu; !found && (cpu = ring_earliest(ring, until));) {
+		struct trace_probe *probe = probe_of(engine, cpu->next.data);
+
+		if (probe)
+			probe->hits++;
+		found = probe && !probe->counts_only && cpu->next.data.size >= probe->size;
+		if (found)
+			take_hit(engine, cpu, probe, scratch, hit);
+		else
+			ring_advance(ring, cpu);
+	}
+	common->losing = ring->overrun;
+	common->failure = ring->failure;
+	return found;
+}
+
+static void stop(struct engine *common)
+{
+	instance_stop(&own(common)->instance);
+}
+
+/* Whether a read may have faulted in one of an event's hits, shown or not. */
+static bool may_have_faulted(const struct tracefs_engine *engine, uint32_t event)
+{
+	vec_each (probe, &engine->probes)
+		vec_each (site, &probe->sites)
+			if (probe->event == event &&
+			    ((*site)->faulted || probe_filter(probe)->fields.count))
+				return true;
+	return false;
+}
+
+static bool count_missed(const struct tracefs_engine *engine, const struct kprobe_events *file,
+			 struct losses *losses)
+{
+	struct question *question = engine->common.question;
+	bool counts_faults = kernel_is_older(engine->common.kernel, "5.14", question->arena);
+	probe_count_vec counts;
+
+	if (!kprobe_events_counts(file, engine->naming.prefix, &counts, question->error))
+		return false;
+	vec_each (count, &counts) {
+		const struct trace_probe *first =
+			count->event < engine->events.count
+				? &engine->probes.at[engine->events.at[count->event].first]
+				: NULL;
+
+		if (!count->missed || !first || first->counts_only)
+			continue;
+		if (counts_faults && may_have_faulted(engine, first->event))
+			question_warn(
+				question,
+				"%s: this kernel does not tell reads that fault from hits that it "
+				"misses, so the latter are not counted",
+				first->sites.at[0]->event->point);
+		else
+			losses->missed += count->missed;
+	}
+	return true;
+}
+
+static bool count_losses(struct engine *common, bool all_read, struct losses *losses)
+{
+	struct tracefs_engine *engine = own(common);
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+
+	if (!kprobe_events_open(&file, common->kernel, false, common->question->arena,
+				common->question->error))
+		return false;
+	losses->lost = instance_lost(&engine->instance, &file);
+
+	/* A string can make a record too large for the kernel, which then drops it without
+	 * counting. */
+	vec_each (probe, &engine->probes)
+		if (all_read && !losses->lost && probe->counts_only && probe->hits > probe[-1].hits)
+			losses->dropped += (probe->hits - probe[-1].hits) * probe->sites.count;
+	return count_missed(engine, &file, losses);
+}
+
+static bool close_engine(struct engine *common, struct error *error)
+{
+	return instance_remove(&own(common)->instance, error);
+}
+
+struct engine *tracefs_engine_new(struct engine common)
+{
+	static const struct engine_operations operations = { plan,	   describe,	start,
+							     poll_ring,	   next,	stop,
+							     count_losses, close_engine };
+	struct tracefs_engine *engine = arena_new(common.question->arena, struct tracefs_engine);
+
+	engine->common = common;
+	engine->common.operations = &operations;
+	engine->instance =
+		(struct instance){ .question = common.question,
+				   .kernel = common.kernel,
+				   .name = arena_printf(common.question->arena,
+							INSTANCE_PREFIX "%d", getpid()) };
+	return &engine->common;
+}

@@ -1,0 +1,91 @@
+/*
+ * How a trace shows a value: a tree with a node for each number and text in it. For a
+ * struct pair { int n; char *s; } at register 5, it is
+ *
+ *	RECORD at REGISTER 5
+ *	  n: NUMBER, signed, LOAD 4 bytes at REGISTER 5
+ *	  s: NUMBER, a pointer, LOAD 8 bytes at REGISTER 5 + 8
+ *	    CHARS at LOAD 8 bytes at REGISTER 5 + 8
+ *
+ * An engine makes a copy in which the terms read the slots of its records in place of the
+ * kernel's registers and memory. One decoder reads all such copies, so all engines show the same.
+ */
+#ifndef QUERY_VALUES_DISPLAY_H
+#define QUERY_VALUES_DISPLAY_H
+
+#include "query/values/formatted.h"
+
+enum display_kind {
+	DISPLAY_ABSENT,
+	DISPLAY_NUMBER,	 /* `parts`; a pointer to text has that as its one item */
+	DISPLAY_CHARS,	 /* up to a NUL in the `size` bytes at `address` */
+	DISPLAY_STRING,	 /* text of any length at `address`, or a term that is text itself */
+	DISPLAY_LIST,	 /* `items` */
+	DISPLAY_RECORD,	 /* `items`, with names */
+	DISPLAY_SKIPPED, /* a struct or array within a struct */
+};
+
+enum style {
+	STYLE_SIGNED,
+	STYLE_UNSIGNED,
+	STYLE_NATURAL, /* unsigned, in hexadecimal if it is too large to be a count */
+	STYLE_HEX,
+	STYLE_BOOL,
+	STYLE_CHAR,
+	STYLE_ENUM,
+	STYLE_POINTER,
+	STYLE_SYMBOL,
+};
+
+/* Some bits of a term. */
+struct part {
+	const struct term *term;
+	uint32_t shift, bits;
+};
+
+typedef VEC(struct part) part_vec;
+
+struct display {
+	enum display_kind kind;
+	const char *name;     /* of an argument or member */
+	const char *variable; /* that it came from, for messages */
+	const char *why;      /* it is absent: a whole message */
+
+	part_vec parts; /* the lowest first */
+	enum style style;
+	bool is_signed, swapped; /* in C; from the other byte order */
+	uint32_t bits;		 /* to show */
+	const struct type *enumeration;
+
+	const struct term *address; /* also of a list or record that is in memory; else NULL */
+	uint32_t size;
+	bool user;  /* that memory is a user program's */
+	bool whole; /* chars that need no NUL, or items of which none is left out */
+	VEC(struct display) items;
+
+	/* Set if its format is one that a single fetch argument gives as it is. */
+	const struct formatted *fetched;
+
+	/* Only in an engine's copy: */
+	uint32_t slot, element; /* of chars or a string */
+	u64_vec guards;		/* slots; if one tells of a fault, that is the value */
+	u64_vec end_guards; /* of chars: if one tells of a fault, only their first page is known */
+};
+
+/* `formatted` must outlive the display. Members and elements that the site lacks are absent. */
+bool display_of(struct question *question, const struct site *site,
+		const struct formatted *formatted, struct display *display);
+
+/* Fails, for the last item's reason, if a list or record has items and all are absent. */
+bool display_has_items(const struct display *display, struct error *error);
+
+static inline bool display_is_bulky(const struct display *display)
+{
+	return display->kind == DISPLAY_LIST || display->kind == DISPLAY_RECORD;
+}
+
+/* Adds the parts that hold the value's first `bits` bits, 1 to 64. */
+bool value_parts(struct question *question, const struct value *value, uint64_t bits, bool user,
+		 part_vec *parts);
+
+#endif

@@ -1,0 +1,16 @@
+/* The names of error numbers, with those that never leave the kernel. */
+#ifndef QUERY_VALUES_ERRNOS_H
+#define QUERY_VALUES_ERRNOS_H
+
+#include <stdint.h>
+
+/* A pointer within this of the top of memory is an error. */
+enum { MAX_ERRNO = 4095 };
+
+/* "ENOENT", or NULL. */
+const char *errno_name(uint64_t number);
+
+/* 0 if there is none. */
+uint64_t errno_named(const char *name);
+
+#endif

@@ -1,0 +1,27 @@
+/* The variables outside any function: those of a site's unit, then those of the build. */
+#ifndef QUERY_VALUES_GLOBALS_H
+#define QUERY_VALUES_GLOBALS_H
+
+#include "query/values/evaluate.h"
+#include "query/values/types.h"
+
+/* A variable as one site sees it. */
+struct found_variable {
+	const struct variable *variable;
+	bool local;
+	struct typed typed;
+	struct storage storage;
+};
+
+/* As variable_find(), without the locals. */
+bool global_find(struct question *question, const struct site *site, const char *name,
+		 struct found_variable *found);
+
+/* What the site's own unit defines or declares, or NULL. */
+const struct variable *unit_global(const struct site *site, const char *name);
+
+/* An `extern` variable is where the linker, or the module loader, would find its name. */
+struct storage storage_of_extern(struct question *question, const struct site *site,
+				 const char *name);
+
+#endif

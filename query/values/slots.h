@@ -1,0 +1,23 @@
+/* Where the values of a hit are in the record that an engine makes of it. */
+#ifndef QUERY_VALUES_SLOTS_H
+#define QUERY_VALUES_SLOTS_H
+
+#include <stdint.h>
+
+enum slot_kind {
+	SLOT_BYTES, /* as a guard: a pointer, which tells of a fault if it is NULL or an error */
+
+	/*
+	 * Four bytes for each text: its offset in the record, and above that its length, in 16 bits
+	 * each. As a guard, it tells of a fault if it is empty.
+	 */
+	SLOT_TEXTS,
+};
+
+struct slot {
+	enum slot_kind kind;
+	uint32_t offset, size;
+	uint32_t next_text; /* the offset of the four bytes of the text after its own; or 0 */
+};
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * A typed value: what an expression means at one site. It is a C type, and the storage that holds
+ * an object of that type or a larger one around it.
+ */
+#ifndef QUERY_VALUES_VALUE_H
+#define QUERY_VALUES_VALUE_H
+
+#include "query/values/variables.h"
+
+struct value {
+	struct typed typed; /* see value_has_type() */
+	struct storage storage;
+	uint64_t whole_bits; /* of the object in that storage, which a big-endian register needs */
+	uint64_t bit_offset; /* into it, in memory order; may wrap, for memory */
+	uint32_t bit_size;   /* 0 unless a bitfield */
+	const char *name;    /* of the variable that it came from, for messages */
+};
+
+/* The kernel's own forms have none until they are cast. Their storage is a term. */
+static inline bool value_has_type(const struct value *value)
+{
+	return value->typed.store;
+}
+
+struct value value_of_variable(struct question *question, const struct found_variable *found);
+
+struct value value_subobject(struct value owner, struct subobject part);
+
+/* Turns a pointer into what it points to. */
+bool value_deref(struct question *question, const struct site *site, struct value *value);
+
+/*
+ * The one storage that holds the value's first `bits` bits, with its address or
+ * shift moved to them. In memory, `shift` is then the bit within the first byte.
+ * Never pieces, and bytes become a constant if they fit.
+ */
+struct storage value_storage(struct question *question, const struct value *value, uint64_t bits);
+
+/* Where its `size` bytes are; 0 is for an unknown size. If not in memory, it fails with `advice`.
+ */
+const struct term *value_address(struct question *question, const struct value *value,
+				 uint64_t size, const char *advice);
+
+/* Fails with "NAME why". */
+bool value_unavailable(struct question *question, const struct value *value, const char *why);
+
+#endif
