@@ -2,6 +2,7 @@
 
 #include "query/kernel/image.h"
 #include "query/kernel/index_search.h"
+#include "query/kernel/stand_in.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
 
@@ -155,11 +156,8 @@ bool indexes_discover(struct indexes *indexes, const struct discovery *discovery
 	indexes->kernel = discovery->kernel;
 	if (!open_all(&finder))
 		return false;
-
-	uint32_t word = indexes->stores.count ? 0 : kernel_word(discovery->kernel, question->arena);
-
-	if (word)
-		indexes->word = word;
+	if (!indexes_vmlinux(indexes))
+		kernel_stand_in(discovery->kernel, question->options.live, indexes);
 	return !finder.module_id.size || !indexed_namesake(&finder) || has_module_build(&finder) ||
 	       fail(question->error, ERROR_WRONG_KERNEL,
 		    "%s is another build than the module that was indexed; index it, and give that "

@@ -6,7 +6,7 @@
 #include "query/store/question.h"
 
 struct discovery {
-	const struct kernel *kernel;
+	struct kernel *kernel;
 	string_vec paths;    /* -i */
 	const char *vmlinux; /* -k, or NULL */
 

@@ -9,6 +9,7 @@
 
 struct kernel {
 	const char *root; /* the directory that has its sys and proc; "" for this system's */
+	struct kallsyms *kallsyms; /* if it stands in for an index of vmlinux */
 };
 
 /* The text of a file under the root. NULL on failure, with errno set. */

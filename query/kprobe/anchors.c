@@ -42,6 +42,16 @@ static uint32_t count_symbols(struct question *question, const char *symbol,
 	return count;
 }
 
+static bool is_unique(struct question *question, const char *symbol, const struct module *module,
+		      const struct module *scope)
+{
+	const struct indexes *indexes = question->indexes;
+
+	return count_symbols(question, symbol, scope) == 1 &&
+	       (scope || !indexes->has_namesake ||
+		!indexes->has_namesake(indexes->kernel, module, symbol));
+}
+
 /* The nearest symbol at or before an address in its section that is the only one in `scope`. */
 static struct symbolic find_anchor(struct question *question, const struct module *module,
 				   uint64_t address, const struct module *scope)
@@ -54,7 +64,7 @@ static struct symbolic find_anchor(struct question *question, const struct modul
 	     tried++) {
 		vec_each (symbol, &aliases->symbols)
 			if (is_usable(symbol->name) &&
-			    count_symbols(question, symbol->name, scope) == 1)
+			    is_unique(question, symbol->name, module, scope))
 				return (struct symbolic){ symbol->name,
 							  address - aliases->address };
 		aliases = store_aliases(module, aliases->address - 1);
@@ -153,5 +163,12 @@ struct symbolic anchor_of_data(struct question *question, const struct module *m
 
 	if (anchor.symbol)
 		question_involve(question, module);
+	if (anchor.symbol && !indexes_vmlinux(question->indexes) &&
+	    !question->indexes->has_namesake)
+		question_warn(
+			question,
+			"@%s is %s's only if vmlinux has no symbol of that name; give the kernel's "
+			"index too, or let probedex add the event",
+			anchor.symbol, module->object.name);
 	return anchor;
 }

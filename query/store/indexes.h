@@ -17,6 +17,10 @@ struct indexes {
 
 	/* Whether the running kernel has this build of a module loaded. May be NULL. */
 	bool (*is_loaded)(const void *kernel, const struct module *module, struct arena *arena);
+
+	/* Whether it has a symbol of this name outside the module. NULL unless vmlinux is not
+	 * indexed. */
+	bool (*has_namesake)(const void *kernel, const struct module *module, const char *symbol);
 	const void *kernel;
 
 	struct arena arena[1];

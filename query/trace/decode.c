@@ -57,15 +57,21 @@ static uint64_t error_in(uint64_t pointer, unsigned bits)
 	return low_bits(-pointer, bits) <= MAX_ERRNO ? low_bits(-pointer, bits) : 0;
 }
 
+/* NULL, an error, or what the kernel writes over freed memory and unlinked list entries. */
+static bool is_bad_pointer(uint64_t pointer, unsigned bits)
+{
+	return pointer < PAGE_SIZE || error_in(pointer, bits) || pointer >> 48 == 0xdead ||
+	       pointer == UINT64_C(0x6b6b6b6b6b6b6b6b) || pointer == UINT64_C(0x5a5a5a5a5a5a5a5a);
+}
+
 static bool has_fault(struct decoder *decoder, const u64_vec *guards)
 {
 	vec_each (guard, guards) {
 		const struct slot *slot = &decoder->slots[*guard];
 		uint64_t pointer = slot_number(decoder, *guard, 0, slot->size);
 
-		if (slot->kind == SLOT_TEXTS
-			    ? !slot_text(decoder, *guard, 0).at
-			    : pointer < PAGE_SIZE || error_in(pointer, 8 * slot->size))
+		if (slot->kind == SLOT_TEXTS ? !slot_text(decoder, *guard, 0).at
+					     : is_bad_pointer(pointer, 8 * slot->size))
 			return decoder->faulted = true;
 	}
 	return false;

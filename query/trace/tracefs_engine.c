@@ -279,18 +279,24 @@ static void stop(struct engine *common)
 }
 
 /* Whether a read may have faulted in one of an event's hits, shown or not. */
-static bool may_have_faulted(const struct tracefs_engine *engine, uint32_t event)
+static bool may_have_faulted(const struct tracefs_engine *engine, uint32_t event, bool all_read)
 {
-	vec_each (probe, &engine->probes)
+	bool faulted = false;
+
+	vec_each (probe, &engine->probes) {
+		if (probe->event != event)
+			continue;
 		vec_each (site, &probe->sites)
-			if (probe->event == event &&
-			    ((*site)->faulted || probe_filter(probe)->fields.count))
-				return true;
-	return false;
+			faulted |= (*site)->faulted;
+		vec_each (field, &probe->line.fields)
+			faulted |= (probe_filter(probe)->text || !all_read) &&
+				   field->fetch.source->kind == SOURCE_MEMORY;
+	}
+	return faulted;
 }
 
 static bool count_missed(const struct tracefs_engine *engine, const struct kprobe_events *file,
-			 struct losses *losses)
+			 bool all_read, struct losses *losses)
 {
 	struct question *question = engine->common.question;
 	bool counts_faults = kernel_is_older(engine->common.kernel, "5.14", question->arena);
@@ -306,7 +312,7 @@ static bool count_missed(const struct tracefs_engine *engine, const struct kprob
 
 		if (!count->missed || !first || first->counts_only)
 			continue;
-		if (counts_faults && may_have_faulted(engine, first->event))
+		if (counts_faults && may_have_faulted(engine, first->event, all_read))
 			question_warn(
 				question,
 				"%s: this kernel does not tell reads that fault from hits that it "
@@ -333,7 +339,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	vec_each (probe, &engine->probes)
 		if (all_read && !losses->lost && probe->counts_only && probe->hits > probe[-1].hits)
 			losses->dropped += (probe->hits - probe[-1].hits) * probe->sites.count;
-	return count_missed(engine, &file, losses);
+	return count_missed(engine, &file, all_read, losses);
 }
 
 static bool close_engine(struct engine *common, struct error *error)

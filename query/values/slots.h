@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum slot_kind {
-	SLOT_BYTES, /* as a guard: a pointer, which tells of a fault if it is NULL or an error */
+	SLOT_BYTES, /* as a guard: a pointer, which tells of a fault if it is plainly bad */
 
 	/*
 	 * Four bytes for each text: its offset in the record, and above that its length, in 16 bits
