@@ -66,7 +66,9 @@ debug_package() {
 	package=tree/$(cd tree && bash -ec "$(recipe packaging.md bindeb-pkg)")
 	assert_equal "$(dpkg-deb -f "$package" Package)" "probedex-index-$RELEASE"
 	assert_contains "$(dpkg-deb -f "$package" Depends)" "linux-image-$RELEASE (= 6.12.0-3)"
-	lintian --fail-on error "$package"
+	# Debian 13 prefers /usr/lib, but only /lib/modules is there whether or not /usr is merged.
+	run -0 lintian --fail-on none "$package"
+	assert_equal "$(grep '^E:' <<<"$output" | grep -v aliased-location)" ''
 	cmp "$package" "$(probedex-package -j1 -o again --kernel-version 6.12.0-3 dbg)"
 	dpkg_install "$PWD" "$package"
 	boot_mock "$VMLINUX"
