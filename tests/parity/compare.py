@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares probedex with `perf probe -k` on a seeded sample of definitions for x86-64.
 
-Each difference is sorted into a kind of docs/perf-probe.md. Each site and value of probedex's
+Each difference is sorted into a kind; README.md here lists them. Each site and value of probedex's
 is checked against the DWARF too, whether or not perf agrees. Anything unexplained fails the run.
 """
 
