@@ -69,6 +69,10 @@ static uint32_t capabilities_of(const struct image *vmlinux)
 		can |= CAN_TYPE_CHAR;
 	if (has_message(vmlinux, "symstr"))
 		can |= CAN_TYPE_SYMSTR;
+	if (has_message(vmlinux, "$arg<N>, $current"))
+		can |= CAN_CURRENT;
+	if (has_message(vmlinux, "this_cpu_ptr(<fetcharg>)"))
+		can |= CAN_THIS_CPU;
 	return can;
 }
 

@@ -5,6 +5,7 @@
 #include "query/events/offers.h"
 #include "query/kprobe/anchors.h"
 #include "query/sites/points.h"
+#include "query/values/enumerators.h"
 #include "schema/base/text.h"
 
 /* What a place and a name may grow by after they were checked: a respelling, or -f's number. */
@@ -44,7 +45,9 @@ static bool refuse_argument(struct question *question, const candidate_vec *cand
 	if (lack_of(witness, number) == LACKS_VARIABLE)
 		return fail(question->error, said->code, "%s at %s%s", said->why_not,
 			    *site_function(site)->name ? site_function(site)->name : site->function,
-			    variable_suggestions(question, site, said->unknown));
+			    !enumerators_indexed(site) && !strpbrk(said->unknown, "abcdefghijklmnopqrstuvwxyz")
+				    ? "; if it is an enumerator, index the kernel again, as this index has none by name"
+				    : variable_suggestions(question, site, said->unknown));
 	vec_each (candidate, candidates) {
 		if (!*elsewhere && candidate - candidates->at < SITES_SEARCHED)
 			elsewhere = argument_elsewhere(question, &candidate->probe.site,
@@ -104,8 +107,8 @@ static struct event event_begin(struct question *question, const struct definiti
 					  : event_name_for(question->arena, &point, function),
 		.point = point_text(&point, question->arena),
 		.arguments = strings_join(question->arena, &arguments, " ", arguments.count),
-		.on_return = point.kind == POINT_RETURN
-	};
+		.filter = definition->filter,
+ .on_return = point.kind == POINT_RETURN };
 }
 
 static bool add_event(struct question *question, const struct definition *definition,
@@ -113,6 +116,9 @@ static bool add_event(struct question *question, const struct definition *defini
 {
 	struct event event = event_begin(question, definition, candidates->at->probe.site.function);
 
+	if (definition->filter && !is_traced(question))
+		return fail(question->error, ERROR_UNSUPPORTED, "an added event has no filter; use --trace, or leave out 'if %s'",
+			    definition->filter->spelling);
 	if (!fields_assemble(question, definition, candidates, &event))
 		return false;
 	vec_each (probe, &event.probes)
@@ -155,9 +161,9 @@ static bool names_variables(const struct definition *definition)
 {
 	vec_each (argument, &definition->arguments)
 		if (argument->kind != ARGUMENT_VALUE ||
-		    expression_root(argument->expression)->kind == EXPRESSION_NAME)
+		    expression_mentions(argument->expression, NULL))
 			return true;
-	return false;
+	return expression_mentions(definition->filter, NULL);
 }
 
 bool definition_needs_types(const struct definition *definition)
@@ -171,13 +177,10 @@ bool definition_needs_types(const struct definition *definition)
 
 static bool wants_result(const struct definition *definition)
 {
-	vec_each (argument, &definition->arguments) {
-		const char *name = expression_root(argument->expression)->name;
-
-		if (name && text_is(name, "retval"))
+	vec_each (argument, &definition->arguments)
+		if (expression_mentions(argument->expression, "retval"))
 			return true;
-	}
-	return false;
+	return expression_mentions(definition->filter, "retval");
 }
 
 /*

@@ -27,6 +27,7 @@ struct probe {
 struct event {
 	const char *group, *name;
 	const char *point, *arguments; /* as the user would write them */
+	const struct expression *filter; /* of its definition, or NULL */
 	bool on_return;
 	VEC(struct field) fields;
 	VEC(struct probe) probes;

@@ -103,7 +103,7 @@ const char *argument_elsewhere(struct question *question, const struct site *sit
 {
 	const struct function *function = site_function(site);
 
-	if (!function->line || expression_root(argument->expression)->kind != EXPRESSION_NAME)
+	if (!function->line || !expression_mentions(argument->expression, NULL))
 		return "";
 
 	uint64_t number = site->body->scopes.at[site->scope].function;

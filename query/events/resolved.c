@@ -2,6 +2,7 @@
 
 #include "query/kprobe/lower.h"
 #include "query/kprobe/record.h"
+#include "query/values/names.h"
 #include "query/values/resolve.h"
 
 static bool lower_added(struct question *question, const struct site *site,
@@ -66,7 +67,7 @@ const struct resolved *variable_resolve(struct question *question, const struct 
 {
 	struct resolved *resolved = arena_new(question->arena, struct resolved);
 	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
-	struct value value = resolve_variable(question, site, found);
+	struct value value = variable_value(question, site, found);
 
 	resolved->argument = argument_of_variable(question->arena, found->variable->name);
 	return finish(question, site, &value, resolved, outer);

@@ -55,8 +55,11 @@ static void print_source(struct printer *out, const struct fetch_source *source)
 		print(out, source->spelling);
 	} else if (source->kind == SOURCE_NUMBER) {
 		print_number(out, source);
-	} else if (source->kind == SOURCE_MEMORY) {
-		print_signed(out, source->number, "+", source->user ? "u" : "");
+	} else if (source->from) {
+		if (source->kind == SOURCE_THIS_CPU)
+			print(out, "this_cpu_ptr");
+		else
+			print_signed(out, source->number, "+", source->user ? "u" : "");
 		print(out, "(");
 		print_source(out, source->from);
 		print(out, ")");
@@ -138,6 +141,23 @@ bool source_is_text(const struct fetch_source *source)
 	       (source->kind == SOURCE_SPECIAL && strcasecmp(source->name, "comm") == 0);
 }
 
+static bool is_stack_pointer(const struct arch *arch, const struct fetch_source *source)
+{
+	if (source->kind == SOURCE_SPECIAL)
+		return text_is(source->name, "stack");
+	return arch && source->kind == SOURCE_REGISTER &&
+	       text_is(source->name, arch_register(arch, arch->stack_pointer));
+}
+
+bool source_may_fault(const struct arch *arch, const struct fetch_source *source)
+{
+	const struct fetch_source *pointer = source->kind == SOURCE_MEMORY ? source->from : NULL;
+
+	if (pointer && pointer->kind == SOURCE_THIS_CPU)
+		return pointer->from->kind != SOURCE_SYMBOL;
+	return pointer && !is_stack_pointer(arch, pointer) && !(pointer->kind == SOURCE_SPECIAL && text_is(pointer->name, "current"));
+}
+
 bool sources_equal(const struct fetch_source *a, const struct fetch_source *b)
 {
 	if (a == b || !a || !b)
@@ -167,7 +187,7 @@ bool fetch_fits(struct fetch fetch)
 	unsigned steps = (fetch.format.kind == FORMAT_BITFIELD) + (fetch.format.count ? 2 : 0);
 
 	for (const struct fetch_source *source = fetch.source; source; source = source->from)
-		steps += source->kind == SOURCE_SYMBOL ? 2 : source->kind == SOURCE_MEMORY;
+		steps += source->kind == SOURCE_SYMBOL ? 2 : source->from != NULL;
 	return steps <= MAX_FETCH_STEPS && fetch_length(fetch) <= MAX_ARGUMENT_TEXT;
 }
 

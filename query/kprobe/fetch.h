@@ -6,6 +6,7 @@
 #define QUERY_KPROBE_FETCH_H
 
 #include "query/syntax/format.h"
+#include "schema/arch.h"
 
 enum source_kind {
 	SOURCE_REGISTER, /* %name */
@@ -14,6 +15,7 @@ enum source_kind {
 	SOURCE_TEXT,	 /* \"name" */
 	SOURCE_SYMBOL,	 /* @name+number: the memory there */
 	SOURCE_MEMORY,	 /* +number(from) */
+	SOURCE_THIS_CPU, /* this_cpu_ptr(from), where a symbol stands for its address */
 };
 
 /* Sources are immutable. */
@@ -41,6 +43,9 @@ static inline bool source_is_memory(const struct fetch_source *source)
 
 /* Whether it is text in itself, as $comm is. */
 bool source_is_text(const struct fetch_source *source);
+
+/* Whether it reads through a pointer that may be bad. `arch` may be NULL. */
+bool source_may_fault(const struct arch *arch, const struct fetch_source *source);
 
 bool sources_equal(const struct fetch_source *a, const struct fetch_source *b);
 bool fetches_equal(struct fetch a, struct fetch b);

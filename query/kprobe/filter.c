@@ -48,53 +48,27 @@ static bool respell_text(struct question *question, const struct comparison *com
 	return true;
 }
 
-/* A trace shows error pointers as negative, and the kernel sees the highest addresses. */
-static bool respell_sign_of_pointer(struct question *question, const struct comparison *comparison,
-				    unsigned bits, struct test *test)
-{
-	if (test->op != OPERATOR_LESS && test->op != OPERATOR_GREATER_OR_EQUAL)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "--where: %s is a pointer; < 0 finds its errors, >= 0 the rest, and == "
-			    "NULL no pointer",
-			    comparison->name);
-	test->op = test->op == OPERATOR_LESS ? OPERATOR_GREATER_OR_EQUAL : OPERATOR_LESS;
-	test->operand =
-		arena_printf(question->arena, "%" PRIu64, low_bits(-(uint64_t)MAX_ERRNO, bits));
-	return true;
-}
-
 static bool respell_number(struct question *question, const struct comparison *comparison,
 			   struct format format, struct test *test)
 {
 	const struct display *display = comparison->subject->display;
 	bool ordered = operator_orders(test->op), kernel_signed = format.kind == FORMAT_SIGNED;
-	bool shown_signed = display->style == STYLE_SIGNED ||
-			    (display->style == STYLE_ENUM && display->is_signed);
+	bool shown_signed = display->style == STYLE_SIGNED || (display->style == STYLE_ENUM && display->is_signed);
 	unsigned bits = format.kind == FORMAT_BITFIELD ? format.width : display->bits;
-	uint64_t number = comparison->magnitude, half = UINT64_C(1) << (bits - 1);
+	uint64_t number = low_bits(comparison->number, bits);
 
-	if (ordered && !number && display->style == STYLE_POINTER)
-		return respell_sign_of_pointer(question, comparison, bits, test);
-	if (ordered && (display->swapped || shown_signed != kernel_signed))
+	/* A trace shows error pointers as negative, and the kernel sees the highest addresses. */
+	if (ordered && !number && display->style == STYLE_POINTER) {
+		test->op = test->op == OPERATOR_LESS ? OPERATOR_GREATER_OR_EQUAL : OPERATOR_LESS;
+		number = low_bits(-(uint64_t)MAX_ERRNO, bits);
+	} else if (ordered && (display->swapped || shown_signed != kernel_signed)) {
 		return fail(question->error, ERROR_UNSUPPORTED,
-			    "--where: the kernel cannot order the values of %s; compare it with == "
-			    "or !=",
-			    comparison->name);
-
-	/* The kernel would take only the low bits. For equality, they may have either sign. */
-	if (comparison->negative ? number > half || (ordered && !kernel_signed &&
-						     display->style != STYLE_POINTER)
-				 : number != low_bits(number, bits) ||
-					   (ordered && kernel_signed && number >= half))
-		return fail(question->error, ERROR_SYNTAX,
-			    "--where: %s has %u bits%s, so it is never %s", comparison->name, bits,
-			    shown_signed ? " with a sign" : " and no sign", comparison->word);
-	number = low_bits(comparison->negative ? -number : number, bits);
+			    "--where: the kernel cannot order the values of %s; compare it with == or !=", comparison->name);
+	}
 	if (display->swapped)
 		number = __builtin_bswap64(number) >> (64 - bits);
-	test->operand =
-		kernel_signed ? arena_printf(question->arena, "%" PRId64, sign_extend(number, bits))
-			      : arena_printf(question->arena, "%" PRIu64, number);
+	test->operand = kernel_signed ? arena_printf(question->arena, "%" PRId64, sign_extend(number, bits))
+				      : arena_printf(question->arena, "%" PRIu64, number);
 	return true;
 }
 
@@ -132,6 +106,7 @@ static bool add_field(const struct lowering *lowering, const struct comparison *
 		return false;
 	filter->reads_long_text |= comparison->text && source_is_memory(fetch.source) &&
 				   !(display->kind == DISPLAY_CHARS && display->whole);
+	filter->may_fault |= source_may_fault(question->indexes->arch, fetch.source);
 	test->field = event_filter_field(question->arena, filter->fields.count);
 	vec_push(question->arena, &filter->fields, fetch);
 	return true;
@@ -155,22 +130,26 @@ static const char *lower_comparison(const struct lowering *lowering,
 static const char *lower(const struct lowering *lowering, const struct condition *condition)
 {
 	struct arena *arena = lowering->question->arena;
-	const struct expression *expression = condition->expression;
 
 	if (condition->comparison)
 		return lower_comparison(lowering, condition->comparison);
+	if (!condition->left) {
+		error_set(lowering->question->error, ERROR_UNAVAILABLE,
+			  "'%s' compares no single value with a constant, as tracefs needs", condition->spelling);
+		return NULL;
+	}
 
 	const char *left = lower(lowering, condition->left);
 
 	if (!left || !condition->right)
 		return !left				      ? NULL
-		       : expression->kind == EXPRESSION_GROUP ? arena_printf(arena, "(%s)", left)
+		       : condition->kind == CONDITION_GROUP ? arena_printf(arena, "(%s)", left)
 							      : arena_join(arena, "!", left);
 
 	const char *right = lower(lowering, condition->right);
 
 	return right ? arena_printf(arena, "%s%s%s %s", left, ends_with(left, " ") ? "" : " ",
-				    operator_text(expression->op), right)
+				    condition->kind == CONDITION_BOTH ? "&&" : "||", right)
 		     : NULL;
 }
 

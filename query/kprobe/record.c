@@ -69,6 +69,10 @@ static const struct term *record_term(struct recorder *recorder, const struct te
 		recorder->slots->needs_addresses = true;
 		return term;
 	case TERM_OPERATION:
+		/* A kprobe reads all its slots, so a fault on the path not taken would count. */
+		if (term->number == OP_BRA && term->type && term_has(term->right, TERM_LOAD) &&
+		    !sourcing_refuse(sourcing, "reads memory only on a condition, which a kprobe cannot do"))
+			return NULL;
 		copy.left = record_term(recorder, term->left, guards);
 		if (copy.left && term->right)
 			copy.right = record_term(recorder, term->right, guards);

@@ -68,14 +68,6 @@ static bool add_guard(struct question *question, struct fetch_slots *slots, stru
 	return true;
 }
 
-static bool is_stack_pointer(const struct arch *arch, const struct fetch_source *source)
-{
-	if (source->kind == SOURCE_SPECIAL)
-		return text_is(source->name, "stack");
-	return arch && source->kind == SOURCE_REGISTER &&
-	       text_is(source->name, arch_register(arch, arch->stack_pointer));
-}
-
 /* The aligned word that holds a byte of some memory, as a symstr. */
 static struct fetch word_guard(struct question *question, const struct fetch_source *memory,
 			       uint32_t byte)
@@ -95,7 +87,7 @@ bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 	const struct indexes *indexes = question->indexes;
 	const struct fetch_source *pointer = source->from;
 
-	if (!pointer || is_stack_pointer(indexes->arch, pointer) ||
+	if (!source_may_fault(indexes->arch, source) ||
 	    sources_equal(pointer, slots->vouched))
 		return true;
 
@@ -108,6 +100,7 @@ bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 	    fetch_fits(last_word))
 		return add_guard(question, slots, first_word, guards) &&
 		       add_guard(question, slots, last_word, guards);
+	slots->misses_faults = true;
 	for (; pointer; pointer = pointer->from)
 		if (!add_guard(question, slots, fetch_of_bytes(pointer, indexes->word), guards))
 			return false;

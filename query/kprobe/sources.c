@@ -48,6 +48,8 @@ static const struct fetch_source *entry_source(const struct sourcing *sourcing,
 {
 	const struct indexes *indexes = sourcing->question->indexes;
 
+	if (then->kind != TERM_REGISTER && (!indexes->arch || !term_uses_stack(then, indexes->arch)))
+		return refuse(sourcing, "is read at the function's entry, which a return probe cannot do by itself");
 	if (then->kind == TERM_REGISTER && !register_source(sourcing, then))
 		return NULL;
 	if (!(indexes->capabilities & CAN_ARG_N_ON_RETURN))
@@ -97,6 +99,27 @@ static const struct fetch_source *typed_load(const struct sourcing *sourcing,
 	return source_new(sourcing->question->arena, spelled);
 }
 
+static const struct fetch_source *data_at(const struct sourcing *sourcing, const struct term *address);
+static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term, unsigned depth);
+
+/* The kernel takes a symbol there for its address, so a pointer must not come from one. */
+static const struct fetch_source *this_cpu_source(const struct sourcing *sourcing, const struct term *term, unsigned depth)
+{
+	const struct term *address = term->left;
+	bool variable = address->kind == TERM_ADDRESS || address->kind == TERM_SYMBOL;
+
+	if (!(sourcing->question->indexes->capabilities & CAN_THIS_CPU) || term->right || (!variable && address->offset))
+		return refuse(sourcing, PER_CPU_DATA);
+
+	const struct fetch_source *from = address->kind == TERM_ADDRESS ? data_at(sourcing, address)
+					  : variable			? memory_at(sourcing, address, false, depth)
+									: base_of(sourcing, address, depth + 1);
+
+	if (from && (from->kind == SOURCE_SYMBOL) != variable)
+		return refuse(sourcing, PER_CPU_DATA);
+	return from ? source_new(sourcing->question->arena, (struct fetch_source){ .kind = SOURCE_THIS_CPU, .from = from }) : NULL;
+}
+
 static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term,
 					  unsigned depth)
 {
@@ -105,6 +128,12 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 		return register_source(sourcing, term);
 	case TERM_ENTRY:
 		return entry_source(sourcing, term->left);
+	case TERM_CONTEXT:
+		return term->number == CONTEXT_TASK && sourcing->question->indexes->capabilities & CAN_CURRENT
+			       ? named(sourcing, SOURCE_SPECIAL, "current")
+			       : refuse(sourcing, "is of the running task, which no fetch argument of this kernel gives");
+	case TERM_PER_CPU:
+		return this_cpu_source(sourcing, term, depth);
 	case TERM_RESULT:
 		return named(sourcing, SOURCE_SPECIAL, "retval");
 	case TERM_ARGUMENT:
@@ -136,11 +165,6 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 static const struct fetch_source *data_at(const struct sourcing *sourcing,
 					  const struct term *address)
 {
-	const char *why = address_why_unreadable(address->module, address->number);
-
-	if (why)
-		return refuse(sourcing, why);
-
 	struct symbolic anchor =
 		anchor_of_data(sourcing->question, address->module, address->number);
 	int64_t offset = (int64_t)((uint64_t)address->offset + anchor.offset);
@@ -164,8 +188,11 @@ static const struct fetch_source *memory_at(const struct sourcing *sourcing,
 
 	if (depth == MAX_FETCH_STEPS)
 		return refuse(sourcing, "takes more dereferences than the kernel allows");
-	if (address->kind == TERM_ADDRESS)
-		return data_at(sourcing, address);
+	if (address->kind == TERM_ADDRESS) {
+		const char *why = address_why_unreadable(address->module, address->number);
+
+		return why ? refuse(sourcing, why) : data_at(sourcing, address);
+	}
 	if (address->kind == TERM_SYMBOL)
 		return source_new(arena, (struct fetch_source){ .kind = SOURCE_SYMBOL,
 								.name = address->name,

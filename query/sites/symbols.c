@@ -93,7 +93,7 @@ const char *address_why_unreadable(const struct module *module, uint64_t address
 	if (!section || section->flags & SECTION_UNLOADED)
 		return "is not in the running kernel's memory";
 	if (section->flags & SECTION_PER_CPU)
-		return "is per-CPU data, which a kprobe cannot address";
+		return PER_CPU_DATA;
 	return section->flags & SECTION_INIT ? "is init data, which the kernel has freed" : NULL;
 }
 

@@ -33,6 +33,8 @@ bool symbol_has_size(const struct module *module, uint64_t address, uint64_t siz
 bool address_of_symbol(struct question *question, const struct module *module, const char *symbol,
 		       uint64_t *address);
 
+#define PER_CPU_DATA "is per-CPU data, which a kprobe cannot address"
+
 /* Why the data at an address cannot be read at any probe, to follow its name; or NULL. */
 const char *address_why_unreadable(const struct module *module, uint64_t address);
 

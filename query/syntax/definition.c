@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "query/syntax/tokens.h"
 #include "schema/base/bytes.h"
 #include "schema/base/text.h"
 
@@ -42,31 +43,52 @@ static char *unescape(struct arena *arena, const char *text, size_t length)
 	return plain;
 }
 
-/* Splits at blanks, except escaped ones and those in a cast's parentheses or in brackets. */
-static bool split_words(const char *text, struct arena *arena, string_vec *words,
+/* Up to a blank, except an escaped one or, in an argument, one in parentheses or brackets. */
+static size_t word_span(const char *text, bool argument)
+{
+	size_t length = 0;
+
+	for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length])); length++) {
+		size_t quoted = depth > 0 && strchr("\"'", text[length]) ? word_length(text + length) : 0;
+
+		if (quoted)
+			length += quoted - 1;
+		else if (text[length] == '\\' && text[length + 1])
+			length++;
+		else if (argument)
+			depth += (text[length] == '(' || text[length] == '[') - (text[length] == ')' || text[length] == ']');
+	}
+	return length;
+}
+
+/* In C's source, `if` comes before a parenthesis, so that one may be part of a pattern. */
+static bool starts_filter(const char *text, const string_vec *words)
+{
+	if (!words->count || identifier_length(text) != 2 || !starts_with(text, "if") || (text[2] && !strchr(BLANKS "(", text[2])))
+		return false;
+	return !strchr(words->at[0], ';') || text[2 + strspn(text + 2, BLANKS)] != '(';
+}
+
+/* `filter` may be NULL. If not, it gets what follows the word `if`, or NULL. */
+static bool split_words(const char *text, struct arena *arena, string_vec *words, const char **filter,
 			struct error *error)
 {
 	if (strnlen(text, MAX_DEFINITION + 1) > MAX_DEFINITION)
-		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it",
-			    MAX_DEFINITION);
+		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it", MAX_DEFINITION);
 	if (starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
 	while (*(text += strspn(text, BLANKS))) {
-		size_t length = 0;
-
-		for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length]));
-		     length++) {
-			if (text[length] == '\\' && text[length + 1])
-				length++;
-			else if (words->count)
-				depth += (text[length] == '(' || text[length] == '[') -
-					 (text[length] == ')' || text[length] == ']');
+		if (filter && starts_filter(text, words)) {
+			*filter = arena_strdup(arena, text + 2 + strspn(text + 2, BLANKS));
+			break;
 		}
+
+		size_t length = word_span(text, words->count);
+
 		vec_push(arena, words, arena_strndup(arena, text, length));
 		text += length;
 	}
-	return words->count ||
-	       fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
+	return words->count || fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
 }
 
 /* `f.isra.0` and `f.cold` are functions, and `f.c` is a file. */
@@ -264,14 +286,28 @@ static bool parse_name(char *name, char separator, struct definition *definition
 	return true;
 }
 
-/* A pattern may have blanks: it runs on to the last word that cannot be an argument. */
+/* Nearly any piece of a line of C is an expression, so after a pattern, few count as arguments. */
+static bool is_plainly_argument(const struct argument *argument)
+{
+	const struct expression *node = argument->expression;
+
+	if (argument->name && node->kind == EXPRESSION_GROUP)
+		return true;
+	for (; node->kind >= EXPRESSION_GROUP && node->kind <= EXPRESSION_CAST; node = node->left)
+		if ((node->kind == EXPRESSION_CAST && !node->type.stars) ||
+		    (node->kind == EXPRESSION_INDEX && expression_mentions(node->right, NULL)))
+			return false;
+	return node->kind == EXPRESSION_NAME || node->kind == EXPRESSION_ENTRY || expression_is_kernel_form(node);
+}
+
+/* A pattern may have blanks: it runs on to the last word that is not plainly an argument. */
 static uint32_t pattern_end(const string_vec *words, struct arena *arena)
 {
 	struct argument argument;
 	struct error ignored;
 	uint32_t end = words->count;
 
-	while (end > 1 && argument_parse(words->at[end - 1], arena, &argument, &ignored) &&
+	while (end > 1 && argument_parse(words->at[end - 1], arena, &argument, &ignored) && is_plainly_argument(&argument) &&
 	       !strchr("=,<>!&|", words->at[end - 2][strlen(words->at[end - 2]) - 1]))
 		end--;
 	return end;
@@ -324,9 +360,11 @@ bool definition_parse(const char *text, struct arena *arena, struct definition *
 		      struct error *error)
 {
 	string_vec words = { 0 };
+	const char *filter = NULL;
 
 	*definition = (struct definition){ 0 };
-	if (!split_words(text, arena, &words, error))
+	if (!split_words(text, arena, &words, &filter, error) ||
+	    (filter && !(definition->filter = filter_parse(filter, false, arena, error))))
 		return false;
 
 	size_t length = span_to(words.at[0], "=;@+%");
@@ -345,7 +383,7 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena,
 	string_vec words = { 0 };
 
 	*definition = (struct definition){ 0 };
-	if (!split_words(text, arena, &words, error))
+	if (!split_words(text, arena, &words, NULL, error))
 		return false;
 
 	const char *head = words.at[0];
@@ -400,7 +438,7 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 {
 	string_vec words = { 0 };
 
-	if (!split_words(text, arena, &words, error))
+	if (!split_words(text, arena, &words, NULL, error))
 		return false;
 
 	char *start = arena_strdup(arena, words.at[0]);

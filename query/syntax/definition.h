@@ -31,9 +31,10 @@ struct definition {
 	const char *group, *event; /* or NULL */
 	struct probe_point point;
 	VEC(struct argument) arguments;
+	const struct expression *filter; /* or NULL */
 };
 
-/* [[GROUP:]EVENT=]POINT [ARG...] */
+/* [[GROUP:]EVENT=]POINT [ARG...] [if FILTER] */
 bool definition_parse(const char *text, struct arena *arena, struct definition *definition,
 		      struct error *error);
 

@@ -16,16 +16,29 @@
 #include "query/syntax/scanner.h"
 
 enum expression_kind {
-	EXPRESSION_NAME, /* name */
-	EXPRESSION_WORD, /* what a name is compared with; its meaning depends on that name's type */
-	EXPRESSION_GROUP,  /* (left) */
-	EXPRESSION_MEMBER, /* left.name */
-	EXPRESSION_ARROW,  /* left->name */
-	EXPRESSION_INDEX,  /* left[number] */
-	EXPRESSION_DEREF,  /* *left */
-	EXPRESSION_CAST,   /* (type)left */
-	EXPRESSION_NOT,	   /* !left */
-	EXPRESSION_BINARY, /* left operator right */
+	EXPRESSION_NAME,	/* name */
+	EXPRESSION_NUMBER,	/* number, of the type that `literal` says */
+	EXPRESSION_TEXT,	/* "name", with its escapes */
+	EXPRESSION_WORD,	/* in a filter: what a name is compared with, if that is no C */
+	EXPRESSION_GROUP,	/* (left) */
+	EXPRESSION_MEMBER,	/* left.name */
+	EXPRESSION_ARROW,	/* left->name */
+	EXPRESSION_INDEX,	/* left[right] */
+	EXPRESSION_DEREF,	/* *left */
+	EXPRESSION_CAST,	/* (type)left */
+	EXPRESSION_ADDRESS,	/* &left */
+	EXPRESSION_NOT,		/* !left */
+	EXPRESSION_COMPLEMENT,	/* ~left */
+	EXPRESSION_MINUS,	/* -left */
+	EXPRESSION_PLUS,	/* +left */
+	EXPRESSION_BINARY,	/* left op right */
+	EXPRESSION_CHOICE,	/* left ? right : third */
+	EXPRESSION_SIZEOF,	/* sizeof left; without a left, sizeof(type) */
+	EXPRESSION_OFFSETOF,	/* offsetof(type, right) */
+	EXPRESSION_CONTAINER,	/* container_of(left, type, right) */
+	EXPRESSION_PER_CPU,	/* per_cpu(left, right); without a right, this_cpu_read(left) */
+	EXPRESSION_PER_CPU_PTR, /* per_cpu_ptr(left, right); without a right, this_cpu_ptr(left) */
+	EXPRESSION_ENTRY,	/* $entry(left) */
 
 	/* The kernel's own forms: */
 	EXPRESSION_REGISTER,	   /* %name */
@@ -39,7 +52,16 @@ enum expression_kind {
 enum binary_operator {
 	OPERATOR_OR_ELSE,
 	OPERATOR_AND_ALSO,
-	OPERATOR_AND,
+	OPERATOR_SHIFT_LEFT,
+	OPERATOR_SHIFT_RIGHT,
+	OPERATOR_OR,
+	OPERATOR_XOR,
+	OPERATOR_ADD,
+	OPERATOR_SUBTRACT,
+	OPERATOR_MULTIPLY,
+	OPERATOR_DIVIDE,
+	OPERATOR_REMAINDER,
+	OPERATOR_AND, /* from here on, those of the kernel's filters */
 	OPERATOR_MATCH,
 	OPERATOR_EQUAL,
 	OPERATOR_UNEQUAL,
@@ -47,6 +69,12 @@ enum binary_operator {
 	OPERATOR_GREATER_OR_EQUAL,
 	OPERATOR_LESS,
 	OPERATOR_GREATER,
+};
+
+/* What the spelling of an integer says of its type. */
+struct literal {
+	bool decimal, is_unsigned;
+	uint8_t longs;
 };
 
 struct type_name {
@@ -58,12 +86,19 @@ struct type_name {
 struct expression {
 	enum expression_kind kind;
 	const char *spelling; /* all of it, as it was typed */
-	const struct expression *left, *right;
+	const struct expression *left, *right, *third;
 	const char *name;
 	int64_t number;
 	bool user;
+	struct literal literal;
 	enum binary_operator op;
 	struct type_name type;
+
+	/*
+	 * In a filter: it is NAME OPERATOR WORD, as the kernel's filters are. What the word means
+	 * then depends on the name's type: in comm == dd it is text, whatever `right` makes of it.
+	 */
+	bool compares_word;
 };
 
 static inline bool expression_is_kernel_form(const struct expression *expression)
@@ -74,8 +109,11 @@ static inline bool expression_is_kernel_form(const struct expression *expression
 /* What is within any parentheses around an expression. */
 const struct expression *expression_ungrouped(const struct expression *expression);
 
-/* The name or kernel form that its members, indexes and casts start from. */
+/* What its members, indexes and casts start from. */
 const struct expression *expression_root(const struct expression *expression);
+
+/* Whether any part of it is the variable or the $ form of this name; with NULL, any variable. */
+bool expression_mentions(const struct expression *expression, const char *name);
 
 /* Whether it is $name. */
 bool expression_is_special(const struct expression *expression, const char *name);
@@ -91,10 +129,11 @@ static inline bool operator_orders(enum binary_operator op)
 /* Reads the value of an argument, and stops at what is none of it. NULL on failure. */
 const struct expression *expression_scan(struct scanner *scanner);
 
-/* Parses all of a filter. NULL on failure. */
-const struct expression *filter_parse(const char *text, struct arena *arena, struct error *error);
-
-/* Fails with the message for a filter that compares no name with a value at `text`. */
-bool filter_needs_comparison(const char *text, struct error *error);
+/*
+ * Parses all of a filter; NULL on failure. With `as_kernel`, the ! of !NAME OPERATOR WORD negates
+ * the comparison, as in the kernel's filters, and not the name, as in C.
+ */
+const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
+				      struct error *error);
 
 #endif

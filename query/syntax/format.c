@@ -6,7 +6,7 @@
 static const char *const names[] = {
 	[FORMAT_SIGNED] = "s",	    [FORMAT_UNSIGNED] = "u",	  [FORMAT_HEX] = "x",
 	[FORMAT_STRING] = "string", [FORMAT_USTRING] = "ustring", [FORMAT_SYMBOL] = "symbol",
-	[FORMAT_SYMSTR] = "symstr", [FORMAT_CHAR] = "char",
+	[FORMAT_SYMSTR] = "symstr", [FORMAT_CHAR] = "char", [FORMAT_DENTRY_NAME] = "%pd", [FORMAT_FILE_NAME] = "%pD",
 };
 
 static const char *const sized_names[][4] = {
@@ -43,11 +43,16 @@ static struct format scan_bitfield(struct scanner *scanner, const char *name)
 
 bool format_scan(struct scanner *scanner, struct format *format)
 {
-	const char *start = scanner->at, *name = scan_identifier(scanner);
+	const char *start = scanner->at;
 	uint64_t count;
 
-	*format = format_named(name ? name : "");
-	if (name && !format->kind)
+	scan(scanner, "%");
+	scan_identifier(scanner);
+
+	const char *name = scanned_since(scanner, start);
+
+	*format = format_named(name);
+	if (!format->kind)
 		*format = scan_bitfield(scanner, name);
 	if (!format->kind) {
 		scanner->at = start;

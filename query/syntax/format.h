@@ -15,6 +15,8 @@ enum format_kind {
 	FORMAT_SYMBOL,
 	FORMAT_SYMSTR,
 	FORMAT_CHAR,
+	FORMAT_DENTRY_NAME, /* these two become a string once they are applied */
+	FORMAT_FILE_NAME,
 };
 
 struct format {

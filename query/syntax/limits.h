@@ -5,8 +5,8 @@
 enum {
 	MAX_DEFINITION = 16384, /* bytes */
 	MAX_NESTING = 32,	/* of parentheses and prefix operators */
-	MAX_STEPS = 64,		/* members, indexes and casts in one argument */
-	MAX_NODES = 2048,	/* of one syntax tree */
+	MAX_STEPS = 64,		/* members, indexes and casts, one after another */
+	MAX_NODES = 1024,	/* of one syntax tree */
 };
 
 /* The kernel's limits. */

@@ -70,3 +70,27 @@ bool scan_required(struct scanner *scanner, const char *token)
 {
 	return scan(scanner, token) || scan_expected(scanner, token);
 }
+
+const char *text_unescaped(struct arena *arena, const char *text, bool glob)
+{
+	static const char letters[] = "nrt\"'\\", meanings[] = "\n\r\t\"'\\";
+	char *plain = arena_strdup(arena, text), *out = plain;
+
+	for (const char *in = text; *in; in++) {
+		const char *letter = *in == '\\' && in[1] ? strchr(letters, in[1]) : NULL;
+
+		if (letter) {
+			if (glob && *letter == '\\')
+				*out++ = '\\';
+			*out++ = meanings[letter - letters];
+			in++;
+		} else if (*in == '\\' && in[1] == 'x' && isxdigit((unsigned char)in[2]) && isxdigit((unsigned char)in[3])) {
+			*out++ = (char)strtol((char[]){ in[2], in[3], '\0' }, NULL, 16);
+			in += 3;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return plain;
+}

@@ -27,6 +27,9 @@ bool scan_number(struct scanner *scanner, uint64_t most, uint64_t *number);
 /* A copy of the text from `start` up to the current position. */
 const char *scanned_since(const struct scanner *scanner, const char *start);
 
+/* Text with the escapes that a trace prints undone. A glob keeps its own backslashes. */
+const char *text_unescaped(struct arena *arena, const char *text, bool glob);
+
 /* Fails with a syntax error: `what` should be at the current position. */
 bool scan_expected(const struct scanner *scanner, const char *what);
 

@@ -44,6 +44,9 @@ bool number_operate(uint8_t code, struct number_type type, uint64_t a, uint64_t 
 	case OP_NOT:
 		*result = ~a;
 		break;
+	case OP_SWAP:
+		*result = __builtin_bswap64(a) >> (64 - type.bits);
+		break;
 	case OP_AND:
 		*result = a & b;
 		break;

@@ -16,7 +16,10 @@ struct number_type number_type(uint32_t value_type, unsigned word);
 /* The number's bits in that type, extended to 64. */
 uint64_t number_in(struct number_type type, uint64_t number);
 
-/* `b` is ignored if the operation takes one number. False if it cannot be done on these. */
+/*
+ * `b` is ignored if the operation takes one number, as OP_SWAP does here: it reverses the bytes.
+ * False if it cannot be done on these.
+ */
 bool number_operate(uint8_t code, struct number_type type, uint64_t a, uint64_t b,
 		    uint64_t *result);
 

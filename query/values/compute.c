@@ -1,23 +1,12 @@
 #include "query/values/compute.h"
 
-#include "query/values/arithmetic.h"
-
-/* One way to read the operations whose width DWARF leaves open. */
-struct guess {
-	const struct computer *computer;
-	struct number_type type;
-	unsigned narrowest; /* that any of them could have had */
-};
-
 static bool depends_on_width(uint64_t code)
 {
 	return code == OP_DIV || code == OP_MOD || code == OP_SHR || code == OP_SHRA ||
 	       code == OP_ABS;
 }
 
-/* How narrow the computation of an operand may have been, if that of its operation may be `bits`.
- */
-static unsigned operand_bits(const struct term *operation, const struct term *other, unsigned bits)
+unsigned operand_bits(const struct term *operation, const struct term *other, unsigned bits)
 {
 	uint64_t constant = other && other->kind == TERM_CONSTANT ? (uint64_t)other->offset : 0;
 	unsigned own = 64;
@@ -34,10 +23,10 @@ static unsigned operand_bits(const struct term *operation, const struct term *ot
 	return own < bits ? own : bits;
 }
 
-static struct number_type type_of_operation(struct guess *guess, const struct term *operation,
+struct number_type guess_type(struct guess *guess, const struct term *operation,
 					    unsigned bits)
 {
-	struct number_type stated = number_type(operation->left->type, guess->computer->word);
+	struct number_type stated = number_type(operation->left->type, guess->word);
 	const struct term *right = operation->right;
 
 	if (stated.sign != SIGN_GENERIC || !depends_on_width(operation->number))
@@ -57,9 +46,28 @@ static struct number_type type_of_operation(struct guess *guess, const struct te
 					   : (struct number_type){ guess->type.bits, SIGN_GENERIC };
 }
 
-static bool compute(struct guess *guess, const struct term *term, unsigned bits, uint64_t *result)
+struct guess guess_first(unsigned word)
 {
-	const struct computer *computer = guess->computer;
+	return (struct guess){ word, number_type(0, word), 64 };
+}
+
+bool guess_next(struct guess *guess)
+{
+	struct number_type *type = &guess->type;
+
+	if (type->sign == SIGN_SIGNED) {
+		type->sign = SIGN_UNSIGNED;
+		return true;
+	}
+	*type = (struct number_type){ type->sign == SIGN_GENERIC ? 8 : 2 * type->bits, SIGN_SIGNED };
+	while (type->bits < guess->narrowest)
+		type->bits *= 2;
+	return type->bits < 8 * guess->word;
+}
+
+static bool compute(const struct computer *computer, struct guess *guess, const struct term *term,
+		    unsigned bits, uint64_t *result)
+{
 	uint64_t left, right = 0;
 
 	*result = 0;
@@ -69,42 +77,33 @@ static bool compute(struct guess *guess, const struct term *term, unsigned bits,
 		*result += (uint64_t)term->offset;
 		return true;
 	}
-	if (!compute(guess, term->left, operand_bits(term, term->right, bits), &left))
+	if (!compute(computer, guess, term->left, operand_bits(term, term->right, bits), &left))
 		return false;
 	if (term->number == OP_BRA) {
 		bool taken = number_in(number_type(term->left->type, computer->word), left);
 
-		return compute(guess, taken ? term->right->left : term->right->right, bits, result);
-	}
-	if (term->right &&
-	    !compute(guess, term->right, operand_bits(term, term->left, bits), &right))
-		return false;
-	if (term->number == OP_CONVERT)
+		if (!compute(computer, guess, taken ? term->right->left : term->right->right, bits, result))
+			return false;
+	} else if (term->number == OP_CONVERT) {
 		*result = left;
-	else if (!number_operate((uint8_t)term->number, type_of_operation(guess, term, bits), left,
-				 right, result))
+	} else if ((term->right && !compute(computer, guess, term->right, operand_bits(term, term->left, bits), &right)) ||
+		   !number_operate((uint8_t)term->number, guess_type(guess, term, bits), left, right, result)) {
 		return false;
-	*result = number_in(number_type(term->type, computer->word),
-			    *result + (uint64_t)term->offset);
+	}
+	*result = number_in(number_type(term->type, computer->word), *result + (uint64_t)term->offset);
 	return true;
 }
 
-bool term_compute(const struct computer *computer, const struct term *term, unsigned bits,
-		  uint64_t *result)
+bool term_compute(const struct computer *computer, const struct term *term, unsigned bits, uint64_t *result)
 {
-	struct guess guess = { computer, number_type(0, computer->word), 64 };
+	struct guess guess = guess_first(computer->word);
 	uint64_t other;
 
-	if (!compute(&guess, term, bits, result))
+	if (!compute(computer, &guess, term, bits, result))
 		return false;
 	*result = low_bits(*result, bits);
-	for (unsigned width = 8; width < 8 * computer->word; width *= 2) {
-		for (int sign = SIGN_SIGNED; width >= guess.narrowest && sign <= SIGN_UNSIGNED;
-		     sign++) {
-			guess.type = (struct number_type){ width, sign };
-			if (compute(&guess, term, bits, &other) && low_bits(other, bits) != *result)
-				return false;
-		}
-	}
+	while (guess_next(&guess))
+		if (compute(computer, &guess, term, bits, &other) && low_bits(other, bits) != *result)
+			return false;
 	return true;
 }

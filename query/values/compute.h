@@ -10,7 +10,25 @@
 #ifndef QUERY_VALUES_COMPUTE_H
 #define QUERY_VALUES_COMPUTE_H
 
+#include "query/values/arithmetic.h"
 #include "query/values/term.h"
+
+/* One way to read the operations whose width DWARF leaves open. */
+struct guess {
+	unsigned word;
+	struct number_type type;
+	unsigned narrowest; /* that any of them could have had */
+};
+
+/* The first is by DWARF's rules. Computing with it shows which others there are. */
+struct guess guess_first(unsigned word);
+bool guess_next(struct guess *guess);
+
+/* The type that an operation is done in, if its result may have been computed in `bits`. */
+struct number_type guess_type(struct guess *guess, const struct term *operation, unsigned bits);
+
+/* How narrow the computation of an operand may then have been. `other` is the other, or NULL. */
+unsigned operand_bits(const struct term *operation, const struct term *other, unsigned bits);
 
 struct computer {
 	/* Gives what is neither a constant nor an operation, without its offset. */

@@ -1,175 +1,234 @@
 #include "query/values/condition.h"
 
-#include <ctype.h>
-
-#include "query/values/errnos.h"
+#include "query/values/comparison.h"
+#include "query/values/names.h"
+#include "query/values/resolve.h"
 #include "schema/base/text.h"
 
-/* Without its quotes, and with the escapes that a trace prints undone. A glob keeps its own. */
-static const char *unquoted(struct arena *arena, const char *operand, bool glob)
+struct filter_resolver {
+	struct resolver resolver;
+	const struct filter_scope *scope;
+};
+
+static const struct shown *argument_named(const struct filter_scope *scope, const char *name)
 {
-	static const char letters[] = "nrt\"'\\", meanings[] = "\n\r\t\"'\\";
-	bool quoted = *operand == '"' || *operand == '\'';
-	char *text = arena_strndup(arena, operand + quoted, strlen(operand) - (quoted ? 2 : 0)),
-	     *out = text;
-
-	for (const char *in = text; *in; in++) {
-		const char *letter = *in == '\\' && in[1] ? strchr(letters, in[1]) : NULL;
-
-		if (letter) {
-			if (glob && *letter == '\\')
-				*out++ = '\\';
-			*out++ = meanings[letter - letters];
-			in++;
-		} else if (*in == '\\' && in[1] == 'x' && isxdigit((unsigned char)in[2]) &&
-			   isxdigit((unsigned char)in[3])) {
-			*out++ = (char)strtol((char[]){ in[2], in[3], '\0' }, NULL, 16);
-			in += 3;
-		} else {
-			*out++ = *in;
-		}
-	}
-	*out = '\0';
-	return text;
+	vec_each (argument, scope->arguments)
+		if (text_is(argument->name, name))
+			return argument;
+	return NULL;
 }
 
-/* A pointer to text is compared as a pointer only with what cannot be meant as text. */
-static bool compares_text(const struct display *display, const char *word)
+/* Whether a name that is no argument here means what the kernel knows of every hit. */
+static bool is_of_task(struct question *question, const struct filter_scope *scope, const char *name)
 {
-	if (display->kind != DISPLAY_NUMBER)
-		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING;
-	return display->items.count && !text_is(word, "NULL") && !text_is(word, "0") &&
-	       !starts_with(word, "0x") && !starts_with(word, "-E");
-}
+	struct found_variable found;
 
-static bool take_text(struct question *question, struct comparison *comparison)
-{
-	enum binary_operator op = comparison->op;
-
-	comparison->text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
-	return op == OPERATOR_MATCH || op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL ||
-	       fail(question->error, ERROR_SYNTAX,
-		    "--where: %s is text; compare it with ==, != or ~", comparison->name);
-}
-
-/* A number as a trace shows it. */
-static bool take_number(struct arena *arena, const struct display *display,
-			struct comparison *comparison)
-{
-	const char *word = comparison->word;
-	uint64_t *number = &comparison->magnitude;
-
-	for (uint32_t i = 0; display->enumeration && i < display->enumeration->members.count; i++) {
-		const struct member *member = &display->enumeration->members.at[i];
-
-		comparison->negative = display->is_signed && member->value < 0;
-		*number = comparison->negative ? -(uint64_t)member->value
-					       : low_bits((uint64_t)member->value, display->bits);
-		if (text_is(member->name, word))
-			return true;
-	}
-	comparison->negative = *word == '-';
-	*number = text_is(word, "true");
-	if (*number || text_is(word, "false") || text_is(word, "NULL"))
-		return true;
-	if (*word == '\'')
-		return strlen(word = unquoted(arena, word, false)) == 1 &&
-		       (*number = (uint8_t)*word);
-	return (comparison->negative && (*number = errno_named(word + 1))) ||
-	       parse_number(word + comparison->negative, 0, number);
-}
-
-static bool compare_argument(struct question *question, struct comparison *comparison)
-{
-	const struct display *display = comparison->subject->display;
-
-	if (!display)
-		return fail(question->error, ERROR_UNAVAILABLE, "%s has no value there",
-			    comparison->name);
-	if (compares_text(display, comparison->word))
-		return take_text(question, comparison);
-	if (display->kind != DISPLAY_NUMBER)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "--where: %s is a struct or array; give a member as an argument, and "
-			    "compare that",
-			    comparison->name);
-	comparison->is_number = !comparison->suffix;
-	if (comparison->is_number && !take_number(question->arena, display, comparison))
-		return fail(question->error, ERROR_SYNTAX,
-			    "--where: %s is no value of %s, which the kernel compares as a number",
-			    comparison->word, comparison->name);
-	return comparison->op != OPERATOR_MATCH ||
-	       fail(question->error, ERROR_SYNTAX, "--where: %s is a number, and ~ matches text",
-		    comparison->name);
-}
-
-static bool resolve_name(struct question *question, const struct filter_scope *scope,
-			 struct comparison *comparison)
-{
-	const char *name = comparison->name;
-	bool taken = false;
-
-	vec_each (argument, scope->arguments) {
-		if (text_is(argument->name, name)) {
-			comparison->subject = argument;
-			return compare_argument(question, comparison);
-		}
-	}
 	vec_each (other, scope->taken)
-		taken |= text_is(*other, name);
-	if (!taken && strcasecmp(name, "comm") == 0)
-		return take_text(question, comparison);
-	return (!taken && (text_is(name, "pid") || starts_with(name, "common_") ||
-			   strcasecmp(name, "cpu") == 0)) ||
-	       fail(question->error, ERROR_UNAVAILABLE, "%s is not among its arguments", name);
+		if (text_is(*other, name))
+			return false;
+	if (scope->variables_first && scope->site->module && variable_find_local(question, scope->site, name, &found))
+		return false;
+	return text_is(name, "pid") || starts_with(name, "common_") || !strcasecmp(name, "cpu") || !strcasecmp(name, "comm");
 }
 
-static const struct comparison *resolve_comparison(struct question *question,
-						   const struct filter_scope *scope,
-						   const struct expression *expression)
+/* An argument's name means its value as it is shown: in its format, and in the host's order. */
+static struct named_value shown_value(struct question *question, const struct shown *argument)
 {
-	struct comparison *comparison = arena_new(question->arena, struct comparison);
-	const struct expression *left =
-		expression->kind == EXPRESSION_BINARY ? expression->left : NULL;
+	const struct display *display = argument->display;
+	struct named_value named = { .name = argument->name };
 
-	if (left && left->kind == EXPRESSION_MEMBER &&
-	    (text_is(left->name, "function") || text_is(left->name, "ustring"))) {
-		comparison->suffix = left->name;
+	if (!display) {
+		named.why_not = arena_printf(question->arena, "%s has no value there", argument->name);
+	} else if (display->kind == DISPLAY_STRING) {
+		named.value = value_of_term(display->address, (struct typed){ 0 }, question->indexes->word, argument->name);
+	} else if (display->kind == DISPLAY_NUMBER &&
+		   (display->swapped || (argument->formatted->format.kind && display->style != STYLE_SYMBOL &&
+					 !(value_has_type(&argument->formatted->value) &&
+					   type_shape(question, argument->formatted->value.typed).kind == TYPE_POINTER)))) {
+		named.value = value_of_integer(question, display_number(question->arena, display), argument->name);
+	} else {
+		named.value = argument->formatted->value;
+	}
+	return named;
+}
+
+static named_value_vec names_in(struct question *question, const struct filter_scope *scope, const struct expression *filter)
+{
+	struct arena *arena = question->arena;
+	named_value_vec names = { 0 };
+
+	vec_each (argument, scope->arguments)
+		if (expression_mentions(filter, argument->name))
+			vec_push(arena, &names, shown_value(question, argument));
+	vec_each (name, scope->taken)
+		if (expression_mentions(filter, *name))
+			vec_push(arena, &names,
+				 (struct named_value){ .name = *name, .why_not = arena_printf(arena, "%s is not among its arguments", *name) });
+	if (is_of_task(question, scope, "pid"))
+		vec_push(arena, &names, (struct named_value){ "pid", NULL, context_value(question, CONTEXT_PID, "pid") });
+	if (is_of_task(question, scope, "cpu"))
+		vec_push(arena, &names, (struct named_value){ "cpu", NULL, context_value(question, CONTEXT_CPU, "cpu") });
+	if (is_of_task(question, scope, "comm"))
+		vec_push(arena, &names,
+			 (struct named_value){ "comm", NULL,
+					       value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM, .name = "comm" }),
+							     (struct typed){ 0 }, question->indexes->word, "comm") });
+	return names;
+}
+
+/* NULL unless the test is NAME OPERATOR WORD, with the name of an argument or of the task's. */
+static struct comparison *word_comparison(struct question *question, const struct filter_scope *scope, const struct expression *test)
+{
+	if (!test->compares_word)
+		return NULL;
+
+	const struct expression *left = test->left;
+	struct comparison comparison = { .op = test->op, .word = test->right->spelling };
+
+	if (left->kind == EXPRESSION_MEMBER && (text_is(left->name, "function") || text_is(left->name, "ustring"))) {
+		comparison.suffix = left->name;
 		left = left->left;
 	}
-	if (!left || left->kind != EXPRESSION_NAME) {
-		filter_needs_comparison(expression->spelling, question->error);
+	comparison.name = left->name;
+	comparison.subject = argument_named(scope, left->name);
+	if (left->kind != EXPRESSION_NAME || (!comparison.subject && !is_of_task(question, scope, left->name)) ||
+	    (comparison.suffix && comparison.subject && comparison.subject->display &&
+	     comparison.subject->display->kind == DISPLAY_RECORD))
 		return NULL;
-	}
-	comparison->name = left->name;
-	comparison->op = expression->op;
-	comparison->word = expression->right->spelling;
-	return resolve_name(question, scope, comparison) ? comparison : NULL;
+	return arena_copy(question->arena, &comparison, sizeof(comparison));
 }
 
-const struct condition *condition_resolve(struct question *question,
-					  const struct filter_scope *scope,
+/* What a test compares, as if it were an argument. NULL if it could not be one. */
+static const struct shown *subject_of(struct filter_resolver *filter, const struct expression *expression)
+{
+	struct question *question = filter->resolver.question;
+	struct argument *argument = arena_new(question->arena, struct argument);
+	struct formatted *formatted = arena_new(question->arena, struct formatted);
+	struct display *display = arena_new(question->arena, struct display);
+	struct value value;
+
+	*argument = (struct argument){ .text = expression->spelling, .expression = expression };
+	if (!resolve_expression(&filter->resolver, expression, &value) ||
+	    !format_apply(question, filter->scope->site, &value, argument, formatted) ||
+	    !display_of(question, filter->scope->site, formatted, display) || display->swapped)
+		return NULL;
+	return arena_copy(question->arena, &(struct shown){ argument->text, argument, formatted, display }, sizeof(struct shown));
+}
+
+/* A test in C that the kernel's filters can make too: of one value, with text or a small constant. */
+static const struct comparison *as_comparison(struct filter_resolver *filter, const struct expression *test)
+{
+	struct question *question = filter->resolver.question;
+	bool binary = test->kind == EXPRESSION_BINARY && test->op >= OPERATOR_AND;
+	const struct expression *right = binary ? expression_ungrouped(test->right) : NULL;
+	struct comparison comparison = { .subject = subject_of(filter, binary ? test->left : test),
+					 .op = binary ? test->op : OPERATOR_UNEQUAL,
+					 .word = right ? right->spelling : "0" };
+	const struct term *term;
+	struct scalar constant;
+	uint64_t number;
+
+	if (!comparison.subject)
+		return NULL;
+	comparison.name = comparison.subject->name;
+	if (right && right->kind != EXPRESSION_TEXT) {
+		if (!resolve_scalar(&filter->resolver, right, &constant) || !integer_is_constant(constant.integer, &number))
+			return NULL;
+
+		/* C would convert one side, unless the constant is a plain int that the value can be. */
+		const struct display *display = comparison.subject->display;
+		bool negative = constant.integer.is_signed && (int64_t)number < 0;
+
+		if ((negative && !display->is_signed && display->style != STYLE_POINTER) ||
+		    (!constant.integer.is_signed && display->is_signed) ||
+		    (!negative && display->is_signed && display->parts.count && number >> (display->parts.at->bits - 1)))
+			return NULL;
+		comparison.word = !number ? "0" : arena_printf(question->arena, "%s%#llx", negative ? "-" : "",
+							       (unsigned long long)(negative ? -number : number));
+	}
+	if (comparison_understand(question, &comparison, &term) != WORD_UNDERSTOOD ||
+	    !comparison.text != (!right || right->kind != EXPRESSION_TEXT))
+		return NULL;
+	return arena_copy(question->arena, &comparison, sizeof(comparison));
+}
+
+static bool resolve_test(struct filter_resolver *filter, const struct expression *test, struct condition *condition)
+{
+	struct resolver *resolver = &filter->resolver;
+	struct question *question = resolver->question;
+	struct comparison *comparison = word_comparison(question, filter->scope, test);
+	enum word_meaning meaning = comparison ? comparison_understand(question, comparison, &condition->term) : WORD_IS_NO_VALUE;
+	struct error no_value = *question->error;
+	struct scalar truth;
+
+	condition->comparison = comparison;
+	if (meaning != WORD_IS_NO_VALUE)
+		return meaning == WORD_UNDERSTOOD;
+	resolver->unknown = NULL;
+	if (resolve_scalar(resolver, test, &truth)) {
+		condition->term = integer_truth(question->arena, truth.integer).term;
+		condition->comparison = as_comparison(filter, test);
+		return true;
+	}
+	if (comparison && question->error->code != ERROR_UNAVAILABLE)
+		*question->error = no_value;
+	else if (resolver->unknown)
+		error_set(question->error, ERROR_UNAVAILABLE, "%s is not among its arguments, and no variable there%s",
+			  resolver->unknown, variable_suggestions(question, filter->scope->site, resolver->unknown));
+	return false;
+}
+
+/* Gives a condition that has its operands its term. */
+static const struct condition *combine(struct arena *arena, struct condition condition)
+{
+	struct integer left = { condition.left->term, 4, true };
+	struct integer right = { condition.right ? condition.right->term : left.term, 4, true };
+
+	if (left.term && right.term)
+		condition.term = (condition.right		    ? integer_join(arena, condition.kind == CONDITION_BOTH, left, right)
+				  : condition.kind == CONDITION_NOT ? integer_not(arena, left)
+								    : left)
+					 .term;
+	return arena_copy(arena, &condition, sizeof(condition));
+}
+
+static enum condition_kind kind_of(const struct expression *node)
+{
+	if (node->kind == EXPRESSION_BINARY && node->op <= OPERATOR_AND_ALSO)
+		return node->op == OPERATOR_AND_ALSO ? CONDITION_BOTH : CONDITION_EITHER;
+	return node->kind == EXPRESSION_GROUP ? CONDITION_GROUP : node->kind == EXPRESSION_NOT ? CONDITION_NOT : CONDITION_TEST;
+}
+
+static const struct condition *resolve(struct filter_resolver *filter, const struct expression *node)
+{
+	struct arena *arena = filter->resolver.question->arena;
+	struct condition condition = { .kind = kind_of(node), .spelling = node->spelling };
+
+	if (condition.kind == CONDITION_TEST)
+		return resolve_test(filter, node, &condition) ? arena_copy(arena, &condition, sizeof(condition)) : NULL;
+	if (!(condition.left = resolve(filter, node->left)) || (node->right && !(condition.right = resolve(filter, node->right))))
+		return NULL;
+	return combine(arena, condition);
+}
+
+const struct condition *condition_resolve(struct question *question, const struct filter_scope *scope,
 					  const struct expression *filter)
 {
-	struct condition *condition = arena_new(question->arena, struct condition);
-	bool joins = filter->kind == EXPRESSION_BINARY &&
-		     (filter->op == OPERATOR_AND_ALSO || filter->op == OPERATOR_OR_ELSE);
-
-	condition->expression = filter;
-	if (!joins && filter->kind != EXPRESSION_GROUP && filter->kind != EXPRESSION_NOT)
-		return (condition->comparison = resolve_comparison(question, scope, filter))
-			       ? condition
-			       : NULL;
-	if (!(condition->left = condition_resolve(question, scope, filter->left)) ||
-	    (joins && !(condition->right = condition_resolve(question, scope, filter->right))))
-		return NULL;
-	return condition;
+	return resolve(&(struct filter_resolver){ { question, scope->site, filter->spelling, names_in(question, scope, filter), NULL, false }, scope },
+		       filter);
 }
 
-bool filter_compares(const struct expression *filter, const char *name)
+static const struct condition *grouped(struct arena *arena, const struct condition *inner)
 {
-	return filter &&
-	       (filter->kind == EXPRESSION_NAME ? text_is(filter->name, name)
-						: filter_compares(filter->left, name) ||
-							  filter_compares(filter->right, name));
+	return combine(arena, (struct condition){ .kind = CONDITION_GROUP, .spelling = inner->spelling, .left = inner });
+}
+
+const struct condition *condition_both(struct arena *arena, const struct condition *left, const struct condition *right)
+{
+	if (!left || !right)
+		return left ? left : right;
+	return combine(arena, (struct condition){ .kind = CONDITION_BOTH,
+						  .spelling = arena_printf(arena, "(%s) && (%s)", left->spelling, right->spelling),
+						  .left = grouped(arena, left),
+						  .right = grouped(arena, right) });
 }

@@ -1,4 +1,7 @@
-/* A filter at one site: its comparisons, with what their names and words mean there. */
+/*
+ * A filter at one site. Its term says whether a hit is kept. Its comparisons say the same in the
+ * form of the kernel's event filters, NAME OPERATOR CONSTANT, wherever it has that form.
+ */
 #ifndef QUERY_VALUES_CONDITION_H
 #define QUERY_VALUES_CONDITION_H
 
@@ -14,7 +17,6 @@ struct shown {
 
 typedef VEC(struct shown) shown_vec;
 
-/* NAME OPERATOR WORD. */
 struct comparison {
 	const char *name;
 	const char *suffix;	     /* the kernel's, as in ip.function; or NULL */
@@ -24,28 +26,33 @@ struct comparison {
 
 	/* What the word means. It is left to the kernel if neither is set. */
 	const char *text; /* without its quotes and escapes; a glob keeps its own */
-	bool is_number, negative;
-	uint64_t magnitude;
+	bool is_number;
+	uint64_t number; /* as it is shown, extended to 64 bits by its sign */
 };
 
+enum condition_kind { CONDITION_TEST, CONDITION_GROUP, CONDITION_NOT, CONDITION_BOTH, CONDITION_EITHER };
+
 struct condition {
-	const struct expression *expression; /* a group, a negation, && or ||; else: */
-	const struct comparison *comparison;
+	enum condition_kind kind;
+	const char *spelling;
 	const struct condition *left, *right;
+	const struct comparison *comparison; /* of a test that has that form; else NULL */
+	const struct term *term;	     /* an int; NULL if only the kernel's filters know what it means */
 };
 
 /* What the names of a filter can mean. */
 struct filter_scope {
+	const struct site *site;
 	const shown_vec *arguments;
-	const string_vec *taken; /* the names of all sites' arguments, which mean nothing else */
+	const string_vec *taken; /* names that other sites' arguments have, which mean nothing else */
+	bool variables_first;	 /* a local hides the task's pid, comm or cpu */
 };
 
 /* NULL on failure. The error is ERROR_UNAVAILABLE if the site lacks one of the values. */
-const struct condition *condition_resolve(struct question *question,
-					  const struct filter_scope *scope,
+const struct condition *condition_resolve(struct question *question, const struct filter_scope *scope,
 					  const struct expression *filter);
 
-/* Whether any comparison of a filter is of this name. */
-bool filter_compares(const struct expression *filter, const char *name);
+/* Either may be NULL. */
+const struct condition *condition_both(struct arena *arena, const struct condition *left, const struct condition *right);
 
 #endif

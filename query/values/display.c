@@ -17,58 +17,6 @@ struct builder {
 static bool build(struct builder *builder, const struct value *value, bool in_struct,
 		  struct display *display);
 
-/* How many of the value's bits its first piece has; all, if it is not in pieces. */
-static uint64_t bits_in_piece(const struct value *value, uint64_t bits)
-{
-	uint64_t offset = value->bit_offset;
-
-	vec_each (piece, &value->storage.pieces) {
-		if (offset < piece->bits)
-			return piece->bits - offset < bits ? piece->bits - offset : bits;
-		offset -= piece->bits;
-	}
-	return bits;
-}
-
-bool value_parts(struct question *question, const struct value *value, uint64_t bits, bool user,
-		 part_vec *parts)
-{
-	const struct arch *arch = question->indexes->arch;
-	uint64_t first = bits_in_piece(value, bits);
-
-	if (first < bits) {
-		struct value rest = *value;
-
-		rest.bit_offset += first;
-		return arch->big_endian
-			       ? value_parts(question, &rest, bits - first, user, parts) &&
-					 value_parts(question, value, first, user, parts)
-			       : value_parts(question, value, first, user, parts) &&
-					 value_parts(question, &rest, bits - first, user, parts);
-	}
-
-	struct storage storage = value_storage(question, value, bits);
-	struct part part = { .shift = (uint32_t)storage.shift, .bits = (uint32_t)bits };
-	uint64_t used = storage.shift + bits;
-
-	if (storage.kind == STORAGE_NONE || storage.kind == STORAGE_POINTER)
-		return value_unavailable(question, value, storage_why_no_number(&storage));
-	if (used > (storage.kind == STORAGE_MEMORY || term_is_constant(storage.term)
-			    ? 64
-			    : 8U * arch->word))
-		return value_unavailable(question, value, "is wider than what holds it");
-	if (storage.kind == STORAGE_MEMORY) {
-		part.term =
-			term_load(question->arena, storage.term, (uint32_t)(used + 7) / 8, user);
-		if (arch->big_endian)
-			part.shift = 8 * part.term->size - (uint32_t)used;
-	} else {
-		part.term = term_low_bits(storage.term, used);
-	}
-	vec_push(question->arena, parts, part);
-	return true;
-}
-
 /* What is spelled with `char`, and not u8 or the like. */
 static bool is_char(struct question *question, struct typed typed)
 {

@@ -37,14 +37,6 @@ enum style {
 	STYLE_SYMBOL,
 };
 
-/* Some bits of a term. */
-struct part {
-	const struct term *term;
-	uint32_t shift, bits;
-};
-
-typedef VEC(struct part) part_vec;
-
 struct display {
 	enum display_kind kind;
 	const char *name;     /* of an argument or member */
@@ -83,9 +75,5 @@ static inline bool display_is_bulky(const struct display *display)
 {
 	return display->kind == DISPLAY_LIST || display->kind == DISPLAY_RECORD;
 }
-
-/* Adds the parts that hold the value's first `bits` bits, 1 to 64. */
-bool value_parts(struct question *question, const struct value *value, uint64_t bits, bool user,
-		 part_vec *parts);
 
 #endif

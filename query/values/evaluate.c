@@ -99,17 +99,19 @@ static const struct frame_rule *rule_at(const struct body *body, uint64_t addres
 		       : NULL;
 }
 
+const struct term *frame_address(struct arena *arena, const struct site *site)
+{
+	const struct frame_rule *rule = rule_at(site->body, site->at.address);
+
+	return rule ? term_new(arena, (struct term){ .kind = TERM_REGISTER, .number = rule->reg, .offset = rule->offset }) : NULL;
+}
+
 static void push_frame_address(struct machine *machine, int64_t offset)
 {
-	const struct frame_rule *rule = rule_at(machine->site->body, machine->site->at.address);
+	const struct term *frame = frame_address(machine->question->arena, machine->site);
 
-	if (rule)
-		push(machine, term_plus(machine->question->arena,
-					term_new(machine->question->arena,
-						 (struct term){ .kind = TERM_REGISTER,
-								.number = rule->reg,
-								.offset = rule->offset }),
-					offset));
+	if (frame)
+		push(machine, term_plus(machine->question->arena, frame, offset));
 	else
 		give_up(machine, "is on the stack, and the build has no frame information here");
 }

@@ -13,6 +13,9 @@
 struct storage evaluate(struct question *question, const struct site *site,
 			const struct module *module, struct bytes expression);
 
+/* The canonical frame address, which tells one call from another; NULL if it is not known. */
+const struct term *frame_address(struct arena *arena, const struct site *site);
+
 /* The location that a binding has at a point, or NULL. */
 const struct location *location_at(const struct binding *binding, struct view_address point);
 

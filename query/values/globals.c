@@ -23,7 +23,7 @@ static struct found_variable found_global(struct question *question, const struc
 		.variable = variable,
 		.typed = { module->store, variable->type,
 			   ref_make(module->number, variable->block ? variable->block - 1 : unit),
-			   0 },
+			   0, NULL },
 		.storage = evaluate(question, site, module, variable->location)
 	};
 }

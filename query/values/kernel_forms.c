@@ -8,7 +8,7 @@
 enum { MAX_STACK_WORD = 2048 };
 
 /* The kernel takes the first symbol of that name that it finds, and checks nothing. */
-static bool find_symbol(struct question *question, struct term *symbol)
+static bool find_symbol(struct question *question, bool in_per_cpu, struct term *symbol)
 {
 	const char *name = symbol->name;
 	unsigned rivals = 0;
@@ -48,13 +48,16 @@ static bool find_symbol(struct question *question, struct term *symbol)
 			    "this kernel has no names for its data; leave out the @ of @%s", name);
 
 	const char *why = address_why_unreadable(symbol->module, symbol->number);
+	const struct section *section = object_section(&symbol->module->object, symbol->number);
 
 	question_involve(question, symbol->module);
+	if (in_per_cpu)
+		return (section && section->flags & SECTION_PER_CPU) ||
+		       fail(question->error, ERROR_NOT_FOUND, "@%s is no per-CPU variable", name);
 	return !why || fail(question->error, ERROR_UNAVAILABLE, "@%s %s", name, why);
 }
 
-static bool read_at(struct question *question, const struct site *site,
-		    const struct expression *form, struct term *load)
+static bool read_at(struct question *question, const struct site *site, const struct expression *form, bool in_per_cpu, struct term *load)
 {
 	struct term address = { .kind = form->name ? TERM_SYMBOL : TERM_CONSTANT,
 				.name = form->name,
@@ -66,7 +69,7 @@ static bool read_at(struct question *question, const struct site *site,
 			"%s is a fixed address, and KASLR moves the kernel at each boot; name a "
 			"symbol",
 			form->spelling);
-	else if (site->module && !find_symbol(question, &address))
+	else if (site->module && !find_symbol(question, in_per_cpu, &address))
 		return false;
 	load->left = term_new(question->arena, address);
 	return true;
@@ -121,7 +124,7 @@ static bool read_special(struct question *question, const struct site *site,
 	else
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "%s is unknown; there are $retval, $params, $vars, $argN, $stack, "
-			    "$stackN and $comm",
+			    "$stackN, $comm, $pid, $tgid, $uid, $cgroup and $cpu",
 			    form->spelling);
 	return true;
 }
@@ -147,7 +150,7 @@ static bool read_register(struct question *question, const char *name, struct te
 static bool read_through(struct question *question, const struct site *site,
 			 const struct expression *form, struct term *load)
 {
-	const struct term *pointer = kernel_form_term(question, site, form->left);
+	const struct term *pointer = kernel_form_term(question, site, form->left, false);
 
 	if (pointer && term_is_text(pointer))
 		return fail(question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS,
@@ -156,8 +159,7 @@ static bool read_through(struct question *question, const struct site *site,
 	return pointer;
 }
 
-const struct term *kernel_form_term(struct question *question, const struct site *site,
-				    const struct expression *form)
+const struct term *kernel_form_term(struct question *question, const struct site *site, const struct expression *form, bool in_per_cpu)
 {
 	struct term term = { .kind = TERM_LOAD,
 			     .size = question->indexes->word,
@@ -181,7 +183,7 @@ const struct term *kernel_form_term(struct question *question, const struct site
 		term.kind = TERM_TEXT;
 		break;
 	case EXPRESSION_AT:
-		ok = read_at(question, site, form, &term);
+		ok = read_at(question, site, form, in_per_cpu, &term);
 		break;
 	default:
 		ok = read_through(question, site, form, &term);

@@ -10,9 +10,9 @@
 
 /*
  * NULL if the kernel would refuse the form, or take it but read it wrongly.
- * The site's module is NULL if there is no index.
+ * The site's module is NULL if there is no index. With `in_per_cpu`, @SYMBOL must be per-CPU data.
  */
 const struct term *kernel_form_term(struct question *question, const struct site *site,
-				    const struct expression *form);
+				    const struct expression *form, bool in_per_cpu);
 
 #endif

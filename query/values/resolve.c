@@ -7,235 +7,270 @@
  */
 #include "query/values/resolve.h"
 
-#include <inttypes.h>
-
-#include "query/sites/symbols.h"
+#include "query/values/access.h"
 #include "query/values/kernel_forms.h"
+#include "query/values/names.h"
 #include "schema/base/text.h"
 
-static bool mismatch(const struct resolver *resolver, const struct value *value,
-		     const char *complaint)
+static struct operation operation_at(const struct resolver *resolver, const struct expression *node)
 {
-	struct question *question = resolver->question;
-
-	if (!value_has_type(value))
-		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s: %s has no type; cast it, as in ((struct file *)%s)->f_mode",
-			    resolver->text, value->name, value->name);
-	return fail(question->error, ERROR_NOT_FOUND, "%s: %s %s", resolver->text,
-		    type_spelling(question, value->typed), complaint);
+	return (struct operation){ resolver->question, resolver->site, resolver->text, node->spelling };
 }
 
-static bool take_member(const struct resolver *resolver, const char *name, struct value *value)
+/* An object at address 0, for what asks only about its type and layout. */
+static struct value object_at_zero(struct question *question, struct typed typed, const char *name)
 {
-	struct subobject member;
-
-	if (!type_member(resolver->question, value->typed, name, &member))
-		return false;
-	*value = value_subobject(*value, member);
-	return true;
-}
-
-/* For [N], * and ->, which C allows on arrays and pointers alike. */
-static bool take_element(const struct resolver *resolver, int64_t index, struct value *value)
-{
-	struct question *question = resolver->question;
-	struct shape shape = type_shape(question, value->typed);
-	uint64_t size = index ? type_shape(question, shape.target).size : 0;
-
-	if (index && !size)
-		return mismatch(resolver, value, "has elements of unknown size; cast it");
-	if (size && (uint64_t)(index < 0 ? -index : index) > INT32_MAX / size)
-		return fail(question->error, ERROR_LIMIT, "%s: the kernel's offsets have 32 bits",
-			    resolver->text);
-	if (shape.kind == TYPE_ARRAY && shape.type->size && (uint64_t)index >= shape.type->size)
-		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s: index %" PRId64 " is outside an array of %" PRIu64, resolver->text,
-			    index, shape.type->size);
-	if (shape.kind == TYPE_POINTER && !value_deref(question, resolver->site, value))
-		return false;
-	value->typed = shape.target;
-	value->bit_offset += (uint64_t)index * size * 8;
-	return true;
-}
-
-static struct value untyped(const struct question *question, const struct term *term,
-			    const char *name)
-{
-	return (struct value){ .storage = { .kind = STORAGE_TERM, .term = term },
-			       .whole_bits = UINT64_C(8) * question->indexes->word,
+	return (struct value){ .typed = typed,
+			       .storage = { .kind = STORAGE_MEMORY, .term = term_new(question->arena, (struct term){ 0 }) },
 			       .name = name };
-}
-
-static bool take_cast(const struct resolver *resolver, const struct type_name *type,
-		      struct value *value)
-{
-	struct question *question = resolver->question;
-	const struct site *site = resolver->site;
-	uint32_t word = question->indexes->word;
-	struct shape shape = value_has_type(value) ? type_shape(question, value->typed)
-						   : (struct shape){ .size = word };
-
-	/* An array stands for its address. */
-	if (shape.kind == TYPE_ARRAY) {
-		const struct term *address =
-			value_address(question, value, 0, "has no address here");
-
-		if (!address)
-			return false;
-		*value = untyped(question, address, value->name);
-	} else if (shape.size != word || value->bit_size) {
-		return mismatch(resolver, value, "does not have the size of a pointer");
-	}
-	return type_named(question, type, site->module, site_unit(site), &value->typed);
-}
-
-/* A member, an element, or what a pointer points to. */
-static bool take_part(const struct resolver *resolver, const struct expression *step,
-		      struct value *value)
-{
-	if (!value_has_type(value))
-		return mismatch(resolver, value, "");
-
-	enum type_kind kind = type_shape(resolver->question, value->typed).kind;
-	bool points = kind == TYPE_POINTER || kind == TYPE_ARRAY;
-
-	if (step->kind == EXPRESSION_MEMBER)
-		return points ? mismatch(resolver, value, "is a pointer or array; use -> or [N]")
-			      : take_member(resolver, step->name, value);
-	if (!points)
-		return mismatch(resolver, value,
-				step->kind == EXPRESSION_ARROW
-					? "is no pointer; use . for its members"
-					: "is no pointer or array");
-	return take_element(resolver, step->number, value) &&
-	       (step->kind != EXPRESSION_ARROW || take_member(resolver, step->name, value));
-}
-
-static bool resolve_result(const struct resolver *resolver, struct value *value)
-{
-	struct question *question = resolver->question;
-	const struct site *site = resolver->site;
-
-	*value = untyped(question, term_new(question->arena, (struct term){ .kind = TERM_RESULT }),
-			 "$retval");
-	if (!site->on_return)
-		return fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
-	if (!site->module || !*site_function(site)->name ||
-	    store_unit(site->module, site_unit(site))->flags)
-		return true;
-
-	const struct function *function = site_function(site);
-	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
-	struct typed typed = { site->module->store, function->return_type,
-			       ref_make(site->module->number, site_unit(site)), 0 };
-	struct shape shape = type_shape(question, typed);
-
-	if (shape.kind == TYPE_VOID)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "%s returns void, so there is no $retval", function->name);
-
-	/* Only some ABIs return a small struct in the register, and none of ours a float. */
-	if (shape.size > question->indexes->word ||
-	    (shape_is_aggregate(&shape) && !question->indexes->arch->returns_small_structs) ||
-	    (shape.kind == TYPE_BASE && shape.type->encoding == ENCODING_FLOAT))
-		return fail(
-			question->error, ERROR_UNAVAILABLE,
-			"%s returns %s, which $retval does not hold; read the registers that do",
-			function->name, type_spelling(question, typed));
-	if (symbol && (strstr(symbol, ".isra") || strstr(symbol, ".part")))
-		question_warn(question,
-			      "the compiler changed the signature of %s; if its callers do not use "
-			      "its result, $retval means nothing",
-			      symbol);
-	value->typed = typed;
-	value->whole_bits = 8 * shape.size;
-	return true;
-}
-
-/* A return probe's site is the function's entry, so the DWARF says where things were then. */
-static struct storage storage_at_entry(struct question *question, struct storage storage,
-				       uint64_t bits)
-{
-	const struct arch *arch = question->indexes->arch;
-
-	if (storage.kind == STORAGE_PIECES) {
-		vec_detach(question->arena, &storage.pieces);
-		vec_each (piece, &storage.pieces)
-			*piece = storage_at_entry(question, *piece, piece->bits);
-	}
-	if (storage.kind == STORAGE_MEMORY && term_uses_stack(storage.term, arch)) {
-		if (bits % 8 || !is_width(bits / 8) || bits > UINT64_C(8) * arch->word)
-			return (struct storage){ .why = NOT_IN_REGISTER, .bits = storage.bits };
-		storage.kind = STORAGE_TERM;
-		storage.term = term_load(question->arena, storage.term, (uint32_t)bits / 8, false);
-	}
-	storage.term = term_at_entry(question->arena, storage.term, arch);
-	return storage;
-}
-
-struct value resolve_variable(struct question *question, const struct site *site,
-			      const struct found_variable *found)
-{
-	struct value value = value_of_variable(question, found);
-
-	if (!site->on_return)
-		return value;
-	if (!found->local ||
-	    found->variable->flags & (VARIABLE_PARAMETER | VARIABLE_FIXED | VARIABLE_DECLARED))
-		value.storage = storage_at_entry(question, value.storage, value.whole_bits);
-	else if (text_is(value.name, "retval"))
-		value.storage =
-			no_storage("is gone when the function has returned; its result is $retval");
-	else
-		value.storage = no_storage("is gone when the function has returned");
-	return value;
 }
 
 static bool resolve_name(struct resolver *resolver, const char *name, struct value *value)
 {
 	struct question *question = resolver->question;
-	const struct site *site = resolver->site;
-	struct found_variable found;
+	const struct named_value *named = NULL;
 
-	/* bpftrace spells the result without the dollar. */
-	if (site->on_return && text_is(name, "retval") &&
-	    !variable_find_local(question, site, name, &found) && !unit_global(site, name))
-		return resolve_result(resolver, value);
-	if (!variable_find(question, site, name, &found)) {
+	vec_each (each, &resolver->names)
+		if (!named && text_is(each->name, name))
+			named = each;
+	if (named && named->why_not)
+		return fail(question->error, ERROR_UNAVAILABLE, "%s", named->why_not);
+	if (named) {
+		*value = named->value;
+	} else if (!name_value(question, resolver->site, name, value)) {
 		resolver->unknown = question->error->code == ERROR_NOT_FOUND ? name : NULL;
 		return false;
 	}
-	*value = resolve_variable(question, site, &found);
+	if (resolver->unevaluated && value_has_type(value))
+		value->storage = object_at_zero(question, value->typed, name).storage;
 	return true;
 }
 
-static bool resolve_kernel_form(const struct resolver *resolver, const struct expression *form,
-				struct value *value)
+/* The first of int, unsigned, long and so on that its spelling allows and that holds it. */
+static struct value number_value(struct question *question, const struct expression *node)
 {
-	if (expression_is_special(form, "retval"))
-		return resolve_result(resolver, value);
+	struct literal literal = node->literal;
+	uint64_t number = (uint64_t)node->number;
+	unsigned size = literal.longs == 2 ? 8 : literal.longs ? question->indexes->word : 4;
 
-	const struct term *term = kernel_form_term(resolver->question, resolver->site, form);
-
-	*value = untyped(resolver->question, term, form->spelling);
-	return term;
+	if (number > (literal.is_unsigned || !literal.decimal ? UINT32_MAX : INT32_MAX))
+		size = 8;
+	return value_of_integer(question,
+				integer_constant(question->arena, number, size, !literal.is_unsigned && !(number >> (8 * size - 1))),
+				node->spelling);
 }
 
-bool resolve_expression(struct resolver *resolver, const struct expression *expression,
-			struct value *value)
+static bool resolve_type(const struct resolver *resolver, const struct type_name *name, struct typed *typed)
 {
-	if (expression->kind == EXPRESSION_NAME)
-		return resolve_name(resolver, expression->name, value);
-	if (expression_is_kernel_form(expression))
-		return resolve_kernel_form(resolver, expression, value);
-	if (!resolve_expression(resolver, expression->left, value))
+	const struct site *site = resolver->site;
+
+	return site->module ? type_named(resolver->question, name, site->module, site_unit(site), typed)
+			    : question_has_index(resolver->question);
+}
+
+static struct value size_value(const struct resolver *resolver, uint64_t size, const struct expression *node)
+{
+	struct question *question = resolver->question;
+
+	return value_of_integer(question, integer_constant(question->arena, size, question->indexes->word, false), node->spelling);
+}
+
+static bool resolve_sizeof(struct resolver *resolver, const struct expression *node, struct value *value)
+{
+	struct question *question = resolver->question;
+	const struct expression *operand = node->left ? expression_ungrouped(node->left) : NULL;
+	struct operation operation = operation_at(resolver, node);
+	struct resolver inner = *resolver;
+
+	*value = (struct value){ .name = node->spelling };
+	inner.unevaluated = true;
+	if (operand ? !resolve_expression(&inner, operand, value) : !resolve_type(resolver, &node->type, &value->typed)) {
+		struct error error = *question->error;
+
+		/* A single name may be a typedef. */
+		if (!operand || !inner.unknown || operand->kind != EXPRESSION_NAME ||
+		    !resolve_type(resolver, &(struct type_name){ "", operand->name, 0 }, &value->typed)) {
+			*question->error = error;
+			resolver->unknown = inner.unknown;
+			return false;
+		}
+	}
+
+	uint64_t size = value_has_type(value) && !value->bit_size ? type_shape(question, value->typed).size : 0;
+
+	if (!size)
+		return operation_mismatch(&operation, value, "has no size that is known here");
+	*value = size_value(resolver, size, node);
+	return true;
+}
+
+/* Applies the members and indexes of offsetof's last operand to an object. */
+static bool designate(struct resolver *resolver, const struct expression *node, struct value *object)
+{
+	struct operation operation = operation_at(resolver, node);
+	struct value index;
+
+	if (node->kind != EXPRESSION_NAME && !designate(resolver, node->left, object))
 		return false;
-	if (expression->kind == EXPRESSION_GROUP)
+	if (node->kind == EXPRESSION_INDEX)
+		return resolve_expression(resolver, node->right, &index) && access_element(&operation, &index, object);
+	return node->kind == EXPRESSION_ARROW
+		       ? fail(resolver->question->error, ERROR_SYNTAX, "%s: a member's offset cannot go through ->", resolver->text)
+		       : access_member(&operation, node->name, object);
+}
+
+/* offsetof, and container_of, which takes that from a pointer. */
+static bool resolve_offset(struct resolver *resolver, const struct expression *node, struct value *value)
+{
+	struct question *question = resolver->question;
+	struct operation operation = operation_at(resolver, node);
+	struct scalar offset, member;
+	struct typed type;
+
+	if (!resolve_type(resolver, &node->type, &type))
+		return false;
+	*value = object_at_zero(question, type, node->spelling);
+	if (!designate(resolver, node->right, value) || !access_address(&operation, value) ||
+	    !scalar_of_value(&operation, value, &offset))
+		return false;
+	if (node->kind == EXPRESSION_OFFSETOF) {
+		*value = value_of_integer(question, offset.integer, node->spelling);
 		return true;
+	}
+	if (!resolve_expression(resolver, node->left, value) || !scalar_of_value(&operation, value, &member))
+		return false;
+	if (member.integer.size != question->indexes->word)
+		return operation_mismatch(&operation, value, "does not have the size of a pointer");
+	type.stars++;
+	*value = value_of_term(integer_operate(question->arena, OP_MINUS, member.integer, offset.integer).term, type,
+			       question->indexes->word, value->name);
+	return true;
+}
+
+/* Whether a term is the same at the return as at the entry, once its registers are the entry's. */
+static bool needs_only_registers(const struct term *term)
+{
+	return !term_has(term, TERM_LOAD) && !term_has(term, TERM_CONTEXT) && !term_has(term, TERM_PER_CPU) &&
+	       !term_has(term, TERM_MATCH) && !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
+}
+
+static bool resolve_entry(struct resolver *resolver, const struct expression *node, struct value *value)
+{
+	struct question *question = resolver->question;
+	struct operation operation = operation_at(resolver, node);
+	struct site entry = *resolver->site;
+	struct resolver inner = { question, &entry, resolver->text, .unevaluated = resolver->unevaluated };
+	struct scalar scalar;
+
+	if (!entry.on_return)
+		return fail(question->error, ERROR_UNAVAILABLE, "$entry exists only in a return probe; add %%return to the function");
+	entry.on_return = false;
+
+	bool ok = resolve_expression(&inner, node->left, value) && scalar_of_value(&operation, value, &scalar);
+
+	resolver->unknown = inner.unknown;
+	if (!ok)
+		return false;
+
+	uint64_t size = value_has_type(value) && !scalar.is_pointer ? type_shape(question, value->typed).size : scalar.integer.size;
+	const struct term *term = term_low_bits(scalar.integer.term, 8 * size);
+
+	*value = value_of_term(needs_only_registers(term) && question->indexes->arch
+				       ? term_at_entry(question->arena, term, question->indexes->arch)
+				       : term_new(question->arena, (struct term){ .kind = TERM_ENTRY, .size = (uint32_t)size, .left = term }),
+			       scalar.pointer, size, value->name);
+	return true;
+}
+
+static bool resolve_binary(struct resolver *resolver, const struct expression *node, struct value *value)
+{
+	struct operation operation = operation_at(resolver, node);
+	const struct expression *left = expression_ungrouped(node->left), *right = expression_ungrouped(node->right);
+	const struct expression *text = left->kind == EXPRESSION_TEXT && node->op != OPERATOR_MATCH ? left : right;
+	struct value other;
+
+	if (!resolve_expression(resolver, text == left ? right : left, value))
+		return false;
+	if (text->kind == EXPRESSION_TEXT || (text->kind == EXPRESSION_WORD && node->op == OPERATOR_MATCH))
+		return operate_match(&operation, node->op, value,
+				     text_unescaped(resolver->question->arena, text->name ? text->name : text->spelling,
+						    node->op == OPERATOR_MATCH));
+	return resolve_expression(resolver, right, &other) && operate_binary(&operation, node->op, value, &other);
+}
+
+/* For a node whose left operand is in `value`. */
+static bool apply(struct resolver *resolver, const struct expression *node, struct value *value)
+{
+	struct operation operation = operation_at(resolver, node);
+	struct value right, third;
+	struct typed type;
+
 	if (!value_has_type(value) && term_is_text(value->storage.term))
-		return fail(resolver->question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS,
-			    value->name);
-	return expression->kind == EXPRESSION_CAST ? take_cast(resolver, &expression->type, value)
-						   : take_part(resolver, expression, value);
+		return fail(resolver->question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS, value->name);
+	if ((node->right && !resolve_expression(resolver, node->right, &right)) ||
+	    (node->third && !resolve_expression(resolver, node->third, &third)))
+		return false;
+	switch (node->kind) {
+	case EXPRESSION_MEMBER:
+		return access_member(&operation, node->name, value);
+	case EXPRESSION_ARROW:
+		return access_arrow(&operation, node->name, value);
+	case EXPRESSION_INDEX:
+	case EXPRESSION_DEREF:
+		return access_element(&operation, node->right ? &right : NULL, value);
+	case EXPRESSION_ADDRESS:
+		return access_address(&operation, value);
+	case EXPRESSION_CAST:
+		return resolve_type(resolver, &node->type, &type) && operate_cast(&operation, type, value);
+	case EXPRESSION_CHOICE:
+		return operate_choice(&operation, value, &right, &third);
+	case EXPRESSION_PER_CPU:
+		return access_per_cpu(&operation, node->right ? &right : NULL, value);
+	case EXPRESSION_PER_CPU_PTR:
+		return access_per_cpu_pointer(&operation, node->right ? &right : NULL, value);
+	default:
+		return operate_unary(&operation, node->kind, value);
+	}
+}
+
+bool resolve_expression(struct resolver *resolver, const struct expression *expression, struct value *value)
+{
+	struct question *question = resolver->question;
+	const struct expression *node = expression_ungrouped(expression);
+
+	if (expression_is_kernel_form(node))
+		return kernel_form_value(question, resolver->site, node, false, value);
+	switch (node->kind) {
+	case EXPRESSION_NAME:
+		return resolve_name(resolver, node->name, value);
+	case EXPRESSION_NUMBER:
+		*value = number_value(question, node);
+		return true;
+	case EXPRESSION_TEXT:
+	case EXPRESSION_WORD:
+		return fail(question->error, ERROR_SYNTAX, "%s: %s is no number; text in quotes can be compared by ==, != and ~",
+			    resolver->text, node->spelling);
+	case EXPRESSION_BINARY:
+		return resolve_binary(resolver, node, value);
+	case EXPRESSION_SIZEOF:
+		return resolve_sizeof(resolver, node, value);
+	case EXPRESSION_OFFSETOF:
+	case EXPRESSION_CONTAINER:
+		return resolve_offset(resolver, node, value);
+	case EXPRESSION_ENTRY:
+		return resolve_entry(resolver, node, value);
+	default:
+		return (node->kind == EXPRESSION_PER_CPU && node->left->kind == EXPRESSION_AT
+				? kernel_form_value(question, resolver->site, node->left, true, value)
+				: resolve_expression(resolver, node->left, value)) &&
+		       apply(resolver, node, value);
+	}
+}
+
+bool resolve_scalar(struct resolver *resolver, const struct expression *expression, struct scalar *scalar)
+{
+	struct operation operation = operation_at(resolver, expression);
+	struct value value;
+
+	return resolve_expression(resolver, expression, &value) && scalar_of_value(&operation, &value, scalar);
 }

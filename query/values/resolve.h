@@ -2,22 +2,32 @@
 #ifndef QUERY_VALUES_RESOLVE_H
 #define QUERY_VALUES_RESOLVE_H
 
-#include "query/values/value.h"
+#include "query/values/operators.h"
 
-/* Set the first three. */
+/* A name that means something else than the variable, as an argument's does in a filter. */
+struct named_value {
+	const char *name;
+	const char *why_not; /* the site has no value for it; or NULL, and: */
+	struct value value;
+};
+
+typedef VEC(struct named_value) named_value_vec;
+
+/* Set the first three or four. */
 struct resolver {
 	struct question *question;
 	const struct site *site; /* its module is NULL if there is no index */
-	const char *text;	 /* the argument, for messages */
-	const char *unknown;	 /* after a failure: the name that means nothing there, or NULL */
+	const char *text;	 /* the argument or filter, for messages */
+	named_value_vec names;
+
+	const char *unknown; /* after a failure: the name that means nothing there, or NULL */
+	bool unevaluated;    /* within sizeof */
 };
 
 /* The error is ERROR_UNAVAILABLE if the expression makes sense, but not at this site. */
-bool resolve_expression(struct resolver *resolver, const struct expression *expression,
-			struct value *value);
+bool resolve_expression(struct resolver *resolver, const struct expression *expression, struct value *value);
 
-/* The value of a variable that has been found at the site. In a return probe, it is the entry's. */
-struct value resolve_variable(struct question *question, const struct site *site,
-			      const struct found_variable *found);
+/* The same for what must be an integer or a pointer. */
+bool resolve_scalar(struct resolver *resolver, const struct expression *expression, struct scalar *scalar);
 
 #endif

@@ -20,6 +20,19 @@ enum term_kind {
 	TERM_OPERATION, /* the opcode `number` on `left`, and on `right` if it takes two */
 	TERM_ENTRY,	/* what `left` was when this call entered the function */
 	TERM_RESULT,	/* what the function returns */
+	TERM_CONTEXT,	/* a fact about what hit the probe: `number` is an enum context */
+
+	/*
+	 * The per-CPU address `left` on the CPU `right`, or with NULL on this one. The kernel's
+	 * table of the CPUs' offsets is at `number` in `module`.
+	 */
+	TERM_PER_CPU,
+
+	/*
+	 * 1 if the text at `left` is `name`, or with `number` set matches that glob; else 0. The text
+	 * ends after `size` bytes at the latest, unless that is 0.
+	 */
+	TERM_MATCH,
 
 	/* Only the kernel's own forms give these: */
 	TERM_ARGUMENT,	 /* `number`, from 1, by the calling convention */
@@ -33,9 +46,11 @@ enum term_kind {
 	TERM_RECORDED, /* `size` bytes of the slot `number` of a record, from its byte `byte` on */
 };
 
+enum context { CONTEXT_TASK, CONTEXT_PID, CONTEXT_TGID, CONTEXT_UID, CONTEXT_CGROUP, CONTEXT_CPU };
+
 /*
  * What its kind says, plus `offset`. Terms are immutable. `a ? b : c` is the
- * operation OP_BRA on a and on the operation OP_SKIP on b and c.
+ * operation OP_BRA on a and on the operation OP_SKIP on b and c. OP_SWAP reverses bytes.
  */
 struct term {
 	enum term_kind kind;
@@ -67,6 +82,8 @@ static inline bool term_is_text(const struct term *term)
 {
 	return term->kind == TERM_TEXT || term->kind == TERM_COMM;
 }
+
+bool terms_equal(const struct term *a, const struct term *b);
 
 /* Whether any part of it is of that kind. */
 bool term_has(const struct term *term, enum term_kind kind);

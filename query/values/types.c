@@ -8,6 +8,11 @@
 /* A search of a struct stops after this many members, whatever the index says. */
 enum { MAX_MEMBERS_SEARCHED = 20000, MAX_TYPE_DEPTH = 64 };
 
+static const struct type *record_of(struct typed typed)
+{
+	return typed.builtin ? typed.builtin : store_type(typed.store, typed.type);
+}
+
 /* A type refers only to earlier ones, so following references always ends. */
 static struct typed earlier(struct typed from, uint32_t type)
 {
@@ -83,17 +88,17 @@ static struct shape bare_shape(struct question *question, struct typed typed)
 		typed.stars--;
 		return (struct shape){ .kind = TYPE_POINTER,
 				       .target = typed,
-				       .size = question->indexes->arch->word };
+				       .size = question->indexes->word };
 	}
 
-	const struct type *type = store_type(typed.store, typed.type);
+	const struct type *type = record_of(typed);
 
-	for (; is_transparent(type); type = store_type(typed.store, typed.type))
+	for (; is_transparent(type); type = record_of(typed))
 		typed = earlier(typed, type->target);
 	if (type->kind == TYPE_TAG) {
 		const char *problem = follow_tag(question, type, &typed);
 		const struct type *definition =
-			problem ? NULL : store_type(typed.store, typed.type);
+			problem ? NULL : record_of(typed);
 
 		if (!definition || definition->kind < TYPE_STRUCT || definition->kind > TYPE_ENUM)
 			return (struct shape){ .kind = TYPE_TAG,
@@ -108,7 +113,7 @@ static struct shape bare_shape(struct question *question, struct typed typed)
 	if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
 		shape.target = earlier(typed, type->target);
 	if (type->kind == TYPE_POINTER)
-		shape.size = question->indexes->arch->word;
+		shape.size = question->indexes->word;
 	return shape;
 }
 
@@ -128,9 +133,9 @@ struct shape type_shape(struct question *question, struct typed typed)
 
 bool type_is_called(struct typed typed, const char *pattern)
 {
-	for (const struct type *type; !typed.stars && typed.type;
+	for (const struct type *type; !typed.stars && (typed.type || typed.builtin);
 	     typed = earlier(typed, type->target)) {
-		type = store_type(typed.store, typed.type);
+		type = record_of(typed);
 		if (fnmatch(pattern, type->name, 0) == 0)
 			return true;
 		if (!is_transparent(type))
@@ -169,7 +174,7 @@ const char *type_spelling(struct question *question, struct typed typed)
 
 	for (unsigned depth = 0; !name; depth++) {
 		const struct type *type =
-			store_type(typed.store, depth < MAX_TYPE_DEPTH ? typed.type : 0);
+			depth < MAX_TYPE_DEPTH ? record_of(typed) : store_type(typed.store, 0);
 
 		if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
 			suffix = arena_join(question->arena,
@@ -322,6 +327,45 @@ static bool find_named(struct question *question, const struct type_name *cast, 
 	return typed->type;
 }
 
+struct typed type_integer(unsigned size, bool is_signed, unsigned word)
+{
+#define INTEGER(bytes, sign, spelling) { .kind = TYPE_BASE, .encoding = ENCODING_##sign, .size = (bytes), .name = (spelling) }
+	static const struct type integers[][2] = {
+		{ INTEGER(1, UNSIGNED_CHAR, "unsigned char"), INTEGER(1, SIGNED_CHAR, "signed char") },
+		{ INTEGER(2, UNSIGNED, "short unsigned int"), INTEGER(2, SIGNED, "short int") },
+		{ INTEGER(4, UNSIGNED, "unsigned int"), INTEGER(4, SIGNED, "int") },
+		{ INTEGER(8, UNSIGNED, "long unsigned int"), INTEGER(8, SIGNED, "long int") },
+		{ INTEGER(8, UNSIGNED, "long long unsigned int"), INTEGER(8, SIGNED, "long long int") },
+	};
+#undef INTEGER
+
+	return (struct typed){ .builtin = &integers[__builtin_ctz(size) + (size > word)][is_signed] };
+}
+
+/* An integer type in any of C's spellings, which the build need not have used. */
+static bool find_integer(struct question *question, const char *name, struct typed *typed)
+{
+	unsigned word = question->indexes->word, size = 4, longs = 0;
+	const char *sign = NULL;
+
+	for (char *rest = arena_strdup(question->arena, name), *each; (each = strsep(&rest, " "));) {
+		if (text_is(each, "long"))
+			size = ++longs == 1 ? word : 8;
+		else if (text_is(each, "short") || text_is(each, "char"))
+			size = *each == 's' ? 2 : 1;
+		else if (text_is(each, "signed") || text_is(each, "unsigned"))
+			sign = each;
+		else if (!text_is(each, "int"))
+			return false;
+	}
+
+	/* Only the build knows whether a plain char has a sign. */
+	if (size == 1 && !sign)
+		return false;
+	*typed = type_integer(size, !sign || *sign == 's', word);
+	return true;
+}
+
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed)
 {
@@ -338,6 +382,7 @@ bool type_named(struct question *question, const struct type_name *cast,
 		*typed = (struct typed){ .store = vmlinux->store, .unit = MAX_ADDRESS };
 		found = find_named(question, cast, cast->name, typed, &ambiguous);
 	}
+	found = found || (!*cast->keyword && find_integer(question, cast->name, typed));
 	typed->stars = cast->stars;
 	if (ambiguous)
 		return fail(question->error, ERROR_AMBIGUOUS,

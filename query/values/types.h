@@ -8,7 +8,8 @@ struct typed {
 	struct store *store;
 	uint32_t type;
 	uint64_t unit;	/* a reference to the unit whose definitions apply */
-	uint32_t stars; /* pointers to it, which a cast adds */
+	uint32_t stars; /* pointers to it, which a cast or & adds */
+	const struct type *builtin; /* in place of the first three: a type that C gives a result */
 };
 
 /* What is left of a type without its typedefs, qualifiers and tag. */
@@ -50,6 +51,9 @@ struct subobject type_subobject(const struct shape *owner, const struct member *
 /* Looks through anonymous members too. `owner` is the struct or union. */
 bool type_member(struct question *question, struct typed owner, const char *name,
 		 struct subobject *field);
+
+/* C's integer type of 1, 2, 4 or 8 bytes, on a target whose long has `word`. */
+struct typed type_integer(unsigned size, bool is_signed, unsigned word);
 
 /* The type that a cast names, as seen from a unit. */
 bool type_named(struct question *question, const struct type_name *cast,

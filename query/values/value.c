@@ -5,6 +5,11 @@ bool value_unavailable(struct question *question, const struct value *value, con
 	return fail(question->error, ERROR_UNAVAILABLE, "%s %s", value->name, why);
 }
 
+struct value value_of_term(const struct term *term, struct typed typed, uint64_t size, const char *name)
+{
+	return (struct value){ .typed = typed, .storage = { .kind = STORAGE_TERM, .term = term }, .whole_bits = 8 * size, .name = name };
+}
+
 struct value value_of_variable(struct question *question, const struct found_variable *found)
 {
 	return (struct value){ .storage = found->storage,
@@ -75,7 +80,7 @@ bool value_deref(struct question *question, const struct site *site, struct valu
 	uint32_t word = question->indexes->arch->word;
 	struct storage storage = value_storage(question, value, UINT64_C(8) * word);
 	struct typed target =
-		value->typed.store ? type_shape(question, value->typed).target : value->typed;
+		value_has_type(value) ? type_shape(question, value->typed).target : value->typed;
 	struct value result = { .storage.kind = STORAGE_MEMORY,
 				.typed = target,
 				.name = value->name };
@@ -120,4 +125,54 @@ const struct term *value_address(struct question *question, const struct value *
 		return storage.term;
 	value_unavailable(question, value, storage.why ? storage.why : advice);
 	return NULL;
+}
+
+/* How many of the value's bits its first piece has; all, if it is not in pieces. */
+static uint64_t bits_in_piece(const struct value *value, uint64_t bits)
+{
+	uint64_t offset = value->bit_offset;
+
+	vec_each (piece, &value->storage.pieces) {
+		if (offset < piece->bits)
+			return piece->bits - offset < bits ? piece->bits - offset : bits;
+		offset -= piece->bits;
+	}
+	return bits;
+}
+
+bool value_parts(struct question *question, const struct value *value, uint64_t bits, bool user,
+		 part_vec *parts)
+{
+	const struct arch *arch = question->indexes->arch;
+	uint64_t first = bits_in_piece(value, bits);
+
+	if (first < bits) {
+		struct value rest = *value;
+
+		rest.bit_offset += first;
+		return arch->big_endian
+			       ? value_parts(question, &rest, bits - first, user, parts) &&
+					 value_parts(question, value, first, user, parts)
+			       : value_parts(question, value, first, user, parts) &&
+					 value_parts(question, &rest, bits - first, user, parts);
+	}
+
+	struct storage storage = value_storage(question, value, bits);
+	struct part part = { .shift = (uint32_t)storage.shift, .bits = (uint32_t)bits };
+	uint64_t used = storage.shift + bits;
+
+	if (storage.kind == STORAGE_NONE || storage.kind == STORAGE_POINTER)
+		return value_unavailable(question, value, storage_why_no_number(&storage));
+	if (used > (storage.kind == STORAGE_MEMORY || term_is_constant(storage.term) || storage.term->type ? 64 : 8U * arch->word))
+		return value_unavailable(question, value, "is wider than what holds it");
+	if (storage.kind == STORAGE_MEMORY) {
+		part.term =
+			term_load(question->arena, storage.term, (uint32_t)(used + 7) / 8, user);
+		if (arch->big_endian)
+			part.shift = 8 * part.term->size - (uint32_t)used;
+	} else {
+		part.term = term_low_bits(storage.term, used);
+	}
+	vec_push(question->arena, parts, part);
+	return true;
 }

@@ -19,8 +19,11 @@ struct value {
 /* The kernel's own forms have none until they are cast. Their storage is a term. */
 static inline bool value_has_type(const struct value *value)
 {
-	return value->typed.store;
+	return value->typed.store || value->typed.builtin;
 }
+
+/* The value that is a term, of `size` bytes. */
+struct value value_of_term(const struct term *term, struct typed typed, uint64_t size, const char *name);
 
 struct value value_of_variable(struct question *question, const struct found_variable *found);
 
@@ -40,6 +43,18 @@ struct storage value_storage(struct question *question, const struct value *valu
  */
 const struct term *value_address(struct question *question, const struct value *value,
 				 uint64_t size, const char *advice);
+
+/* Some bits of a term. */
+struct part {
+	const struct term *term;
+	uint32_t shift, bits;
+};
+
+typedef VEC(struct part) part_vec;
+
+/* Adds the parts that hold the value's first `bits` bits, 1 to 64. */
+bool value_parts(struct question *question, const struct value *value, uint64_t bits, bool user,
+		 part_vec *parts);
 
 /* Fails with "NAME why". */
 bool value_unavailable(struct question *question, const struct value *value, const char *why);

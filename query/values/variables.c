@@ -217,7 +217,7 @@ bool variable_find_local(struct question *question, const struct site *site, con
 					 .local = true,
 					 .typed = { site->module->store, inner.variable->type,
 						    ref_make(site->module->number, site_unit(site)),
-						    0 } };
+						    0, NULL } };
 	if (shadows && !block_reaches_line(site, inner.scope))
 		found->storage = no_storage("could be either of two variables of that name here");
 	else if (inner.variable->flags & VARIABLE_DECLARED)
@@ -326,7 +326,7 @@ bool variable_of_binding(struct question *question, const struct site *site, uin
 							  &function->variables.at[target->variable],
 						  .local = true };
 		found->typed = (struct typed){ site->module->store, found->variable->type,
-					       ref_make(site->module->number, scope->unit), 0 };
+					       ref_make(site->module->number, scope->unit), 0, NULL };
 		found->storage = storage_of_binding(question, &there, found->variable, target);
 		return true;
 	}
@@ -345,7 +345,7 @@ enum result site_result(struct question *question, const struct site *site)
 		return RESULT_UNKNOWN;
 
 	struct typed typed = { site->module->store, function->return_type,
-			       ref_make(site->module->number, site_unit(site)), 0 };
+			       ref_make(site->module->number, site_unit(site)), 0, NULL };
 
 	return type_shape(question, typed).kind == TYPE_VOID ? RESULT_VOID : RESULT_SOME;
 }

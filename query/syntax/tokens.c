@@ -1,0 +1,169 @@
+#include "query/syntax/tokens.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "schema/base/text.h"
+
+/* One that starts another comes after it. */
+static const struct {
+	const char *text;
+	enum precedence precedence;
+} operators[] = {
+	[OPERATOR_OR_ELSE] = { "||", BINDS_OR_ELSE },
+	[OPERATOR_AND_ALSO] = { "&&", BINDS_AND_ALSO },
+	[OPERATOR_SHIFT_LEFT] = { "<<", BINDS_SHIFT },
+	[OPERATOR_SHIFT_RIGHT] = { ">>", BINDS_SHIFT },
+	[OPERATOR_OR] = { "|", BINDS_OR },
+	[OPERATOR_XOR] = { "^", BINDS_XOR },
+	[OPERATOR_ADD] = { "+", BINDS_SUM },
+	[OPERATOR_SUBTRACT] = { "-", BINDS_SUM },
+	[OPERATOR_MULTIPLY] = { "*", BINDS_PRODUCT },
+	[OPERATOR_DIVIDE] = { "/", BINDS_PRODUCT },
+	[OPERATOR_REMAINDER] = { "%", BINDS_PRODUCT },
+	[OPERATOR_AND] = { "&", BINDS_AND },
+	[OPERATOR_MATCH] = { "~", BINDS_EQUALITY },
+	[OPERATOR_EQUAL] = { "==", BINDS_EQUALITY },
+	[OPERATOR_UNEQUAL] = { "!=", BINDS_EQUALITY },
+	[OPERATOR_LESS_OR_EQUAL] = { "<=", BINDS_ORDER },
+	[OPERATOR_GREATER_OR_EQUAL] = { ">=", BINDS_ORDER },
+	[OPERATOR_LESS] = { "<", BINDS_ORDER },
+	[OPERATOR_GREATER] = { ">", BINDS_ORDER },
+};
+
+const char *operator_text(enum binary_operator op)
+{
+	return operators[op].text;
+}
+
+enum precedence operator_precedence(enum binary_operator op)
+{
+	return operators[op].precedence;
+}
+
+bool scan_operator(struct scanner *in, enum precedence least, enum binary_operator *op)
+{
+	const char *next = in->at + strspn(in->at, BLANKS);
+
+	/* C would take these for operators with side effects. */
+	if (starts_with(next, "++") || starts_with(next, "--") || starts_with(next, "->"))
+		return false;
+	for (*op = 0; *next && *op < COUNT_OF(operators); ++*op)
+		if (starts_with(next, operators[*op].text))
+			return operators[*op].precedence >= least && scan_spaced(in, operators[*op].text);
+	return false;
+}
+
+size_t word_length(const char *text)
+{
+	if (*text != '"' && *text != '\'')
+		return strcspn(text, BLANKS "()&|");
+	for (size_t i = 1; text[i]; i += text[i] == '\\' && text[i + 1] ? 2 : 1)
+		if (text[i] == *text)
+			return i + 1;
+	return 0;
+}
+
+static bool scan_integer(struct scanner *in, struct expression *node)
+{
+	uint64_t number;
+
+	node->literal.decimal = *in->at != '0';
+	if (!scan_number(in, UINT64_MAX, &number))
+		return false;
+	node->number = (int64_t)number;
+	for (;; in->at++) {
+		if (tolower((unsigned char)*in->at) == 'u' && !node->literal.is_unsigned)
+			node->literal.is_unsigned = true;
+		else if (tolower((unsigned char)*in->at) == 'l' && node->literal.longs < 2)
+			node->literal.longs++;
+		else
+			break;
+	}
+	return !(isalnum((unsigned char)*in->at) || *in->at == '.') || scan_expected(in, "the end of an integer");
+}
+
+bool scan_literal(struct scanner *in, struct expression *node)
+{
+	const char *start = in->at;
+	size_t length = word_length(start);
+
+	node->kind = EXPRESSION_NUMBER;
+	if (isdigit((unsigned char)*start))
+		return scan_integer(in, node);
+	in->at += length ? length : strlen(start);
+	if (!length)
+		return scan_expected(in, "the closing quote");
+	node->name = arena_strndup(in->arena, start + 1, length - 2);
+
+	/* The kernel's filters quote text with ' too. */
+	const char *text = text_unescaped(in->arena, node->name, false);
+
+	if (*start == '\'' && (strlen(text) == 1 || text_is(node->name, "\\0")))
+		node->number = text_is(node->name, "\\0") ? 0 : (uint8_t)*text;
+	else
+		node->kind = EXPRESSION_TEXT;
+	return true;
+}
+
+bool scan_type_name(struct scanner *in, struct type_name *type)
+{
+	const char *start = in->at, *word;
+
+	*type = (struct type_name){ .keyword = "" };
+	for (scan_blanks(in); (word = scan_identifier(in)); scan_blanks(in)) {
+		if (text_is(word, "struct") || text_is(word, "union") || text_is(word, "enum"))
+			type->keyword = word;
+		else if (!text_is(word, "const") && !text_is(word, "volatile") && !text_is(word, "__user"))
+			type->name = type->name ? arena_printf(in->arena, "%s %s", type->name, word) : word;
+	}
+	while (scan_spaced(in, "*"))
+		type->stars++;
+	if (!type->name || starts_with(type->name, "sizeof"))
+		in->at = start;
+	return in->at != start;
+}
+
+static bool is_one_of(const char *name, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+bool type_name_is_certain(const struct type_name *type)
+{
+	static const char *const keywords[] = { "void", "char", "short", "int", "long", "signed", "unsigned", "_Bool", "* *" };
+
+	return *type->keyword || type->stars || is_one_of(type->name, keywords, COUNT_OF(keywords));
+}
+
+/*
+ * (u32)-1 is a cast and (count)-1 a difference, and only a declaration tells C so. The parser has
+ * none, so before such an operator it goes by how the kernel spells its typedefs.
+ */
+static bool looks_like_typedef(const char *name)
+{
+	static const char *const patterns[] = { "*_t",	"[su]8", "[su][136][624]", "__[su]8", "__[su][136][624]",
+						"__[bl]e[136][624]", "bool", "uint", "ulong", "ushort" };
+
+	return is_one_of(name, patterns, COUNT_OF(patterns));
+}
+
+bool scan_cast(struct scanner *in, struct type_name *type)
+{
+	const char *start = in->at;
+
+	if (scan_type_name(in, type) && scan_spaced(in, ")")) {
+		const char *next = in->at + strspn(in->at, BLANKS);
+		bool operand = *next && (isalnum((unsigned char)*next) || strchr("_($'\\", *next) ||
+					 (*next == '!' && next[1] != '=') || (*next == '@' && !starts_with(next, "@user")));
+		bool either = *next && strchr("-+*&~%", *next) && !starts_with(next, "->") && !starts_with(next, "&&");
+
+		if (type_name_is_certain(type) || operand || (either && looks_like_typedef(type->name)))
+			return true;
+	}
+	in->at = start;
+	return false;
+}

@@ -1,0 +1,43 @@
+/* The parts of an expression that hold no other: operators, literals and names of types. */
+#ifndef QUERY_SYNTAX_TOKENS_H
+#define QUERY_SYNTAX_TOKENS_H
+
+#include "query/syntax/expression.h"
+
+/* How tightly an operator binds, as in C. */
+enum precedence {
+	BINDS_CHOICE = 1,
+	BINDS_OR_ELSE,
+	BINDS_AND_ALSO,
+	BINDS_OR,
+	BINDS_XOR,
+	BINDS_AND,
+	BINDS_EQUALITY,
+	BINDS_ORDER,
+	BINDS_SHIFT,
+	BINDS_SUM,
+	BINDS_PRODUCT,
+	BINDS_UNARY,
+};
+
+enum precedence operator_precedence(enum binary_operator op);
+
+/* Steps over an operator, if one comes next that binds at least so tightly. */
+bool scan_operator(struct scanner *in, enum precedence least, enum binary_operator *op);
+
+/* Reads an integer, a character or a string into a node. The scanner is at its first character. */
+bool scan_literal(struct scanner *in, struct expression *node);
+
+/* Reads words and stars. False, with nothing consumed, if there is no word. */
+bool scan_type_name(struct scanner *in, struct type_name *type);
+
+/* Whether it can be nothing but a type, as `struct x`, `int` and `x *` cannot. */
+bool type_name_is_certain(const struct type_name *type);
+
+/* After "(": reads TYPE) if that is a cast, going by its spelling and by what follows. */
+bool scan_cast(struct scanner *in, struct type_name *type);
+
+/* The length of a quoted text, or of a bare word up to a blank or ()&|. 0 if there is none. */
+size_t word_length(const char *text);
+
+#endif

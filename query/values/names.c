@@ -1,0 +1,189 @@
+#include "query/values/names.h"
+
+#include "query/sites/symbols.h"
+#include "query/values/access.h"
+#include "query/values/enumerators.h"
+#include "query/values/errnos.h"
+#include "query/values/kernel_forms.h"
+#include "schema/base/text.h"
+
+static struct value untyped(const struct question *question, const struct term *term, const char *name)
+{
+	return value_of_term(term, (struct typed){ 0 }, question->indexes->word, name);
+}
+
+static bool result_value(struct question *question, const struct site *site, struct value *value)
+{
+	*value = untyped(question, term_new(question->arena, (struct term){ .kind = TERM_RESULT }),
+			 "$retval");
+	if (!site->on_return)
+		return fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
+	if (!site->module || !*site_function(site)->name ||
+	    store_unit(site->module, site_unit(site))->flags)
+		return true;
+
+	const struct function *function = site_function(site);
+	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
+	struct typed typed = { site->module->store, function->return_type,
+			       ref_make(site->module->number, site_unit(site)), 0, NULL };
+	struct shape shape = type_shape(question, typed);
+
+	if (shape.kind == TYPE_VOID)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "%s returns void, so there is no $retval", function->name);
+
+	/* Only some ABIs return a small struct in the register, and none of ours a float. */
+	if (shape.size > question->indexes->word ||
+	    (shape_is_aggregate(&shape) && !question->indexes->arch->returns_small_structs) ||
+	    (shape.kind == TYPE_BASE && shape.type->encoding == ENCODING_FLOAT))
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"%s returns %s, which $retval does not hold; read the registers that do",
+			function->name, type_spelling(question, typed));
+	if (symbol && (strstr(symbol, ".isra") || strstr(symbol, ".part")))
+		question_warn(question,
+			      "the compiler changed the signature of %s; if its callers do not use "
+			      "its result, $retval means nothing",
+			      symbol);
+	value->typed = typed;
+	value->whole_bits = 8 * shape.size;
+	return true;
+}
+
+/* A return probe's site is the function's entry, so the DWARF says where things were then. */
+static struct storage storage_at_entry(struct question *question, struct storage storage,
+				       uint64_t bits)
+{
+	const struct arch *arch = question->indexes->arch;
+
+	if (storage.kind == STORAGE_PIECES) {
+		vec_detach(question->arena, &storage.pieces);
+		vec_each (piece, &storage.pieces)
+			*piece = storage_at_entry(question, *piece, piece->bits);
+	}
+	if (storage.kind == STORAGE_MEMORY && term_uses_stack(storage.term, arch)) {
+		if (bits % 8 || !is_width(bits / 8) || bits > UINT64_C(8) * arch->word)
+			return (struct storage){ .why = NOT_IN_REGISTER, .bits = storage.bits };
+		storage.kind = STORAGE_TERM;
+		storage.term = term_load(question->arena, storage.term, (uint32_t)bits / 8, false);
+	}
+	storage.term = term_at_entry(question->arena, storage.term, arch);
+	return storage;
+}
+
+struct value variable_value(struct question *question, const struct site *site,
+			      const struct found_variable *found)
+{
+	struct value value = value_of_variable(question, found);
+
+	access_this_cpu(question, &value);
+	if (!site->on_return)
+		return value;
+	if (!found->local ||
+	    found->variable->flags & (VARIABLE_PARAMETER | VARIABLE_FIXED | VARIABLE_DECLARED))
+		value.storage = storage_at_entry(question, value.storage, value.whole_bits);
+	else if (text_is(value.name, "retval"))
+		value.storage =
+			no_storage("is gone when the function has returned; its result is $retval");
+	else
+		value.storage = no_storage("is gone when the function has returned");
+	return value;
+}
+
+static const struct term *context_term(struct question *question, enum context context)
+{
+	return term_new(question->arena, (struct term){ .kind = TERM_CONTEXT, .number = context });
+}
+
+struct value context_value(struct question *question, enum context context, const char *name)
+{
+	return value_of_integer(question,
+				(struct integer){ context_term(question, context), context == CONTEXT_CGROUP ? 8 : 4,
+						  context != CONTEXT_UID && context != CONTEXT_CGROUP },
+				name);
+}
+
+static bool current_value(struct question *question, const struct site *site, const char *name, struct value *value)
+{
+	static const struct type_name task = { "struct", "task_struct", 1 };
+
+	*value = untyped(question, context_term(question, CONTEXT_TASK), name);
+	return !site->module || type_named(question, &task, site->module, site_unit(site), &value->typed);
+}
+
+/* As in C, it is an int if it fits into one. */
+static struct value enumerator_value(struct question *question, const struct enumerator *enumerator, const char *name)
+{
+	struct shape shape = type_shape(question, enumerator->enumeration);
+	bool is_signed = shape.kind == TYPE_ENUM && shape.type->encoding == ENCODING_SIGNED;
+	bool fits = enumerator->value <= INT32_MAX && enumerator->value >= (is_signed ? INT32_MIN : 0);
+
+	return value_of_integer(question,
+				integer_constant(question->arena, (uint64_t)enumerator->value, fits || shape.size <= 4 ? 4 : 8, fits || is_signed),
+				name);
+}
+
+/* For a name that is no variable. It leaves the error as it is if the name is no constant either. */
+static bool constant_value(struct question *question, const struct site *site, const char *name, struct value *value)
+{
+	struct error no_variable = *question->error;
+	uint64_t number = errno_named(name);
+	struct enumerator enumerator;
+
+	if (text_is(name, "NULL")) {
+		*value = value_of_term(term_new(question->arena, (struct term){ 0 }),
+				       (struct typed){ .store = site->module->store, .stars = 1 }, question->indexes->word, name);
+		return true;
+	}
+	if (enumerator_find(question, site, name, &enumerator)) {
+		*value = enumerator_value(question, &enumerator, name);
+		return true;
+	}
+	if (question->error->code != ERROR_NOT_FOUND)
+		return false;
+	*question->error = no_variable;
+	*value = value_of_integer(question, integer_constant(question->arena, number + text_is(name, "true"), 4, true), name);
+	return number || text_is(name, "true") || text_is(name, "false");
+}
+
+bool name_value(struct question *question, const struct site *site, const char *name, struct value *value)
+{
+	struct found_variable found;
+
+	if (!site->module)
+		return question_has_index(question);
+
+	/* bpftrace spells the result without the dollar. */
+	if (site->on_return && text_is(name, "retval") && !variable_find_local(question, site, name, &found) &&
+	    !unit_global(site, name))
+		return result_value(question, site, value);
+	if (text_is(name, "current") && !variable_find_local(question, site, name, &found))
+		return current_value(question, site, name, value);
+	if (!variable_find(question, site, name, &found))
+		return question->error->code == ERROR_NOT_FOUND && constant_value(question, site, name, value);
+	*value = variable_value(question, site, &found);
+	return true;
+}
+
+bool kernel_form_value(struct question *question, const struct site *site, const struct expression *form,
+		       bool in_per_cpu, struct value *value)
+{
+	static const char *const contexts[] = { [CONTEXT_PID] = "pid", [CONTEXT_TGID] = "tgid", [CONTEXT_UID] = "uid",
+						[CONTEXT_CGROUP] = "cgroup", [CONTEXT_CPU] = "cpu" };
+
+	if (expression_is_special(form, "retval"))
+		return result_value(question, site, value);
+	if (expression_is_special(form, "current"))
+		return current_value(question, site, form->spelling, value);
+	for (enum context context = CONTEXT_PID; context < COUNT_OF(contexts); context++) {
+		if (expression_is_special(form, contexts[context])) {
+			*value = context_value(question, context, form->spelling);
+			return true;
+		}
+	}
+
+	const struct term *term = kernel_form_term(question, site, form, in_per_cpu);
+
+	*value = untyped(question, term, form->spelling);
+	return term;
+}
