@@ -338,6 +338,7 @@ static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 	struct buffer recipe = { .arena = run->arena };
 	XXH128_canonical_t hash;
 
+	put_byte(&recipe, STREAM_END); /* so that an index without the latest stream is stale */
 	put_byte(&recipe, options->strict);
 	put_byte(&recipe, options->source_trees.count > 0);
 	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)

@@ -56,6 +56,7 @@ struct unit_record {
 	struct unit unit;
 	bool untracked;		   /* it has variables that the compiler did not track */
 	VEC(struct unit_tag) tags; /* the structs, unions and enums that it defines */
+	VEC(uint32_t) enums; /* the definitions of C's that it has, named or not, in any scope */
 };
 
 /* The lines of one file that a body has statements for. */

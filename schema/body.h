@@ -92,7 +92,7 @@ struct body {
 	VEC(struct binding) bindings; /* in the order of their scopes */
 	row_vec rows;		      /* by address and view, with no view left out */
 	struct binding frame_base;
-	VEC(struct frame_rule) frame_rules; /* by address; kept only if a location needs them */
+	VEC(struct frame_rule) frame_rules; /* by address; kept for stack slots and entry values */
 };
 
 /* Whether the body is within the format's limits, as body_encode() requires. */

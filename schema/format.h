@@ -21,18 +21,20 @@ enum {
 
 /* A reader ignores streams that it does not know. */
 enum stream {
-	STREAM_BODIES = 1, /* by object and number */
-	STREAM_UNITS,	   /* by object and number */
-	STREAM_SYMBOLS,	   /* in pages, by object and address */
-	STREAM_NOKPROBE,   /* in pages, by object and address */
-	STREAM_FUNCTIONS,  /* in pages, by number from 1 */
-	STREAM_TYPES,	   /* by number, from 1 */
-	STREAM_FILES,	   /* by number, from 1 */
-	STREAM_NAMES,	   /* by page number */
-	STREAM_OBJECTS,	   /* by object */
-	STREAM_BUILD,	   /* one record */
-	STREAM_LOCALS,	   /* by function */
-	STREAM_TEXTS,	   /* by file; only if the source was embedded */
+	STREAM_BODIES = 1,  /* by object and number */
+	STREAM_UNITS,	    /* by object and number */
+	STREAM_SYMBOLS,	    /* in pages, by object and address */
+	STREAM_NOKPROBE,    /* in pages, by object and address */
+	STREAM_FUNCTIONS,   /* in pages, by number from 1 */
+	STREAM_TYPES,	    /* by number, from 1 */
+	STREAM_FILES,	    /* by number, from 1 */
+	STREAM_NAMES,	    /* by page number */
+	STREAM_OBJECTS,	    /* by object */
+	STREAM_BUILD,	    /* one record */
+	STREAM_LOCALS,	    /* by function */
+	STREAM_TEXTS,	    /* by file; only if the source was embedded */
+	STREAM_ENUMERATORS, /* in buckets, by a hash of the name; an older index has none */
+	STREAM_ENUM_UNITS,  /* by type; only for some enums */
 	STREAM_END
 };
 

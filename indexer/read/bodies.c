@@ -138,6 +138,8 @@ static void read_children(struct builder *builder, Dwarf_Die *die, struct scope 
 			vec_push(&reader->scratch, &nested, child);
 		else if (tag == DW_TAG_subprogram)
 			vec_push(&reader->scratch, &reader->pending_bodies, child);
+		else if (tag == DW_TAG_enumeration_type)
+			type_read_enum(reader, &child);
 	}
 	vec_push(&reader->scratch, &builder->body.scopes, scope);
 	vec_each (inner, &nested)
@@ -179,19 +181,20 @@ static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent
 	read_children(builder, die, scope);
 }
 
-static bool needs_frame(const struct binding *binding, const struct arch *arch)
+static unsigned binding_needs(const struct binding *binding, const struct arch *arch)
 {
+	unsigned needs = 0;
+
 	vec_each (location, &binding->locations)
-		if (expression_needs(location->expression, arch) & NEEDS_FRAME)
-			return true;
-	return false;
+		needs |= expression_needs(location->expression, arch);
+	return needs;
 }
 
 static void read_locations(struct builder *builder, struct attributes *subprogram)
 {
 	struct reader *reader = builder->reader;
 	struct body *body = &builder->body;
-	bool framed = false;
+	unsigned needs = 0;
 
 	for (uint32_t i = 0; i < body->bindings.count; i++) {
 		struct pending_binding *pending = &builder->pending.at[i];
@@ -200,14 +203,16 @@ static void read_locations(struct builder *builder, struct attributes *subprogra
 			locations_read(reader, &pending->location,
 				       pending->views.valp ? &pending->views : NULL, &builder->dies,
 				       &body->bindings.at[i]);
-		framed = framed || needs_frame(&body->bindings.at[i], reader->image->arch);
+		if (!(needs & NEEDS_FRAME))
+			needs |= binding_needs(&body->bindings.at[i], reader->image->arch);
 	}
-	if (!framed)
-		return;
-	if (attribute(subprogram, AT_FRAME_BASE))
+	if (needs & NEEDS_FRAME && attribute(subprogram, AT_FRAME_BASE))
 		locations_read(reader, &subprogram->at[AT_FRAME_BASE], NULL, NULL,
 			       &body->frame_base);
-	frame_rules_read(reader, body);
+
+	/* A trace tells by the frame's address which call an entry value is of. */
+	if (needs & (NEEDS_FRAME | NEEDS_ENTRY))
+		frame_rules_read(reader, body);
 }
 
 /* The symbols that cover an address. An overridden weak function's code has none. */
@@ -311,8 +316,11 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 	attributes_read(reader, die, &attributes);
 	read_ranges(reader, die, &attributes, &root);
 	if (!root.ranges.count || !read_entry(reader, &attributes, &root) ||
-	    !aliases_over(reader->image, root.entries.at->address))
+	    !aliases_over(reader->image, root.entries.at->address)) {
+		if (!attribute(&attributes, AT_DECLARATION))
+			vec_push(&reader->scratch, &reader->codeless, *die);
 		return;
+	}
 
 	struct instance instance = function_of(reader, die, &attributes);
 

@@ -253,18 +253,20 @@ unsigned expression_needs(struct bytes expression, const struct arch *arch)
 		switch (op.code) {
 		case OP_FBREG:
 		case OP_CALL_FRAME_CFA:
-			return NEEDS_REGISTERS | NEEDS_FRAME;
+			needs |= NEEDS_REGISTERS | NEEDS_FRAME;
+			break;
 		case OP_BREGX:
-			if (op.number == arch->stack_pointer)
-				return NEEDS_REGISTERS | NEEDS_FRAME;
-			needs = NEEDS_REGISTERS;
+			needs |= NEEDS_REGISTERS |
+				 (op.number == arch->stack_pointer ? NEEDS_FRAME : 0);
+			break;
+		case OP_ENTRY_VALUE:
+			needs |= NEEDS_REGISTERS | NEEDS_ENTRY;
 			break;
 		case OP_REGX:
 		case OP_REGVAL_TYPE:
-		case OP_ENTRY_VALUE:
 		case OP_IMPLICIT_POINTER:
 		case OP_PARAMETER_REF:
-			needs = NEEDS_REGISTERS;
+			needs |= NEEDS_REGISTERS;
 			break;
 		default:
 			break;

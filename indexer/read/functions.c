@@ -89,6 +89,8 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 			remember(reader, &child,
 				 (struct origin){ .position = declaring->variables.count });
 			vec_push(&reader->scratch, &declaring->variables, variable);
+		} else if (tag == DW_TAG_enumeration_type) {
+			type_read_enum(reader, &child);
 		}
 	}
 	reader_leave(reader);

@@ -118,7 +118,8 @@ struct reader {
 	VEC(struct layout *) layouts; /* by abbreviation code */
 	VEC(struct origin) origins;
 	VEC(Dwarf_Die) pending_tags, pending_bodies;
-	row_vec rows; /* by address, with DWARF's file numbers */
+	VEC(Dwarf_Die) codeless; /* functions that are defined, but have no body */
+	row_vec rows;		 /* by address, with DWARF's file numbers */
 	bool *row_taken;
 	unsigned depth;
 	const char *failure; /* the first thing that went wrong */
@@ -270,6 +271,9 @@ uint32_t type_encoding_of(uint64_t encoding);
 void type_note_file_scope(struct reader *reader, Dwarf_Die *die);
 void type_read_named(struct reader *reader, Dwarf_Die *die);
 
+/* Call for each enum in any scope: its enumerators count though nothing has its type. */
+void type_read_enum(struct reader *reader, Dwarf_Die *die);
+
 /* Reads the definitions of the tags that were met. */
 void types_finish_unit(struct reader *reader);
 
@@ -320,6 +324,7 @@ struct bytes expression_of_op(struct reader *reader, struct op op);
 enum expression_need {
 	NEEDS_REGISTERS = 1,
 	NEEDS_FRAME = 2, /* the frame base, the CFA or the stack pointer */
+	NEEDS_ENTRY = 4, /* a value from the function's entry */
 };
 
 unsigned expression_needs(struct bytes expression, const struct arch *arch);

@@ -182,7 +182,11 @@ static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type 
 	Dwarf_Die child;
 
 	die_each_child (reader, child, die) {
-		if (die_tag(reader, &child) != member_tag)
+		int tag = die_tag(reader, &child);
+
+		if (tag == DW_TAG_enumeration_type)
+			type_read_enum(reader, &child);
+		if (tag != member_tag)
 			continue;
 		attributes_read(reader, &child, &attributes);
 
@@ -232,7 +236,21 @@ static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
 
 	type.encoding = underlying ? reader->batch->types.at[underlying - 1]->type.encoding
 				   : type_encoding_of(attribute_number(attributes, AT_ENCODING));
-	return with_members(reader, die, &type, DW_TAG_enumerator);
+
+	const struct context *context = context_of(reader, die->cu);
+	uint32_t number = with_members(reader, die, &type, DW_TAG_enumerator);
+
+	/* A member's value has only 64 bits. */
+	if (context->number == reader->unit.number && !context->is_rust &&
+	    type.size <= sizeof(int64_t))
+		vec_push(&reader->scratch, &reader->unit.enums, number);
+	return number;
+}
+
+void type_read_enum(struct reader *reader, Dwarf_Die *die)
+{
+	if (!context_of(reader, die->cu)->is_rust)
+		type_at(reader, die);
 }
 
 void type_note_file_scope(struct reader *reader, Dwarf_Die *die)
@@ -379,7 +397,10 @@ void type_read_named(struct reader *reader, Dwarf_Die *die)
 	    (reader->context->flaws & FLAW_FEW_STRUCTS && dwarf_hasattr(die, DW_AT_declaration)))
 		return;
 
-	/* An anonymous type matters only if something has it, and is read then. */
+	if (!named && die_tag(reader, die) == DW_TAG_enumeration_type)
+		type_read_enum(reader, die);
+
+	/* Any other anonymous type matters only if something has it, and is read then. */
 	uint32_t type = named ? type_at(reader, die) : 0;
 
 	if (type)

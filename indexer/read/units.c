@@ -131,6 +131,27 @@ static uint32_t unit_flags(struct reader *reader, const struct contents *content
 	}
 }
 
+/*
+ * For a function that none of the unit's code has led to. LTO has its code in another unit,
+ * and clang keeps the enums of an inlined function in a subprogram of their own.
+ */
+static void read_local_enums(struct reader *reader, Dwarf_Die *parent)
+{
+	Dwarf_Die child;
+
+	if (!reader_enter(reader))
+		return;
+	die_each_child (reader, child, parent) {
+		int tag = die_tag(reader, &child);
+
+		if (tag == DW_TAG_enumeration_type)
+			type_read_enum(reader, &child);
+		else if (tag == DW_TAG_lexical_block)
+			read_local_enums(reader, &child);
+	}
+	reader_leave(reader);
+}
+
 static void read_contents(struct reader *reader)
 {
 	struct contents contents = { 0 };
@@ -149,6 +170,9 @@ static void read_contents(struct reader *reader)
 
 		body_read(reader, &die);
 	}
+	vec_each (function, &reader->codeless)
+		if (!memo_get(reader, function))
+			read_local_enums(reader, function);
 	bodies_from_alias_groups(reader);
 	types_finish_unit(reader);
 	reader->unit.unit.flags = unit_flags(reader, &contents);
@@ -195,6 +219,7 @@ static void read_unit(struct reader *reader, uint32_t number)
 	}
 	vec_detach(&batch->arena, &reader->unit.unit.globals);
 	vec_detach(&batch->arena, &reader->unit.tags);
+	vec_detach(&batch->arena, &reader->unit.enums);
 	vec_push(&batch->arena, &batch->units, reader->unit);
 	forget_unit(reader);
 	arena_rewind(&reader->scratch, mark);

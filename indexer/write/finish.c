@@ -1,12 +1,19 @@
 /* The streams that can be written only when the last batch has been merged. */
 #include "indexer/pipeline.h"
 #include "indexer/write/catalog.h"
+#include "indexer/write/enumerators.h"
 
 enum { LABELS_PER_PAGE = 64 };
 
 static void write_types(struct catalog *catalog)
 {
 	types_write(&catalog->types, &catalog->streams[STREAM_TYPES]);
+}
+
+static void write_enumerators(struct catalog *catalog)
+{
+	enumerators_write(&catalog->types, &catalog->streams[STREAM_ENUMERATORS],
+			  &catalog->streams[STREAM_ENUM_UNITS]);
 }
 
 static void write_files(struct catalog *catalog)
@@ -75,7 +82,7 @@ static void sort_names(struct catalog *catalog)
 /* Tasks that touch nothing in common. */
 struct round {
 	struct catalog *catalog;
-	void (*tasks[3])(struct catalog *catalog);
+	void (*tasks[4])(struct catalog *catalog); /* the last may be NULL */
 };
 
 static bool run_task(void *context, uint32_t task, struct error *error)
@@ -83,15 +90,17 @@ static bool run_task(void *context, uint32_t task, struct error *error)
 	const struct round *round = context;
 
 	(void)error;
-	round->tasks[task](round->catalog);
+	if (round->tasks[task])
+		round->tasks[task](round->catalog);
 	return true;
 }
 
 void catalog_finish(struct catalog *catalog, uint32_t threads)
 {
-	struct round rounds[] = { { catalog, { sort_names, write_types, write_files } },
-				  { catalog,
-				    { write_names, write_alias_groups, write_declarations } } };
+	struct round rounds[] = {
+		{ catalog, { sort_names, write_types, write_enumerators, write_files } },
+		{ catalog, { write_names, write_alias_groups, write_declarations } }
+	};
 	struct stream_writer *streams = catalog->streams;
 	struct error unused;
 

@@ -1,10 +1,14 @@
 #include "indexer/write/types.h"
 
 /* Nearly every unit defines the common structs, so their lists are kept small: as steps. */
+struct unit_list {
+	uint32_t last; /* a position in the table's units */
+	struct buffer steps;
+};
+
 struct known_definition {
 	uint32_t type;
-	uint32_t last_unit; /* a position in the table's units */
-	struct buffer steps;
+	struct unit_list units;
 };
 
 struct known_type {
@@ -13,6 +17,7 @@ struct known_type {
 	bool named;
 	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
 	VEC(struct known_definition) definitions;
+	struct unit_list *units; /* for an enum of C, those that define it; else NULL */
 };
 
 void types_init(struct type_table *table)
@@ -48,21 +53,47 @@ static void merge_type(struct type_table *table, const struct batch *batch,
 	known->named |= record->named;
 }
 
+/* Adds the table's latest unit. */
+static void list_unit(struct type_table *table, struct unit_list *list)
+{
+	uint32_t unit = table->units.count - 1;
+
+	list->steps.arena = &table->arena;
+	if (!list->steps.size || list->last != unit)
+		put_uint(&list->steps, unit - list->last);
+	list->last = unit;
+}
+
+static u64_vec listed_units(const struct type_table *table, const struct unit_list *list,
+			    struct arena *arena)
+{
+	u64_vec refs = { 0 };
+	uint64_t unit = 0;
+
+	for (struct cursor steps = cursor_over(buffer_bytes(&list->steps)); steps.left;) {
+		unit += get_uint(&steps);
+		vec_push(arena, &refs, table->units.at[unit]);
+	}
+	return refs;
+}
+
+static void note_enum(struct type_table *table, struct known_type *known)
+{
+	if (!known->units)
+		known->units = arena_new(&table->arena, struct unit_list);
+	list_unit(table, known->units);
+}
+
 static void note_definition(struct type_table *table, struct known_type *tag, uint32_t type)
 {
-	uint32_t unit = table->units.count - 1, i = 0;
+	uint32_t i = 0;
 
 	while (i < tag->definitions.count && tag->definitions.at[i].type != type)
 		i++;
 	if (i == tag->definitions.count)
 		vec_push(&table->arena, &tag->definitions,
-			 (struct known_definition){ .type = type, .steps.arena = &table->arena });
-
-	struct known_definition *definition = &tag->definitions.at[i];
-
-	if (!definition->steps.size || definition->last_unit != unit)
-		put_uint(&definition->steps, unit - definition->last_unit);
-	definition->last_unit = unit;
+			 (struct known_definition){ .type = type });
+	list_unit(table, &tag->definitions.at[i].units);
 }
 
 void types_merge(struct type_table *table, struct batch *batch)
@@ -74,8 +105,23 @@ void types_merge(struct type_table *table, struct batch *batch)
 		vec_each (tag, &unit->tags)
 			note_definition(table, table->types.at[type_number(batch, tag->tag) - 1],
 					type_number(batch, tag->definition));
+		vec_each (type, &unit->enums)
+			note_enum(table, table->types.at[type_number(batch, *type) - 1]);
 	}
+	table->has_vmlinux |= !(batch->object->object.flags & OBJECT_MODULE);
 	table->objects += batch->last;
+}
+
+const struct type *types_enum(const struct type_table *table, uint32_t number)
+{
+	const struct known_type *known = table->types.at[number - 1];
+
+	return known->units ? &known->type : NULL;
+}
+
+u64_vec types_enum_units(const struct type_table *table, uint32_t number, struct arena *arena)
+{
+	return listed_units(table, table->types.at[number - 1]->units, arena);
 }
 
 void types_post_names(const struct type_table *table, struct names *names)
@@ -107,14 +153,9 @@ static void write_type(struct type_table *table, struct known_type *known,
 
 	vec_each (definition, &known->definitions) {
 		struct tag_definition listed = { .type = definition->type };
-		struct cursor steps = cursor_over(buffer_bytes(&definition->steps));
-		uint64_t unit = 0;
 
-		while (steps.left &&
-		       (known->depends_on_unit || depends_on_unit(table, definition->type))) {
-			unit += get_uint(&steps);
-			vec_push(scratch, &listed.units, table->units.at[unit]);
-		}
+		if (known->depends_on_unit || depends_on_unit(table, definition->type))
+			listed.units = listed_units(table, &definition->units, scratch);
 		vec_push(scratch, &type.definitions, listed);
 	}
 	code_type(&writer->codec, &type);

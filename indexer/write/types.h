@@ -11,6 +11,7 @@ struct type_table {
 	VEC(struct known_type *) types;
 	u64_vec units; /* a reference for each unit so far */
 	uint32_t objects;
+	bool has_vmlinux;
 };
 
 void types_init(struct type_table *table);
@@ -24,6 +25,10 @@ static inline uint32_t type_number(const struct batch *batch, uint32_t local)
 {
 	return local ? batch->types.at[local - 1]->identity.number : 0;
 }
+
+/* The type with this number if it is an enum of C, or NULL; and the units that define one. */
+const struct type *types_enum(const struct type_table *table, uint32_t number);
+u64_vec types_enum_units(const struct type_table *table, uint32_t number, struct arena *arena);
 
 /* These two may run at once, after the last batch. */
 void types_post_names(const struct type_table *table, struct names *names);

@@ -76,6 +76,8 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_BUILD] = "build",
 	[STREAM_LOCALS] = "locals",
 	[STREAM_TEXTS] = "source",
+	[STREAM_ENUMERATORS] = "enumerators",
+	[STREAM_ENUM_UNITS] = "enum_units",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

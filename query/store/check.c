@@ -48,6 +48,20 @@ void store_measure(struct store *store, struct store_sizes *sizes)
 	}
 }
 
+/* Its types are enums, and the next bucket starts where it ends. */
+static void check_enum_bucket(struct store *store, uint64_t key)
+{
+	const struct enum_bucket *bucket = store_enum_bucket(store, (uint32_t)key);
+
+	if (!bucket)
+		return;
+	vec_each (type, &bucket->types)
+		if (store_type(store, *type)->kind != TYPE_ENUM)
+			store_damaged_record(store, key);
+	if (bucket->hashes <= UINT32_MAX - (uint32_t)key)
+		store_enum_bucket(store, (uint32_t)(key + bucket->hashes));
+}
+
 static void check_record(struct store *store, uint64_t key, struct arena *arena)
 {
 	uint64_t number = ref_number(key);
@@ -72,6 +86,10 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_type(store, number);
 	else if (stream == STREAM_FILES)
 		store_file(store, number);
+	else if (stream == STREAM_ENUMERATORS)
+		check_enum_bucket(store, key);
+	else if (stream == STREAM_ENUM_UNITS)
+		store_enum_units(store, number);
 }
 
 static void check_records(struct store *store, struct arena *arena)

@@ -63,6 +63,16 @@ static void decode_type(struct codec *codec, void *type)
 	code_type(codec, type);
 }
 
+static void decode_enum_bucket(struct codec *codec, void *bucket)
+{
+	code_enum_bucket(codec, bucket);
+}
+
+static void decode_enum_units(struct codec *codec, void *units)
+{
+	code_enum_units(codec, units);
+}
+
 static void decode_file(struct codec *codec, void *file)
 {
 	code_file(codec, file);
@@ -169,6 +179,31 @@ const struct type *store_type(struct store *store, uint64_t number)
 
 	return number ? get(store, key_make(STREAM_TYPES, number), decode_type, &none, sizeof(none))
 		      : &none;
+}
+
+const struct enum_bucket *store_enum_bucket(struct store *store, uint32_t hash)
+{
+	uint64_t key = key_make(STREAM_ENUMERATORS, hash);
+	struct found found;
+
+	if (!store_find_floor(store, key, &found))
+		return NULL;
+
+	const struct enum_bucket *bucket =
+		decode(store, &found, decode_enum_bucket, sizeof(*bucket));
+
+	if (bucket && key - found.key < bucket->hashes)
+		return bucket;
+	store_damaged_record(store, key);
+	return NULL;
+}
+
+const u64_vec *store_enum_units(struct store *store, uint64_t type)
+{
+	static const u64_vec none = { 0 };
+
+	return get(store, key_make(STREAM_ENUM_UNITS, type), decode_enum_units, &none,
+		   sizeof(none));
 }
 
 const struct file *store_file(struct store *store, uint64_t number)

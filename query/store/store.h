@@ -13,6 +13,7 @@
 
 #include "schema/arch.h"
 #include "schema/body.h"
+#include "schema/enumerator.h"
 #include "schema/name.h"
 #include "schema/object.h"
 #include "schema/source.h"
@@ -68,6 +69,12 @@ const struct body *store_body(const struct module *module, uint64_t number, stru
 const struct aliases *store_aliases(const struct module *module, uint64_t address);
 
 enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t address);
+
+/* The enums that may have a name with this hash. NULL if the index has no enumerators. */
+const struct enum_bucket *store_enum_bucket(struct store *store, uint32_t hash);
+
+/* The units that define an enum. Ask only for one that schema/enumerator.h says has them. */
+const u64_vec *store_enum_units(struct store *store, uint64_t type);
 
 /* All lists are empty if the index lacks the name. */
 struct name store_name(struct store *store, const char *text, struct arena *arena);

@@ -125,7 +125,7 @@ numbered() {
 	local fact
 	run -0 query --info
 	for fact in 'format: 1' 'release: 6.12.0-fixture' 'architecture: x86_64' 'modules: 2' \
-		"build id: $(build_id "$VMLINUX")" "bytes: $(stat -c %s "$INDEX")" types; do
+		"build id: $(build_id "$VMLINUX")" "bytes: $(stat -c %s "$INDEX")" types enumerators; do
 		assert_contains "$(tr -s ' ' <<<"$output")" "$fact"
 	done
 	assert_equal "$(awk '/%/ { sum += $1 == "sqlite" ? $2 : $3 } END { print sum }' <<<"$output")" \

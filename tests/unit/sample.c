@@ -377,6 +377,21 @@ static void roll_build(struct dice *dice, struct build *build)
 	build->name_pages = roll_u32(dice);
 }
 
+static void roll_enum_bucket(struct dice *dice, struct enum_bucket *bucket)
+{
+	uint32_t number = 0;
+
+	bucket->hashes = 1 + roll_bits(dice, 32);
+	vec_make(dice->arena, &bucket->types, roll(dice, 16));
+	vec_each (type, &bucket->types)
+		*type = number += 1 + (uint32_t)roll_bits(dice, 27);
+}
+
+static void roll_enum_units(struct dice *dice, u64_vec *units)
+{
+	*units = roll_refs(dice);
+}
+
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
 #define CODED_STREAMS(X)                    \
 	X(STREAM_UNITS, unit)               \
@@ -388,7 +403,9 @@ static void roll_build(struct dice *dice, struct build *build)
 	X(STREAM_OBJECTS, object)           \
 	X(STREAM_BUILD, build)              \
 	X(STREAM_LOCALS, locals)            \
-	X(STREAM_TEXTS, source)
+	X(STREAM_TEXTS, source)             \
+	X(STREAM_ENUMERATORS, enum_bucket)  \
+	X(STREAM_ENUM_UNITS, enum_units)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

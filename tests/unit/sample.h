@@ -3,6 +3,7 @@
 #define TESTS_UNIT_SAMPLE_H
 
 #include "schema/body.h"
+#include "schema/enumerator.h"
 #include "schema/expression.h"
 #include "schema/name.h"
 #include "schema/object.h"
@@ -39,6 +40,8 @@ union sample {
 	VEC(struct name) names;
 	struct object object;
 	struct build build;
+	struct enum_bucket enum_bucket;
+	u64_vec enum_units;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

@@ -199,6 +199,15 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 	case STREAM_OBJECTS:
 		compare_objects(aliases, &a->object, &b->object);
 		break;
+	case STREAM_ENUMERATORS:
+		SAME(enum_bucket.hashes);
+		for (uint32_t i = 0; i < COUNT(enum_bucket.types); i++)
+			SAME(enum_bucket.types.at[i]);
+		break;
+	case STREAM_ENUM_UNITS:
+		for (uint32_t i = 0; i < COUNT(enum_units); i++)
+			SAME(enum_units.at[i]);
+		break;
 	default:
 		check(aliases, stream == STREAM_BUILD);
 		SAME_TEXT(build.release);

@@ -1,0 +1,25 @@
+/* Enumerators by name, as one site sees them. */
+#ifndef QUERY_VALUES_ENUMERATORS_H
+#define QUERY_VALUES_ENUMERATORS_H
+
+#include "query/sites/site.h"
+#include "query/values/types.h"
+
+struct enumerator {
+	int64_t value;		  /* an unsigned one of 64 bits is in its bits */
+	struct typed enumeration; /* its enum: the definition, not the tag */
+};
+
+/*
+ * A name means what the site's unit defines, at file scope or in any function. If that has
+ * none, it means the only value in the site's module and vmlinux, or else the only one in the
+ * indexes of those two. Several values are ERROR_AMBIGUOUS. None is ERROR_NOT_FOUND, as is
+ * every name if the site's index has no enumerators.
+ */
+bool enumerator_find(struct question *question, const struct site *site, const char *name,
+		     struct enumerator *found);
+
+/* Whether the index of the site's module has enumerators. An older one must be made again. */
+bool enumerators_indexed(const struct site *site);
+
+#endif
