@@ -14,7 +14,7 @@ BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. 
 # Each library as pkg-config names it, and the oldest version that has what is used.
 # README.md states the same versions.
 QUERY_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 json-c:0.14
-TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6
+TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6 libbpf:1.0
 INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
 	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2
 

@@ -25,9 +25,11 @@ enum {
 	OPTION_LIVE,
 	OPTION_CACHE,
 	OPTION_IGNORED,
+	OPTION_ENGINE,
 	OPTION_TRACE,
 	/* Those of --trace: */
 	OPTION_BUFFER,
+	OPTION_CGROUP,
 	OPTION_COUNT,
 	OPTION_DURATION,
 	OPTION_MAX_ACTIVE,
@@ -43,6 +45,7 @@ static const struct option known[] = {
 	{ "batch", required_argument, NULL, OPTION_BATCH },
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
 	{ "cache", no_argument, NULL, OPTION_CACHE },
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
 	{ "complete", required_argument, NULL, OPTION_COMPLETE },
 	{ "count", required_argument, NULL, OPTION_COUNT },
@@ -50,6 +53,7 @@ static const struct option known[] = {
 	{ "del", required_argument, NULL, 'd' },
 	{ "dry-run", no_argument, NULL, 'n' },
 	{ "duration", required_argument, NULL, OPTION_DURATION },
+	{ "engine", required_argument, NULL, OPTION_ENGINE },
 	{ "exec", required_argument, NULL, 'x' },
 	{ "externs", no_argument, NULL, OPTION_EXTERNS },
 	{ "filter", required_argument, NULL, OPTION_FILTER },
@@ -198,6 +202,9 @@ static bool take_trace_setting(struct parser *parser, int option)
 	switch (option) {
 	case OPTION_BUFFER:
 		return take_number(parser, option, optarg, &trace->buffer_kb);
+	case OPTION_CGROUP:
+		trace->cgroup = optarg;
+		return true;
 	case OPTION_COUNT:
 		return take_number(parser, option, optarg, &parser->options->extent.count);
 	case OPTION_DURATION:
@@ -254,6 +261,13 @@ static bool take_setting(struct parser *parser, int option)
 			return fail(parser->error, ERROR_USAGE,
 				    "--missing takes fill, skip or error, not '%s'", optarg);
 		break;
+	case OPTION_ENGINE:
+		options->trace.engine = text_is(optarg, "bpf")	     ? ENGINE_BPF
+					: text_is(optarg, "tracefs") ? ENGINE_TRACEFS
+								     : ENGINE_ANY;
+		return options->trace.engine ||
+		       fail(parser->error, ERROR_USAGE, "--engine takes bpf or tracefs, not '%s'",
+			    optarg);
 	case 'x':
 		return fail(parser->error, ERROR_UNSUPPORTED,
 			    "-x probes user programs, and probedex probes only the kernel; use "
@@ -331,6 +345,8 @@ static bool check_tracing(const struct parser *parser)
 	else if (options->question.backend && options->command != COMMAND_VARS)
 		return fail(parser->error, ERROR_USAGE,
 			    "--trace goes with definitions to add, or with --vars");
+	if (options->trace.engine && !options->question.backend)
+		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
 	if (options->command != COMMAND_TRACE)
 		return (!parser->trace_option && !options->extent.command) ||
 		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",
@@ -338,6 +354,13 @@ static bool check_tracing(const struct parser *parser)
 	if (options->extent.command && options->extent.pids.count)
 		return fail(parser->error, ERROR_USAGE, "give --pid or a program, not both");
 
+	if (options->trace.cgroup && options->trace.engine == ENGINE_TRACEFS)
+		return fail(parser->error, ERROR_USAGE,
+			    "--cgroup needs the BPF engine; leave out --engine");
+	if (options->trace.cgroup)
+		options->trace.engine = ENGINE_BPF;
+	options->trace.starts_program = options->extent.command;
+	options->trace.selects_tasks = options->extent.command || options->extent.pids.count;
 	options->trace.dry_run = options->dry_run;
 	return !(options->dry_run && options->json) ||
 	       fail(parser->error, ERROR_USAGE, "--trace -n has no --json");

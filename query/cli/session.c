@@ -29,5 +29,7 @@ bool session_open(struct session *session)
 	struct discovery discovery = { &session->kernel, options->indexes, options->vmlinux,
 				       build_index, options };
 
-	return indexes_discover(&session->indexes, &discovery, &session->question);
+	return indexes_discover(&session->indexes, &discovery, &session->question) &&
+	       (!is_traced(&session->question) ||
+		backend_choose(&session->kernel, options->trace.engine, &session->question));
 }

@@ -122,7 +122,7 @@ static bool summarise(struct run *run)
 		summary_print_object(run->console.out, run->hits, &losses);
 		console_flush(&run->console);
 	}
-	if (!options->quiet || losses.lost || losses.dropped || losses.missed)
+	if (!options->quiet || losses.lost || losses.dropped || losses.missed || losses.undecided)
 		summary_print(stderr, run->hits, &losses);
 	return true;
 }

@@ -45,8 +45,10 @@ static bool refuse_argument(struct question *question, const candidate_vec *cand
 	if (lack_of(witness, number) == LACKS_VARIABLE)
 		return fail(question->error, said->code, "%s at %s%s", said->why_not,
 			    *site_function(site)->name ? site_function(site)->name : site->function,
-			    !enumerators_indexed(site) && !strpbrk(said->unknown, "abcdefghijklmnopqrstuvwxyz")
-				    ? "; if it is an enumerator, index the kernel again, as this index has none by name"
+			    !enumerators_indexed(site) &&
+					    !strpbrk(said->unknown, "abcdefghijklmnopqrstuvwxyz")
+				    ? "; if it is an enumerator, index the kernel again, as this "
+				      "index has none by name"
 				    : variable_suggestions(question, site, said->unknown));
 	vec_each (candidate, candidates) {
 		if (!*elsewhere && candidate - candidates->at < SITES_SEARCHED)
@@ -108,7 +110,9 @@ static struct event event_begin(struct question *question, const struct definiti
 		.point = point_text(&point, question->arena),
 		.arguments = strings_join(question->arena, &arguments, " ", arguments.count),
 		.filter = definition->filter,
- .on_return = point.kind == POINT_RETURN };
+		.of_glob = point.glob && !definition->event,
+		.on_return = point.kind == POINT_RETURN
+	};
 }
 
 static bool add_event(struct question *question, const struct definition *definition,
@@ -117,7 +121,8 @@ static bool add_event(struct question *question, const struct definition *defini
 	struct event event = event_begin(question, definition, candidates->at->probe.site.function);
 
 	if (definition->filter && !is_traced(question))
-		return fail(question->error, ERROR_UNSUPPORTED, "an added event has no filter; use --trace, or leave out 'if %s'",
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "an added event has no filter; use --trace, or leave out 'if %s'",
 			    definition->filter->spelling);
 	if (!fields_assemble(question, definition, candidates, &event))
 		return false;

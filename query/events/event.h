@@ -26,8 +26,9 @@ struct probe {
 
 struct event {
 	const char *group, *name;
-	const char *point, *arguments; /* as the user would write them */
+	const char *point, *arguments;	 /* as the user would write them */
 	const struct expression *filter; /* of its definition, or NULL */
+	bool of_glob;			 /* which has an event for each function */
 	bool on_return;
 	VEC(struct field) fields;
 	VEC(struct probe) probes;

@@ -1,9 +1,12 @@
 #include "query/events/resolved.h"
 
+#include "query/bpf/record.h"
 #include "query/kprobe/lower.h"
 #include "query/kprobe/record.h"
+#include "query/values/enumerators.h"
 #include "query/values/names.h"
 #include "query/values/resolve.h"
+#include "schema/base/text.h"
 
 static bool lower_added(struct question *question, const struct site *site,
 			struct resolved *resolved)
@@ -14,14 +17,27 @@ static bool lower_added(struct question *question, const struct site *site,
 	return true;
 }
 
+static bool try_engine(struct question *question, const struct site *site, enum backend backend,
+		       const struct display *display, struct display *copy)
+{
+	if (backend == BACKEND_TRACEFS)
+		return display_record(question, site, display, &(struct fetch_slots){ 0 }, copy);
+
+	struct bpf_data data = { .question = question,
+				 .machine = bpf_machine_of(question->indexes->arch) };
+	struct compiler compiler = compiler_new(&data, site);
+
+	return data.machine && display_compile(&compiler, display, &(struct bpf_record){ 0 }, copy);
+}
+
 /* Whether it can be recorded by itself. A trace then records it beside the site's others. */
-static bool lower_traced(struct question *question, const struct site *site,
+static bool lower_traced(struct question *question, const struct site *site, enum backend backend,
 			 struct resolved *resolved)
 {
 	struct display *display = arena_new(question->arena, struct display), recorded;
 
 	if (!display_of(question, site, resolved->formatted, display) ||
-	    !display_record(question, site, display, &(struct fetch_slots){ 0 }, &recorded))
+	    !try_engine(question, site, backend, display, &recorded))
 		return false;
 	resolved->display = display;
 	resolved->bulky = display_is_bulky(display);
@@ -40,7 +56,9 @@ static const struct resolved *finish(struct question *question, const struct sit
 	if (value && format_apply(question, site, value, resolved->argument, formatted))
 		resolved->formatted = formatted;
 	if (!resolved->formatted ||
-	    !(is_traced(question) ? lower_traced : lower_added)(question, site, resolved)) {
+	    !(is_traced(question)
+		      ? lower_traced(question, site, question->options.backend, resolved)
+		      : lower_added(question, site, resolved))) {
 		resolved->why_not = arena_strdup(question->arena, question->error->message);
 		resolved->code = question->error->code;
 	}
@@ -73,16 +91,35 @@ const struct resolved *variable_resolve(struct question *question, const struct 
 	return finish(question, site, &value, resolved, outer);
 }
 
-const char *resolved_if_traced(struct question *question, const struct site *site,
-			       const struct resolved *resolved)
+static bool could_trace(struct question *question, const struct site *site, enum backend backend,
+			const struct resolved *resolved)
 {
-	if (is_traced(question) || !resolved->formatted)
-		return "";
-
 	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
-	bool shown = lower_traced(question, site,
+	bool shown = lower_traced(question, site, backend,
 				  &(struct resolved){ .formatted = resolved->formatted });
 
 	question_swap_remarks(question, outer);
-	return shown ? "; --trace can show it" : "";
+	return shown;
+}
+
+const char *resolved_if_traced(struct question *question, const struct site *site,
+			       const struct resolved *resolved)
+{
+	enum backend backend = question->options.backend;
+
+	if (!resolved->formatted)
+		return "";
+	if (backend == BACKEND_BPF)
+		return ends_with(resolved->why_not, ONLY_AT_ENTRY) && !enumerators_indexed(site)
+			       ? "; index the kernel again, so that a trace can keep values from "
+				 "the entry"
+			       : "";
+	if (backend == BACKEND_ADDED && could_trace(question, site, BACKEND_TRACEFS, resolved))
+		return "; --trace can show it";
+	if (!site->module || !could_trace(question, site, BACKEND_BPF, resolved))
+		return "";
+	return backend == BACKEND_ADDED
+		       ? "; --trace can show it"
+		       : arena_printf(question->arena, "; the BPF engine can show it, but %s",
+				      question->options.why_no_bpf);
 }

@@ -33,7 +33,7 @@ const struct resolved *argument_resolve(struct question *question, const struct 
 const struct resolved *variable_resolve(struct question *question, const struct site *site,
 					const struct found_variable *found);
 
-/* For one that an added event cannot have: "; --trace can show it", or "". */
+/* For one that the back end cannot read: what could, as in "; --trace can show it"; or "". */
 const char *resolved_if_traced(struct question *question, const struct site *site,
 			       const struct resolved *resolved);
 

@@ -1,6 +1,8 @@
 #include "query/kernel/kernel.h"
 
+#include <glob.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "schema/base/file.h"
 #include "schema/base/text.h"
@@ -182,4 +184,40 @@ uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
 
 	fclose(kallsyms);
 	return !found ? 0 : strlen(address) > 8 ? 8 : 4;
+}
+
+u64_vec kernel_thread_ids(const struct kernel *kernel, uint64_t pid, struct arena *arena)
+{
+	glob_t found = { 0 };
+	u64_vec ids = { 0 };
+
+	glob(arena_printf(arena, "%s/proc/%" PRIu64 "/task/*", kernel->root, pid), 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_push(arena, &ids, strtoull(path_base(found.gl_pathv[i]), NULL, 10));
+	globfree(&found);
+	return ids;
+}
+
+uint64_t kernel_pid_namespace(void)
+{
+	static const uint64_t first = 0xeffffffc;
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != first ? status.st_ino
+										 : 0;
+}
+
+uint64_t kernel_text_start(const struct kernel *kernel, struct arena *arena)
+{
+	FILE *kallsyms = fopen(arena_join(arena, kernel->root, "/proc/kallsyms"), "re");
+	uint64_t address = 0;
+	char line[1024];
+
+	if (!kallsyms)
+		return 0;
+	while (!address && fgets(line, sizeof(line), kallsyms))
+		if (ends_with(line, " _stext\n"))
+			address = strtoull(line, NULL, 16);
+	fclose(kallsyms);
+	return address;
 }

@@ -40,6 +40,15 @@ uint32_t kernel_word(const struct kernel *kernel, struct arena *arena);
 /* For struct indexes. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 
+/* The ids of a process's threads; none if there is no such process. */
+u64_vec kernel_thread_ids(const struct kernel *kernel, uint64_t pid, struct arena *arena);
+
+/* The inode of this process's PID namespace, or 0 if that is the first. */
+uint64_t kernel_pid_namespace(void);
+
+/* The address of _stext, or 0. It comes early in kallsyms, so this reads little. */
+uint64_t kernel_text_start(const struct kernel *kernel, struct arena *arena);
+
 /* Where a loaded module's section is. */
 bool kernel_section_address(const struct kernel *kernel, const char *module, const char *section,
 			    struct arena *arena, uint64_t *address);

@@ -15,6 +15,10 @@ struct layout {
 /* Fails if the kernel hides its addresses. The indexed vmlinux, if any, must be the running one. */
 bool layout_read(struct layout *layout, const struct kernel *kernel, struct question *question);
 
+/* The same without all of kallsyms, which is slow to read. It serves only for layout_address(). */
+bool layout_read_start(struct layout *layout, const struct kernel *kernel,
+		       struct question *question);
+
 /* An indexed address, as the running kernel has it. False if its module is not loaded. */
 bool layout_address(const struct layout *layout, const struct module *module, uint64_t address,
 		    struct arena *arena, uint64_t *live);

@@ -71,7 +71,8 @@ static const struct term *record_term(struct recorder *recorder, const struct te
 	case TERM_OPERATION:
 		/* A kprobe reads all its slots, so a fault on the path not taken would count. */
 		if (term->number == OP_BRA && term->type && term_has(term->right, TERM_LOAD) &&
-		    !sourcing_refuse(sourcing, "reads memory only on a condition, which a kprobe cannot do"))
+		    !sourcing_refuse(sourcing,
+				     "reads memory only on a condition, which a kprobe cannot do"))
 			return NULL;
 		copy.left = record_term(recorder, term->left, guards);
 		if (copy.left && term->right)
@@ -120,16 +121,9 @@ static bool record_chars(struct recorder *recorder, struct display *chars)
 				&chars->end_guards);
 }
 
-/* False if there is no room for it. */
-static bool record_item(struct recorder *recorder, struct display *item)
+static bool record_item(void *recorder, struct display *item)
 {
-	struct question *question = recorder->question;
-
-	if (record_or_undo(recorder, item))
-		return true;
-	*item = (struct display){ .name = item->name,
-				  .why = arena_strdup(question->arena, question->error->message) };
-	return question->error->code != ERROR_LIMIT;
+	return record_or_undo(recorder, item);
 }
 
 /* One in memory is guarded at its ends, and then its items need no guards. */
@@ -137,7 +131,6 @@ static bool record_aggregate(struct recorder *recorder, struct display *display)
 {
 	struct question *question = recorder->question;
 	const struct fetch_source *vouched = recorder->slots->vouched;
-	uint32_t all = display->items.count, kept = 0;
 
 	if (display->address) {
 		const struct fetch_source *source =
@@ -148,16 +141,11 @@ static bool record_aggregate(struct recorder *recorder, struct display *display)
 			return false;
 		recorder->slots->vouched = source->from;
 	}
-	while (kept < all && record_item(recorder, &display->items.at[kept]))
-		kept++;
-	recorder->slots->vouched = vouched;
-	display->items.count = kept;
-	display->whole &= kept == all;
-	if (kept == all)
-		return display_has_items(display, question->error);
 
-	/* The error is still that of the item that had no room. */
-	return kept && display_has_items(display, &(struct error){ 0 });
+	bool ok = display_record_items(question, display, record_item, recorder);
+
+	recorder->slots->vouched = vouched;
+	return ok;
 }
 
 /* Points a number or string at its place in a slot. */

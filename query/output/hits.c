@@ -222,7 +222,13 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 
 void summary_print(FILE *out, uint64_t hits, const struct losses *losses)
 {
-	print_line(out, "probedex: %" PRIu64 " hit%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s",
+	char undecided[128] = "";
+
+	if (losses->undecided)
+		snprintf(undecided, sizeof(undecided),
+			 ", %" PRIu64 " undecided (the filter faulted, or could not be computed)",
+			 losses->undecided);
+	print_line(out, "probedex: %" PRIu64 " hit%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s%s",
 		   hits, plural(hits), losses->lost + losses->dropped,
 		   losses->lost	     ? " (the buffer was full; use --where or --buffer)"
 		   : losses->dropped ? " (a string was too long; leave out :string)"
@@ -231,7 +237,8 @@ void summary_print(FILE *out, uint64_t hits, const struct losses *losses)
 		   losses->missed
 			   ? " (hit within another probe, or too many returns were pending; this "
 			     "counts the calls of all tasks, traced or not; see --max-active)"
-			   : "");
+			   : "",
+		   undecided);
 }
 
 void summary_print_object(FILE *out, uint64_t hits, const struct losses *losses)
@@ -241,5 +248,6 @@ void summary_print_object(FILE *out, uint64_t hits, const struct losses *losses)
 	json_put_number(object, "hits", hits);
 	json_put_number(object, "lost", losses->lost + losses->dropped);
 	json_put_number(object, "missed", losses->missed);
+	json_put_number(object, "undecided", losses->undecided);
 	json_print(out, object);
 }

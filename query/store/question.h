@@ -15,6 +15,7 @@ enum missing_policy { MISSING_FILL, MISSING_SKIP, MISSING_ERROR };
 enum backend {
 	BACKEND_ADDED,	 /* an added event, in which each value is one fetch argument */
 	BACKEND_TRACEFS, /* a trace, which records raw parts and finishes the arithmetic itself */
+	BACKEND_BPF,	 /* a trace that may compute in the kernel */
 };
 
 struct question_options {
@@ -23,6 +24,7 @@ struct question_options {
 	bool no_inlines;
 	bool live; /* the probes are for the running kernel */
 	enum backend backend;
+	const char *why_no_bpf; /* with BACKEND_TRACEFS */
 	uint32_t max_probes;
 	enum missing_policy missing;
 };

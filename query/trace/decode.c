@@ -8,6 +8,9 @@
 /* No architecture has smaller pages, or maps the first. */
 enum { PAGE_SIZE = 4096 };
 
+/* The kernel reads no more of a string. */
+enum { LONGEST_STRING = 4095 };
+
 /* No count or size reaches this, and nearly all addresses and hashes do. */
 #define LARGE (UINT64_C(1) << 40)
 
@@ -70,10 +73,20 @@ static bool has_fault(struct decoder *decoder, const u64_vec *guards)
 		const struct slot *slot = &decoder->slots[*guard];
 		uint64_t pointer = slot_number(decoder, *guard, 0, slot->size);
 
-		if (slot->kind == SLOT_TEXTS ? !slot_text(decoder, *guard, 0).at
-					     : is_bad_pointer(pointer, 8 * slot->size))
+		if (slot->kind == SLOT_STATUS  ? pointer == STATUS_FAULT
+		    : slot->kind == SLOT_TEXTS ? !slot_text(decoder, *guard, 0).at
+					       : is_bad_pointer(pointer, 8 * slot->size))
 			return decoder->faulted = true;
 	}
+	return false;
+}
+
+static bool is_unknown(const struct decoder *decoder, const u64_vec *guards)
+{
+	vec_each (guard, guards)
+		if (decoder->slots[*guard].kind == SLOT_STATUS &&
+		    slot_number(decoder, *guard, 0, 1) == STATUS_UNKNOWN)
+			return true;
 	return false;
 }
 
@@ -152,7 +165,7 @@ static struct datum pointer_datum(struct decoder *decoder, const struct display 
 		return errno_name(error)
 			       ? word_datum(arena_printf(decoder->arena, "-%s", errno_name(error)))
 			       : number_datum(DATUM_SIGNED, -error);
-	if (display->items.count)
+	if (display->items.count && !is_unknown(decoder, &display->items.at->guards))
 		return chars_datum(decoder, display->items.at, pointer);
 
 	const struct position *position =
@@ -207,7 +220,7 @@ struct datum decode(struct decoder *decoder, const struct display *display)
 
 	if (has_fault(decoder, &display->guards))
 		return (struct datum){ .kind = DATUM_FAULT };
-	switch (display->kind) {
+	switch (is_unknown(decoder, &display->guards) ? DISPLAY_ABSENT : display->kind) {
 	case DISPLAY_ABSENT:
 		return (struct datum){ .kind = DATUM_ABSENT };
 	case DISPLAY_SKIPPED:
@@ -221,7 +234,8 @@ struct datum decode(struct decoder *decoder, const struct display *display)
 		datum.text = slot_text(decoder, display->slot, display->element);
 		decoder->faulted |= !datum.text.at;
 		return (struct datum){ .kind = datum.text.at ? DATUM_STRING : DATUM_FAULT,
-				       .text = datum.text };
+				       .text = datum.text,
+				       .cut = datum.text.size >= LONGEST_STRING };
 	default:
 		vec_make(decoder->arena, &datum.items, display->items.count);
 		for (uint32_t i = 0; i < datum.items.count; i++) {

@@ -5,12 +5,16 @@
 #ifndef QUERY_TRACE_ENGINE_H
 #define QUERY_TRACE_ENGINE_H
 
-#include "query/kernel/kernel.h"
+#include "query/kernel/backend.h"
 #include "query/trace/sites.h"
 
 /* The zeros are the defaults. */
 struct trace_options {
-	const char *where;   /* or NULL */
+	const char *where;  /* or NULL */
+	const char *cgroup; /* or NULL */
+	enum engine_choice engine;
+	bool selects_tasks;  /* start() will be given pids */
+	bool starts_program; /* which are of a child that has not begun to run */
 	uint64_t buffer_kb;  /* for each CPU */
 	uint64_t max_active; /* calls that a return probe can wait for at once */
 	bool stack;
@@ -33,9 +37,10 @@ struct raw_hit {
 };
 
 struct losses {
-	uint64_t lost;	  /* records that the buffer had no room for */
-	uint64_t dropped; /* those that a string made too large */
-	uint64_t missed;  /* hits at which the kernel could not run the probe */
+	uint64_t lost;	    /* records that the buffer had no room for */
+	uint64_t dropped;   /* those that a string made too large */
+	uint64_t missed;    /* hits at which the kernel could not run the probe */
+	uint64_t undecided; /* hits whose filter faulted or could not be computed */
 };
 
 struct engine;

@@ -1,7 +1,6 @@
 #include "query/trace/instance.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <tracefs.h>
 #include <unistd.h>
@@ -11,62 +10,6 @@
 
 /* The default size of a CPU's buffer shrinks as there are more of them. */
 enum { ALL_BUFFERS_KB = 64 << 10, MOST_BUFFER_KB = 8 << 10, LEAST_BUFFER_KB = 1 << 10 };
-
-static bool remove_instance(const struct kprobe_events *file, const char *name)
-{
-	return rmdir(kprobe_events_path(file, arena_printf(file->arena, "instances/%s", name))) ==
-		       0 ||
-	       errno == ENOENT;
-}
-
-/*
- * The instance goes first. That disables the events, and the kernel empties the
- * buffer of each instance that it deletes a once-enabled event from.
- */
-static bool remove_all(const struct kprobe_events *file, const char *name, struct error *error)
-{
-	string_vec events = { 0 };
-	live_probe_vec probes;
-	bool ok = true;
-
-	if (!remove_instance(file, name))
-		return fail(error, ERROR_KERNEL,
-			    "cannot remove the instance %s: %m; the next --trace will try again",
-			    name);
-	if (!kprobe_events_list(file, &probes, error))
-		return false;
-	vec_each (probe, &probes)
-		if (text_is(probe->group, name))
-			vec_push(file->arena, &events, probe->event);
-	strings_sort_unique(&events);
-	vec_each (event, &events)
-		if (kprobe_events_write(file, arena_printf(file->arena, "-:%s/%s", name, *event),
-					error))
-			ok = fail(error, ERROR_KERNEL,
-				  "events of the group %s are in use elsewhere and were left; the "
-				  "next --trace will try again",
-				  name);
-	return ok;
-}
-
-static void clear_leftovers(struct question *question, const struct kprobe_events *file)
-{
-	string_vec names = { 0 };
-	glob_t found = { 0 };
-	struct error ignored;
-
-	glob(kprobe_events_path(file, "instances/" INSTANCE_PREFIX "[0-9]*"), 0, NULL, &found);
-	glob(kprobe_events_path(file, "events/" INSTANCE_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
-	     &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		vec_push(question->arena, &names,
-			 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
-	globfree(&found);
-	strings_sort_unique(&names);
-	vec_each (name, &names)
-		if (remove_all(file, *name, &ignored))
-			question_note(question, "removed %s, which a killed run had left", *name);
-}
 
 static bool set(struct instance *instance, const char *name, const char *value)
 {
@@ -82,16 +25,12 @@ bool instance_follow(struct instance *instance, uint64_t pid)
 	struct question *question = instance->question;
 
 	for (int look = 0; look < 2; look++) {
+		u64_vec ids = kernel_thread_ids(instance->kernel, pid, question->arena);
 		string_vec threads = { 0 };
-		glob_t found = { 0 };
 
-		glob(arena_printf(question->arena, "%s/proc/%" PRIu64 "/task/*",
-				  instance->kernel->root, pid),
-		     0, NULL, &found);
-		for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_each (id, &ids)
 			vec_push(question->arena, &threads,
-				 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
-		globfree(&found);
+				 arena_printf(question->arena, "%" PRIu64, *id));
 		if (!threads.count)
 			return fail(question->error, ERROR_NOT_FOUND,
 				    "there is no process %" PRIu64, pid);
@@ -104,18 +43,6 @@ bool instance_follow(struct instance *instance, uint64_t pid)
 	return true;
 }
 
-/* tracefs numbers tasks as the first namespace does, whose inode is fixed. */
-static bool check_namespace(struct instance *instance)
-{
-	char link[32] = "";
-
-	return readlink("/proc/self/ns/pid", link, sizeof(link) - 1) < 0 ||
-	       text_is(link, "pid:[4026531836]") ||
-	       fail(instance->question->error, ERROR_UNSUPPORTED,
-		    "in a PID namespace, --trace cannot tell the kernel which tasks to follow; run "
-		    "it in the host's");
-}
-
 bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,
 		   bool stack)
 {
@@ -124,12 +51,16 @@ bool instance_make(struct instance *instance, const struct kprobe_events *file, 
 	uint32_t word = header ? event_format_word(header) : 0;
 	uint64_t kb = ALL_BUFFERS_KB / (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
 
-	if (!check_namespace(instance))
-		return false;
+	if (kernel_pid_namespace())
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "in a PID namespace, only the BPF engine can tell the kernel which "
+			    "tasks to "
+			    "follow, but %s; run it in the host's",
+			    question->options.why_no_bpf);
 	if (!word)
 		return fail(question->error, ERROR_KERNEL,
 			    "the kernel's events/header_page cannot be understood");
-	clear_leftovers(question, file);
+	leftovers_clear(question, file);
 	kb = buffer_kb		    ? buffer_kb
 	     : kb > MOST_BUFFER_KB  ? MOST_BUFFER_KB
 	     : kb < LEAST_BUFFER_KB ? LEAST_BUFFER_KB
@@ -230,5 +161,5 @@ bool instance_remove(struct instance *instance, struct error *error)
 	ring_close(&instance->ring);
 	tracefs_instance_free(instance->handle);
 	instance->handle = NULL;
-	return locked && remove_all(&file, instance->name, error);
+	return locked && group_remove(&file, instance->name, error);
 }

@@ -1,17 +1,9 @@
-/*
- * What the tracefs engine puts into the kernel: a group of events, and an instance of the same
- * name that records them. Both are made and removed under the lock on kprobe_events, and in
- * between the open ring keeps the instance from being removed. So one that can be removed was
- * left by a run that was killed.
- */
+/* The tracefs instance that records a trace. Its events are in a group of the same name. */
 #ifndef QUERY_TRACE_INSTANCE_H
 #define QUERY_TRACE_INSTANCE_H
 
-#include "query/kernel/kprobe_events.h"
-#include "query/store/question.h"
+#include "query/trace/leftovers.h"
 #include "query/trace/ring.h"
-
-#define INSTANCE_PREFIX "probedex_trace_"
 
 /* A record's flags for a hard interrupt, a soft one and an NMI. */
 enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 };

@@ -9,25 +9,17 @@
 #include "query/kprobe/record.h"
 #include "schema/base/text.h"
 
-typedef VEC(struct recorded_site *) recorded_vec;
+struct site_recorder {
+	struct question *question;
+	struct recorded_site *recorded;
+};
 
-static bool record_arguments(struct question *question, struct recorded_site *recorded, bool bulky)
+static bool record_display(void *context, const struct display *display, struct display *copy)
 {
-	struct traced_site *site = recorded->site;
+	const struct site_recorder *recorder = context;
 
-	vec_each (argument, &site->arguments) {
-		struct display *copy = &site->values.items.at[argument - site->arguments.at];
-
-		if (argument->display && display_is_bulky(argument->display) == bulky &&
-		    !display_record(question, &site->probe->site, argument->display,
-				    &recorded->slots, copy)) {
-			*copy = (struct display){ .kind = DISPLAY_ABSENT };
-			if (!traced_site_lose(question, site, argument))
-				return false;
-		}
-		copy->name = argument->name;
-	}
-	return true;
+	return display_record(recorder->question, &recorder->recorded->site->probe->site, display,
+			      &recorder->recorded->slots, copy);
 }
 
 static bool fits_with_filter(const struct fetch_slots *slots, const struct event_filter *filter)
@@ -48,46 +40,21 @@ static bool record_site(struct question *question, struct recorded_site *recorde
 {
 	struct traced_site *site = recorded->site;
 
-	site->values = (struct display){ .kind = DISPLAY_RECORD, .whole = true };
-	vec_make(question->arena, &site->values.items, site->arguments.count);
-
-	/* Structs and arrays come last, since they can be cut short to fit. */
-	if (!record_arguments(question, recorded, false) ||
-	    !record_arguments(question, recorded, true))
+	if (!traced_site_record(question, site, record_display,
+				&(struct site_recorder){ question, recorded }))
 		return false;
 	if (site->condition &&
 	    !event_filter_lower(question, &site->probe->site, site->condition, &recorded->filter) &&
 	    !traced_site_unfilter(question, site))
 		return false;
+	if (!site->shortfall && (recorded->slots.misses_faults || recorded->filter.may_fault ||
+				 recorded->filter.reads_long_text))
+		site->shortfall = SHORT_OF_EXACT;
 	return fits_with_filter(&recorded->slots, &recorded->filter) ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s: with --where it passes the kernel's %d fields or %d characters; compare "
 		    "or show fewer values",
 		    site->event->point, MAX_ARGUMENTS, MAX_EVENT_LINE);
-}
-
-static int compare_addresses(const struct recorded_site *a, const struct recorded_site *b)
-{
-	const struct probe *x = a->site->probe, *y = b->site->probe;
-
-	if (x->site.on_return != y->site.on_return)
-		return ORDER(x->site.on_return, y->site.on_return);
-	if (x->site.module != y->site.module)
-		return ORDER((uintptr_t)x->site.module, (uintptr_t)y->site.module);
-	return x->site.module ? ORDER(x->site.at.address, y->site.at.address)
-			      : strcmp(x->place, y->place);
-}
-
-/* By address, then by view, and then as the user gave them. */
-static int compare_recorded(const void *a, const void *b)
-{
-	const struct recorded_site *x = *(struct recorded_site *const *)a,
-				   *y = *(struct recorded_site *const *)b;
-	int order = compare_addresses(x, y);
-
-	if (!order)
-		order = ORDER(x->site->probe->site.at.view, y->site->probe->site.at.view);
-	return order ? order : ORDER(x->site, y->site);
 }
 
 static void add_site(struct arena *arena, struct trace_probe *probe,
@@ -137,24 +104,26 @@ static void add_probe(struct question *question, const struct trace_probe *probe
 					       .counts_only = true });
 }
 
-/* For the sites of one address, which start at `sorted`. */
-static void add_address(struct question *question, struct recorded_site *const *sorted,
-			struct recorded_site *const *end, trace_probe_vec *probes)
+/* `all` has one for each of the sites from `first` on. */
+static void add_address(struct question *question, const site_group *group,
+			const struct traced_site *first, const struct recorded_site *all,
+			trace_probe_vec *probes)
 {
 	trace_probe_vec here = { 0 };
 
-	for (struct recorded_site *const *at = sorted; at < end && !compare_addresses(*sorted, *at);
-	     at++) {
-		if (here.count && join_probe(question, vec_last(&here), *at))
+	vec_each (site, group) {
+		const struct recorded_site *recorded = &all[*site - first];
+
+		if (here.count && join_probe(question, vec_last(&here), recorded))
 			continue;
-		vec_push(question->arena, &here, (struct trace_probe){ .slots = (*at)->slots });
-		add_site(question->arena, vec_last(&here), *at);
+		vec_push(question->arena, &here, (struct trace_probe){ .slots = recorded->slots });
+		add_site(question->arena, vec_last(&here), recorded);
 	}
 
 	/* Of the kprobes at an address, the kernel runs the newest first, and returns undo that. */
 	for (uint32_t i = 0; i < here.count; i++)
 		add_probe(question,
-			  &here.at[(*sorted)->site->event->on_return ? i : here.count - 1 - i],
+			  &here.at[group->at[0]->event->on_return ? i : here.count - 1 - i],
 			  probes);
 }
 
@@ -162,28 +131,19 @@ bool probes_plan(struct question *question, traced_site_vec *sites, trace_probe_
 {
 	struct recorded_site *all =
 		arena_array(question->arena, struct recorded_site, sites->count);
-	uint32_t *starts = arena_array(question->arena, uint32_t, sites->count);
-	recorded_vec sorted = { 0 };
 
 	for (uint32_t i = 0; i < sites->count; i++) {
 		all[i].site = &sites->at[i];
 		if (!all[i].site->dropped && !record_site(question, &all[i]))
 			return false;
-		if (!all[i].site->dropped)
-			vec_push(question->arena, &sorted, &all[i]);
 	}
 	if (!traced_sites_check(question, sites))
 		return false;
-	vec_sort(&sorted, compare_recorded);
 
-	/* An address comes where the user gave the site that is first there. */
-	for (uint32_t i = 0; i < sorted.count; i++)
-		if (!i || compare_addresses(sorted.at[i - 1], sorted.at[i]))
-			starts[sorted.at[i] - all] = 1 + i;
-	for (uint32_t i = 0; i < sites->count; i++)
-		if (starts[i])
-			add_address(question, sorted.at + starts[i] - 1, sorted.at + sorted.count,
-				    probes);
+	site_group_vec groups = traced_sites_by_address(question->arena, sites);
+
+	vec_each (group, &groups)
+		add_address(question, group, sites->at, all, probes);
 	return true;
 }
 

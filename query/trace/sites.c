@@ -21,15 +21,17 @@ static struct traced_site site_of(struct question *question, const struct event 
 bool traced_site_unfilter(struct question *question, struct traced_site *site)
 {
 	site->condition = NULL;
+	site->shortfall = SHORT_OF_ASKED;
 	site->why_unfiltered = arena_strdup(question->arena, question->error->message);
 	return question->error->code == ERROR_UNAVAILABLE;
 }
 
-bool traced_site_lose(struct question *question, struct traced_site *site,
-		      const struct shown *argument)
+/* Has the site go without an argument, for the question's error, as --missing says. */
+static bool lose(struct question *question, struct traced_site *site, const struct shown *argument)
 {
 	const char *point = site->event->point, *text = argument->argument->text;
 
+	site->shortfall = SHORT_OF_ASKED;
 	site->dropped |= question->options.missing == MISSING_SKIP;
 	if (question->options.missing == MISSING_ERROR)
 		return fail(question->error, question->error->code,
@@ -46,18 +48,78 @@ bool traced_site_lose(struct question *question, struct traced_site *site,
 	return true;
 }
 
-static bool filter_site(struct question *question, const struct expression *filter,
-			const string_vec *taken, struct traced_site *site)
+static enum shortfall shortfall_of(const struct display *display, const struct display *copy)
 {
-	site->condition = condition_resolve(
-		question, &(struct filter_scope){ &site->arguments, taken }, filter);
-	if (site->condition)
+	if (copy->items.count != display->items.count)
+		return SHORT_OF_EXACT;
+	for (uint32_t i = 0; i < copy->items.count; i++)
+		if (copy->items.at[i].kind != display->items.at[i].kind)
+			return SHORT_OF_ASKED;
+	return SHORT_OF_NOTHING;
+}
+
+bool traced_site_record(struct question *question, struct traced_site *site,
+			bool (*record)(void *engine, const struct display *display,
+				       struct display *copy),
+			void *engine)
+{
+	site->values = (struct display){ .kind = DISPLAY_RECORD, .whole = true };
+	vec_make(question->arena, &site->values.items, site->arguments.count);
+	for (int bulky = 0; bulky <= 1; bulky++) {
+		vec_each (argument, &site->arguments) {
+			const struct display *display = argument->display;
+			struct display *copy =
+				&site->values.items.at[argument - site->arguments.at];
+			bool due = display && display_is_bulky(display) == bulky;
+
+			if (due && !record(engine, display, copy)) {
+				*copy = (struct display){ .kind = DISPLAY_ABSENT };
+				if (!lose(question, site, argument))
+					return false;
+			} else if (due && shortfall_of(display, copy) > site->shortfall) {
+				site->shortfall = shortfall_of(display, copy);
+			}
+			copy->name = argument->name;
+		}
+	}
+	return true;
+}
+
+/* A site that lacks a value of one filter still has the other. */
+static bool add_filter(struct question *question, const struct expression *filter,
+		       const struct filter_scope *scope, struct traced_site *site)
+{
+	const struct condition *condition =
+		filter ? condition_resolve(question, scope, filter) : NULL;
+
+	site->condition = condition_both(question->arena, site->condition, condition);
+	if (condition || !filter)
 		return true;
 
 	/* A void function's hits do not match a filter on the result. */
-	site->dropped = site->event->on_return && filter_compares(filter, "retval") &&
-			site_result(question, &site->probe->site) == RESULT_VOID;
-	return traced_site_unfilter(question, site);
+	site->dropped |= site->event->on_return && expression_mentions(filter, "retval") &&
+			 site_result(question, &site->probe->site) == RESULT_VOID;
+	site->why_unfiltered = arena_strdup(question->arena, question->error->message);
+	return question->error->code == ERROR_UNAVAILABLE;
+}
+
+/* Fails if an event's own filter works at none of its sites, as with a misspelt name. */
+static bool filter_event(struct question *question, struct traced_site *first,
+			 const struct event *event)
+{
+	uint32_t filtered = 0;
+
+	for (struct traced_site *site = first; site < first + event->probes.count; site++) {
+		if (!add_filter(question, event->filter,
+				&(struct filter_scope){ &site->probe->site, &site->arguments,
+							&(string_vec){ 0 }, true },
+				site))
+			return false;
+		filtered += !site->why_unfiltered;
+	}
+	return filtered || event->of_glob ||
+	       fail(question->error, ERROR_UNAVAILABLE, "%s: cannot apply 'if %s': %s",
+		    event->point, event->filter->spelling, first->why_unfiltered);
 }
 
 bool traced_sites_plan(struct question *question, const event_vec *events,
@@ -68,14 +130,24 @@ bool traced_sites_plan(struct question *question, const event_vec *events,
 	vec_each (event, events) {
 		vec_each (probe, &event->probes)
 			vec_push(question->arena, sites, site_of(question, event, probe));
+		if (!filter_event(question, sites->at + sites->count - event->probes.count, event))
+			return false;
 		vec_each (field, &event->fields)
 			vec_push(question->arena, &taken, field->name);
 	}
 	strings_sort_unique(&taken);
 	vec_each (site, sites)
-		if (filter && !filter_site(question, filter, &taken, site))
+		if (!add_filter(question, filter,
+				&(struct filter_scope){ &site->probe->site, &site->arguments,
+							&taken, false },
+				site))
 			return false;
 	return true;
+}
+
+static const char *filter_name(const struct traced_site *site)
+{
+	return site->event->filter ? "the filter" : "--where";
 }
 
 bool traced_sites_check(struct question *question, const traced_site_vec *sites)
@@ -88,7 +160,7 @@ bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 	}
 	if (unfiltered == sites->count)
 		return fail(question->error, ERROR_UNAVAILABLE,
-			    "the kernel cannot apply --where to %s: %s",
+			    "the kernel cannot apply %s to %s: %s", filter_name(vec_last(sites)),
 			    vec_last(sites)->event->point, vec_last(sites)->why_unfiltered);
 	vec_each (site, sites) {
 		if (site->why_unfiltered && site->dropped)
@@ -98,13 +170,60 @@ bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 				site->event->point);
 		else if (site->why_unfiltered)
 			question_warn(question,
-				      "%s: the kernel cannot apply --where at %s, so all its hits "
+				      "%s: the kernel cannot apply %s at %s, so all its hits "
 				      "are shown: %s",
-				      site->event->point,
+				      site->event->point, filter_name(site),
 				      site->event->probes.count > 1 ? "some sites" : "its site",
 				      site->why_unfiltered);
 	}
 	return dropped < sites->count ||
 	       fail(question->error, ERROR_UNAVAILABLE,
 		    "no site can show all its arguments; use --missing=fill");
+}
+
+static int compare_addresses(const struct traced_site *a, const struct traced_site *b)
+{
+	const struct probe *x = a->probe, *y = b->probe;
+
+	if (x->site.on_return != y->site.on_return)
+		return ORDER(x->site.on_return, y->site.on_return);
+	if (x->site.module != y->site.module)
+		return ORDER((uintptr_t)x->site.module, (uintptr_t)y->site.module);
+	return x->site.module ? ORDER(x->site.at.address, y->site.at.address)
+			      : strcmp(x->place, y->place);
+}
+
+/* By address, then by view, and then as the user gave them. */
+static int compare_sites(const void *a, const void *b)
+{
+	const struct traced_site *x = *(struct traced_site *const *)a,
+				 *y = *(struct traced_site *const *)b;
+	int order = compare_addresses(x, y);
+
+	if (!order)
+		order = ORDER(x->probe->site.at.view, y->probe->site.at.view);
+	return order ? order : ORDER(x, y);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	return ORDER(((const site_group *)a)->at[0], ((const site_group *)b)->at[0]);
+}
+
+site_group_vec traced_sites_by_address(struct arena *arena, traced_site_vec *sites)
+{
+	site_group_vec groups = { 0 };
+	site_group all = { 0 };
+
+	vec_each (site, sites)
+		if (!site->dropped)
+			vec_push(arena, &all, site);
+	vec_sort(&all, compare_sites);
+	vec_each (site, &all) {
+		if (site == all.at || compare_addresses(site[-1], *site))
+			vec_push(arena, &groups, (site_group){ site, 0, 0 });
+		vec_last(&groups)->count++;
+	}
+	vec_sort(&groups, compare_groups);
+	return groups;
 }

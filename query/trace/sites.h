@@ -6,6 +6,13 @@
 #include "query/values/condition.h"
 #include "query/values/slots.h"
 
+/* How far an engine is from doing all that was asked at a site. */
+enum shortfall {
+	SHORT_OF_NOTHING,
+	SHORT_OF_EXACT, /* it cuts a value short, or may take a fault for a value */
+	SHORT_OF_ASKED, /* it lacks a value or the filter */
+};
+
 struct traced_site {
 	const struct event *event;
 	const struct probe *probe;
@@ -16,6 +23,7 @@ struct traced_site {
 	bool dropped; /* it is not traced after all, which has been warned of */
 
 	/* The engine's: */
+	enum shortfall shortfall;
 	struct display values; /* a record of the arguments, whose terms read: */
 	struct slot *slots;
 
@@ -33,9 +41,21 @@ bool traced_sites_plan(struct question *question, const event_vec *events,
  */
 bool traced_site_unfilter(struct question *question, struct traced_site *site);
 
-/* Has the site go without an argument, for the question's error, as --missing says. */
-bool traced_site_lose(struct question *question, struct traced_site *site,
-		      const struct shown *argument);
+/* The sites that share an address, each group in the order of their views. */
+typedef VEC(struct traced_site *) site_group;
+typedef VEC(site_group) site_group_vec;
+
+/* Without those that are dropped. A group comes where the user gave its first site. */
+site_group_vec traced_sites_by_address(struct arena *arena, traced_site_vec *sites);
+
+/*
+ * Gives a site its `values`, through an engine's function that makes its copy of a display.
+ * Structs and arrays come last, since they can be cut short to fit.
+ */
+bool traced_site_record(struct question *question, struct traced_site *site,
+			bool (*record)(void *engine, const struct display *display,
+				       struct display *copy),
+			void *engine);
 
 /* Warns of the sites that keep all their hits. Fails if the filter works at none. */
 bool traced_sites_check(struct question *question, const traced_site_vec *sites);

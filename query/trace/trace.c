@@ -1,9 +1,9 @@
 #include "query/trace/trace.h"
 
 #include "query/kernel/checks.h"
+#include "query/trace/choice.h"
 #include "query/trace/decode.h"
 #include "query/trace/stack.h"
-#include "query/trace/tracefs_engine.h"
 
 void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
 		const struct trace_options *options)
@@ -44,16 +44,15 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 	struct question *question = trace->question;
 	const char *where = trace->options.where;
 	const struct expression *filter =
-		where ? filter_parse(where, question->arena, question->error) : NULL;
+		where ? filter_parse(where, true, question->arena, question->error) : NULL;
 
 	if ((where && !filter) || !traced_sites_plan(question, events, filter, &trace->sites))
 		return false;
-	trace->engine = tracefs_engine_new((struct engine){ .question = question,
-							    .kernel = trace->kernel,
-							    .options = &trace->options,
-							    .sites = &trace->sites });
-	return trace->engine->operations->plan(trace->engine) &&
-	       (trace->options.dry_run || check_kernel(trace, events));
+	trace->engine = engine_choose_and_plan((struct engine){ .question = question,
+								.kernel = trace->kernel,
+								.options = &trace->options,
+								.sites = &trace->sites });
+	return trace->engine && (trace->options.dry_run || check_kernel(trace, events));
 }
 
 string_vec trace_describe(struct trace *trace)

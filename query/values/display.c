@@ -136,13 +136,32 @@ static void add_elements(struct builder *builder, const struct value *value,
 	}
 }
 
-bool display_has_items(const struct display *display, struct error *error)
+/* Fails, for the last item's reason, if there are items and all are absent. */
+static bool display_has_items(const struct display *display, struct error *error)
 {
 	vec_each (item, &display->items)
 		if (item->kind != DISPLAY_ABSENT)
 			return true;
 	return !display->items.count ||
 	       fail(error, ERROR_UNAVAILABLE, "%s", vec_last(&display->items)->why);
+}
+
+bool display_record_items(struct question *question, struct display *copy,
+			  bool (*record)(void *engine, struct display *item), void *engine)
+{
+	vec_each (item, &copy->items) {
+		if (record(engine, item))
+			continue;
+		if (question->error->code == ERROR_LIMIT) {
+			copy->items.count = (uint32_t)(item - copy->items.at);
+			copy->whole = false;
+			return copy->items.count && display_has_items(copy, &(struct error){ 0 });
+		}
+		*item = (struct display){ .name = item->name,
+					  .why = arena_strdup(question->arena,
+							      question->error->message) };
+	}
+	return display_has_items(copy, question->error);
 }
 
 static bool build_aggregate(struct builder *builder, const struct value *value,

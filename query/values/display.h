@@ -68,8 +68,12 @@ struct display {
 bool display_of(struct question *question, const struct site *site,
 		const struct formatted *formatted, struct display *display);
 
-/* Fails, for the last item's reason, if a list or record has items and all are absent. */
-bool display_has_items(const struct display *display, struct error *error);
+/*
+ * For an engine that makes its copy of a list or record: has it record each item. Those that it
+ * cannot become absent, and the first ERROR_LIMIT cuts off the rest. Fails if none is left.
+ */
+bool display_record_items(struct question *question, struct display *copy,
+			  bool (*record)(void *engine, struct display *item), void *engine);
 
 static inline bool display_is_bulky(const struct display *display)
 {

@@ -12,7 +12,11 @@ enum slot_kind {
 	 * each. As a guard, it tells of a fault if it is empty.
 	 */
 	SLOT_TEXTS,
+
+	SLOT_STATUS, /* a guard of one byte: */
 };
+
+enum slot_status { STATUS_KNOWN, STATUS_FAULT, STATUS_UNKNOWN };
 
 struct slot {
 	enum slot_kind kind;

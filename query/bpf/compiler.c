@@ -1,0 +1,104 @@
+#include "query/bpf/compiler.h"
+
+/* DWARF may use a term many times, so a tree can be far larger than the memory that it takes. */
+enum { MOST_TERMS = 1 << 16 };
+
+enum { NULL_PAGE = 4096 };
+
+uint32_t bpf_data_reserve(struct bpf_data *data, size_t size)
+{
+	size_t offset = sizeof(struct bpf_shared) + data->reserved + data->constants.size;
+
+	data->constants.arena = data->question->arena;
+	memset(buffer_reserve(&data->constants, size), 0, size);
+	data->constants.size += size;
+	return (uint32_t)offset;
+}
+
+void *bpf_data_at(struct bpf_data *data, uint32_t offset)
+{
+	return data->constants.at + (offset - sizeof(struct bpf_shared) - data->reserved);
+}
+
+struct compiler compiler_new(struct bpf_data *data, const struct site *site)
+{
+	struct compiler compiler = { .question = data->question,
+				     .data = data,
+				     .site = site,
+				     .variable = "a value",
+				     .out = { { .arena = data->question->arena } } };
+
+	compiler.fault = asm_label(compiler.out);
+	compiler.unknown = asm_label(compiler.out);
+	return compiler;
+}
+
+bool compiler_refuse(const struct compiler *compiler, const char *why)
+{
+	return fail(compiler->question->error, ERROR_UNAVAILABLE, "%s %s", compiler->variable, why);
+}
+
+bool compiler_has_room(struct compiler *compiler)
+{
+	/* A read takes one more. */
+	if (compiler->temporaries + 1 >= MAX_TEMPORARIES)
+		return fail(compiler->question->error, ERROR_LIMIT,
+			    "an expression may keep %d results waiting; simplify it",
+			    MAX_TEMPORARIES - 2);
+	return (++compiler->terms <= MOST_TERMS && !asm_is_full(compiler->out)) ||
+	       fail(compiler->question->error, ERROR_LIMIT,
+		    "one probe may take %d instructions and %d branches; show fewer or simpler "
+		    "values",
+		    MAX_INSTRUCTIONS, MAX_BRANCHES);
+}
+
+long compiler_temporary(struct compiler *compiler)
+{
+	return SCRATCH(temporaries) + 8L * compiler->temporaries++;
+}
+
+struct attempt attempt_begin(struct compiler *compiler)
+{
+	struct attempt attempt = { compiler->fault, compiler->unknown };
+
+	compiler->fault = asm_label(compiler->out);
+	compiler->unknown = asm_label(compiler->out);
+	return attempt;
+}
+
+void attempt_end(struct compiler *compiler, struct attempt attempt, long status)
+{
+	struct assembler *out = compiler->out;
+	struct label done = asm_label(out);
+
+	asm_store_constant(out, 1, REG_SCRATCH, status, STATUS_KNOWN);
+	if (out->targets.at[compiler->fault.number].named)
+		asm_jump(out, done);
+	if (out->unreachable) {
+		asm_place(out, compiler->fault);
+		asm_store_constant(out, 1, REG_SCRATCH, status, STATUS_FAULT);
+		asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(faults), 1);
+	}
+	if (out->targets.at[compiler->unknown.number].named) {
+		asm_jump(out, done);
+		asm_place(out, compiler->unknown);
+		asm_store_constant(out, 1, REG_SCRATCH, status, STATUS_UNKNOWN);
+	}
+	asm_place(out, done);
+	compiler->fault = attempt.outer_fault;
+	compiler->unknown = attempt.outer_unknown;
+}
+
+/* On these architectures an address tells whether it is a user's, and this helper goes by that. */
+void compile_read(struct compiler *compiler, long offset, uint32_t size)
+{
+	struct assembler *out = compiler->out;
+
+	/* NULL is common, and a page fault is slow. */
+	asm_jump_if(out, R0, BPF_JLT, NULL_PAGE, compiler->fault);
+	asm_move(out, R3, R0);
+	asm_address(out, R1, REG_SCRATCH, (size_t)offset);
+	asm_constant(out, R2, size);
+	asm_call(out, BPF_FUNC_probe_read);
+	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
+}

@@ -1,0 +1,90 @@
+/* The state of compiling one program, and what all the programs of a trace have in common. */
+#ifndef QUERY_BPF_COMPILER_H
+#define QUERY_BPF_COMPILER_H
+
+#include "query/bpf/assembler.h"
+#include "query/bpf/machine.h"
+#include "query/bpf/memory.h"
+#include "query/sites/site.h"
+#include "query/values/slots.h"
+#include "query/values/storage.h"
+
+/* An address of the index. Its constant is the complement of the live one, or 0 if unknown. */
+struct bpf_address {
+	const struct module *module;
+	uint64_t address;
+	uint32_t offset; /* in struct bpf_shared */
+};
+
+/* A function whose entry must save values for later in the call. */
+struct bpf_entry {
+	struct site site;
+	VEC(const struct term *) terms; /* of kind TERM_ENTRY */
+};
+
+struct bpf_glob {
+	const char *pattern;
+	uint32_t offset; /* of its table in struct bpf_shared */
+};
+
+/* Set the first two. */
+struct bpf_data {
+	struct question *question;
+	const struct bpf_machine *machine;
+
+	/* In a PID namespace: the thread's and the process's id there. */
+	const struct term *pid, *tgid;
+
+	uint32_t reserved; /* bytes between struct bpf_shared and: */
+	struct buffer constants;
+	VEC(struct bpf_address) addresses;
+	VEC(struct bpf_glob) globs;
+	VEC(struct bpf_entry) entries;
+	uint32_t record_size; /* the most that any record needs */
+};
+
+/* Adds zeroed bytes to the constants, and gives their offset in struct bpf_shared. */
+uint32_t bpf_data_reserve(struct bpf_data *data, size_t size);
+
+/* Where the constant at such an offset is, until the next is added. */
+void *bpf_data_at(struct bpf_data *data, uint32_t offset);
+
+struct compiler {
+	struct question *question;
+	struct bpf_data *data;
+	const struct site *site;
+	const char *variable; /* what an error says a term is of */
+	bool tracepoint;      /* the context holds a tracepoint's arguments, not registers */
+
+	struct assembler out[1];
+	struct label fault, unknown; /* where code goes on if it has no number */
+	uint32_t temporaries;	     /* in use */
+	uint32_t terms;		     /* compiled so far */
+	bool uses_entry;
+};
+
+struct compiler compiler_new(struct bpf_data *data, const struct site *site);
+
+/* Fails with "VARIABLE why". */
+bool compiler_refuse(const struct compiler *compiler, const char *why);
+
+/* Fails if the program has grown too large. */
+bool compiler_has_room(struct compiler *compiler);
+
+/* Takes a temporary, and gives its offset in the scratch memory. The caller gives it back. */
+long compiler_temporary(struct compiler *compiler);
+
+/* Code that has no number goes to the end of an attempt. Attempts nest. */
+struct attempt {
+	struct label outer_fault, outer_unknown;
+};
+
+struct attempt attempt_begin(struct compiler *compiler);
+
+/* Sets the byte at an offset of the scratch memory to how the attempt went: an enum slot_status. */
+void attempt_end(struct compiler *compiler, struct attempt attempt, long status);
+
+/* Reads `size` bytes, from the address in R0 to an offset of the scratch memory. */
+void compile_read(struct compiler *compiler, long offset, uint32_t size);
+
+#endif

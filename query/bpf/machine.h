@@ -1,0 +1,25 @@
+/* What the BPF engine must know of an architecture. Those that it has are 64-bit and little-endian.
+ */
+#ifndef QUERY_BPF_MACHINE_H
+#define QUERY_BPF_MACHINE_H
+
+#include "schema/arch.h"
+
+struct bpf_machine {
+	const char *arch;
+	const char
+		*saved; /* the kernel's names of the words of struct pt_regs, each between blanks */
+	const char *result, *instruction_pointer;
+	const char *link; /* the register with the return address; NULL if a call pushes that */
+
+	/* Expressions for the kernel's preemption count, from the newest kernels' on. */
+	const char *preempt_counts[3];
+};
+
+/* NULL if the engine lacks that architecture, or `arch` is NULL. */
+const struct bpf_machine *bpf_machine_of(const struct arch *arch);
+
+/* Of a register in struct pt_regs, or -1. The name may be NULL. */
+long bpf_register_offset(const struct bpf_machine *machine, const char *name);
+
+#endif

@@ -1,0 +1,64 @@
+/* The memory that the programs of a trace work in, and share with probedex. */
+#ifndef QUERY_BPF_MEMORY_H
+#define QUERY_BPF_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	MAX_TEMPORARIES = 128,
+	MAX_ENTRY_VALUES = 32, /* of one function */
+	MAX_MATCHED = 512,     /* characters of a text that are compared */
+	MAX_STRING = 4096,     /* with its NUL */
+	MAX_STACK_BYTES = 127 * 8,
+	MAX_FIXED = 12 << 10, /* bytes of a record before its strings and stack */
+	MAX_TAIL = 16 << 10,  /* the offset in a record at which the last of those may start */
+};
+
+/* A record starts with this. Its slots follow, and then its strings and its stack. */
+struct bpf_header {
+	uint64_t time;
+	uint64_t address; /* the instruction pointer */
+	uint32_t site;
+	uint32_t cpu, pid;
+	uint32_t stack; /* as a text's slot has it: where it is, and its size; 0 if there is none */
+	char task[16];
+};
+
+/* A call that is under way. No two have one frame address, whatever task or interrupt makes them.
+ */
+struct bpf_call {
+	uint64_t frame;
+	uint32_t function, thread;
+};
+
+struct bpf_entry_value {
+	uint64_t number;
+	uint64_t status; /* enum slot_status */
+};
+
+/* Each CPU has its own. The kernel runs one probe's program on a CPU at a time. */
+struct bpf_scratch {
+	uint64_t temporaries[MAX_TEMPORARIES];
+	uint64_t runs, faults;
+	uint64_t tail; /* the size of the record so far */
+	struct bpf_call call;
+	struct bpf_entry_value entry[MAX_ENTRY_VALUES];
+	char text[MAX_MATCHED + 8];
+	struct bpf_header header; /* and the rest of the record */
+};
+
+/* probedex maps this. A byte for each thread may follow, and then the programs' constants. */
+struct bpf_shared {
+	uint64_t enabled;
+	uint64_t cpus;
+	uint64_t lost;	     /* records that the ring had no room for */
+	uint64_t undecided;  /* hits whose filter faulted or could not be computed */
+	uint64_t unfollowed; /* new threads whose id is beyond the table */
+	uint64_t answers[2]; /* of a program that is run once */
+};
+
+#define SCRATCH(member) ((long)offsetof(struct bpf_scratch, member))
+#define SHARED(member) ((long)offsetof(struct bpf_shared, member))
+
+#endif

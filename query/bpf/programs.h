@@ -1,0 +1,50 @@
+/* Whole programs: the parts around the values that they compute. */
+#ifndef QUERY_BPF_PROGRAMS_H
+#define QUERY_BPF_PROGRAMS_H
+
+#include "query/bpf/record.h"
+
+/* Whose hits count. */
+struct bpf_selection {
+	uint32_t threads; /* the size of the table of selected threads; 0 for all but: */
+	uint32_t table;	  /* its offset in struct bpf_shared */
+	uint32_t self;	  /* this process, unless it is only what an interrupt came upon: */
+	const struct term *in_interrupt; /* or NULL */
+	bool cgroup;			 /* only those within the one in MAP_CGROUP */
+};
+
+/* A probe's program is begun, gets the hits of its sites one by one, and is ended. */
+struct probe_program {
+	struct compiler compiler;
+	struct label exit;
+
+	/* Of the current hit: */
+	struct label skip;
+	struct bpf_record record;
+	uint32_t sets_tail; /* the instruction */
+};
+
+bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
+			 const struct site *site, const struct bpf_selection *selection);
+
+/* `filter` may be NULL. A failure leaves the program as it was. Then display_compile() adds values.
+ */
+bool hit_begin(struct probe_program *program, const struct site *site, const struct term *filter);
+
+/* `number` goes into the record's header. */
+void hit_end(struct probe_program *program, uint32_t number, bool with_stack);
+
+bool probe_program_end(struct probe_program *program);
+
+/* The program that saves the values of one of the data's entries. */
+bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_t function,
+		   const struct bpf_selection *selection);
+
+/* For the tracepoint sched_process_fork: a new thread is selected if its parent is. */
+bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
+		  const struct term *child);
+
+/* To be run once, in this process: puts two numbers into the shared `answers`. */
+bool answer_program(struct compiler *compiler, const struct term *const terms[2]);
+
+#endif

@@ -1,0 +1,237 @@
+/*
+ * Each number of a display is computed in the kernel into a slot of 8 bytes, and has a guard of one
+ * byte that says whether that worked. Text is copied as the tracefs engine copies it, so that both
+ * engines cut it alike.
+ */
+#include "query/bpf/record.h"
+
+#include "query/bpf/terms.h"
+#include "query/bpf/text.h"
+#include "query/sites/symbols.h"
+
+enum { PAGE_SIZE = 4096 };
+
+struct recorder {
+	struct compiler *compiler;
+	struct bpf_record *record;
+	struct arena *arena;
+};
+
+static bool record_or_undo(struct recorder *recorder, struct display *display);
+
+static uint32_t add_slot(struct recorder *recorder, enum slot_kind kind, uint32_t size)
+{
+	struct bpf_record *record = recorder->record;
+	uint32_t alignment = size < 8 ? 4 : 8;
+
+	if (kind != SLOT_STATUS)
+		record->size += -record->size % alignment;
+	vec_push(
+		recorder->arena, &record->slots,
+		(struct slot){ kind, (uint32_t)sizeof(struct bpf_header) + record->size, size, 0 });
+	record->size += size;
+	return record->slots.count - 1;
+}
+
+static long scratch_offset(const struct recorder *recorder, uint32_t slot)
+{
+	return SCRATCH(header) + (long)recorder->record->slots.at[slot].offset;
+}
+
+static void end_with_guard(struct recorder *recorder, struct attempt attempt, u64_vec *guards)
+{
+	uint32_t slot = add_slot(recorder, SLOT_STATUS, 1);
+
+	attempt_end(recorder->compiler, attempt, scratch_offset(recorder, slot));
+	vec_push(recorder->arena, guards, slot);
+}
+
+/* A symbol's address is looked up after the hit, which works also for a module that has just come.
+ */
+static bool is_known_later(struct recorder *recorder, const struct term *term)
+{
+	if (term->kind != TERM_ADDRESS || !address_is_told(term->module, term->number))
+		return term_is_constant(term);
+	question_involve(recorder->compiler->question, term->module);
+	return recorder->record->needs_addresses = true;
+}
+
+static bool record_number(struct recorder *recorder, struct display *number)
+{
+	struct compiler *compiler = recorder->compiler;
+	struct attempt attempt = attempt_begin(compiler);
+
+	vec_detach(recorder->arena, &number->parts);
+	vec_each (part, &number->parts) {
+		if (is_known_later(recorder, part->term))
+			continue;
+		if (!compile_term(compiler, part->term, part->shift + part->bits))
+			return false;
+
+		uint32_t slot = add_slot(recorder, SLOT_BYTES, 8);
+
+		asm_store(compiler->out, 8, REG_SCRATCH, scratch_offset(recorder, slot), R0);
+		part->term =
+			term_new(recorder->arena,
+				 (struct term){ .kind = TERM_RECORDED, .number = slot, .size = 8 });
+	}
+	end_with_guard(recorder, attempt, &number->guards);
+	recorder->record->needs_addresses |= number->style == STYLE_SYMBOL;
+
+	/* A pointer whose text cannot be recorded is still a pointer. */
+	if (number->items.count && !record_or_undo(recorder, number->items.at))
+		number->items.count = 0;
+	return true;
+}
+
+/* The address of some memory, which is refused if that is never there. */
+static bool compile_start(struct compiler *compiler, const struct term *address)
+{
+	const char *why = address->kind == TERM_ADDRESS
+				  ? address_why_unreadable(address->module, address->number)
+				  : NULL;
+
+	return why ? compiler_refuse(compiler, why) : compile_term(compiler, address, 64);
+}
+
+/* If they reach into a page that is not there, it keeps what is in their first. */
+static bool record_chars(struct recorder *recorder, struct display *chars)
+{
+	struct compiler *compiler = recorder->compiler;
+	struct assembler *out = compiler->out;
+	struct attempt all = attempt_begin(compiler);
+	struct label done = asm_label(out);
+
+	if (!compile_start(compiler, chars->address))
+		return false;
+	chars->slot = add_slot(recorder, SLOT_BYTES, chars->size);
+
+	long address = compiler_temporary(compiler), text = scratch_offset(recorder, chars->slot);
+	struct attempt whole = attempt_begin(compiler);
+
+	asm_store(out, 8, REG_SCRATCH, address, R0);
+	compile_read(compiler, text, chars->size);
+	end_with_guard(recorder, whole, &chars->end_guards);
+	asm_load(out, 1, R0, REG_SCRATCH,
+		 scratch_offset(recorder, (uint32_t)chars->end_guards.at[0]));
+	asm_jump_if(out, R0, BPF_JEQ, STATUS_KNOWN, done);
+	asm_load(out, 8, R3, REG_SCRATCH, address);
+	asm_move(out, R2, R3);
+	asm_operate_with(out, BPF_NEG, R2, 0);
+	asm_operate_with(out, BPF_AND, R2, PAGE_SIZE - 1);
+	asm_jump_if(out, R2, BPF_JEQ, 0, compiler->fault);
+	asm_jump_if(out, R2, BPF_JGE, (int32_t)chars->size, compiler->fault);
+	asm_address(out, R1, REG_SCRATCH, (size_t)text);
+	asm_call(out, BPF_FUNC_probe_read);
+	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
+	asm_place(out, done);
+	compiler->temporaries--;
+	end_with_guard(recorder, all, &chars->guards);
+	return true;
+}
+
+void compile_tail_begin(struct compiler *compiler)
+{
+	struct assembler *out = compiler->out;
+
+	asm_load(out, 8, R2, REG_SCRATCH, SCRATCH(tail));
+	asm_jump_if(out, R2, BPF_JGT, MAX_TAIL, compiler->unknown);
+	asm_address(out, R1, REG_SCRATCH, SCRATCH(header));
+	asm_operate(out, BPF_ADD, R1, R2);
+}
+
+void compile_tail_end(struct compiler *compiler, long offset)
+{
+	struct assembler *out = compiler->out;
+
+	asm_load(out, 8, R1, REG_SCRATCH, SCRATCH(tail));
+	asm_move(out, R2, R0);
+	asm_operate_with(out, BPF_LSH, R2, 16);
+	asm_operate(out, BPF_OR, R2, R1);
+	asm_store(out, 4, REG_SCRATCH, offset, R2);
+	asm_operate(out, BPF_ADD, R1, R0);
+	asm_store(out, 8, REG_SCRATCH, SCRATCH(tail), R1);
+}
+
+static bool record_string(struct recorder *recorder, struct display *string)
+{
+	struct compiler *compiler = recorder->compiler;
+	struct attempt attempt = attempt_begin(compiler);
+
+	if (!term_is_text(string->address) && !compile_start(compiler, string->address))
+		return false;
+	string->slot = add_slot(recorder, SLOT_TEXTS, 4);
+	compile_tail_begin(compiler);
+	compile_text(compiler, string->address, MAX_STRING);
+	compile_tail_end(compiler, scratch_offset(recorder, string->slot));
+	end_with_guard(recorder, attempt, &string->guards);
+	recorder->record->has_tail = true;
+	return true;
+}
+
+/* What cannot be read at both its ends is one fault, and not a fault in each item. */
+static bool guard_ends(struct recorder *recorder, struct display *display)
+{
+	struct compiler *compiler = recorder->compiler;
+	struct attempt attempt = attempt_begin(compiler);
+
+	if (!compile_start(compiler, display->address))
+		return false;
+
+	long address = compiler_temporary(compiler), byte = compiler_temporary(compiler);
+
+	asm_store(compiler->out, 8, REG_SCRATCH, address, R0);
+	compile_read(compiler, byte, 1);
+	asm_load(compiler->out, 8, R0, REG_SCRATCH, address);
+	asm_add(compiler->out, R0, display->size - 1, R1);
+	compile_read(compiler, byte, 1);
+	compiler->temporaries -= 2;
+	end_with_guard(recorder, attempt, &display->guards);
+	return true;
+}
+
+static bool record_item(void *recorder, struct display *item)
+{
+	return record_or_undo(recorder, item);
+}
+
+static bool record(struct recorder *recorder, struct display *display)
+{
+	vec_detach(recorder->arena, &display->items);
+	recorder->compiler->variable = display->variable;
+	if (display->kind == DISPLAY_NUMBER)
+		return record_number(recorder, display);
+	if (display->kind == DISPLAY_CHARS)
+		return record_chars(recorder, display);
+	if (display->kind == DISPLAY_STRING)
+		return record_string(recorder, display);
+	return !display_is_bulky(display) ||
+	       ((!display->address || guard_ends(recorder, display)) &&
+		display_record_items(recorder->compiler->question, display, record_item, recorder));
+}
+
+static bool record_or_undo(struct recorder *recorder, struct display *display)
+{
+	struct compiler compiler = *recorder->compiler;
+	struct bpf_record before = *recorder->record;
+
+	/* Each item of a list or record has been checked. */
+	if (record(recorder, display) &&
+	    (display_is_bulky(display) ||
+	     (compiler_has_room(recorder->compiler) &&
+	      (recorder->record->size <= MAX_FIXED ||
+	       fail(compiler.question->error, ERROR_LIMIT,
+		    "one probe cannot record so much; use two definitions")))))
+		return true;
+	*recorder->compiler = compiler;
+	*recorder->record = before;
+	return false;
+}
+
+bool display_compile(struct compiler *compiler, const struct display *display,
+		     struct bpf_record *record, struct display *copy)
+{
+	*copy = *display;
+	return record_or_undo(&(struct recorder){ compiler, record, compiler->question->arena },
+			      copy);
+}

@@ -1,0 +1,27 @@
+/* From a display to the BPF instructions that put its values into a record. */
+#ifndef QUERY_BPF_RECORD_H
+#define QUERY_BPF_RECORD_H
+
+#include "query/bpf/compiler.h"
+#include "query/values/display.h"
+
+/* All zeros has only a header. */
+struct bpf_record {
+	VEC(struct slot) slots;
+	uint32_t size;	      /* of the slots */
+	bool has_tail;	      /* strings follow them */
+	bool needs_addresses; /* of the running kernel's symbols, to be shown */
+};
+
+/* As display_record(), for the BPF engine. A failure leaves the program as it was too. */
+bool display_compile(struct compiler *compiler, const struct display *display,
+		     struct bpf_record *record, struct display *copy);
+
+/*
+ * For what is appended to a record. The first leaves its address in R1, with room for MAX_STRING
+ * bytes. The second takes its size from R0, and notes both at an offset of the scratch memory.
+ */
+void compile_tail_begin(struct compiler *compiler);
+void compile_tail_end(struct compiler *compiler, long offset);
+
+#endif

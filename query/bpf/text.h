@@ -1,0 +1,16 @@
+/* Reading text, and comparing it with other text or a glob. */
+#ifndef QUERY_BPF_TEXT_H
+#define QUERY_BPF_TEXT_H
+
+#include "query/bpf/compiler.h"
+
+/*
+ * Copies at most `size` - 1 characters and a NUL to the address in R1, and gives in R0 a number of
+ * bytes that includes the NUL. They come from the address in R0, unless `source` is text itself.
+ */
+void compile_text(struct compiler *compiler, const struct term *source, uint32_t size);
+
+/* For a TERM_MATCH, whose address is in R0 unless that is text itself. It gives 1 or 0 in R0. */
+bool compile_match(struct compiler *compiler, const struct term *match);
+
+#endif

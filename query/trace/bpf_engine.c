@@ -1,0 +1,416 @@
+#include "query/trace/bpf_engine.h"
+
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "query/kernel/layout.h"
+#include "query/kernel/probe.h"
+#include "query/trace/bpf_plan.h"
+#include "query/trace/bpf_ring.h"
+#include "query/trace/decode.h"
+#include "query/trace/leftovers.h"
+#include "schema/base/text.h"
+
+/* The ring is shared by the CPUs, and by default grows with the first few. */
+enum { BUFFER_KB = 4 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
+
+/* The calls whose entry values are kept; the longest untouched make way. */
+enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
+
+/* What the kernel and the programs had counted at one time. */
+struct tally {
+	uint64_t hits, missed; /* by the kprobes */
+	uint64_t skipped;
+	struct bpf_counts programs;
+};
+
+struct bpf_engine {
+	struct engine common;
+	const char *group, *prefix; /* of its events */
+	struct bpf_plan plan;
+	struct bpf_objects objects;
+	struct bpf_ring ring;
+	struct layout layout;
+	u64_vec module_addresses; /* for each module that is involved: where it is, or 0 */
+	bool has_events, started, stopped;
+	struct tally first, last;
+};
+
+static struct bpf_engine *own(struct engine *engine)
+{
+	return (struct bpf_engine *)engine;
+}
+
+/* A directory that only stands for a kernel's has no kernel behind it to load programs into. */
+static bool check_tracefs(const struct kprobe_events *file, struct error *error)
+{
+	struct statfs system;
+
+	return (statfs(kprobe_events_path(file, "kprobe_events"), &system) == 0 &&
+		system.f_type == TRACEFS_MAGIC) ||
+	       fail(error, ERROR_KERNEL, "%s is not the running kernel's tracefs",
+		    kprobe_events_path(file, ""));
+}
+
+static bool check_kernel(const struct kernel *kernel, struct question *question)
+{
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+
+	return kprobe_events_open(&file, kernel, false, question->arena, question->error) &&
+	       check_tracefs(&file, question->error);
+}
+
+bool bpf_engine_is_usable(const struct kernel *kernel, struct question *question)
+{
+	return check_kernel(kernel, question) && bpf_check_usable(question->error);
+}
+
+static bool plan(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+	struct arena *arena = common->question->arena;
+	uint32_t returns = 0;
+
+	if ((!common->options->dry_run && !check_kernel(common->kernel, common->question)) ||
+	    !bpf_plan_make(common, &engine->plan))
+		return false;
+	vec_each (probe, &engine->plan.probes)
+		returns += probe->line.on_return;
+
+	uint32_t max_active = engine_max_active(common, returns);
+
+	vec_each (probe, &engine->plan.probes) {
+		probe->line.group = engine->group;
+		probe->line.event = arena_printf(arena, "%s%td", engine->prefix,
+						 probe - engine->plan.probes.at);
+		probe->line.max_active = probe->line.on_return ? max_active : 0;
+	}
+	return true;
+}
+
+static string_vec describe(struct engine *common)
+{
+	struct arena *arena = common->question->arena;
+	string_vec lines = { 0 };
+
+	vec_each (probe, &own(common)->plan.probes) {
+		vec_push(arena, &lines, kprobe_line_text(arena, &probe->line));
+		vec_push(arena, &lines,
+			 arena_printf(arena, "# a BPF program of %u instructions%s",
+				      probe->program.code.count,
+				      probe->sites.count
+					      ? ""
+					      : ", which saves values for later in the call"));
+		vec_each (site, &probe->sites)
+			if ((*site)->condition)
+				vec_push(arena, &lines,
+					 arena_join(arena,
+						    "# filter: ", (*site)->condition->spelling));
+	}
+	return lines;
+}
+
+static size_t scratch_size(const struct bpf_engine *engine)
+{
+	return sizeof(struct bpf_scratch) + engine->plan.data.record_size;
+}
+
+static size_t ring_size(const struct bpf_engine *engine)
+{
+	uint64_t given = engine->common.options->buffer_kb,
+		 cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t kb = (given ? given : BUFFER_KB) * cpus, most = given ? MOST_KB : MOST_DEFAULT_KB;
+	size_t size = (size_t)sysconf(_SC_PAGESIZE);
+
+	while (size < (kb < most ? kb : most) * 1024)
+		size *= 2;
+	return size;
+}
+
+static bool make_maps(struct bpf_engine *engine)
+{
+	struct bpf_objects *objects = &engine->objects;
+	const struct bpf_data *data = &engine->plan.data;
+	size_t constants = sizeof(struct bpf_shared) + data->reserved, values = 0;
+
+	vec_each (entry, &data->entries)
+		values = entry->terms.count > values ? entry->terms.count : values;
+	if (!bpf_objects_share(objects, constants + data->constants.size))
+		return false;
+	if (data->constants.size)
+		memcpy((char *)objects->shared + constants, data->constants.at,
+		       data->constants.size);
+	return bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+			       scratch_size(engine), 1) &&
+	       (!values ||
+		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
+				sizeof(struct bpf_call), values * sizeof(struct bpf_entry_value),
+				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
+	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size(engine)) &&
+	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
+			     engine->common.question->error);
+}
+
+/* Tells the programs where a module's symbols are, or that it is not there. */
+static void place_symbols(struct bpf_engine *engine, const struct module *module, bool loaded,
+			  struct arena *scratch)
+{
+	vec_each (symbol, &engine->plan.data.addresses) {
+		uint64_t live;
+
+		if (symbol->module == module)
+			*(volatile uint64_t *)(void *)((char *)engine->objects.shared +
+						       symbol->offset) =
+				loaded && layout_address(&engine->layout, module, symbol->address,
+							 scratch, &live)
+					? ~live
+					: 0;
+	}
+}
+
+/* A module may come and go while it is traced. */
+static void follow_modules(struct bpf_engine *engine)
+{
+	struct question *question = engine->common.question;
+	void *mark = arena_mark(question->arena);
+
+	for (uint32_t i = 0; i < engine->module_addresses.count; i++) {
+		const struct module *module = question->remarks.involved.at[i];
+		uint64_t address = 0;
+
+		if (!is_vmlinux(module))
+			kernel_section_address(engine->common.kernel, module->object.name,
+					       ".gnu.linkonce.this_module", question->arena,
+					       &address);
+		if (address == engine->module_addresses.at[i])
+			continue;
+		engine->module_addresses.at[i] = address;
+		place_symbols(engine, module,
+			      address && kernel_has_loaded(engine->common.kernel, module,
+							   question->arena),
+			      question->arena);
+		vec_each (site, engine->common.sites)
+			if (site->probe->site.module == module)
+				engine->plan.sites[site - engine->common.sites->at].module_address =
+					address;
+	}
+	arena_rewind(question->arena, mark);
+}
+
+static void place_all_symbols(struct bpf_engine *engine)
+{
+	struct question *question = engine->common.question;
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+
+	engine->layout.kernel = engine->common.kernel;
+	if (engine->plan.data.addresses.count &&
+	    !layout_read_start(&engine->layout, engine->common.kernel, question))
+		question_warn(question, "what needs a symbol's address shows as ?: %s",
+			      question->error->message);
+	place_symbols(engine, vmlinux, true, question->arena);
+	vec_make(question->arena, &engine->module_addresses, question->remarks.involved.count);
+	follow_modules(engine);
+}
+
+static bool attach(struct bpf_engine *engine, const struct kprobe_events *file,
+		   const struct bpf_probe *probe)
+{
+	struct question *question = engine->common.question;
+
+	if (!probe_write(question, file, probe->site, &probe->line))
+		return false;
+
+	const char *id = kprobe_events_read(file, arena_printf(question->arena, "events/%s/%s/id",
+							       engine->group, probe->line.event));
+
+	return id ? bpf_attach_to_event(&engine->objects, &probe->program,
+					(uint16_t)strtoul(id, NULL, 10), probe->line.place)
+		  : fail(question->error, ERROR_KERNEL, "cannot read the id of the event %s: %m",
+			 probe->line.event);
+}
+
+static bool count_kprobes(struct bpf_engine *engine, struct tally *tally)
+{
+	struct question *question = engine->common.question;
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+	probe_count_vec counts;
+
+	if (!kprobe_events_open(&file, engine->common.kernel, false, question->arena,
+				question->error) ||
+	    !kprobe_events_counts(&file, engine->prefix, &counts, question->error))
+		return false;
+	vec_each (count, &counts) {
+		tally->hits += count->hits;
+		tally->missed += count->missed;
+	}
+	tally->skipped = bpf_objects_skipped(&engine->objects);
+	return true;
+}
+
+static bool start(struct engine *common, const u64_vec *pids)
+{
+	struct bpf_engine *engine = own(common);
+	struct question *question = common->question;
+	CLEANUP(kprobe_events_close) struct kprobe_events file;
+
+	if (!kprobe_events_open(&file, common->kernel, true, question->arena, question->error))
+		return false;
+	leftovers_clear(question, &file);
+	if (!make_maps(engine) ||
+	    !bpf_tasks_follow(common, &engine->plan.tasks, &engine->objects, pids))
+		return false;
+	place_all_symbols(engine);
+	engine->has_events = true;
+	vec_each (probe, &engine->plan.probes)
+		if (!attach(engine, &file, probe))
+			return false;
+	engine->first.programs = bpf_objects_count(&engine->objects, scratch_size(engine));
+	if (!count_kprobes(engine, &engine->first))
+		return false;
+
+	/* All probes begin at once, so no call is seen in part that was entered while they did. */
+	__atomic_store_n(&engine->objects.shared->enabled, true, __ATOMIC_SEQ_CST);
+	return engine->started = true;
+}
+
+static void poll_ring(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	follow_modules(engine);
+	bpf_ring_poll(&engine->ring);
+	common->losing = __atomic_load_n(&engine->objects.shared->lost, __ATOMIC_RELAXED);
+}
+
+static void take_stack(const struct bpf_site *site, struct arena *scratch, struct raw_hit *hit)
+{
+	const struct bpf_header *header = (const void *)hit->record.at;
+	uint32_t start = header->stack & 0xffff, end = start + (header->stack >> 16);
+
+	hit->has_stack = header->stack;
+	for (uint32_t at = start; at < end; at += sizeof(uint64_t))
+		vec_push(scratch, &hit->stack,
+			 record_number(hit->record, at, sizeof(uint64_t), false));
+	if (!hit->sites[0]->event->on_return)
+		return;
+
+	/* Its status follows the number. */
+	bool saved = site->caller && record_number(hit->record, site->caller + sizeof(uint64_t), 1,
+						   false) == STATUS_KNOWN;
+
+	hit->caller = saved ? record_number(hit->record, site->caller, sizeof(uint64_t), false)
+			    : header->address;
+}
+
+static bool next(struct engine *common, uint64_t until, struct arena *scratch, struct raw_hit *hit)
+{
+	struct bpf_engine *engine = own(common);
+	struct bytes record = bpf_ring_next(&engine->ring, until);
+	const struct bpf_header *header = (const void *)record.at;
+
+	common->failure = engine->ring.failure;
+	if (!header || header->site >= common->sites->count ||
+	    record.size < engine->plan.sites[header->site].size)
+		return false;
+
+	struct traced_site *site = &common->sites->at[header->site];
+	const struct bpf_site *planned = &engine->plan.sites[header->site];
+
+	*hit = (struct raw_hit){ .sites = arena_copy(scratch, &site, sizeof(struct traced_site *)),
+				 .site_count = 1,
+				 .record = record,
+				 .time = header->time,
+				 .address = site->event->on_return ? planned->module_address
+								   : header->address,
+				 .cpu = header->cpu,
+				 .pid = header->pid,
+				 .task = { (const uint8_t *)header->task,
+					   strnlen(header->task, sizeof(header->task)) } };
+	take_stack(planned, scratch, hit);
+	return true;
+}
+
+static void stop(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	if (!engine->started || engine->stopped)
+		return;
+	engine->stopped = true;
+	__atomic_store_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST);
+	if (!count_kprobes(engine, &engine->last))
+		engine->last = engine->first;
+	engine->last.programs = bpf_objects_count(&engine->objects, scratch_size(engine));
+}
+
+/*
+ * The kernel runs no program on a CPU that is within another, and older kernels do not count that.
+ * It shows as hits without runs. The runs are counted over a slightly longer time, so never too
+ * few.
+ */
+static uint64_t count_skipped(const struct tally *first, const struct tally *last)
+{
+	uint64_t hits = last->hits - first->hits, runs = last->programs.runs - first->programs.runs;
+	uint64_t told = last->skipped - first->skipped;
+
+	return hits > runs + told ? hits - runs : told;
+}
+
+static bool count_losses(struct engine *common, bool all_read, struct losses *losses)
+{
+	struct bpf_engine *engine = own(common);
+	struct question *question = common->question;
+	const struct bpf_shared *shared = engine->objects.shared;
+	uint64_t missed = engine->last.missed - engine->first.missed;
+
+	(void)all_read;
+	if (missed && engine->last.programs.faults &&
+	    kernel_is_older(common->kernel, "5.14", question->arena)) {
+		question_warn(question, "this kernel does not tell reads that fault from hits that "
+					"it misses, so the latter are not counted");
+		missed = 0;
+	}
+	if (shared->unfollowed)
+		question_warn(question,
+			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
+			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
+	*losses = (struct losses){ .lost = shared->lost,
+				   .missed = missed + count_skipped(&engine->first, &engine->last),
+				   .undecided = shared->undecided };
+	return true;
+}
+
+static bool close_engine(struct engine *common, struct error *error)
+{
+	struct bpf_engine *engine = own(common);
+	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+
+	bpf_ring_close(&engine->ring);
+	bpf_objects_close(&engine->objects);
+	return !engine->has_events ||
+	       (kprobe_events_open(&file, common->kernel, true, common->question->arena, error) &&
+		group_remove(&file, engine->group, error));
+}
+
+struct engine *bpf_engine_new(struct engine common)
+{
+	static const struct engine_operations operations = { plan,	   describe,	start,
+							     poll_ring,	   next,	stop,
+							     count_losses, close_engine };
+	struct arena *arena = common.question->arena;
+	struct bpf_engine *engine = arena_new(arena, struct bpf_engine);
+	uint64_t space = common.options->dry_run ? 0 : kernel_pid_namespace();
+
+	/* Another namespace may have a process with our id. */
+	const char *id = space ? arena_printf(arena, "%d_in_%" PRIx64, getpid(), space)
+			       : arena_printf(arena, "%d", getpid());
+
+	engine->common = common;
+	engine->common.operations = &operations;
+	engine->objects.question = common.question;
+	engine->group = arena_join(arena, BPF_GROUP_PREFIX, id);
+	engine->prefix = arena_printf(arena, "probedex_%s_b", id);
+	return &engine->common;
+}

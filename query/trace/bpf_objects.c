@@ -1,0 +1,226 @@
+#include "query/trace/bpf_objects.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "schema/base/text.h"
+
+/* The helpers that read memory are only for programs under the GPL. */
+#define LICENCE "Dual MIT/GPL"
+
+enum { LOG_SIZE = 16 << 20 };
+
+static bool refused(struct error *error, const char *what)
+{
+	return fail(error, ERROR_KERNEL, "the kernel refused %s: %m%s", what,
+		    errno == EPERM ? "; BPF needs root, outside any user namespace, and a kernel "
+				     "that is not locked down"
+				   : "");
+}
+
+bool bpf_check_usable(struct error *error)
+{
+	libbpf_set_print(NULL);
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_ringbuf_output, NULL) > 0 &&
+			       libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) > 0
+		       ? true
+		       : refused(error, "a BPF program for a kprobe");
+}
+
+static bool keep(struct bpf_objects *objects, int file, const char *what)
+{
+	if (file < 0)
+		return refused(objects->question->error, what);
+	vec_push(objects->question->arena, &objects->files, file);
+	return true;
+}
+
+bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_type type,
+		     size_t key_size, size_t value_size, size_t entries)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options,
+		    .map_flags = map == MAP_SHARED ? BPF_F_MMAPABLE : 0);
+
+	libbpf_set_print(NULL);
+	objects->maps[map] = bpf_map_create(type, "probedex", (uint32_t)key_size,
+					    (uint32_t)value_size, (uint32_t)entries, &options);
+	return keep(objects, objects->maps[map],
+		    map == MAP_RING ? "a BPF ring buffer of that size" : "a BPF map");
+}
+
+bool bpf_objects_share(struct bpf_objects *objects, size_t size)
+{
+	if (!bpf_objects_map(objects, MAP_SHARED, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1))
+		return false;
+
+	void *shared =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, objects->maps[MAP_SHARED], 0);
+
+	if (shared == MAP_FAILED)
+		return refused(objects->question->error, "to share a BPF map");
+	objects->shared = shared;
+	objects->shared_size = size;
+	objects->shared->cpus = (uint64_t)libbpf_num_possible_cpus();
+	return true;
+}
+
+/* The verifier's reason is the line before its statistics. */
+static const char *last_complaint(char *log)
+{
+	const char *complaint = "";
+
+	for (const char *line; (line = strsep(&log, "\n"));)
+		if (*line && !starts_with(line, "processed "))
+			complaint = line;
+	return complaint;
+}
+
+/* A trace has two files for each probe, and may have thousands of probes. */
+static void allow_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+/* Gives its file, or -1. */
+static int load(struct bpf_objects *objects, const struct assembler *program,
+		enum bpf_prog_type type, const char *what)
+{
+	struct question *question = objects->question;
+	struct assembler linked = *program;
+
+	if (!objects->programs.count)
+		allow_files();
+	vec_detach(question->arena, &linked.code);
+	vec_each (instruction, &linked.code)
+		if (instruction->code == (BPF_LD | BPF_DW) && instruction->src_reg)
+			instruction->imm = objects->maps[instruction->imm];
+
+	int file =
+		bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count, NULL);
+
+	if (file >= 0) {
+		vec_push(question->arena, &objects->programs, file);
+	} else if (errno == EACCES || errno == EINVAL || errno == E2BIG) {
+		LIBBPF_OPTS(bpf_prog_load_opts, options, .log_level = 1, .log_size = LOG_SIZE,
+			    .log_buf = arena_zalloc(question->arena, LOG_SIZE));
+
+		bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count,
+			      &options);
+		error_set(question->error, ERROR_KERNEL,
+			  "the kernel's verifier refused the program for %s (%s); try fewer "
+			  "values, or --engine tracefs",
+			  what, last_complaint(options.log_buf));
+	} else {
+		refused(question->error, "a BPF program");
+	}
+	return file;
+}
+
+/* The program runs for every task and CPU, whichever the perf event is opened for. */
+bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program, uint16_t id,
+			 const char *what)
+{
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(event), .config = id, .disabled = true
+	};
+	int file = load(objects, program, BPF_PROG_TYPE_KPROBE, what);
+
+	return file >= 0 &&
+	       keep(objects,
+		    (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC),
+		    "a perf event for a kprobe") &&
+	       (ioctl(*vec_last(&objects->files), PERF_EVENT_IOC_SET_BPF, file) == 0 ||
+		refused(objects->question->error, "to attach a BPF program to a kprobe"));
+}
+
+bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
+			      const char *name)
+{
+	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT, name);
+
+	return file >= 0 && keep(objects, bpf_raw_tracepoint_open(name, file),
+				 "to attach a BPF program to a tracepoint");
+}
+
+bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options);
+	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT,
+			"a question about this process");
+
+	return file >= 0 && (bpf_prog_test_run_opts(file, &options) == 0 ||
+			     refused(objects->question->error, "to run a BPF program"));
+}
+
+bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path)
+{
+	struct error *error = objects->question->error;
+	int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs system;
+
+	if (directory < 0)
+		return fail(error, ERROR_NOT_FOUND, "cannot open the cgroup %s: %m", path);
+	keep(objects, directory, path);
+	if (fstatfs(directory, &system) != 0 || system.f_type != CGROUP2_SUPER_MAGIC)
+		return fail(error, ERROR_INPUT,
+			    "%s is no cgroup of version 2; give a directory under /sys/fs/cgroup",
+			    path);
+	return bpf_objects_map(objects, MAP_CGROUP, BPF_MAP_TYPE_CGROUP_ARRAY, sizeof(uint32_t),
+			       sizeof(uint32_t), 1) &&
+	       (bpf_map_update_elem(objects->maps[MAP_CGROUP], &(uint32_t){ 0 }, &directory,
+				    BPF_ANY) == 0 ||
+		refused(error, "the cgroup"));
+}
+
+struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t scratch_size)
+{
+	const char *all =
+		arena_zalloc(objects->question->arena, scratch_size * objects->shared->cpus);
+	struct bpf_counts counts = { 0 };
+
+	bpf_map_lookup_elem(objects->maps[MAP_SCRATCH], &(uint32_t){ 0 }, (void *)all);
+	for (uint64_t cpu = 0; cpu < objects->shared->cpus; cpu++) {
+		const struct bpf_scratch *scratch = (const void *)(all + cpu * scratch_size);
+
+		counts.runs += scratch->runs;
+		counts.faults += scratch->faults;
+	}
+	return counts;
+}
+
+uint64_t bpf_objects_skipped(const struct bpf_objects *objects)
+{
+	uint64_t skipped = 0;
+
+	vec_each (program, &objects->programs) {
+		struct bpf_prog_info info = { 0 };
+
+		if (bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }) == 0)
+			skipped += info.recursion_misses;
+	}
+	return skipped;
+}
+
+void bpf_objects_close(struct bpf_objects *objects)
+{
+	if (objects->shared)
+		munmap(objects->shared, objects->shared_size);
+	vec_each (file, &objects->files)
+		close(*file);
+	vec_each (file, &objects->programs)
+		close(*file);
+	*objects = (struct bpf_objects){ .question = objects->question };
+}

@@ -1,0 +1,51 @@
+/*
+ * The BPF engine's maps, programs and attachments in the kernel. Only files hold them, so they go
+ * with the process, however that ends.
+ */
+#ifndef QUERY_TRACE_BPF_OBJECTS_H
+#define QUERY_TRACE_BPF_OBJECTS_H
+
+#include "query/bpf/compiler.h"
+
+/* Set `question`, and leave the rest zero. Close it after a failure too. */
+struct bpf_objects {
+	struct question *question;
+	int maps[MAPS];
+	VEC(int) files; /* all that are open, but the programs */
+	VEC(int) programs;
+	struct bpf_shared *shared; /* mapped */
+	size_t shared_size;
+};
+
+/* Fails unless this process can load a program for a kprobe that writes to a ring. */
+bool bpf_check_usable(struct error *error);
+
+bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_type type,
+		     size_t key_size, size_t value_size, size_t entries);
+
+/* Makes MAP_SHARED, and maps it. */
+bool bpf_objects_share(struct bpf_objects *objects, size_t size);
+
+/* Each loads a program, whose maps must have been made. `what` names it in an error. */
+bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program, uint16_t id,
+			 const char *what);
+bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
+			      const char *name);
+bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program);
+
+/* Puts a cgroup, given by its directory, into MAP_CGROUP. */
+bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path);
+
+/* What struct bpf_scratch counts, over all CPUs. */
+struct bpf_counts {
+	uint64_t runs, faults;
+};
+
+struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t scratch_size);
+
+/* How often the kernel has not run a program because another was running. Linux 6.7 on tells. */
+uint64_t bpf_objects_skipped(const struct bpf_objects *objects);
+
+void bpf_objects_close(struct bpf_objects *objects);
+
+#endif

@@ -1,0 +1,127 @@
+#include "query/trace/bpf_plan.h"
+
+#include "query/kprobe/anchors.h"
+
+static bool compile_display(void *context, const struct display *display, struct display *copy)
+{
+	struct probe_program *program = context;
+
+	return display_compile(&program->compiler, display, &program->record, copy);
+}
+
+/* Before Linux 5.15, a return probe's registers do not say where the function returns to. */
+static uint32_t record_caller(const struct engine *engine, struct probe_program *program)
+{
+	struct arena *arena = engine->question->arena;
+	const char *link = program->compiler.data->machine->link;
+	struct term then = link ? (struct term){ .kind = TERM_REGISTER, .name = link }
+				: (struct term){ .kind = TERM_STACK_WORD };
+	struct display caller = { .kind = DISPLAY_NUMBER,
+				  .bits = 64,
+				  .variable = "the return address" },
+		       copy;
+
+	if (!engine->options->stack || !program->compiler.site->on_return ||
+	    !kernel_is_older(engine->kernel, "5.15", arena))
+		return 0;
+	vec_push(arena, &caller.parts,
+		 (struct part){ term_new(arena, (struct term){ .kind = TERM_ENTRY,
+							       .left = term_new(arena, then) }),
+				0, 64 });
+	return compile_display(program, &caller, &copy)
+		       ? program->record.slots.at[copy.parts.at->term->number].offset
+		       : 0;
+}
+
+static bool begin_site(struct question *question, struct probe_program *program,
+		       struct traced_site *site)
+{
+	const struct condition *condition = site->condition;
+
+	if (condition && !condition->term)
+		error_set(question->error, ERROR_UNAVAILABLE,
+			  "only the tracefs engine knows all of '%s'", condition->spelling);
+	else if (hit_begin(program, &site->probe->site, condition ? condition->term : NULL))
+		return true;
+	return traced_site_unfilter(question, site) && hit_begin(program, &site->probe->site, NULL);
+}
+
+static bool compile_site(struct engine *engine, struct bpf_plan *plan,
+			 struct probe_program *program, struct traced_site *site)
+{
+	struct probe_program before = *program;
+	uint32_t number = (uint32_t)(site - engine->sites->at);
+
+	if (!begin_site(engine->question, program, site) ||
+	    !traced_site_record(engine->question, site, compile_display, program))
+		return false;
+	if (site->dropped) {
+		*program = before;
+		return true;
+	}
+	plan->sites[number].caller = record_caller(engine, program);
+	plan->sites[number].size = (uint32_t)sizeof(struct bpf_header) + program->record.size;
+	site->slots = program->record.slots.at;
+	engine->needs_addresses |= program->record.needs_addresses;
+	hit_end(program, number, engine->options->stack);
+	return true;
+}
+
+static bool add_address(struct engine *engine, struct bpf_plan *plan, const site_group *group)
+{
+	const struct probe *first = group->at[0]->probe;
+	struct probe_program program;
+
+	if (!probe_program_begin(&program, &plan->data, &first->site, &plan->tasks.selection))
+		return false;
+	vec_each (site, group)
+		if (!compile_site(engine, plan, &program, *site))
+			return false;
+	if (!probe_program_end(&program))
+		return false;
+	vec_push(engine->question->arena, &plan->probes,
+		 (struct bpf_probe){ &first->site,
+				     { .place = first->place, .on_return = first->site.on_return },
+				     *program.compiler.out,
+				     *group });
+	return true;
+}
+
+static bool add_entry(struct question *question, struct bpf_plan *plan, uint32_t function)
+{
+	const struct site *site = &plan->data.entries.at[function].site;
+	const char *place = address_place(question, site->module, site->at.address, site->function);
+	struct probe_program program;
+
+	if (!place)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "the entry of %s cannot be named to the kernel", site->function);
+	if (!entry_program(&program, &plan->data, function, &plan->tasks.selection))
+		return false;
+	vec_push(question->arena, &plan->probes,
+		 (struct bpf_probe){
+			 .site = site, .line.place = place, .program = *program.compiler.out });
+	return true;
+}
+
+bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
+{
+	struct question *question = engine->question;
+	site_group_vec groups = traced_sites_by_address(question->arena, engine->sites);
+
+	plan->data = (struct bpf_data){ .question = question,
+					.machine = bpf_machine_of(question->indexes->arch) };
+	plan->sites = arena_array(question->arena, struct bpf_site, engine->sites->count);
+	if (!bpf_tasks_plan(engine, &plan->data, &plan->tasks))
+		return false;
+	vec_each (group, &groups)
+		if (!add_address(engine, plan, group))
+			return false;
+
+	/* The newest kprobe runs first, so these see a call before its return probe has changed it.
+	 */
+	for (uint32_t i = 0; i < plan->data.entries.count; i++)
+		if (!add_entry(question, plan, i))
+			return false;
+	return traced_sites_check(question, engine->sites);
+}

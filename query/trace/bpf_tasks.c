@@ -1,0 +1,201 @@
+/*
+ * What is needed of the kernel's own structures is written here in C, and resolved against the
+ * index as a user's expression is, so no offset of any kernel is built in.
+ */
+#include "query/trace/bpf_tasks.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "query/values/resolve.h"
+#include "schema/base/text.h"
+
+enum { DEFAULT_PID_MAX = 32768, MOST_PID_MAX = 4 << 20 };
+
+/* In a hard interrupt, an NMI, or a soft interrupt that is being served. */
+enum { INTERRUPT_BITS = 0xff0100 };
+
+#define CURRENT "current"
+#define CHILD "((struct task_struct *)child)"
+#define UPID(task, level) "(" task "->thread_pid->numbers + " level ")"
+
+/* A task has an id in each namespace from its own up to the first; outside ours, it counts as 0. */
+#define ID_IN_NAMESPACE(task)                                                                \
+	task "->thread_pid->level >= level && " UPID(task, "level") "->ns == space ? " UPID( \
+		task, "level") "->nr : 0"
+
+struct kernel_terms {
+	struct question *question;
+	struct site site;
+	named_value_vec names;
+};
+
+static void define(struct kernel_terms *terms, const char *name, struct term term)
+{
+	struct question *question = terms->question;
+
+	vec_push(question->arena, &terms->names,
+		 (struct named_value){
+			 name, NULL,
+			 value_of_integer(
+				 question,
+				 (struct integer){ term_new(question->arena, term), 8, false },
+				 name) });
+}
+
+/* NULL if this kernel has no such thing. */
+static const struct term *term_of(struct kernel_terms *terms, const char *text)
+{
+	struct question *question = terms->question;
+	struct scanner in = { "expression", text, text, question->arena, question->error };
+	const struct expression *expression = expression_scan(&in);
+	struct resolver resolver = { question, &terms->site, text, terms->names, NULL, false };
+	struct scalar scalar;
+
+	return expression && resolve_scalar(&resolver, expression, &scalar)
+		       ? integer_convert(question->arena, scalar.integer, 8, false).term
+		       : NULL;
+}
+
+static const struct term *in_interrupt(struct kernel_terms *terms,
+				       const struct bpf_machine *machine)
+{
+	struct question *question = terms->question;
+
+	for (size_t i = 0; i < COUNT_OF(machine->preempt_counts) && machine->preempt_counts[i];
+	     i++) {
+		const char *text = machine->preempt_counts[i];
+		struct name root =
+			store_name(terms->site.module->store,
+				   arena_strndup(question->arena, text, identifier_length(text)),
+				   question->arena);
+		const struct term *count = root.refs[NAMED_DATA].count || starts_with(text, CURRENT)
+						   ? term_of(terms, text)
+						   : NULL;
+
+		if (count)
+			return integer_operate(
+				       question->arena, OP_AND, (struct integer){ count, 4, false },
+				       integer_constant(question->arena, INTERRUPT_BITS, 4, false))
+				.term;
+	}
+	return NULL;
+}
+
+/* Only the kernel knows how deep our namespace is, and where. */
+static bool learn_namespace(struct kernel_terms *terms, struct bpf_data *data)
+{
+	const struct term *const asked[] = { term_of(terms, CURRENT "->thread_pid->level"),
+					     term_of(terms, UPID(CURRENT, CURRENT
+								 "->thread_pid->level") "->ns") };
+	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = terms->question };
+	struct compiler compiler = compiler_new(data, &terms->site);
+
+	if (!asked[0] || !asked[1] || !answer_program(&compiler, asked) ||
+	    !bpf_objects_share(&objects, sizeof(struct bpf_shared)) ||
+	    !bpf_run_once(&objects, compiler.out))
+		return false;
+	define(terms, "level", (struct term){ .offset = (int64_t)objects.shared->answers[0] });
+	define(terms, "space", (struct term){ .offset = (int64_t)objects.shared->answers[1] });
+	return (data->pid = term_of(terms, ID_IN_NAMESPACE(CURRENT))) &&
+	       (data->tgid = term_of(terms, ID_IN_NAMESPACE(CURRENT "->group_leader")));
+}
+
+static uint32_t thread_limit(const struct engine *engine)
+{
+	const char *text =
+		kernel_read(engine->kernel, "/proc/sys/kernel/pid_max", engine->question->arena);
+	uint64_t limit = text ? strtoull(text, NULL, 10) : 0;
+
+	return limit < DEFAULT_PID_MAX ? DEFAULT_PID_MAX
+	       : limit > MOST_PID_MAX  ? MOST_PID_MAX
+				       : (uint32_t)(limit + 7) / 8 * 8;
+}
+
+bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct bpf_tasks *tasks)
+{
+	struct question *question = engine->question;
+	struct kernel_terms *terms = arena_new(question->arena, struct kernel_terms);
+	struct bpf_selection *selection = &tasks->selection;
+	bool live = !engine->options->dry_run;
+
+	*terms = (struct kernel_terms){ .question = question,
+					.site = { .module = indexes_vmlinux(question->indexes),
+						  .function = "" } };
+	*selection = (struct bpf_selection){ .self = (uint32_t)getpid(),
+					     .cgroup = engine->options->cgroup };
+	if (live && kernel_pid_namespace() && !learn_namespace(terms, data))
+		return false;
+	if (!engine->options->selects_tasks) {
+		selection->in_interrupt = in_interrupt(terms, data->machine);
+		return true;
+	}
+
+	/* The table goes before the constants, whose size is not known yet. */
+	selection->threads = thread_limit(engine);
+	selection->table = sizeof(struct bpf_shared);
+	data->reserved = selection->threads;
+	define(terms, "child", (struct term){ .kind = TERM_ARGUMENT, .number = 2 });
+	tasks->fork = compiler_new(data, &terms->site);
+
+	const struct term *child =
+		live ? term_of(terms, data->pid ? ID_IN_NAMESPACE(CHILD) : CHILD "->pid") : NULL;
+
+	return !live || (child && fork_program(&tasks->fork, selection, child));
+}
+
+/* Threads that start from here on are added by the kernel, and a second look finds those in
+ * between. */
+static bool follow_process(const struct engine *engine, const struct bpf_selection *selection,
+			   uint8_t *table, uint64_t pid)
+{
+	struct question *question = engine->question;
+
+	/* A new namespace may not have its own /proc, and the program that we start has one thread.
+	 */
+	if (engine->options->starts_program && pid < selection->threads) {
+		table[pid] = true;
+		return true;
+	}
+	for (int look = 0; look < 2; look++) {
+		u64_vec threads = kernel_thread_ids(engine->kernel, pid, question->arena);
+
+		if (!threads.count)
+			return fail(question->error, ERROR_NOT_FOUND,
+				    "there is no process %" PRIu64, pid);
+		vec_each (thread, &threads) {
+			if (*thread >= selection->threads)
+				return fail(question->error, ERROR_LIMIT,
+					    "thread %" PRIu64
+					    " is beyond kernel.pid_max; raise that",
+					    *thread);
+			table[*thread] = true;
+		}
+	}
+	return true;
+}
+
+static const char *cgroup_directory(const struct engine *engine)
+{
+	const char *given = engine->options->cgroup;
+	const char *within = arena_printf(engine->question->arena, "%s/sys/fs/cgroup/%s",
+					  engine->kernel->root, given + (*given == '/'));
+
+	return access(within, F_OK) == 0 ? within : given;
+}
+
+bool bpf_tasks_follow(const struct engine *engine, const struct bpf_tasks *tasks,
+		      struct bpf_objects *objects, const u64_vec *pids)
+{
+	const struct bpf_selection *selection = &tasks->selection;
+
+	if ((selection->cgroup && !bpf_objects_cgroup(objects, cgroup_directory(engine))) ||
+	    (selection->threads &&
+	     !bpf_attach_to_tracepoint(objects, tasks->fork.out, "sched_process_fork")))
+		return false;
+	vec_each (pid, pids)
+		if (!follow_process(engine, selection,
+				    (uint8_t *)objects->shared + selection->table, *pid))
+			return false;
+	return true;
+}
