@@ -3,32 +3,39 @@
 
 load ../helpers
 
-SOURCES=("$FIXTURES"/values/{values,other,start}.c)
+SOURCES=("$FIXTURES"/values/{values,other,traced,start}.c)
+TRACER=$BUILD/tests/values/tracer
 X86=(-mno-red-zone -mgeneral-regs-only)
 # clang 19 may start this line before it has stored the variable of the line above.
 OVERTAKES=$'\tstruct thing local = { seed_4 + 1, seed_4 + 2 };'
 
 setup() {
 	need qemu-x86_64 llvm-nm python3
+	[ -x "$TRACER" ] || missing "make ${TRACER#"$TOP"/}"
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
 compile() {
 	need "$1"
-	"$@" "${FIXTURE_FLAGS[@]}" -o program "${SOURCES[@]}"
+	"$@" "${FIXTURE_FLAGS[@]}" -DWITH_TRACED -o program "${SOURCES[@]}"
 }
 
-# check ARCH [--complete]: runs the program with every probe, and judges the hits.
+# check ARCH [--complete]: runs the program once, with the probes of added events and of
+# traces, and judges the hits of both.
 check() {
 	probedex-index --strict -q -o index "${INDEXED:-program}"
 	"$TOP/tests/values/cases.py" list >definitions
 	probedex -q -i index -s "$FIXTURES/values" --batch definitions >lines 2>errors || [ $? = 1 ]
+	"$TOP/tests/values/cases.py" list --traced >traced
+	"$TRACER" index "$FIXTURES/values" traced >planned
 	{
 		cut -d= -f1 definitions | grep -vxFf <(sed 's|.*probe/\([^ ]*\) .*|\1|' lines) | sed 's/^/refused /'
-		"$TOP/tests/values/emulate.py" "$1" program <lines
+		cat lines planned | "$TOP/tests/values/emulate.py" "$1" program records
 	} >trace
 	sed '/has no code/d' errors
 	"$TOP/tests/values/cases.py" judge "${@:2}" <trace
+	"$TRACER" index "$FIXTURES/values" traced records >decoded
+	"$TOP/tests/values/cases.py" judge --traced "${@:2}" <decoded
 }
 
 # cross ARCH TARGET [FLAG...]: with clang, both optimised and not.
@@ -128,9 +135,9 @@ cross() {
 
 @test "clang split DWARF" {
 	for source in "${SOURCES[@]}"; do
-		clang "${X86[@]}" -g -O2 -gsplit-dwarf -ffreestanding -fno-pic -c "$source"
+		clang "${X86[@]}" -g -O2 -gsplit-dwarf -ffreestanding -fno-pic -DWITH_TRACED -c "$source"
 	done
-	clang "${FIXTURE_FLAGS[@]}" -o program {values,other,start}.o
+	clang "${FIXTURE_FLAGS[@]}" -o program {values,other,traced,start}.o
 	check x86_64
 }
 

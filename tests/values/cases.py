@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """The definitions to try on the values fixture, and the verdict on their hits.
 
-    cases.py list                    prints them, each with an event name
-    cases.py judge [OPTION]          reads a trace, and fails unless it is right
+    cases.py list [--traced]         prints them, each with an event name
+    cases.py judge [OPTION...]       reads a trace, and fails unless it is right
 
+--traced adds traced-cases and the lines of traced.c, and reads what tracer.c prints.
 --complete allows no gaps. --repeats allows a hit to come twice, as it may where
 the indexer does not follow jumps.
 
@@ -12,6 +13,7 @@ Besides the listed cases, every line of values.c is probed with $vars, and each
 variable whose name ends in a number must hold it. UNSWEPT has the text of lines
 to leave out of that, where a compiler's own DWARF is known to be wrong.
 """
+import json
 import os
 import re
 import sys
@@ -21,13 +23,22 @@ from pathlib import Path
 
 FIXTURE = Path(__file__).resolve().parent.parent / "fixtures" / "values"
 LEAST_SWEPT = 100
+TRACED = "--traced" in sys.argv
+WAYS = "each", "shared", "old"
+
+# What a trace shows by name, and an added event by number.
+COLOURS = {"RED": "1", "GREEN": "5"}
+
+# An added event has a field for each type of an argument, and a trace has one name.
+TRACED_NAMES = {"greeting_string": "greeting", "first_1": "first", "second_1": "second"}
 
 
 def read_cases():
     cases = []
-    for line in (FIXTURE / "cases").read_text().splitlines():
+    for line in "".join((FIXTURE / name).read_text() for name in ["cases"] + ["traced-cases"] * TRACED).splitlines():
         if line.startswith("\t"):
-            cases[-1][2].append(dict(field.split("=") for field in line.split()))
+            fields = (field.split("=") for field in line.split())
+            cases[-1][2].append({TRACED_NAMES.get(name, name) if TRACED else name: value for name, value in fields})
         elif line and not line.startswith("#"):
             cases.append((line[0] if line[0] in "?!" else "", line.lstrip("?!"), []))
     return cases
@@ -36,9 +47,10 @@ def read_cases():
 def print_definitions():
     for number, (_, definition, _) in enumerate(read_cases()):
         print(f"case{number}={definition}")
-    for number, line in enumerate((FIXTURE / "values.c").read_text().splitlines(), 1):
-        if line.strip() and line not in os.environ.get("UNSWEPT", "").splitlines():
-            print(f"line{number}=values.c:{number} $vars")
+    for name, first in [("values.c", 0)] + [("traced.c", 1000)] * TRACED:
+        for number, line in enumerate((FIXTURE / name).read_text().splitlines(), 1):
+            if line.strip() and line not in os.environ.get("UNSWEPT", "").splitlines():
+                print(f"line{first + number}={name}:{number} $vars")
 
 
 def plain(value):
@@ -61,8 +73,33 @@ def read_trace(lines):
     return hits, refused
 
 
-def judge(complete, repeats):
-    hits, refused = read_trace(sys.stdin)
+def flattened(value, path, faults):
+    """The names and values in a JSON value, as the cases write them, without those that are absent."""
+    if path in faults:
+        yield path, "(fault)"
+    elif isinstance(value, dict):
+        for name, member in value.items():
+            yield from flattened(member, f"{path}.{name}".lstrip("."), faults)
+    elif isinstance(value, list):
+        yield path, ",".join(item for element in value for _, item in flattened(element, path, faults))
+    elif value is not None:
+        # The address of a Thumb function is odd.
+        yield path, plain(COLOURS.get(value, str(value))).removesuffix("+0x1")
+
+
+def read_decoded(lines):
+    hits, refused = defaultdict(list), set()
+    for line in lines:
+        if line.startswith("refused "):
+            refused.add(line.split()[1])
+        else:
+            hit = json.loads(line)
+            hits[hit["event"]].append(dict(flattened(hit["values"], "", hit["faults"])))
+    return hits, refused
+
+
+def judge(hits, refused):
+    complete, repeats = "--complete" in sys.argv, "--repeats" in sys.argv
     faults, swept = [], 0
     for number, (mark, definition, expected) in enumerate(read_cases()):
         lenient = mark == "!" or (mark == "?" and not complete)
@@ -81,7 +118,7 @@ def judge(complete, repeats):
         for name, value in (field for hit in event_hits for field in hit.items()):
             if event.startswith("line") and (match := re.search(r"_(m?)(\d+)$", name)):
                 swept += 1
-                if int(value) != int(match[2]) * (-1 if match[1] else 1):
+                if value != match[1].replace("m", "-") + match[2]:
                     faults.append(f"{event}: {name} is {value}")
     if swept < LEAST_SWEPT:
         faults.append(f"only {swept} values were seen on all the lines")
@@ -89,5 +126,16 @@ def judge(complete, repeats):
     return bool(faults)
 
 
+def judge_ways():
+    lines = {way: [] for way in WAYS}
+    for line in sys.stdin:
+        way, rest = line.split(" ", 1)
+        lines[way].append(rest)
+    if lines["each"] != lines["shared"]:
+        print("shared events give other hits:", *set(lines["each"]) ^ set(lines["shared"]))
+        return True
+    return any([judge(*read_decoded(lines[way])) for way in ("each", "old")])
+
+
 if __name__ == "__main__":
-    sys.exit(print_definitions() if sys.argv[1] == "list" else judge("--complete" in sys.argv, "--repeats" in sys.argv))
+    sys.exit(print_definitions() if sys.argv[1] == "list" else judge_ways() if TRACED else judge(*read_trace(sys.stdin)))

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Plays the kernel's part for a program: emulate.py ARCH PROGRAM < kprobe_events
+"""Plays the kernel's part for a program: emulate.py ARCH PROGRAM [RECORDS] < kprobe_events
 
 Runs the program under qemu-user's debugger stub, stops at each probe, fetches its
 arguments as the kernel's documentation defines them, and prints ftrace's line.
+The hits of groups other than `probe` go to the file RECORDS; see records.py.
 """
+import os
 import re
 import socket
 import subprocess
@@ -11,6 +13,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict, namedtuple
+
+from records import Recorder
 
 # Registers are by the kernel's names, with the numbers that GDB's protocol gives them.
 Arch = namedtuple("Arch", "qemu word order registers pc link result arguments")
@@ -39,7 +43,7 @@ ARCHES = {
 
 class Machine:
     def __init__(self, arch, program, path):
-        self.arch = arch
+        self.arch, self.seen = arch, {}
         self.process = subprocess.Popen([f"qemu-{arch.qemu}", "-g", path, program])
         self.socket = socket.socket(socket.AF_UNIX)
         while self.socket.connect_ex(path) != 0:
@@ -58,21 +62,38 @@ class Machine:
         self.socket.sendall(b"+")
         return match[1].decode()
 
+    def recall(self, command):
+        """The bytes that a command reads, or None. They are asked for once at each stop."""
+        if command not in self.seen:
+            reply = self.ask(command)
+            self.seen[command] = None if reply.startswith("E") else bytes.fromhex(reply)
+        return self.seen[command]
+
+    def resume(self):
+        self.seen.clear()
+        return self.ask("c").startswith("T05")
+
     def register(self, name):
         number = self.arch.registers[name] if isinstance(name, str) else name
-        return int.from_bytes(bytes.fromhex(self.ask(f"p{number:x}")), self.arch.order)
+        return int.from_bytes(self.recall(f"p{number:x}"), self.arch.order)
+
+    def read(self, address, size):
+        """None if it faults."""
+        address %= 1 << 8 * self.arch.word
+        blocks = [self.recall(f"m{start:x},100") for start in range(address & ~255, address + size, 256)]
+        return None if None in blocks else b"".join(blocks)[address & 255:][:size]
 
     def load(self, address, size=None):
-        reply = self.ask(f"m{address % (1 << 8 * self.arch.word):x},{size or self.arch.word:x}")
-        return 0 if reply.startswith("E") else int.from_bytes(bytes.fromhex(reply), self.arch.order)
+        return int.from_bytes(self.read(address, size or self.arch.word) or b"", self.arch.order)
 
     def text(self, address):
         return chr(byte) + self.text(address + 1) if (byte := self.load(address, 1)) else ""
 
 
 class Fetcher:
-    def __init__(self, machine, symbols):
+    def __init__(self, machine, symbols, records):
         self.machine, self.symbols, self.arguments = machine, symbols, []
+        self.recorder = Recorder(self, records)
 
     def address(self, fetch):
         """Where a fetch reads, or None if it does not."""
@@ -110,8 +131,11 @@ class Fetcher:
         return str(value - (1 << bits) if kind[0] == "s" and value >> (bits - 1) else value)
 
     def report(self, event, arguments):
+        if not event.startswith("probe/"):
+            self.recorder.record(event, arguments)
+            return
         fields = (re.fullmatch(r"(\w+)=(.*):(.*)", argument) for argument in arguments)
-        print(f"{event}: (here)", *(f"{field[1]}={self.show(field[2], field[3])}" for field in fields))
+        print(f"{event.split('/')[1]}: (here)", *(f"{field[1]}={self.show(field[2], field[3])}" for field in fields))
 
 
 def read_symbols(program):
@@ -122,19 +146,22 @@ def read_symbols(program):
     return symbols
 
 
-def run(machine, symbols, lines):
-    arch, fetcher = machine.arch, Fetcher(machine, symbols)
+def run(machine, symbols, lines, records):
+    arch, fetcher = machine.arch, Fetcher(machine, symbols, records)
     probes, returns = defaultdict(list), defaultdict(list)
     for line in lines:
         head, place, *arguments = line.split()
-        probes[fetcher.address("@" + place)].append((head[0], head.split("/")[1], arguments))
+        event = head.split(":")[1]
+        if not event.startswith("probe/"):
+            fetcher.recorder.define(line)
+        probes[fetcher.address("@" + place)].append((head[0], event, arguments))
     (done,) = next(addresses for name, addresses in symbols.items() if name.split(".")[0] == "workload_done")
     ends = {done, done + 8} if arch.qemu == "ppc64le" else {done}  # It may call the local entry.
     stops = {*ends, *probes}
     for address in stops:
         machine.ask(f"Z0,{address:x},4")
 
-    while machine.ask("c").startswith("T05") and (pc := machine.register(arch.pc)) not in ends:
+    while machine.resume() and (pc := machine.register(arch.pc)) not in ends:
         for event, arguments, fetcher.arguments in returns.pop(pc, []):
             fetcher.report(event, arguments)
         for kind, event, arguments in probes[pc]:
@@ -156,11 +183,11 @@ def step_over(machine, pc):
     machine.ask(f"Z0,{pc:x},4")
 
 
-def main(arch, program):
-    with tempfile.TemporaryDirectory() as directory:
+def main(arch, program, records=os.devnull):
+    with tempfile.TemporaryDirectory() as directory, open(records, "w") as output:
         machine = Machine(ARCHES[arch], program, f"{directory}/stub")
         try:
-            run(machine, read_symbols(program), sys.stdin)
+            run(machine, read_symbols(program), sys.stdin, output)
         finally:
             machine.process.kill()
 
