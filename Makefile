@@ -131,5 +131,8 @@ clean:
 	rm -rf $(BUILD)
 
 include scripts/package/rules.mk
+# What tests link to plan and decode a trace without a kernel.
+PLANNING := $(BUILD)/tests/unit/plan.o \
+	$(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine probes sharing sites)
 -include $(wildcard tests/*/rules.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

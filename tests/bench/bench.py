@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share, drain; and generic, which is run only if named.
+Sections: indexing, lookups, many, cold, share, drain, lines; and generic, which is run only if named.
 """
 import os
 import re
@@ -10,10 +10,12 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 WORK = Path("build/bench")
 SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
+RELEASE = "27d7747"
 BUILDS = "build", "build/static"
 QUESTIONS = [
     ("-D", "vfs_read file->f_pos count"),
@@ -141,6 +143,28 @@ def drain():
     print(output("tests/guest/boot", kernel(), "tests/bench/drain.sh", "build/static/probedex", WORK / "workload.db", WORK / "workload.ko"), end="")
 
 
+def line_definitions(count=1245):
+    """Lines with one site each, in the functions that mount, which an idle guest does not call."""
+    functions = output("probedex", "-i", SMALL, "-F", "(*mount* | *mnt*) & !*.*").split()
+    tried = [f"{function}:{line} $vars" for function in functions for line in range(150)]
+    named = "".join(f"l{number}={definition}\n" for number, definition in enumerate(tried))
+    answer = subprocess.run(["probedex", "-q", "-i", SMALL, "--batch", "-"], input=named, capture_output=True, text=True)
+    sites = Counter(map(int, re.findall(r"^p:probe/l(\d+) ", answer.stdout, re.M)))
+    chosen = [f"l{number}={tried[number]}\n" for number, own in sites.items() if own == 1][:count]
+    assert len(chosen) == count
+    return "".join(chosen)
+
+
+def lines():
+    tree = WORK / RELEASE
+    if not (WORK / "release").exists():
+        output("tests/released/build-release", RELEASE, tree)
+        output("make", "-C", tree, f"-j{os.cpu_count()}", "STATIC=1", "build/probedex")
+        shutil.copy(tree / "build/probedex", WORK / "release")
+    (WORK / "definitions").write_text(line_definitions())
+    print(output("tests/guest/boot", kernel(), "tests/bench/lines.sh", "build/static/probedex", WORK / "release", SMALL, WORK / "definitions"), end="")
+
+
 def generic():
     debug, index = kernel("6.12-generic") / "debug", WORK / "generic.db"
     for directory, path in (kernel() / "debug", WHOLE), (debug, index):
@@ -157,11 +181,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, drain, generic:
+    for section in indexing, lookups, many, cold, share, drain, lines, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines"])

@@ -1,11 +1,11 @@
 # `make fuzzers` needs clang, and -fsanitize=fuzzer-no-link in CFLAGS; tests/fuzz/run sets both.
 
-FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks expression syntax)
+FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks decode expression filter syntax)
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS) $(BUILD)/tests/fuzz/seeds
 
-$(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(QUERY) $(SCHEMA)
+$(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(PLANNING) $(QUERY) $(SCHEMA)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)
 
 $(BUILD)/tests/fuzz/seeds: %: %.o $(BUILD)/tests/unit/sample.o $(SCHEMA)

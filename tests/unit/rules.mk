@@ -2,9 +2,6 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 
-# The parts of a trace that need no kernel.
-PLANNING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine probes sharing sites)
-
 .PHONY: unit-tests run-unit-tests
 unit-tests: $(UNIT_TESTS)
 
@@ -15,8 +12,7 @@ run-unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS:=.o): PACKAGE_FLAGS = -pthread $(call system_flags,$(QUERY_PACKAGES) cmocka)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/sample.o $(BUILD)/indexer/pipeline.o \
-		$(BUILD)/indexer/code/instructions.o $(BUILD)/tests/unit/plan.o $(PLANNING) \
-		$(QUERY) $(SCHEMA)
+		$(BUILD)/indexer/code/instructions.o $(PLANNING) $(QUERY) $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(QUERY_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 # test_enumerators reads these indexes: of a kernel with two modules, and of each half alone.

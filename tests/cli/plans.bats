@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# What --trace plans for the kernel, and what it refuses to.
+# shellcheck disable=SC2016,SC2154
+
+load fixture
+
+plan() {
+	query --trace -n "$@"
+}
+
+# Indexes a function whose five structs have 30 members each, and one that has little to show.
+index_structs() {
+	cat >structs.c <<-END
+		struct wide { long $(seq -s, -f m%g 30); };
+		long five(struct wide *a, struct wide *b, struct wide *c, struct wide *d, struct wide *e)
+		{ return a->m1 + b->m1 + c->m1 + d->m1 + e->m1; }
+		long one(long n) { return n; }
+	END
+	link_kernel vmlinux init.c "$PWD/structs.c"
+	reindex -q vmlinux
+}
+
+# The kinds of the fields of the first line, in order, with T for a text and N for a number.
+kinds() {
+	head -n 1 | cut -d' ' -f3- | tr ' ' '\n' | sed -E 's/.*(:string|:symstr|\$comm)$/T/; t; s/.*/N/' | uniq | xargs
+}
+
+@test "a filter that stops short is a syntax error" {
+	local filter
+	for filter in '(count > 5 &&' '(count > 5' 'count > 5 &&' 'count > 5)' 'count >' '|| count > 5' '!' '()'; do
+		refuses 2 probedex: plan -a 'vfs_read count' --where "$filter"
+	done
+	says '' plan -a 'vfs_read count' --where '(count > 5 && count < 9)'
+}
+
+@test "--missing rules a struct that there is no room for" {
+	local five='five *a *b *c *d *e'
+	index_structs
+	says '*e shows as ?' plan -a "$five"
+	assert_contains "$output" ' five+0 '
+	refuses 1 '*e cannot be shown' plan --missing=error -a "$five" -a 'one n'
+	says 'a site is skipped' plan --missing=skip -a "$five" -a 'one n'
+	assert_equal "$(cut -d' ' -f2 <<<"$output")" one+0
+	refuses 1 'no site can show all its arguments' plan --missing=skip -a "$five"
+}
+
+@test "a filter's fields never take a line past the kernel's 128" {
+	local filter='x == 0' count accepted=0
+	index_structs
+	for count in $(seq 24); do
+		filter+=" || x == $count"
+		run --separate-stderr plan -q -a 'five *a *b *c *d x=e->m1' --where "$filter"
+		if [ "$status" = 0 ]; then
+			[ "$(wc -w <<<"${lines[0]}")" -le 130 ]
+			accepted=$count
+		else
+			assert_contains "$stderr" "the kernel's 128 fields"
+		fi
+	done
+	((accepted > 8 && accepted < 24))
+}
+
+@test ":symbol has one answer from -D, --trace and --where" {
+	local narrow='vfs_read f=file->flags:symbol' whole='vfs_read f=file->position:symbol'
+	local why='unsigned int does not have the 64 bits of symbol'
+	refuses 1 "$why" query -D "$narrow"
+	refuses 1 "$why" plan -a "$narrow"
+	refuses 1 "$why" plan -a "$narrow" --where 'f == 1'
+	fetches "$whole" 'f=+0(%di):symbol'
+	says '' plan -a "$whole"
+	says '' plan -a "$whole" --where 'f == 1'
+}
+
+# The indexer takes a kernel with kallsyms and without trace_kprobe_entry_handler for an old one.
+@test "texts come first where a nested read that faults would harm them" {
+	local nested='vfs_read count file->next->position file->name:string'
+	assert_equal "$(plan -a "$nested" | kinds)" 'N T'
+	echo 'const int kallsyms_num_syms = 1000;' >old.c
+	link_kernel vmlinux "${UNITS[@]}" "$PWD/old.c"
+	reindex -q vmlinux
+	assert_equal "$(plan -a "$nested" | kinds)" 'T N'
+	assert_equal "$(plan -a 'vfs_read count file->position file->name:string' | kinds)" 'N T'
+}
+
+@test "the lines at one address have one kprobe, unless their filters differ" {
+	local both=(-a 'a=vfs_read count' -a 'b=vfs_read:1 count file->position')
+	assert_equal "$(plan "${both[@]}" | cut -d' ' -f2)" vfs_read+0
+	assert_equal "$(plan "${both[@]}" --where 'count > 1' | grep -c ^p)" 1
+	assert_equal "$(plan -q "${both[@]}" --where 'position > 1' | grep -c ^p)" 2
+}

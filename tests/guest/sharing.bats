@@ -1,0 +1,12 @@
+#!/usr/bin/env bats
+# Lines that share a kprobe, and kprobes that share an event.
+
+load guest
+
+@test "6.12: sharing changes no hit" { guest 6.12 sharing 'lines_*' shared_return_probes; }
+# bats test_tags=long
+@test "6.12: sharing changes no hit, with filters and stacks" { guest 6.12 sharing 'shared_events*'; }
+# bats test_tags=long
+@test "5.10: sharing changes no hit" { guest 5.10 sharing; }
+# bats test_tags=long
+@test "newest: sharing changes no hit" { guest newest sharing; }
