@@ -13,7 +13,7 @@ enum capability {
 	CAN_ARG_N_ON_RETURN = 16, /* and in return probes */
 	CAN_TYPE_CHAR = 32,
 	CAN_TYPE_SYMSTR = 64,
-	CAN_ALL = 127, /* which is assumed of a kernel that is not indexed */
+	CAN_ALL = 127,	    /* which is assumed of a kernel that is not indexed */
 	CAN_CURRENT = 128,  /* $current */
 	CAN_THIS_CPU = 256, /* this_cpu_ptr() */
 };

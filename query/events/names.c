@@ -66,7 +66,8 @@ static bool is_taken(const struct event *event, const char *name)
 /* The member that it ends in, or else NULL. */
 static const char *last_member(const struct expression *expression)
 {
-	for (const struct expression *root = expression_root(expression); expression != root; expression = expression->left)
+	for (const struct expression *root = expression_root(expression); expression != root;
+	     expression = expression->left)
 		if (expression->kind == EXPRESSION_MEMBER || expression->kind == EXPRESSION_ARROW)
 			return expression->name;
 	return NULL;
@@ -75,7 +76,8 @@ static const char *last_member(const struct expression *expression)
 /* The kernel's $arg1, $stack and $comm with a format are numbered in a trace too. */
 static bool is_self_naming(const struct argument *argument, const struct expression *root)
 {
-	if (root->kind != EXPRESSION_SPECIAL || starts_with(root->name, "arg") || starts_with(root->name, "stack"))
+	if (root->kind != EXPRESSION_SPECIAL || starts_with(root->name, "arg") ||
+	    starts_with(root->name, "stack"))
 		return false;
 	return strcasecmp(root->name, "comm") != 0 || text_is(argument->text, "$comm");
 }
@@ -87,14 +89,16 @@ static const char *natural_name(struct question *question, const struct argument
 	const struct expression *root = expression_root(argument->expression);
 	const char *name = last_member(argument->expression);
 
-	if (!name && (root->kind == EXPRESSION_NAME || (is_traced(question) && is_self_naming(argument, root))))
+	if (!name && (root->kind == EXPRESSION_NAME ||
+		      (is_traced(question) && is_self_naming(argument, root))))
 		name = root->name;
 	if (name && expression_ungrouped(argument->expression) == root && argument->format.kind &&
 	    !is_traced(question)) {
 		const char *format = format_text(question->arena, argument->format);
 
 		if (identifier_length(format))
-			name = arena_printf(question->arena, "%s_%.*s", name, (int)identifier_length(format), format);
+			name = arena_printf(question->arena, "%s_%.*s", name,
+					    (int)identifier_length(format), format);
 	}
 
 	/* A name from the index may be anything. */

@@ -155,7 +155,8 @@ bool source_may_fault(const struct arch *arch, const struct fetch_source *source
 
 	if (pointer && pointer->kind == SOURCE_THIS_CPU)
 		return pointer->from->kind != SOURCE_SYMBOL;
-	return pointer && !is_stack_pointer(arch, pointer) && !(pointer->kind == SOURCE_SPECIAL && text_is(pointer->name, "current"));
+	return pointer && !is_stack_pointer(arch, pointer) &&
+	       !(pointer->kind == SOURCE_SPECIAL && text_is(pointer->name, "current"));
 }
 
 bool sources_equal(const struct fetch_source *a, const struct fetch_source *b)

@@ -53,7 +53,8 @@ static bool respell_number(struct question *question, const struct comparison *c
 {
 	const struct display *display = comparison->subject->display;
 	bool ordered = operator_orders(test->op), kernel_signed = format.kind == FORMAT_SIGNED;
-	bool shown_signed = display->style == STYLE_SIGNED || (display->style == STYLE_ENUM && display->is_signed);
+	bool shown_signed = display->style == STYLE_SIGNED ||
+			    (display->style == STYLE_ENUM && display->is_signed);
 	unsigned bits = format.kind == FORMAT_BITFIELD ? format.width : display->bits;
 	uint64_t number = low_bits(comparison->number, bits);
 
@@ -63,12 +64,15 @@ static bool respell_number(struct question *question, const struct comparison *c
 		number = low_bits(-(uint64_t)MAX_ERRNO, bits);
 	} else if (ordered && (display->swapped || shown_signed != kernel_signed)) {
 		return fail(question->error, ERROR_UNSUPPORTED,
-			    "--where: the kernel cannot order the values of %s; compare it with == or !=", comparison->name);
+			    "--where: the kernel cannot order the values of %s; compare it with == "
+			    "or !=",
+			    comparison->name);
 	}
 	if (display->swapped)
 		number = __builtin_bswap64(number) >> (64 - bits);
-	test->operand = kernel_signed ? arena_printf(question->arena, "%" PRId64, sign_extend(number, bits))
-				      : arena_printf(question->arena, "%" PRIu64, number);
+	test->operand =
+		kernel_signed ? arena_printf(question->arena, "%" PRId64, sign_extend(number, bits))
+			      : arena_printf(question->arena, "%" PRIu64, number);
 	return true;
 }
 
@@ -135,16 +139,17 @@ static const char *lower(const struct lowering *lowering, const struct condition
 		return lower_comparison(lowering, condition->comparison);
 	if (!condition->left) {
 		error_set(lowering->question->error, ERROR_UNAVAILABLE,
-			  "'%s' compares no single value with a constant, as tracefs needs", condition->spelling);
+			  "'%s' compares no single value with a constant, as tracefs needs",
+			  condition->spelling);
 		return NULL;
 	}
 
 	const char *left = lower(lowering, condition->left);
 
 	if (!left || !condition->right)
-		return !left				      ? NULL
+		return !left				    ? NULL
 		       : condition->kind == CONDITION_GROUP ? arena_printf(arena, "(%s)", left)
-							      : arena_join(arena, "!", left);
+							    : arena_join(arena, "!", left);
 
 	const char *right = lower(lowering, condition->right);
 

@@ -9,7 +9,7 @@ struct event_filter {
 	const char *text;	  /* NULL for none */
 	VEC(struct fetch) fields; /* which the text calls by event_filter_field() */
 	bool reads_long_text;	  /* through a pointer, so of any length */
-	bool may_fault; /* and what faults may match anything */
+	bool may_fault;		  /* and what faults may match anything */
 };
 
 /*

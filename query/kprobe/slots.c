@@ -87,8 +87,7 @@ bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 	const struct indexes *indexes = question->indexes;
 	const struct fetch_source *pointer = source->from;
 
-	if (!source_may_fault(indexes->arch, source) ||
-	    sources_equal(pointer, slots->vouched))
+	if (!source_may_fault(indexes->arch, source) || sources_equal(pointer, slots->vouched))
 		return true;
 
 	/* A symstr takes no +u, and needs none where an address tells whose it is. */

@@ -48,8 +48,10 @@ static const struct fetch_source *entry_source(const struct sourcing *sourcing,
 {
 	const struct indexes *indexes = sourcing->question->indexes;
 
-	if (then->kind != TERM_REGISTER && (!indexes->arch || !term_uses_stack(then, indexes->arch)))
-		return refuse(sourcing, "is read at the function's entry, which a return probe cannot do by itself");
+	if (then->kind != TERM_REGISTER &&
+	    (!indexes->arch || !term_uses_stack(then, indexes->arch)))
+		return refuse(sourcing, "is read at the function's entry, which a return probe "
+					"cannot do by itself");
 	if (then->kind == TERM_REGISTER && !register_source(sourcing, then))
 		return NULL;
 	if (!(indexes->capabilities & CAN_ARG_N_ON_RETURN))
@@ -99,25 +101,31 @@ static const struct fetch_source *typed_load(const struct sourcing *sourcing,
 	return source_new(sourcing->question->arena, spelled);
 }
 
-static const struct fetch_source *data_at(const struct sourcing *sourcing, const struct term *address);
-static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term, unsigned depth);
+static const struct fetch_source *data_at(const struct sourcing *sourcing,
+					  const struct term *address);
+static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term,
+					  unsigned depth);
 
 /* The kernel takes a symbol there for its address, so a pointer must not come from one. */
-static const struct fetch_source *this_cpu_source(const struct sourcing *sourcing, const struct term *term, unsigned depth)
+static const struct fetch_source *this_cpu_source(const struct sourcing *sourcing,
+						  const struct term *term, unsigned depth)
 {
 	const struct term *address = term->left;
 	bool variable = address->kind == TERM_ADDRESS || address->kind == TERM_SYMBOL;
 
-	if (!(sourcing->question->indexes->capabilities & CAN_THIS_CPU) || term->right || (!variable && address->offset))
+	if (!(sourcing->question->indexes->capabilities & CAN_THIS_CPU) || term->right ||
+	    (!variable && address->offset))
 		return refuse(sourcing, PER_CPU_DATA);
 
 	const struct fetch_source *from = address->kind == TERM_ADDRESS ? data_at(sourcing, address)
-					  : variable			? memory_at(sourcing, address, false, depth)
-									: base_of(sourcing, address, depth + 1);
+					  : variable ? memory_at(sourcing, address, false, depth)
+						     : base_of(sourcing, address, depth + 1);
 
 	if (from && (from->kind == SOURCE_SYMBOL) != variable)
 		return refuse(sourcing, PER_CPU_DATA);
-	return from ? source_new(sourcing->question->arena, (struct fetch_source){ .kind = SOURCE_THIS_CPU, .from = from }) : NULL;
+	return from ? source_new(sourcing->question->arena,
+				 (struct fetch_source){ .kind = SOURCE_THIS_CPU, .from = from })
+		    : NULL;
 }
 
 static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term,
@@ -129,9 +137,11 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 	case TERM_ENTRY:
 		return entry_source(sourcing, term->left);
 	case TERM_CONTEXT:
-		return term->number == CONTEXT_TASK && sourcing->question->indexes->capabilities & CAN_CURRENT
+		return term->number == CONTEXT_TASK &&
+				       sourcing->question->indexes->capabilities & CAN_CURRENT
 			       ? named(sourcing, SOURCE_SPECIAL, "current")
-			       : refuse(sourcing, "is of the running task, which no fetch argument of this kernel gives");
+			       : refuse(sourcing, "is of the running task, which no fetch argument "
+						  "of this kernel gives");
 	case TERM_PER_CPU:
 		return this_cpu_source(sourcing, term, depth);
 	case TERM_RESULT:

@@ -8,7 +8,8 @@ bool argument_parse(const char *word, struct arena *arena, struct argument *argu
 	struct scanner in = { "argument", word, word, arena, error };
 
 	*argument = (struct argument){ .kind = ARGUMENT_VALUE };
-	if (word[identifier_length(word)] == '=' && word[identifier_length(word) + 1] != '=' && (argument->name = scan_identifier(&in)))
+	if (word[identifier_length(word)] == '=' && word[identifier_length(word) + 1] != '=' &&
+	    (argument->name = scan_identifier(&in)))
 		in.at++;
 	argument->text = in.at;
 	if (argument->name && strlen(argument->name) > MAX_ARGUMENT_NAME)

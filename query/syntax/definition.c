@@ -48,15 +48,18 @@ static size_t word_span(const char *text, bool argument)
 {
 	size_t length = 0;
 
-	for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length])); length++) {
-		size_t quoted = depth > 0 && strchr("\"'", text[length]) ? word_length(text + length) : 0;
+	for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length]));
+	     length++) {
+		size_t quoted =
+			depth > 0 && strchr("\"'", text[length]) ? word_length(text + length) : 0;
 
 		if (quoted)
 			length += quoted - 1;
 		else if (text[length] == '\\' && text[length + 1])
 			length++;
 		else if (argument)
-			depth += (text[length] == '(' || text[length] == '[') - (text[length] == ')' || text[length] == ']');
+			depth += (text[length] == '(' || text[length] == '[') -
+				 (text[length] == ')' || text[length] == ']');
 	}
 	return length;
 }
@@ -64,17 +67,19 @@ static size_t word_span(const char *text, bool argument)
 /* In C's source, `if` comes before a parenthesis, so that one may be part of a pattern. */
 static bool starts_filter(const char *text, const string_vec *words)
 {
-	if (!words->count || identifier_length(text) != 2 || !starts_with(text, "if") || (text[2] && !strchr(BLANKS "(", text[2])))
+	if (!words->count || identifier_length(text) != 2 || !starts_with(text, "if") ||
+	    (text[2] && !strchr(BLANKS "(", text[2])))
 		return false;
 	return !strchr(words->at[0], ';') || text[2 + strspn(text + 2, BLANKS)] != '(';
 }
 
 /* `filter` may be NULL. If not, it gets what follows the word `if`, or NULL. */
-static bool split_words(const char *text, struct arena *arena, string_vec *words, const char **filter,
-			struct error *error)
+static bool split_words(const char *text, struct arena *arena, string_vec *words,
+			const char **filter, struct error *error)
 {
 	if (strnlen(text, MAX_DEFINITION + 1) > MAX_DEFINITION)
-		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it", MAX_DEFINITION);
+		return fail(error, ERROR_LIMIT, "a definition may have %d bytes; split it",
+			    MAX_DEFINITION);
 	if (starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
 	while (*(text += strspn(text, BLANKS))) {
@@ -88,7 +93,8 @@ static bool split_words(const char *text, struct arena *arena, string_vec *words
 		vec_push(arena, words, arena_strndup(arena, text, length));
 		text += length;
 	}
-	return words->count || fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
+	return words->count ||
+	       fail(error, ERROR_SYNTAX, "the definition is empty; give a function, or FILE:LINE");
 }
 
 /* `f.isra.0` and `f.cold` are functions, and `f.c` is a file. */
@@ -297,7 +303,8 @@ static bool is_plainly_argument(const struct argument *argument)
 		if ((node->kind == EXPRESSION_CAST && !node->type.stars) ||
 		    (node->kind == EXPRESSION_INDEX && expression_mentions(node->right, NULL)))
 			return false;
-	return node->kind == EXPRESSION_NAME || node->kind == EXPRESSION_ENTRY || expression_is_kernel_form(node);
+	return node->kind == EXPRESSION_NAME || node->kind == EXPRESSION_ENTRY ||
+	       expression_is_kernel_form(node);
 }
 
 /* A pattern may have blanks: it runs on to the last word that is not plainly an argument. */
@@ -307,7 +314,8 @@ static uint32_t pattern_end(const string_vec *words, struct arena *arena)
 	struct error ignored;
 	uint32_t end = words->count;
 
-	while (end > 1 && argument_parse(words->at[end - 1], arena, &argument, &ignored) && is_plainly_argument(&argument) &&
+	while (end > 1 && argument_parse(words->at[end - 1], arena, &argument, &ignored) &&
+	       is_plainly_argument(&argument) &&
 	       !strchr("=,<>!&|", words->at[end - 2][strlen(words->at[end - 2]) - 1]))
 		end--;
 	return end;

@@ -23,7 +23,8 @@ bool expression_mentions(const struct expression *expression, const char *name)
 		return false;
 	if (expression->kind == EXPRESSION_NAME || expression->kind == EXPRESSION_SPECIAL)
 		return name ? text_is(expression->name, name) : expression->kind == EXPRESSION_NAME;
-	return expression_mentions(expression->left, name) || expression_mentions(expression->right, name) ||
+	return expression_mentions(expression->left, name) ||
+	       expression_mentions(expression->right, name) ||
 	       expression_mentions(expression->third, name);
 }
 

@@ -6,7 +6,8 @@
 static const char *const names[] = {
 	[FORMAT_SIGNED] = "s",	    [FORMAT_UNSIGNED] = "u",	  [FORMAT_HEX] = "x",
 	[FORMAT_STRING] = "string", [FORMAT_USTRING] = "ustring", [FORMAT_SYMBOL] = "symbol",
-	[FORMAT_SYMSTR] = "symstr", [FORMAT_CHAR] = "char", [FORMAT_DENTRY_NAME] = "%pd", [FORMAT_FILE_NAME] = "%pD",
+	[FORMAT_SYMSTR] = "symstr", [FORMAT_CHAR] = "char",	  [FORMAT_DENTRY_NAME] = "%pd",
+	[FORMAT_FILE_NAME] = "%pD",
 };
 
 static const char *const sized_names[][4] = {

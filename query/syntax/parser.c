@@ -28,29 +28,35 @@ static const struct {
 	const char *name, *takes;
 	enum expression_kind kind;
 } calls[] = {
-	{ "offsetof", "tm", EXPRESSION_OFFSETOF },	 { "container_of", "etm", EXPRESSION_CONTAINER },
-	{ "per_cpu", "ee", EXPRESSION_PER_CPU },	 { "this_cpu_read", "e", EXPRESSION_PER_CPU },
-	{ "per_cpu_ptr", "ee", EXPRESSION_PER_CPU_PTR }, { "this_cpu_ptr", "e", EXPRESSION_PER_CPU_PTR },
+	{ "offsetof", "tm", EXPRESSION_OFFSETOF },
+	{ "container_of", "etm", EXPRESSION_CONTAINER },
+	{ "per_cpu", "ee", EXPRESSION_PER_CPU },
+	{ "this_cpu_read", "e", EXPRESSION_PER_CPU },
+	{ "per_cpu_ptr", "ee", EXPRESSION_PER_CPU_PTR },
+	{ "this_cpu_ptr", "e", EXPRESSION_PER_CPU_PTR },
 	{ "$entry", "e", EXPRESSION_ENTRY },
 };
 
 static const struct expression *parse_binding(struct parser *parser, enum precedence least);
 
 /* Keeps a node that was read from `start` on. */
-static const struct expression *finish(struct parser *parser, const char *start, struct expression node)
+static const struct expression *finish(struct parser *parser, const char *start,
+				       struct expression node)
 {
 	unsigned steps = 0;
 
-	for (const struct expression *step = &node; step->kind >= EXPRESSION_GROUP && step->kind <= EXPRESSION_CAST;
-	     step = step->left)
+	for (const struct expression *step = &node;
+	     step->kind >= EXPRESSION_GROUP && step->kind <= EXPRESSION_CAST; step = step->left)
 		steps += step->kind != EXPRESSION_GROUP;
 	if (steps > MAX_STEPS) {
-		error_set(parser->in->error, ERROR_LIMIT, "an argument may have %d members and indexes; shorten it", MAX_STEPS);
+		error_set(parser->in->error, ERROR_LIMIT,
+			  "an argument may have %d members and indexes; shorten it", MAX_STEPS);
 		return NULL;
 	}
 	if (++parser->nodes > MAX_NODES) {
 		error_set(parser->in->error, ERROR_LIMIT,
-			  "an expression may have %d names, numbers and operators; shorten it", MAX_NODES);
+			  "an expression may have %d names, numbers and operators; shorten it",
+			  MAX_NODES);
 		return NULL;
 	}
 	node.spelling = node.kind == EXPRESSION_NAME ? node.name : scanned_since(parser->in, start);
@@ -60,7 +66,8 @@ static const struct expression *finish(struct parser *parser, const char *start,
 /* What a prefix operator, a parenthesis or a bracket holds. */
 static const struct expression *parse_nested(struct parser *parser, enum precedence least)
 {
-	const struct expression *inner = nesting_check(parser->in, ++parser->depth) ? parse_binding(parser, least) : NULL;
+	const struct expression *inner =
+		nesting_check(parser->in, ++parser->depth) ? parse_binding(parser, least) : NULL;
 
 	parser->depth--;
 	return inner;
@@ -72,7 +79,8 @@ static bool scan_closing(struct scanner *in, const char *token)
 	return scan_required(in, token);
 }
 
-static const struct expression *parse_suffixes(struct parser *parser, const char *start, const struct expression *left)
+static const struct expression *parse_suffixes(struct parser *parser, const char *start,
+					       const struct expression *left)
 {
 	struct scanner *in = parser->in;
 
@@ -80,7 +88,8 @@ static const struct expression *parse_suffixes(struct parser *parser, const char
 		struct expression node = { .kind = EXPRESSION_INDEX, .left = left };
 
 		if (scan_spaced(in, "[")) {
-			if (!(node.right = parse_nested(parser, BINDS_CHOICE)) || !scan_closing(in, "]"))
+			if (!(node.right = parse_nested(parser, BINDS_CHOICE)) ||
+			    !scan_closing(in, "]"))
 				return NULL;
 		} else if (scan_spaced(in, ".") || scan_spaced(in, "->")) {
 			node.kind = in->at[-1] == '.' ? EXPRESSION_MEMBER : EXPRESSION_ARROW;
@@ -103,17 +112,23 @@ static const struct expression *parse_members(struct parser *parser)
 
 	if (!name && !scan_expected(parser->in, "a member"))
 		return NULL;
-	return parse_suffixes(parser, start, finish(parser, start, (struct expression){ .kind = EXPRESSION_NAME, .name = name }));
+	return parse_suffixes(parser, start,
+			      finish(parser, start,
+				     (struct expression){ .kind = EXPRESSION_NAME, .name = name }));
 }
 
 /* After the opening parenthesis. */
 static bool parse_call(struct parser *parser, const char *takes, struct expression *node)
 {
 	for (; *takes; takes++) {
-		const struct expression **operand = *takes == 'e' && !node->left ? &node->left : &node->right;
+		const struct expression **operand =
+			*takes == 'e' && !node->left ? &node->left : &node->right;
 
-		if (*takes == 't' ? !scan_type_name(parser->in, &node->type) && !scan_expected(parser->in, "a type")
-				  : !(*operand = *takes == 'm' ? parse_members(parser) : parse_nested(parser, BINDS_CHOICE)))
+		if (*takes == 't'
+			    ? !scan_type_name(parser->in, &node->type) &&
+				      !scan_expected(parser->in, "a type")
+			    : !(*operand = *takes == 'm' ? parse_members(parser)
+							 : parse_nested(parser, BINDS_CHOICE)))
 			return false;
 		if (!scan_closing(parser->in, takes[1] ? "," : ")"))
 			return false;
@@ -132,15 +147,19 @@ static const struct expression *parse_named(struct parser *parser)
 	node.name = scanned_since(in, start);
 	if (!scan_spaced(in, "(")) {
 		in->at = *start == '$' ? start : in->at;
-		return *start == '$' ? kernel_form_scan(in, parser->depth) : finish(parser, start, node);
+		return *start == '$' ? kernel_form_scan(in, parser->depth)
+				     : finish(parser, start, node);
 	}
 	for (size_t i = 0; i < COUNT_OF(calls); i++) {
 		node.kind = calls[i].kind;
 		if (text_is(node.name, calls[i].name))
-			return parse_call(parser, calls[i].takes, &node) ? finish(parser, start, node) : NULL;
+			return parse_call(parser, calls[i].takes, &node)
+				       ? finish(parser, start, node)
+				       : NULL;
 	}
 	error_set(in->error, ERROR_SYNTAX,
-		  "%s '%s' calls %s, and a probe runs no function or macro; there are sizeof, offsetof, "
+		  "%s '%s' calls %s, and a probe runs no function or macro; there are sizeof, "
+		  "offsetof, "
 		  "container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read and $entry",
 		  in->what, in->text, node.name);
 	return NULL;
@@ -177,7 +196,8 @@ static size_t last_word(const char *text)
 	size_t length = strchr("=!<>~", *text) ? 0 : word_length(text);
 	const char *rest = text + length + strspn(text + length, BLANKS);
 
-	return !*rest || *rest == ')' || starts_with(rest, "&&") || starts_with(rest, "||") ? length : 0;
+	return !*rest || *rest == ')' || starts_with(rest, "&&") || starts_with(rest, "||") ? length
+											    : 0;
 }
 
 /* Whether NAME OPERATOR WORD comes next. */
@@ -198,7 +218,8 @@ static bool scan_sized_type(struct scanner *in, struct type_name *type)
 {
 	const char *start = in->at;
 
-	if (scan_spaced(in, "(") && scan_type_name(in, type) && type_name_is_certain(type) && scan_spaced(in, ")"))
+	if (scan_spaced(in, "(") && scan_type_name(in, type) && type_name_is_certain(type) &&
+	    scan_spaced(in, ")"))
 		return true;
 	in->at = start;
 	return false;
@@ -207,8 +228,9 @@ static bool scan_sized_type(struct scanner *in, struct type_name *type)
 static bool scan_prefix(struct scanner *in, struct expression *node)
 {
 	static const char marks[] = "*&!~-+";
-	static const enum expression_kind kinds[] = { EXPRESSION_DEREF,	     EXPRESSION_ADDRESS, EXPRESSION_NOT,
-						      EXPRESSION_COMPLEMENT, EXPRESSION_MINUS,	 EXPRESSION_PLUS };
+	static const enum expression_kind kinds[] = { EXPRESSION_DEREF, EXPRESSION_ADDRESS,
+						      EXPRESSION_NOT,	EXPRESSION_COMPLEMENT,
+						      EXPRESSION_MINUS, EXPRESSION_PLUS };
 	const char *start = in->at, *mark = *start ? strchr(marks, *start) : NULL;
 
 	if (mark && !is_fetch(start) && !starts_with(start, "--") && !starts_with(start, "++")) {
@@ -237,7 +259,8 @@ static const struct expression *parse_unary(struct parser *parser)
 		return parse_suffixes(parser, start, parse_primary(parser));
 	if (node.kind == EXPRESSION_SIZEOF && scan_sized_type(in, &node.type))
 		return finish(parser, start, node);
-	node.left = parse_nested(parser, node.kind == EXPRESSION_NOT && parser->as_kernel && is_word_comparison(*in)
+	node.left = parse_nested(parser, node.kind == EXPRESSION_NOT && parser->as_kernel &&
+							 is_word_comparison(*in)
 						 ? BINDS_AND
 						 : BINDS_UNARY);
 	return node.left ? finish(parser, start, node) : NULL;
@@ -250,12 +273,14 @@ static bool is_expression(const struct parser *parser, size_t length, enum prece
 
 	in.text = in.at = arena_strndup(in.arena, in.at, length);
 	in.error = &(struct error){ 0 };
-	return parse_binding(&(struct parser){ .in = &in, .depth = parser->depth }, least) && !*in.at;
+	return parse_binding(&(struct parser){ .in = &in, .depth = parser->depth }, least) &&
+	       !*in.at;
 }
 
 static bool is_filter_name(const struct expression *left)
 {
-	return left->kind == EXPRESSION_NAME || (left->kind == EXPRESSION_MEMBER && left->left->kind == EXPRESSION_NAME);
+	return left->kind == EXPRESSION_NAME ||
+	       (left->kind == EXPRESSION_MEMBER && left->left->kind == EXPRESSION_NAME);
 }
 
 /* Reads the right operand of a node that has its left one and its operator. */
@@ -267,7 +292,9 @@ static bool parse_right(struct parser *parser, struct expression *node)
 	scan_blanks(in);
 
 	const char *start = in->at;
-	size_t length = parser->filter && node->op >= OPERATOR_AND && is_filter_name(node->left) ? last_word(start) : 0;
+	size_t length = parser->filter && node->op >= OPERATOR_AND && is_filter_name(node->left)
+				? last_word(start)
+				: 0;
 
 	node->compares_word = length && is_expression(parser, length, tighter);
 	if (!length || node->compares_word ||
@@ -298,9 +325,12 @@ static const struct expression *parse_binding(struct parser *parser, enum preced
 	bool filter = parser->filter;
 
 	parser->filter = false;
-	node = (struct expression){ .kind = EXPRESSION_CHOICE, .left = node.left, .right = parse_nested(parser, BINDS_CHOICE) };
+	node = (struct expression){ .kind = EXPRESSION_CHOICE,
+				    .left = node.left,
+				    .right = parse_nested(parser, BINDS_CHOICE) };
 	parser->filter = filter;
-	return node.right && scan_closing(in, ":") && (node.third = parse_nested(parser, BINDS_CHOICE))
+	return node.right && scan_closing(in, ":") &&
+			       (node.third = parse_nested(parser, BINDS_CHOICE))
 		       ? finish(parser, start, node)
 		       : NULL;
 }
@@ -310,12 +340,17 @@ const struct expression *expression_scan(struct scanner *scanner)
 	return parse_binding(&(struct parser){ .in = scanner }, BINDS_CHOICE);
 }
 
-const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena, struct error *error)
+const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
+				      struct error *error)
 {
 	struct scanner in = { "filter", text, text, arena, error };
 	const struct expression *filter =
-		parse_binding(&(struct parser){ .in = &in, .filter = true, .as_kernel = as_kernel }, BINDS_CHOICE);
+		parse_binding(&(struct parser){ .in = &in, .filter = true, .as_kernel = as_kernel },
+			      BINDS_CHOICE);
 
 	scan_blanks(&in);
-	return filter && (!*in.at || scan_expected(&in, *in.at == '=' ? "==" : "an operator or its end")) ? filter : NULL;
+	return filter && (!*in.at ||
+			  scan_expected(&in, *in.at == '=' ? "==" : "an operator or its end"))
+		       ? filter
+		       : NULL;
 }

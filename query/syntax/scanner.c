@@ -84,7 +84,8 @@ const char *text_unescaped(struct arena *arena, const char *text, bool glob)
 				*out++ = '\\';
 			*out++ = meanings[letter - letters];
 			in++;
-		} else if (*in == '\\' && in[1] == 'x' && isxdigit((unsigned char)in[2]) && isxdigit((unsigned char)in[3])) {
+		} else if (*in == '\\' && in[1] == 'x' && isxdigit((unsigned char)in[2]) &&
+			   isxdigit((unsigned char)in[3])) {
 			*out++ = (char)strtol((char[]){ in[2], in[3], '\0' }, NULL, 16);
 			in += 3;
 		} else {

@@ -50,7 +50,8 @@ bool scan_operator(struct scanner *in, enum precedence least, enum binary_operat
 		return false;
 	for (*op = 0; *next && *op < COUNT_OF(operators); ++*op)
 		if (starts_with(next, operators[*op].text))
-			return operators[*op].precedence >= least && scan_spaced(in, operators[*op].text);
+			return operators[*op].precedence >= least &&
+			       scan_spaced(in, operators[*op].text);
 	return false;
 }
 
@@ -80,7 +81,8 @@ static bool scan_integer(struct scanner *in, struct expression *node)
 		else
 			break;
 	}
-	return !(isalnum((unsigned char)*in->at) || *in->at == '.') || scan_expected(in, "the end of an integer");
+	return !(isalnum((unsigned char)*in->at) || *in->at == '.') ||
+	       scan_expected(in, "the end of an integer");
 }
 
 bool scan_literal(struct scanner *in, struct expression *node)
@@ -114,8 +116,10 @@ bool scan_type_name(struct scanner *in, struct type_name *type)
 	for (scan_blanks(in); (word = scan_identifier(in)); scan_blanks(in)) {
 		if (text_is(word, "struct") || text_is(word, "union") || text_is(word, "enum"))
 			type->keyword = word;
-		else if (!text_is(word, "const") && !text_is(word, "volatile") && !text_is(word, "__user"))
-			type->name = type->name ? arena_printf(in->arena, "%s %s", type->name, word) : word;
+		else if (!text_is(word, "const") && !text_is(word, "volatile") &&
+			 !text_is(word, "__user"))
+			type->name = type->name ? arena_printf(in->arena, "%s %s", type->name, word)
+						: word;
 	}
 	while (scan_spaced(in, "*"))
 		type->stars++;
@@ -134,7 +138,8 @@ static bool is_one_of(const char *name, const char *const *patterns, size_t coun
 
 bool type_name_is_certain(const struct type_name *type)
 {
-	static const char *const keywords[] = { "void", "char", "short", "int", "long", "signed", "unsigned", "_Bool", "* *" };
+	static const char *const keywords[] = { "void",	  "char",     "short", "int", "long",
+						"signed", "unsigned", "_Bool", "* *" };
 
 	return *type->keyword || type->stars || is_one_of(type->name, keywords, COUNT_OF(keywords));
 }
@@ -145,8 +150,16 @@ bool type_name_is_certain(const struct type_name *type)
  */
 static bool looks_like_typedef(const char *name)
 {
-	static const char *const patterns[] = { "*_t",	"[su]8", "[su][136][624]", "__[su]8", "__[su][136][624]",
-						"__[bl]e[136][624]", "bool", "uint", "ulong", "ushort" };
+	static const char *const patterns[] = { "*_t",
+						"[su]8",
+						"[su][136][624]",
+						"__[su]8",
+						"__[su][136][624]",
+						"__[bl]e[136][624]",
+						"bool",
+						"uint",
+						"ulong",
+						"ushort" };
 
 	return is_one_of(name, patterns, COUNT_OF(patterns));
 }
@@ -158,10 +171,13 @@ bool scan_cast(struct scanner *in, struct type_name *type)
 	if (scan_type_name(in, type) && scan_spaced(in, ")")) {
 		const char *next = in->at + strspn(in->at, BLANKS);
 		bool operand = *next && (isalnum((unsigned char)*next) || strchr("_($'\\", *next) ||
-					 (*next == '!' && next[1] != '=') || (*next == '@' && !starts_with(next, "@user")));
-		bool either = *next && strchr("-+*&~%", *next) && !starts_with(next, "->") && !starts_with(next, "&&");
+					 (*next == '!' && next[1] != '=') ||
+					 (*next == '@' && !starts_with(next, "@user")));
+		bool either = *next && strchr("-+*&~%", *next) && !starts_with(next, "->") &&
+			      !starts_with(next, "&&");
 
-		if (type_name_is_certain(type) || operand || (either && looks_like_typedef(type->name)))
+		if (type_name_is_certain(type) || operand ||
+		    (either && looks_like_typedef(type->name)))
 			return true;
 	}
 	in->at = start;

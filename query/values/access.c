@@ -34,11 +34,14 @@ static bool take_element(const struct operation *operation, int64_t index, struc
 	uint64_t size = index ? type_shape(question, shape.target).size : 0;
 
 	if (index && !size)
-		return operation_mismatch(operation, value, "has elements of unknown size; cast it");
+		return operation_mismatch(operation, value,
+					  "has elements of unknown size; cast it");
 	if (size && (index < 0 ? -(uint64_t)index : (uint64_t)index) > INT32_MAX / size)
-		return fail(question->error, ERROR_LIMIT, "%s: the kernel's offsets have 32 bits", operation->text);
+		return fail(question->error, ERROR_LIMIT, "%s: the kernel's offsets have 32 bits",
+			    operation->text);
 	if (shape.kind == TYPE_ARRAY && shape.type->size && (uint64_t)index >= shape.type->size)
-		return fail(question->error, ERROR_NOT_FOUND, "%s: index %" PRId64 " is outside an array of %" PRIu64,
+		return fail(question->error, ERROR_NOT_FOUND,
+			    "%s: index %" PRId64 " is outside an array of %" PRIu64,
 			    operation->text, index, shape.type->size);
 	if (shape.kind == TYPE_POINTER && !value_deref(question, operation->site, value))
 		return false;
@@ -54,7 +57,8 @@ bool access_arrow(const struct operation *operation, const char *name, struct va
 	return take_element(operation, 0, value) && take_member(operation, name, value);
 }
 
-bool access_element(const struct operation *operation, const struct value *index, struct value *value)
+bool access_element(const struct operation *operation, const struct value *index,
+		    struct value *value)
 {
 	struct scalar scalar;
 	uint64_t number = 0;
@@ -67,7 +71,8 @@ bool access_element(const struct operation *operation, const struct value *index
 		return operation_mismatch(operation, index, "is no index");
 	if (!index || integer_is_constant(scalar.integer, &number))
 		return take_element(operation, (int64_t)number, value);
-	return operate_binary(operation, OPERATOR_ADD, value, index) && take_element(operation, 0, value);
+	return operate_binary(operation, OPERATOR_ADD, value, index) &&
+	       take_element(operation, 0, value);
 }
 
 bool access_address(const struct operation *operation, struct value *value)
@@ -75,9 +80,11 @@ bool access_address(const struct operation *operation, struct value *value)
 	struct typed pointer = value->typed;
 
 	if (!value_has_type(value) || value->bit_size)
-		return operation_mismatch(operation, value, "is a bitfield here, which has no address");
+		return operation_mismatch(operation, value,
+					  "is a bitfield here, which has no address");
 
-	const struct term *address = value_address(operation->question, value, 0, "has no address here");
+	const struct term *address =
+		value_address(operation->question, value, 0, "has no address here");
 
 	pointer.stars++;
 	*value = value_of_term(address, pointer, operation->question->indexes->word, value->name);
@@ -85,10 +92,13 @@ bool access_address(const struct operation *operation, struct value *value)
 }
 
 /* A copy of what is at a per-CPU address. Its `module` is NULL if the kernel has no such table. */
-static const struct term *per_cpu_term(struct question *question, const struct term *address, const struct term *cpu)
+static const struct term *per_cpu_term(struct question *question, const struct term *address,
+				       const struct term *cpu)
 {
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
-	u64_vec table = vmlinux ? store_name(vmlinux->store, "__per_cpu_offset", question->arena).refs[NAMED_DATA] : (u64_vec){ 0 };
+	u64_vec table = vmlinux ? store_name(vmlinux->store, "__per_cpu_offset", question->arena)
+					  .refs[NAMED_DATA]
+				: (u64_vec){ 0 };
 	struct term copy = { .kind = TERM_PER_CPU, .left = address, .right = cpu };
 
 	/* It is this CPU's copy already if it came from a variable. */
@@ -116,20 +126,27 @@ void access_this_cpu(struct question *question, struct value *value)
 		value->storage.term = per_cpu_term(question, address, NULL);
 }
 
-bool access_per_cpu_pointer(const struct operation *operation, const struct value *cpu, struct value *value)
+bool access_per_cpu_pointer(const struct operation *operation, const struct value *cpu,
+			    struct value *value)
 {
 	struct question *question = operation->question;
 	struct scalar pointer, number = { 0 };
 
-	if (!scalar_of_value(operation, value, &pointer) || (cpu && !scalar_of_value(operation, cpu, &number)))
+	if (!scalar_of_value(operation, value, &pointer) ||
+	    (cpu && !scalar_of_value(operation, cpu, &number)))
 		return false;
 	if (value_has_type(value) && !pointer.is_pointer)
-		return operation_mismatch(operation, value, "is no pointer; for a per-CPU variable, use per_cpu()");
-	if (pointer.integer.term->kind == TERM_ADDRESS || (pointer.integer.term->kind == TERM_PER_CPU && pointer.integer.term->right))
-		return fail(question->error, ERROR_NOT_FOUND, "%s: %s is no per-CPU data", operation->text, value->name);
-	*value = value_of_term(per_cpu_term(question, pointer.integer.term,
-					    cpu ? integer_convert(question->arena, number.integer, 8, false).term : NULL),
-			       pointer.pointer, question->indexes->word, value->name);
+		return operation_mismatch(operation, value,
+					  "is no pointer; for a per-CPU variable, use per_cpu()");
+	if (pointer.integer.term->kind == TERM_ADDRESS ||
+	    (pointer.integer.term->kind == TERM_PER_CPU && pointer.integer.term->right))
+		return fail(question->error, ERROR_NOT_FOUND, "%s: %s is no per-CPU data",
+			    operation->text, value->name);
+	*value = value_of_term(
+		per_cpu_term(question, pointer.integer.term,
+			     cpu ? integer_convert(question->arena, number.integer, 8, false).term
+				 : NULL),
+		pointer.pointer, question->indexes->word, value->name);
 	return true;
 }
 
@@ -142,15 +159,17 @@ bool access_per_cpu(const struct operation *operation, const struct value *cpu, 
 		struct question *question = operation->question;
 		bool symbol = term->kind == TERM_LOAD && term->left->kind == TERM_SYMBOL;
 
-		value->storage.term = term_load(question->arena, per_cpu_term(question, symbol ? term->left : term, NULL),
-						question->indexes->word, false);
+		value->storage.term = term_load(
+			question->arena, per_cpu_term(question, symbol ? term->left : term, NULL),
+			question->indexes->word, false);
 		return !cpu || operation_mismatch(operation, value, "");
 	}
 
 	struct value object = *value;
 
 	value->bit_size = 0;
-	if (!access_address(operation, value) || !access_per_cpu_pointer(operation, cpu, value) || !take_element(operation, 0, value))
+	if (!access_address(operation, value) || !access_per_cpu_pointer(operation, cpu, value) ||
+	    !take_element(operation, 0, value))
 		return false;
 	value->bit_size = object.bit_size;
 	value->bit_offset = object.bit_offset % 8;

@@ -6,7 +6,8 @@
 
 static bool is_shown_signed(const struct display *display)
 {
-	return display->style == STYLE_SIGNED || (display->style == STYLE_ENUM && display->is_signed);
+	return display->style == STYLE_SIGNED ||
+	       (display->style == STYLE_ENUM && display->is_signed);
 }
 
 static unsigned bits_in(const part_vec *parts)
@@ -27,7 +28,8 @@ struct integer display_number(struct arena *arena, const struct display *display
 
 	struct integer number = integer_of_parts(arena, &display->parts, size, display->is_signed);
 
-	return integer_convert(arena, display->swapped ? integer_swap(arena, number) : number, display->bits / 8, is_shown_signed(display));
+	return integer_convert(arena, display->swapped ? integer_swap(arena, number) : number,
+			       display->bits / 8, is_shown_signed(display));
 }
 
 /* A pointer to text is compared as a pointer only with what cannot be meant as text. */
@@ -35,37 +37,41 @@ static bool compares_text(const struct display *display, const char *word)
 {
 	if (display->kind != DISPLAY_NUMBER)
 		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING;
-	return display->items.count && !text_is(word, "NULL") && !text_is(word, "0") && !starts_with(word, "0x") &&
-	       !starts_with(word, "-E");
+	return display->items.count && !text_is(word, "NULL") && !text_is(word, "0") &&
+	       !starts_with(word, "0x") && !starts_with(word, "-E");
 }
 
 static const char *unquoted(struct arena *arena, const char *word, bool glob)
 {
 	bool quoted = *word == '"' || *word == '\'';
 
-	return text_unescaped(arena, quoted ? arena_strndup(arena, word + 1, strlen(word) - 2) : word, glob);
+	return text_unescaped(
+		arena, quoted ? arena_strndup(arena, word + 1, strlen(word) - 2) : word, glob);
 }
 
-static bool take_text(struct question *question, struct comparison *comparison, const struct term *address,
-		      uint32_t size, const struct term **term)
+static bool take_text(struct question *question, struct comparison *comparison,
+		      const struct term *address, uint32_t size, const struct term **term)
 {
 	enum binary_operator op = comparison->op;
 
 	if (op != OPERATOR_MATCH && op != OPERATOR_EQUAL && op != OPERATOR_UNEQUAL)
-		return fail(question->error, ERROR_SYNTAX, "--where: %s is text; compare it with ==, != or ~", comparison->name);
+		return fail(question->error, ERROR_SYNTAX,
+			    "--where: %s is text; compare it with ==, != or ~", comparison->name);
 	comparison->text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
 	*term = text_matches(question->arena, op, address, size, comparison->text).term;
 	return true;
 }
 
 /* A number as a trace shows it: its magnitude, and its sign. */
-static bool read_number(struct arena *arena, const struct display *display, const char *word, uint64_t *number, bool *negative)
+static bool read_number(struct arena *arena, const struct display *display, const char *word,
+			uint64_t *number, bool *negative)
 {
 	for (uint32_t i = 0; display->enumeration && i < display->enumeration->members.count; i++) {
 		const struct member *member = &display->enumeration->members.at[i];
 
 		*negative = display->is_signed && member->value < 0;
-		*number = *negative ? -(uint64_t)member->value : low_bits((uint64_t)member->value, display->bits);
+		*number = *negative ? -(uint64_t)member->value
+				    : low_bits((uint64_t)member->value, display->bits);
 		if (text_is(member->name, word))
 			return true;
 	}
@@ -74,27 +80,33 @@ static bool read_number(struct arena *arena, const struct display *display, cons
 	if (*number || text_is(word, "false") || text_is(word, "NULL"))
 		return true;
 	if (*word == '\'')
-		return strlen(word = unquoted(arena, word, false)) == 1 && (*number = (uint8_t)*word);
-	return (*negative && (*number = errno_named(word + 1))) || parse_number(word + *negative, 0, number);
+		return strlen(word = unquoted(arena, word, false)) == 1 &&
+		       (*number = (uint8_t)*word);
+	return (*negative && (*number = errno_named(word + 1))) ||
+	       parse_number(word + *negative, 0, number);
 }
 
 /* For equality, the bits of a value may be written with either sign. */
-static bool check_range(struct question *question, const struct display *display, struct comparison *comparison,
-			uint64_t magnitude, bool negative)
+static bool check_range(struct question *question, const struct display *display,
+			struct comparison *comparison, uint64_t magnitude, bool negative)
 {
 	bool ordered = operator_orders(comparison->op), is_signed = is_shown_signed(display);
-	unsigned bits = bits_in(&display->parts) < display->bits ? bits_in(&display->parts) : display->bits;
+	unsigned bits =
+		bits_in(&display->parts) < display->bits ? bits_in(&display->parts) : display->bits;
 	uint64_t half = UINT64_C(1) << (bits - 1);
 
 	comparison->is_number = true;
 	comparison->number = low_bits(negative ? -magnitude : magnitude, bits);
 	if (is_signed || display->is_signed)
 		comparison->number = (uint64_t)sign_extend(comparison->number, bits);
-	if (negative ? magnitude <= half && !(ordered && !is_signed && display->style != STYLE_POINTER)
-		     : magnitude == low_bits(magnitude, bits) && !(ordered && is_signed && magnitude >= half))
+	if (negative ? magnitude <= half &&
+			       !(ordered && !is_signed && display->style != STYLE_POINTER)
+		     : magnitude == low_bits(magnitude, bits) &&
+			       !(ordered && is_signed && magnitude >= half))
 		return true;
-	return fail(question->error, ERROR_SYNTAX, "--where: %s has %u bits%s, so it is never %s", comparison->name, bits,
-		    is_signed ? " with a sign" : " and no sign", comparison->word);
+	return fail(question->error, ERROR_SYNTAX, "--where: %s has %u bits%s, so it is never %s",
+		    comparison->name, bits, is_signed ? " with a sign" : " and no sign",
+		    comparison->word);
 }
 
 /* A trace shows error pointers as negative. */
@@ -103,13 +115,17 @@ static bool compare_sign_of_pointer(struct question *question, const struct comp
 {
 	struct integer error = integer_is_error(question->arena, pointer);
 
-	*term = (comparison->op == OPERATOR_LESS ? error : integer_not(question->arena, error)).term;
+	*term = (comparison->op == OPERATOR_LESS ? error : integer_not(question->arena, error))
+			.term;
 	return comparison->op == OPERATOR_LESS || comparison->op == OPERATOR_GREATER_OR_EQUAL ||
 	       fail(question->error, ERROR_UNSUPPORTED,
-		    "--where: %s is a pointer; < 0 finds its errors, >= 0 the rest, and == NULL no pointer", comparison->name);
+		    "--where: %s is a pointer; < 0 finds its errors, >= 0 the rest, and == NULL no "
+		    "pointer",
+		    comparison->name);
 }
 
-static enum word_meaning compare_number(struct question *question, struct comparison *comparison, const struct term **term)
+static enum word_meaning compare_number(struct question *question, struct comparison *comparison,
+					const struct term **term)
 {
 	const struct display *display = comparison->subject->display;
 	struct arena *arena = question->arena;
@@ -117,12 +133,14 @@ static enum word_meaning compare_number(struct question *question, struct compar
 	bool negative;
 
 	if (!read_number(arena, display, comparison->word, &magnitude, &negative)) {
-		error_set(question->error, ERROR_SYNTAX, "--where: %s is no value of %s, which the kernel compares as a number",
+		error_set(question->error, ERROR_SYNTAX,
+			  "--where: %s is no value of %s, which the kernel compares as a number",
 			  comparison->word, comparison->name);
 		return WORD_IS_NO_VALUE;
 	}
 	if (comparison->op == OPERATOR_MATCH) {
-		error_set(question->error, ERROR_SYNTAX, "--where: %s is a number, and ~ matches text", comparison->name);
+		error_set(question->error, ERROR_SYNTAX,
+			  "--where: %s is a number, and ~ matches text", comparison->name);
 		return WORD_FAILS;
 	}
 	if (!check_range(question, display, comparison, magnitude, negative))
@@ -131,32 +149,45 @@ static enum word_meaning compare_number(struct question *question, struct compar
 	struct integer shown = display_number(arena, display);
 
 	if (operator_orders(comparison->op) && !magnitude && display->style == STYLE_POINTER)
-		return compare_sign_of_pointer(question, comparison, shown, term) ? WORD_UNDERSTOOD : WORD_FAILS;
-	*term = integers_compare(arena, comparison->op, shown, integer_constant(arena, comparison->number, shown.size, shown.is_signed)).term;
+		return compare_sign_of_pointer(question, comparison, shown, term) ? WORD_UNDERSTOOD
+										  : WORD_FAILS;
+	*term = integers_compare(
+			arena, comparison->op, shown,
+			integer_constant(arena, comparison->number, shown.size, shown.is_signed))
+			.term;
 	return WORD_UNDERSTOOD;
 }
 
-static enum word_meaning compare_argument(struct question *question, struct comparison *comparison, const struct term **term)
+static enum word_meaning compare_argument(struct question *question, struct comparison *comparison,
+					  const struct term **term)
 {
 	const struct display *display = comparison->subject->display;
 
 	if (!display) {
-		error_set(question->error, ERROR_UNAVAILABLE, "%s has no value there", comparison->name);
+		error_set(question->error, ERROR_UNAVAILABLE, "%s has no value there",
+			  comparison->name);
 		return WORD_FAILS;
 	}
 	if (compares_text(display, comparison->word)) {
 		const struct display *text = display->items.count ? display->items.at : display;
 
-		return take_text(question, comparison, text->address, text->whole ? text->size : 0, term) ? WORD_UNDERSTOOD : WORD_FAILS;
+		return take_text(question, comparison, text->address, text->whole ? text->size : 0,
+				 term)
+			       ? WORD_UNDERSTOOD
+			       : WORD_FAILS;
 	}
 	if (display->kind == DISPLAY_NUMBER)
-		return comparison->suffix ? WORD_UNDERSTOOD : compare_number(question, comparison, term);
-	error_set(question->error, ERROR_UNSUPPORTED,
-		  "--where: %s is a struct or array; give a member as an argument, and compare that", comparison->name);
+		return comparison->suffix ? WORD_UNDERSTOOD
+					  : compare_number(question, comparison, term);
+	error_set(
+		question->error, ERROR_UNSUPPORTED,
+		"--where: %s is a struct or array; give a member as an argument, and compare that",
+		comparison->name);
 	return WORD_FAILS;
 }
 
-enum word_meaning comparison_understand(struct question *question, struct comparison *comparison, const struct term **term)
+enum word_meaning comparison_understand(struct question *question, struct comparison *comparison,
+					const struct term **term)
 {
 	const char *name = comparison->name;
 	bool pid = text_is(name, "pid") || text_is(name, "common_pid");
@@ -167,18 +198,27 @@ enum word_meaning comparison_understand(struct question *question, struct compar
 	if (comparison->subject)
 		return compare_argument(question, comparison, term);
 	if (strcasecmp(name, "comm") == 0)
-		return take_text(question, comparison, term_new(question->arena, (struct term){ .kind = TERM_COMM }), 0, term)
+		return take_text(question, comparison,
+				 term_new(question->arena, (struct term){ .kind = TERM_COMM }), 0,
+				 term)
 			       ? WORD_UNDERSTOOD
 			       : WORD_FAILS;
 	if ((!pid && !cpu) || starts_with(comparison->word, "CPUS{"))
 		return WORD_UNDERSTOOD;
-	if (!parse_number(comparison->word, 0, &number) || number > INT32_MAX || comparison->op == OPERATOR_MATCH) {
-		error_set(question->error, ERROR_SYNTAX, "--where: %s is no value of %s, which is a number", comparison->word, name);
+	if (!parse_number(comparison->word, 0, &number) || number > INT32_MAX ||
+	    comparison->op == OPERATOR_MATCH) {
+		error_set(question->error, ERROR_SYNTAX,
+			  "--where: %s is no value of %s, which is a number", comparison->word,
+			  name);
 		return WORD_IS_NO_VALUE;
 	}
 
-	struct integer fact = { context_value(question, pid ? CONTEXT_PID : CONTEXT_CPU, name).storage.term, 4, true };
+	struct integer fact = {
+		context_value(question, pid ? CONTEXT_PID : CONTEXT_CPU, name).storage.term, 4, true
+	};
 
-	*term = integers_compare(question->arena, comparison->op, fact, integer_constant(question->arena, number, 4, true)).term;
+	*term = integers_compare(question->arena, comparison->op, fact,
+				 integer_constant(question->arena, number, 4, true))
+			.term;
 	return WORD_UNDERSTOOD;
 }

@@ -17,6 +17,7 @@ enum word_meaning { WORD_UNDERSTOOD, WORD_IS_NO_VALUE, WORD_FAILS };
  * Fills in what the word of a comparison means, and its term, which may be NULL. Unless it is
  * understood, the error says why; a word that is no value may still be an expression.
  */
-enum word_meaning comparison_understand(struct question *question, struct comparison *comparison, const struct term **term);
+enum word_meaning comparison_understand(struct question *question, struct comparison *comparison,
+					const struct term **term);
 
 #endif

@@ -23,8 +23,7 @@ unsigned operand_bits(const struct term *operation, const struct term *other, un
 	return own < bits ? own : bits;
 }
 
-struct number_type guess_type(struct guess *guess, const struct term *operation,
-					    unsigned bits)
+struct number_type guess_type(struct guess *guess, const struct term *operation, unsigned bits)
 {
 	struct number_type stated = number_type(operation->left->type, guess->word);
 	const struct term *right = operation->right;
@@ -59,7 +58,8 @@ bool guess_next(struct guess *guess)
 		type->sign = SIGN_UNSIGNED;
 		return true;
 	}
-	*type = (struct number_type){ type->sign == SIGN_GENERIC ? 8 : 2 * type->bits, SIGN_SIGNED };
+	*type = (struct number_type){ type->sign == SIGN_GENERIC ? 8 : 2 * type->bits,
+				      SIGN_SIGNED };
 	while (type->bits < guess->narrowest)
 		type->bits *= 2;
 	return type->bits < 8 * guess->word;
@@ -82,19 +82,24 @@ static bool compute(const struct computer *computer, struct guess *guess, const 
 	if (term->number == OP_BRA) {
 		bool taken = number_in(number_type(term->left->type, computer->word), left);
 
-		if (!compute(computer, guess, taken ? term->right->left : term->right->right, bits, result))
+		if (!compute(computer, guess, taken ? term->right->left : term->right->right, bits,
+			     result))
 			return false;
 	} else if (term->number == OP_CONVERT) {
 		*result = left;
-	} else if ((term->right && !compute(computer, guess, term->right, operand_bits(term, term->left, bits), &right)) ||
-		   !number_operate((uint8_t)term->number, guess_type(guess, term, bits), left, right, result)) {
+	} else if ((term->right && !compute(computer, guess, term->right,
+					    operand_bits(term, term->left, bits), &right)) ||
+		   !number_operate((uint8_t)term->number, guess_type(guess, term, bits), left,
+				   right, result)) {
 		return false;
 	}
-	*result = number_in(number_type(term->type, computer->word), *result + (uint64_t)term->offset);
+	*result = number_in(number_type(term->type, computer->word),
+			    *result + (uint64_t)term->offset);
 	return true;
 }
 
-bool term_compute(const struct computer *computer, const struct term *term, unsigned bits, uint64_t *result)
+bool term_compute(const struct computer *computer, const struct term *term, unsigned bits,
+		  uint64_t *result)
 {
 	struct guess guess = guess_first(computer->word);
 	uint64_t other;
@@ -103,7 +108,8 @@ bool term_compute(const struct computer *computer, const struct term *term, unsi
 		return false;
 	*result = low_bits(*result, bits);
 	while (guess_next(&guess))
-		if (compute(computer, &guess, term, bits, &other) && low_bits(other, bits) != *result)
+		if (compute(computer, &guess, term, bits, &other) &&
+		    low_bits(other, bits) != *result)
 			return false;
 	return true;
 }

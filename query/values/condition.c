@@ -19,16 +19,19 @@ static const struct shown *argument_named(const struct filter_scope *scope, cons
 }
 
 /* Whether a name that is no argument here means what the kernel knows of every hit. */
-static bool is_of_task(struct question *question, const struct filter_scope *scope, const char *name)
+static bool is_of_task(struct question *question, const struct filter_scope *scope,
+		       const char *name)
 {
 	struct found_variable found;
 
 	vec_each (other, scope->taken)
 		if (text_is(*other, name))
 			return false;
-	if (scope->variables_first && scope->site->module && variable_find_local(question, scope->site, name, &found))
+	if (scope->variables_first && scope->site->module &&
+	    variable_find_local(question, scope->site, name, &found))
 		return false;
-	return text_is(name, "pid") || starts_with(name, "common_") || !strcasecmp(name, "cpu") || !strcasecmp(name, "comm");
+	return text_is(name, "pid") || starts_with(name, "common_") || !strcasecmp(name, "cpu") ||
+	       !strcasecmp(name, "comm");
 }
 
 /* An argument's name means its value as it is shown: in its format, and in the host's order. */
@@ -38,21 +41,27 @@ static struct named_value shown_value(struct question *question, const struct sh
 	struct named_value named = { .name = argument->name };
 
 	if (!display) {
-		named.why_not = arena_printf(question->arena, "%s has no value there", argument->name);
+		named.why_not =
+			arena_printf(question->arena, "%s has no value there", argument->name);
 	} else if (display->kind == DISPLAY_STRING) {
-		named.value = value_of_term(display->address, (struct typed){ 0 }, question->indexes->word, argument->name);
+		named.value = value_of_term(display->address, (struct typed){ 0 },
+					    question->indexes->word, argument->name);
 	} else if (display->kind == DISPLAY_NUMBER &&
-		   (display->swapped || (argument->formatted->format.kind && display->style != STYLE_SYMBOL &&
-					 !(value_has_type(&argument->formatted->value) &&
-					   type_shape(question, argument->formatted->value.typed).kind == TYPE_POINTER)))) {
-		named.value = value_of_integer(question, display_number(question->arena, display), argument->name);
+		   (display->swapped ||
+		    (argument->formatted->format.kind && display->style != STYLE_SYMBOL &&
+		     !(value_has_type(&argument->formatted->value) &&
+		       type_shape(question, argument->formatted->value.typed).kind ==
+			       TYPE_POINTER)))) {
+		named.value = value_of_integer(question, display_number(question->arena, display),
+					       argument->name);
 	} else {
 		named.value = argument->formatted->value;
 	}
 	return named;
 }
 
-static named_value_vec names_in(struct question *question, const struct filter_scope *scope, const struct expression *filter)
+static named_value_vec names_in(struct question *question, const struct filter_scope *scope,
+				const struct expression *filter)
 {
 	struct arena *arena = question->arena;
 	named_value_vec names = { 0 };
@@ -63,21 +72,33 @@ static named_value_vec names_in(struct question *question, const struct filter_s
 	vec_each (name, scope->taken)
 		if (expression_mentions(filter, *name))
 			vec_push(arena, &names,
-				 (struct named_value){ .name = *name, .why_not = arena_printf(arena, "%s is not among its arguments", *name) });
+				 (struct named_value){
+					 .name = *name,
+					 .why_not = arena_printf(
+						 arena, "%s is not among its arguments", *name) });
 	if (is_of_task(question, scope, "pid"))
-		vec_push(arena, &names, (struct named_value){ "pid", NULL, context_value(question, CONTEXT_PID, "pid") });
+		vec_push(arena, &names,
+			 (struct named_value){ "pid", NULL,
+					       context_value(question, CONTEXT_PID, "pid") });
 	if (is_of_task(question, scope, "cpu"))
-		vec_push(arena, &names, (struct named_value){ "cpu", NULL, context_value(question, CONTEXT_CPU, "cpu") });
+		vec_push(arena, &names,
+			 (struct named_value){ "cpu", NULL,
+					       context_value(question, CONTEXT_CPU, "cpu") });
 	if (is_of_task(question, scope, "comm"))
 		vec_push(arena, &names,
-			 (struct named_value){ "comm", NULL,
-					       value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM, .name = "comm" }),
-							     (struct typed){ 0 }, question->indexes->word, "comm") });
+			 (struct named_value){
+				 "comm", NULL,
+				 value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM,
+									      .name = "comm" }),
+					       (struct typed){ 0 }, question->indexes->word,
+					       "comm") });
 	return names;
 }
 
 /* NULL unless the test is NAME OPERATOR WORD, with the name of an argument or of the task's. */
-static struct comparison *word_comparison(struct question *question, const struct filter_scope *scope, const struct expression *test)
+static struct comparison *word_comparison(struct question *question,
+					  const struct filter_scope *scope,
+					  const struct expression *test)
 {
 	if (!test->compares_word)
 		return NULL;
@@ -85,13 +106,15 @@ static struct comparison *word_comparison(struct question *question, const struc
 	const struct expression *left = test->left;
 	struct comparison comparison = { .op = test->op, .word = test->right->spelling };
 
-	if (left->kind == EXPRESSION_MEMBER && (text_is(left->name, "function") || text_is(left->name, "ustring"))) {
+	if (left->kind == EXPRESSION_MEMBER &&
+	    (text_is(left->name, "function") || text_is(left->name, "ustring"))) {
 		comparison.suffix = left->name;
 		left = left->left;
 	}
 	comparison.name = left->name;
 	comparison.subject = argument_named(scope, left->name);
-	if (left->kind != EXPRESSION_NAME || (!comparison.subject && !is_of_task(question, scope, left->name)) ||
+	if (left->kind != EXPRESSION_NAME ||
+	    (!comparison.subject && !is_of_task(question, scope, left->name)) ||
 	    (comparison.suffix && comparison.subject && comparison.subject->display &&
 	     comparison.subject->display->kind == DISPLAY_RECORD))
 		return NULL;
@@ -99,7 +122,8 @@ static struct comparison *word_comparison(struct question *question, const struc
 }
 
 /* What a test compares, as if it were an argument. NULL if it could not be one. */
-static const struct shown *subject_of(struct filter_resolver *filter, const struct expression *expression)
+static const struct shown *subject_of(struct filter_resolver *filter,
+				      const struct expression *expression)
 {
 	struct question *question = filter->resolver.question;
 	struct argument *argument = arena_new(question->arena, struct argument);
@@ -112,11 +136,15 @@ static const struct shown *subject_of(struct filter_resolver *filter, const stru
 	    !format_apply(question, filter->scope->site, &value, argument, formatted) ||
 	    !display_of(question, filter->scope->site, formatted, display) || display->swapped)
 		return NULL;
-	return arena_copy(question->arena, &(struct shown){ argument->text, argument, formatted, display }, sizeof(struct shown));
+	return arena_copy(question->arena,
+			  &(struct shown){ argument->text, argument, formatted, display },
+			  sizeof(struct shown));
 }
 
-/* A test in C that the kernel's filters can make too: of one value, with text or a small constant. */
-static const struct comparison *as_comparison(struct filter_resolver *filter, const struct expression *test)
+/* A test in C that the kernel's filters can make too: of one value, with text or a small constant.
+ */
+static const struct comparison *as_comparison(struct filter_resolver *filter,
+					      const struct expression *test)
 {
 	struct question *question = filter->resolver.question;
 	bool binary = test->kind == EXPRESSION_BINARY && test->op >= OPERATOR_AND;
@@ -132,19 +160,24 @@ static const struct comparison *as_comparison(struct filter_resolver *filter, co
 		return NULL;
 	comparison.name = comparison.subject->name;
 	if (right && right->kind != EXPRESSION_TEXT) {
-		if (!resolve_scalar(&filter->resolver, right, &constant) || !integer_is_constant(constant.integer, &number))
+		if (!resolve_scalar(&filter->resolver, right, &constant) ||
+		    !integer_is_constant(constant.integer, &number))
 			return NULL;
 
-		/* C would convert one side, unless the constant is a plain int that the value can be. */
+		/* C would convert one side, unless the constant is a plain int that the value can
+		 * be. */
 		const struct display *display = comparison.subject->display;
 		bool negative = constant.integer.is_signed && (int64_t)number < 0;
 
 		if ((negative && !display->is_signed && display->style != STYLE_POINTER) ||
 		    (!constant.integer.is_signed && display->is_signed) ||
-		    (!negative && display->is_signed && display->parts.count && number >> (display->parts.at->bits - 1)))
+		    (!negative && display->is_signed && display->parts.count &&
+		     number >> (display->parts.at->bits - 1)))
 			return NULL;
-		comparison.word = !number ? "0" : arena_printf(question->arena, "%s%#llx", negative ? "-" : "",
-							       (unsigned long long)(negative ? -number : number));
+		comparison.word =
+			!number ? "0"
+				: arena_printf(question->arena, "%s%#llx", negative ? "-" : "",
+					       (unsigned long long)(negative ? -number : number));
 	}
 	if (comparison_understand(question, &comparison, &term) != WORD_UNDERSTOOD ||
 	    !comparison.text != (!right || right->kind != EXPRESSION_TEXT))
@@ -152,12 +185,15 @@ static const struct comparison *as_comparison(struct filter_resolver *filter, co
 	return arena_copy(question->arena, &comparison, sizeof(comparison));
 }
 
-static bool resolve_test(struct filter_resolver *filter, const struct expression *test, struct condition *condition)
+static bool resolve_test(struct filter_resolver *filter, const struct expression *test,
+			 struct condition *condition)
 {
 	struct resolver *resolver = &filter->resolver;
 	struct question *question = resolver->question;
 	struct comparison *comparison = word_comparison(question, filter->scope, test);
-	enum word_meaning meaning = comparison ? comparison_understand(question, comparison, &condition->term) : WORD_IS_NO_VALUE;
+	enum word_meaning meaning =
+		comparison ? comparison_understand(question, comparison, &condition->term)
+			   : WORD_IS_NO_VALUE;
 	struct error no_value = *question->error;
 	struct scalar truth;
 
@@ -173,8 +209,10 @@ static bool resolve_test(struct filter_resolver *filter, const struct expression
 	if (comparison && question->error->code != ERROR_UNAVAILABLE)
 		*question->error = no_value;
 	else if (resolver->unknown)
-		error_set(question->error, ERROR_UNAVAILABLE, "%s is not among its arguments, and no variable there%s",
-			  resolver->unknown, variable_suggestions(question, filter->scope->site, resolver->unknown));
+		error_set(question->error, ERROR_UNAVAILABLE,
+			  "%s is not among its arguments, and no variable there%s",
+			  resolver->unknown,
+			  variable_suggestions(question, filter->scope->site, resolver->unknown));
 	return false;
 }
 
@@ -185,10 +223,12 @@ static const struct condition *combine(struct arena *arena, struct condition con
 	struct integer right = { condition.right ? condition.right->term : left.term, 4, true };
 
 	if (left.term && right.term)
-		condition.term = (condition.right		    ? integer_join(arena, condition.kind == CONDITION_BOTH, left, right)
-				  : condition.kind == CONDITION_NOT ? integer_not(arena, left)
-								    : left)
-					 .term;
+		condition.term =
+			(condition.right ? integer_join(arena, condition.kind == CONDITION_BOTH,
+							left, right)
+			 : condition.kind == CONDITION_NOT ? integer_not(arena, left)
+							   : left)
+				.term;
 	return arena_copy(arena, &condition, sizeof(condition));
 }
 
@@ -196,39 +236,54 @@ static enum condition_kind kind_of(const struct expression *node)
 {
 	if (node->kind == EXPRESSION_BINARY && node->op <= OPERATOR_AND_ALSO)
 		return node->op == OPERATOR_AND_ALSO ? CONDITION_BOTH : CONDITION_EITHER;
-	return node->kind == EXPRESSION_GROUP ? CONDITION_GROUP : node->kind == EXPRESSION_NOT ? CONDITION_NOT : CONDITION_TEST;
+	return node->kind == EXPRESSION_GROUP ? CONDITION_GROUP
+	       : node->kind == EXPRESSION_NOT ? CONDITION_NOT
+					      : CONDITION_TEST;
 }
 
-static const struct condition *resolve(struct filter_resolver *filter, const struct expression *node)
+static const struct condition *resolve(struct filter_resolver *filter,
+				       const struct expression *node)
 {
 	struct arena *arena = filter->resolver.question->arena;
 	struct condition condition = { .kind = kind_of(node), .spelling = node->spelling };
 
 	if (condition.kind == CONDITION_TEST)
-		return resolve_test(filter, node, &condition) ? arena_copy(arena, &condition, sizeof(condition)) : NULL;
-	if (!(condition.left = resolve(filter, node->left)) || (node->right && !(condition.right = resolve(filter, node->right))))
+		return resolve_test(filter, node, &condition)
+			       ? arena_copy(arena, &condition, sizeof(condition))
+			       : NULL;
+	if (!(condition.left = resolve(filter, node->left)) ||
+	    (node->right && !(condition.right = resolve(filter, node->right))))
 		return NULL;
 	return combine(arena, condition);
 }
 
-const struct condition *condition_resolve(struct question *question, const struct filter_scope *scope,
+const struct condition *condition_resolve(struct question *question,
+					  const struct filter_scope *scope,
 					  const struct expression *filter)
 {
-	return resolve(&(struct filter_resolver){ { question, scope->site, filter->spelling, names_in(question, scope, filter), NULL, false }, scope },
-		       filter);
+	return resolve(
+		&(struct filter_resolver){ { question, scope->site, filter->spelling,
+					     names_in(question, scope, filter), NULL, false },
+					   scope },
+		filter);
 }
 
 static const struct condition *grouped(struct arena *arena, const struct condition *inner)
 {
-	return combine(arena, (struct condition){ .kind = CONDITION_GROUP, .spelling = inner->spelling, .left = inner });
+	return combine(arena, (struct condition){ .kind = CONDITION_GROUP,
+						  .spelling = inner->spelling,
+						  .left = inner });
 }
 
-const struct condition *condition_both(struct arena *arena, const struct condition *left, const struct condition *right)
+const struct condition *condition_both(struct arena *arena, const struct condition *left,
+				       const struct condition *right)
 {
 	if (!left || !right)
 		return left ? left : right;
 	return combine(arena, (struct condition){ .kind = CONDITION_BOTH,
-						  .spelling = arena_printf(arena, "(%s) && (%s)", left->spelling, right->spelling),
+						  .spelling = arena_printf(arena, "(%s) && (%s)",
+									   left->spelling,
+									   right->spelling),
 						  .left = grouped(arena, left),
 						  .right = grouped(arena, right) });
 }

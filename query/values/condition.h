@@ -30,29 +30,38 @@ struct comparison {
 	uint64_t number; /* as it is shown, extended to 64 bits by its sign */
 };
 
-enum condition_kind { CONDITION_TEST, CONDITION_GROUP, CONDITION_NOT, CONDITION_BOTH, CONDITION_EITHER };
+enum condition_kind {
+	CONDITION_TEST,
+	CONDITION_GROUP,
+	CONDITION_NOT,
+	CONDITION_BOTH,
+	CONDITION_EITHER
+};
 
 struct condition {
 	enum condition_kind kind;
 	const char *spelling;
 	const struct condition *left, *right;
 	const struct comparison *comparison; /* of a test that has that form; else NULL */
-	const struct term *term;	     /* an int; NULL if only the kernel's filters know what it means */
+	const struct term *term; /* an int; NULL if only the kernel's filters know what it means */
 };
 
 /* What the names of a filter can mean. */
 struct filter_scope {
 	const struct site *site;
 	const shown_vec *arguments;
-	const string_vec *taken; /* names that other sites' arguments have, which mean nothing else */
-	bool variables_first;	 /* a local hides the task's pid, comm or cpu */
+	const string_vec
+		*taken;	      /* names that other sites' arguments have, which mean nothing else */
+	bool variables_first; /* a local hides the task's pid, comm or cpu */
 };
 
 /* NULL on failure. The error is ERROR_UNAVAILABLE if the site lacks one of the values. */
-const struct condition *condition_resolve(struct question *question, const struct filter_scope *scope,
+const struct condition *condition_resolve(struct question *question,
+					  const struct filter_scope *scope,
 					  const struct expression *filter);
 
 /* Either may be NULL. */
-const struct condition *condition_both(struct arena *arena, const struct condition *left, const struct condition *right);
+const struct condition *condition_both(struct arena *arena, const struct condition *left,
+				       const struct condition *right);
 
 #endif

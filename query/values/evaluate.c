@@ -103,7 +103,10 @@ const struct term *frame_address(struct arena *arena, const struct site *site)
 {
 	const struct frame_rule *rule = rule_at(site->body, site->at.address);
 
-	return rule ? term_new(arena, (struct term){ .kind = TERM_REGISTER, .number = rule->reg, .offset = rule->offset }) : NULL;
+	return rule ? term_new(arena, (struct term){ .kind = TERM_REGISTER,
+						     .number = rule->reg,
+						     .offset = rule->offset })
+		    : NULL;
 }
 
 static void push_frame_address(struct machine *machine, int64_t offset)

@@ -81,7 +81,8 @@ static bool apply_to_typed(struct question *question, const struct site *site,
 		return apply_string(question, site, &shape, formatted);
 
 	uint64_t size = format_size(question, *format,
-				    format->count && (shape.target.store || shape.target.builtin) && shape.kind != TYPE_STRUCT
+				    format->count && (shape.target.store || shape.target.builtin) &&
+						    shape.kind != TYPE_STRUCT
 					    ? type_shape(question, shape.target).size
 					    : shape.size);
 
@@ -171,7 +172,8 @@ static bool apply_to_kernel_form(struct question *question, struct formatted *fo
 }
 
 /* The kernel's %pd and %pD: the last component of a dentry's or a file's name. */
-static bool apply_name(struct question *question, const struct site *site, struct formatted *formatted)
+static bool apply_name(struct question *question, const struct site *site,
+		       struct formatted *formatted)
 {
 	bool of_file = formatted->format.kind == FORMAT_FILE_NAME;
 	struct operation operation = { question, site, formatted->text, formatted->text };
@@ -181,10 +183,12 @@ static bool apply_name(struct question *question, const struct site *site, struc
 	if (!site->module)
 		return question_has_index(question);
 	if (!value_has_type(value) &&
-	    (!type_named(question, &(struct type_name){ "struct", of_file ? "file" : "dentry", 1 }, site->module, site_unit(site), &pointer) ||
+	    (!type_named(question, &(struct type_name){ "struct", of_file ? "file" : "dentry", 1 },
+			 site->module, site_unit(site), &pointer) ||
 	     !operate_cast(&operation, pointer, value)))
 		return false;
-	if ((of_file && (!access_arrow(&operation, "f_path", value) || !access_member(&operation, "dentry", value))) ||
+	if ((of_file && (!access_arrow(&operation, "f_path", value) ||
+			 !access_member(&operation, "dentry", value))) ||
 	    !access_arrow(&operation, "d_name", value) || !access_member(&operation, "name", value))
 		return false;
 	formatted->format.kind = FORMAT_STRING;
@@ -198,7 +202,8 @@ bool format_apply(struct question *question, const struct site *site, const stru
 					 argument->format, argument->user, NULL };
 	if (value_has_type(value))
 		formatted->c_type = type_spelling(question, value->typed);
-	if (argument->format.kind == FORMAT_DENTRY_NAME || argument->format.kind == FORMAT_FILE_NAME)
+	if (argument->format.kind == FORMAT_DENTRY_NAME ||
+	    argument->format.kind == FORMAT_FILE_NAME)
 		return apply_name(question, site, formatted);
 	if (!value_has_type(value))
 		return apply_to_kernel_form(question, formatted);

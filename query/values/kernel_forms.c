@@ -57,7 +57,8 @@ static bool find_symbol(struct question *question, bool in_per_cpu, struct term 
 	return !why || fail(question->error, ERROR_UNAVAILABLE, "@%s %s", name, why);
 }
 
-static bool read_at(struct question *question, const struct site *site, const struct expression *form, bool in_per_cpu, struct term *load)
+static bool read_at(struct question *question, const struct site *site,
+		    const struct expression *form, bool in_per_cpu, struct term *load)
 {
 	struct term address = { .kind = form->name ? TERM_SYMBOL : TERM_CONSTANT,
 				.name = form->name,
@@ -159,7 +160,8 @@ static bool read_through(struct question *question, const struct site *site,
 	return pointer;
 }
 
-const struct term *kernel_form_term(struct question *question, const struct site *site, const struct expression *form, bool in_per_cpu)
+const struct term *kernel_form_term(struct question *question, const struct site *site,
+				    const struct expression *form, bool in_per_cpu)
 {
 	struct term term = { .kind = TERM_LOAD,
 			     .size = question->indexes->word,

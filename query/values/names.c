@@ -7,7 +7,8 @@
 #include "query/values/kernel_forms.h"
 #include "schema/base/text.h"
 
-static struct value untyped(const struct question *question, const struct term *term, const char *name)
+static struct value untyped(const struct question *question, const struct term *term,
+			    const char *name)
 {
 	return value_of_term(term, (struct typed){ 0 }, question->indexes->word, name);
 }
@@ -72,7 +73,7 @@ static struct storage storage_at_entry(struct question *question, struct storage
 }
 
 struct value variable_value(struct question *question, const struct site *site,
-			      const struct found_variable *found)
+			    const struct found_variable *found)
 {
 	struct value value = value_of_variable(question, found);
 
@@ -97,34 +98,44 @@ static const struct term *context_term(struct question *question, enum context c
 
 struct value context_value(struct question *question, enum context context, const char *name)
 {
-	return value_of_integer(question,
-				(struct integer){ context_term(question, context), context == CONTEXT_CGROUP ? 8 : 4,
-						  context != CONTEXT_UID && context != CONTEXT_CGROUP },
-				name);
+	return value_of_integer(
+		question,
+		(struct integer){ context_term(question, context),
+				  context == CONTEXT_CGROUP ? 8 : 4,
+				  context != CONTEXT_UID && context != CONTEXT_CGROUP },
+		name);
 }
 
-static bool current_value(struct question *question, const struct site *site, const char *name, struct value *value)
+static bool current_value(struct question *question, const struct site *site, const char *name,
+			  struct value *value)
 {
 	static const struct type_name task = { "struct", "task_struct", 1 };
 
 	*value = untyped(question, context_term(question, CONTEXT_TASK), name);
-	return !site->module || type_named(question, &task, site->module, site_unit(site), &value->typed);
+	return !site->module ||
+	       type_named(question, &task, site->module, site_unit(site), &value->typed);
 }
 
 /* As in C, it is an int if it fits into one. */
-static struct value enumerator_value(struct question *question, const struct enumerator *enumerator, const char *name)
+static struct value enumerator_value(struct question *question, const struct enumerator *enumerator,
+				     const char *name)
 {
 	struct shape shape = type_shape(question, enumerator->enumeration);
 	bool is_signed = shape.kind == TYPE_ENUM && shape.type->encoding == ENCODING_SIGNED;
-	bool fits = enumerator->value <= INT32_MAX && enumerator->value >= (is_signed ? INT32_MIN : 0);
+	bool fits =
+		enumerator->value <= INT32_MAX && enumerator->value >= (is_signed ? INT32_MIN : 0);
 
 	return value_of_integer(question,
-				integer_constant(question->arena, (uint64_t)enumerator->value, fits || shape.size <= 4 ? 4 : 8, fits || is_signed),
+				integer_constant(question->arena, (uint64_t)enumerator->value,
+						 fits || shape.size <= 4 ? 4 : 8,
+						 fits || is_signed),
 				name);
 }
 
-/* For a name that is no variable. It leaves the error as it is if the name is no constant either. */
-static bool constant_value(struct question *question, const struct site *site, const char *name, struct value *value)
+/* For a name that is no variable. It leaves the error as it is if the name is no constant either.
+ */
+static bool constant_value(struct question *question, const struct site *site, const char *name,
+			   struct value *value)
 {
 	struct error no_variable = *question->error;
 	uint64_t number = errno_named(name);
@@ -132,7 +143,8 @@ static bool constant_value(struct question *question, const struct site *site, c
 
 	if (text_is(name, "NULL")) {
 		*value = value_of_term(term_new(question->arena, (struct term){ 0 }),
-				       (struct typed){ .store = site->module->store, .stars = 1 }, question->indexes->word, name);
+				       (struct typed){ .store = site->module->store, .stars = 1 },
+				       question->indexes->word, name);
 		return true;
 	}
 	if (enumerator_find(question, site, name, &enumerator)) {
@@ -142,11 +154,14 @@ static bool constant_value(struct question *question, const struct site *site, c
 	if (question->error->code != ERROR_NOT_FOUND)
 		return false;
 	*question->error = no_variable;
-	*value = value_of_integer(question, integer_constant(question->arena, number + text_is(name, "true"), 4, true), name);
+	*value = value_of_integer(
+		question,
+		integer_constant(question->arena, number + text_is(name, "true"), 4, true), name);
 	return number || text_is(name, "true") || text_is(name, "false");
 }
 
-bool name_value(struct question *question, const struct site *site, const char *name, struct value *value)
+bool name_value(struct question *question, const struct site *site, const char *name,
+		struct value *value)
 {
 	struct found_variable found;
 
@@ -154,22 +169,26 @@ bool name_value(struct question *question, const struct site *site, const char *
 		return question_has_index(question);
 
 	/* bpftrace spells the result without the dollar. */
-	if (site->on_return && text_is(name, "retval") && !variable_find_local(question, site, name, &found) &&
-	    !unit_global(site, name))
+	if (site->on_return && text_is(name, "retval") &&
+	    !variable_find_local(question, site, name, &found) && !unit_global(site, name))
 		return result_value(question, site, value);
 	if (text_is(name, "current") && !variable_find_local(question, site, name, &found))
 		return current_value(question, site, name, value);
 	if (!variable_find(question, site, name, &found))
-		return question->error->code == ERROR_NOT_FOUND && constant_value(question, site, name, value);
+		return question->error->code == ERROR_NOT_FOUND &&
+		       constant_value(question, site, name, value);
 	*value = variable_value(question, site, &found);
 	return true;
 }
 
-bool kernel_form_value(struct question *question, const struct site *site, const struct expression *form,
-		       bool in_per_cpu, struct value *value)
+bool kernel_form_value(struct question *question, const struct site *site,
+		       const struct expression *form, bool in_per_cpu, struct value *value)
 {
-	static const char *const contexts[] = { [CONTEXT_PID] = "pid", [CONTEXT_TGID] = "tgid", [CONTEXT_UID] = "uid",
-						[CONTEXT_CGROUP] = "cgroup", [CONTEXT_CPU] = "cpu" };
+	static const char *const contexts[] = { [CONTEXT_PID] = "pid",
+						[CONTEXT_TGID] = "tgid",
+						[CONTEXT_UID] = "uid",
+						[CONTEXT_CGROUP] = "cgroup",
+						[CONTEXT_CPU] = "cpu" };
 
 	if (expression_is_special(form, "retval"))
 		return result_value(question, site, value);

@@ -5,14 +5,16 @@
 #include "query/values/operators.h"
 
 /* The error is ERROR_NOT_FOUND only if the name means nothing there. */
-bool name_value(struct question *question, const struct site *site, const char *name, struct value *value);
+bool name_value(struct question *question, const struct site *site, const char *name,
+		struct value *value);
 
 /* The value of a variable that has been found at the site. In a return probe, it is the entry's. */
-struct value variable_value(struct question *question, const struct site *site, const struct found_variable *found);
+struct value variable_value(struct question *question, const struct site *site,
+			    const struct found_variable *found);
 
 /* `in_per_cpu` lets @SYMBOL name per-CPU data. */
-bool kernel_form_value(struct question *question, const struct site *site, const struct expression *form,
-		       bool in_per_cpu, struct value *value);
+bool kernel_form_value(struct question *question, const struct site *site,
+		       const struct expression *form, bool in_per_cpu, struct value *value);
 
 /* One of those from CONTEXT_PID on. */
 struct value context_value(struct question *question, enum context context, const char *name);

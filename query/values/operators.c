@@ -9,50 +9,69 @@
 #include "query/values/operators.h"
 
 static const enum opcode opcodes[] = {
-	[OPERATOR_SHIFT_LEFT] = OP_SHL, [OPERATOR_SHIFT_RIGHT] = OP_SHR, [OPERATOR_OR] = OP_OR,
-	[OPERATOR_XOR] = OP_XOR, [OPERATOR_ADD] = OP_PLUS, [OPERATOR_SUBTRACT] = OP_MINUS,
-	[OPERATOR_MULTIPLY] = OP_MUL, [OPERATOR_DIVIDE] = OP_DIV, [OPERATOR_REMAINDER] = OP_MOD,
-	[OPERATOR_AND] = OP_AND, [OPERATOR_EQUAL] = OP_EQ, [OPERATOR_UNEQUAL] = OP_NE,
-	[OPERATOR_LESS_OR_EQUAL] = OP_LE, [OPERATOR_GREATER_OR_EQUAL] = OP_GE, [OPERATOR_LESS] = OP_LT,
+	[OPERATOR_SHIFT_LEFT] = OP_SHL,
+	[OPERATOR_SHIFT_RIGHT] = OP_SHR,
+	[OPERATOR_OR] = OP_OR,
+	[OPERATOR_XOR] = OP_XOR,
+	[OPERATOR_ADD] = OP_PLUS,
+	[OPERATOR_SUBTRACT] = OP_MINUS,
+	[OPERATOR_MULTIPLY] = OP_MUL,
+	[OPERATOR_DIVIDE] = OP_DIV,
+	[OPERATOR_REMAINDER] = OP_MOD,
+	[OPERATOR_AND] = OP_AND,
+	[OPERATOR_EQUAL] = OP_EQ,
+	[OPERATOR_UNEQUAL] = OP_NE,
+	[OPERATOR_LESS_OR_EQUAL] = OP_LE,
+	[OPERATOR_GREATER_OR_EQUAL] = OP_GE,
+	[OPERATOR_LESS] = OP_LT,
 	[OPERATOR_GREATER] = OP_GT,
 };
 
-bool operation_mismatch(const struct operation *operation, const struct value *value, const char *complaint)
+bool operation_mismatch(const struct operation *operation, const struct value *value,
+			const char *complaint)
 {
 	struct question *question = operation->question;
 
 	if (!value_has_type(value))
 		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s: %s has no type; cast it, as in ((struct file *)%s)->f_mode", operation->text,
-			    value->name, value->name);
+			    "%s: %s has no type; cast it, as in ((struct file *)%s)->f_mode",
+			    operation->text, value->name, value->name);
 	return fail(question->error, ERROR_NOT_FOUND, "%s: %s %s", operation->text,
 		    type_spelling(question, value->typed), complaint);
 }
 
-struct value value_of_integer(const struct question *question, struct integer integer, const char *name)
+struct value value_of_integer(const struct question *question, struct integer integer,
+			      const char *name)
 {
-	return value_of_term(integer.term, type_integer(integer.size, integer.is_signed, question->indexes->word), integer.size, name);
+	return value_of_term(integer.term,
+			     type_integer(integer.size, integer.is_signed, question->indexes->word),
+			     integer.size, name);
 }
 
 static struct value value_of_scalar(const struct operation *operation, struct scalar scalar)
 {
-	return scalar.is_pointer ? value_of_term(scalar.integer.term, scalar.pointer, scalar.integer.size, operation->name)
-				 : value_of_integer(operation->question, scalar.integer, operation->name);
+	return scalar.is_pointer
+		       ? value_of_term(scalar.integer.term, scalar.pointer, scalar.integer.size,
+				       operation->name)
+		       : value_of_integer(operation->question, scalar.integer, operation->name);
 }
 
 static bool is_integer(const struct shape *shape)
 {
 	return is_width(shape->size) &&
-	       (shape->kind == TYPE_ENUM || (shape->kind == TYPE_BASE && shape->type->encoding != ENCODING_FLOAT));
+	       (shape->kind == TYPE_ENUM ||
+		(shape->kind == TYPE_BASE && shape->type->encoding != ENCODING_FLOAT));
 }
 
 static bool has_sign(const struct shape *shape)
 {
-	return shape_is_signed(shape) || (shape->kind == TYPE_ENUM && shape->type->encoding == ENCODING_SIGNED);
+	return shape_is_signed(shape) ||
+	       (shape->kind == TYPE_ENUM && shape->type->encoding == ENCODING_SIGNED);
 }
 
 /* A kernel form counts as an unsigned long. */
-bool scalar_of_value(const struct operation *operation, const struct value *value, struct scalar *scalar)
+bool scalar_of_value(const struct operation *operation, const struct value *value,
+		     struct scalar *scalar)
 {
 	struct question *question = operation->question;
 	unsigned word = question->indexes->word;
@@ -61,7 +80,8 @@ bool scalar_of_value(const struct operation *operation, const struct value *valu
 	*scalar = (struct scalar){ { value->storage.term, word, false }, false, value->typed };
 	if (!value_has_type(value))
 		return !term_is_text(value->storage.term) ||
-		       fail(question->error, ERROR_NOT_FOUND, "%s: %s is text; compare it with quoted text, by ==, != or ~",
+		       fail(question->error, ERROR_NOT_FOUND,
+			    "%s: %s is text; compare it with quoted text, by ==, != or ~",
 			    operation->text, value->name);
 
 	struct shape shape = type_shape(question, value->typed);
@@ -70,36 +90,45 @@ bool scalar_of_value(const struct operation *operation, const struct value *valu
 	if (shape.kind == TYPE_ARRAY) {
 		scalar->pointer = shape.target;
 		scalar->pointer.stars++;
-		return (scalar->integer.term = value_address(question, value, 0, "has no address here"));
+		return (scalar->integer.term =
+				value_address(question, value, 0, "has no address here"));
 	}
 	if (!scalar->is_pointer && !is_integer(&shape))
-		return operation_mismatch(operation, value, "is no integer or pointer; name a member");
+		return operation_mismatch(operation, value,
+					  "is no integer or pointer; name a member");
 
-	unsigned size = (unsigned)shape.size, bits = value->bit_size && value->bit_size <= 8 * size ? value->bit_size : 8 * size;
+	unsigned size = (unsigned)shape.size,
+		 bits = value->bit_size && value->bit_size <= 8 * size ? value->bit_size : 8 * size;
 
 	if (!value_parts(question, value, bits, false, &parts))
 		return false;
 	scalar->integer = integer_of_parts(question->arena, &parts, size, has_sign(&shape));
 	if (bits <= 32 && !scalar->is_pointer)
-		scalar->integer = integer_convert(question->arena, scalar->integer, 4, bits < 32 || has_sign(&shape));
+		scalar->integer = integer_convert(question->arena, scalar->integer, 4,
+						  bits < 32 || has_sign(&shape));
 	return true;
 }
 
 /* A trace shows such a value in the host's order, so its arithmetic would surprise. */
-static bool operand_of(const struct operation *operation, const struct value *value, struct scalar *scalar)
+static bool operand_of(const struct operation *operation, const struct value *value,
+		       struct scalar *scalar)
 {
-	if (value_has_type(value) && !value->bit_size && type_is_swapped(operation->question, value->typed))
+	if (value_has_type(value) && !value->bit_size &&
+	    type_is_swapped(operation->question, value->typed))
 		question_warn(operation->question,
-			      "%s: C computes with a %s as it is in memory, with its bytes swapped; give it "
+			      "%s: C computes with a %s as it is in memory, with its bytes "
+			      "swapped; give it "
 			      "as an argument, and a filter can use that name as it is shown",
 			      operation->text, type_spelling(operation->question, value->typed));
 	return scalar_of_value(operation, value, scalar);
 }
 
-static bool integer_operand(const struct operation *operation, const struct value *value, struct scalar *scalar)
+static bool integer_operand(const struct operation *operation, const struct value *value,
+			    struct scalar *scalar)
 {
 	return operand_of(operation, value, scalar) &&
-	       (!scalar->is_pointer || operation_mismatch(operation, value, "is no integer; cast it to unsigned long"));
+	       (!scalar->is_pointer ||
+		operation_mismatch(operation, value, "is no integer; cast it to unsigned long"));
 }
 
 /* The usual arithmetic conversions. A pointer counts as an unsigned long. */
@@ -112,25 +141,30 @@ static void balance(struct arena *arena, struct integer *a, struct integer *b)
 	*b = integer_convert(arena, *b, size, is_signed);
 }
 
-bool operate_unary(const struct operation *operation, enum expression_kind kind, struct value *value)
+bool operate_unary(const struct operation *operation, enum expression_kind kind,
+		   struct value *value)
 {
 	struct arena *arena = operation->question->arena;
 	struct scalar operand;
 
-	if (!(kind == EXPRESSION_NOT ? scalar_of_value : integer_operand)(operation, value, &operand))
+	if (!(kind == EXPRESSION_NOT ? scalar_of_value : integer_operand)(operation, value,
+									  &operand))
 		return false;
 	if (kind == EXPRESSION_NOT)
 		operand.integer = integer_not(arena, operand.integer);
 	else if (kind != EXPRESSION_PLUS)
-		operand.integer = integer_operate(arena, kind == EXPRESSION_MINUS ? OP_NEG : OP_NOT, operand.integer, (struct integer){ 0 });
+		operand.integer = integer_operate(arena, kind == EXPRESSION_MINUS ? OP_NEG : OP_NOT,
+						  operand.integer, (struct integer){ 0 });
 	*value = value_of_integer(operation->question, operand.integer, operation->name);
 	return true;
 }
 
 /* As GCC does, this takes void for a byte. 0 on failure. */
-static uint64_t element_size(const struct operation *operation, const struct value *value, struct typed pointer)
+static uint64_t element_size(const struct operation *operation, const struct value *value,
+			     struct typed pointer)
 {
-	struct shape element = type_shape(operation->question, type_shape(operation->question, pointer).target);
+	struct shape element =
+		type_shape(operation->question, type_shape(operation->question, pointer).target);
 
 	if (element.kind == TYPE_VOID)
 		return 1;
@@ -140,8 +174,9 @@ static uint64_t element_size(const struct operation *operation, const struct val
 }
 
 /* A pointer plus or minus an integer, or minus another pointer. `typed` is the pointer's value. */
-static bool operate_on_pointer(const struct operation *operation, enum binary_operator op, const struct value *typed,
-			       struct scalar *pointer, struct scalar other)
+static bool operate_on_pointer(const struct operation *operation, enum binary_operator op,
+			       const struct value *typed, struct scalar *pointer,
+			       struct scalar other)
 {
 	struct arena *arena = operation->question->arena;
 	unsigned word = operation->question->indexes->word;
@@ -152,65 +187,79 @@ static bool operate_on_pointer(const struct operation *operation, enum binary_op
 	if (!size)
 		return false;
 	if (!other.is_pointer) {
-		pointer->integer = integer_operate(arena, opcodes[op], pointer->integer,
-						   size == 1 ? right : integer_operate(arena, OP_MUL, right, stride));
+		pointer->integer = integer_operate(
+			arena, opcodes[op], pointer->integer,
+			size == 1 ? right : integer_operate(arena, OP_MUL, right, stride));
 		return true;
 	}
 	if (op == OPERATOR_ADD)
 		return operation_mismatch(operation, typed, "cannot be added to another pointer");
 	pointer->is_pointer = false;
-	pointer->integer = integer_operate(arena, OP_MINUS, integer_convert(arena, pointer->integer, word, true), right);
+	pointer->integer = integer_operate(
+		arena, OP_MINUS, integer_convert(arena, pointer->integer, word, true), right);
 	if (size > 1)
 		pointer->integer = integer_operate(arena, OP_DIV, pointer->integer, stride);
 	return true;
 }
 
-struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left, struct integer right)
+struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left,
+				struct integer right)
 {
 	return integer_truth(arena, integer_operate(arena, opcodes[op], left, right));
 }
 
 /* A trace shows error pointers as negative, so that is what < 0 finds. */
-static struct integer compare(struct arena *arena, enum binary_operator op, struct scalar a, struct scalar b)
+static struct integer compare(struct arena *arena, enum binary_operator op, struct scalar a,
+			      struct scalar b)
 {
 	uint64_t number;
 
 	if (a.is_pointer && !b.is_pointer && integer_is_constant(b.integer, &number) && !number &&
 	    (op == OPERATOR_LESS || op == OPERATOR_GREATER_OR_EQUAL))
-		return op == OPERATOR_LESS ? integer_is_error(arena, a.integer) : integer_not(arena, integer_is_error(arena, a.integer));
+		return op == OPERATOR_LESS ? integer_is_error(arena, a.integer)
+					   : integer_not(arena, integer_is_error(arena, a.integer));
 	balance(arena, &a.integer, &b.integer);
 	return integers_compare(arena, op, a.integer, b.integer);
 }
 
-static struct integer calculate(struct arena *arena, enum binary_operator op, struct integer a, struct integer b)
+static struct integer calculate(struct arena *arena, enum binary_operator op, struct integer a,
+				struct integer b)
 {
 	if (op == OPERATOR_SHIFT_LEFT || op == OPERATOR_SHIFT_RIGHT)
-		return integer_operate(arena, op == OPERATOR_SHIFT_RIGHT && a.is_signed ? OP_SHRA : opcodes[op], a,
-				       integer_convert(arena, b, a.size, false));
+		return integer_operate(
+			arena, op == OPERATOR_SHIFT_RIGHT && a.is_signed ? OP_SHRA : opcodes[op], a,
+			integer_convert(arena, b, a.size, false));
 	balance(arena, &a, &b);
 	return integer_operate(arena, opcodes[op], a, b);
 }
 
-bool operate_binary(const struct operation *operation, enum binary_operator op, struct value *left, const struct value *right)
+bool operate_binary(const struct operation *operation, enum binary_operator op, struct value *left,
+		    const struct value *right)
 {
 	struct arena *arena = operation->question->arena;
-	bool joins = op == OPERATOR_AND_ALSO || op == OPERATOR_OR_ELSE, sums = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT;
+	bool joins = op == OPERATOR_AND_ALSO || op == OPERATOR_OR_ELSE,
+	     sums = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT;
 	bool (*take)(const struct operation *, const struct value *, struct scalar *) =
-		joins ? scalar_of_value : sums || op > OPERATOR_MATCH ? operand_of : integer_operand;
+		joins			      ? scalar_of_value
+		: sums || op > OPERATOR_MATCH ? operand_of
+					      : integer_operand;
 	struct scalar a, b;
 
 	if (op == OPERATOR_MATCH)
-		return fail(operation->question->error, ERROR_SYNTAX, "%s: ~ needs a glob in quotes after it", operation->text);
+		return fail(operation->question->error, ERROR_SYNTAX,
+			    "%s: ~ needs a glob in quotes after it", operation->text);
 	if (!take(operation, left, &a) || !take(operation, right, &b))
 		return false;
 	if (joins || op > OPERATOR_MATCH) {
-		a = (struct scalar){ .integer = joins ? integer_join(arena, op == OPERATOR_AND_ALSO, a.integer, b.integer)
+		a = (struct scalar){ .integer = joins ? integer_join(arena, op == OPERATOR_AND_ALSO,
+								     a.integer, b.integer)
 						      : compare(arena, op, a, b) };
 	} else if (a.is_pointer) {
 		if (!operate_on_pointer(operation, op, left, &a, b))
 			return false;
 	} else if (b.is_pointer) {
-		if (op != OPERATOR_ADD ? !operation_mismatch(operation, right, "cannot be taken from an integer")
+		if (op != OPERATOR_ADD ? !operation_mismatch(operation, right,
+							     "cannot be taken from an integer")
 				       : !operate_on_pointer(operation, op, right, &b, a))
 			return false;
 		a = b;
@@ -221,17 +270,20 @@ bool operate_binary(const struct operation *operation, enum binary_operator op, 
 	return true;
 }
 
-bool operate_choice(const struct operation *operation, struct value *condition, const struct value *yes, const struct value *no)
+bool operate_choice(const struct operation *operation, struct value *condition,
+		    const struct value *yes, const struct value *no)
 {
 	struct question *question = operation->question;
 	struct scalar test, a, b;
 	uint64_t number;
 
-	if (!scalar_of_value(operation, condition, &test) || !operand_of(operation, yes, &a) || !operand_of(operation, no, &b))
+	if (!scalar_of_value(operation, condition, &test) || !operand_of(operation, yes, &a) ||
+	    !operand_of(operation, no, &b))
 		return false;
 
 	/* NULL takes the type of the other. */
-	struct scalar result = b.is_pointer && (!a.is_pointer || integer_is_constant(a.integer, &number)) ? b : a;
+	struct scalar result =
+		b.is_pointer && (!a.is_pointer || integer_is_constant(a.integer, &number)) ? b : a;
 
 	balance(question->arena, &a.integer, &b.integer);
 	result.integer = integer_choose(question->arena, test.integer, a.integer, b.integer);
@@ -240,19 +292,23 @@ bool operate_choice(const struct operation *operation, struct value *condition, 
 }
 
 /* What has a pointer's size keeps its storage, which may be that of an implicit pointer. */
-static bool cast_to_pointer(const struct operation *operation, struct typed type, struct value *value)
+static bool cast_to_pointer(const struct operation *operation, struct typed type,
+			    struct value *value)
 {
 	struct question *question = operation->question;
 	unsigned word = question->indexes->word;
-	struct shape shape = value_has_type(value) ? type_shape(question, value->typed) : (struct shape){ .size = word };
-	bool constant = value->storage.kind == STORAGE_TERM && value->typed.builtin && !value->typed.stars &&
-			term_is_constant(value->storage.term);
+	struct shape shape = value_has_type(value) ? type_shape(question, value->typed)
+						   : (struct shape){ .size = word };
+	bool constant = value->storage.kind == STORAGE_TERM && value->typed.builtin &&
+			!value->typed.stars && term_is_constant(value->storage.term);
 	struct scalar from;
 
 	if (shape.kind == TYPE_ARRAY || constant) {
 		if (!scalar_of_value(operation, value, &from))
 			return false;
-		*value = value_of_term(integer_convert(question->arena, from.integer, word, false).term, type, word, value->name);
+		*value = value_of_term(
+			integer_convert(question->arena, from.integer, word, false).term, type,
+			word, value->name);
 	} else if (shape.size != word || value->bit_size) {
 		return operation_mismatch(operation, value, "does not have the size of a pointer");
 	}
@@ -275,16 +331,18 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 		return false;
 	if (shape.kind == TYPE_BASE && shape.type->encoding == ENCODING_BOOL)
 		from.integer = integer_truth(arena, from.integer);
-	*value = value_of_term(integer_convert(arena, from.integer, (unsigned)shape.size, has_sign(&shape)).term, type,
-			       shape.size, value->name);
+	*value = value_of_term(
+		integer_convert(arena, from.integer, (unsigned)shape.size, has_sign(&shape)).term,
+		type, shape.size, value->name);
 	return true;
 }
 
 /* As in the kernel's filters, a glob that starts with ! matches the rest. */
-struct integer text_matches(struct arena *arena, enum binary_operator op, const struct term *address,
-			    uint32_t size, const char *text)
+struct integer text_matches(struct arena *arena, enum binary_operator op,
+			    const struct term *address, uint32_t size, const char *text)
 {
-	bool glob = op == OPERATOR_MATCH, negated = op == OPERATOR_UNEQUAL || (glob && *text == '!');
+	bool glob = op == OPERATOR_MATCH,
+	     negated = op == OPERATOR_UNEQUAL || (glob && *text == '!');
 	struct integer match = { term_new(arena, (struct term){ .kind = TERM_MATCH,
 								.number = glob,
 								.size = size,
@@ -295,24 +353,30 @@ struct integer text_matches(struct arena *arena, enum binary_operator op, const 
 	return negated ? integer_not(arena, match) : match;
 }
 
-bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value, const char *text)
+bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value,
+		   const char *text)
 {
 	struct question *question = operation->question;
 	struct scalar pointer = { .integer.term = value->storage.term };
 	struct shape shape = { .kind = TYPE_POINTER };
 
 	if (op != OPERATOR_MATCH && op != OPERATOR_EQUAL && op != OPERATOR_UNEQUAL)
-		return fail(question->error, ERROR_SYNTAX, "%s: text is compared with ==, != or ~", operation->text);
+		return fail(question->error, ERROR_SYNTAX, "%s: text is compared with ==, != or ~",
+			    operation->text);
 	if (value_has_type(value)) {
 		shape = type_shape(question, value->typed);
-		if ((shape.kind != TYPE_POINTER && shape.kind != TYPE_ARRAY) || type_shape(question, shape.target).size > 1)
-			return operation_mismatch(operation, value, "is no char pointer or array; cast it with (char *) if it is text");
+		if ((shape.kind != TYPE_POINTER && shape.kind != TYPE_ARRAY) ||
+		    type_shape(question, shape.target).size > 1)
+			return operation_mismatch(
+				operation, value,
+				"is no char pointer or array; cast it with (char *) if it is text");
 		if (!scalar_of_value(operation, value, &pointer))
 			return false;
 	}
 	*value = value_of_integer(question,
 				  text_matches(question->arena, op, pointer.integer.term,
-					       shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0, text),
+					       shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0,
+					       text),
 				  operation->name);
 	return true;
 }

@@ -13,7 +13,8 @@ struct operation {
 };
 
 /* Fails with "TEXT: TYPE complaint". */
-bool operation_mismatch(const struct operation *operation, const struct value *value, const char *complaint);
+bool operation_mismatch(const struct operation *operation, const struct value *value,
+			const char *complaint);
 
 /* What C computes with: an integer after its promotion, or a pointer, which an array stands for. */
 struct scalar {
@@ -22,25 +23,32 @@ struct scalar {
 	struct typed pointer; /* its type, if it is one */
 };
 
-bool scalar_of_value(const struct operation *operation, const struct value *value, struct scalar *scalar);
+bool scalar_of_value(const struct operation *operation, const struct value *value,
+		     struct scalar *scalar);
 
 /* A value of the C type that has that size and sign. */
-struct value value_of_integer(const struct question *question, struct integer integer, const char *name);
+struct value value_of_integer(const struct question *question, struct integer integer,
+			      const char *name);
 
 /* These replace their first value with the result. */
-bool operate_unary(const struct operation *operation, enum expression_kind kind, struct value *value);
-bool operate_binary(const struct operation *operation, enum binary_operator op, struct value *left, const struct value *right);
-bool operate_choice(const struct operation *operation, struct value *condition, const struct value *yes, const struct value *no);
+bool operate_unary(const struct operation *operation, enum expression_kind kind,
+		   struct value *value);
+bool operate_binary(const struct operation *operation, enum binary_operator op, struct value *left,
+		    const struct value *right);
+bool operate_choice(const struct operation *operation, struct value *condition,
+		    const struct value *yes, const struct value *no);
 bool operate_cast(const struct operation *operation, struct typed type, struct value *value);
 
 /* ==, != or ~ on the text that a value is or points to. `text` has no escapes left. */
-bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value, const char *text);
+bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value,
+		   const char *text);
 
 /* The same for the text at an address, which ends after `size` bytes at the latest, or 0. */
-struct integer text_matches(struct arena *arena, enum binary_operator op, const struct term *address,
-			    uint32_t size, const char *text);
+struct integer text_matches(struct arena *arena, enum binary_operator op,
+			    const struct term *address, uint32_t size, const char *text);
 
 /* The comparison that an operator from & on stands for, in the left integer's type. */
-struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left, struct integer right);
+struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left,
+				struct integer right);
 
 #endif

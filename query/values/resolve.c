@@ -14,14 +14,16 @@
 
 static struct operation operation_at(const struct resolver *resolver, const struct expression *node)
 {
-	return (struct operation){ resolver->question, resolver->site, resolver->text, node->spelling };
+	return (struct operation){ resolver->question, resolver->site, resolver->text,
+				   node->spelling };
 }
 
 /* An object at address 0, for what asks only about its type and layout. */
 static struct value object_at_zero(struct question *question, struct typed typed, const char *name)
 {
 	return (struct value){ .typed = typed,
-			       .storage = { .kind = STORAGE_MEMORY, .term = term_new(question->arena, (struct term){ 0 }) },
+			       .storage = { .kind = STORAGE_MEMORY,
+					    .term = term_new(question->arena, (struct term){ 0 }) },
 			       .name = name };
 }
 
@@ -55,27 +57,35 @@ static struct value number_value(struct question *question, const struct express
 
 	if (number > (literal.is_unsigned || !literal.decimal ? UINT32_MAX : INT32_MAX))
 		size = 8;
-	return value_of_integer(question,
-				integer_constant(question->arena, number, size, !literal.is_unsigned && !(number >> (8 * size - 1))),
-				node->spelling);
+	return value_of_integer(
+		question,
+		integer_constant(question->arena, number, size,
+				 !literal.is_unsigned && !(number >> (8 * size - 1))),
+		node->spelling);
 }
 
-static bool resolve_type(const struct resolver *resolver, const struct type_name *name, struct typed *typed)
+static bool resolve_type(const struct resolver *resolver, const struct type_name *name,
+			 struct typed *typed)
 {
 	const struct site *site = resolver->site;
 
-	return site->module ? type_named(resolver->question, name, site->module, site_unit(site), typed)
-			    : question_has_index(resolver->question);
+	return site->module
+		       ? type_named(resolver->question, name, site->module, site_unit(site), typed)
+		       : question_has_index(resolver->question);
 }
 
-static struct value size_value(const struct resolver *resolver, uint64_t size, const struct expression *node)
+static struct value size_value(const struct resolver *resolver, uint64_t size,
+			       const struct expression *node)
 {
 	struct question *question = resolver->question;
 
-	return value_of_integer(question, integer_constant(question->arena, size, question->indexes->word, false), node->spelling);
+	return value_of_integer(
+		question, integer_constant(question->arena, size, question->indexes->word, false),
+		node->spelling);
 }
 
-static bool resolve_sizeof(struct resolver *resolver, const struct expression *node, struct value *value)
+static bool resolve_sizeof(struct resolver *resolver, const struct expression *node,
+			   struct value *value)
 {
 	struct question *question = resolver->question;
 	const struct expression *operand = node->left ? expression_ungrouped(node->left) : NULL;
@@ -84,19 +94,23 @@ static bool resolve_sizeof(struct resolver *resolver, const struct expression *n
 
 	*value = (struct value){ .name = node->spelling };
 	inner.unevaluated = true;
-	if (operand ? !resolve_expression(&inner, operand, value) : !resolve_type(resolver, &node->type, &value->typed)) {
+	if (operand ? !resolve_expression(&inner, operand, value)
+		    : !resolve_type(resolver, &node->type, &value->typed)) {
 		struct error error = *question->error;
 
 		/* A single name may be a typedef. */
 		if (!operand || !inner.unknown || operand->kind != EXPRESSION_NAME ||
-		    !resolve_type(resolver, &(struct type_name){ "", operand->name, 0 }, &value->typed)) {
+		    !resolve_type(resolver, &(struct type_name){ "", operand->name, 0 },
+				  &value->typed)) {
 			*question->error = error;
 			resolver->unknown = inner.unknown;
 			return false;
 		}
 	}
 
-	uint64_t size = value_has_type(value) && !value->bit_size ? type_shape(question, value->typed).size : 0;
+	uint64_t size = value_has_type(value) && !value->bit_size
+				? type_shape(question, value->typed).size
+				: 0;
 
 	if (!size)
 		return operation_mismatch(&operation, value, "has no size that is known here");
@@ -105,7 +119,8 @@ static bool resolve_sizeof(struct resolver *resolver, const struct expression *n
 }
 
 /* Applies the members and indexes of offsetof's last operand to an object. */
-static bool designate(struct resolver *resolver, const struct expression *node, struct value *object)
+static bool designate(struct resolver *resolver, const struct expression *node,
+		      struct value *object)
 {
 	struct operation operation = operation_at(resolver, node);
 	struct value index;
@@ -113,14 +128,17 @@ static bool designate(struct resolver *resolver, const struct expression *node, 
 	if (node->kind != EXPRESSION_NAME && !designate(resolver, node->left, object))
 		return false;
 	if (node->kind == EXPRESSION_INDEX)
-		return resolve_expression(resolver, node->right, &index) && access_element(&operation, &index, object);
+		return resolve_expression(resolver, node->right, &index) &&
+		       access_element(&operation, &index, object);
 	return node->kind == EXPRESSION_ARROW
-		       ? fail(resolver->question->error, ERROR_SYNTAX, "%s: a member's offset cannot go through ->", resolver->text)
+		       ? fail(resolver->question->error, ERROR_SYNTAX,
+			      "%s: a member's offset cannot go through ->", resolver->text)
 		       : access_member(&operation, node->name, object);
 }
 
 /* offsetof, and container_of, which takes that from a pointer. */
-static bool resolve_offset(struct resolver *resolver, const struct expression *node, struct value *value)
+static bool resolve_offset(struct resolver *resolver, const struct expression *node,
+			   struct value *value)
 {
 	struct question *question = resolver->question;
 	struct operation operation = operation_at(resolver, node);
@@ -137,65 +155,83 @@ static bool resolve_offset(struct resolver *resolver, const struct expression *n
 		*value = value_of_integer(question, offset.integer, node->spelling);
 		return true;
 	}
-	if (!resolve_expression(resolver, node->left, value) || !scalar_of_value(&operation, value, &member))
+	if (!resolve_expression(resolver, node->left, value) ||
+	    !scalar_of_value(&operation, value, &member))
 		return false;
 	if (member.integer.size != question->indexes->word)
 		return operation_mismatch(&operation, value, "does not have the size of a pointer");
 	type.stars++;
-	*value = value_of_term(integer_operate(question->arena, OP_MINUS, member.integer, offset.integer).term, type,
-			       question->indexes->word, value->name);
+	*value = value_of_term(
+		integer_operate(question->arena, OP_MINUS, member.integer, offset.integer).term,
+		type, question->indexes->word, value->name);
 	return true;
 }
 
 /* Whether a term is the same at the return as at the entry, once its registers are the entry's. */
 static bool needs_only_registers(const struct term *term)
 {
-	return !term_has(term, TERM_LOAD) && !term_has(term, TERM_CONTEXT) && !term_has(term, TERM_PER_CPU) &&
-	       !term_has(term, TERM_MATCH) && !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
+	return !term_has(term, TERM_LOAD) && !term_has(term, TERM_CONTEXT) &&
+	       !term_has(term, TERM_PER_CPU) && !term_has(term, TERM_MATCH) &&
+	       !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
 }
 
-static bool resolve_entry(struct resolver *resolver, const struct expression *node, struct value *value)
+static bool resolve_entry(struct resolver *resolver, const struct expression *node,
+			  struct value *value)
 {
 	struct question *question = resolver->question;
 	struct operation operation = operation_at(resolver, node);
 	struct site entry = *resolver->site;
-	struct resolver inner = { question, &entry, resolver->text, .unevaluated = resolver->unevaluated };
+	struct resolver inner = { question, &entry, resolver->text,
+				  .unevaluated = resolver->unevaluated };
 	struct scalar scalar;
 
 	if (!entry.on_return)
-		return fail(question->error, ERROR_UNAVAILABLE, "$entry exists only in a return probe; add %%return to the function");
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "$entry exists only in a return probe; add %%return to the function");
 	entry.on_return = false;
 
-	bool ok = resolve_expression(&inner, node->left, value) && scalar_of_value(&operation, value, &scalar);
+	bool ok = resolve_expression(&inner, node->left, value) &&
+		  scalar_of_value(&operation, value, &scalar);
 
 	resolver->unknown = inner.unknown;
 	if (!ok)
 		return false;
 
-	uint64_t size = value_has_type(value) && !scalar.is_pointer ? type_shape(question, value->typed).size : scalar.integer.size;
+	uint64_t size = value_has_type(value) && !scalar.is_pointer
+				? type_shape(question, value->typed).size
+				: scalar.integer.size;
 	const struct term *term = term_low_bits(scalar.integer.term, 8 * size);
 
-	*value = value_of_term(needs_only_registers(term) && question->indexes->arch
-				       ? term_at_entry(question->arena, term, question->indexes->arch)
-				       : term_new(question->arena, (struct term){ .kind = TERM_ENTRY, .size = (uint32_t)size, .left = term }),
-			       scalar.pointer, size, value->name);
+	*value = value_of_term(
+		needs_only_registers(term) && question->indexes->arch
+			? term_at_entry(question->arena, term, question->indexes->arch)
+			: term_new(question->arena, (struct term){ .kind = TERM_ENTRY,
+								   .size = (uint32_t)size,
+								   .left = term }),
+		scalar.pointer, size, value->name);
 	return true;
 }
 
-static bool resolve_binary(struct resolver *resolver, const struct expression *node, struct value *value)
+static bool resolve_binary(struct resolver *resolver, const struct expression *node,
+			   struct value *value)
 {
 	struct operation operation = operation_at(resolver, node);
-	const struct expression *left = expression_ungrouped(node->left), *right = expression_ungrouped(node->right);
-	const struct expression *text = left->kind == EXPRESSION_TEXT && node->op != OPERATOR_MATCH ? left : right;
+	const struct expression *left = expression_ungrouped(node->left),
+				*right = expression_ungrouped(node->right);
+	const struct expression *text =
+		left->kind == EXPRESSION_TEXT && node->op != OPERATOR_MATCH ? left : right;
 	struct value other;
 
 	if (!resolve_expression(resolver, text == left ? right : left, value))
 		return false;
-	if (text->kind == EXPRESSION_TEXT || (text->kind == EXPRESSION_WORD && node->op == OPERATOR_MATCH))
+	if (text->kind == EXPRESSION_TEXT ||
+	    (text->kind == EXPRESSION_WORD && node->op == OPERATOR_MATCH))
 		return operate_match(&operation, node->op, value,
-				     text_unescaped(resolver->question->arena, text->name ? text->name : text->spelling,
+				     text_unescaped(resolver->question->arena,
+						    text->name ? text->name : text->spelling,
 						    node->op == OPERATOR_MATCH));
-	return resolve_expression(resolver, right, &other) && operate_binary(&operation, node->op, value, &other);
+	return resolve_expression(resolver, right, &other) &&
+	       operate_binary(&operation, node->op, value, &other);
 }
 
 /* For a node whose left operand is in `value`. */
@@ -206,7 +242,8 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 	struct typed type;
 
 	if (!value_has_type(value) && term_is_text(value->storage.term))
-		return fail(resolver->question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS, value->name);
+		return fail(resolver->question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS,
+			    value->name);
 	if ((node->right && !resolve_expression(resolver, node->right, &right)) ||
 	    (node->third && !resolve_expression(resolver, node->third, &third)))
 		return false;
@@ -221,7 +258,8 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 	case EXPRESSION_ADDRESS:
 		return access_address(&operation, value);
 	case EXPRESSION_CAST:
-		return resolve_type(resolver, &node->type, &type) && operate_cast(&operation, type, value);
+		return resolve_type(resolver, &node->type, &type) &&
+		       operate_cast(&operation, type, value);
 	case EXPRESSION_CHOICE:
 		return operate_choice(&operation, value, &right, &third);
 	case EXPRESSION_PER_CPU:
@@ -233,7 +271,8 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 	}
 }
 
-bool resolve_expression(struct resolver *resolver, const struct expression *expression, struct value *value)
+bool resolve_expression(struct resolver *resolver, const struct expression *expression,
+			struct value *value)
 {
 	struct question *question = resolver->question;
 	const struct expression *node = expression_ungrouped(expression);
@@ -248,7 +287,8 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 		return true;
 	case EXPRESSION_TEXT:
 	case EXPRESSION_WORD:
-		return fail(question->error, ERROR_SYNTAX, "%s: %s is no number; text in quotes can be compared by ==, != and ~",
+		return fail(question->error, ERROR_SYNTAX,
+			    "%s: %s is no number; text in quotes can be compared by ==, != and ~",
 			    resolver->text, node->spelling);
 	case EXPRESSION_BINARY:
 		return resolve_binary(resolver, node, value);
@@ -261,16 +301,19 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 		return resolve_entry(resolver, node, value);
 	default:
 		return (node->kind == EXPRESSION_PER_CPU && node->left->kind == EXPRESSION_AT
-				? kernel_form_value(question, resolver->site, node->left, true, value)
+				? kernel_form_value(question, resolver->site, node->left, true,
+						    value)
 				: resolve_expression(resolver, node->left, value)) &&
 		       apply(resolver, node, value);
 	}
 }
 
-bool resolve_scalar(struct resolver *resolver, const struct expression *expression, struct scalar *scalar)
+bool resolve_scalar(struct resolver *resolver, const struct expression *expression,
+		    struct scalar *scalar)
 {
 	struct operation operation = operation_at(resolver, expression);
 	struct value value;
 
-	return resolve_expression(resolver, expression, &value) && scalar_of_value(&operation, &value, scalar);
+	return resolve_expression(resolver, expression, &value) &&
+	       scalar_of_value(&operation, &value, scalar);
 }

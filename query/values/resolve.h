@@ -25,9 +25,11 @@ struct resolver {
 };
 
 /* The error is ERROR_UNAVAILABLE if the expression makes sense, but not at this site. */
-bool resolve_expression(struct resolver *resolver, const struct expression *expression, struct value *value);
+bool resolve_expression(struct resolver *resolver, const struct expression *expression,
+			struct value *value);
 
 /* The same for what must be an integer or a pointer. */
-bool resolve_scalar(struct resolver *resolver, const struct expression *expression, struct scalar *scalar);
+bool resolve_scalar(struct resolver *resolver, const struct expression *expression,
+		    struct scalar *scalar);
 
 #endif

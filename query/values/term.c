@@ -24,7 +24,8 @@ static bool is_operation(const struct term *term, enum opcode code)
 /* An offset that is added to such a term wraps around in its own type. */
 static bool is_narrower(const struct term *term, uint64_t bits)
 {
-	return term->kind == TERM_OPERATION && term->type && (term->type >> VALUE_TYPE_SHIFT) * UINT64_C(8) < bits;
+	return term->kind == TERM_OPERATION && term->type &&
+	       (term->type >> VALUE_TYPE_SHIFT) * UINT64_C(8) < bits;
 }
 
 /* Compilers spell a narrow variable in a wide register with a mask, two shifts or a conversion. */
@@ -37,7 +38,8 @@ const struct term *term_low_bits(const struct term *term, uint64_t bits)
 
 		if ((is_operation(term, OP_AND) && term_is_constant(right) &&
 		     ((uint64_t)right->offset & mask) == mask) ||
-		    (is_operation(term, OP_CONVERT) && term->size * UINT64_C(8) >= bits && !is_narrower(left, bits)))
+		    (is_operation(term, OP_CONVERT) && term->size * UINT64_C(8) >= bits &&
+		     !is_narrower(left, bits)))
 			term = left;
 		else if ((is_operation(term, OP_SHR) || is_operation(term, OP_SHRA)) &&
 			 is_operation(left, OP_SHL) && term_is_constant(right) &&
@@ -71,9 +73,10 @@ static bool equal(const struct term *a, const struct term *b, unsigned *visits)
 {
 	if (a == b || !a || !b)
 		return a == b;
-	return ++*visits < MOST_VISITS && a->kind == b->kind && a->size == b->size && a->type == b->type &&
-	       a->user == b->user && a->number == b->number && a->offset == b->offset && a->module == b->module &&
-	       a->name == b->name && equal(a->left, b->left, visits) && equal(a->right, b->right, visits);
+	return ++*visits < MOST_VISITS && a->kind == b->kind && a->size == b->size &&
+	       a->type == b->type && a->user == b->user && a->number == b->number &&
+	       a->offset == b->offset && a->module == b->module && a->name == b->name &&
+	       equal(a->left, b->left, visits) && equal(a->right, b->right, visits);
 }
 
 bool terms_equal(const struct term *a, const struct term *b)

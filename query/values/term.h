@@ -29,8 +29,8 @@ enum term_kind {
 	TERM_PER_CPU,
 
 	/*
-	 * 1 if the text at `left` is `name`, or with `number` set matches that glob; else 0. The text
-	 * ends after `size` bytes at the latest, unless that is 0.
+	 * 1 if the text at `left` is `name`, or with `number` set matches that glob; else 0. The
+	 * text ends after `size` bytes at the latest, unless that is 0.
 	 */
 	TERM_MATCH,
 

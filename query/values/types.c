@@ -97,8 +97,7 @@ static struct shape bare_shape(struct question *question, struct typed typed)
 		typed = earlier(typed, type->target);
 	if (type->kind == TYPE_TAG) {
 		const char *problem = follow_tag(question, type, &typed);
-		const struct type *definition =
-			problem ? NULL : record_of(typed);
+		const struct type *definition = problem ? NULL : record_of(typed);
 
 		if (!definition || definition->kind < TYPE_STRUCT || definition->kind > TYPE_ENUM)
 			return (struct shape){ .kind = TYPE_TAG,
@@ -329,17 +328,21 @@ static bool find_named(struct question *question, const struct type_name *cast, 
 
 struct typed type_integer(unsigned size, bool is_signed, unsigned word)
 {
-#define INTEGER(bytes, sign, spelling) { .kind = TYPE_BASE, .encoding = ENCODING_##sign, .size = (bytes), .name = (spelling) }
+#define INTEGER(bytes, sign, spelling) \
+	{ .kind = TYPE_BASE, .encoding = ENCODING_##sign, .size = (bytes), .name = (spelling) }
 	static const struct type integers[][2] = {
-		{ INTEGER(1, UNSIGNED_CHAR, "unsigned char"), INTEGER(1, SIGNED_CHAR, "signed char") },
+		{ INTEGER(1, UNSIGNED_CHAR, "unsigned char"),
+		  INTEGER(1, SIGNED_CHAR, "signed char") },
 		{ INTEGER(2, UNSIGNED, "short unsigned int"), INTEGER(2, SIGNED, "short int") },
 		{ INTEGER(4, UNSIGNED, "unsigned int"), INTEGER(4, SIGNED, "int") },
 		{ INTEGER(8, UNSIGNED, "long unsigned int"), INTEGER(8, SIGNED, "long int") },
-		{ INTEGER(8, UNSIGNED, "long long unsigned int"), INTEGER(8, SIGNED, "long long int") },
+		{ INTEGER(8, UNSIGNED, "long long unsigned int"),
+		  INTEGER(8, SIGNED, "long long int") },
 	};
 #undef INTEGER
 
-	return (struct typed){ .builtin = &integers[__builtin_ctz(size) + (size > word)][is_signed] };
+	return (struct typed){ .builtin =
+				       &integers[__builtin_ctz(size) + (size > word)][is_signed] };
 }
 
 /* An integer type in any of C's spellings, which the build need not have used. */
@@ -348,7 +351,8 @@ static bool find_integer(struct question *question, const char *name, struct typ
 	unsigned word = question->indexes->word, size = 4, longs = 0;
 	const char *sign = NULL;
 
-	for (char *rest = arena_strdup(question->arena, name), *each; (each = strsep(&rest, " "));) {
+	for (char *rest = arena_strdup(question->arena, name), *each;
+	     (each = strsep(&rest, " "));) {
 		if (text_is(each, "long"))
 			size = ++longs == 1 ? word : 8;
 		else if (text_is(each, "short") || text_is(each, "char"))

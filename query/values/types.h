@@ -7,8 +7,8 @@
 struct typed {
 	struct store *store;
 	uint32_t type;
-	uint64_t unit;	/* a reference to the unit whose definitions apply */
-	uint32_t stars; /* pointers to it, which a cast or & adds */
+	uint64_t unit;		    /* a reference to the unit whose definitions apply */
+	uint32_t stars;		    /* pointers to it, which a cast or & adds */
 	const struct type *builtin; /* in place of the first three: a type that C gives a result */
 };
 

@@ -5,9 +5,13 @@ bool value_unavailable(struct question *question, const struct value *value, con
 	return fail(question->error, ERROR_UNAVAILABLE, "%s %s", value->name, why);
 }
 
-struct value value_of_term(const struct term *term, struct typed typed, uint64_t size, const char *name)
+struct value value_of_term(const struct term *term, struct typed typed, uint64_t size,
+			   const char *name)
 {
-	return (struct value){ .typed = typed, .storage = { .kind = STORAGE_TERM, .term = term }, .whole_bits = 8 * size, .name = name };
+	return (struct value){ .typed = typed,
+			       .storage = { .kind = STORAGE_TERM, .term = term },
+			       .whole_bits = 8 * size,
+			       .name = name };
 }
 
 struct value value_of_variable(struct question *question, const struct found_variable *found)
@@ -163,7 +167,10 @@ bool value_parts(struct question *question, const struct value *value, uint64_t 
 
 	if (storage.kind == STORAGE_NONE || storage.kind == STORAGE_POINTER)
 		return value_unavailable(question, value, storage_why_no_number(&storage));
-	if (used > (storage.kind == STORAGE_MEMORY || term_is_constant(storage.term) || storage.term->type ? 64 : 8U * arch->word))
+	if (used >
+	    (storage.kind == STORAGE_MEMORY || term_is_constant(storage.term) || storage.term->type
+		     ? 64
+		     : 8U * arch->word))
 		return value_unavailable(question, value, "is wider than what holds it");
 	if (storage.kind == STORAGE_MEMORY) {
 		part.term =

@@ -23,7 +23,8 @@ static inline bool value_has_type(const struct value *value)
 }
 
 /* The value that is a term, of `size` bytes. */
-struct value value_of_term(const struct term *term, struct typed typed, uint64_t size, const char *name);
+struct value value_of_term(const struct term *term, struct typed typed, uint64_t size,
+			   const char *name);
 
 struct value value_of_variable(struct question *question, const struct found_variable *found);
 

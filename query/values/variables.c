@@ -325,8 +325,9 @@ bool variable_of_binding(struct question *question, const struct site *site, uin
 		*found = (struct found_variable){ .variable =
 							  &function->variables.at[target->variable],
 						  .local = true };
-		found->typed = (struct typed){ site->module->store, found->variable->type,
-					       ref_make(site->module->number, scope->unit), 0, NULL };
+		found->typed =
+			(struct typed){ site->module->store, found->variable->type,
+					ref_make(site->module->number, scope->unit), 0, NULL };
 		found->storage = storage_of_binding(question, &there, found->variable, target);
 		return true;
 	}
