@@ -44,6 +44,13 @@ def read_transcript(path):
     return answers
 
 
+def keep_to_tracefs(transcripts, command):
+    """Puts in a command's place the same with --engine tracefs."""
+    for path, answers in transcripts.items():
+        kept = command.replace(" --trace", " --engine tracefs --trace", 1)
+        transcripts[path] = {kept if each == command else each: answer for each, answer in answers.items()}
+
+
 def correct(transcripts, path):
     """Applies a file of corrections, whose head describes its form."""
     answers = {command: answer for each in transcripts.values() for command, answer in each.items()}
@@ -51,13 +58,15 @@ def correct(transcripts, path):
         lines = [line for line in lines_of(paragraph) if not line.startswith("#")]
         if lines and not paragraph.startswith("#"):
             sys.exit(f"{path}: no comment gives the reason for: {lines[0]}")
-        if lines and not lines[0].startswith(("$ ", "- ")):
-            sys.exit(f"{path}: a correction starts with '$ ' or '- ', not: {lines[0]}")
-        for block in re.split(r"\n(?=[$-] )", "\n".join(lines)) if lines else []:
+        if lines and not lines[0].startswith(("$ ", "- ", "~ ")):
+            sys.exit(f"{path}: a correction starts with '$ ', '- ' or '~ ', not: {lines[0]}")
+        for block in re.split(r"\n(?=[$~-] )", "\n".join(lines)) if lines else []:
             head, *rest = lines_of(block)
             if head in answers:
                 answers[head][:] = rest
-            elif head.startswith("$"):
+            elif head.startswith("~") and "$" + head[1:] in answers:
+                keep_to_tracefs(transcripts, "$" + head[1:])
+            elif head.startswith(("$", "~")):
                 sys.exit(f"{path}: no transcript has: {head}")
             elif len(rest) != 1 or not rest[0].startswith("+"):
                 sys.exit(f"{path}: one '+' line must follow: {head}")
@@ -74,7 +83,8 @@ def reword(answers, old, new):
 
 def marked(mark, data, directory):
     text = data.decode(errors="backslashreplace").replace(str(directory), "$PWD").replace("\r", "\\r")
-    text = re.sub(r"\b(probedex_(?:trace_)?)\d+", r"\1PID", text)
+    text = re.sub(r"\b(probedex_(?:trace_|bpf_)?)\d+", r"\1PID", text)
+    text = re.sub(r"(?<=a BPF program of )\d+", "N", text)
     lines = [f"{mark} {line}" if line else mark for line in lines_of(text)]
     return lines + ["\\ no newline"] if text and not text.endswith("\n") else lines
 
