@@ -108,6 +108,23 @@ bool scan_literal(struct scanner *in, struct expression *node)
 	return true;
 }
 
+static bool is_qualifier(const char *word)
+{
+	return text_is(word, "const") || text_is(word, "volatile") || text_is(word, "__user");
+}
+
+static void scan_qualifiers(struct scanner *in)
+{
+	for (struct scanner ahead = *in;; in->at = ahead.at) {
+		scan_blanks(&ahead);
+
+		const char *word = scan_identifier(&ahead);
+
+		if (!word || !is_qualifier(word))
+			return;
+	}
+}
+
 bool scan_type_name(struct scanner *in, struct type_name *type)
 {
 	const char *start = in->at, *word;
@@ -116,12 +133,11 @@ bool scan_type_name(struct scanner *in, struct type_name *type)
 	for (scan_blanks(in); (word = scan_identifier(in)); scan_blanks(in)) {
 		if (text_is(word, "struct") || text_is(word, "union") || text_is(word, "enum"))
 			type->keyword = word;
-		else if (!text_is(word, "const") && !text_is(word, "volatile") &&
-			 !text_is(word, "__user"))
+		else if (!is_qualifier(word))
 			type->name = type->name ? arena_printf(in->arena, "%s %s", type->name, word)
 						: word;
 	}
-	while (scan_spaced(in, "*"))
+	for (; scan_spaced(in, "*"); scan_qualifiers(in))
 		type->stars++;
 	if (!type->name || starts_with(type->name, "sizeof"))
 		in->at = start;

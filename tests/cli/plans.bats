@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
-# What --trace plans for the kernel, and what it refuses to.
+# What the tracefs engine plans for the kernel, and what it refuses to.
 # shellcheck disable=SC2016,SC2154
 
 load fixture
 
 plan() {
-	query --trace -n "$@"
+	query --trace -n --engine tracefs "$@"
 }
 
 # Indexes a function whose five structs have 30 members each, and one that has little to show.
@@ -42,6 +42,8 @@ kinds() {
 	says 'a site is skipped' plan --missing=skip -a "$five" -a 'one n'
 	assert_equal "$(cut -d' ' -f2 <<<"$output")" one+0
 	refuses 1 'no site can show all its arguments' plan --missing=skip -a "$five"
+	says '' query --trace -n --missing=error -a "$five"
+	assert_contains "$output" 'a BPF program'
 }
 
 @test "a filter's fields never take a line past the kernel's 128" {

@@ -131,6 +131,8 @@ completes() {
 	run -0 query --trace -n -a "lib/fsopen.c:$line pages" --where 'pages > 0x10'
 	assert_contains "${lines[0]}" '=%di:x64'
 	assert_contains "${lines[1]}" '> 16'
+	run -0 query --trace -n 'vfs_read count' --where count
+	assert_contains "${lines[1]}" '!= 0'
 }
 
 @test "bad uses of --trace" {
@@ -139,7 +141,7 @@ completes() {
 	refuses 2 'not both' query --trace --pid 1 tick -- true
 	refuses 2 --duration query --trace --duration soon tick
 	refuses 2 --pid query --trace --pid 1,x tick
-	refuses 2 'NAME OPERATOR VALUE' query --trace -n 'vfs_read count' --where count
+	refuses 2 'where == should be' query --trace -n 'vfs_read count' --where 'count = 1'
 	refuses 2 'no value of count' query --trace -n 'vfs_read count' --where 'count == many'
 	refuses 2 'never 300' query --trace -n 'vfs_read file->cb[0]' --where 'cb == 300'
 	refuses 2 'never -1' query --trace -n 'vfs_read count' --where 'count > -1'

@@ -1,12 +1,16 @@
 # `make fuzzers` needs clang, and -fsanitize=fuzzer-no-link in CFLAGS; tests/fuzz/run sets both.
 
-FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks decode expression filter syntax)
+FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks compile decode expression filter syntax)
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS) $(BUILD)/tests/fuzz/seeds
 
 $(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(PLANNING) $(QUERY) $(SCHEMA)
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(FUZZER_LIBS)
+
+FUZZER_LIBS = $(QUERY_LIBS)
+$(BUILD)/tests/fuzz/compile: FUZZER_LIBS = $(TRACING_LIBS)
+$(BUILD)/tests/fuzz/compile: $(patsubst %,$(BUILD)/query/trace/bpf_%.o,objects plan tasks)
 
 $(BUILD)/tests/fuzz/seeds: %: %.o $(BUILD)/tests/unit/sample.o $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)

@@ -24,6 +24,23 @@ static void check_word(const char *word)
 		require(isgraph((unsigned char)*c) && !strchr("#;=", *c));
 }
 
+/* Only the kernel's own forms reach it as they were typed. */
+static void check_tree(const struct expression *node)
+{
+	if (!node)
+		return;
+
+	const struct expression *operands[] = { node->left, node->right, node->third };
+
+	require(*node->spelling);
+	if (expression_is_kernel_form(node))
+		check_word(node->spelling);
+	for (size_t i = 0; i < COUNT_OF(operands); i++) {
+		require(!operands[i] || strstr(node->spelling, operands[i]->spelling));
+		check_tree(operands[i]);
+	}
+}
+
 static void check_definition(const struct definition *definition, struct arena *arena)
 {
 	require(!definition->group || is_event_name(definition->group, true));
@@ -34,14 +51,12 @@ static void check_definition(const struct definition *definition, struct arena *
 	require((definition->point.kind == POINT_PATTERN) == (definition->point.pattern != NULL));
 	require(*point_text(&definition->point, arena));
 	require(definition->arguments.count <= MAX_ARGUMENTS);
+	check_tree(definition->filter);
 	vec_each (argument, &definition->arguments) {
-		const struct expression *root = expression_root(argument->expression);
-
-		require(root->kind == EXPRESSION_NAME || expression_is_kernel_form(root));
+		check_tree(argument->expression);
 		require(!argument->name || strlen(argument->name) <= MAX_ARGUMENT_NAME);
 		require(argument->format.count <= MAX_ELEMENTS);
 		check_word(argument->name);
-		check_word(root->spelling);
 		check_word(format_text(arena, argument->format));
 	}
 }
@@ -80,6 +95,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_definition(&definition, &arena);
 	if (accepted(line_range_parse(text, &arena, &range, &error), &error))
 		require(range.point.number <= range.last && range.last <= UINT32_MAX);
+	for (int as_kernel = 0; as_kernel < 2; as_kernel++) {
+		const struct expression *where = filter_parse(text, as_kernel, &arena, &error);
+
+		if (accepted(where, &error))
+			check_tree(where);
+	}
 
 	const struct name_filter *filter = name_filter_parse(text, &arena, &error);
 

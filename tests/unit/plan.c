@@ -60,7 +60,7 @@ bool plan_probes(struct question *question, const char *where, const char *group
 		 struct plan *plan)
 {
 	const struct expression *filter =
-		where ? filter_parse(where, question->arena, question->error) : NULL;
+		where ? filter_parse(where, true, question->arena, question->error) : NULL;
 
 	if ((where && !filter) ||
 	    !traced_sites_plan(question, &plan->defined, filter, &plan->sites) ||

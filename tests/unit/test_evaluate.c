@@ -353,6 +353,11 @@ static void a_loop_through_the_first_operation_ends(void **state)
 		STORAGE_NONE);
 }
 
+static long bytes_taken(struct arena *arena)
+{
+	return (long)obstack_memory_used(&arena->stack) - (long)obstack_room(&arena->stack);
+}
+
 /* The limit on steps must cover an expression and its frame bases together. */
 static void an_endless_frame_base_takes_little_memory(void **state)
 {
@@ -362,8 +367,11 @@ static void an_endless_frame_base_takes_little_memory(void **state)
 
 	for (unsigned i = 0; i < MAX_OPS / 4; i++)
 		ops[i].code = OP_FBREG;
+
+	long before = bytes_taken(bench->arena);
+
 	assert_int_equal(storage_of(bench, ops).kind, STORAGE_NONE);
-	assert_in_range(obstack_memory_used(&bench->arena->stack), 0, 4 << 20);
+	assert_in_range(bytes_taken(bench->arena) - before, 1, 4 << 20);
 }
 
 int main(void)

@@ -1,18 +1,19 @@
 /*
- * Seeded filters on seeded values. What C makes of each is compared with what a kernel makes of
- * the lowered text and its fields. The site is readable() of the traced fixture, on x86-64.
+ * Seeded filters on seeded values. What C makes of each is compared with its term, and with what
+ * a kernel makes of the lowered text. The site is readable() of the traced fixture, on x86-64.
  */
 #include "tests/unit/unit.h"
 
 #include <endian.h>
 #include <inttypes.h>
 
+#include "query/values/compute.h"
 #include "tests/unit/plan.h"
 #include "tests/unit/sample.h"
 
 enum { FILTERS = 3000, CALLS = 32, MOST_ERRNO = 4095 };
 
-#define DEFINITION                                                                         \
+#define DEFINITION                                                                            \
 	"readable packet->port packet->address packet->signed_bits packet->whole phase flag " \
 	"packet->next small=packet->whole:s16 some=packet->whole:b3@2/16 number=phase:s32"
 
@@ -24,11 +25,11 @@ static const struct {
 	bool is_signed;
 	bool unordered; /* the kernel cannot tell which of two is less */
 } subjects[VALUES] = {
-	{ "port", 16, false, true },   { "address", 32, false, true },
+	{ "port", 16, false, true },	  { "address", 32, false, true },
 	{ "signed_bits", 5, true, true }, { "whole", 16, false, false },
-	{ "phase", 32, true, true },   { "flag", 1, false, false },
-	{ "next", 64, false, false },  { "small", 16, true, false },
-	{ "some", 3, false, false },   { "number", 32, true, false },
+	{ "phase", 32, true, true },	  { "flag", 1, false, false },
+	{ "next", 64, false, false },	  { "small", 16, true, false },
+	{ "some", 3, false, false },	  { "number", 32, true, false },
 };
 
 /* One call: the values as C has them, and the registers and the packet that hold them. */
@@ -41,7 +42,8 @@ struct call {
 static uint64_t roll_value(struct dice *dice, unsigned subject)
 {
 	unsigned bits = subjects[subject].bits;
-	uint64_t value = roll(dice, 2) ? roll_bits(dice, bits) : roll(dice, 2) * 4095 + roll(dice, 3);
+	uint64_t value =
+		roll(dice, 2) ? roll_bits(dice, bits) : roll(dice, 2) * 4095 + roll(dice, 3);
 
 	value = low_bits(roll(dice, 3) ? value : -value, bits);
 	return subjects[subject].is_signed ? (uint64_t)sign_extend(value, bits) : value;
@@ -112,7 +114,8 @@ static struct filter roll_comparison(struct dice *dice, const struct call *calls
 	bool of_sign = subject == NEXT && op >= 3 && !value;
 	struct filter filter = {
 		.text = arena_printf(dice->arena, roll(dice, 4) ? "%s %s %s" : "%s%s%s",
-				     subjects[subject].name, ops[op], spelled(dice, subject, value)),
+				     subjects[subject].name, ops[op],
+				     spelled(dice, subject, value)),
 		.refusable = (op >= 3 && subjects[subject].unordered) || (of_sign && op >= 5),
 	};
 
@@ -128,8 +131,21 @@ static struct filter roll_comparison(struct dice *dice, const struct call *calls
 	return filter;
 }
 
+static struct filter roll_bare_value(struct dice *dice, const struct call *calls)
+{
+	unsigned subject = roll(dice, VALUES);
+	struct filter filter = { .text = subjects[subject].name,
+				 .refusable = subject <= ADDRESS || subject >= SMALL };
+
+	for (unsigned i = 0; i < CALLS; i++)
+		filter.truth |= (uint32_t)(calls[i].values[subject] != 0) << i;
+	return filter;
+}
+
 static struct filter roll_filter(struct dice *dice, const struct call *calls, unsigned depth)
 {
+	if (!roll(dice, 16))
+		return roll_bare_value(dice, calls);
 	if (!depth || !roll(dice, 3))
 		return roll_comparison(dice, calls);
 
@@ -145,12 +161,11 @@ static struct filter roll_filter(struct dice *dice, const struct call *calls, un
 		return (struct filter){ arena_printf(dice->arena, "%s || %s", a.text, b.text),
 					a.truth | b.truth, refusable, true };
 	default:
-		return (struct filter){
-			arena_printf(dice->arena, "%s%s%s&&%s%s%s", a.is_or ? "(" : "", a.text,
-				     a.is_or ? ")" : " ", b.is_or ? "(" : " ", b.text,
-				     b.is_or ? ")" : ""),
-			a.truth & b.truth, refusable, false
-		};
+		return (struct filter){ arena_printf(dice->arena, "%s%s%s&&%s%s%s",
+						     a.is_or ? "(" : "", a.text,
+						     a.is_or ? ")" : " ", b.is_or ? "(" : " ",
+						     b.text, b.is_or ? ")" : ""),
+					a.truth & b.truth, refusable, false };
 	}
 }
 
@@ -239,6 +254,57 @@ static bool read_alternatives(struct reading *reading)
 	return any;
 }
 
+/* The packet is at address 0, and DWARF numbers dx, si and di as 1, 4 and 5. */
+static bool leaf_of_call(const void *context, const struct term *term, uint64_t *number)
+{
+	const struct call *call = context;
+	uint64_t address;
+
+	if (term->kind == TERM_REGISTER) {
+		*number = term->number == 1 ? call->dx : term->number == 4 ? call->si : 0;
+		return true;
+	}
+	if (term->kind != TERM_LOAD ||
+	    !term_compute(&(struct computer){ leaf_of_call, call, 8 }, term->left, 64, &address))
+		return false;
+	*number = record_number((struct bytes){ call->packet, sizeof(call->packet) },
+				(size_t)address, term->size, false);
+	return true;
+}
+
+static void the_term_of_a_filter_means_what_c_does(void **state)
+{
+	CLEANUP(question_end) struct question question;
+
+	question_begin(&question, *state, &TRACE_OPTIONS);
+	for (uint64_t seed = 1; seed <= FILTERS; seed++) {
+		struct dice dice = { seed, question.arena };
+		struct call calls[CALLS];
+		struct plan plan = { 0 };
+
+		for (unsigned i = 0; i < CALLS; i++)
+			calls[i] = roll_call(&dice);
+
+		struct filter filter = roll_filter(&dice, calls, 3);
+		const struct expression *where =
+			filter_parse(filter.text, true, question.arena, question.error);
+		bool ok = where && plan_define(&question, DEFINITION, &plan) &&
+			  traced_sites_plan(&question, &plan.defined, where, &plan.sites);
+
+		check(filter.text, ok ? plan.sites.at->condition != NULL
+				      : strstr(question.error->message, "is a pointer") != NULL);
+		for (unsigned i = 0; ok && i < CALLS; i++) {
+			uint64_t truth;
+
+			check(filter.text,
+			      term_compute(&(struct computer){ leaf_of_call, &calls[i], 8 },
+					   plan.sites.at->condition->term, 32, &truth));
+			check(filter.text, truth == (filter.truth >> i & 1));
+		}
+		question_clear(&question);
+	}
+}
+
 /* NULL if it is refused. */
 static const struct event_filter *lowered(struct question *question, const char *definition,
 					  const char *where)
@@ -266,7 +332,8 @@ static void a_lowered_filter_means_what_c_does(void **state)
 		const struct event_filter *kernels = lowered(&question, DEFINITION, filter.text);
 
 		check(filter.text,
-		      kernels || (filter.refusable && question.error->code == ERROR_UNSUPPORTED));
+		      kernels || (filter.refusable && (question.error->code == ERROR_UNSUPPORTED ||
+						       question.error->code == ERROR_UNAVAILABLE)));
 		for (unsigned i = 0; kernels && i < CALLS; i++) {
 			struct reading reading = { kernels->text, kernels, &calls[i] };
 
@@ -282,8 +349,8 @@ static void what_the_kernel_would_misread_is_refused(void **state)
 	static const char *const filters[] = {
 		"whole == 65536",    "whole < -1",	   "small < 32768", "small == -32769",
 		"signed_bits == 32", "signed_bits == -17", "some == 8",	    "port == 0x10000",
-		"phase == NO_SUCH",  "whole ~ 1",	   "whole == 1x",   "whole",
-		"whole == 1 &&",     "(whole == 1",	   "whole = 1",	    "1 == whole",
+		"phase == NO_SUCH",  "whole ~ 1",	   "whole == 1x",   "whole == 1 &&",
+		"(whole == 1",	     "whole = 1",
 	};
 	CLEANUP(question_end) struct question question;
 
@@ -319,6 +386,7 @@ int main(void)
 {
 	CLEANUP(indexes_free) struct indexes indexes;
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_prestate(the_term_of_a_filter_means_what_c_does, &indexes),
 		cmocka_unit_test_prestate(a_lowered_filter_means_what_c_does, &indexes),
 		cmocka_unit_test_prestate(what_the_kernel_would_misread_is_refused, &indexes),
 		cmocka_unit_test_prestate(text_is_compared_as_a_string, &indexes),

@@ -100,26 +100,44 @@ static void event_names(void **state)
 /* From the leaves up: each node follows what it applies to. */
 static const char *postfix(const struct expression *node, struct arena *arena)
 {
-	const char *left = node->left ? postfix(node->left, arena) : NULL;
+	const char *left = node->left ? postfix(node->left, arena) : "";
+	const char *right = node->right ? postfix(node->right, arena) : "";
+	const char *type = node->type.name ? arena_printf(arena, "(%s,%s,%u)", node->type.keyword,
+							  node->type.name, node->type.stars)
+					   : "";
 
 	switch (node->kind) {
 	case EXPRESSION_GROUP:
 		return left;
+	case EXPRESSION_WORD:
+		return arena_printf(arena, "<%s>", node->spelling);
 	case EXPRESSION_MEMBER:
 	case EXPRESSION_ARROW:
 		return arena_printf(arena, "%s %s%s", left,
 				    node->kind == EXPRESSION_ARROW ? "->" : ".", node->name);
 	case EXPRESSION_INDEX:
-		return arena_printf(arena, "%s [%d]", left, (int)node->number);
+		return arena_printf(arena, "%s [%s]", left, right);
 	case EXPRESSION_DEREF:
+	case EXPRESSION_ADDRESS:
 	case EXPRESSION_NOT:
-		return arena_printf(arena, "%s %c", left, *node->spelling);
+	case EXPRESSION_COMPLEMENT:
+	case EXPRESSION_MINUS:
+	case EXPRESSION_PLUS:
+		return arena_printf(arena, "%s u%c", left, *node->spelling);
 	case EXPRESSION_CAST:
-		return arena_printf(arena, "%s (%s,%s,%u)", left, node->type.keyword,
-				    node->type.name, node->type.stars);
+		return arena_printf(arena, "%s %s", left, type);
 	case EXPRESSION_BINARY:
-		return arena_printf(arena, "%s %s %s", left, postfix(node->right, arena),
-				    operator_text(node->op));
+		return arena_printf(arena, "%s %s %s", left, right, operator_text(node->op));
+	case EXPRESSION_CHOICE:
+		return arena_printf(arena, "%s %s %s ?:", left, right, postfix(node->third, arena));
+	case EXPRESSION_SIZEOF:
+		return arena_printf(arena, "%s sizeof", node->left ? left : type);
+	case EXPRESSION_OFFSETOF:
+	case EXPRESSION_CONTAINER:
+	case EXPRESSION_PER_CPU:
+	case EXPRESSION_PER_CPU_PTR:
+	case EXPRESSION_ENTRY:
+		return arena_printf(arena, "{%s;%s;%s} %s", left, type, right, node->name);
 	case EXPRESSION_FETCH:
 		return arena_printf(arena, "%s %sload%+d", left, node->user ? "u" : "",
 				    (int)node->number);
@@ -149,14 +167,14 @@ static void arguments(void **state)
 	} cases[] = {
 		{ ARGUMENT_VALUE, "cpu", "cpu" },
 		{ ARGUMENT_VALUE, "n=a->b.c[2]:u32", "n = a ->b .c [2] :u32,32,0" },
-		{ ARGUMENT_VALUE, "a[-1][0x10]:x", "a [-1] [16] :x,0,0" },
+		{ ARGUMENT_VALUE, "a[-1][0x10]:x", "a [1 u-] [0x10] :x,0,0" },
 		{ ARGUMENT_VALUE, "buf:string@user", "buf :string,0,0 user" },
 		{ ARGUMENT_VALUE, "buf@user:ustring", "buf :ustring,0,0 user" },
 		{ ARGUMENT_VALUE, "flags:b4@2/32", "flags :b4@2/32,32,0" },
 		{ ARGUMENT_VALUE, "a:s16[64]", "a :s16[64],16,64" },
-		{ ARGUMENT_VALUE, "*p->q", "p ->q *" },
-		{ ARGUMENT_VALUE, "(*p).q", "p * .q" },
-		{ ARGUMENT_VALUE, "*(unsigned long **)p", "p (,unsigned long,2) *" },
+		{ ARGUMENT_VALUE, "*p->q", "p ->q u*" },
+		{ ARGUMENT_VALUE, "(*p).q", "p u* .q" },
+		{ ARGUMENT_VALUE, "*(unsigned long **)p", "p (,unsigned long,2) u*" },
 		{ ARGUMENT_VALUE, "((const struct file *)%di)->f", "%di (struct,file,1) ->f" },
 		{ ARGUMENT_VALUE, "+8(-u16(%sp)):x64", "%sp uload-16 load+8 :x64,64,0" },
 		{ ARGUMENT_VALUE, "@jiffies+8", "@jiffies+8" },
@@ -165,6 +183,12 @@ static void arguments(void **state)
 		{ ARGUMENT_VALUE, "\\-5", "\\-5" },
 		{ ARGUMENT_VALUE, "\\\"text\"", "\\\"text\"" },
 		{ ARGUMENT_VALUE, "$retval->a", "$retval ->a" },
+		{ ARGUMENT_VALUE, "kb=( count / 1024 ):u32", "kb = count 1024 / :u32,32,0" },
+		{ ARGUMENT_VALUE, "a==b", "a b ==" },
+		{ ARGUMENT_VALUE, "a?b:c:x8", "a b c ?: :x8,8,0" },
+		{ ARGUMENT_VALUE, "a[i + 1]", "a [i 1 +]" },
+		{ ARGUMENT_VALUE, "(s == \"a ) b\")", "s \"a ) b\" ==" },
+		{ ARGUMENT_VALUE, "(p)@user", "p user" },
 		{ ARGUMENT_PARAMS, "$params", "$params" },
 		{ ARGUMENT_VARS, "$vars", "$vars" },
 	};
@@ -179,6 +203,179 @@ static void arguments(void **state)
 	}
 }
 
+static const char *parts_of_filter(const char *text, bool as_kernel, struct arena *arena)
+{
+	struct error error;
+	const struct expression *filter = filter_parse(text, as_kernel, arena, &error);
+
+	check(error.message, filter);
+	return postfix(filter, arena);
+}
+
+/* Every pair of C's binary operators, against the table of the standard's section 6.5. */
+static void operators_bind_as_in_c(void **state)
+{
+	static const char *const levels[][4] = {
+		{ "||" },
+		{ "&&" },
+		{ "|" },
+		{ "^" },
+		{ "&" },
+		{ "==", "!=" },
+		{ "<", ">", "<=", ">=" },
+		{ "<<", ">>" },
+		{ "+", "-" },
+		{ "*", "/", "%" },
+	};
+
+	for (size_t i = 0; i < 4 * COUNT_OF(levels); i++) {
+		for (size_t j = 0; j < 4 * COUNT_OF(levels); j++) {
+			const char *first = levels[i / 4][i % 4], *second = levels[j / 4][j % 4];
+
+			if (!first || !second)
+				continue;
+
+			const char *want =
+				i / 4 >= j / 4 ? arena_printf(*state, "a b %s c %s", first, second)
+					       : arena_printf(*state, "a b c %s %s", second, first);
+			const char *tight = arena_printf(*state, "a%sb%sc", first, second);
+			const char *spaced = arena_printf(*state, "a %s b %s c", first, second);
+
+			assert_string_equal(postfix(parsed(arena_join(*state, "f ", tight), *state)
+							    .arguments.at->expression,
+						    *state),
+					    want);
+			assert_string_equal(parts_of_filter(tight, false, *state), want);
+			assert_string_equal(parts_of_filter(spaced, false, *state), want);
+		}
+	}
+}
+
+static void expressions(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "-a * ~b[1]", "a u- b [1] u~ *" },
+		{ "&a->b & *c", "a ->b u& c u* &" },
+		{ "a - -b - +c", "a b u- - c u+ -" },
+		{ "!a == b", "a u! b ==" },
+		{ "a || b ? c : d ? e : f", "a b || c d e f ?: ?:" },
+		{ "a ? b ? c : d : e", "a b c d ?: e ?:" },
+		{ "a ? b == c:d", "a b c == d ?:" },
+		{ "a == b ? c : d", "a b == c d ?:" },
+		{ "(u8)a + b", "a (,u8,0) b +" },
+		{ "(u32)-1", "1 u- (,u32,0)" },
+		{ "(count)-1", "count 1 -" },
+		{ "(count) * 2", "count 2 *" },
+		{ "(size_t)*p", "p u* (,size_t,0)" },
+		{ "(mine)(a)", "a (,mine,0)" },
+		{ "(long)(unsigned char)a->b", "a ->b (,unsigned char,0) (,long,0)" },
+		{ "(const char __user * const)p", "p (,char,1)" },
+		{ "(enum state)1", "1 (enum,state,0)" },
+		{ "sizeof a + 1", "a sizeof 1 +" },
+		{ "sizeof(*p) * 2", "p u* sizeof 2 *" },
+		{ "sizeof(struct file *) - 1", "(struct,file,1) sizeof 1 -" },
+		{ "sizeofs", "sizeofs" },
+		{ "offsetof(struct a, b.c[2])", "{;(struct,a,0);b .c [2]} offsetof" },
+		{ "container_of(p->q, struct a, b)->c", "{p ->q;(struct,a,0);b} container_of ->c" },
+		{ "per_cpu(v, cpu + 1).x", "{v;;cpu 1 +} per_cpu .x" },
+		{ "this_cpu_ptr(&v)->x", "{v u&;;} this_cpu_ptr ->x" },
+		{ "$retval < $entry(a + 1)", "$retval {a 1 +;;} $entry <" },
+		{ "%di % %si", "%di %si %" },
+		{ "+8(%di) + 8", "%di load+8 8 +" },
+		{ "comm ~ kworker/?:1 && a", "comm <kworker/?:1> ~ a &&" },
+	};
+	static const char *const bad[] = {
+		"",
+		"a +",
+		"a b",
+		"a = 1",
+		"a++",
+		"--a",
+		"a += 1",
+		"a, b",
+		"a ? b",
+		"a ? : c",
+		"f(a)",
+		"(int)",
+		"1.5 + a",
+		"1x + a",
+		"08 + a",
+		"1uu + a",
+		"\"a",
+		"18446744073709551616",
+		"sizeof",
+		"offsetof(struct a)",
+		"offsetof(struct a, 1)",
+		"per_cpu(v)",
+		"$entry()",
+		"container_of(p, struct a)",
+	};
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(parts_of_filter(cases[i][0], false, *state), cases[i][1]);
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		check(bad[i],
+		      !filter_parse(bad[i], false, *state, &error) && error.code == ERROR_SYNTAX);
+	assert_string_equal(parts_of_filter("!a == 1 && !b", true, *state), "a 1 == u! b u! &&");
+}
+
+static void integers_keep_what_decides_their_type(void **state)
+{
+	static const struct {
+		const char *text;
+		int64_t number;
+		struct literal literal;
+	} cases[] = {
+		{ "10", 10, { true, false, 0 } },
+		{ "010", 8, { false, false, 0 } },
+		{ "0x10u", 16, { false, true, 0 } },
+		{ "1LU", 1, { true, true, 1 } },
+		{ "18446744073709551615ull", -1, { true, true, 2 } },
+		{ "'a'", 'a', { false, false, 0 } },
+		{ "'\\n'", '\n', { false, false, 0 } },
+	};
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct expression *got = filter_parse(cases[i].text, false, *state, &error);
+
+		check(cases[i].text,
+		      got && got->kind == EXPRESSION_NUMBER && got->number == cases[i].number);
+		check(cases[i].text,
+		      !memcmp(&got->literal, &cases[i].literal, sizeof(got->literal)));
+	}
+}
+
+static void a_definition_ends_with_its_filter(void **state)
+{
+	static const struct {
+		const char *text;
+		uint32_t arguments;
+		const char *filter;
+	} cases[] = {
+		{ "f if a", 0, "a" },
+		{ "e=f:3 a n=(b + 1) if n > 4 && a", 2, "n 4 > a &&" },
+		{ "f%return $retval\tif\t$retval < 0\r\n", 1, "$retval 0 <" },
+		{ "f a if(a)", 1, "a" },
+		{ "f iface if ifindex == 1", 1, "ifindex 1 ==" },
+		{ "f s if s == \"a if (b\"", 1, "s \"a if (b\" ==" },
+		{ "f if !a == 1", 0, "a u! 1 ==" },
+	};
+	static const char *const bad[] = { "f if", "f a if ", "f if a if b", "f if (a",
+					   "f if a b" };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct definition got = parsed(cases[i].text, *state);
+
+		check(cases[i].text, got.arguments.count == cases[i].arguments && got.filter);
+		assert_string_equal(postfix(got.filter, *state), cases[i].filter);
+	}
+	assert_null(parsed("f iface", *state).filter);
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		check(bad[i], refusal(bad[i], *state) == ERROR_SYNTAX);
+}
+
 static void bad_definitions_are_refused(void **state)
 {
 	static const char *const cases[] = {
@@ -186,7 +383,7 @@ static void bad_definitions_are_refused(void **state)
 		"f:1x",	   "f:-1",	"f+",		"f:1+2",       "f:1%return",
 		"f+1;a",   "f;",	"f@",		"f@a.c@b.c",   "f%ret",
 		"=f",	   "e=",	"1e=f",		"a-b=f",       ":e=f",
-		"g/h:e=f", "f a->",	"f a[",		"f a[b]",      "f (a",
+		"g/h:e=f", "f a->",	"f a[",		"f a[]",       "f (a",
 		"f a:",	   "f a:u7",	"f a:u08",	"f a:b0@0/8",  "f a:b4@6/8",
 		"f 1=a",   "f n=$vars", "f $params:u8", "f +8(a)",     "f +8(%di",
 		"f %",	   "f %di;p:x", "f %di#",	"f \\\"a;b\"", "f \\\"a\\\nb\"",
@@ -221,6 +418,11 @@ static void limits_are_exact(void **state)
 		{ "", "f", "", MAX_DEFINITION, ERROR_LIMIT },
 		{ "f", " a", "", MAX_ARGUMENTS, ERROR_LIMIT },
 		{ "f ", "*", "a", MAX_NESTING, ERROR_LIMIT },
+		{ "f if ", "~", "a", MAX_NESTING, ERROR_LIMIT },
+		{ "f ", "(int)", "a", MAX_NESTING, ERROR_LIMIT },
+		{ "f ", "a?b:", "c", MAX_NESTING, ERROR_LIMIT },
+		{ "f -a", "+b", "", MAX_NODES / 2 - 1, ERROR_LIMIT },
+		{ "f if !a", "||b", "", MAX_NODES / 2 - 1, ERROR_LIMIT },
 		{ "f a", ".b", "", MAX_STEPS, ERROR_LIMIT },
 		{ "f ", "n", "=a", MAX_ARGUMENT_NAME, ERROR_LIMIT },
 		{ "", "e", "=f", MAX_EVENT_NAME, ERROR_SYNTAX },
@@ -364,6 +566,10 @@ int main(void)
 		TEST(points_are_written_back_as_perf_does),
 		TEST(event_names),
 		TEST(arguments),
+		TEST(operators_bind_as_in_c),
+		TEST(expressions),
+		TEST(integers_keep_what_decides_their_type),
+		TEST(a_definition_ends_with_its_filter),
 		TEST(bad_definitions_are_refused),
 		TEST(limits_are_exact),
 		TEST(the_first_syntax),
