@@ -27,7 +27,7 @@ enum reg {
 };
 
 /* An instruction names a map by one of these, until the loader puts its file there. */
-enum map { MAP_SCRATCH, MAP_SHARED, MAP_RING, MAP_ENTRIES, MAP_CGROUP, MAPS };
+enum map { MAP_SCRATCH, MAP_SHARED, MAP_RING, MAP_ENTRIES, MAP_CGROUP, MAP_PROGRAMS, MAPS };
 
 struct label {
 	uint32_t number;

@@ -1,5 +1,4 @@
-/* What the BPF engine must know of an architecture. Those that it has are 64-bit and little-endian.
- */
+/* What the BPF engine must know of an architecture. Each is 64-bit and little-endian. */
 #ifndef QUERY_BPF_MACHINE_H
 #define QUERY_BPF_MACHINE_H
 
@@ -7,10 +6,11 @@
 
 struct bpf_machine {
 	const char *arch;
-	const char
-		*saved; /* the kernel's names of the words of struct pt_regs, each between blanks */
+	const char *saved; /* the names of the words of struct pt_regs, each between blanks */
 	const char *result, *instruction_pointer;
 	const char *link; /* the register with the return address; NULL if a call pushes that */
+	uint8_t trap;	  /* how far the instruction pointer is past a probe that is hit */
+	uint8_t landing;  /* how far the kernel may move a probe from a symbol's start */
 
 	/* Expressions for the kernel's preemption count, from the newest kernels' on. */
 	const char *preempt_counts[3];

@@ -248,6 +248,19 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	return probe_program_end(program);
 }
 
+void dispatch_program(struct compiler *compiler, uint32_t first)
+{
+	struct assembler *out = compiler->out;
+	const struct bpf_machine *machine = compiler->data->machine;
+
+	asm_load(out, 8, R3, R1, bpf_register_offset(machine, machine->instruction_pointer));
+	asm_operate_with(out, BPF_AND, R3, PAGE_OFFSETS - 1);
+	asm_add(out, R3, first, R2);
+	asm_map(out, R2, MAP_PROGRAMS);
+	asm_call(out, BPF_FUNC_tail_call);
+	asm_finish(out);
+}
+
 /* A probe may interrupt a tracepoint's program, so that keeps its temporaries on its stack. */
 static struct label tracepoint_begin(struct compiler *compiler)
 {

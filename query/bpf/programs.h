@@ -40,6 +40,10 @@ bool probe_program_end(struct probe_program *program);
 bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_t function,
 		   const struct bpf_selection *selection);
 
+/* Runs the program in MAP_PROGRAMS at `first` plus the instruction pointer's offset in its page. */
+enum { PAGE_OFFSETS = 4096 };
+void dispatch_program(struct compiler *compiler, uint32_t first);
+
 /* For the tracepoint sched_process_fork: a new thread is selected if its parent is. */
 bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
 		  const struct term *child);

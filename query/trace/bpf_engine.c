@@ -9,6 +9,7 @@
 #include "query/kernel/probe.h"
 #include "query/trace/bpf_plan.h"
 #include "query/trace/bpf_ring.h"
+#include "query/trace/bpf_sharing.h"
 #include "query/trace/decode.h"
 #include "query/trace/leftovers.h"
 #include "schema/base/text.h"
@@ -67,10 +68,15 @@ bool bpf_engine_is_usable(const struct kernel *kernel, struct question *question
 	return check_kernel(kernel, question) && bpf_check_usable(question->error);
 }
 
+/* The shared events come first. */
+static const char *event_name(const struct bpf_engine *engine, uint64_t number)
+{
+	return arena_printf(engine->common.question->arena, "%s%" PRIu64, engine->prefix, number);
+}
+
 static bool plan(struct engine *common)
 {
 	struct bpf_engine *engine = own(common);
-	struct arena *arena = common->question->arena;
 	uint32_t returns = 0;
 
 	if ((!common->options->dry_run && !check_kernel(common->kernel, common->question)) ||
@@ -79,12 +85,16 @@ static bool plan(struct engine *common)
 	vec_each (probe, &engine->plan.probes)
 		returns += probe->line.on_return;
 
-	uint32_t max_active = engine_max_active(common, returns);
+	if (engine->plan.probes.count > MOST_UNSHARED)
+		bpf_plan_share(common, &engine->plan);
+
+	uint32_t max_active = engine_max_active(common, returns),
+		 events = engine->plan.dispatchers.count;
 
 	vec_each (probe, &engine->plan.probes) {
 		probe->line.group = engine->group;
-		probe->line.event = arena_printf(arena, "%s%td", engine->prefix,
-						 probe - engine->plan.probes.at);
+		probe->line.event = event_name(
+			engine, probe->keys.count ? probe->keys.at[0] / PAGE_OFFSETS : events++);
 		probe->line.max_active = probe->line.on_return ? max_active : 0;
 	}
 	return true;
@@ -148,6 +158,10 @@ static bool make_maps(struct bpf_engine *engine)
 		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
 				sizeof(struct bpf_call), values * sizeof(struct bpf_entry_value),
 				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
+	       (!engine->plan.dispatchers.count ||
+		bpf_objects_map(objects, MAP_PROGRAMS, BPF_MAP_TYPE_PROG_ARRAY, sizeof(uint32_t),
+				sizeof(uint32_t),
+				(size_t)engine->plan.dispatchers.count * PAGE_OFFSETS)) &&
 	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size(engine)) &&
 	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
 			     engine->common.question->error);
@@ -214,21 +228,35 @@ static void place_all_symbols(struct bpf_engine *engine)
 	follow_modules(engine);
 }
 
-static bool attach(struct bpf_engine *engine, const struct kprobe_events *file,
-		   const struct bpf_probe *probe)
+static bool attach(struct bpf_engine *engine, const struct kprobe_events *file, const char *event,
+		   const struct assembler *program, const char *what)
 {
 	struct question *question = engine->common.question;
+	const char *id = kprobe_events_read(
+		file, arena_printf(question->arena, "events/%s/%s/id", engine->group, event));
 
-	if (!probe_write(question, file, probe->site, &probe->line))
-		return false;
-
-	const char *id = kprobe_events_read(file, arena_printf(question->arena, "events/%s/%s/id",
-							       engine->group, probe->line.event));
-
-	return id ? bpf_attach_to_event(&engine->objects, &probe->program,
-					(uint16_t)strtoul(id, NULL, 10), probe->line.place)
+	return id ? bpf_attach_to_event(&engine->objects, program, (uint16_t)strtoul(id, NULL, 10),
+					what)
 		  : fail(question->error, ERROR_KERNEL, "cannot read the id of the event %s: %m",
-			 probe->line.event);
+			 event);
+}
+
+static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *file)
+{
+	const struct bpf_plan *plan = &engine->plan;
+
+	vec_each (probe, &plan->probes)
+		if (!probe_write(engine->common.question, file, probe->site, &probe->line) ||
+		    !(probe->keys.count ? bpf_objects_file(&engine->objects, &probe->program,
+							   &probe->keys, probe->line.place)
+					: attach(engine, file, probe->line.event, &probe->program,
+						 probe->line.place)))
+			return false;
+	for (uint32_t i = 0; i < plan->dispatchers.count; i++)
+		if (!attach(engine, file, event_name(engine, i), &plan->dispatchers.at[i],
+			    "a shared event"))
+			return false;
+	return true;
 }
 
 static bool count_kprobes(struct bpf_engine *engine, struct tally *tally)
@@ -263,9 +291,8 @@ static bool start(struct engine *common, const u64_vec *pids)
 		return false;
 	place_all_symbols(engine);
 	engine->has_events = true;
-	vec_each (probe, &engine->plan.probes)
-		if (!attach(engine, &file, probe))
-			return false;
+	if (!add_probes(engine, &file))
+		return false;
 	engine->first.programs = bpf_objects_count(&engine->objects, scratch_size(engine));
 	if (!count_kprobes(engine, &engine->first))
 		return false;

@@ -155,6 +155,20 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 				 "to attach a BPF program to a tracepoint");
 }
 
+bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
+		      const u64_vec *keys, const char *what)
+{
+	int file = load(objects, program, BPF_PROG_TYPE_KPROBE, what);
+
+	vec_each (key, keys)
+		if (file >= 0 &&
+		    bpf_map_update_elem(objects->maps[MAP_PROGRAMS], &(uint32_t){ (uint32_t)*key },
+					&file, BPF_ANY) != 0)
+			return refused(objects->question->error,
+				       "a BPF program for a shared event");
+	return file >= 0;
+}
+
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options);

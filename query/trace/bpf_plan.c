@@ -80,10 +80,11 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 	if (!probe_program_end(&program))
 		return false;
 	vec_push(engine->question->arena, &plan->probes,
-		 (struct bpf_probe){ &first->site,
-				     { .place = first->place, .on_return = first->site.on_return },
-				     *program.compiler.out,
-				     *group });
+		 (struct bpf_probe){
+			 .site = &first->site,
+			 .line = { .place = first->place, .on_return = first->site.on_return },
+			 .program = *program.compiler.out,
+			 .sites = *group });
 	return true;
 }
 

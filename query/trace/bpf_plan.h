@@ -9,6 +9,7 @@ struct bpf_probe {
 	struct kprobe_line line; /* without its names */
 	struct assembler program;
 	site_group sites; /* none for an entry */
+	u64_vec keys;	  /* its places in MAP_PROGRAMS, if it shares an event */
 };
 
 /* For one of the engine's sites. */
@@ -24,6 +25,7 @@ struct bpf_plan {
 	struct bpf_tasks tasks;
 	VEC(struct bpf_probe) probes;
 	struct bpf_site *sites;
+	VEC(struct assembler) dispatchers; /* one for each shared event */
 };
 
 /* It must not be moved afterwards. */

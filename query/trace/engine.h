@@ -8,6 +8,9 @@
 #include "query/kernel/backend.h"
 #include "query/trace/sites.h"
 
+/* Up to this many probes have an event each, which keeps their lines plain and records small. */
+enum { MOST_UNSHARED = 32 };
+
 /* The zeros are the defaults. */
 struct trace_options {
 	const char *where;  /* or NULL */

@@ -9,9 +9,6 @@
 #include "query/trace/sharing.h"
 #include "schema/base/text.h"
 
-/* Up to this many probes have an event each, which keeps their lines plain and records small. */
-enum { MOST_UNSHARED = 32 };
-
 /*
  * A stack is a record of its own, and a virtual CPU can stall before it writes
  * that. It never comes if the trace is stopped in between.

@@ -6,6 +6,17 @@
 # check that passed and nothing else.
 . ./checks.sh
 
+# With an engine named, each trace takes that one.
+ENGINE=$(cat engine)
+if [ -n "$ENGINE" ]; then
+	mkdir /engine
+	echo '#!/bin/sh
+		case " $* " in *" --trace "*) set -- --engine "$ENGINE" "$@" ;; esac
+		exec /test/probedex "$@"' >/engine/probedex
+	chmod +x /engine/probedex
+fi
+export ENGINE PATH="/engine:$PATH"
+
 clean() {
 	for instance in "$T"/instances/*; do
 		[ ! -d "$instance" ] || rmdir "$instance" || return

@@ -42,10 +42,21 @@ kernel_index() {
 kernel_workload() {
 	{
 		gcc --version
-		cat "$TOP"/tests/guest/build-module "$TOP"/tests/fixtures/values/*.[ch] "$TOP/tests/fixtures/$2/module.c"
+		cat "$TOP"/tests/guest/build-module "$TOP"/tests/fixtures/values/*.[ch] "$TOP/tests/fixtures/$2"/*.{c,py} 2>/dev/null || true
 	} | made_once "$1" "$2${3:-}" build_workload "$1" "$2" "${3:-}"
 }
 
 build_workload() {
 	DRIVER=$2 "$TOP/tests/guest/build-module" "$(kernel_dir "$1")" "$4" "$3"
+}
+
+# Prints the path of a static probedex for arm64, built from this tree with that kernel's libraries.
+probedex_for_arm64() {
+	local root build=${STATIC_BUILD:-$TOP/build/static}/arm64
+	root=$(kernel_dir 6.12-arm64)/extra || return
+	mkdir -p "$build"
+	PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig \
+		flock "$build" make -s -C "$TOP" "-j$(nproc)" "BUILD=$build" CC=aarch64-linux-gnu-gcc CFLAGS='-O1 -Werror' \
+		"CPPFLAGS=-idirafter $root/usr/include" "LDFLAGS=-L$root/usr/lib/aarch64-linux-gnu" "$build/static/probedex" >&2 &&
+		echo "$build/static/probedex"
 }

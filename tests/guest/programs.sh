@@ -1,0 +1,11 @@
+# shellcheck shell=dash
+# Traces `definitions` with the BPF engine, 250 at a time, and counts the programs of their sites.
+set -e
+
+split -l 250 definitions /tmp/part.
+for part in /tmp/part.*; do
+	set -- -q -i index --engine bpf --trace --max-probes 4 --add-from "$part"
+	probedex "$@" -- true >/dev/null 2>/tmp/said || { grep -v warning: /tmp/said && false; }
+	probedex "$@" -n 2>/dev/null | grep 'instructions$' >>/tmp/programs
+done
+echo "$(wc -l </tmp/programs) programs were loaded"
