@@ -116,32 +116,31 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!size)
 		return 0;
 
-	CLEANUP(question_end) struct question question;
 	struct plan plan = { 0 };
 	struct bpf_plan programs = { 0 };
 	struct trace_options options = { .dry_run = true,
 					 .stack = *data & 8,
 					 .selects_tasks = *data & 16 };
-	struct engine engine = {
-		.question = &question, .kernel = &kernel, .options = &options, .sites = &plan.sites
-	};
+	struct engine engine = { .kernel = &kernel, .options = &options, .sites = &plan.sites };
 	size_t site = *data % COUNT_OF(sites);
 
-	question_begin(&question, &indexes[sites[site].index], &TRACE_OPTIONS);
-	question.options.backend = BACKEND_BPF;
+	struct question *question = next_question(&indexes[sites[site].index], TRACE_OPTIONS);
+
+	engine.question = question;
+	question->options.backend = BACKEND_BPF;
 
 	const char *definition =
-		arena_printf(question.arena, "%s %s", sites[site].point,
-			     arena_strndup(question.arena, (const char *)data + 1, size - 1));
+		arena_printf(question->arena, "%s %s", sites[site].point,
+			     arena_strndup(question->arena, (const char *)data + 1, size - 1));
 
-	if (plan_define(&question, definition, &plan) &&
-	    traced_sites_plan(&question, &plan.defined, NULL, &plan.sites) &&
+	if (plan_define(question, definition, &plan) &&
+	    traced_sites_plan(question, &plan.defined, NULL, &plan.sites) &&
 	    bpf_plan_make(&engine, &programs)) {
 		require(programs.probes.count);
 		vec_each (probe, &programs.probes)
 			check_program(&probe->program, &programs.data);
 	} else {
-		require(*question.error->message);
+		require(*question->error->message);
 	}
 	return 0;
 }

@@ -87,7 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			.site = probe->sites.at[i],
 			.task = record_text(record, &probe->task, 0,
 					    target->indexes.arch->big_endian),
-			.values = site_decode(probe->sites.at[i], record, &target->addresses, &arena),
+			.values =
+				site_decode(probe->sites.at[i], record, &target->addresses, &arena),
 		};
 
 		require(hit.values.items.count == hit.site->arguments.count);

@@ -60,18 +60,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			     .body = scene.address < 7 * 2 * SIZE ? &body : NULL,
 			     .at.address = ENTRY + scene.address % SIZE };
 	struct indexes indexes = { .arch = arch_named(arches[scene.arch % COUNT_OF(arches)]) };
-	CLEANUP(question_end) struct question question;
 
 	require(indexes.arch);
 	indexes.word = indexes.arch->word;
-	question_begin(&question, &indexes, &(struct question_options){ 0 });
+
+	struct question *question = next_question(&indexes, (struct question_options){ 0 });
 
 	/* An index may be negative, so the offset wraps. */
-	struct value value = { .storage =
-				       evaluate(&question, &site, &module, get_raw(&in, in.left)),
+	struct value value = { .storage = evaluate(question, &site, &module, get_raw(&in, in.left)),
 			       .whole_bits = scene.whole_bits,
 			       .bit_offset = scene.bit_offset - UINT64_C(16) };
-	struct storage part = value_storage(&question, &value, scene.bits);
+	struct storage part = value_storage(question, &value, scene.bits);
 
 	check_storage(&value.storage, scene.bits);
 	check_storage(&part, scene.bits);

@@ -33,26 +33,26 @@ static void check_filter(const struct event_filter *filter)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct indexes indexes;
-	CLEANUP(question_end) struct question question;
 	struct plan plan = { 0 };
 	char *text = strndup((const char *)data, size);
 
 	require(text);
 	if (!indexes.arch)
 		indexes_of_release(&indexes, "traced");
-	question_begin(&question, &indexes, &TRACE_OPTIONS);
+
+	struct question *question = next_question(&indexes, TRACE_OPTIONS);
+
 	for (size_t i = 0; i < COUNT_OF(definitions); i++)
-		require(plan_define(&question, definitions[i], &plan));
-	*question.error = (struct error){ 0 };
+		require(plan_define(question, definitions[i], &plan));
 
-	bool ok = plan_probes(&question, text, "g", size % 2, &plan);
+	bool ok = plan_probes(question, text, "g", size % 2, &plan);
 
-	require(ok || *question.error->message);
+	require(ok || *question->error->message);
 	for (uint32_t i = 0; ok && i < plan.probes.count; i++) {
 		const struct trace_probe *probe = &plan.probes.at[i];
 
 		require(probe->line.fields.count <= MAX_ARGUMENTS);
-		require(strlen(kprobe_line_text(question.arena, &probe->line)) <= MAX_EVENT_LINE);
+		require(strlen(kprobe_line_text(question->arena, &probe->line)) <= MAX_EVENT_LINE);
 		require(!probe_filter(probe)->text == !!probe->sites.at[0]->why_unfiltered);
 		if (probe_filter(probe)->text)
 			check_filter(probe_filter(probe));

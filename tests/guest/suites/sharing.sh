@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2016
-# Lines that share a kprobe, and kprobes that share an event.
+# Lines that share a kprobe, and kprobes that share an event of the tracefs engine.
 # needs: index values
 
 RUN='echo >/sys/module/workload/parameters/run'
@@ -25,7 +25,7 @@ entry_lines() {
 
 # mounting OPTION...: prints the events that are hit, and leaves the kernel's probes in /tmp/probes.
 mounting() {
-	px -q --trace "$@" -- sh -c "$LIST; $MOUNT" | cut -d' ' -f3
+	px -q --trace --engine tracefs "$@" -- sh -c "$LIST; $MOUNT" | cut -d' ' -f3
 }
 
 case_lines_at_one_address() {
@@ -72,7 +72,7 @@ workload_lines() {
 # hits_of FILE OPTION...: each hit as one line, without its time and task. The extra definition
 # gives every trace a site at which a filter on `which` applies.
 hits_of() {
-	ask --trace -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" |
+	ask --trace --engine tracefs -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" |
 		awk '/^\t/ { printf " |%s", $0; next } { $1 = $2 = ""; printf "%s%s", (NR > 1 ? "\n" : ""), $0 } END { print "" }' |
 		grep -v '^ *extra '
 }
