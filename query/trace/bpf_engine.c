@@ -15,7 +15,7 @@
 #include "schema/base/text.h"
 
 /* The ring is shared by the CPUs, and by default grows with the first few. */
-enum { BUFFER_KB = 4 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
+enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
 
 /* The calls whose entry values are kept; the longest untouched make way. */
 enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };

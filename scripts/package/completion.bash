@@ -67,6 +67,7 @@ _probedex() {
 		compopt -o default 2>/dev/null || true
 		;;
 	--missing) _probedex_offer "$typed" fill skip error ;;
+	--engine) _probedex_offer "$typed" bpf tracefs ;;
 	-d | --del)
 		mapfile -t names < <("$1" -q -l 2>/dev/null | sed -n 's/^  probe:\([^ ]*\) .*/\1/p' | sort -u)
 		_probedex_offer "$typed" "${names[@]}"

@@ -7,11 +7,12 @@ Source0:        probedex-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebuginfod)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent)
-BuildRequires:  pkgconfig(libtracefs) >= 1.6
+BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0
 
 %description
 probedex speaks the language of perf probe, and answers from a small index of the
-kernel's debug information instead of its debug package.
+kernel's debug information instead of its debug package. It adds kprobe events,
+and traces any C expression live, with no compiler.
 
 %package indexer
 Summary:        Make the indexes that probedex answers from

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share, drain, lines; and generic, which is run only if named.
+Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace; and generic, which is run only if named.
 """
 import os
 import re
@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 WORK = Path("build/bench")
@@ -137,10 +137,15 @@ def share():
         print(output("build/tests/bench/share", SMALL, *mode), end="")
 
 
-def drain():
+def workload():
+    """A module that calls flood() as often as it is told, and its index."""
     subprocess.run(["tests/guest/build-module", kernel(), WORK], env={**os.environ, "DRIVER": "traced"}, check=True)
     output("probedex-index", "-o", WORK / "workload.db", WORK / "workload.ko")
-    print(output("tests/guest/boot", kernel(), "tests/bench/drain.sh", "build/static/probedex", WORK / "workload.db", WORK / "workload.ko"), end="")
+    return WORK / "workload.db", WORK / "workload.ko"
+
+
+def drain():
+    print(output("tests/guest/boot", kernel(), "tests/bench/drain.sh", "build/static/probedex", *workload()), end="")
 
 
 def line_definitions(count=1245):
@@ -165,6 +170,37 @@ def lines():
     print(output("tests/guest/boot", kernel(), "tests/bench/lines.sh", "build/static/probedex", WORK / "release", SMALL, WORK / "definitions"), end="")
 
 
+def install(program, tree):
+    """Copies a program and its shared libraries into a guest's tree, without running it. Gives their bytes."""
+    libraries = re.findall(r"(/\S+) \(0x", output("ldd", program))
+    copies = {tree / "usr/bin" / Path(program).name: program, **{tree / path[1:]: path for path in libraries}}
+    for copy, source in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, copy)
+    return sum(copy.stat().st_size for copy in copies)
+
+
+def bpftrace():
+    tree, stripped = WORK / "tree", WORK / "stripped"
+    shutil.rmtree(tree, ignore_errors=True)
+    for program in shutil.which("time"), "build/probedex", "build/probedex-trace":
+        install(program, tree)
+    size = install(shutil.which("bpftrace"), tree)
+    output("strip", "-o", stripped, "build/static/probedex")
+    print(f"bpftrace with its libraries: {size / 1e6:.0f} MB; static probedex, stripped: {stripped.stat().st_size / 1e6:.1f} MB", flush=True)
+
+    guest = subprocess.run(["tests/guest/boot", kernel(), "tests/bench/bpftrace.sh", "build/static/probedex", SMALL, *workload()],
+                           env={**os.environ, "GUEST_TREE": str(tree)}, stdout=subprocess.PIPE, text=True)
+    assert guest.returncode == 0, guest.stdout
+    samples = defaultdict(lambda: defaultdict(list))
+    for figure, tool, number in re.findall(r"^(.+)\|(\w+)\|(\S+)$", guest.stdout, re.M):
+        samples[figure][tool].append(float(number))
+    print(f"{'':30}  bpftrace   default (times)    static (times)")
+    for figure, tools in samples.items():
+        peer, *ours = (statistics.median(tools[tool]) for tool in ("bpftrace", "default", "static"))
+        print(f"{figure:30}{peer:10.2f}", *(f"{own:10.2f} ({peer / own:4.1f})" for own in ours))
+
+
 def generic():
     debug, index = kernel("6.12-generic") / "debug", WORK / "generic.db"
     for directory, path in (kernel() / "debug", WHOLE), (debug, index):
@@ -181,11 +217,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, drain, lines, generic:
+    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace"])

@@ -11,7 +11,7 @@ load guest
 # bats test_tags=long
 @test "newest: --trace computes and shows the workload's values" { guest newest traced; }
 
-@test "6.12: the examples of the recipes and the README print what they show" {
+@test "6.12: the examples of the recipes, the README and the page on expressions print what they show" {
 	run -0 guest 6.12 recipes
-	assert_equal "$output" '6 examples are right'
+	assert_equal "$output" '14 examples are right'
 }
