@@ -1,6 +1,6 @@
 # shellcheck shell=dash disable=SC2016
 # What --trace shows, against the values in tests/fixtures/traced/module.c.
-# needs: index dummy traced
+# needs: index dummy traced values
 
 RUN='echo 0 >/sys/module/workload/parameters/run'
 FLOOD='echo 5000 >/sys/module/workload/parameters/run'
@@ -19,11 +19,13 @@ trace() {
 
 # The values of each hit of a definition, while the workload runs once.
 shown() {
-	trace -a "$@" -- sh -c "$RUN" 2>&1 | values
+	trace -a "$@" -- sh -c "$RUN" 2>&1 | grep -v '0 lost, 0 missed, . undecided' | values
 }
 
+# A BPF program is told where a new module's data is only once the trace has noticed the module.
 case_module_that_the_program_loads() {
 	rmmod workload
+	[ "$ENGINE" != bpf ] || RUN="sleep 1; $RUN"
 	same "values" "$(trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" | values)" 'function=flood text="a\"b\n"'
 }
 
@@ -92,11 +94,19 @@ case_nested_faults() {
 # and whether it has a variable of the same name.
 case_module_index_alone() {
 	INDEXES='-i traced.db'
+	if [ "$ENGINE" = bpf ]; then
+		fails "BPF is refused" 3 "needs the kernel's index" trace -a readable -- true
+		return
+	fi
 	same "a member" "$(shown 'readable packet->port' --count 1)" port=8080
 	same "a static variable" "$(shown 'readable table' --count 1)" 'table=[1, -2, 3]'
 }
 
 case_long_strings() {
+	if [ "$ENGINE" = bpf ]; then
+		has "no hit is lost" "$(ask --trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '4 hits, 0 lost'
+		return
+	fi
 	has "a hit that one loses is counted" "$(trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '3 hits, 1 lost'
 	has "also with --where" "$(trace -a 'readable text:string flag' --where 'flag == false' -- sh -c "$RUN" 2>&1)" '2 hits, 1 lost'
 }
@@ -112,7 +122,8 @@ phase=3 flag=false'
 	same "by other text" "$(shown 'readable packet->note flag' --where 'note ~ "ye*" && flag == true')" ''
 	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"' | grep '"')" 'text="tab\t"'
 	same "by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
-	fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'cpu ~ 1' -- true
+	[ "$ENGINE" = bpf ] ||
+		fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'common_flags ~ 1' -- true
 }
 
 case_json() {
@@ -130,7 +141,12 @@ computes computes'
 case_lost_hits() {
 	said=$(trace --buffer 16 -a 'flood number' -- sh -c "kill -STOP \$PPID; $FLOOD; kill -CONT \$PPID" 2>&1 >/tmp/hits)
 	lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
-	same "they are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0)) $(tail -n 1 /tmp/hits | values)" '5000 1 number=4999'
+	same "they are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0))" '5000 1'
+	if [ "$ENGINE" = bpf ]; then
+		same "the oldest are kept" "$(head -n 1 /tmp/hits | values)" number=0
+	else
+		same "the newest are kept" "$(tail -n 1 /tmp/hits | values)" number=4999
+	fi
 }
 
 case_flood() {
@@ -142,4 +158,17 @@ case_replaced_module() {
 	same "it is not taken for the one before" \
 		"$(px -q --trace -a 'register_netdevice dev->netdev_ops->ndo_start_xmit' -- sh -c 'rmmod workload; sleep 1; insmod dummy.ko numdummies=1; sleep 1' | values)" \
 		'ndo_start_xmit=dummy_xmit'
+}
+
+# Every line of the values fixture, with every variable. One whose name ends in a number holds it.
+case_every_line() {
+	rmmod workload
+	insmod values.ko
+	INDEXES='-i index -i values.db'
+	ask -q --sql "SELECT DISTINCT line FROM lines WHERE file LIKE '%/values.c' AND is_stmt" | sed -n 's/^[0-9]*$/values.c:& $vars/p' |
+		while read -r definition; do ! ask -q -D "${definition% *}" >/dev/null 2>&1 || echo "$definition"; done >/tmp/lines
+	trace --add-from /tmp/lines -- sh -c "$RUN" 2>/dev/null | tr ' ' '\n' |
+		sed -n 's/^[a-z_]*_\(m*[0-9][0-9]*\)=\(-*[0-9][0-9]*\)$/\1 \2/p' | tr m - >/tmp/known
+	same "none is wrong" "$(awk '$1 != $2' /tmp/known)" ''
+	same "many are shown" "$(($(wc -l </tmp/known) > 200))" 1
 }

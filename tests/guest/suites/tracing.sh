@@ -105,7 +105,7 @@ case_killed_run() {
 	until grep -q . /tmp/out; do sleep 0.05; done
 	kill -KILL "$tracer"
 	ends "killed" 137 reap "$tracer"
-	same "another run leaves a live one alone" "$(values </tmp/out) $(leftovers | wc -l)" 'count=4321 2'
+	same "another run leaves a live one alone" "$(values </tmp/out) $(events | wc -l)" 'count=4321 1'
 	trace -a "$WRITE" -- true
 	same "and clears a killed one" "$(leftovers)" ''
 }
@@ -187,7 +187,8 @@ case_stalled_reader() {
 			running=$(cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(dd) [^Z]') || break
 			sleep 0.2
 		done
-		same "--duration ends the program and the probes" "$running $(cat "$T"/instances/*/events/enable)" '0 0'
+		same "--duration ends the program" "$running" 0
+		[ "$ENGINE" = bpf ] || same "and the probes" "$(cat "$T"/instances/*/events/enable)" 0
 	}
 }
 
@@ -200,6 +201,10 @@ case_ftrace_switched_off() {
 }
 
 case_without_an_index() {
+	if [ "$ENGINE" = bpf ]; then
+		fails "BPF is refused" 3 "needs the kernel's index" probedex --trace -a vfs_write -- true
+		return
+	fi
 	same "a register" "$(probedex -q --trace -a 'vfs_write size=%dx:u64' -- dd if=/dev/zero of=/tmp/known bs=99 count=1 status=none | values)" 'size=99'
 }
 

@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# The BPF engine: what only it shows, and all that the tracefs engine is held to.
+
+load guest
+
+both_engines() {
+	GUEST_ENGINE=bpf guest "$1" traced
+	GUEST_ENGINE=bpf guest "$1" tracing "${@:2}"
+}
+
+@test "6.12: expressions, entry values, namespaces and cgroups" { guest 6.12 bpf; }
+# bats test_tags=long
+@test "5.10: expressions, entry values, namespaces and cgroups" { guest 5.10 bpf; }
+# bats test_tags=long
+@test "6.1: expressions, entry values, namespaces and cgroups" { guest 6.1 bpf; }
+# bats test_tags=long
+@test "newest: expressions, entry values, namespaces and cgroups" { guest newest bpf; }
+
+# bats test_tags=long
+@test "6.12: BPF shows what tracefs does" { both_engines 6.12; }
+# bats test_tags=long
+@test "5.10: BPF shows what tracefs does" { both_engines 5.10 program 'stack*' killed_run; }
+# bats test_tags=long
+@test "newest: BPF shows what tracefs does" { both_engines newest program 'stack*' killed_run; }
+
+# bats test_tags=long
+@test "random expressions have the values that the compiler gives them" {
+	for kernel in 6.12 5.10 newest; do guest $kernel expressions; done
+}
+
+# bats test_tags=long
+@test "the verifier takes the programs of random sites" {
+	for kernel in 5.10 6.1 6.12 newest; do SITES=${SITES:-200} guest $kernel programs; done
+}
+
+# bats test_tags=long
+@test "arm64: the BPF engine" {
+	need qemu-system-aarch64 aarch64-linux-gnu-gcc
+	guest 6.12-arm64 bpf
+	guest 6.12-arm64 expressions
+}
