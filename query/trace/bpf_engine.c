@@ -34,7 +34,8 @@ struct bpf_engine {
 	struct bpf_objects objects;
 	struct bpf_ring ring;
 	struct layout layout;
-	u64_vec module_addresses; /* for each module that is involved: where it is, or 0 */
+	u64_vec module_addresses; /* for each module that is involved: where it is, plus 1 if it
+				     matches */
 	bool has_events, started, stopped;
 	struct tally first, last;
 };
@@ -198,13 +199,15 @@ static void follow_modules(struct bpf_engine *engine)
 			kernel_section_address(engine->common.kernel, module->object.name,
 					       ".gnu.linkonce.this_module", question->arena,
 					       &address);
-		if (address == engine->module_addresses.at[i])
+
+		/* A module that is being loaded has its sections before it has its build id. */
+		bool loaded = address &&
+			      kernel_has_loaded(engine->common.kernel, module, question->arena);
+
+		if (address + loaded == engine->module_addresses.at[i])
 			continue;
-		engine->module_addresses.at[i] = address;
-		place_symbols(engine, module,
-			      address && kernel_has_loaded(engine->common.kernel, module,
-							   question->arena),
-			      question->arena);
+		engine->module_addresses.at[i] = address + loaded;
+		place_symbols(engine, module, loaded, question->arena);
 		vec_each (site, engine->common.sites)
 			if (site->probe->site.module == module)
 				engine->plan.sites[site - engine->common.sites->at].module_address =

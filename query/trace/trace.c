@@ -67,8 +67,9 @@ bool trace_start(struct trace *trace, const u64_vec *pids)
 
 void trace_poll(struct trace *trace)
 {
-	addresses_refresh(&trace->addresses);
+	/* The engine first, as it may have to be told of a new module, and the other is slow. */
 	trace->engine->operations->poll(trace->engine);
+	addresses_refresh(&trace->addresses);
 }
 
 /* A module may be loaded, or loaded again, while it is traced. */

@@ -2,7 +2,7 @@
 # Traces `definitions` with the BPF engine, 250 at a time, and counts the programs of their sites.
 set -e
 
-split -l 250 definitions /tmp/part.
+awk '{ print >("/tmp/part." int((NR - 1) / 250)) }' definitions
 for part in /tmp/part.*; do
 	set -- -q -i index --engine bpf --trace --max-probes 4 --add-from "$part"
 	probedex "$@" -- true >/dev/null 2>/tmp/said || { grep -v warning: /tmp/said && false; }

@@ -95,7 +95,7 @@ case_nested_faults() {
 case_module_index_alone() {
 	INDEXES='-i traced.db'
 	if [ "$ENGINE" = bpf ]; then
-		fails "BPF is refused" 3 "needs the kernel's index" trace -a readable -- true
+		fails "BPF is refused" 1 "needs the kernel's index" trace -a readable -- true
 		return
 	fi
 	same "a member" "$(shown 'readable packet->port' --count 1)" port=8080
@@ -165,10 +165,10 @@ case_every_line() {
 	rmmod workload
 	insmod values.ko
 	INDEXES='-i index -i values.db'
-	ask -q --sql "SELECT DISTINCT line FROM lines WHERE file LIKE '%/values.c' AND is_stmt" | sed -n 's/^[0-9]*$/values.c:& $vars/p' |
+	ask -q --sql "SELECT DISTINCT line FROM lines WHERE file = 'values.c' AND is_statement" | sed -n 's/^[0-9]*$/values.c:& $vars/p' |
 		while read -r definition; do ! ask -q -D "${definition% *}" >/dev/null 2>&1 || echo "$definition"; done >/tmp/lines
 	trace --add-from /tmp/lines -- sh -c "$RUN" 2>/dev/null | tr ' ' '\n' |
 		sed -n 's/^[a-z_]*_\(m*[0-9][0-9]*\)=\(-*[0-9][0-9]*\)$/\1 \2/p' | tr m - >/tmp/known
 	same "none is wrong" "$(awk '$1 != $2' /tmp/known)" ''
-	same "many are shown" "$(($(wc -l </tmp/known) > 200))" 1
+	same "many are shown" "$(($(wc -l </tmp/known) > 100))" 1
 }

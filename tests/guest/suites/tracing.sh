@@ -202,7 +202,7 @@ case_ftrace_switched_off() {
 
 case_without_an_index() {
 	if [ "$ENGINE" = bpf ]; then
-		fails "BPF is refused" 3 "needs the kernel's index" probedex --trace -a vfs_write -- true
+		fails "BPF is refused" 1 "needs the kernel's index" probedex --trace -a vfs_write -- true
 		return
 	fi
 	same "a register" "$(probedex -q --trace -a 'vfs_write size=%dx:u64' -- dd if=/dev/zero of=/tmp/known bs=99 count=1 status=none | values)" 'size=99'
