@@ -116,6 +116,7 @@ bool session_stream(struct session *session)
 
 	bool ok = session_conclude(session, true, session->answer);
 
-	rewind(session->out);
+	if (fseek(session->out, 0, SEEK_SET) != 0)
+		abort();
 	return ok;
 }

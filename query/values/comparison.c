@@ -93,7 +93,7 @@ static bool check_range(struct question *question, const struct display *display
 	bool ordered = operator_orders(comparison->op), is_signed = is_shown_signed(display);
 	unsigned bits =
 		bits_in(&display->parts) < display->bits ? bits_in(&display->parts) : display->bits;
-	uint64_t half = UINT64_C(1) << (bits - 1);
+	uint64_t half = low_bits(UINT64_MAX, bits) / 2 + 1;
 
 	comparison->is_number = true;
 	comparison->number = low_bits(negative ? -magnitude : magnitude, bits);

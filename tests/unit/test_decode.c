@@ -171,9 +171,10 @@ static void a_text_that_faulted_is_not_the_next_one(void **state)
 		for (uint32_t i = 0; i < 5; i++)
 			add_text(&scene, 4 * i, i < 4 ? texts[i] : "task");
 		for (uint32_t i = 0; i < 4; i++) {
-			struct datum datum = decoded(
-				&scene, &(struct display){
-						.kind = DISPLAY_STRING, .slot = row, .element = i });
+			struct datum datum =
+				decoded(&scene, &(struct display){ .kind = DISPLAY_STRING,
+								   .slot = row,
+								   .element = i });
 
 			assert_true(texts[i] ? has_text(datum, DATUM_STRING, texts[i])
 					     : datum.kind == DATUM_FAULT);
