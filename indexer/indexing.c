@@ -15,9 +15,11 @@
 
 #include "indexer/code/kernel.h"
 #include "indexer/installed.h"
+#include "indexer/macros/errand.h"
 #include "indexer/pipeline.h"
 #include "indexer/read/binary.h"
 #include "indexer/write/database.h"
+#include "indexer/write/macros.h"
 #include "indexer/write/texts.h"
 #include "schema/base/file.h"
 #include "schema/base/text.h"
@@ -55,6 +57,7 @@ struct run {
 	VEC(struct opening *) early; /* the large ones, by when they are due */
 	VEC(struct job) jobs;
 	string_vec without_dwarf;
+	struct macro_errand macros;
 };
 
 static void warn(const struct run *run, const char *message)
@@ -331,6 +334,36 @@ static bool embed_source(struct run *run, struct error *error)
 			      error);
 }
 
+/* Headers that nobody asked for must not cost the index. */
+static bool do_without_macros(struct run *run, struct error *error)
+{
+	run->macros.found.count = 0;
+	return !run->options->headers &&
+	       report_problem(run, arena_join(run->arena, "no macros: ", error->message), error);
+}
+
+static bool find_headers(struct run *run, const struct inputs *inputs, struct error *error)
+{
+	return macro_errand_plan(&run->macros, run->options, inputs, run->arena, error) ||
+	       do_without_macros(run, error);
+}
+
+static bool start_macros(struct run *run, struct error *error)
+{
+	return macro_errand_start(&run->macros, run->catalog.build.release, error) ||
+	       do_without_macros(run, error);
+}
+
+static bool write_macros(struct run *run, struct error *error)
+{
+	if (!macro_errand_wait(&run->macros, error))
+		return do_without_macros(run, error);
+	run->summary->macros = run->macros.table.macros.count;
+	if (run->summary->macros)
+		macros_write(&run->macros.table, &run->catalog.streams[STREAM_MACROS]);
+	return true;
+}
+
 /* A hash of all that, with the indexer's version, decides the index's bytes. */
 static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 {
@@ -343,6 +376,8 @@ static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 	put_byte(&recipe, options->source_trees.count > 0);
 	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)
 					   : (struct bytes){ 0 });
+	vec_each (headers, &run->macros.found)
+		headers_identify(headers, &recipe);
 	vec_each (input, &inputs->objects) {
 		put_text(&recipe, input->debug->identity);
 		put_byte(&recipe, input->debug->dwarf_size > 0);
@@ -391,20 +426,20 @@ static bool read_parts(struct run *run, struct error *error)
 		fail(error, ERROR_INPUT, "nothing could be read, so no index was written"));
 }
 
-static bool write_index(struct run *run, const struct inputs *inputs, const char *recipe,
-			struct error *error)
+static bool write_index(struct run *run, const struct inputs *inputs, struct error *error)
 {
 	plan_parts(run, inputs);
 	if (!(run->database = database_create(run->summary->output, error)) ||
-	    !describe_build(run, error) || !read_parts(run, error) || !embed_source(run, error) ||
-	    !report_gaps(run, error))
+	    !describe_build(run, error) || !start_macros(run, error) || !read_parts(run, error) ||
+	    !embed_source(run, error) || !write_macros(run, error) || !report_gaps(run, error))
 		return false;
 	catalog_finish(&run->catalog, run->options->threads);
 	plan_blocks(run);
 	return run_jobs(run,
 			(struct pipeline){ .stages = { { pack_blocks, false }, { store, true } } },
 			error) &&
-	       database_publish(run->database, &run->catalog, recipe, &run->summary->size, error);
+	       database_publish(run->database, &run->catalog, recipe_of(run, inputs),
+				&run->summary->size, error);
 }
 
 static void summarise(const struct run *run)
@@ -436,16 +471,16 @@ static bool build(struct run *run, struct error *error)
 			return false;
 	summary->output =
 		options->output ? options->output : installed_output(&inputs, run->arena, error);
-	if (!summary->output)
+	if (!summary->output || !find_headers(run, &inputs, error))
 		return false;
 
-	const char *recipe = recipe_of(run, &inputs);
 	gint64 started = g_get_monotonic_time();
 
-	summary->current = options->update && database_is_current(summary->output, recipe);
+	summary->current =
+		options->update && database_is_current(summary->output, recipe_of(run, &inputs));
 	if (summary->current)
 		return true;
-	if (!write_index(run, &inputs, recipe, error))
+	if (!write_index(run, &inputs, error))
 		return false;
 	summary->unshared += (double)(g_get_monotonic_time() - started) / 1e6;
 	summarise(run);
@@ -470,6 +505,7 @@ bool index_build(const struct indexing_options *options, struct arena *arena,
 		pthread_mutex_destroy(&opening->lock);
 		g_free(opening->problem);
 	}
+	macro_errand_end(&run.macros);
 	database_close(run.database);
 	catalog_free(&run.catalog);
 	return built;

@@ -9,7 +9,8 @@ struct indexing_options {
 	string_vec paths;    /* none for the installed debug files of: */
 	const char *release; /* NULL for the running kernel */
 	string_vec source_trees;
-	const char *config; /* the kernel's .config, or NULL to infer what matters */
+	const char *config;  /* the kernel's .config, or NULL to infer what matters */
+	const char *headers; /* NULL for those of a build tree or an installed kernel */
 	uint32_t threads;
 	bool update; /* leave a current index alone */
 	bool strict; /* anything unreadable or missing ends the run */
@@ -24,7 +25,7 @@ struct indexing_summary {
 	const char *output;
 	bool current; /* so it was left alone, and nothing below is set */
 	const char *release, *arch;
-	uint32_t modules, types, source_files;
+	uint32_t modules, types, macros, source_files;
 	uint64_t units, bodies, inline_instances, size, source_size;
 	double unshared; /* seconds that more threads would not shorten */
 };

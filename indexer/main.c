@@ -25,6 +25,8 @@ static const char usage[] =
 	"      --release RELEASE   take the debug files of this installed kernel\n"
 	"  -u, --update            do nothing if the index is of the same build and options\n"
 	"      --embed-source DIR  store the source files that have code; may be repeated\n"
+	"      --headers DIR       store the macros of the kernel's headers, which are\n"
+	"                          found without it in a build tree or if installed\n"
 	"      --config FILE       the kernel's .config, to override what is inferred\n"
 	"      --strict            fail on a unit, module or source that cannot be read\n"
 	"  -q, --quiet             no progress, warnings or summary\n"
@@ -70,7 +72,14 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			  struct console *console, struct arena *arena, bool *done,
 			  struct error *error)
 {
-	enum { OPTION_CONFIG = 256, OPTION_STRICT, OPTION_VERSION, OPTION_RELEASE, OPTION_EMBED };
+	enum {
+		OPTION_CONFIG = 256,
+		OPTION_STRICT,
+		OPTION_VERSION,
+		OPTION_RELEASE,
+		OPTION_EMBED,
+		OPTION_HEADERS
+	};
 	static const struct option known[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "jobs", required_argument, NULL, 'j' },
@@ -79,6 +88,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		{ "release", required_argument, NULL, OPTION_RELEASE },
 		{ "update", no_argument, NULL, 'u' },
 		{ "embed-source", required_argument, NULL, OPTION_EMBED },
+		{ "headers", required_argument, NULL, OPTION_HEADERS },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
@@ -118,6 +128,12 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 					    "--embed-source takes a directory, and %s is none",
 					    optarg);
 			vec_push(arena, &options->source_trees, optarg);
+			break;
+		case OPTION_HEADERS:
+			if (!g_file_test(optarg, G_FILE_TEST_IS_DIR))
+				return fail(error, ERROR_USAGE,
+					    "--headers takes a directory, and %s is none", optarg);
+			options->headers = optarg;
 			break;
 		case 'v':
 			console->verbose = true;
@@ -162,10 +178,12 @@ static void show_summary(const struct console *console, const struct indexing_su
 	}
 	print_line(stderr,
 		   "%s: %s%s%s, %u module%s, %" PRIu64 " functions, %" PRIu64
-		   " inline instances, %u types; %s%s in %.1f s",
+		   " inline instances, %u types%s; %s%s in %.1f s",
 		   summary->output, summary->release, *summary->release ? " " : "", summary->arch,
 		   summary->modules, plural(summary->modules), summary->bodies,
-		   summary->inline_instances, summary->types, size_text(arena, summary->size),
+		   summary->inline_instances, summary->types,
+		   summary->macros ? arena_printf(arena, ", %u macros", summary->macros) : "",
+		   size_text(arena, summary->size),
 		   summary->source_files
 			   ? arena_printf(arena, ", of which %u source file%s take %s,",
 					  summary->source_files, plural(summary->source_files),

@@ -35,6 +35,7 @@ enum stream {
 	STREAM_TEXTS,	    /* by file; only if the source was embedded */
 	STREAM_ENUMERATORS, /* in buckets, by a hash of the name; an older index has none */
 	STREAM_ENUM_UNITS,  /* by type; only for some enums */
+	STREAM_MACROS,	    /* in pages, by number; only if the headers were at hand */
 	STREAM_END
 };
 

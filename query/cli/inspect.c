@@ -78,6 +78,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_TEXTS] = "source",
 	[STREAM_ENUMERATORS] = "enumerators",
 	[STREAM_ENUM_UNITS] = "enum_units",
+	[STREAM_MACROS] = "macros",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

@@ -90,6 +90,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		check_enum_bucket(store, key);
 	else if (stream == STREAM_ENUM_UNITS)
 		store_enum_units(store, number);
+	else if (key == key_make(STREAM_MACROS, MACRO_DIRECTORY))
+		store_check_macros(store);
 }
 
 static void check_records(struct store *store, struct arena *arena)

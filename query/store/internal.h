@@ -73,6 +73,15 @@ bool store_find_floor(struct store *store, uint64_t key, struct found *found);
 /* The record with this key. If there is none, the store has failed. */
 bool store_find(struct store *store, uint64_t key, struct found *found);
 
+typedef void decoder(struct codec *codec, void *value);
+
+/* That record, decoded once into `size` bytes; or else `empty`. */
+const void *store_get(struct store *store, uint64_t key, decoder *code, const void *empty,
+		      size_t size);
+
+/* Verifies all of their stream. */
+void store_check_macros(struct store *store);
+
 void store_forget(struct store *store);
 
 #endif

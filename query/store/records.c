@@ -1,8 +1,6 @@
 /* Records by number and by address. */
 #include "query/store/internal.h"
 
-typedef void decoder(struct codec *codec, void *value);
-
 /* Keeps what it decodes with the record's block. NULL on damage. */
 static const void *decode_into(struct store *store, struct found *found, decoder *code, void *value)
 {
@@ -24,9 +22,8 @@ static const void *decode(struct store *store, struct found *found, decoder *cod
 			       : decode_into(store, found, code, arena_zalloc(&store->arena, size));
 }
 
-/* The record with this key, or else `empty`. */
-static const void *get(struct store *store, uint64_t key, decoder *code, const void *empty,
-		       size_t size)
+const void *store_get(struct store *store, uint64_t key, decoder *code, const void *empty,
+		      size_t size)
 {
 	struct found found;
 	const void *value =
@@ -104,8 +101,8 @@ static void decode_nokprobe_ranges(struct codec *codec, void *nokprobe)
 const struct module *store_module(struct store *store, uint32_t number)
 {
 	struct module *module =
-		(struct module *)get(store, key_make(STREAM_OBJECTS, ref_make(number, 0)),
-				     decode_module, NULL, sizeof(*module));
+		(struct module *)store_get(store, key_make(STREAM_OBJECTS, ref_make(number, 0)),
+					   decode_module, NULL, sizeof(*module));
 
 	if (!module) {
 		module = arena_new(&store->arena, struct module);
@@ -177,7 +174,8 @@ const struct type *store_type(struct store *store, uint64_t number)
 {
 	static const struct type none = { .kind = TYPE_VOID, .name = "" };
 
-	return number ? get(store, key_make(STREAM_TYPES, number), decode_type, &none, sizeof(none))
+	return number ? store_get(store, key_make(STREAM_TYPES, number), decode_type, &none,
+				  sizeof(none))
 		      : &none;
 }
 
@@ -202,15 +200,16 @@ const u64_vec *store_enum_units(struct store *store, uint64_t type)
 {
 	static const u64_vec none = { 0 };
 
-	return get(store, key_make(STREAM_ENUM_UNITS, type), decode_enum_units, &none,
-		   sizeof(none));
+	return store_get(store, key_make(STREAM_ENUM_UNITS, type), decode_enum_units, &none,
+			 sizeof(none));
 }
 
 const struct file *store_file(struct store *store, uint64_t number)
 {
 	static const struct file none = { .path = "" };
 
-	return number ? get(store, key_make(STREAM_FILES, number), decode_file, &none, sizeof(none))
+	return number ? store_get(store, key_make(STREAM_FILES, number), decode_file, &none,
+				  sizeof(none))
 		      : &none;
 }
 
@@ -247,8 +246,8 @@ const struct unit *store_unit(const struct module *module, uint64_t number)
 {
 	static const struct unit none = { 0 };
 
-	return get(module->store, key_make(STREAM_UNITS, ref_make(module->number, number)),
-		   decode_unit, &none, sizeof(none));
+	return store_get(module->store, key_make(STREAM_UNITS, ref_make(module->number, number)),
+			 decode_unit, &none, sizeof(none));
 }
 
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena)

@@ -14,6 +14,7 @@
 #include "schema/arch.h"
 #include "schema/body.h"
 #include "schema/enumerator.h"
+#include "schema/macro.h"
 #include "schema/name.h"
 #include "schema/object.h"
 #include "schema/source.h"
@@ -89,6 +90,21 @@ struct name_walk {
 };
 
 bool store_walk_next(struct name_walk *walk);
+
+bool store_has_macros(struct store *store);
+
+/* Walks the macros that start with a prefix, in order. Set `store`, which has macros, and `prefix`.
+ */
+struct macro_walk {
+	struct store *store;
+	const char *prefix;
+	uint32_t page, next;
+};
+
+/* NULL at the end. */
+const struct macro *store_next_macro(struct macro_walk *walk);
+
+const char *store_macro_header(struct store *store, const struct macro *constant);
 
 struct stream_size {
 	uint64_t blocks, stored, plain;

@@ -5,6 +5,7 @@
 #include "query/values/enumerators.h"
 #include "query/values/errnos.h"
 #include "query/values/kernel_forms.h"
+#include "query/values/macros.h"
 #include "schema/base/text.h"
 
 static struct value untyped(const struct question *question, const struct term *term,
@@ -154,6 +155,17 @@ static bool constant_value(struct question *question, const struct site *site, c
 	if (question->error->code != ERROR_NOT_FOUND)
 		return false;
 	*question->error = no_variable;
+
+	const struct macro *macro = macro_find(question, name);
+
+	if (macro && macro->kind == MACRO_CONSTANT) {
+		*value =
+			value_of_integer(question,
+					 integer_constant(question->arena, macro->value,
+							  macro->size, macro->flags & MACRO_SIGNED),
+					 name);
+		return true;
+	}
 	*value = value_of_integer(
 		question,
 		integer_constant(question->arena, number + text_is(name, "true"), 4, true), name);

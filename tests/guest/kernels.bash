@@ -26,7 +26,7 @@ made_once() {
 }
 
 # kernel_index KERNEL [dummy|whole]: prints the path of the index of its vmlinux,
-# of that and dummy.ko, or of its whole debug package.
+# of that and dummy.ko, or of its whole debug package. It has macros if the kernel came with headers.
 kernel_index() {
 	local kernel inputs
 	kernel=$(kernel_dir "$1") || return
@@ -35,6 +35,7 @@ kernel_index() {
 	dummy) inputs=("$kernel/vmlinux" "$(find "$kernel/debug" -name dummy.ko)") ;;
 	*) inputs=("$kernel/vmlinux") ;;
 	esac
+	[ ! -d "$kernel/extra/usr/src" ] || inputs+=(--headers "$kernel/extra")
 	made_once "$1" "${2:-vmlinux}.db" probedex-index -q "${inputs[@]}" -o <"$(command -v probedex-index)"
 }
 

@@ -392,6 +392,28 @@ static void roll_enum_units(struct dice *dice, u64_vec *units)
 	*units = roll_refs(dice);
 }
 
+static void roll_macro_page(struct dice *dice, macro_vec *page)
+{
+	uint32_t count = roll(dice, 20);
+
+	vec_make(dice->arena, page, count);
+	vec_each (macro, page) {
+		macro->name = roll_text(dice);
+		macro->kind = roll(dice, MACRO_CONTESTED + 2);
+		macro->text = macro->kind == MACRO_MEMBER || macro->kind == MACRO_ACCESSOR
+				      ? roll_text(dice)
+				      : NULL;
+		macro->takes = macro->kind == MACRO_ACCESSOR ? roll_text(dice) : NULL;
+		if (macro->kind != MACRO_CONSTANT)
+			continue;
+		macro->size = 1U << roll(dice, 4);
+		macro->flags = roll(dice, 4);
+		macro->value = roll_bits(dice, 64);
+		macro->header = (uint32_t)roll_bits(dice, 32);
+		macro->order = (uint32_t)roll_bits(dice, 32);
+	}
+}
+
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
 #define CODED_STREAMS(X)                    \
 	X(STREAM_UNITS, unit)               \
@@ -405,7 +427,8 @@ static void roll_enum_units(struct dice *dice, u64_vec *units)
 	X(STREAM_LOCALS, locals)            \
 	X(STREAM_TEXTS, source)             \
 	X(STREAM_ENUMERATORS, enum_bucket)  \
-	X(STREAM_ENUM_UNITS, enum_units)
+	X(STREAM_ENUM_UNITS, enum_units)    \
+	X(STREAM_MACROS, macro_page)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

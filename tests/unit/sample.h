@@ -5,6 +5,7 @@
 #include "schema/body.h"
 #include "schema/enumerator.h"
 #include "schema/expression.h"
+#include "schema/macro.h"
 #include "schema/name.h"
 #include "schema/object.h"
 #include "schema/source.h"
@@ -42,6 +43,7 @@ union sample {
 	struct build build;
 	struct enum_bucket enum_bucket;
 	u64_vec enum_units;
+	macro_vec macro_page;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

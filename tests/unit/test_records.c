@@ -136,6 +136,21 @@ static void compare_objects(const char *aliases, const struct object *a, const s
 	}
 }
 
+static void compare_macros(const char *aliases, const struct macro *a, const struct macro *b)
+{
+	SAME_TEXT(name);
+	SAME(kind);
+	SAME(size);
+	SAME(flags);
+	SAME(value);
+	SAME(header);
+	SAME(order);
+	if (a->text)
+		SAME_TEXT(text);
+	if (a->takes)
+		SAME_TEXT(takes);
+}
+
 static void compare(const char *aliases, enum stream stream, const union sample *a,
 		    const union sample *b)
 {
@@ -207,6 +222,10 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 	case STREAM_ENUM_UNITS:
 		for (uint32_t i = 0; i < COUNT(enum_units); i++)
 			SAME(enum_units.at[i]);
+		break;
+	case STREAM_MACROS:
+		for (uint32_t i = 0; i < COUNT(macro_page); i++)
+			compare_macros(aliases, &a->macro_page.at[i], &b->macro_page.at[i]);
 		break;
 	default:
 		check(aliases, stream == STREAM_BUILD);

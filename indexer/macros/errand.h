@@ -1,0 +1,33 @@
+/* Reading one run's macros, on a thread of its own while the DWARF is read. */
+#ifndef INDEXER_MACROS_ERRAND_H
+#define INDEXER_MACROS_ERRAND_H
+
+#include <glib.h>
+
+#include "indexer/indexing.h"
+#include "indexer/inputs.h"
+#include "indexer/macros/macros.h"
+
+/* It starts as zeros, and must not be moved. While no headers are found, its steps do nothing. */
+struct macro_errand {
+	headers_vec found;
+	struct macro_table table; /* after the wait */
+
+	const struct arch *arch;
+	const struct headers *chosen;
+	GThread *thread;
+	struct arena arena;
+	struct error error;
+};
+
+/* Finds the headers that may be the kernel's, and makes sure of a compiler for them. */
+bool macro_errand_plan(struct macro_errand *errand, const struct indexing_options *options,
+		       const struct inputs *inputs, struct arena *arena, struct error *error);
+
+/* Fails if none of them are of this release. */
+bool macro_errand_start(struct macro_errand *errand, const char *release, struct error *error);
+
+bool macro_errand_wait(struct macro_errand *errand, struct error *error);
+void macro_errand_end(struct macro_errand *errand);
+
+#endif

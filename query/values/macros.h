@@ -1,0 +1,26 @@
+/* The macros of the kernel's headers, which an index has if it was made with them. */
+#ifndef QUERY_VALUES_MACROS_H
+#define QUERY_VALUES_MACROS_H
+
+#include "query/store/question.h"
+
+struct macro_constant {
+	const char *name;
+	uint64_t value;	    /* extended by its sign */
+	const char *header; /* as in "linux/mm.h" */
+	uint32_t order;	    /* of definition */
+	bool is_alias;	    /* defined as just another macro's name */
+};
+
+typedef VEC(struct macro_constant) macro_constant_vec;
+
+/*
+ * Those whose names start so, by name; there may be none. Fails, saying how to get macros, if the
+ * index has none.
+ */
+bool macro_constants(struct question *question, const char *prefix, macro_constant_vec *constants);
+
+/* NULL if the indexes have no such macro, or none at all. */
+const struct macro *macro_find(const struct question *question, const char *name);
+
+#endif
