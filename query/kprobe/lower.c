@@ -1,7 +1,7 @@
 /*
  * A fetch argument reads a register, or memory at an offset from another fetch, and keeps 8, 16,
  * 32 or 64 bits or a bitfield of it. So the work is to find the form that has just the value's
- *bits:
+ * bits:
  *
  *	an int in memory at %di + 8			+8(%di):s32
  *	3 bits, 1 bit into that int			+8(%di):b3@1/32
@@ -19,7 +19,7 @@ struct lowering {
 	struct question *question;
 	struct sourcing sourcing;
 	const struct formatted *formatted;
-	bool is_signed; /* the C type */
+	bool is_signed, is_pointer; /* the C type */
 	struct fetch *fetch;
 };
 
@@ -135,7 +135,7 @@ static bool lower_term(struct lowering *lowering, struct storage storage, uint64
 	if (term->offset && term->kind != TERM_ADDRESS && term->kind != TERM_OPERATION)
 		return refuse(
 			lowering,
-			bits == word_bits
+			lowering->is_pointer
 				? "is computed here by adding an offset, which no fetch argument "
 				  "can do; what it points to can be fetched"
 				: "is computed here, and a fetch argument cannot do arithmetic");
@@ -187,6 +187,7 @@ static bool lower_typed(struct lowering *lowering)
 	bool is_number = is_width(shape.size) && shape.kind != TYPE_ARRAY;
 
 	lowering->is_signed = shape_is_signed(&shape);
+	lowering->is_pointer = shape.kind == TYPE_POINTER;
 	if (formatted->address)
 		return finish(lowering, memory(lowering, formatted->address), format);
 	if (!format.kind && is_number)
@@ -237,7 +238,7 @@ bool fetch_lower(struct question *question, const struct site *site,
 {
 	const struct value *value = &formatted->value;
 	struct lowering lowering = {
-		question, { question, site, value->name }, formatted, false, fetch
+		question, { question, site, value->name }, formatted, .fetch = fetch
 	};
 
 	if (!(value_has_type(value)

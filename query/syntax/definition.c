@@ -357,10 +357,18 @@ static bool parse_words(const string_vec *words, struct arena *arena, struct def
 			    "%u arguments, and the kernel takes %d; use two events",
 			    words->count - point.count, MAX_ARGUMENTS);
 	vec_make(arena, &definition->arguments, words->count - point.count);
-	for (uint32_t i = 0; i < definition->arguments.count; i++)
-		if (!argument_parse(words->at[point.count + i], arena, &definition->arguments.at[i],
-				    error))
+	for (uint32_t i = 0; i < definition->arguments.count; i++) {
+		const char *word = words->at[point.count + i];
+
+		if (i && i + 1 < definition->arguments.count &&
+		    !word[strspn(word, "+-*/%&|^<>=!?")])
+			return fail(error, ERROR_SYNTAX,
+				    "blanks separate arguments, so '%s' stands alone; put its "
+				    "expression in parentheses, or a filter after 'if'",
+				    word);
+		if (!argument_parse(word, arena, &definition->arguments.at[i], error))
 			return false;
+	}
 	return true;
 }
 

@@ -87,7 +87,8 @@ bool access_address(const struct operation *operation, struct value *value)
 		value_address(operation->question, value, 0, "has no address here");
 
 	pointer.stars++;
-	*value = value_of_term(address, pointer, operation->question->indexes->word, value->name);
+	*value = value_of_term(address, pointer, operation->question->indexes->word,
+			       operation->name);
 	return address;
 }
 

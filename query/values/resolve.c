@@ -175,6 +175,24 @@ static bool needs_only_registers(const struct term *term)
 	       !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
 }
 
+/* Only a number is saved, though an array or text would seem to be. */
+static bool check_saved(struct question *question, const struct expression *node,
+			struct typed typed)
+{
+	struct shape shape = type_shape(question, typed);
+
+	if (shape.kind == TYPE_ARRAY)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "%s: an array cannot be saved at the entry; save one element, or trace "
+			    "the entry too",
+			    node->spelling);
+	if (shape.kind == TYPE_POINTER && type_is_called(shape.target, "*char"))
+		question_warn(question,
+			      "%s saves only the pointer, and its text is read at the return",
+			      node->spelling);
+	return true;
+}
+
 static bool resolve_entry(struct resolver *resolver, const struct expression *node,
 			  struct value *value)
 {
@@ -194,7 +212,7 @@ static bool resolve_entry(struct resolver *resolver, const struct expression *no
 		  scalar_of_value(&operation, value, &scalar);
 
 	resolver->unknown = inner.unknown;
-	if (!ok)
+	if (!ok || (value_has_type(value) && !check_saved(question, node, value->typed)))
 		return false;
 
 	uint64_t size = value_has_type(value) && !scalar.is_pointer

@@ -90,3 +90,21 @@ kinds() {
 	assert_equal "$(plan "${both[@]}" --where 'count > 1' | grep -c ^p)" 1
 	assert_equal "$(plan -q "${both[@]}" --where 'position > 1' | grep -c ^p)" 2
 }
+
+@test "\$entry refuses an array, and warns that text is read at the return" {
+	refuses 1 'an array cannot be saved' query --trace -n 'vfs_read%return $entry(file->cb)'
+	refuses 1 'an array cannot be saved' query --trace -n 'vfs_read%return if $entry(file->cb) == "a"'
+	says 'its text is read at the return' query --trace -n 'vfs_read%return $entry(file->name)'
+	run -0 query --trace -n 'vfs_read%return $entry(file->cb[0]) $entry(file->next)'
+	assert_lacks "$output" warning
+}
+
+@test "an operator between blanks is told about parentheses" {
+	refuses 2 "'/' stands alone; put its expression in parentheses" plan -a 'vfs_read count / 1024'
+	refuses 2 "or a filter after 'if'" plan -a 'vfs_read count >= 5'
+}
+
+@test "only a pointer's refusal offers what it points to" {
+	refuses 1 'what it points to can be fetched' query -D 'vfs_read file+1'
+	refuses 1 'cannot do arithmetic; --trace can show it' query -D 'vfs_read count+1'
+}
