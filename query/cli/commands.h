@@ -13,6 +13,7 @@ bool command_list(struct session *session);
 bool command_vars(struct session *session);
 bool command_lines(struct session *session);
 bool command_funcs(struct session *session);
+bool command_type(struct session *session);
 bool command_addr(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);

@@ -12,12 +12,14 @@ bool command_complete(struct session *session)
 	const char *what = strsep(&prefix, "=");
 	uint32_t kinds = text_is(what, "function") ? 1U << NAMED_BODY | 1U << NAMED_CODE
 			 : text_is(what, "module") ? 1U << NAMED_OBJECT
+			 : text_is(what, "type")   ? 1U << NAMED_TYPE
 						   : 0;
 	string_vec names = { 0 };
 
 	if (!kinds || !prefix || session->options->json)
 		return fail(question->error, ERROR_USAGE,
-			    "--complete takes function=PREFIX or module=PREFIX, and no --json");
+			    "--complete takes function=PREFIX, module=PREFIX or type=PREFIX, and "
+			    "no --json");
 	if (!question_has_index(question))
 		return false;
 	vec_each (store, &question->indexes->stores)

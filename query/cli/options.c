@@ -14,6 +14,7 @@ enum {
 	OPTION_COMPLETE,
 	OPTION_JSON,
 	OPTION_SQL,
+	OPTION_TYPE,
 	OPTION_INFO,
 	OPTION_VERSION,
 	OPTION_FILTER,
@@ -81,6 +82,7 @@ static const struct option known[] = {
 	{ "sql", required_argument, NULL, OPTION_SQL },
 	{ "stack", no_argument, NULL, OPTION_STACK },
 	{ "trace", no_argument, NULL, OPTION_TRACE },
+	{ "type", required_argument, NULL, OPTION_TYPE },
 	{ "vars", required_argument, NULL, 'V' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, OPTION_VERSION },
@@ -149,6 +151,7 @@ static enum command command_of(int option)
 		{ 'V', COMMAND_VARS },
 		{ 'L', COMMAND_LINES },
 		{ 'F', COMMAND_FUNCS },
+		{ OPTION_TYPE, COMMAND_TYPE },
 		{ OPTION_ADDR, COMMAND_ADDR },
 		{ OPTION_INFO, COMMAND_INFO },
 		{ OPTION_CHECK, COMMAND_CHECK },
@@ -299,6 +302,14 @@ static bool take_words(struct parser *parser, const string_vec *words)
 {
 	struct options *options = parser->options;
 
+	/* As in --type struct sock. */
+	if (options->command == COMMAND_TYPE) {
+		struct subject *last = vec_last(&options->subjects);
+
+		last->text = arena_printf(parser->arena, "%s %s", last->text,
+					  strings_join(parser->arena, words, " ", words->count));
+		return true;
+	}
 	if (!options->command)
 		options->command = COMMAND_ADD;
 	else if (!parser->subject_owed &&

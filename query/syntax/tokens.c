@@ -144,6 +144,17 @@ bool scan_type_name(struct scanner *in, struct type_name *type)
 	return in->at != start;
 }
 
+bool type_name_parse(const char *text, struct arena *arena, struct type_name *type,
+		     struct error *error)
+{
+	struct scanner in = { "type", text, text, arena, error };
+
+	if (!scan_type_name(&in, type))
+		return scan_expected(&in, "a name such as 'struct sock'");
+	scan_blanks(&in);
+	return !*in.at || scan_expected(&in, "its end");
+}
+
 static bool is_one_of(const char *name, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

@@ -31,6 +31,10 @@ bool scan_literal(struct scanner *in, struct expression *node);
 /* Reads words and stars. False, with nothing consumed, if there is no word. */
 bool scan_type_name(struct scanner *in, struct type_name *type);
 
+/* The same for a whole text. */
+bool type_name_parse(const char *text, struct arena *arena, struct type_name *type,
+		     struct error *error);
+
 /* Whether it can be nothing but a type, as `struct x`, `int` and `x *` cannot. */
 bool type_name_is_certain(const struct type_name *type);
 

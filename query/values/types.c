@@ -20,6 +20,11 @@ static struct typed earlier(struct typed from, uint32_t type)
 	return from;
 }
 
+struct typed type_target(struct typed typed)
+{
+	return earlier(typed, record_of(typed)->target);
+}
+
 static bool has_unit_between(const struct tag_definition *definition, uint64_t first, uint64_t last)
 {
 	uint32_t rank = u64s_rank(&definition->units, first);
@@ -162,7 +167,7 @@ bool shape_is_signed(const struct shape *shape)
 					    shape->type->encoding == ENCODING_SIGNED_CHAR);
 }
 
-static const char *keyword_of(uint32_t kind)
+const char *type_keyword(uint32_t kind)
 {
 	return kind == TYPE_STRUCT ? "struct" : kind == TYPE_UNION ? "union" : "enum";
 }
@@ -181,11 +186,11 @@ const char *type_spelling(struct question *question, struct typed typed)
 		else if (type->kind == TYPE_TAG)
 			name = arena_join(
 				question->arena,
-				arena_join(question->arena, keyword_of(type->encoding), " "),
+				arena_join(question->arena, type_keyword(type->encoding), " "),
 				type->name);
 		else if (type->kind >= TYPE_STRUCT && type->kind <= TYPE_ENUM)
 			name = arena_printf(question->arena, "%s (anonymous)",
-					    keyword_of(type->kind));
+					    type_keyword(type->kind));
 		else if (type->kind == TYPE_FUNCTION)
 			name = "(function_type)";
 		else if (type->kind == TYPE_VOID)
@@ -310,7 +315,7 @@ static bool find_named(struct question *question, const struct type_name *cast, 
 		const struct type *type = store_type(typed->store, *number);
 
 		if (!text_is(cast->keyword,
-			     type->kind == TYPE_TAG ? keyword_of(type->encoding) : "") ||
+			     type->kind == TYPE_TAG ? type_keyword(type->encoding) : "") ||
 		    (in_c && !is_of_c(type)))
 			continue;
 		if (!in_c && is_of_c(type)) {

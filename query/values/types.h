@@ -36,6 +36,12 @@ bool type_is_called(struct typed typed, const char *pattern);
 /* Whether it is kept in the other byte order, as __be16 is on x86. */
 bool type_is_swapped(struct question *question, struct typed typed);
 
+/* What its record refers to, one step further in. It must have no `stars`. */
+struct typed type_target(struct typed typed);
+
+/* "struct", "union" or "enum". */
+const char *type_keyword(uint32_t kind);
+
 /* As perf probe writes it: `struct file*`, without qualifiers. */
 const char *type_spelling(struct question *question, struct typed typed);
 

@@ -42,6 +42,7 @@ _probedex() {
 	local -a ask=("$1" -q) names
 	COMPREPLY=()
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $previous != @(struct|union|enum) ]] || previous=--type
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		value=$((i + 1))
 		[[ ${COMP_WORDS[value]:-} != = ]] || value=$((i + 2))
@@ -65,6 +66,12 @@ _probedex() {
 		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"
 		compopt -o default 2>/dev/null || true
+		;;
+	--type)
+		# Within quotes bash replaces all of it, with the keyword.
+		mapfile -t names < <("${ask[@]}" --complete "type=${typed##* }" 2>/dev/null)
+		_probedex_offer '' "${names[@]}"
+		COMPREPLY=("${COMPREPLY[@]/#/"${typed%"${typed##* }"}"}")
 		;;
 	--missing) _probedex_offer "$typed" fill skip error ;;
 	--engine) _probedex_offer "$typed" bpf tracefs ;;

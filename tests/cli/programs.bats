@@ -110,6 +110,9 @@ completes() {
 	completes 'vfs_read vfs_write' -V vfs_
 	completes account -a acc
 	completes net_one -m net-
+	completes holder --type hol
+	completes holder --type struct hol
+	completes 'struct holder' --type "'struct hol"
 	completes 'vfs_write file vfs_write flags vfs_write folded' -a "'vfs_write f"
 	completes '--add --add-from --addr' --ad
 	completes '' -V '$(touch'
