@@ -115,7 +115,7 @@ bool compiler_open(struct compiler *compiler, const struct headers *headers,
 	const char *makefile = headers_file(headers->source, "Makefile", arena);
 
 	add_words(arena, &compiler->command,
-		  "-std=gnu11 -O2 -w -fshort-wchar -fno-strict-aliasing");
+		  "-std=gnu11 -O2 -w -fno-PIE -fshort-wchar -fno-strict-aliasing");
 	add_words(arena, &compiler->command, target->options);
 	if (strstr(makefile, "-funsigned-char"))
 		add_words(arena, &compiler->command, "-funsigned-char");

@@ -4,6 +4,7 @@
  */
 #include "indexer/macros/macros.h"
 
+#include "indexer/macros/accessors.h"
 #include "indexer/macros/trials.h"
 #include "schema/base/text.h"
 
@@ -20,7 +21,8 @@ struct reading {
 	struct compiler compiler;
 	struct definitions definitions;
 	VEC(struct candidate) candidates;
-	trial_vec trials;
+	macro_vec guesses; /* of accessors */
+	trial_vec trials;  /* first those of the guesses */
 };
 
 static bool is_identifier(const char *text)
@@ -50,12 +52,21 @@ static bool depends_on_seed(const struct definitions *definitions, const char *t
 	       (strstr(text, "sizeof") || strstr(text, "offsetof"));
 }
 
+/* A lone name is a constant only as an enumerator, and GCC takes long over each unknown one. */
+static bool may_be_enumerator(const struct definitions *definitions, const char *text)
+{
+	const struct definition *macro = definition_named(definitions, text);
+
+	return is_identifier(text) && strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
+	       !(macro && *macro->rest == '(');
+}
+
 static bool is_worth_a_trial(const struct definitions *definitions, const char *text)
 {
 	return *text && !strchr("\"{", *text) && !strstr(text, "({") &&
 	       !starts_with(text, "__attribute__") &&
-	       (is_identifier(text) || !is_member_path(text)) && text_is_balanced(text) &&
-	       !depends_on_seed(definitions, text);
+	       (may_be_enumerator(definitions, text) || !is_member_path(text)) &&
+	       text_is_balanced(text) && !depends_on_seed(definitions, text);
 }
 
 static bool expand_candidates(struct reading *reading, struct error *error)
@@ -72,10 +83,22 @@ static bool expand_candidates(struct reading *reading, struct error *error)
 			vec_push(reading->arena, &texts, definition->name);
 		}
 	}
+	reading->guesses = accessor_guesses(reading->arena);
+	vec_each (guess, &reading->guesses)
+		vec_push(reading->arena, &texts, accessor_claim(guess, reading->arena));
 	if (!definitions_expand(&reading->compiler, &reading->definitions, &texts, error))
 		return false;
-	for (uint32_t i = 0; i < texts.count; i++)
-		reading->candidates.at[i].expansion = texts.at[i];
+
+	const char **text = texts.at;
+
+	vec_each (candidate, &reading->candidates)
+		candidate->expansion = *text++;
+	vec_each (guess, &reading->guesses) {
+		vec_push(reading->arena, &reading->trials,
+			 (struct trial){ .text = text_is_balanced(*text) ? *text : "0",
+					 .takes = guess->takes });
+		text++;
+	}
 	return true;
 }
 
@@ -137,6 +160,24 @@ static struct macro macro_of(const struct reading *reading, const struct candida
 	return macro;
 }
 
+static bool has_name(const macro_vec *macros, const char *name)
+{
+	vec_each (macro, macros)
+		if (text_is(macro->name, name))
+			return true;
+	return false;
+}
+
+static void add_accessors(const struct reading *reading, macro_vec *macros)
+{
+	for (uint32_t i = 0; i < reading->guesses.count; i++) {
+		const struct macro *guess = &reading->guesses.at[i];
+
+		if (reading->trials.at[i].passed && !has_name(macros, guess->name))
+			vec_push(reading->arena, macros, *guess);
+	}
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(((const struct macro *)a)->name, ((const struct macro *)b)->name);
@@ -171,8 +212,10 @@ bool macros_read(const struct headers *headers, const struct arch *arch, struct 
 	vec_each (candidate, &reading.candidates) {
 		struct macro macro = macro_of(&reading, candidate, &table->headers);
 
-		vec_push(arena, &table->macros, macro);
+		if (!has_name(&reading.guesses, macro.name))
+			vec_push(arena, &table->macros, macro);
 	}
+	add_accessors(&reading, &table->macros);
 	vec_sort(&table->macros, compare_names);
 	return true;
 }

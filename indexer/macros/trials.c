@@ -67,6 +67,17 @@ static struct bytes source_of(const trial_vec *trials, const bool *dropped, enum
 	return buffer_bytes(&source);
 }
 
+/* Only a proof makes code, which this compiler or its assembler may not take. */
+static bool drop_proofs(const trial_vec *trials, bool *dropped)
+{
+	bool any = false;
+
+	for (uint32_t i = 0; i < trials->count; i++)
+		if (trials->at[i].takes && !dropped[i])
+			any = dropped[i] = true;
+	return any;
+}
+
 static bool read_rows(const struct compiler *compiler, const char *path, trial_vec *trials,
 		      struct error *error)
 {
@@ -117,7 +128,8 @@ bool trials_run(const struct compiler *compiler, const struct definitions *defin
 
 		if (clean && task == COMPILER_BUILD)
 			return read_rows(compiler, compiled.output, trials, error);
-		if (!clean && !compiler_blames(&compiled, trials->count, dropped))
+		if (!clean && !compiler_blames(&compiled, trials->count, dropped) &&
+		    (task == COMPILER_CHECK || !drop_proofs(trials, dropped)))
 			break;
 	}
 	return false;

@@ -82,14 +82,14 @@ static bool is_self_naming(const struct argument *argument, const struct express
 	return strcasecmp(root->name, "comm") != 0 || text_is(argument->text, "$comm");
 }
 
-/* After its last member; or its variable, with the format if it was given one. */
+/* After its last member; or its variable or accessor, with the format if it was given one. */
 static const char *natural_name(struct question *question, const struct argument *argument,
 				uint32_t number)
 {
 	const struct expression *root = expression_root(argument->expression);
 	const char *name = last_member(argument->expression);
 
-	if (!name && (root->kind == EXPRESSION_NAME ||
+	if (!name && (root->kind == EXPRESSION_NAME || root->kind == EXPRESSION_CALL ||
 		      (is_traced(question) && is_self_naming(argument, root))))
 		name = root->name;
 	if (name && expression_ungrouped(argument->expression) == root && argument->format.kind &&

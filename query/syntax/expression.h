@@ -36,6 +36,7 @@ enum expression_kind {
 	EXPRESSION_SIZEOF,	/* sizeof left; without a left, sizeof(type) */
 	EXPRESSION_OFFSETOF,	/* offsetof(type, right) */
 	EXPRESSION_CONTAINER,	/* container_of(left, type, right) */
+	EXPRESSION_CALL,	/* name(left), of an accessor */
 	EXPRESSION_PER_CPU,	/* per_cpu(left, right); without a right, this_cpu_read(left) */
 	EXPRESSION_PER_CPU_PTR, /* per_cpu_ptr(left, right); without a right, this_cpu_ptr(left) */
 	EXPRESSION_ENTRY,	/* $entry(left) */
@@ -117,6 +118,11 @@ bool expression_mentions(const struct expression *expression, const char *name);
 
 /* Whether it is $name. */
 bool expression_is_special(const struct expression *expression, const char *name);
+
+/* For an error about a call. */
+#define BUILT_IN_CALLS                                                                           \
+	"sizeof, offsetof, container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read and " \
+	"$entry"
 
 const char *operator_text(enum binary_operator op);
 

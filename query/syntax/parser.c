@@ -157,10 +157,18 @@ static const struct expression *parse_named(struct parser *parser)
 				       ? finish(parser, start, node)
 				       : NULL;
 	}
+
+	/* Only an index knows which accessors there are, but each takes one argument. */
+	node.kind = EXPRESSION_CALL;
+	if (*start != '$' && !scan_spaced(in, ")")) {
+		if (!(node.left = parse_nested(parser, BINDS_CHOICE)))
+			return NULL;
+		if (!scan_spaced(in, ","))
+			return scan_closing(in, ")") ? finish(parser, start, node) : NULL;
+	}
 	error_set(in->error, ERROR_SYNTAX,
-		  "%s '%s' calls %s, and a probe runs no function or macro; there are sizeof, "
-		  "offsetof, "
-		  "container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read and $entry",
+		  "%s '%s' calls %s, and a probe runs no function; there are accessors of one "
+		  "pointer, such as tcp_sk, and " BUILT_IN_CALLS,
 		  in->what, in->text, node.name);
 	return NULL;
 }

@@ -2,28 +2,14 @@
 
 #include <inttypes.h>
 
+#include "query/values/macros.h"
+#include "schema/base/text.h"
+
 static bool points(const struct operation *operation, const struct value *value)
 {
 	enum type_kind kind = type_shape(operation->question, value->typed).kind;
 
 	return kind == TYPE_POINTER || kind == TYPE_ARRAY;
-}
-
-static bool take_member(const struct operation *operation, const char *name, struct value *value)
-{
-	struct subobject member;
-
-	if (!type_member(operation->question, value->typed, name, &member))
-		return false;
-	*value = value_subobject(*value, member);
-	return true;
-}
-
-bool access_member(const struct operation *operation, const char *name, struct value *value)
-{
-	if (!value_has_type(value) || points(operation, value))
-		return operation_mismatch(operation, value, "is a pointer or array; use -> or [N]");
-	return take_member(operation, name, value);
 }
 
 /* With a constant index, an array need not be in memory, and its bounds are checked. */
@@ -48,6 +34,59 @@ static bool take_element(const struct operation *operation, int64_t index, struc
 	value->typed = shape.target;
 	value->bit_offset += (uint64_t)index * size * 8;
 	return true;
+}
+
+static bool take_own_member(const struct operation *operation, const char *name,
+			    struct value *value)
+{
+	struct subobject member;
+
+	if (!type_member(operation->question, value->typed, name, &member))
+		return false;
+	*value = value_subobject(*value, member);
+	return true;
+}
+
+/* Follows a macro's text, such as in6_u.u6_addr32[0]. */
+static bool take_path(const struct operation *operation, const char *path, struct value *value)
+{
+	struct question *question = operation->question;
+
+	for (char *rest = arena_strdup(question->arena, path), *step;
+	     (step = strsep(&rest, "."));) {
+		if (!take_own_member(operation, strsep(&step, "["), value))
+			return false;
+		while (step)
+			if (!points(operation, value) ||
+			    !take_element(operation, strtoll(strsep(&step, "["), NULL, 0), value))
+				return false;
+	}
+	return true;
+}
+
+static bool take_member(const struct operation *operation, const char *name, struct value *value)
+{
+	struct question *question = operation->question;
+
+	if (take_own_member(operation, name, value))
+		return true;
+	if (question->error->code != ERROR_NOT_FOUND)
+		return false;
+
+	const struct macro *macro = macro_find(question, name);
+	struct error no_member = *question->error;
+
+	if (macro && macro->kind == MACRO_MEMBER && take_path(operation, macro->text, value))
+		return true;
+	return fail(question->error, ERROR_NOT_FOUND, "%s%s", no_member.message,
+		    macro_member_advice(question, name));
+}
+
+bool access_member(const struct operation *operation, const char *name, struct value *value)
+{
+	if (!value_has_type(value) || points(operation, value))
+		return operation_mismatch(operation, value, "is a pointer or array; use -> or [N]");
+	return take_member(operation, name, value);
 }
 
 bool access_arrow(const struct operation *operation, const char *name, struct value *value)

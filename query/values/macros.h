@@ -23,4 +23,12 @@ bool macro_constants(struct question *question, const char *prefix, macro_consta
 /* NULL if the indexes have no such macro, or none at all. */
 const struct macro *macro_find(const struct question *question, const char *name);
 
+/* Its text, parsed. NULL, with an error about `text`, if the name is no accessor's. */
+const struct expression *macro_accessor(struct question *question, const char *text,
+					const char *name, const char **takes);
+
+/* These end the message about a name that is no variable or constant, or no member; or are "". */
+const char *macro_advice(struct question *question, const char *name);
+const char *macro_member_advice(const struct question *question, const char *name);
+
 #endif

@@ -9,6 +9,7 @@
 
 #include "query/values/access.h"
 #include "query/values/kernel_forms.h"
+#include "query/values/macros.h"
 #include "query/values/names.h"
 #include "schema/base/text.h"
 
@@ -230,6 +231,58 @@ static bool resolve_entry(struct resolver *resolver, const struct expression *no
 	return true;
 }
 
+/* As in C, an accessor takes a pointer to its own struct or to void. So it does a register. */
+static bool pass_argument(const struct resolver *resolver, const struct expression *call,
+			  const char *takes, struct value *value)
+{
+	struct question *question = resolver->question;
+	struct operation operation = operation_at(resolver, call);
+	struct typed parameter;
+
+	if (!value_has_type(value) && term_is_text(value->storage.term))
+		return fail(question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS, value->name);
+	if (value_has_type(value)) {
+		struct shape shape = type_shape(question, value->typed);
+
+		if (shape.kind == TYPE_POINTER && type_is_called(shape.target, takes))
+			return true;
+		if (shape.kind != TYPE_POINTER ||
+		    type_shape(question, shape.target).kind != TYPE_VOID)
+			return operation_mismatch(
+				&operation, value,
+				arena_printf(question->arena, "is not the struct %s* that %s takes",
+					     takes, call->name));
+	}
+	return resolve_type(resolver, &(struct type_name){ "struct", takes, 1 }, &parameter) &&
+	       operate_cast(&operation, parameter, value);
+}
+
+static bool resolve_call(struct resolver *resolver, const struct expression *node,
+			 struct value *value)
+{
+	struct question *question = resolver->question;
+	struct named_value argument = { .name = ACCESSOR_PARAMETER };
+	struct resolver inner = { question,
+				  resolver->site,
+				  resolver->text,
+				  { &argument, 1, 1 },
+				  .unevaluated = resolver->unevaluated };
+	const char *takes;
+
+	if (!question_has_index(question))
+		return false;
+
+	const struct expression *formula =
+		macro_accessor(question, resolver->text, node->name, &takes);
+
+	if (!formula || !resolve_expression(resolver, node->left, &argument.value) ||
+	    !pass_argument(resolver, node, takes, &argument.value) ||
+	    !resolve_expression(&inner, formula, value))
+		return false;
+	value->name = node->spelling;
+	return true;
+}
+
 static bool resolve_binary(struct resolver *resolver, const struct expression *node,
 			   struct value *value)
 {
@@ -315,6 +368,8 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 	case EXPRESSION_OFFSETOF:
 	case EXPRESSION_CONTAINER:
 		return resolve_offset(resolver, node, value);
+	case EXPRESSION_CALL:
+		return resolve_call(resolver, node, value);
 	case EXPRESSION_ENTRY:
 		return resolve_entry(resolver, node, value);
 	default:

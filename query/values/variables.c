@@ -10,6 +10,7 @@
 #include "query/values/variables.h"
 
 #include "query/store/suggest.h"
+#include "query/values/macros.h"
 #include "schema/base/text.h"
 
 /* How surely a site is in a scope. Ranges have no views, so at their edges it is not sure. */
@@ -291,6 +292,11 @@ const char *variable_suggestions(struct question *question, const struct site *s
 					"; it belongs to %s, into which this code was inlined",
 					caller->name);
 		}
+
+	const char *advice = macro_advice(question, name);
+
+	if (*advice)
+		return advice;
 	vec_each (variable, &site_function(site)->variables)
 		suggestions_offer(&suggestions, "", variable->name);
 	if (!suggestions.count)

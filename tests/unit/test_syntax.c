@@ -134,6 +134,7 @@ static const char *postfix(const struct expression *node, struct arena *arena)
 		return arena_printf(arena, "%s sizeof", node->left ? left : type);
 	case EXPRESSION_OFFSETOF:
 	case EXPRESSION_CONTAINER:
+	case EXPRESSION_CALL:
 	case EXPRESSION_PER_CPU:
 	case EXPRESSION_PER_CPU_PTR:
 	case EXPRESSION_ENTRY:
