@@ -35,6 +35,11 @@ const char *lookalike_advice(const char *text)
 
 bool lookalikes_refuse(const char *text, struct error *error)
 {
+	/* A file's NUL has become a DEL. In a bare word, either would only fail to match. */
+	if (strchr(text, 0x7f))
+		return fail(error, ERROR_SYNTAX, "'%s' has a NUL or DEL character; remove it",
+			    text);
+
 	/* The advice is added when the error is reported, as it is to any that quotes one. */
 	return !lookalike_advice(text) || fail(error, ERROR_SYNTAX, "'%s' is not plain text", text);
 }

@@ -1,5 +1,6 @@
 #include "query/syntax/script.h"
 
+#include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
 bool script_open(struct script *script, const char *path, struct error *error)
@@ -71,16 +72,18 @@ static bool read_line(struct script *script)
 	return c != EOF || length;
 }
 
-/* A comment starts at a # that begins a word. */
+/* A comment starts at a # that begins a word, outside double quotes. */
 static bool has_definition(char *line)
 {
 	char *start = line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
-	char *hash = strchr(start, '#');
+	char *at = start;
 
-	while (hash && hash != start && hash[-1] != ' ' && hash[-1] != '\t')
-		hash = strchr(hash + 1, '#');
-	if (hash)
-		*hash = '\0';
+	while (*at && (*at != '#' || (at != start && at[-1] != ' ' && at[-1] != '\t'))) {
+		size_t quoted = starts_with(at, "'\"'") ? 3 : *at == '"' ? word_length(at) : 0;
+
+		at += quoted ? quoted : 1;
+	}
+	*at = '\0';
 	return start[strspn(start, " \t\r\v\f")];
 }
 

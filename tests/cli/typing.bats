@@ -92,3 +92,14 @@ means() {
 	says '' query -s "$SOURCE" -D 'vfs_read;*consume*'
 	assert_equal "$stderr" ''
 }
+
+@test "in a file, a # in quotes starts no comment, and a NUL in a filter is refused" {
+	cat >definitions <<-'END'
+		a=vfs_read buf if buf == "a #1" # not "this"
+		b=vfs_read buf if buf[0] == '"' # nor "this"
+	END
+	run -0 query --trace -n --engine bpf --add-from definitions
+	assert_equal "$(grep filter <<<"$output")" $'# filter: buf == "a #1"\n# filter: buf[0] == \'"\''
+	printf 'vfs_read if comm == dd\0\n' >definitions
+	refuses 2 'has a NUL or DEL character' query --trace -n --add-from definitions
+}
