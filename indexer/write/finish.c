@@ -79,7 +79,7 @@ static void sort_names(struct catalog *catalog)
 	names_sort(&catalog->names);
 }
 
-/* Tasks that touch nothing in common. */
+/* Tasks that touch nothing in common. Coding a record stores to it, even when writing. */
 struct round {
 	struct catalog *catalog;
 	void (*tasks[4])(struct catalog *catalog); /* the last may be NULL */
@@ -97,10 +97,10 @@ static bool run_task(void *context, uint32_t task, struct error *error)
 
 void catalog_finish(struct catalog *catalog, uint32_t threads)
 {
-	struct round rounds[] = {
-		{ catalog, { sort_names, write_types, write_enumerators, write_files } },
-		{ catalog, { write_names, write_alias_groups, write_declarations } }
-	};
+	struct round rounds[] = { { catalog, { sort_names, write_types, write_files } },
+				  { catalog,
+				    { write_names, write_alias_groups, write_declarations,
+				      write_enumerators } } };
 	struct stream_writer *streams = catalog->streams;
 	struct error unused;
 
