@@ -8,6 +8,7 @@ What the release answered must be the same, in the sense of replay.py, with no f
 What it refused must be refused with the same status, or else be answered. The words of messages
 are left to replay.py. Sites may be added where the release is known to have missed them: the
 entries of a function whose first line is FILE:LINE, and for -V those in notrace functions.
+Where BPF now gives --trace more, the release's answer must hold with --engine tracefs.
 """
 import argparse
 import collections
@@ -226,11 +227,25 @@ def verdict(release, command, old, new):
     return "DIFFERENT"
 
 
-def compare(release, title, standard, found, exact):
+def is_widened(words, old, new):
+    """Whether an answer for --trace plans a BPF program, or lists every variable that it did."""
+    if "--trace" not in words or new.status:
+        return False
+    if "-V" in words:
+        lost = collections.Counter(old.out) - collections.Counter(new.out)
+        return all("(No matched variables)" in line for line in lost)
+    return any(":probedex_bpf_" in line for line in new.out)
+
+
+def compare(release, title, standard, tool, found, exact):
     """Prints the first differences and a tally, and returns whether all is well."""
     tally, failures = collections.Counter(), 0
     for command, old in standard.items():
         judged = verdict(release, command, old, found[command])
+        if judged == "DIFFERENT" and is_widened(words := shlex.split(command), old, found[command]):
+            found[command] = tool.ask(["--engine", "tracefs", *words])
+            if verdict(release, command, old, found[command]) != "DIFFERENT":
+                judged = "widened by BPF"
         tally[judged] += 1
         if judged == "DIFFERENT" or (exact and judged != "same"):
             failures += 1
@@ -268,7 +283,7 @@ def main():
     passed = []
     for title, tool in pairs.items():
         tool.must_answer(["--check"])
-        passed.append(compare(release, title, standard, answers(tool, *questions), options.exact))
+        passed.append(compare(release, title, standard, tool, answers(tool, *questions), options.exact))
     return 0 if all(passed) else 1
 
 
