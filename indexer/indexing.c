@@ -57,6 +57,7 @@ struct run {
 	VEC(struct opening *) early; /* the large ones, by when they are due */
 	VEC(struct job) jobs;
 	string_vec without_dwarf;
+	const char *banner; /* "" without vmlinux */
 	struct macro_errand macros;
 };
 
@@ -271,6 +272,7 @@ static bool describe_build(struct run *run, struct error *error)
 	}
 	build->arch = first->input->image->arch->name;
 	build->release = vmlinux ? kernel_release(vmlinux, run->arena) : "";
+	run->banner = vmlinux ? arena_strdup(run->arena, kernel_banner(vmlinux)) : "";
 	run->traits = kernel_traits(vmlinux);
 	if (run->options->config &&
 	    !kernel_apply_config(run->options->config, &run->traits.capabilities, error))
@@ -338,8 +340,9 @@ static bool embed_source(struct run *run, struct error *error)
 static bool do_without_macros(struct run *run, struct error *error)
 {
 	run->macros.found.count = 0;
-	return !run->options->headers &&
-	       report_problem(run, arena_join(run->arena, "no macros: ", error->message), error);
+	if (!run->options->headers)
+		warn(run, arena_join(run->arena, "no macros: ", error->message));
+	return !run->options->headers;
 }
 
 static bool find_headers(struct run *run, const struct inputs *inputs, struct error *error)
@@ -350,8 +353,20 @@ static bool find_headers(struct run *run, const struct inputs *inputs, struct er
 
 static bool start_macros(struct run *run, struct error *error)
 {
-	return macro_errand_start(&run->macros, run->catalog.build.release, error) ||
-	       do_without_macros(run, error);
+	if (!macro_errand_start(&run->macros, run->catalog.build.release, error))
+		return do_without_macros(run, error);
+
+	/* Some distributions keep a release's name for several builds. */
+	const struct headers *headers = run->macros.chosen;
+	const char *version = headers ? headers_version(headers, run->arena) : NULL;
+
+	if (version && *run->banner && !strstr(run->banner, version))
+		warn(run,
+		     arena_printf(run->arena,
+				  "the headers in %s are of another build of this release (%s), so "
+				  "a macro may differ; give --headers the kernel's own",
+				  headers->generated, version));
+	return true;
 }
 
 static bool write_macros(struct run *run, struct error *error)

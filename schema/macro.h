@@ -18,7 +18,7 @@ enum macro_kind {
 	MACRO_CONSTANT,	 /* an integer */
 	MACRO_MEMBER,	 /* text is a path of members, such as __sk_common.skc_state */
 	MACRO_ACCESSOR,	 /* a function of one pointer; text is its result, in C */
-	MACRO_CONTESTED, /* the headers give it several definitions */
+	MACRO_CONTESTED, /* the kernel gives it several definitions */
 };
 
 enum macro_flag {

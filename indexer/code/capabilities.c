@@ -6,11 +6,17 @@ static bool has_symbol(const struct image *image, const char *name)
 	return image_symbol(image, name) != NO_ADDRESS;
 }
 
+const char *kernel_banner(const struct image *vmlinux)
+{
+	struct cursor in = cursor_over(image_bytes(vmlinux, image_symbol(vmlinux, "linux_banner")));
+
+	return get_text(&in);
+}
+
 const char *kernel_release(const struct image *vmlinux, struct arena *arena)
 {
 	static const char greeting[] = "Linux version ";
-	struct cursor in = cursor_over(image_bytes(vmlinux, image_symbol(vmlinux, "linux_banner")));
-	const char *banner = get_text(&in);
+	const char *banner = kernel_banner(vmlinux);
 
 	if (!starts_with(banner, greeting))
 		return "";

@@ -4,6 +4,9 @@
 
 #include "indexer/image.h"
 
+/* What /proc/version would say, or "". It lives as long as the image. */
+const char *kernel_banner(const struct image *vmlinux);
+
 /* The release in vmlinux's banner, or "". */
 const char *kernel_release(const struct image *vmlinux, struct arena *arena);
 

@@ -8,17 +8,15 @@
 
 enum { MAX_OUTPUT_SIZE = 1 << 28 };
 
-/* The options are those of the architecture's Makefile that its headers depend on. */
+/*
+ * The options are those of the architecture's Makefile that its headers depend on. A missing one
+ * could give a wrong value, so add only an architecture that tests/parity/macros.bats compares.
+ */
 static const struct target {
 	const char *arch, *directory, *triple, *options;
 } targets[] = {
 	{ "x86_64", "x86", "x86_64-linux-gnu", "-m64 -DCC_USING_FENTRY" },
-	{ "i386", "x86", "i686-linux-gnu", "-m32 -DCC_USING_FENTRY" },
 	{ "arm64", "arm64", "aarch64-linux-gnu", "-mlittle-endian" },
-	{ "arm", "arm", "arm-linux-gnueabihf", "-mlittle-endian" },
-	{ "riscv64", "riscv", "riscv64-linux-gnu", "-mcmodel=medany" },
-	{ "s390x", "s390", "s390x-linux-gnu", "-m64" },
-	{ "ppc64le", "powerpc", "powerpc64le-linux-gnu", "-m64 -mlittle-endian" },
 };
 
 static const struct target *target_of(const struct arch *arch)
@@ -53,13 +51,14 @@ static bool gcc_is_for(const struct target *target)
 	       strncmp(triple, target->triple, strcspn(target->triple, "-") + 1) == 0;
 }
 
-bool compiler_find(const struct arch *arch, struct arena *arena, string_vec *command,
-		   struct error *error)
+bool compiler_find(const struct headers *headers, const struct arch *arch, struct arena *arena,
+		   string_vec *command, struct error *error)
 {
 	const struct target *target = target_of(arch);
 
 	if (!target)
-		return fail(error, ERROR_UNSUPPORTED, "macros cannot be read for %s", arch->name);
+		return fail(error, ERROR_UNSUPPORTED,
+			    "macros can be read only for x86_64 and arm64, not for %s", arch->name);
 
 	const char *chosen = getenv("CC"), *cross = arena_join(arena, target->triple, "-gcc");
 
@@ -69,11 +68,18 @@ bool compiler_find(const struct arch *arch, struct arena *arena, string_vec *com
 		return is_installed(command->at[0]) ||
 		       fail(error, ERROR_INPUT, "CC names %s, which is not installed",
 			    command->at[0]);
+
+	/* The configuration has recorded what the kernel's own compiler can do. */
+	const char *config =
+		headers_file(headers->generated, "include/generated/autoconf.h", arena);
+	const char *clang =
+		is_installed("clang") ? arena_join(arena, "clang --target=", target->triple) : "";
+
 	add_words(arena, command,
-		  is_installed(cross)	  ? cross
-		  : gcc_is_for(target)	  ? "gcc"
-		  : is_installed("clang") ? arena_join(arena, "clang --target=", target->triple)
-					  : "");
+		  *clang && strstr(config, "CONFIG_CC_IS_CLANG 1") ? clang
+		  : is_installed(cross)				   ? cross
+		  : gcc_is_for(target)				   ? "gcc"
+								   : clang);
 	return command->count || fail(error, ERROR_INPUT,
 				      "reading macros takes a C compiler for %s; install gcc or "
 				      "clang, or name one in CC",
@@ -108,7 +114,7 @@ bool compiler_open(struct compiler *compiler, const struct headers *headers,
 	g_autoptr(GError) problem = NULL;
 
 	*compiler = (struct compiler){ .arena = arena, .arch = arch };
-	if (!compiler_find(arch, arena, &compiler->command, error))
+	if (!compiler_find(headers, arch, arena, &compiler->command, error))
 		return false;
 
 	const struct target *target = target_of(arch);

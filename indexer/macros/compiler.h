@@ -15,8 +15,8 @@ struct compiler {
 };
 
 /* The words of $CC, or else an installed compiler for the architecture. */
-bool compiler_find(const struct arch *arch, struct arena *arena, string_vec *command,
-		   struct error *error);
+bool compiler_find(const struct headers *headers, const struct arch *arch, struct arena *arena,
+		   string_vec *command, struct error *error);
 
 /* After a failure too, the compiler must be closed. */
 bool compiler_open(struct compiler *compiler, const struct headers *headers,

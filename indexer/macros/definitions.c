@@ -41,6 +41,19 @@ static const char *const unstable[] = {
 	"_Pragma",
 };
 
+/*
+ * Files of the kernel that have their own macro of one of these names mean another value by it.
+ * No headers package shows that; these come from a search of the source of Linux 6.12.
+ */
+static const char *const reused[] = {
+	"CR0",	      "CR1",
+	"CR2",	      "CR3",
+	"ELF_CLASS",  "ELF_GNU_PROPERTY_ALIGN",
+	"FRAME_SIZE", "MAX_LINKS",
+	"MSG_INFO",   "PKT_TYPE_OFFSET",
+	"ST_NODEV",   "VSTART",
+};
+
 #define UNSTABLE "probedex_unstable"
 
 static struct bytes including_source(struct arena *arena)
@@ -127,6 +140,14 @@ bool definitions_read(const struct compiler *compiler, struct definitions *defin
 		if ((*each)->contested)
 			put_source(&definitions->directives, "#undef %s\n#define %s " UNSTABLE "\n",
 				   (*each)->name, (*each)->name);
+
+	/* Within the headers' other macros, these do have the headers' meaning. */
+	for (size_t i = 0; i < COUNT_OF(reused); i++) {
+		struct definition *known = g_hash_table_lookup(definitions->by_name, reused[i]);
+
+		if (known)
+			known->contested = true;
+	}
 	return true;
 }
 

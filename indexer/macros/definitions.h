@@ -10,7 +10,7 @@ struct definition {
 	const char *name;
 	const char *rest;   /* of its line, with any parameters; NULL after an #undef */
 	const char *header; /* as #include names it; NULL for the compiler's own */
-	bool contested;	    /* another header had defined it differently */
+	bool contested;	    /* it has another definition too */
 };
 
 struct definitions {

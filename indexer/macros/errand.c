@@ -33,7 +33,7 @@ bool macro_errand_plan(struct macro_errand *errand, const struct indexing_option
 	if (!errand->found.count && !options->paths.count)
 		find_installed(options->release, arena, &errand->found);
 	return !errand->found.count ||
-	       compiler_find(errand->arch, arena, &(string_vec){ 0 }, error);
+	       compiler_find(errand->found.at, errand->arch, arena, &(string_vec){ 0 }, error);
 }
 
 /* NULL on failure. */

@@ -11,10 +11,10 @@
 /* It starts as zeros, and must not be moved. While no headers are found, its steps do nothing. */
 struct macro_errand {
 	headers_vec found;
-	struct macro_table table; /* after the wait */
+	const struct headers *chosen; /* after the start; may be NULL */
+	struct macro_table table;     /* after the wait */
 
 	const struct arch *arch;
-	const struct headers *chosen;
 	GThread *thread;
 	struct arena arena;
 	struct error error;

@@ -116,6 +116,16 @@ const struct headers *headers_choose(const headers_vec *found, const char *relea
 	return NULL;
 }
 
+const char *headers_version(const struct headers *headers, struct arena *arena)
+{
+	/* Linux 6.1 moved it. */
+	const char *text = arena_join(
+		arena, headers_file(headers->generated, "include/generated/utsversion.h", arena),
+		headers_file(headers->generated, "include/generated/compile.h", arena));
+
+	return matched("define\\s+UTS_VERSION\\s+\"(.*)\"", text, arena);
+}
+
 void headers_identify(const struct headers *headers, struct buffer *identity)
 {
 	static const char *const files[] = { "include/generated/autoconf.h",

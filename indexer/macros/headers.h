@@ -24,6 +24,9 @@ bool headers_below(const char *directory, struct arena *arena, headers_vec *foun
 const struct headers *headers_choose(const headers_vec *found, const char *release,
 				     struct error *error);
 
+/* The build's number and date, as the kernel's banner ends with them; or NULL. */
+const char *headers_version(const struct headers *headers, struct arena *arena);
+
 /* A file of one half; "" if it cannot be read. */
 const char *headers_file(const char *half, const char *path, struct arena *arena);
 

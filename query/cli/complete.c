@@ -1,9 +1,21 @@
 /* --complete: names for a shell to offer. */
 #include "query/cli/commands.h"
+#include "query/values/macros.h"
 #include "schema/base/text.h"
 
 /* A shell gains nothing from more, and the user would wait for them. */
 enum { MOST_OFFERED = 5000 };
+
+static bool complete_macros(struct session *session, const char *prefix)
+{
+	macro_constant_vec constants;
+
+	if (!macro_constants(&session->question, prefix, &constants))
+		return false;
+	for (uint32_t i = 0; i < constants.count && i < MOST_OFFERED; i++)
+		print_line(session->out, "%s", constants.at[i].name);
+	return true;
+}
 
 bool command_complete(struct session *session)
 {
@@ -16,10 +28,12 @@ bool command_complete(struct session *session)
 						   : 0;
 	string_vec names = { 0 };
 
+	if (text_is(what, "macro") && prefix && !session->options->json)
+		return complete_macros(session, prefix);
 	if (!kinds || !prefix || session->options->json)
 		return fail(question->error, ERROR_USAGE,
-			    "--complete takes function=PREFIX, module=PREFIX or type=PREFIX, and "
-			    "no --json");
+			    "--complete takes function=PREFIX, module=PREFIX, type=PREFIX or "
+			    "macro=PREFIX, and no --json");
 	if (!question_has_index(question))
 		return false;
 	vec_each (store, &question->indexes->stores)

@@ -1,5 +1,6 @@
 #include "query/values/macros.h"
 
+#include "query/sites/files.h"
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
 
@@ -44,6 +45,39 @@ const struct macro *macro_find(const struct question *question, const char *name
 	const struct macro *macro = walk.store ? store_next_macro(&walk) : NULL;
 
 	return macro && text_is(macro->name, name) ? macro : NULL;
+}
+
+/* Whether a line is #define NAME, with any blanks. */
+static bool defines(const char *line, const char *name)
+{
+	line += strspn(line, BLANKS);
+	if (*line++ != '#')
+		return false;
+	line += strspn(line, BLANKS);
+	if (identifier_length(line) != strlen("define") || !starts_with(line, "define"))
+		return false;
+	line += strlen("define");
+	line += strspn(line, BLANKS);
+	return identifier_length(line) == strlen(name) && starts_with(line, name);
+}
+
+bool macro_applies(struct question *question, const struct site *site, const char *name)
+{
+	if (!site->body)
+		return true;
+
+	struct store *store = site->module->store;
+	uint32_t file = store_unit(site->module, site_unit(site))->file, line = 0;
+	void *mark = arena_mark(question->arena);
+	struct source_text source;
+
+	if (source_read(question, store, file, &source))
+		for (uint32_t i = 0; !line && i < source.lines.count; i++)
+			line = defines(source.lines.at[i], name) ? i + 1 : 0;
+	arena_rewind(question->arena, mark);
+	return !line || fail(question->error, ERROR_AMBIGUOUS,
+			     "%s:%u has its own macro %s, so write the value that you mean",
+			     store_path_of(store, file), line, name);
 }
 
 static bool has_call(const struct expression *node)
@@ -134,8 +168,7 @@ const char *macro_advice(struct question *question, const char *name)
 	case MACRO_CONTESTED:
 		return "; it is a macro with several definitions, so write the value that you mean";
 	default:
-		return "; it is a macro, but no integer that is the same throughout this build and "
-		       "at every boot";
+		return "; it is a macro, but no integer constant, so write what it stands for";
 	}
 }
 

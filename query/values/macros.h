@@ -2,7 +2,7 @@
 #ifndef QUERY_VALUES_MACROS_H
 #define QUERY_VALUES_MACROS_H
 
-#include "query/store/question.h"
+#include "query/sites/site.h"
 
 struct macro_constant {
 	const char *name;
@@ -22,6 +22,9 @@ bool macro_constants(struct question *question, const char *prefix, macro_consta
 
 /* NULL if the indexes have no such macro, or none at all. */
 const struct macro *macro_find(const struct question *question, const char *name);
+
+/* Fails if the source of the site's unit is at hand, and defines the name for itself. */
+bool macro_applies(struct question *question, const struct site *site, const char *name);
 
 /* Its text, parsed. NULL, with an error about `text`, if the name is no accessor's. */
 const struct expression *macro_accessor(struct question *question, const char *text,

@@ -1,5 +1,7 @@
 #include "query/values/names.h"
 
+#include <inttypes.h>
+
 #include "query/sites/symbols.h"
 #include "query/values/access.h"
 #include "query/values/enumerators.h"
@@ -148,23 +150,29 @@ static bool constant_value(struct question *question, const struct site *site, c
 				       question->indexes->word, name);
 		return true;
 	}
+
+	const struct macro *macro = macro_find(question, name);
+
+	macro = macro && macro->kind == MACRO_CONSTANT ? macro : NULL;
 	if (enumerator_find(question, site, name, &enumerator)) {
+		if (macro && macro->value != (uint64_t)enumerator.value)
+			question_warn(question,
+				      "%s is taken as the enumerator, %" PRId64
+				      "; the headers' macro of that name is %" PRId64,
+				      name, enumerator.value, (int64_t)macro->value);
 		*value = enumerator_value(question, &enumerator, name);
 		return true;
 	}
 	if (question->error->code != ERROR_NOT_FOUND)
 		return false;
 	*question->error = no_variable;
-
-	const struct macro *macro = macro_find(question, name);
-
-	if (macro && macro->kind == MACRO_CONSTANT) {
+	if (macro && !number) {
 		*value =
 			value_of_integer(question,
 					 integer_constant(question->arena, macro->value,
 							  macro->size, macro->flags & MACRO_SIGNED),
 					 name);
-		return true;
+		return macro_applies(question, site, name);
 	}
 	*value = value_of_integer(
 		question,

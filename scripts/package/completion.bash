@@ -27,6 +27,8 @@ _probedex_definition() {
 		mapfile -t names < <("${ask[@]}" -V "$point" 2>/dev/null | awk -F'\t' 'NF == 4 { print $4 }' | sort -u && printf '%s\n' '$params' '$vars')
 		# shellcheck disable=SC2016
 		[[ $point != *%return ]] || names+=('$retval')
+		[[ ${text#"$head"} != [[:upper:]_]* ]] ||
+			mapfile -t -O "${#names[@]}" names < <("${ask[@]}" --complete "macro=${text#"$head"}" 2>/dev/null)
 	fi
 	_probedex_offer "${text#"$head"}" "${names[@]}"
 	[[ $2 == quoted ]] || return 0

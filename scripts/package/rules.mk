@@ -20,6 +20,7 @@ install: all
 
 install-hook:
 	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postinst.d/probedex"
+	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/header_postinst.d/probedex"
 	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postrm.d/probedex"
 
 uninstall: PROGRAMS += probedex-trace
@@ -28,7 +29,7 @@ uninstall:
 	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
 
 uninstall-hook:
-	rm -f "$(DEBIAN_HOOKS)/postinst.d/probedex" "$(DEBIAN_HOOKS)/postrm.d/probedex"
+	rm -f $(patsubst %,"$(DEBIAN_HOOKS)/%.d/probedex",postinst header_postinst postrm)
 
 deb rpm:
 	$(if $(filter 0,$(TRACE)),$(error the packages include --trace; with TRACE=0, use make install))

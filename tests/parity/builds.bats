@@ -35,7 +35,7 @@ load ../helpers
 
 # bats test_tags=long
 @test "a real kernel's index is the same for another number of threads, and passes --check" {
-	probedex-index -q -j7 -o "$BATS_TEST_TMPDIR/index" "$(kernel_dir 6.1)/vmlinux"
+	probedex-index -q -j7 -o "$BATS_TEST_TMPDIR/index" --headers "$(kernel_dir 6.1)/extra" "$(kernel_dir 6.1)/vmlinux"
 	cmp "$BATS_TEST_TMPDIR/index" "$(kernel_index 6.1)"
 	probedex -q -i "$BATS_TEST_TMPDIR/index" --check
 }
