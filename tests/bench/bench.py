@@ -189,12 +189,14 @@ def bpftrace():
     output("strip", "-o", stripped, "build/static/probedex")
     print(f"bpftrace with its libraries: {size / 1e6:.0f} MB; static probedex, stripped: {stripped.stat().st_size / 1e6:.1f} MB", flush=True)
 
-    guest = subprocess.run(["tests/guest/boot", kernel(), "tests/bench/bpftrace.sh", "build/static/probedex", SMALL, *workload()],
-                           env={**os.environ, "GUEST_TREE": str(tree)}, stdout=subprocess.PIPE, text=True)
-    assert guest.returncode == 0, guest.stdout
+    boot = ["tests/guest/boot", kernel(), "tests/bench/bpftrace.sh", "build/static/probedex", SMALL, *workload()]
     samples = defaultdict(lambda: defaultdict(list))
-    for figure, tool, number in re.findall(r"^(.+)\|(\w+)\|(\S+)$", guest.stdout, re.M):
-        samples[figure][tool].append(float(number))
+    for icount in "", "1":
+        guest = subprocess.run(boot, env={**os.environ, "GUEST_TREE": str(tree), "GUEST_ICOUNT": icount, "GUEST_SECONDS": "1800"},
+                               stdout=subprocess.PIPE, text=True)
+        assert guest.returncode == 0, guest.stdout
+        for figure, tool, number in re.findall(r"^(.+)\|(\w+)\|(\S+)$", guest.stdout, re.M):
+            samples[figure][tool].append(float(number))
     print(f"{'':30}  bpftrace   default (times)    static (times)")
     for figure, tools in samples.items():
         peer, *ours = (statistics.median(tools[tool]) for tool in ("bpftrace", "default", "static"))
