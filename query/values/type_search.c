@@ -1,5 +1,7 @@
 #include "query/values/type_search.h"
 
+#include <inttypes.h>
+
 #include "query/sites/modules.h"
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
@@ -105,9 +107,8 @@ static bool search_store(struct search *search, struct store *store)
 		bool is_tag = type->kind == TYPE_TAG;
 
 		typed.type = (uint32_t)*number;
-		if (!is_tag && type->kind != TYPE_TYPEDEF)
-			continue;
-		if (*keyword && !(is_tag && text_is(keyword, type_keyword(type->encoding)))) {
+		if (is_tag ? *keyword && !text_is(keyword, type_keyword(type->encoding))
+			   : *keyword || type->kind != TYPE_TYPEDEF) {
 			search->other = search->other ? search->other : type;
 			continue;
 		}
@@ -129,9 +130,14 @@ static bool fail_not_found(const struct search *search)
 		return fail(question->error, ERROR_NOT_FOUND, "no %s %s in this build%s",
 			    *keyword ? keyword : "struct, union, enum or typedef", name,
 			    suggest_name(question, name, 1U << NAMED_TYPE, ""));
-	if (other->kind != TYPE_TAG)
+	if (other->kind == TYPE_TYPEDEF)
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "%s is a typedef; leave out the word %s", name, keyword);
+	if (other->kind != TYPE_TAG)
+		return fail(question->error, ERROR_NOT_FOUND,
+			    "%s is a base type of size %" PRIu64
+			    "; --type takes a struct, union, enum or typedef",
+			    name, other->size);
 	if (*keyword && !text_is(keyword, type_keyword(other->encoding)))
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "no %s %s in this build; did you mean %s %s?", keyword, name,

@@ -126,7 +126,7 @@ agrees() {
 	refuses 1 'did you mean holder?' query --type hodler
 	refuses 1 'did you mean struct file?' query --type 'union file'
 	refuses 1 'struct opaque is only declared' query --type opaque
-	refuses 1 'no struct, union, enum or typedef int' query --type int
+	refuses 1 'int is a base type of size 4' query --type int
 	refuses 1 'no module nosuch' query -m nosuch --type file
 	refuses 2 "has '->next' where its end should be" query --type 'file->next'
 	refuses 2 "where a name such as 'struct sock' should be" query --type struct
