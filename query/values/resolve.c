@@ -70,6 +70,7 @@ static bool resolve_type(const struct resolver *resolver, const struct type_name
 {
 	const struct site *site = resolver->site;
 
+	*typed = (struct typed){ 0 };
 	return site->module
 		       ? type_named(resolver->question, name, site->module, site_unit(site), typed)
 		       : question_has_index(resolver->question);
