@@ -205,16 +205,17 @@ bool definitions_expand(const struct compiler *compiler, const struct definition
 bool text_is_balanced(const char *text)
 {
 	static const char opening[] = "([{", closing[] = ")]}";
-	char expected[256], quote = 0;
+	char expected[256];
+	int quote = 0;
 	size_t depth = 0;
 
 	for (; *text && depth < sizeof(expected); text++) {
 		if (quote && *text == '\\' && text[1])
 			text++;
 		else if (quote)
-			quote = *text == quote ? '\0' : quote;
+			quote = *text == quote ? 0 : quote;
 		else if (*text == '"' || *text == '\'')
-			quote = *text;
+			quote = (unsigned char)*text;
 		else if (strchr(opening, *text))
 			expected[depth++] = closing[strchr(opening, *text) - opening];
 		else if (strchr(closing, *text) ? !depth || expected[--depth] != *text

@@ -83,8 +83,7 @@ def accessors():
     for name, tag in ACCESSORS:
         (fetch,) = fetches([f"*(u8*){name}($arg1)"]).values()
         offset = re.fullmatch(r"\+(\d+)\(\$arg1\):\w+", fetch)[1]
-        yield f"void check_{name}(struct {tag} *p);"
-        yield f"void check_{name}(struct {tag} *p) {{ BUILD_BUG_ON((char *){name}(p) - (char *)p != {offset}); }}"
+        yield f"void check_{name}(void) {{ BUILD_BUG_ON((long){name}((struct {tag} *)4096) != 4096 + {offset}); }}"
 
 
 def main():
