@@ -1,10 +1,10 @@
 /*
  * Attaching a program to an event, and detaching it, each wait for all CPUs. So the probes of a
- *large trace share events, whose one program passes a hit on by the probe's offset in its page.
- *That offset is the same wherever the kernel or a module is loaded. Probes at one offset go to
+ * large trace share events, whose one program passes a hit on by the probe's offset in its page.
+ * That offset is the same wherever the kernel or a module is loaded. Probes at one offset go to
  * different events:
  *
- *	0x1a40 -> event 0, key 0xa40	0x7a40 -> event 1, key 4096 + 0xa40
+ *      0x1a40 -> event 0, key 0xa40    0x7a40 -> event 1, key 4096 + 0xa40
  *
  * A return probe's instruction pointer does not tell which one it is, so it has its own event.
  */

@@ -77,7 +77,7 @@ only() {
 	refuses 1 'scripts/demo PATH/TO/vmlinux' env "PATH=$(only)" "$TOP/scripts/demo"
 	refuses 1 'a C compiler' env "PATH=$(only)" "$TOP/scripts/demo" "$VMLINUX"
 	refuses 1 'lint needs clang-format-19 clang-tidy-19 shellcheck' \
-		env "PATH=$(only nproc make cc)" "$TOP/scripts/test" lint
+		env -u CC "PATH=$(only nproc make cc)" "$TOP/scripts/test" lint
 	refuses 1 'needs apt-get' \
 		env "PATH=$(only mkdir flock)" "PROBEDEX_TEST_CACHE=$PWD" "$TOP/scripts/fetch-kernel" 6.12
 }
