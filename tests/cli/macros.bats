@@ -98,6 +98,19 @@ has_macros() {
 	has_macros
 }
 
+@test "the hook adds the macros when the headers are installed after the kernel" {
+	boot_mock "$VMLINUX"
+	install -D "$VMLINUX" "boot/vmlinux-$RELEASE"
+	for hooks in postinst.d header_postinst.d; do install -D "$TOP/scripts/package/kernel-hook" $hooks/probedex; done
+	./postinst.d/probedex "$RELEASE"
+	refuses 1 'give it --headers' probedex -D 'tick HZ'
+	mkdir -p usr/src
+	cp -R "$HEADERS/linux-headers-common" usr/src/
+	cp -R "$HEADERS/linux-headers-fixture" "usr/src/linux-headers-$RELEASE"
+	./header_postinst.d/probedex "$RELEASE"
+	prints 'p:probe/tick tick+0 HZ=\250:s32' probedex -D 'tick HZ'
+}
+
 @test "--update notices headers that come or change" {
 	cp -R "$HEADERS" headers
 	reindex "$VMLINUX"
