@@ -20,7 +20,7 @@ static int answer(struct session *session)
 		[COMMAND_FUNCS] = command_funcs,   [COMMAND_ADDR] = command_addr,
 		[COMMAND_INFO] = command_info,	   [COMMAND_CHECK] = command_check,
 		[COMMAND_SQL] = command_sql,	   [COMMAND_COMPLETE] = command_complete,
-		[COMMAND_HELP] = command_help,	   [COMMAND_VERSION] = command_version,
+		[COMMAND_PRINT] = command_print, [COMMAND_HELP] = command_help,	   [COMMAND_VERSION] = command_version,
 		[COMMAND_TYPE] = command_type,
 	};
 	CLEANUP(answer_drop) struct answer held;

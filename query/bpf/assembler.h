@@ -23,6 +23,7 @@ enum reg {
 	REG_CONTEXT, /* the kernel's registers at the probe */
 	REG_SCRATCH, /* struct bpf_scratch */
 	REG_SHARED,  /* struct bpf_shared */
+	REG_ROUND,   /* counts the rounds of a loop that calls helpers */
 	REG_FRAME = 10,
 };
 

@@ -61,6 +61,7 @@ struct compiler {
 	uint32_t temporaries;	     /* in use */
 	uint32_t terms;		     /* compiled so far */
 	bool uses_entry;
+	bool may_cut; /* a path may lack its start, as it is only shown */
 };
 
 struct compiler compiler_new(struct bpf_data *data, const struct site *site);

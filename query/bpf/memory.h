@@ -10,6 +10,7 @@ enum {
 	MAX_ENTRY_VALUES = 32, /* of one function */
 	MAX_MATCHED = 512,     /* characters of a text that are compared */
 	MAX_STRING = 4096,     /* with its NUL */
+	MAX_COMPONENT = 255,   /* characters of one name in a path */
 	MAX_STACK_BYTES = 127 * 8,
 	MAX_FIXED = 12 << 10, /* bytes of a record before its strings and stack */
 	MAX_TAIL = 16 << 10,  /* the offset in a record at which the last of those may start */
@@ -45,6 +46,7 @@ struct bpf_scratch {
 	struct bpf_call call;
 	struct bpf_entry_value entry[MAX_ENTRY_VALUES];
 	char text[MAX_MATCHED + 8];
+	char path[MAX_STRING + MAX_COMPONENT + 1];
 	struct bpf_header header; /* and the rest of the record */
 };
 

@@ -67,8 +67,7 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 	return true;
 }
 
-bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
-			 const struct site *site, const struct bpf_selection *selection)
+static void program_begin(struct probe_program *program, struct bpf_data *data, const struct site *site)
 {
 	struct assembler *out = program->compiler.out;
 
@@ -82,10 +81,18 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 	asm_call(out, BPF_FUNC_map_lookup_elem);
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
 	asm_move(out, REG_SCRATCH, R0);
+	asm_map_value(out, REG_SHARED, MAP_SHARED);
+}
+
+bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
+			 const struct site *site, const struct bpf_selection *selection)
+{
+	struct assembler *out = program->compiler.out;
+
+	program_begin(program, data, site);
 	asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(runs));
 	asm_add(out, R0, 1, R1);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(runs), R0);
-	asm_map_value(out, REG_SHARED, MAP_SHARED);
 	asm_load(out, 8, R0, REG_SHARED, SHARED(enabled));
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
 	return compile_selection(&program->compiler, selection, program->exit);
@@ -164,17 +171,26 @@ static void compile_header(struct compiler *compiler, uint32_t number)
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.time), R0);
 }
 
+/* Once the slots are known, so is the start of the tail. Gives the most that the record can take. */
+static uint32_t settle_size(struct probe_program *program, bool with_stack)
+{
+	struct compiler *compiler = &program->compiler;
+	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
+	uint32_t most = with_stack || program->record.has_tail ? MAX_TAIL + MAX_STRING : fixed;
+
+	compiler->out->code.at[program->sets_tail].imm = (int32_t)fixed;
+	if (most > compiler->data->record_size)
+		compiler->data->record_size = most;
+	return most;
+}
+
 void hit_end(struct probe_program *program, uint32_t number, bool with_stack)
 {
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
-	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
-	uint32_t most = with_stack || program->record.has_tail ? MAX_TAIL + MAX_STRING : fixed;
+	uint32_t most = settle_size(program, with_stack);
 	struct label lost = asm_label(out);
 
-	out->code.at[program->sets_tail].imm = (int32_t)fixed;
-	if (most > compiler->data->record_size)
-		compiler->data->record_size = most;
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
 	if (with_stack)
 		compile_stack(compiler);
@@ -245,6 +261,17 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	/* An earlier call at this frame address must not pass for this one. */
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
 	forget_call(out);
+	return probe_program_end(program);
+}
+
+bool snapshot_program(struct probe_program *program, struct bpf_data *data, const struct site *site,
+		      const struct display *display, struct display *copy)
+{
+	program_begin(program, data, site);
+	program->compiler.tracepoint = true;
+	if (!hit_begin(program, site, NULL) || !display_compile(&program->compiler, display, &program->record, copy))
+		return false;
+	settle_size(program, false);
 	return probe_program_end(program);
 }
 

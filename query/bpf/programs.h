@@ -48,6 +48,10 @@ void dispatch_program(struct compiler *compiler, uint32_t first);
 bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
 		  const struct term *child);
 
+/* To be run once, with no probe: leaves the record of one value in MAP_SCRATCH. */
+bool snapshot_program(struct probe_program *program, struct bpf_data *data, const struct site *site,
+		      const struct display *display, struct display *copy);
+
 /* To be run once, in this process: puts two numbers into the shared `answers`. */
 bool answer_program(struct compiler *compiler, const struct term *const terms[2]);
 

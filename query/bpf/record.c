@@ -158,8 +158,10 @@ static bool record_string(struct recorder *recorder, struct display *string)
 	struct compiler *compiler = recorder->compiler;
 	struct attempt attempt = attempt_begin(compiler);
 
+	compiler->may_cut = true;
 	if (!term_is_text(string->address) && !compile_start(compiler, string->address))
 		return false;
+	compiler->may_cut = false;
 	string->slot = add_slot(recorder, SLOT_TEXTS, 4);
 	compile_tail_begin(compiler);
 	compile_text(compiler, string->address, MAX_STRING);

@@ -13,6 +13,7 @@
 #include "query/bpf/terms.h"
 
 #include "query/bpf/arithmetic.h"
+#include "query/bpf/path.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
 #include "query/values/compute.h"
@@ -25,6 +26,8 @@ bool compile_register(struct compiler *compiler, const char *name)
 {
 	long offset = bpf_register_offset(compiler->data->machine, name);
 
+	if (compiler->tracepoint)
+		return compiler_refuse(compiler, "needs registers, which only a kprobe has");
 	asm_load(compiler->out, 8, R0, REG_CONTEXT, offset);
 	return offset >= 0 ||
 	       compiler_refuse(compiler, "is in a register that a kprobe cannot read");
@@ -324,6 +327,20 @@ static bool compile_memory(struct compiler *compiler, struct guess *guess, const
 	return true;
 }
 
+static bool compile_comparison(struct compiler *compiler, struct guess *guess, const struct term *match)
+{
+	long length = compiler_temporary(compiler);
+
+	if (match->right && !compile(compiler, guess, match->right, 64))
+		return false;
+	if (match->right)
+		asm_store(compiler->out, 8, REG_SCRATCH, length, R0);
+	if (!term_is_text(match->left) && !compile(compiler, guess, match->left, 64))
+		return false;
+	compiler->temporaries--;
+	return compile_match(compiler, match, length);
+}
+
 /* Without its offset. */
 static bool compile_base(struct compiler *compiler, struct guess *guess, const struct term *term,
 			 unsigned bits)
@@ -353,8 +370,12 @@ static bool compile_base(struct compiler *compiler, struct guess *guess, const s
 	case TERM_PER_CPU:
 		return compile_per_cpu(compiler, guess, term);
 	case TERM_MATCH:
-		return (term_is_text(term->left) || compile(compiler, guess, term->left, 64)) &&
-		       compile_match(compiler, term);
+		return compile_comparison(compiler, guess, term);
+	case TERM_PATH:
+		return compile_path(compiler, term, compile_term);
+	case TERM_KEPT:
+		asm_load(compiler->out, 8, R0, REG_SCRATCH, (long)term->number);
+		return true;
 	case TERM_ARGUMENT:
 		return compile_argument(compiler, term);
 	case TERM_STACK:

@@ -36,20 +36,32 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 }
 
 /* Reads up to so many characters of it into the scratch memory. */
-static void read_text(struct compiler *compiler, const struct term *match, uint32_t most)
+static void read_text(struct compiler *compiler, const struct term *match, long length, uint32_t most)
 {
-	asm_address(compiler->out, R1, REG_SCRATCH, SCRATCH(text));
-	compile_text(compiler, match->left,
-		     1 + (match->size && match->size < most ? match->size : most));
+	struct assembler *out = compiler->out;
+	struct label longer = asm_label(out), some = asm_label(out);
+
+	asm_address(out, R1, REG_SCRATCH, SCRATCH(text));
+	compile_text(compiler, match->left, 1 + (match->size && match->size < most ? match->size : most));
+	if (!match->right)
+		return;
+	asm_load(out, 8, R1, REG_SCRATCH, length);
+	asm_jump_if(out, R1, BPF_JSGT, 0, some);
+	asm_constant(out, R1, 0);
+	asm_place(out, some);
+	asm_jump_if(out, R1, BPF_JGT, (int32_t)most, longer);
+	asm_operate(out, BPF_ADD, R1, REG_SCRATCH);
+	asm_store_constant(out, 1, R1, SCRATCH(text), 0);
+	asm_place(out, longer);
 }
 
 /* Whether the text starts with these bytes, which may include a NUL. */
-static void compile_prefix(struct compiler *compiler, const struct term *match, size_t size)
+static void compile_prefix(struct compiler *compiler, const struct term *match, long length, size_t size)
 {
 	struct assembler *out = compiler->out;
 	struct label done = asm_label(out);
 
-	read_text(compiler, match, (uint32_t)size);
+	read_text(compiler, match, length, (uint32_t)size);
 	asm_constant(out, R1, 0);
 	for (size_t i = 0; i < size; i++) {
 		asm_load(out, 1, R2, REG_SCRATCH, SCRATCH(text) + (long)i);
@@ -160,14 +172,14 @@ static void compile_automaton(struct compiler *compiler, uint32_t table, uint32_
 	asm_operate_with(out, BPF_AND, R0, 1);
 }
 
-bool compile_match(struct compiler *compiler, const struct term *match)
+bool compile_match(struct compiler *compiler, const struct term *match, long length)
 {
 	const char *pattern = match->name;
 	size_t plain = match->number ? strcspn(pattern, "*?[\\") : strlen(pattern);
 	uint64_t table[256] = { 0 }, stars;
 
 	if (plain < MAX_MATCHED && (!pattern[plain] || text_is(pattern + plain, "*"))) {
-		compile_prefix(compiler, match, plain + !pattern[plain]);
+		compile_prefix(compiler, match, length, plain + !pattern[plain]);
 		return true;
 	}
 
@@ -179,7 +191,7 @@ bool compile_match(struct compiler *compiler, const struct term *match)
 			    "text to compare may have %d characters, and a glob %d besides its "
 			    "stars; shorten it",
 			    MAX_MATCHED - 1, MAX_GLOB_ITEMS);
-	read_text(compiler, match, MAX_MATCHED);
+	read_text(compiler, match, length, MAX_MATCHED);
 	compile_automaton(compiler, table_offset(compiler->data, pattern, table),
 			  bound && bound < MAX_MATCHED ? bound + 1 : MAX_MATCHED, stars, items);
 	return true;

@@ -10,7 +10,10 @@
  */
 void compile_text(struct compiler *compiler, const struct term *source, uint32_t size);
 
-/* For a TERM_MATCH, whose address is in R0 unless that is text itself. It gives 1 or 0 in R0. */
-bool compile_match(struct compiler *compiler, const struct term *match);
+/*
+ * For a TERM_MATCH, whose address is in R0 unless that is text itself, and whose length, if it has
+ * one, is in that temporary. It gives 1 or 0 in R0.
+ */
+bool compile_match(struct compiler *compiler, const struct term *match, long length);
 
 #endif

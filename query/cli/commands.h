@@ -17,6 +17,7 @@ bool command_type(struct session *session);
 bool command_addr(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);
+bool command_print(struct session *session);
 bool command_sql(struct session *session);
 bool command_complete(struct session *session);
 

@@ -1,11 +1,12 @@
-/* --trace in the program that is linked without it, so that a lookup does not load its libraries.
+/* --trace and --print in the program that is linked without it, so that a lookup does not load its libraries.
  */
 #include <unistd.h>
 
 #include "query/cli/commands.h"
 #include "query/cli/programs.h"
 
-int command_trace(struct session *session)
+/* It returns only if it fails. */
+static bool hand_over(struct session *session)
 {
 #ifdef PROBEDEX_NO_TRACE
 	error_set(session->question.error, ERROR_UNSUPPORTED,
@@ -16,5 +17,16 @@ int command_trace(struct session *session)
 	error_set(session->question.error, ERROR_UNSUPPORTED,
 		  "cannot run probedex-trace (%m); install it beside probedex");
 #endif
+	return false;
+}
+
+int command_trace(struct session *session)
+{
+	hand_over(session);
 	return report_error(session, session->question.error);
+}
+
+bool command_print(struct session *session)
+{
+	return hand_over(session);
 }

@@ -23,6 +23,8 @@ const char options_help[] =
 	"      --type NAME       print a struct, union, enum or typedef, with its layout\n"
 	"      --addr ADDRESS    show an address's symbol, file, line and inline chain;\n"
 	"                        hexadecimal, as is the offset of SYMBOL+OFFSET here\n"
+	"      --print EXPR[:TYPE]\n"
+	"                        read a value of the running kernel; may be repeated\n"
 	"      --sql SELECT      query the tables subprograms, inline_instances, lines,\n"
 	"                        variables and variable_locations\n"
 	"      --complete WHAT   list names for a shell; function=PREFIX, module=PREFIX,\n"
@@ -69,6 +71,8 @@ const char options_help[] =
 	"       In a trace, any expression of C, with blanks only in parentheses:\n"
 	"       (count / 1024), current->pid, $entry(count), per_cpu(v, 0), $tgid\n"
 	"TYPE   s, u, x, s8 to x64, string, ustring, symbol, symstr, char; TYPE[N]\n"
+	"       In a trace, also ip4, ip6, mac, errno, o, path, name(AF_), flags(O_),\n"
+	"       text(LENGTH) and bytes(LENGTH)\n"
 	"\n"
 	"Exit status: 0 done; 1 not found or refused; 2 usage; 3 index missing, damaged\n"
 	"or of another kernel; 4 the kernel refused. With a PROGRAM, its status.\n";

@@ -13,6 +13,7 @@ enum {
 	OPTION_CHECK,
 	OPTION_COMPLETE,
 	OPTION_JSON,
+	OPTION_PRINT,
 	OPTION_SQL,
 	OPTION_TYPE,
 	OPTION_INFO,
@@ -75,6 +76,7 @@ static const struct option known[] = {
 	{ "no-demangle-kernel", no_argument, NULL, OPTION_IGNORED },
 	{ "no-inlines", no_argument, NULL, OPTION_NO_INLINES },
 	{ "pid", required_argument, NULL, OPTION_PID },
+	{ "print", required_argument, NULL, OPTION_PRINT },
 	{ "probe", required_argument, NULL, 'P' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "range", no_argument, NULL, OPTION_RANGE },
@@ -144,6 +146,7 @@ static enum command command_of(int option)
 		{ 'P', COMMAND_ADD },
 		{ OPTION_ADD_FROM, COMMAND_ADD },
 		{ 'D', COMMAND_DEFINITION },
+		{ OPTION_PRINT, COMMAND_PRINT },
 		{ OPTION_SQL, COMMAND_SQL },
 		{ OPTION_COMPLETE, COMMAND_COMPLETE },
 		{ OPTION_BATCH, COMMAND_BATCH },
@@ -358,6 +361,8 @@ static bool check_tracing(const struct parser *parser)
 			    "--trace goes with definitions to add, or with --vars");
 	if (options->trace.engine && !options->question.backend)
 		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
+	if (options->command == COMMAND_PRINT)
+		options->question.backend = BACKEND_BPF;
 	if (options->command != COMMAND_TRACE)
 		return (!parser->trace_option && !options->extent.command) ||
 		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",

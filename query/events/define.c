@@ -166,7 +166,7 @@ static bool names_variables(const struct definition *definition)
 {
 	vec_each (argument, &definition->arguments)
 		if (argument->kind != ARGUMENT_VALUE ||
-		    expression_mentions(argument->expression, NULL))
+		    expression_mentions(argument->expression, NULL) || expression_mentions(argument->length, NULL))
 			return true;
 	return expression_mentions(definition->filter, NULL);
 }
@@ -183,7 +183,7 @@ bool definition_needs_types(const struct definition *definition)
 static bool wants_result(const struct definition *definition)
 {
 	vec_each (argument, &definition->arguments)
-		if (expression_mentions(argument->expression, "retval"))
+		if (expression_mentions(argument->expression, "retval") || expression_mentions(argument->length, "retval"))
 			return true;
 	return expression_mentions(definition->filter, "retval");
 }

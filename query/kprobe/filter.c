@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "query/kprobe/lower.h"
+#include "query/values/comparison.h"
 #include "query/values/errnos.h"
 #include "schema/base/text.h"
 
@@ -53,8 +54,7 @@ static bool respell_number(struct question *question, const struct comparison *c
 {
 	const struct display *display = comparison->subject->display;
 	bool ordered = operator_orders(test->op), kernel_signed = format.kind == FORMAT_SIGNED;
-	bool shown_signed = display->style == STYLE_SIGNED ||
-			    (display->style == STYLE_ENUM && display->is_signed);
+	bool shown_signed = display_is_signed(display);
 	unsigned bits = format.kind == FORMAT_BITFIELD ? format.width : display->bits;
 	uint64_t number = low_bits(comparison->number, bits);
 
@@ -85,6 +85,8 @@ static bool fetch_to_compare(const struct lowering *lowering, const struct compa
 	struct argument as_string = *comparison->subject->argument;
 
 	as_string.format.kind = FORMAT_STRING;
+	if (format_needs_trace(formatted.format) && formatted.format.kind <= FORMAT_IP4)
+		formatted.format.kind = display_is_signed(comparison->subject->display) ? FORMAT_SIGNED : FORMAT_HEX;
 	if (comparison->text && !formatted.format.kind &&
 	    !format_apply(question, lowering->site, &comparison->subject->formatted->value,
 			  &as_string, &formatted))

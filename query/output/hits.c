@@ -3,93 +3,10 @@
 #include <inttypes.h>
 
 #include "query/output/objects.h"
+#include "query/output/values.h"
 #include "schema/base/text.h"
 
 enum { NANOSECONDS = 1000000000 };
-
-/* As in C. What is not printable ASCII is escaped, and without quotes so is a blank. */
-static void print_escaped(FILE *out, struct bytes text, char quote)
-{
-	static const char specials[] = "\n\r\t\\", letters[] = "nrt\\";
-
-	if (quote)
-		putc_unlocked(quote, out);
-	for (size_t i = 0; i < text.size; i++) {
-		uint8_t c = text.at[i];
-		const char *special = c ? strchr(specials, c) : NULL;
-
-		if (special || (c && c == (uint8_t)quote))
-			fprintf(out, "\\%c", special ? letters[special - specials] : quote);
-		else if (c < ' ' || c > '~' || (c == ' ' && !quote))
-			fprintf(out, "\\x%02x", c);
-		else
-			putc_unlocked(c, out);
-	}
-	if (quote)
-		putc_unlocked(quote, out);
-}
-
-static void print_name(FILE *out, const char *name)
-{
-	print_escaped(out, bytes_of(name), 0);
-}
-
-static void print_datum(FILE *out, const struct datum *datum);
-
-static void print_items(FILE *out, const struct datum *owner, const char *separator)
-{
-	vec_each (item, &owner->items) {
-		fputs_unlocked(item == owner->items.at ? "" : separator, out);
-		if (owner->kind == DATUM_RECORD) {
-			print_name(out, item->name);
-			putc_unlocked('=', out);
-		}
-		print_datum(out, item);
-	}
-	if (owner->cut)
-		fprintf(out, "%s...", owner->items.count ? separator : "");
-}
-
-static void print_datum(FILE *out, const struct datum *datum)
-{
-	switch (datum->kind) {
-	case DATUM_ABSENT:
-		putc_unlocked('?', out);
-		break;
-	case DATUM_FAULT:
-		fputs_unlocked("(fault)", out);
-		break;
-	case DATUM_SIGNED:
-		fprintf(out, "%" PRId64, (int64_t)datum->number);
-		break;
-	case DATUM_UNSIGNED:
-		fprintf(out, "%" PRIu64, datum->number);
-		break;
-	case DATUM_LARGE:
-	case DATUM_HEX:
-		fprintf(out, "0x%" PRIx64, datum->number);
-		break;
-	case DATUM_BOOL:
-		fputs_unlocked(datum->number ? "true" : "false", out);
-		break;
-	case DATUM_WORD:
-		print_escaped(out, datum->text, 0);
-		break;
-	case DATUM_STRING:
-	case DATUM_CHAR:
-		print_escaped(out, datum->text, datum->kind == DATUM_CHAR ? '\'' : '"');
-		fputs_unlocked(datum->cut ? "..." : "", out);
-		break;
-	case DATUM_LIST:
-	case DATUM_RECORD:
-		putc_unlocked(datum->kind == DATUM_LIST ? '[' : '{', out);
-		print_items(out, datum, ", ");
-		putc_unlocked(datum->kind == DATUM_LIST ? ']' : '}', out);
-		break;
-	case DATUM_SKIPPED:
-		fputs_unlocked("{...}", out);
-	}
-}
 
 static void print_frames(FILE *out, struct position position)
 {
@@ -140,63 +57,9 @@ void hit_print(FILE *out, const struct hit *hit)
 			"\t(the stack ends here: this kernel cannot unwind past a return probe)");
 }
 
-/* Which values are not all there, each by its path: a, a.b or a[2]. */
-struct flaws {
-	json_object *faults, *truncated;
-	struct arena *arena;
-};
-
-static json_object *datum_value(const struct datum *datum, const char *path,
-				const struct flaws *flaws)
-{
-	json_object *value;
-
-	if (datum->kind == DATUM_FAULT)
-		json_object_array_add(flaws->faults, json_text(path));
-	if (datum->cut || datum->kind == DATUM_SKIPPED)
-		json_object_array_add(flaws->truncated, json_text(path));
-	switch (datum->kind) {
-	case DATUM_SIGNED:
-		return json_object_new_int64((int64_t)datum->number);
-	case DATUM_UNSIGNED:
-	case DATUM_LARGE:
-		return json_object_new_uint64(datum->number);
-	case DATUM_HEX:
-		return json_text(arena_printf(flaws->arena, "0x%" PRIx64, datum->number));
-	case DATUM_BOOL:
-		return json_object_new_boolean(datum->number != 0);
-	case DATUM_WORD:
-	case DATUM_STRING:
-	case DATUM_CHAR:
-		return json_string(datum->text);
-	case DATUM_LIST:
-		value = json_object_new_array();
-		vec_each (item, &datum->items)
-			json_object_array_add(
-				value, datum_value(item,
-						   arena_printf(flaws->arena, "%s[%td]", path,
-								item - datum->items.at),
-						   flaws));
-		return value;
-	case DATUM_RECORD:
-		value = json_object_new_object();
-		vec_each (item, &datum->items)
-			json_put(value, item->name,
-				 datum_value(item,
-					     *path ? arena_printf(flaws->arena, "%s.%s", path,
-								  item->name)
-						   : item->name,
-					     flaws));
-		return value;
-	default:
-		return NULL;
-	}
-}
-
 void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 {
 	json_object *object = json_begin("hit");
-	struct flaws flaws = { json_object_new_array(), json_object_new_array(), arena };
 
 	json_put_number(object, "time_ns", hit->time);
 	json_put_number(object, "cpu", hit->cpu);
@@ -204,9 +67,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_put(object, "comm", json_string(hit->task));
 	json_put_text(object, "event", hit->site->event->name);
 	json_put_position(object, &hit->site->position);
-	json_put(object, "values", datum_value(&hit->values, "", &flaws));
-	json_put(object, "faults", flaws.faults);
-	json_put(object, "truncated", flaws.truncated);
+	json_put_datum(object, "values", &hit->values, arena);
 	if (hit->wants_stack)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);
 	vec_each (caller, &hit->callers) {

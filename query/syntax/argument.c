@@ -2,6 +2,29 @@
 
 #include "schema/base/text.h"
 
+/* What a format has in parentheses. */
+static bool scan_operand(struct scanner *in, struct argument *argument)
+{
+	enum format_kind kind = argument->format.kind;
+
+	if (kind == FORMAT_TEXT || kind == FORMAT_BYTES) {
+		if (!scan(in, "("))
+			return scan_expected(in, "a length in parentheses");
+		if (!(argument->length = expression_scan(in)))
+			return false;
+	} else if ((kind == FORMAT_NAME || kind == FORMAT_FLAGS) && scan(in, "(")) {
+		scan_spaced(in, "enum ");
+		scan_blanks(in);
+		if (!(argument->names = scan_identifier(in)))
+			return scan_expected(in, "an enum, an enumerator or a prefix of macros");
+		scan(in, "*");
+	} else {
+		return true;
+	}
+	scan_blanks(in);
+	return scan_required(in, ")");
+}
+
 bool argument_parse(const char *word, struct arena *arena, struct argument *argument,
 		    struct error *error)
 {
@@ -19,7 +42,7 @@ bool argument_parse(const char *word, struct arena *arena, struct argument *argu
 	if (!(argument->expression = expression_scan(&in)))
 		return false;
 	argument->user = scan(&in, "@user");
-	if (scan(&in, ":") && !format_scan(&in, &argument->format))
+	if (scan(&in, ":") && !(format_scan(&in, &argument->format) && scan_operand(&in, argument)))
 		return false;
 	argument->user |= scan(&in, "@user");
 	if (*in.at)

@@ -18,6 +18,8 @@ struct argument {
 	const char *name; /* or NULL */
 	const struct expression *expression;
 	struct format format;
+	const char *names;		 /* the X of :name(X) and :flags(X), or NULL */
+	const struct expression *length; /* of :text and :bytes */
 	bool user; /* @user */
 };
 

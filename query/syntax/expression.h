@@ -19,7 +19,7 @@ enum expression_kind {
 	EXPRESSION_NAME,	/* name */
 	EXPRESSION_NUMBER,	/* number, of the type that `literal` says */
 	EXPRESSION_TEXT,	/* "name", with its escapes */
-	EXPRESSION_WORD,	/* in a filter: what a name is compared with, if that is no C */
+	EXPRESSION_WORD,	/* what is compared with and is no C: a network address, or in a filter any word */
 	EXPRESSION_GROUP,	/* (left) */
 	EXPRESSION_MEMBER,	/* left.name */
 	EXPRESSION_ARROW,	/* left->name */

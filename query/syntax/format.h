@@ -17,6 +17,18 @@ enum format_kind {
 	FORMAT_CHAR,
 	FORMAT_DENTRY_NAME, /* these two become a string once they are applied */
 	FORMAT_FILE_NAME,
+
+	/* The kernel has none of these, so only a trace can show them: */
+	FORMAT_ERRNO,
+	FORMAT_OCTAL,
+	FORMAT_NAME,
+	FORMAT_FLAGS,
+	FORMAT_IP4,
+	FORMAT_IP6, /* from here on, no single number is shown */
+	FORMAT_MAC,
+	FORMAT_PATH,
+	FORMAT_TEXT,
+	FORMAT_BYTES,
 };
 
 struct format {
@@ -43,7 +55,12 @@ static inline bool format_is_string(struct format format)
 	return format.kind == FORMAT_STRING || format.kind == FORMAT_USTRING;
 }
 
-/* Reads what follows the colon. */
+static inline bool format_needs_trace(struct format format)
+{
+	return format.kind >= FORMAT_ERRNO;
+}
+
+/* Reads what follows the colon, up to any parenthesis. */
 bool format_scan(struct scanner *scanner, struct format *format);
 
 /* As it is typed, such as "x8[4]"; NULL for FORMAT_NONE. */

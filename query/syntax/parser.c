@@ -14,6 +14,7 @@
 #include "query/syntax/kernel_forms.h"
 #include "query/syntax/limits.h"
 #include "query/syntax/lookalikes.h"
+#include "query/syntax/network.h"
 #include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
@@ -304,6 +305,14 @@ static bool parse_right(struct parser *parser, struct expression *node)
 				? last_word(start)
 				: 0;
 
+	size_t address = !length && node->op >= OPERATOR_EQUAL
+				 ? network_address_read(start, &(struct network_address){ 0 })
+				 : 0;
+
+	if (address) {
+		in->at += address;
+		return (node->right = finish(parser, start, (struct expression){ .kind = EXPRESSION_WORD }));
+	}
 	node->compares_word = length && is_expression(parser, length, tighter);
 	if (!length || node->compares_word ||
 	    (node->op != OPERATOR_MATCH && is_expression(parser, length, BINDS_CHOICE)))

@@ -144,17 +144,12 @@ static bool make_maps(struct bpf_engine *engine)
 {
 	struct bpf_objects *objects = &engine->objects;
 	const struct bpf_data *data = &engine->plan.data;
-	size_t constants = sizeof(struct bpf_shared) + data->reserved, values = 0;
+	size_t values = 0;
 
 	vec_each (entry, &data->entries)
 		values = entry->terms.count > values ? entry->terms.count : values;
-	if (!bpf_objects_share(objects, constants + data->constants.size))
-		return false;
-	if (data->constants.size)
-		memcpy((char *)objects->shared + constants, data->constants.at,
-		       data->constants.size);
-	return bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-			       scratch_size(engine), 1) &&
+	return bpf_objects_share(objects, data) &&
+	       bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), scratch_size(engine), 1) &&
 	       (!values ||
 		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
 				sizeof(struct bpf_call), values * sizeof(struct bpf_entry_value),
@@ -166,23 +161,6 @@ static bool make_maps(struct bpf_engine *engine)
 	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size(engine)) &&
 	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
 			     engine->common.question->error);
-}
-
-/* Tells the programs where a module's symbols are, or that it is not there. */
-static void place_symbols(struct bpf_engine *engine, const struct module *module, bool loaded,
-			  struct arena *scratch)
-{
-	vec_each (symbol, &engine->plan.data.addresses) {
-		uint64_t live;
-
-		if (symbol->module == module)
-			*(volatile uint64_t *)(void *)((char *)engine->objects.shared +
-						       symbol->offset) =
-				loaded && layout_address(&engine->layout, module, symbol->address,
-							 scratch, &live)
-					? ~live
-					: 0;
-	}
 }
 
 /* A module may come and go while it is traced. */
@@ -207,7 +185,7 @@ static void follow_modules(struct bpf_engine *engine)
 		if (address + loaded == engine->module_addresses.at[i])
 			continue;
 		engine->module_addresses.at[i] = address + loaded;
-		place_symbols(engine, module, loaded, question->arena);
+		bpf_objects_place(&engine->objects, &engine->plan.data, loaded ? &engine->layout : NULL, module, question->arena);
 		vec_each (site, engine->common.sites)
 			if (site->probe->site.module == module)
 				engine->plan.sites[site - engine->common.sites->at].module_address =
@@ -226,7 +204,7 @@ static void place_all_symbols(struct bpf_engine *engine)
 	    !layout_read_start(&engine->layout, engine->common.kernel, question))
 		question_warn(question, "what needs a symbol's address shows as ?: %s",
 			      question->error->message);
-	place_symbols(engine, vmlinux, true, question->arena);
+	bpf_objects_place(&engine->objects, &engine->plan.data, &engine->layout, vmlinux, question->arena);
 	vec_make(question->arena, &engine->module_addresses, question->remarks.involved.count);
 	follow_modules(engine);
 }

@@ -58,8 +58,10 @@ bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_typ
 		    map == MAP_RING ? "a BPF ring buffer of that size" : "a BPF map");
 }
 
-bool bpf_objects_share(struct bpf_objects *objects, size_t size)
+bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data)
 {
+	size_t constants = sizeof(struct bpf_shared) + data->reserved, size = constants + data->constants.size;
+
 	if (!bpf_objects_map(objects, MAP_SHARED, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1))
 		return false;
 
@@ -71,7 +73,29 @@ bool bpf_objects_share(struct bpf_objects *objects, size_t size)
 	objects->shared = shared;
 	objects->shared_size = size;
 	objects->shared->cpus = (uint64_t)libbpf_num_possible_cpus();
+	if (data->constants.size)
+		memcpy((char *)shared + constants, data->constants.at, data->constants.size);
 	return true;
+}
+
+void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data, const struct layout *layout,
+		       const struct module *module, struct arena *scratch)
+{
+	vec_each (symbol, &data->addresses) {
+		uint64_t live;
+
+		if (symbol->module == module)
+			*(volatile uint64_t *)(void *)((char *)objects->shared + symbol->offset) =
+				layout && layout_address(layout, module, symbol->address, scratch, &live) ? ~live : 0;
+	}
+}
+
+const void *bpf_objects_value(const struct bpf_objects *objects, enum map map, uint32_t key, size_t size)
+{
+	void *value = arena_zalloc(objects->question->arena, size);
+
+	bpf_map_lookup_elem(objects->maps[map], &key, value);
+	return value;
 }
 
 /* The verifier's reason is the line before its statistics. */
@@ -173,7 +197,7 @@ bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options);
 	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT,
-			"a question about this process");
+			"a question to the kernel");
 
 	return file >= 0 && (bpf_prog_test_run_opts(file, &options) == 0 ||
 			     refused(objects->question->error, "to run a BPF program"));
@@ -201,11 +225,9 @@ bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path)
 
 struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t scratch_size)
 {
-	const char *all =
-		arena_zalloc(objects->question->arena, scratch_size * objects->shared->cpus);
+	const char *all = bpf_objects_value(objects, MAP_SCRATCH, 0, scratch_size * objects->shared->cpus);
 	struct bpf_counts counts = { 0 };
 
-	bpf_map_lookup_elem(objects->maps[MAP_SCRATCH], &(uint32_t){ 0 }, (void *)all);
 	for (uint64_t cpu = 0; cpu < objects->shared->cpus; cpu++) {
 		const struct bpf_scratch *scratch = (const void *)(all + cpu * scratch_size);
 

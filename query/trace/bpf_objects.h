@@ -6,6 +6,7 @@
 #define QUERY_TRACE_BPF_OBJECTS_H
 
 #include "query/bpf/compiler.h"
+#include "query/kernel/layout.h"
 
 /* Set `question`, and leave the rest zero. Close it after a failure too. */
 struct bpf_objects {
@@ -23,8 +24,15 @@ bool bpf_check_usable(struct error *error);
 bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_type type,
 		     size_t key_size, size_t value_size, size_t entries);
 
-/* Makes MAP_SHARED, and maps it. */
-bool bpf_objects_share(struct bpf_objects *objects, size_t size);
+/* Makes MAP_SHARED, with the programs' constants in it, and maps it. */
+bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data);
+
+/* Tells the programs where a module's symbols are, or with no layout that it is not there. */
+void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data, const struct layout *layout,
+		       const struct module *module, struct arena *scratch);
+
+/* A copy of an array's value, which has `size` bytes over all CPUs. */
+const void *bpf_objects_value(const struct bpf_objects *objects, enum map map, uint32_t key, size_t size);
 
 /* Each loads a program, whose maps must have been made. `what` names it in an error. */
 bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program, uint16_t id,

@@ -1,13 +1,9 @@
-/*
- * What is needed of the kernel's own structures is written here in C, and resolved against the
- * index as a user's expression is, so no offset of any kernel is built in.
- */
 #include "query/trace/bpf_tasks.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "query/values/resolve.h"
+#include "query/values/phrases.h"
 #include "schema/base/text.h"
 
 enum { DEFAULT_PID_MAX = 32768, MOST_PID_MAX = 4 << 20 };
@@ -24,40 +20,12 @@ enum { INTERRUPT_BITS = 0xff0100 };
 	task "->thread_pid->level >= level && " UPID(task, "level") "->ns == space ? " UPID( \
 		task, "level") "->nr : 0"
 
-struct kernel_terms {
-	struct question *question;
-	struct site site;
-	named_value_vec names;
-};
-
-static void define(struct kernel_terms *terms, const char *name, struct term term)
+static void define(struct phrases *terms, const char *name, struct term term)
 {
-	struct question *question = terms->question;
-
-	vec_push(question->arena, &terms->names,
-		 (struct named_value){
-			 name, NULL,
-			 value_of_integer(
-				 question,
-				 (struct integer){ term_new(question->arena, term), 8, false },
-				 name) });
+	phrases_define(terms, name, term_new(terms->question->arena, term));
 }
 
-/* NULL if this kernel has no such thing. */
-static const struct term *term_of(struct kernel_terms *terms, const char *text)
-{
-	struct question *question = terms->question;
-	struct scanner in = { "expression", text, text, question->arena, question->error };
-	const struct expression *expression = expression_scan(&in);
-	struct resolver resolver = { question, &terms->site, text, terms->names, NULL, false };
-	struct scalar scalar;
-
-	return expression && resolve_scalar(&resolver, expression, &scalar)
-		       ? integer_convert(question->arena, scalar.integer, 8, false).term
-		       : NULL;
-}
-
-static const struct term *in_interrupt(struct kernel_terms *terms,
+static const struct term *in_interrupt(struct phrases *terms,
 				       const struct bpf_machine *machine)
 {
 	struct question *question = terms->question;
@@ -70,7 +38,7 @@ static const struct term *in_interrupt(struct kernel_terms *terms,
 				   arena_strndup(question->arena, text, identifier_length(text)),
 				   question->arena);
 		const struct term *count = root.refs[NAMED_DATA].count || starts_with(text, CURRENT)
-						   ? term_of(terms, text)
+						   ? phrase_term(terms, text)
 						   : NULL;
 
 		if (count)
@@ -83,22 +51,22 @@ static const struct term *in_interrupt(struct kernel_terms *terms,
 }
 
 /* Only the kernel knows how deep our namespace is, and where. */
-static bool learn_namespace(struct kernel_terms *terms, struct bpf_data *data)
+static bool learn_namespace(struct phrases *terms, struct bpf_data *data)
 {
-	const struct term *const asked[] = { term_of(terms, CURRENT "->thread_pid->level"),
-					     term_of(terms, UPID(CURRENT, CURRENT
+	const struct term *const asked[] = { phrase_term(terms, CURRENT "->thread_pid->level"),
+					     phrase_term(terms, UPID(CURRENT, CURRENT
 								 "->thread_pid->level") "->ns") };
 	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = terms->question };
 	struct compiler compiler = compiler_new(data, &terms->site);
 
 	if (!asked[0] || !asked[1] || !answer_program(&compiler, asked) ||
-	    !bpf_objects_share(&objects, sizeof(struct bpf_shared)) ||
+	    !bpf_objects_share(&objects, data) ||
 	    !bpf_run_once(&objects, compiler.out))
 		return false;
 	define(terms, "level", (struct term){ .offset = (int64_t)objects.shared->answers[0] });
 	define(terms, "space", (struct term){ .offset = (int64_t)objects.shared->answers[1] });
-	return (data->pid = term_of(terms, ID_IN_NAMESPACE(CURRENT))) &&
-	       (data->tgid = term_of(terms, ID_IN_NAMESPACE(CURRENT "->group_leader")));
+	return (data->pid = phrase_term(terms, ID_IN_NAMESPACE(CURRENT))) &&
+	       (data->tgid = phrase_term(terms, ID_IN_NAMESPACE(CURRENT "->group_leader")));
 }
 
 static uint32_t thread_limit(const struct engine *engine)
@@ -115,13 +83,11 @@ static uint32_t thread_limit(const struct engine *engine)
 bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct bpf_tasks *tasks)
 {
 	struct question *question = engine->question;
-	struct kernel_terms *terms = arena_new(question->arena, struct kernel_terms);
+	struct phrases *terms = arena_new(question->arena, struct phrases);
 	struct bpf_selection *selection = &tasks->selection;
 	bool live = !engine->options->dry_run;
 
-	*terms = (struct kernel_terms){ .question = question,
-					.site = { .module = indexes_vmlinux(question->indexes),
-						  .function = "" } };
+	*terms = phrases_of_kernel(question);
 	*selection = (struct bpf_selection){ .self = (uint32_t)getpid(),
 					     .cgroup = engine->options->cgroup };
 	if (live && kernel_pid_namespace() && !learn_namespace(terms, data))
@@ -139,7 +105,7 @@ bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct b
 	tasks->fork = compiler_new(data, &terms->site);
 
 	const struct term *child =
-		live ? term_of(terms, data->pid ? ID_IN_NAMESPACE(CHILD) : CHILD "->pid") : NULL;
+		live ? phrase_term(terms, data->pid ? ID_IN_NAMESPACE(CHILD) : CHILD "->pid") : NULL;
 
 	return !live || (child && fork_program(&tasks->fork, selection, child));
 }

@@ -1,9 +1,11 @@
 #include "query/trace/decode.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 
 #include "query/values/compute.h"
 #include "query/values/errnos.h"
+#include "schema/base/text.h"
 
 /* No architecture has smaller pages, or maps the first. */
 enum { PAGE_SIZE = 4096 };
@@ -132,26 +134,35 @@ static struct datum number_datum(enum datum_kind kind, uint64_t number)
 	return (struct datum){ .kind = kind, .number = number };
 }
 
-/* `address` is where they were read, or 0 if that was not recorded. */
-static struct datum chars_datum(struct decoder *decoder, const struct display *display,
-				uint64_t address)
+/* `address` is where they were read, or 0 if that was not recorded. Their `at` is NULL after a fault. */
+static struct bytes known_chars(struct decoder *decoder, const struct display *display, uint64_t address)
 {
 	struct bytes known = { decoder->record.at + decoder->slots[display->slot].offset,
 			       decoder->slots[display->slot].size };
 	bool shortened = has_fault(decoder, &display->end_guards);
 
 	if (has_fault(decoder, &display->guards) || (shortened && !address))
-		return (struct datum){ .kind = DATUM_FAULT };
+		return (struct bytes){ 0 };
 
 	/* They are read by words, so one that reaches into the next page is lost whole. */
 	if (shortened && PAGE_SIZE - address % PAGE_SIZE < known.size)
 		known.size = (PAGE_SIZE - address % PAGE_SIZE) / 8 * 8;
+	return known;
+}
 
-	struct bytes text = up_to_nul(known);
+static struct datum chars_datum(struct decoder *decoder, const struct display *display, uint64_t address)
+{
+	struct bytes known = known_chars(decoder, display, address), text = up_to_nul(known);
 
-	return (struct datum){ .kind = DATUM_STRING,
+	return (struct datum){ .kind = known.at ? DATUM_STRING : DATUM_FAULT,
 			       .text = text,
-			       .cut = text.size == known.size && !display->whole };
+			       .cut = known.at && text.size == known.size && !display->whole };
+}
+
+static struct datum error_datum(struct arena *arena, uint64_t error)
+{
+	return errno_name(error) ? word_datum(arena_printf(arena, "-%s", errno_name(error)))
+				 : number_datum(DATUM_SIGNED, -error);
 }
 
 static struct datum pointer_datum(struct decoder *decoder, const struct display *display,
@@ -162,9 +173,7 @@ static struct datum pointer_datum(struct decoder *decoder, const struct display 
 	if (!pointer)
 		return word_datum("NULL");
 	if (error)
-		return errno_name(error)
-			       ? word_datum(arena_printf(decoder->arena, "-%s", errno_name(error)))
-			       : number_datum(DATUM_SIGNED, -error);
+		return error_datum(decoder->arena, error);
 	if (display->items.count && !is_unknown(decoder, &display->items.at->guards))
 		return chars_datum(decoder, display->items.at, pointer);
 
@@ -178,6 +187,23 @@ static struct datum pointer_datum(struct decoder *decoder, const struct display 
 	return word_datum(position->offset ? arena_printf(decoder->arena, "%s+%#" PRIx64,
 							  position->symbol, position->offset)
 					   : position->symbol);
+}
+
+static struct datum named_datum(struct arena *arena, const struct display *display, uint64_t number)
+{
+	const char *names = vocabulary_spell(display->vocabulary, number, display->bits, arena);
+
+	if (names)
+		return word_datum(names);
+	if (display->style == STYLE_FLAGS)
+		return word_datum(arena_printf(arena, "%#" PRIx64, number));
+	return display->is_signed ? number_datum(DATUM_SIGNED, (uint64_t)sign_extend(number, display->bits))
+				  : number_datum(DATUM_UNSIGNED, number);
+}
+
+static struct datum ip_datum(struct arena *arena, int family, const void *bytes)
+{
+	return word_datum(inet_ntop(family, bytes, arena_alloc(arena, INET6_ADDRSTRLEN), INET6_ADDRSTRLEN));
 }
 
 static struct datum styled(struct decoder *decoder, const struct display *display, uint64_t number)
@@ -207,9 +233,73 @@ static struct datum styled(struct decoder *decoder, const struct display *displa
 	case STYLE_POINTER:
 	case STYLE_SYMBOL:
 		return pointer_datum(decoder, display, number);
+	case STYLE_ERRNO:
+		return error_in(number, display->bits) && (int64_t)as_signed.number < 0 ? error_datum(decoder->arena, error_in(number, display->bits))
+		       : display->is_signed	       ? as_signed
+						       : number_datum(DATUM_UNSIGNED, number);
+	case STYLE_OCTAL:
+		return word_datum(arena_printf(decoder->arena, "%#" PRIo64, number));
+	case STYLE_NAME:
+	case STYLE_FLAGS:
+		return named_datum(decoder->arena, display, number);
+	case STYLE_IP4:
+		return ip_datum(decoder->arena, AF_INET, &(uint32_t){ htonl((uint32_t)number) });
 	default:
 		return number_datum(DATUM_UNSIGNED, number);
 	}
+}
+
+static struct datum address_datum(struct arena *arena, enum style style, const struct datum *list)
+{
+	uint32_t words[IP6_SIZE / 4];
+	string_vec octets = { 0 };
+
+	vec_each (item, &list->items) {
+		if (item->kind != DATUM_UNSIGNED)
+			return *item;
+		words[item - list->items.at] = htonl((uint32_t)item->number);
+		vec_push(arena, &octets, arena_printf(arena, "%02x:%02x", (uint8_t)(item->number >> 8), (uint8_t)item->number));
+	}
+	return style == STYLE_IP6 ? ip_datum(arena, AF_INET6, words) : word_datum(strings_join(arena, &octets, ":", octets.count));
+}
+
+static struct datum buffer_datum(struct decoder *decoder, const struct display *display, const struct datum *list)
+{
+	const struct display *chars = &display->items.at[BUFFER_CHARS];
+	const struct datum *length = &list->items.at[BUFFER_LENGTH];
+
+	if (length->kind != DATUM_UNSIGNED)
+		return *length;
+	if ((int64_t)length->number <= 0)
+		return (struct datum){ .kind = DATUM_STRING, .text = bytes_of("") };
+	if (is_unknown(decoder, &chars->guards))
+		return (struct datum){ .kind = DATUM_ABSENT };
+
+	struct datum datum = { .kind = DATUM_STRING, .text = known_chars(decoder, chars, list->items.at[BUFFER_ADDRESS].number) };
+
+	if (!datum.text.at)
+		return (struct datum){ .kind = DATUM_FAULT };
+	datum.cut = length->number > datum.text.size;
+	if (!datum.cut)
+		datum.text.size = length->number;
+	if (display->style == STYLE_BYTES) {
+		datum.kind = DATUM_WORD;
+		datum.text = bytes_of(bytes_hex(decoder->arena, datum.text));
+	}
+	return datum;
+}
+
+static struct datum string_datum(struct decoder *decoder, const struct display *display)
+{
+	struct bytes text = slot_text(decoder, display->slot, display->element);
+	bool is_path = display->address && display->address->kind == TERM_PATH;
+	bool lacks_start = is_path && text.size && *text.at == PATH_CUT;
+
+	decoder->faulted |= !text.at;
+	if (lacks_start)
+		text = (struct bytes){ text.at + 1, text.size - 1 };
+	return (struct datum){ .kind = text.at ? DATUM_STRING : DATUM_FAULT, .text = text,
+			       .lacks_start = lacks_start, .cut = text.size >= LONGEST_STRING };
 }
 
 struct datum decode(struct decoder *decoder, const struct display *display)
@@ -231,17 +321,15 @@ struct datum decode(struct decoder *decoder, const struct display *display)
 	case DISPLAY_CHARS:
 		return chars_datum(decoder, display, 0);
 	case DISPLAY_STRING:
-		datum.text = slot_text(decoder, display->slot, display->element);
-		decoder->faulted |= !datum.text.at;
-		return (struct datum){ .kind = datum.text.at ? DATUM_STRING : DATUM_FAULT,
-				       .text = datum.text,
-				       .cut = datum.text.size >= LONGEST_STRING };
+		return string_datum(decoder, display);
 	default:
 		vec_make(decoder->arena, &datum.items, display->items.count);
 		for (uint32_t i = 0; i < datum.items.count; i++) {
 			datum.items.at[i] = decode(decoder, &display->items.at[i]);
 			datum.items.at[i].name = display->items.at[i].name;
 		}
-		return datum;
+		return !display_is_joint(display)     ? datum
+		       : display->style >= STYLE_TEXT ? buffer_datum(decoder, display, &datum)
+						      : address_datum(decoder->arena, display->style, &datum);
 	}
 }

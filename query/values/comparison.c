@@ -4,10 +4,10 @@
 #include "query/values/names.h"
 #include "schema/base/text.h"
 
-static bool is_shown_signed(const struct display *display)
+bool display_is_signed(const struct display *display)
 {
-	return display->style == STYLE_SIGNED ||
-	       (display->style == STYLE_ENUM && display->is_signed);
+	return display->style == STYLE_SIGNED || display->style == STYLE_ERRNO ||
+	       ((display->style == STYLE_ENUM || display->style == STYLE_NAME) && display->is_signed);
 }
 
 static unsigned bits_in(const part_vec *parts)
@@ -29,14 +29,14 @@ struct integer display_number(struct arena *arena, const struct display *display
 	struct integer number = integer_of_parts(arena, &display->parts, size, display->is_signed);
 
 	return integer_convert(arena, display->swapped ? integer_swap(arena, number) : number,
-			       display->bits / 8, is_shown_signed(display));
+			       display->bits / 8, display_is_signed(display));
 }
 
 /* A pointer to text is compared as a pointer only with what cannot be meant as text. */
 static bool compares_text(const struct display *display, const char *word)
 {
 	if (display->kind != DISPLAY_NUMBER)
-		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING;
+		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING || display->style == STYLE_TEXT;
 	return display->items.count && !text_is(word, "NULL") && !text_is(word, "0") &&
 	       !starts_with(word, "0x") && !starts_with(word, "-E");
 }
@@ -50,7 +50,7 @@ static const char *unquoted(struct arena *arena, const char *word, bool glob)
 }
 
 static bool take_text(struct question *question, struct comparison *comparison,
-		      const struct term *address, uint32_t size, const struct term **term)
+		      struct text_span span, const struct term **term)
 {
 	enum binary_operator op = comparison->op;
 
@@ -58,7 +58,7 @@ static bool take_text(struct question *question, struct comparison *comparison,
 		return fail(question->error, ERROR_SYNTAX,
 			    "--where: %s is text; compare it with ==, != or ~", comparison->name);
 	comparison->text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
-	*term = text_matches(question->arena, op, address, size, comparison->text).term;
+	*term = text_matches(question->arena, op, span, comparison->text).term;
 	return true;
 }
 
@@ -76,6 +76,14 @@ static bool read_number(struct arena *arena, const struct display *display, cons
 			return true;
 	}
 	*negative = *word == '-';
+
+	struct network_address address;
+
+	if (display->swapped && display->bits == 8 * IP4_SIZE && network_address_read(word, &address) == strlen(word) &&
+	    address.size == IP4_SIZE && address.prefix == display->bits) {
+		*number = get_fixed((struct cursor[]){ cursor_over((struct bytes){ address.bytes, IP4_SIZE }) }, IP4_SIZE, true);
+		return true;
+	}
 	*number = text_is(word, "true");
 	if (*number || text_is(word, "false") || text_is(word, "NULL"))
 		return true;
@@ -90,7 +98,7 @@ static bool read_number(struct arena *arena, const struct display *display, cons
 static bool check_range(struct question *question, const struct display *display,
 			struct comparison *comparison, uint64_t magnitude, bool negative)
 {
-	bool ordered = operator_orders(comparison->op), is_signed = is_shown_signed(display);
+	bool ordered = operator_orders(comparison->op), is_signed = display_is_signed(display);
 	unsigned bits =
 		bits_in(&display->parts) < display->bits ? bits_in(&display->parts) : display->bits;
 	uint64_t half = low_bits(UINT64_MAX, bits) / 2 + 1;
@@ -158,6 +166,14 @@ static enum word_meaning compare_number(struct question *question, struct compar
 	return WORD_UNDERSTOOD;
 }
 
+static struct text_span text_of(const struct display *display)
+{
+	const struct display *text = display->items.count ? vec_last(&display->items) : display;
+
+	return (struct text_span){ text->address, text->whole ? text->size : 0,
+			      display->style == STYLE_TEXT ? display->items.at[BUFFER_LENGTH].parts.at->term : NULL };
+}
+
 static enum word_meaning compare_argument(struct question *question, struct comparison *comparison,
 					  const struct term **term)
 {
@@ -168,14 +184,8 @@ static enum word_meaning compare_argument(struct question *question, struct comp
 			  comparison->name);
 		return WORD_FAILS;
 	}
-	if (compares_text(display, comparison->word)) {
-		const struct display *text = display->items.count ? display->items.at : display;
-
-		return take_text(question, comparison, text->address, text->whole ? text->size : 0,
-				 term)
-			       ? WORD_UNDERSTOOD
-			       : WORD_FAILS;
-	}
+	if (compares_text(display, comparison->word))
+		return take_text(question, comparison, text_of(display), term) ? WORD_UNDERSTOOD : WORD_FAILS;
 	if (display->kind == DISPLAY_NUMBER)
 		return comparison->suffix ? WORD_UNDERSTOOD
 					  : compare_number(question, comparison, term);
@@ -183,7 +193,7 @@ static enum word_meaning compare_argument(struct question *question, struct comp
 		question->error, ERROR_UNSUPPORTED,
 		"--where: %s is a struct or array; give a member as an argument, and compare that",
 		comparison->name);
-	return WORD_FAILS;
+	return network_address_read(comparison->word, &(struct network_address){ 0 }) ? WORD_IS_NO_VALUE : WORD_FAILS;
 }
 
 enum word_meaning comparison_understand(struct question *question, struct comparison *comparison,
@@ -199,7 +209,7 @@ enum word_meaning comparison_understand(struct question *question, struct compar
 		return compare_argument(question, comparison, term);
 	if (strcasecmp(name, "comm") == 0)
 		return take_text(question, comparison,
-				 term_new(question->arena, (struct term){ .kind = TERM_COMM }), 0,
+				 (struct text_span){ .address = term_new(question->arena, (struct term){ .kind = TERM_COMM }) },
 				 term)
 			       ? WORD_UNDERSTOOD
 			       : WORD_FAILS;

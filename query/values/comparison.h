@@ -8,6 +8,9 @@
 #include "query/values/condition.h"
 #include "query/values/operators.h"
 
+/* Whether its number is shown with a sign. */
+bool display_is_signed(const struct display *display);
+
 /* The number that a display shows, in the width and sign that it is shown in. */
 struct integer display_number(struct arena *arena, const struct display *display);
 

@@ -43,6 +43,8 @@ static struct named_value shown_value(struct question *question, const struct sh
 	if (!display) {
 		named.why_not =
 			arena_printf(question->arena, "%s has no value there", argument->name);
+	} else if (display->style >= STYLE_TEXT) {
+		named.why_not = arena_printf(question->arena, "%s has a length, so only NAME == \"TEXT\", != and ~ can compare it", argument->name);
 	} else if (display->kind == DISPLAY_STRING) {
 		named.value = value_of_term(display->address, (struct typed){ 0 },
 					    question->indexes->word, argument->name);
@@ -54,6 +56,7 @@ static struct named_value shown_value(struct question *question, const struct sh
 			       TYPE_POINTER)))) {
 		named.value = value_of_integer(question, display_number(question->arena, display),
 					       argument->name);
+		named.stored = &argument->formatted->value;
 	} else {
 		named.value = argument->formatted->value;
 	}
@@ -78,17 +81,13 @@ static named_value_vec names_in(struct question *question, const struct filter_s
 						 arena, "%s is not among its arguments", *name) });
 	if (is_of_task(question, scope, "pid"))
 		vec_push(arena, &names,
-			 (struct named_value){ "pid", NULL,
-					       context_value(question, CONTEXT_PID, "pid") });
+			 (struct named_value){ .name = "pid", .value = context_value(question, CONTEXT_PID, "pid") });
 	if (is_of_task(question, scope, "cpu"))
 		vec_push(arena, &names,
-			 (struct named_value){ "cpu", NULL,
-					       context_value(question, CONTEXT_CPU, "cpu") });
+			 (struct named_value){ .name = "cpu", .value = context_value(question, CONTEXT_CPU, "cpu") });
 	if (is_of_task(question, scope, "comm"))
 		vec_push(arena, &names,
-			 (struct named_value){
-				 "comm", NULL,
-				 value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM,
+			 (struct named_value){ .name = "comm", .value = value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM,
 									      .name = "comm" }),
 					       (struct typed){ 0 }, question->indexes->word,
 					       "comm") });
@@ -185,6 +184,32 @@ static const struct comparison *as_comparison(struct filter_resolver *filter,
 	return arena_copy(question->arena, &comparison, sizeof(comparison));
 }
 
+/* A trace shows flags as A|B, so `flags == A|B` means that, and not (flags == A) | B. Else NULL. */
+static const struct expression *flags_comparison(struct filter_resolver *filter, const struct expression *test)
+{
+	struct arena *arena = filter->resolver.question->arena;
+
+	if (test->kind != EXPRESSION_BINARY)
+		return NULL;
+	if (test->op == OPERATOR_EQUAL || test->op == OPERATOR_UNEQUAL) {
+		const struct shown *argument = test->left->kind == EXPRESSION_NAME ? argument_named(filter->scope, test->left->name) : NULL;
+
+		return argument && argument->display && argument->display->style == STYLE_FLAGS ? test : NULL;
+	}
+
+	const struct expression *inner = test->op == OPERATOR_OR ? flags_comparison(filter, test->left) : NULL;
+
+	if (!inner)
+		return NULL;
+
+	struct expression *comparison = arena_copy(arena, inner, sizeof(*inner)), *both = arena_copy(arena, test, sizeof(*test));
+
+	both->left = inner->right;
+	comparison->right = both;
+	comparison->compares_word = false;
+	return comparison;
+}
+
 static bool resolve_test(struct filter_resolver *filter, const struct expression *test,
 			 struct condition *condition)
 {
@@ -247,8 +272,10 @@ static const struct condition *resolve(struct filter_resolver *filter,
 	struct arena *arena = filter->resolver.question->arena;
 	struct condition condition = { .kind = kind_of(node), .spelling = node->spelling };
 
+	const struct expression *of_flags = flags_comparison(filter, node);
+
 	if (condition.kind == CONDITION_TEST)
-		return resolve_test(filter, node, &condition)
+		return resolve_test(filter, of_flags ? of_flags : node, &condition)
 			       ? arena_copy(arena, &condition, sizeof(condition))
 			       : NULL;
 	if (!(condition.left = resolve(filter, node->left)) ||

@@ -67,6 +67,24 @@ static enum style style_of_format(struct format format)
 		return STYLE_SYMBOL;
 	case FORMAT_CHAR:
 		return STYLE_CHAR;
+	case FORMAT_ERRNO:
+		return STYLE_ERRNO;
+	case FORMAT_OCTAL:
+		return STYLE_OCTAL;
+	case FORMAT_NAME:
+		return STYLE_NAME;
+	case FORMAT_FLAGS:
+		return STYLE_FLAGS;
+	case FORMAT_IP4:
+		return STYLE_IP4;
+	case FORMAT_IP6:
+		return STYLE_IP6;
+	case FORMAT_MAC:
+		return STYLE_MAC;
+	case FORMAT_TEXT:
+		return STYLE_TEXT;
+	case FORMAT_BYTES:
+		return STYLE_BYTES;
 	default:
 		return STYLE_HEX;
 	}
@@ -152,6 +170,8 @@ bool display_record_items(struct question *question, struct display *copy,
 	vec_each (item, &copy->items) {
 		if (record(engine, item))
 			continue;
+		if (display_is_joint(copy))
+			return false;
 		if (question->error->code == ERROR_LIMIT) {
 			copy->items.count = (uint32_t)(item - copy->items.at);
 			copy->whole = false;
@@ -300,6 +320,64 @@ static bool build_in_format(struct builder *builder, const struct formatted *for
 	       value_unavailable(builder->question, &formatted->value, "is in several pieces here");
 }
 
+static bool build_named_number(struct builder *builder, const struct formatted *formatted,
+			       struct display *number)
+{
+	struct question *question = builder->question;
+	const struct value *value = &formatted->value;
+	struct shape shape = type_shape(question, value->typed);
+
+	number->vocabulary = formatted->vocabulary;
+	number->swapped = number->style == STYLE_IP4 ? !question->indexes->arch->big_endian
+						     : !value->bit_size && type_is_swapped(question, value->typed);
+	if (number->style == STYLE_ERRNO && shape.kind == TYPE_POINTER)
+		number->style = STYLE_POINTER;
+	return build_number(builder, value, &shape, number);
+}
+
+static void add_integer(struct arena *arena, struct integer integer, struct display *list)
+{
+	struct display item = { .kind = DISPLAY_NUMBER, .variable = list->variable, .style = STYLE_UNSIGNED, .bits = 8 * integer.size };
+
+	vec_push(arena, &item.parts, (struct part){ integer.term, 0, item.bits });
+	vec_push(arena, &list->items, item);
+}
+
+/* A kprobe reads a fixed number of bytes, so the length is applied after the hit. */
+static void add_buffer(struct question *question, const struct formatted *formatted, struct display *list)
+{
+	struct shape shape = value_has_type(&formatted->value) ? type_shape(question, formatted->value.typed) : (struct shape){ 0 };
+	uint64_t size = CHARS, length;
+
+	if (integer_is_constant(*formatted->numbers.at, &length) && length && length < size)
+		size = length <= MAX_ELEMENTS ? length : (length + 3) / 4 * 4;
+	if (shape_is_aggregate(&shape) && shape.size && shape.size < size)
+		size = shape.size <= MAX_ELEMENTS ? shape.size : shape.size / 4 * 4;
+	add_integer(question->arena, (struct integer){ formatted->address, question->indexes->word, false }, list);
+	vec_push(question->arena, &list->items,
+		 (struct display){ .kind = DISPLAY_CHARS, .variable = list->variable, .address = formatted->address, .size = (uint32_t)size, .user = formatted->user });
+}
+
+static bool build_in_trace_format(struct builder *builder, const struct formatted *formatted,
+				  struct display *display)
+{
+	if (formatted->format.kind == FORMAT_PATH) {
+		display->kind = DISPLAY_STRING;
+		display->address = formatted->address;
+		return true;
+	}
+	display->style = style_of_format(formatted->format);
+	if (!display_is_joint(display))
+		return build_named_number(builder, formatted, display);
+	display->kind = DISPLAY_LIST;
+	display->whole = true;
+	vec_each (number, &formatted->numbers)
+		add_integer(builder->question->arena, *number, display);
+	if (formatted->address)
+		add_buffer(builder->question, formatted, display);
+	return true;
+}
+
 bool display_of(struct question *question, const struct site *site,
 		const struct formatted *formatted, struct display *display)
 {
@@ -307,6 +385,8 @@ bool display_of(struct question *question, const struct site *site,
 	const struct value *value = &formatted->value;
 
 	*display = (struct display){ .variable = value->name };
+	if (format_needs_trace(formatted->format))
+		return build_in_trace_format(&builder, formatted, display);
 	if (formatted->address || !value_has_type(value)) {
 		*display = build_fetched(question, formatted);
 		display->fetched = formatted;

@@ -35,7 +35,20 @@ enum style {
 	STYLE_ENUM,
 	STYLE_POINTER,
 	STYLE_SYMBOL,
+	STYLE_ERRNO,
+	STYLE_OCTAL,
+	STYLE_NAME, /* these two by a vocabulary */
+	STYLE_FLAGS,
+	STYLE_IP4,
+
+	/* Of a list whose items make one value, and which needs them all: */
+	STYLE_IP6,
+	STYLE_MAC,
+	STYLE_TEXT, /* these two have the items of enum buffer_item */
+	STYLE_BYTES,
 };
+
+enum buffer_item { BUFFER_LENGTH, BUFFER_ADDRESS, BUFFER_CHARS };
 
 struct display {
 	enum display_kind kind;
@@ -48,6 +61,7 @@ struct display {
 	bool is_signed, swapped; /* in C; from the other byte order */
 	uint32_t bits;		 /* to show */
 	const struct type *enumeration;
+	const struct vocabulary *vocabulary;
 
 	const struct term *address; /* also of a list or record that is in memory; else NULL */
 	uint32_t size;
@@ -78,6 +92,11 @@ bool display_record_items(struct question *question, struct display *copy,
 static inline bool display_is_bulky(const struct display *display)
 {
 	return display->kind == DISPLAY_LIST || display->kind == DISPLAY_RECORD;
+}
+
+static inline bool display_is_joint(const struct display *display)
+{
+	return display->style >= STYLE_IP6;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "query/values/access.h"
+#include "query/values/trace_formats.h"
 
 #define NOT_IN_MEMORY "is not in memory here; name a member or element"
 
@@ -198,10 +199,11 @@ static bool apply_name(struct question *question, const struct site *site,
 bool format_apply(struct question *question, const struct site *site, const struct value *value,
 		  const struct argument *argument, struct formatted *formatted)
 {
-	*formatted = (struct formatted){ *value,	   argument->text, "",
-					 argument->format, argument->user, NULL };
+	*formatted = (struct formatted){ .value = *value, .text = argument->text, .c_type = "", .format = argument->format, .user = argument->user };
 	if (value_has_type(value))
 		formatted->c_type = type_spelling(question, value->typed);
+	if (format_needs_trace(argument->format))
+		return trace_format_apply(question, site, argument, formatted);
 	if (argument->format.kind == FORMAT_DENTRY_NAME ||
 	    argument->format.kind == FORMAT_FILE_NAME)
 		return apply_name(question, site, formatted);

@@ -5,7 +5,8 @@
 #ifndef QUERY_VALUES_FORMATTED_H
 #define QUERY_VALUES_FORMATTED_H
 
-#include "query/values/value.h"
+#include "query/values/network.h"
+#include "query/values/vocabulary.h"
 
 struct formatted {
 	struct value value;
@@ -14,8 +15,11 @@ struct formatted {
 	struct format format; /* unless that is none or a string, with its `bits` */
 	bool user;	      /* @user */
 
-	/* Where a string or a row of `format.count` elements starts; else NULL. */
+	/* Where a string, a buffer or a row of `format.count` elements starts; else NULL. */
 	const struct term *address;
+
+	const struct vocabulary *vocabulary; /* of :name and :flags */
+	integer_vec numbers;		     /* of :ip6 and :mac; or a buffer's length */
 };
 
 /* The error is ERROR_UNAVAILABLE if the format suits the type, but not its storage at this site. */

@@ -28,7 +28,7 @@ static struct found_variable found_global(struct question *question, const struc
 	};
 }
 
-static const struct symbol *symbol_at(const struct module *module, uint64_t address,
+const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
 				      const char *name)
 {
 	const struct aliases *aliases = store_aliases(module, address);
@@ -40,8 +40,7 @@ static const struct symbol *symbol_at(const struct module *module, uint64_t addr
 	return NULL;
 }
 
-/* How near a module is to a site's: 2 for its own, 1 for vmlinux, 0 for another. */
-static int nearness(const struct site *site, const struct module *module)
+int module_nearness(const struct site *site, const struct module *module)
 {
 	return module == site->module ? 2 : is_vmlinux(module);
 }
@@ -61,8 +60,8 @@ struct storage storage_of_extern(struct question *question, const struct site *s
 				const struct module *module =
 					store_module(*store, ref_object(*ref));
 				const struct symbol *symbol =
-					symbol_at(module, ref_number(*ref), name);
-				int merit = 2 * nearness(site, module);
+					symbol_named_at(module, ref_number(*ref), name);
+				int merit = 2 * module_nearness(site, module);
 
 				/* Linking may hide a global, so a local of vmlinux serves if it is
 				 * the only one. */
@@ -110,8 +109,8 @@ static int merit_of(const struct site *site, const struct global *global)
 		return 12;
 	if (variable->flags & VARIABLE_DECLARED)
 		return 3;
-	return variable->flags & VARIABLE_EXTERNAL ? 4 + nearness(site, global->module)
-						   : nearness(site, global->module);
+	return variable->flags & VARIABLE_EXTERNAL ? 4 + module_nearness(site, global->module)
+						   : module_nearness(site, global->module);
 }
 
 /* Those of the highest merit. */
@@ -167,7 +166,7 @@ static bool find_in_build(struct question *question, const struct site *site, co
 		return true;
 	}
 	if (globals.count == 1) {
-		if (global->merit <= 2)
+		if (global->merit <= 2 && *site->function)
 			question_warn(question, "%s is not in scope here; it is the static of %s",
 				      name, home_of(global));
 		return true;

@@ -201,6 +201,34 @@ bool name_value(struct question *question, const struct site *site, const char *
 	return true;
 }
 
+bool function_value(struct question *question, const struct site *site, const char *name,
+		    struct value *value)
+{
+	struct term address = { .kind = TERM_ADDRESS };
+	int best = 0, count = 0;
+
+	vec_each (store, &question->indexes->stores) {
+		u64_vec symbols = store_name(*store, name, question->arena).refs[NAMED_CODE];
+
+		vec_each (ref, &symbols) {
+			const struct module *module = store_module(*store, ref_object(*ref));
+			int merit = module_nearness(site, module);
+
+			if (merit < best || !symbol_named_at(module, ref_number(*ref), name))
+				continue;
+			count = merit > best ? 1 : count + 1;
+			best = merit;
+			address.module = module;
+			address.number = ref_number(*ref);
+		}
+	}
+	if (count > 1)
+		return fail(question->error, ERROR_AMBIGUOUS, "%d functions are named %s, so that is no one address", count, name);
+	*value = value_of_term(term_new(question->arena, address), (struct typed){ .store = site->module->store, .stars = 1 },
+			       question->indexes->word, name);
+	return count;
+}
+
 bool kernel_form_value(struct question *question, const struct site *site,
 		       const struct expression *form, bool in_per_cpu, struct value *value)
 {

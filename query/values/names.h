@@ -19,4 +19,8 @@ bool kernel_form_value(struct question *question, const struct site *site,
 /* One of those from CONTEXT_PID on. */
 struct value context_value(struct question *question, enum context context, const char *name);
 
+/* The address of a function. If there is none of that name, the error stays as it is. */
+bool function_value(struct question *question, const struct site *site, const char *name,
+		    struct value *value);
+
 #endif

@@ -339,14 +339,13 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 
 /* As in the kernel's filters, a glob that starts with ! matches the rest. */
 struct integer text_matches(struct arena *arena, enum binary_operator op,
-			    const struct term *address, uint32_t size, const char *text)
+			    struct text_span span, const char *text)
 {
 	bool glob = op == OPERATOR_MATCH,
 	     negated = op == OPERATOR_UNEQUAL || (glob && *text == '!');
 	struct integer match = { term_new(arena, (struct term){ .kind = TERM_MATCH,
 								.number = glob,
-								.size = size,
-								.left = address,
+								.size = span.size, .left = span.address, .right = span.length,
 								.name = text + (glob && negated) }),
 				 4, true };
 
@@ -374,9 +373,7 @@ bool operate_match(const struct operation *operation, enum binary_operator op, s
 			return false;
 	}
 	*value = value_of_integer(question,
-				  text_matches(question->arena, op, pointer.integer.term,
-					       shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0,
-					       text),
+				  text_matches(question->arena, op, (struct text_span){ pointer.integer.term, shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0, NULL },					       text),
 				  operation->name);
 	return true;
 }

@@ -11,6 +11,7 @@
 #include "query/values/kernel_forms.h"
 #include "query/values/macros.h"
 #include "query/values/names.h"
+#include "query/values/network.h"
 #include "schema/base/text.h"
 
 static struct operation operation_at(const struct resolver *resolver, const struct expression *node)
@@ -284,6 +285,39 @@ static bool resolve_call(struct resolver *resolver, const struct expression *nod
 	return true;
 }
 
+static bool compare_address(struct resolver *resolver, const struct expression *node,
+			    const struct network_address *address, struct value *value)
+{
+	struct operation operation = operation_at(resolver, node);
+	const struct expression *left = expression_ungrouped(node->left);
+
+	/* The byte order of what has been computed is anyone's guess. */
+	if ((left->kind >= EXPRESSION_NOT && left->kind <= EXPRESSION_BINARY) || (left->kind == EXPRESSION_CAST && !left->type.stars))
+		return fail(resolver->question->error, ERROR_SYNTAX,
+			    "%s: an address is compared with one as the kernel stores it; for a subnet, write it as 10.1.0.0/16", resolver->text);
+	if (!resolve_expression(resolver, left, value))
+		return false;
+	vec_each (named, &resolver->names)
+		if (left->kind == EXPRESSION_NAME && named->stored && text_is(named->name, left->name))
+			*value = *named->stored;
+	return network_compare(&operation, node->op, value, address);
+}
+
+/* In a comparison, a function's name is its address. Elsewhere it is more likely a mistake. */
+static bool resolve_operand(struct resolver *resolver, const struct expression *node,
+			    const struct expression *operand, struct value *value)
+{
+	const struct expression *name = operand->kind == EXPRESSION_ADDRESS ? operand->left : operand;
+
+	if (resolve_expression(resolver, operand, value))
+		return true;
+	if ((node->op != OPERATOR_EQUAL && node->op != OPERATOR_UNEQUAL) || name->kind != EXPRESSION_NAME ||
+	    !resolver->unknown || !function_value(resolver->question, resolver->site, name->name, value))
+		return false;
+	resolver->unknown = NULL;
+	return true;
+}
+
 static bool resolve_binary(struct resolver *resolver, const struct expression *node,
 			   struct value *value)
 {
@@ -292,9 +326,13 @@ static bool resolve_binary(struct resolver *resolver, const struct expression *n
 				*right = expression_ungrouped(node->right);
 	const struct expression *text =
 		left->kind == EXPRESSION_TEXT && node->op != OPERATOR_MATCH ? left : right;
+	struct network_address address;
 	struct value other;
 
-	if (!resolve_expression(resolver, text == left ? right : left, value))
+	if (right->kind == EXPRESSION_WORD && node->op >= OPERATOR_EQUAL &&
+	    network_address_read(right->spelling, &address) == strlen(right->spelling))
+		return compare_address(resolver, node, &address, value);
+	if (!resolve_operand(resolver, node, text == left ? right : left, value))
 		return false;
 	if (text->kind == EXPRESSION_TEXT ||
 	    (text->kind == EXPRESSION_WORD && node->op == OPERATOR_MATCH))
@@ -302,7 +340,7 @@ static bool resolve_binary(struct resolver *resolver, const struct expression *n
 				     text_unescaped(resolver->question->arena,
 						    text->name ? text->name : text->spelling,
 						    node->op == OPERATOR_MATCH));
-	return resolve_expression(resolver, right, &other) &&
+	return resolve_operand(resolver, node, right, &other) &&
 	       operate_binary(&operation, node->op, value, &other);
 }
 

@@ -18,6 +18,9 @@ enum slot_kind {
 
 enum slot_status { STATUS_KNOWN, STATUS_FAULT, STATUS_UNKNOWN };
 
+/* A path whose start is lacking has this in its place. */
+enum { PATH_CUT = 1 };
+
 struct slot {
 	enum slot_kind kind;
 	uint32_t offset, size;

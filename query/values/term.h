@@ -30,9 +30,12 @@ enum term_kind {
 
 	/*
 	 * 1 if the text at `left` is `name`, or with `number` set matches that glob; else 0. The
-	 * text ends after `size` bytes at the latest, unless that is 0.
+	 * text ends after `size` bytes at the latest, unless that is 0, and after `right` bytes.
 	 */
 	TERM_MATCH,
+
+	/* The address of a text: the path of the dentry `left`, in the struct mount `right`. */
+	TERM_PATH,
 
 	/* Only the kernel's own forms give these: */
 	TERM_ARGUMENT,	 /* `number`, from 1, by the calling convention */
@@ -43,6 +46,7 @@ enum term_kind {
 	TERM_TEXT,	 /* not a number, but the text `name` */
 	TERM_COMM,	 /* not a number, but the task's name */
 
+	TERM_KEPT,     /* what a back end has put aside at the offset `number` of its memory */
 	TERM_RECORDED, /* `size` bytes of the slot `number` of a record, from its byte `byte` on */
 };
 

@@ -58,6 +58,11 @@ struct subobject type_subobject(const struct shape *owner, const struct member *
 bool type_member(struct question *question, struct typed owner, const char *name,
 		 struct subobject *field);
 
+static inline bool type_has_member(struct question *question, struct typed owner, const char *name)
+{
+	return type_member(question, owner, name, &(struct subobject){ 0 });
+}
+
 /* C's integer type of 1, 2, 4 or 8 bytes, on a target whose long has `word`. */
 struct typed type_integer(unsigned size, bool is_signed, unsigned word);
 

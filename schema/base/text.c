@@ -22,6 +22,18 @@ size_t identifier_length(const char *text)
 	return length;
 }
 
+const char *text_trimmed(struct arena *arena, const char *text)
+{
+	text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+	text += strspn(text, BLANKS);
+
+	size_t length = strlen(text);
+
+	while (length && strchr(BLANKS, text[length - 1]))
+		length--;
+	return arena_strndup(arena, text, length);
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -26,6 +26,9 @@ bool ends_with(const char *text, const char *suffix);
 /* The length of the C identifier at the start of the text, or 0. */
 size_t identifier_length(const char *text);
 
+/* Without a byte order mark, and without blanks at either end. */
+const char *text_trimmed(struct arena *arena, const char *text);
+
 /* What follows the last slash. */
 const char *path_base(const char *path);
 

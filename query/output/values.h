@@ -1,0 +1,22 @@
+/* The values of a hit, as text or JSON. */
+#ifndef QUERY_OUTPUT_VALUES_H
+#define QUERY_OUTPUT_VALUES_H
+
+#include "query/output/json.h"
+#include "query/trace/hit.h"
+
+/* As in C. What is not printable ASCII is escaped, and if `quote` is 0 so is a blank. */
+void print_escaped(FILE *out, struct bytes text, char quote);
+
+/* The same without quotes. */
+void print_name(FILE *out, const char *name);
+
+void print_datum(FILE *out, const struct datum *datum);
+
+/* Those of a list or record, without its brackets. */
+void print_items(FILE *out, const struct datum *owner, const char *separator);
+
+/* Also adds "faults" and "truncated", whose paths start with the datum's name if it has one. */
+void json_put_datum(json_object *object, const char *key, const struct datum *datum, struct arena *arena);
+
+#endif

@@ -1,0 +1,97 @@
+# shellcheck shell=dash disable=SC2016
+# The formats of a trace, and --print, against the values in tests/fixtures/formats/module.c.
+# needs: index formats
+
+insmod formats.ko
+
+ask() {
+	probedex -q -i index -i formats.db "$@"
+}
+
+# shown DEFINITION [OPTION...]: the values of each hit while the workload runs, separated by ;
+shown() {
+	ask -m workload --trace -a "$@" -- sh -c 'echo >/sys/module/workload/parameters/run' 2>&1 |
+		sed '/^probedex/!s/^\([^ ]* \)\{4\}//' | tr '\n' ';'
+}
+
+# both NAME EXPECTED DEFINITION [OPTION...]
+both() {
+	local name="$1" expected="$2"
+	shift 2
+	same "$name, by tracefs" "$(shown "$@" --engine tracefs)" "$expected"
+	same "$name, by BPF" "$(shown "$@" --engine bpf)" "$expected"
+}
+
+case_addresses() {
+	both "of each kind" 'number=10.1.2.3 four=10.1.2.3 plain=192.168.0.1 six=::1 p=::1 mac=02:00:5e:ab:00:01;number=11.0.0.9 four=11.0.0.9 plain=0.0.0.0 six=fe80::1234 p=fe80::1234 mac=ff:ff:ff:ff:ff:ff;' \
+		'addresses number:ip4 station->four:ip4 station->plain:ip4 station->six:ip6 p=&station->six.sin6_addr:ip6 station->mac:mac'
+	both "a fault" 'six=(fault);six=(fault);' 'addresses six=((struct station *)(number & 0xffUL))->six:ip6'
+}
+
+case_addresses_in_filters() {
+	both "by an argument's name" 'number=11.0.0.9;' 'addresses number:ip4 if number == 11.0.0.9'
+	same "as C has it" "$(shown 'addresses number:ip4 if station->plain == 192.168.0.1 && station->six == ::1')" 'number=10.1.2.3;'
+	same "without a format" "$(shown 'addresses station->plain if plain == 192.168.0.1')" "plain=$((0x0100a8c0));"
+	same "subnets" "$(shown 'addresses number six=station->six:ip6 if number == 11.0.0.0/8 && six == fe80::/10')" "number=$((0x0b000009)) six=fe80::1234;"
+	same "in order" "$(shown 'addresses station->mac:mac if number < 10.200.0.0 && mac != ff:ff:ff:ff:ff:ff')" 'mac=02:00:5e:ab:00:01;'
+	same "a function" "$(shown 'addresses station->callback if callback == other')" 'callback=other;'
+}
+
+case_numbers() {
+	both "errors, modes and names" 'error=-EINVAL mode=0644 family=AF_UNIX light=GREEN open=O_RDWR|O_SYNC|O_CREAT;error=22 mode=0 family=999 light=BROKEN open=O_RDONLY|O_NONBLOCK|0x40000000;' \
+		'numbers error:errno mode:o family:name(AF_) light:name(RED) open:flags(O_)'
+	same "in the network's order" "$(shown 'addresses station->protocol:name(ETH_P_)')" 'protocol=ETH_P_IPV6;protocol=ETH_P_ARP;'
+	same "by their types" "$(shown 'typed gfp:flags fmode:flags area:flags request:flags(REQ_) light:flags')" \
+		'gfp=GFP_KERNEL|__GFP_ZERO fmode=FMODE_READ|FMODE_WRITE area=VM_READ|VM_EXEC|VM_MAYREAD request=REQ_OP_WRITE|REQ_SYNC light=RED|GREEN;gfp=GFP_ATOMIC fmode=0 area=VM_WRITE request=REQ_OP_READ light=0x2;'
+	both "in a filter" 'error=-EINVAL open=O_RDWR|O_SYNC|O_CREAT;' \
+		'numbers error:errno open:flags(O_) if error == -EINVAL && open == O_RDWR|O_SYNC|O_CREAT && family == AF_UNIX'
+}
+
+case_buffers() {
+	lots=$(printf '%256s' '' | tr ' ' x)
+	both "text" 'data="hello";data="a\x00b";data="";data=(fault);data="'"$lots"'"...;' 'buffer data:text(length)'
+	both "bytes" 'data=68656c6c6f;data=610062;' 'buffer data:bytes(length)' --count 2
+	same "a filter stops at the length" "$(shown 'buffer data:text(length) if length > 1 && data == "hello"')" 'data="hello";'
+	same "and so does a glob" "$(shown 'buffer data:text(length) if length == 5 && data ~ "*lo"')" 'data="hello";'
+}
+
+# paths DEFINITION COMMAND
+paths() {
+	ask --trace -a "$1" -- sh -c "$2" 2>&1 | values | sort -u
+}
+
+case_paths() {
+	mkdir -p /tmp/a/b
+	mount -t tmpfs one /tmp/a/b
+	mkdir -p '/tmp/a/b/c d/e' /tmp/bound
+	mount --bind '/tmp/a/b/c d' /tmp/bound
+	same "across mounts" "$(paths 'vfs_write file:path p=&file->f_path:path d=file->f_path.dentry:path' 'echo >"/tmp/a/b/c d/e/f"' | cut -d= -f1-3)" \
+		'file="/tmp/a/b/c d/e/f" p="/tmp/a/b/c d/e/f" d'
+	same "a bind mount" "$(paths 'vfs_write file:path' 'echo >/tmp/bound/e/g')" 'file="/tmp/bound/e/g"'
+	umount /tmp/bound
+	same "a dentry" "$(paths 'vfs_write file->f_path.dentry:path' 'echo >/tmp/a/b/h')" 'dentry="/tmp/a/b/h"'
+	same "the root" "$(paths 'vfs_write current->fs->root:path' 'echo >/dev/null')" 'root="/"'
+	same "a pipe" "$(paths 'pipe_write iocb->ki_filp:path' 'echo | true')" 'ki_filp="pipefs:"'
+	same "a filter" "$(paths 'vfs_write file:path if file ~ "/tmp/a/*/i"' 'echo >/tmp/a/b/i; echo >/tmp/a/b/j')" 'file="/tmp/a/b/i"'
+	deep=$(printf '/%s' $(seq 70))
+	mkdir -p "/tmp/a/b$deep"
+	same "one that is cut" "$(paths 'vfs_write file:path' "echo >/tmp/a/b$deep/k")" "file=...\"$(printf '/%s' $(seq 8 70))/k\""
+	has "decides no filter" "$(ask --trace -a 'vfs_write file:path if file ~ "/tmp/*"' -- sh -c "echo >/tmp/a/b$deep/k" 2>&1)" '1 undecided'
+	umount /tmp/a/b
+}
+
+case_print() {
+	echo 5000 60000 7000000 >/proc/sys/net/ipv4/tcp_rmem
+	same "several" "$(ask --print init_net.ipv4.sysctl_tcp_rmem --print ' 1 + 2 ' --print 'n=init_task.comm' --print 'init_fs.umask:o')" \
+		'init_net.ipv4.sysctl_tcp_rmem = [5000, 60000, 7000000]
+1 + 2 = 3
+n = "swapper/0"
+init_fs.umask:o = 022'
+	same "of a module" "$(ask -m workload --print table --print 'per_cpu(own, 0)' --print 'stations[1].six:ip6' --print 'stations[0].callback' | sed 's/.* = //' | tr '\n' ';')" \
+		'[1, -2, 3];77;fe80::1234;chosen;'
+	same "JSON" "$(ask --json --print '*(int *)8')" '{"kind":"value","expression":"*(int *)8","type":"int","value":null,"faults":["value"],"truncated":[]}'
+	fails "an unknown name" 1 'no variable jifies; did you mean' ask --print jifies
+	fails "a register" 1 'needs registers' ask --print %sp
+	rmmod workload
+	fails "a module that is not loaded" 3 'is not loaded' ask -m workload --print table
+}
