@@ -166,6 +166,41 @@ static bool unpack_sections(struct elf_file *file)
 	return ok;
 }
 
+/*
+ * The kernel ignores the addresses of a module's sections, and its linker script leaves some set.
+ * libdwfl keeps those, and lays out the others from 64 kB on, whatever is there already.
+ */
+static bool has_clashing_addresses(const struct elf_file *file)
+{
+	enum { LAYOUT_START = 0x10000 };
+	GElf_Addr end = 0;
+
+	for (struct elf_section section = { .elf = file->elf }; elf_section_next(&section);) {
+		if (!(section.header.sh_flags & SHF_ALLOC) || !section.header.sh_addr)
+			continue;
+		if (section.header.sh_addr < end ||
+		    section.header.sh_addr + section.header.sh_size > LAYOUT_START)
+			return true;
+		end = section.header.sh_addr + section.header.sh_size;
+	}
+	return false;
+}
+
+static bool clear_addresses(struct elf_file *file)
+{
+	int copy = memfd_create("elf", MFD_CLOEXEC);
+	size_t size = 0;
+	const char *image = elf_rawfile(file->elf, &size);
+	bool ok = append(copy, image, size);
+
+	for (struct elf_section section = { .elf = file->elf }; ok && elf_section_next(&section);) {
+		section.header.sh_addr = 0;
+		ok = rewrite_header(file, copy, elf_ndxscn(section.handle), section.header);
+	}
+	adopt(file, copy);
+	return ok;
+}
+
 static bool is_boot_image(const char *start)
 {
 	return !memcmp(start + 0x202, "HdrS", 4) || !memcmp(start + 0x38, "ARM\x64", 4) ||
@@ -221,7 +256,9 @@ bool elf_file_open(struct elf_file *file, const char *path, struct error *error)
 	if (!unpack_sections(file))
 		return fail(error, ERROR_INPUT,
 			    "%s has a damaged zstd section; copy or unpack it again", path);
-	return true;
+	return file->header.e_type != ET_REL || !has_clashing_addresses(file) ||
+	       clear_addresses(file) ||
+	       fail(error, ERROR_INPUT, "cannot copy %s into memory: %m", path);
 }
 
 void elf_file_close(struct elf_file *file)

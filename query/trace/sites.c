@@ -1,5 +1,7 @@
 #include "query/trace/sites.h"
 
+#include "schema/base/text.h"
+
 static struct traced_site site_of(struct question *question, const struct event *event,
 				  const struct probe *probe)
 {
@@ -95,6 +97,10 @@ static bool add_filter(struct question *question, const struct expression *filte
 	site->condition = condition_both(question->arena, site->condition, condition);
 	if (condition || !filter)
 		return true;
+
+	if (scope->variables_first && starts_with(question->error->message, "--where"))
+		error_set(question->error, question->error->code, "if%s",
+			  question->error->message + strlen("--where"));
 
 	/* A void function's hits do not match a filter on the result. */
 	site->dropped |= site->event->on_return && expression_mentions(filter, "retval") &&

@@ -4,10 +4,13 @@
 #include "query/values/names.h"
 #include "schema/base/text.h"
 
+enum { LONGEST_TASK_NAME = 15 };
+
 bool display_is_signed(const struct display *display)
 {
 	return display->style == STYLE_SIGNED || display->style == STYLE_ERRNO ||
-	       ((display->style == STYLE_ENUM || display->style == STYLE_NAME) && display->is_signed);
+	       ((display->style == STYLE_ENUM || display->style == STYLE_NAME) &&
+		display->is_signed);
 }
 
 static unsigned bits_in(const part_vec *parts)
@@ -36,7 +39,8 @@ struct integer display_number(struct arena *arena, const struct display *display
 static bool compares_text(const struct display *display, const char *word)
 {
 	if (display->kind != DISPLAY_NUMBER)
-		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING || display->style == STYLE_TEXT;
+		return display->kind == DISPLAY_CHARS || display->kind == DISPLAY_STRING ||
+		       display->style == STYLE_TEXT;
 	return display->items.count && !text_is(word, "NULL") && !text_is(word, "0") &&
 	       !starts_with(word, "0x") && !starts_with(word, "-E");
 }
@@ -58,6 +62,13 @@ static bool take_text(struct question *question, struct comparison *comparison,
 		return fail(question->error, ERROR_SYNTAX,
 			    "--where: %s is text; compare it with ==, != or ~", comparison->name);
 	comparison->text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
+	if (span.address->kind == TERM_COMM && op != OPERATOR_MATCH &&
+	    strlen(comparison->text) > LONGEST_TASK_NAME)
+		question_warn(question,
+			      "a task's name has at most %d characters, so it is never %s; compare "
+			      "it with \"%.*s\"",
+			      LONGEST_TASK_NAME, comparison->word, LONGEST_TASK_NAME,
+			      comparison->text);
 	*term = text_matches(question->arena, op, span, comparison->text).term;
 	return true;
 }
@@ -79,9 +90,12 @@ static bool read_number(struct arena *arena, const struct display *display, cons
 
 	struct network_address address;
 
-	if (display->swapped && display->bits == 8 * IP4_SIZE && network_address_read(word, &address) == strlen(word) &&
-	    address.size == IP4_SIZE && address.prefix == display->bits) {
-		*number = get_fixed((struct cursor[]){ cursor_over((struct bytes){ address.bytes, IP4_SIZE }) }, IP4_SIZE, true);
+	if (display->swapped && display->bits == 8 * IP4_SIZE &&
+	    network_address_read(word, &address) == strlen(word) && address.size == IP4_SIZE &&
+	    address.prefix == display->bits) {
+		*number = get_fixed(
+			(struct cursor[]){ cursor_over((struct bytes){ address.bytes, IP4_SIZE }) },
+			IP4_SIZE, true);
 		return true;
 	}
 	*number = text_is(word, "true");
@@ -159,6 +173,11 @@ static enum word_meaning compare_number(struct question *question, struct compar
 	if (operator_orders(comparison->op) && !magnitude && display->style == STYLE_POINTER)
 		return compare_sign_of_pointer(question, comparison, shown, term) ? WORD_UNDERSTOOD
 										  : WORD_FAILS;
+	if (comparison->op == OPERATOR_LESS && !magnitude && !shown.is_signed)
+		question_warn(
+			question,
+			"%s is shown without a sign, so it is never below 0; give it the format :s",
+			comparison->name);
 	*term = integers_compare(
 			arena, comparison->op, shown,
 			integer_constant(arena, comparison->number, shown.size, shown.is_signed))
@@ -171,7 +190,9 @@ static struct text_span text_of(const struct display *display)
 	const struct display *text = display->items.count ? vec_last(&display->items) : display;
 
 	return (struct text_span){ text->address, text->whole ? text->size : 0,
-			      display->style == STYLE_TEXT ? display->items.at[BUFFER_LENGTH].parts.at->term : NULL };
+				   display->style == STYLE_TEXT
+					   ? display->items.at[BUFFER_LENGTH].parts.at->term
+					   : NULL };
 }
 
 static enum word_meaning compare_argument(struct question *question, struct comparison *comparison,
@@ -185,7 +206,8 @@ static enum word_meaning compare_argument(struct question *question, struct comp
 		return WORD_FAILS;
 	}
 	if (compares_text(display, comparison->word))
-		return take_text(question, comparison, text_of(display), term) ? WORD_UNDERSTOOD : WORD_FAILS;
+		return take_text(question, comparison, text_of(display), term) ? WORD_UNDERSTOOD
+									       : WORD_FAILS;
 	if (display->kind == DISPLAY_NUMBER)
 		return comparison->suffix ? WORD_UNDERSTOOD
 					  : compare_number(question, comparison, term);
@@ -193,7 +215,9 @@ static enum word_meaning compare_argument(struct question *question, struct comp
 		question->error, ERROR_UNSUPPORTED,
 		"--where: %s is a struct or array; give a member as an argument, and compare that",
 		comparison->name);
-	return network_address_read(comparison->word, &(struct network_address){ 0 }) ? WORD_IS_NO_VALUE : WORD_FAILS;
+	return network_address_read(comparison->word, &(struct network_address){ 0 })
+		       ? WORD_IS_NO_VALUE
+		       : WORD_FAILS;
 }
 
 enum word_meaning comparison_understand(struct question *question, struct comparison *comparison,
@@ -209,7 +233,9 @@ enum word_meaning comparison_understand(struct question *question, struct compar
 		return compare_argument(question, comparison, term);
 	if (strcasecmp(name, "comm") == 0)
 		return take_text(question, comparison,
-				 (struct text_span){ .address = term_new(question->arena, (struct term){ .kind = TERM_COMM }) },
+				 (struct text_span){
+					 .address = term_new(question->arena,
+							     (struct term){ .kind = TERM_COMM }) },
 				 term)
 			       ? WORD_UNDERSTOOD
 			       : WORD_FAILS;

@@ -44,7 +44,10 @@ static struct named_value shown_value(struct question *question, const struct sh
 		named.why_not =
 			arena_printf(question->arena, "%s has no value there", argument->name);
 	} else if (display->style >= STYLE_TEXT) {
-		named.why_not = arena_printf(question->arena, "%s has a length, so only NAME == \"TEXT\", != and ~ can compare it", argument->name);
+		named.why_not = arena_printf(
+			question->arena,
+			"%s has a length, so only NAME == \"TEXT\", != and ~ can compare it",
+			argument->name);
 	} else if (display->kind == DISPLAY_STRING) {
 		named.value = value_of_term(display->address, (struct typed){ 0 },
 					    question->indexes->word, argument->name);
@@ -81,16 +84,22 @@ static named_value_vec names_in(struct question *question, const struct filter_s
 						 arena, "%s is not among its arguments", *name) });
 	if (is_of_task(question, scope, "pid"))
 		vec_push(arena, &names,
-			 (struct named_value){ .name = "pid", .value = context_value(question, CONTEXT_PID, "pid") });
+			 (struct named_value){
+				 .name = "pid",
+				 .value = context_value(question, CONTEXT_PID, "pid") });
 	if (is_of_task(question, scope, "cpu"))
 		vec_push(arena, &names,
-			 (struct named_value){ .name = "cpu", .value = context_value(question, CONTEXT_CPU, "cpu") });
+			 (struct named_value){
+				 .name = "cpu",
+				 .value = context_value(question, CONTEXT_CPU, "cpu") });
 	if (is_of_task(question, scope, "comm"))
 		vec_push(arena, &names,
-			 (struct named_value){ .name = "comm", .value = value_of_term(term_new(arena, (struct term){ .kind = TERM_COMM,
-									      .name = "comm" }),
-					       (struct typed){ 0 }, question->indexes->word,
-					       "comm") });
+			 (struct named_value){
+				 .name = "comm",
+				 .value = value_of_term(
+					 term_new(arena, (struct term){ .kind = TERM_COMM,
+									.name = "comm" }),
+					 (struct typed){ 0 }, question->indexes->word, "comm") });
 	return names;
 }
 
@@ -185,24 +194,32 @@ static const struct comparison *as_comparison(struct filter_resolver *filter,
 }
 
 /* A trace shows flags as A|B, so `flags == A|B` means that, and not (flags == A) | B. Else NULL. */
-static const struct expression *flags_comparison(struct filter_resolver *filter, const struct expression *test)
+static const struct expression *flags_comparison(struct filter_resolver *filter,
+						 const struct expression *test)
 {
 	struct arena *arena = filter->resolver.question->arena;
 
 	if (test->kind != EXPRESSION_BINARY)
 		return NULL;
 	if (test->op == OPERATOR_EQUAL || test->op == OPERATOR_UNEQUAL) {
-		const struct shown *argument = test->left->kind == EXPRESSION_NAME ? argument_named(filter->scope, test->left->name) : NULL;
+		const struct shown *argument =
+			test->left->kind == EXPRESSION_NAME
+				? argument_named(filter->scope, test->left->name)
+				: NULL;
 
-		return argument && argument->display && argument->display->style == STYLE_FLAGS ? test : NULL;
+		return argument && argument->display && argument->display->style == STYLE_FLAGS
+			       ? test
+			       : NULL;
 	}
 
-	const struct expression *inner = test->op == OPERATOR_OR ? flags_comparison(filter, test->left) : NULL;
+	const struct expression *inner =
+		test->op == OPERATOR_OR ? flags_comparison(filter, test->left) : NULL;
 
 	if (!inner)
 		return NULL;
 
-	struct expression *comparison = arena_copy(arena, inner, sizeof(*inner)), *both = arena_copy(arena, test, sizeof(*test));
+	struct expression *comparison = arena_copy(arena, inner, sizeof(*inner)),
+			  *both = arena_copy(arena, test, sizeof(*test));
 
 	both->left = inner->right;
 	comparison->right = both;
@@ -284,10 +301,34 @@ static const struct condition *resolve(struct filter_resolver *filter,
 	return combine(arena, condition);
 }
 
+/* In `*pos if pos != NULL`, the argument has been named pos without a word from the user. */
+static void warn_of_hidden(struct question *question, const struct filter_scope *scope,
+			   const struct expression *filter)
+{
+	vec_each (argument, scope->arguments) {
+		const char *name = argument->name;
+		const struct expression *own = expression_ungrouped(argument->argument->expression);
+		struct found_variable found;
+
+		if (argument->argument->name || own->kind == EXPRESSION_NAME ||
+		    own->kind == EXPRESSION_SPECIAL || !expression_mentions(filter, name))
+			continue;
+		if (text_is(name, "comm") || text_is(name, "pid") || text_is(name, "cpu") ||
+		    (scope->site->module &&
+		     variable_find_local(question, scope->site, name, &found)))
+			question_warn(question,
+				      "in the filter, %s means the argument %s; to mean the other "
+				      "%s, give the argument a name, as in x=%s",
+				      name, argument->argument->text, name,
+				      argument->argument->text);
+	}
+}
+
 const struct condition *condition_resolve(struct question *question,
 					  const struct filter_scope *scope,
 					  const struct expression *filter)
 {
+	warn_of_hidden(question, scope, filter);
 	return resolve(
 		&(struct filter_resolver){ { question, scope->site, filter->spelling,
 					     names_in(question, scope, filter), NULL, false },

@@ -329,3 +329,12 @@ split_kernel() {
 	probedex-index --update -o out.db "$BUILT"
 	cmp out.db "$INDEX"
 }
+
+@test "the addresses that a linker script leaves in a module's sections hide none of its code" {
+	build_module two.ko two
+	objcopy --change-section-address .data=0x10002 --change-section-address .text.other=0x10004 two.ko
+	probedex-index -q -o out.db two.ko
+	run -0 probedex -q -i out.db -D 'two_xmit length' -D 'two_elsewhere code'
+	assert_equal "$output" "$XMIT
+p:probe/two_elsewhere two:two_elsewhere+0 code=%di:s32"
+}

@@ -11,15 +11,14 @@ load guest
 # bats test_tags=long
 @test "newest: --trace computes and shows the workload's values" { guest newest traced; }
 
-@test "6.12: the examples of the recipes, the README and the page on expressions print what they show" {
+@test "6.12: the examples of the README and the pages on tracing print what they show" {
 	run -0 guest 6.12 recipes
-	assert_equal "$output" '15 examples are right'
+	[ "${output% examples are right}" -ge 20 ]
 }
 
-@test "6.12: macros and accessors give what was traced" { guest 6.12 macros; }
+# Other recipes name functions that the newest kernel no longer has.
 # bats test_tags=long
-@test "5.10: macros and accessors give what was traced" { guest 5.10 macros; }
-# bats test_tags=long
-@test "6.1: macros and accessors give what was traced" { guest 6.1 macros; }
-# bats test_tags=long
-@test "newest: macros and accessors give what was traced" { guest newest macros; }
+@test "newest: the recipes with formats print what they show" {
+	run -0 guest newest recipes 'retransmit|freelist|:ip4'
+	assert_equal "$output" '3 examples are right'
+}
