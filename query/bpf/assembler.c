@@ -113,10 +113,15 @@ void asm_store_constant(struct assembler *out, unsigned size, enum reg base, lon
 	emit(out, BPF_ST | BPF_MEM | size_code(size), base, 0, offset, number);
 }
 
+void asm_add_atomically(struct assembler *out, enum reg base, long offset, enum reg number)
+{
+	emit(out, BPF_STX | BPF_XADD | BPF_DW, base, number, offset, 0);
+}
+
 void asm_count(struct assembler *out, enum reg base, long offset)
 {
 	asm_constant(out, R1, 1);
-	emit(out, BPF_STX | BPF_XADD | BPF_DW, base, R1, offset, 0);
+	asm_add_atomically(out, base, offset, R1);
 }
 
 static void emit_jump(struct assembler *out, int code, enum reg reg, enum reg other, int32_t number,

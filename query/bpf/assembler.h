@@ -23,12 +23,22 @@ enum reg {
 	REG_CONTEXT, /* the kernel's registers at the probe */
 	REG_SCRATCH, /* struct bpf_scratch */
 	REG_SHARED,  /* struct bpf_shared */
-	REG_ROUND,   /* counts the rounds of a loop that calls helpers */
+	REG_KEPT,    /* outlasts the calls of helpers, for whoever needs that */
 	REG_FRAME = 10,
 };
 
 /* An instruction names a map by one of these, until the loader puts its file there. */
-enum map { MAP_SCRATCH, MAP_SHARED, MAP_RING, MAP_ENTRIES, MAP_CGROUP, MAP_PROGRAMS, MAPS };
+enum map {
+	MAP_SCRATCH,
+	MAP_SHARED,
+	MAP_RING,
+	MAP_ENTRIES,
+	MAP_CGROUP,
+	MAP_PROGRAMS,
+	MAP_SPANS,
+	MAP_TALLIES,
+	MAPS
+};
 
 struct label {
 	uint32_t number;
@@ -79,6 +89,9 @@ void asm_store_constant(struct assembler *out, unsigned size, enum reg base, lon
 
 /* Adds 1 to a counter of 8 bytes, atomically. It clobbers R1. */
 void asm_count(struct assembler *out, enum reg base, long offset);
+
+/* The same for what a register holds. */
+void asm_add_atomically(struct assembler *out, enum reg base, long offset, enum reg number);
 
 /* `condition` is BPF_JEQ or the like. */
 void asm_jump(struct assembler *out, struct label to);

@@ -26,6 +26,7 @@ struct compiler compiler_new(struct bpf_data *data, const struct site *site)
 				     .data = data,
 				     .site = site,
 				     .variable = "a value",
+				     .tracepoint = site->tracepoint,
 				     .out = { { .arena = data->question->arena } } };
 
 	compiler.fault = asm_label(compiler.out);
@@ -87,6 +88,25 @@ void attempt_end(struct compiler *compiler, struct attempt attempt, long status)
 	asm_place(out, done);
 	compiler->fault = attempt.outer_fault;
 	compiler->unknown = attempt.outer_unknown;
+}
+
+void compile_map_call(struct compiler *compiler, enum bpf_func_id helper, enum map map, long key)
+{
+	asm_map(compiler->out, R1, map);
+	asm_address(compiler->out, R2, REG_SCRATCH, (size_t)key);
+	asm_call(compiler->out, helper);
+}
+
+void compile_time(struct compiler *compiler)
+{
+	struct assembler *out = compiler->out;
+	struct label known = asm_label(out);
+
+	asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(now));
+	asm_jump_if(out, R0, BPF_JNE, 0, known);
+	asm_call(out, BPF_FUNC_ktime_get_ns);
+	asm_store(out, 8, REG_SCRATCH, SCRATCH(now), R0);
+	asm_place(out, known);
 }
 
 /* On these architectures an address tells whether it is a user's, and this helper goes by that. */

@@ -85,6 +85,12 @@ struct attempt attempt_begin(struct compiler *compiler);
 /* Sets the byte at an offset of the scratch memory to how the attempt went: an enum slot_status. */
 void attempt_end(struct compiler *compiler, struct attempt attempt, long status);
 
+/* Calls a helper on a map, with the key at an offset of the scratch memory. R3 and R4 are kept. */
+void compile_map_call(struct compiler *compiler, enum bpf_func_id helper, enum map map, long key);
+
+/* Leaves the hit's time in R0, which is the same however often it is asked for. */
+void compile_time(struct compiler *compiler);
+
 /* Reads `size` bytes, from the address in R0 to an offset of the scratch memory. */
 void compile_read(struct compiler *compiler, long offset, uint32_t size);
 

@@ -8,9 +8,11 @@
 enum {
 	MAX_TEMPORARIES = 128,
 	MAX_ENTRY_VALUES = 32, /* of one function */
-	MAX_MATCHED = 512,     /* characters of a text that are compared */
-	MAX_STRING = 4096,     /* with its NUL */
-	MAX_COMPONENT = 255,   /* characters of one name in a path */
+	MAX_CARRIED = 16,    /* values that the start of a span keeps for its end, with its time */
+	MAX_NESTED = 4,	     /* programs of tracepoints that interrupt each other on one CPU */
+	MAX_MATCHED = 512,   /* characters of a text that are compared */
+	MAX_STRING = 4096,   /* with its NUL */
+	MAX_COMPONENT = 255, /* characters of one name in a path */
 	MAX_STACK_BYTES = 127 * 8,
 	MAX_FIXED = 12 << 10, /* bytes of a record before its strings and stack */
 	MAX_TAIL = 16 << 10,  /* the offset in a record at which the last of those may start */
@@ -38,10 +40,29 @@ struct bpf_entry_value {
 	uint64_t status; /* enum slot_status */
 };
 
-/* Each CPU has its own. The kernel runs one probe's program on a CPU at a time. */
+/* In a tally's record, this follows the header. */
+struct bpf_digest {
+	uint64_t words[2];
+	uint64_t in_table; /* later hits with these words are counted in MAP_TALLIES */
+};
+
+struct bpf_tally {
+	uint64_t count, sum;
+	uint64_t told; /* a record has said what the digest stands for */
+};
+
+/*
+ * Each CPU has one for kprobes, since the kernel runs one of their programs on it at a time, and
+ * MAX_NESTED more for tracepoints.
+ */
 struct bpf_scratch {
 	uint64_t temporaries[MAX_TEMPORARIES];
 	uint64_t runs, faults;
+	uint64_t users;
+	uint64_t now;	   /* the hit's time, once it has been asked for; else 0 */
+	uint64_t selected; /* the task is among those that are traced */
+	uint64_t key;	   /* of a span */
+	struct bpf_entry_value carried[MAX_CARRIED];
 	uint64_t tail; /* the size of the record so far */
 	struct bpf_call call;
 	struct bpf_entry_value entry[MAX_ENTRY_VALUES];
@@ -54,10 +75,12 @@ struct bpf_scratch {
 struct bpf_shared {
 	uint64_t enabled;
 	uint64_t cpus;
-	uint64_t lost;	     /* records that the ring had no room for */
-	uint64_t undecided;  /* hits whose filter faulted or could not be computed */
-	uint64_t unfollowed; /* new threads whose id is beyond the table */
-	uint64_t answers[2]; /* of a program that is run once */
+	uint64_t lost;			   /* records that the ring had no room for */
+	uint64_t undecided;		   /* hits whose filter faulted or could not be computed */
+	uint64_t unfollowed;		   /* new threads whose id is beyond the table */
+	uint64_t crowded;		   /* hits of tracepoints that found no scratch memory */
+	uint64_t starts, pairs, lone_ends; /* of spans */
+	uint64_t answers[2];		   /* of a program that is run once */
 };
 
 #define SCRATCH(member) ((long)offsetof(struct bpf_scratch, member))

@@ -112,7 +112,7 @@ static void compile_rounds(struct walk *walk, struct label whole, struct label o
 	struct assembler *out = walk->compiler->out;
 	struct label round = asm_label(out), within = asm_label(out), next = asm_label(out);
 
-	asm_constant(out, REG_ROUND, 0);
+	asm_constant(out, REG_KEPT, 0);
 	asm_place(out, round);
 	jump_if(walk, "!mount || dentry != (unsigned long)" MOUNT "->mnt.mnt_root", within);
 	jump_if(walk, "mount == (unsigned long)" MOUNT "->mnt_parent", whole);
@@ -125,13 +125,14 @@ static void compile_rounds(struct walk *walk, struct label whole, struct label o
 	prepend_character(walk, '/');
 	assign(walk, walk->dentry, DENTRY "->d_parent");
 	asm_place(out, next);
-	asm_operate_with(out, BPF_ADD, REG_ROUND, 1);
-	asm_jump_if(out, REG_ROUND, BPF_JLT, MOST_STEPS, round);
+	asm_operate_with(out, BPF_ADD, REG_KEPT, 1);
+	asm_jump_if(out, REG_KEPT, BPF_JLT, MOST_STEPS, round);
 }
 
 static const struct term *kept(struct compiler *compiler, long temporary)
 {
-	return term_new(compiler->question->arena, (struct term){ .kind = TERM_KEPT, .number = (uint64_t)temporary });
+	return term_new(compiler->question->arena,
+			(struct term){ .kind = TERM_KEPT, .number = (uint64_t)temporary });
 }
 
 /* Leaves in R0 the address that is so many bytes before the text. */
@@ -149,7 +150,8 @@ static void compile_walk(struct walk *walk)
 {
 	struct compiler *compiler = walk->compiler;
 	struct assembler *out = compiler->out;
-	struct label whole = asm_label(out), outside = asm_label(out), built = asm_label(out), done = asm_label(out);
+	struct label whole = asm_label(out), outside = asm_label(out), built = asm_label(out),
+		     done = asm_label(out);
 
 	asm_store_constant(out, 8, REG_SCRATCH, walk->start, END);
 	asm_store_constant(out, 1, REG_SCRATCH, SCRATCH(path) + 1 + END, 0);
@@ -175,8 +177,11 @@ bool compile_path(struct compiler *compiler, const struct term *path,
 		  bool (*compile)(struct compiler *, const struct term *, unsigned))
 {
 	uint32_t temporaries = compiler->temporaries;
-	struct walk walk = { .compiler = compiler, .compile = compile, .phrases = phrases_of_kernel(compiler->question),
-			     .cut = asm_label(compiler->out), .ok = true };
+	struct walk walk = { .compiler = compiler,
+			     .compile = compile,
+			     .phrases = phrases_of_kernel(compiler->question),
+			     .cut = asm_label(compiler->out),
+			     .ok = true };
 
 	walk.dentry = compiler_temporary(compiler);
 	walk.mount = compiler_temporary(compiler);
@@ -184,7 +189,8 @@ bool compile_path(struct compiler *compiler, const struct term *path,
 	walk.length = compiler_temporary(compiler);
 	phrases_define(&walk.phrases, "dentry", kept(compiler, walk.dentry));
 	phrases_define(&walk.phrases, "mount", kept(compiler, walk.mount));
-	phrases_define(&walk.phrases, "begun", term_plus(compiler->question->arena, kept(compiler, walk.start), -END));
+	phrases_define(&walk.phrases, "begun",
+		       term_plus(compiler->question->arena, kept(compiler, walk.start), -END));
 	if (!compile(compiler, path->left, 64))
 		return false;
 	asm_store(compiler->out, 8, REG_SCRATCH, walk.dentry, R0);

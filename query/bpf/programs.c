@@ -31,13 +31,6 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 	struct assembler *out = compiler->out;
 	struct label selected = asm_label(out), has_id = asm_label(out);
 
-	if (selection->cgroup) {
-		asm_map(out, R1, MAP_CGROUP);
-		asm_constant(out, R2, 0);
-		asm_call(out, BPF_FUNC_current_task_under_cgroup);
-		asm_jump_if(out, R0, BPF_JNE, 1, exit);
-	}
-
 	/* In a namespace, a task that is being released has no id any more. */
 	struct label no_id = asm_label(out);
 
@@ -50,6 +43,13 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 		asm_place(out, has_id);
 	}
 	asm_store(out, 4, REG_SCRATCH, SCRATCH(header.pid), R0);
+	if (selection->cgroup) {
+		asm_map(out, R1, MAP_CGROUP);
+		asm_constant(out, R2, 0);
+		asm_call(out, BPF_FUNC_current_task_under_cgroup);
+		asm_jump_if(out, R0, BPF_JNE, 1, exit);
+		asm_load(out, 4, R0, REG_SCRATCH, SCRATCH(header.pid));
+	}
 	if (selection->threads) {
 		find_thread(out, selection, exit);
 		asm_load(out, 1, R0, R1, 0);
@@ -67,151 +67,115 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 	return true;
 }
 
-static void program_begin(struct probe_program *program, struct bpf_data *data, const struct site *site)
+static void find_scratch(struct assembler *out, int32_t number, struct label none)
+{
+	asm_store_constant(out, 4, REG_FRAME, -4, number);
+	asm_map(out, R1, MAP_SCRATCH);
+	asm_move(out, R2, REG_FRAME);
+	asm_add(out, R2, -4, R2);
+	asm_call(out, BPF_FUNC_map_lookup_elem);
+	asm_jump_if(out, R0, BPF_JEQ, 0, none);
+	asm_move(out, REG_SCRATCH, R0);
+}
+
+static void release_scratch(struct assembler *out)
+{
+	asm_constant(out, R1, UINT64_MAX);
+	asm_add_atomically(out, REG_SCRATCH, SCRATCH(users), R1);
+}
+
+/* A tracepoint's program may interrupt another, so it takes the first that it is the one user of.
+ */
+static void claim_scratch(struct probe_program *program)
+{
+	struct assembler *out = program->compiler.out;
+	struct label claimed = asm_label(out);
+
+	for (int32_t number = 1; number <= MAX_NESTED; number++) {
+		find_scratch(out, number, program->exit);
+		asm_count(out, REG_SCRATCH, SCRATCH(users));
+		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(users));
+		asm_jump_if(out, R0, BPF_JEQ, 1, claimed);
+		release_scratch(out);
+	}
+	asm_count(out, REG_SHARED, SHARED(crowded));
+	asm_jump(out, program->exit);
+	asm_place(out, claimed);
+}
+
+static void program_begin(struct probe_program *program, struct bpf_data *data,
+			  const struct site *site)
 {
 	struct assembler *out = program->compiler.out;
 
 	*program = (struct probe_program){ .compiler = compiler_new(data, site) };
 	program->exit = asm_label(out);
+	program->release = asm_label(out);
 	asm_move(out, REG_CONTEXT, R1);
-	asm_store_constant(out, 4, REG_FRAME, -4, 0);
-	asm_map(out, R1, MAP_SCRATCH);
-	asm_move(out, R2, REG_FRAME);
-	asm_add(out, R2, -4, R2);
-	asm_call(out, BPF_FUNC_map_lookup_elem);
-	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
-	asm_move(out, REG_SCRATCH, R0);
 	asm_map_value(out, REG_SHARED, MAP_SHARED);
+	if (site->tracepoint)
+		claim_scratch(program);
+	else
+		find_scratch(out, 0, program->exit);
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(now), 0);
+}
+
+static bool reads_only_registers(const struct term *term, unsigned *visits)
+{
+	enum { MOST_VISITS = 32 };
+
+	return !term || (++*visits < MOST_VISITS &&
+			 (term->kind == TERM_CONSTANT || term->kind == TERM_REGISTER ||
+			  term->kind == TERM_RESULT || term->kind == TERM_OPERATION) &&
+			 reads_only_registers(term->left, visits) &&
+			 reads_only_registers(term->right, visits));
+}
+
+/* Such a filter is cheaper than asking which task this is. What passes meets it again later. */
+static void compile_sieve(struct probe_program *program, const struct term *sieve)
+{
+	struct compiler *compiler = &program->compiler, before = *compiler;
+
+	if (!sieve || !reads_only_registers(sieve, &(unsigned){ 0 }))
+		return;
+	if (!compile_or(compiler, sieve, asm_label(compiler->out))) {
+		*compiler = before;
+		return;
+	}
+	asm_jump_if(compiler->out, R0, BPF_JEQ, 0, program->release);
+	asm_place(compiler->out, compiler->fault);
 }
 
 bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
-			 const struct site *site, const struct bpf_selection *selection)
+			 const struct site *site, const struct bpf_selection *selection,
+			 struct program_needs needs)
 {
 	struct assembler *out = program->compiler.out;
 
 	program_begin(program, data, site);
+	program->takes_all = needs.takes_all;
 	asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(runs));
 	asm_add(out, R0, 1, R1);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(runs), R0);
+	compile_sieve(program, needs.sieve);
 	asm_load(out, 8, R0, REG_SHARED, SHARED(enabled));
-	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
-	return compile_selection(&program->compiler, selection, program->exit);
-}
+	asm_jump_if(out, R0, BPF_JEQ, 0, program->release);
 
-static bool compile_filter(struct probe_program *program, const struct term *filter)
-{
-	struct compiler *compiler = &program->compiler;
-	struct assembler *out = compiler->out;
-	struct label kept = asm_label(out);
+	struct label other = needs.takes_all ? asm_label(out) : program->release;
 
-	attempt_begin(compiler);
-	compiler->variable = "a value that it compares";
-	if (!compile_term(compiler, filter, 32))
+	if (needs.takes_all)
+		asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(selected), 0);
+	if (!compile_selection(&program->compiler, selection, other))
 		return false;
-	asm_extend(out, R0, 32, false);
-	asm_jump_if(out, R0, BPF_JNE, 0, kept);
-	asm_jump(out, program->skip);
-	asm_place(out, compiler->fault);
-	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(faults), 1);
-	asm_place(out, compiler->unknown);
-	asm_count(out, REG_SHARED, SHARED(undecided));
-	asm_jump(out, program->skip);
-	asm_place(out, kept);
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(selected), 1);
+	if (needs.takes_all)
+		asm_place(out, other);
 	return true;
 }
 
-bool hit_begin(struct probe_program *program, const struct site *site, const struct term *filter)
+static void forget_call(struct compiler *compiler)
 {
-	struct compiler before = program->compiler;
-	struct assembler *out = program->compiler.out;
-
-	program->compiler.site = site;
-	program->skip = asm_label(out);
-	program->record = (struct bpf_record){ 0 };
-	if (filter && !compile_filter(program, filter)) {
-		program->compiler = before;
-		return false;
-	}
-	program->sets_tail = out->code.count;
-	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(tail), 0);
-	return true;
-}
-
-static void compile_stack(struct compiler *compiler)
-{
-	struct assembler *out = compiler->out;
-
-	compiler->unknown = asm_label(out);
-	compile_tail_begin(compiler);
-	asm_move(out, R2, R1);
-	asm_move(out, R1, REG_CONTEXT);
-	asm_constant(out, R3, MAX_STACK_BYTES);
-	asm_constant(out, R4, 0);
-	asm_call(out, BPF_FUNC_get_stack);
-	asm_jump_if(out, R0, BPF_JSLE, 0, compiler->unknown);
-	compile_tail_end(compiler, SCRATCH(header.stack));
-	asm_place(out, compiler->unknown);
-}
-
-static void compile_header(struct compiler *compiler, uint32_t number)
-{
-	struct assembler *out = compiler->out;
-
-	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.site), (int32_t)number);
-	compile_register(compiler, compiler->data->machine->instruction_pointer);
-	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.address), R0);
-	asm_call(out, BPF_FUNC_get_smp_processor_id);
-	asm_store(out, 4, REG_SCRATCH, SCRATCH(header.cpu), R0);
-	asm_address(out, R1, REG_SCRATCH, SCRATCH(header.task));
-	asm_constant(out, R2, sizeof(((struct bpf_header *)NULL)->task));
-	asm_call(out, BPF_FUNC_get_current_comm);
-
-	/* Last, so that records reach the ring nearly in the order of their times. */
-	asm_call(out, BPF_FUNC_ktime_get_ns);
-	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.time), R0);
-}
-
-/* Once the slots are known, so is the start of the tail. Gives the most that the record can take. */
-static uint32_t settle_size(struct probe_program *program, bool with_stack)
-{
-	struct compiler *compiler = &program->compiler;
-	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
-	uint32_t most = with_stack || program->record.has_tail ? MAX_TAIL + MAX_STRING : fixed;
-
-	compiler->out->code.at[program->sets_tail].imm = (int32_t)fixed;
-	if (most > compiler->data->record_size)
-		compiler->data->record_size = most;
-	return most;
-}
-
-void hit_end(struct probe_program *program, uint32_t number, bool with_stack)
-{
-	struct compiler *compiler = &program->compiler;
-	struct assembler *out = compiler->out;
-	uint32_t most = settle_size(program, with_stack);
-	struct label lost = asm_label(out);
-
-	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
-	if (with_stack)
-		compile_stack(compiler);
-	compile_header(compiler, number);
-	asm_map(out, R1, MAP_RING);
-	asm_address(out, R2, REG_SCRATCH, SCRATCH(header));
-	asm_load(out, 8, R3, REG_SCRATCH, SCRATCH(tail));
-	asm_jump_if(out, R3, BPF_JGT, (int32_t)most, lost);
-	asm_constant(out, R4, BPF_RB_NO_WAKEUP);
-	asm_call(out, BPF_FUNC_ringbuf_output);
-	asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
-	asm_place(out, lost);
-	asm_count(out, REG_SHARED, SHARED(lost));
-	asm_place(out, program->skip);
-}
-
-static void forget_call(struct assembler *out)
-{
-	asm_map(out, R1, MAP_ENTRIES);
-	asm_address(out, R2, REG_SCRATCH, SCRATCH(call));
-	asm_call(out, BPF_FUNC_map_delete_elem);
+	compile_map_call(compiler, BPF_FUNC_map_delete_elem, MAP_ENTRIES, SCRATCH(call));
 }
 
 bool probe_program_end(struct probe_program *program)
@@ -221,8 +185,11 @@ bool probe_program_end(struct probe_program *program)
 	if (compiler->uses_entry && compiler->site->on_return) {
 		if (!compile_call(compiler, entry_of_site(compiler->data, compiler->site), false))
 			return false;
-		forget_call(compiler->out);
+		forget_call(compiler);
 	}
+	asm_place(compiler->out, program->release);
+	if (compiler->site->tracepoint)
+		release_scratch(compiler->out);
 	asm_place(compiler->out, program->exit);
 	asm_finish(compiler->out);
 
@@ -237,30 +204,25 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
 
-	if (!probe_program_begin(program, data, &entry->site, selection))
+	if (!probe_program_begin(program, data, &entry->site, selection,
+				 (struct program_needs){ 0 }))
 		return false;
 	for (uint32_t i = 0; i < entry->terms.count; i++) {
 		const struct term *term = entry->terms.at[i];
-		long value = SCRATCH(entry) + (long)(i * sizeof(struct bpf_entry_value));
-		struct attempt attempt = attempt_begin(compiler);
 
-		if (!compile_term(compiler, term->left, term->size ? 8 * term->size : 64))
+		if (!compile_save(compiler, term->left, term->size ? 8 * term->size : 64,
+				  SCRATCH(entry) + (long)(i * sizeof(struct bpf_entry_value))))
 			return false;
-		asm_store(out, 8, REG_SCRATCH, value, R0);
-		attempt_end(compiler, attempt,
-			    value + (long)offsetof(struct bpf_entry_value, status));
 	}
 	if (!compile_call(compiler, function, true))
 		return false;
-	asm_map(out, R1, MAP_ENTRIES);
-	asm_address(out, R2, REG_SCRATCH, SCRATCH(call));
 	asm_address(out, R3, REG_SCRATCH, SCRATCH(entry));
 	asm_constant(out, R4, BPF_ANY);
-	asm_call(out, BPF_FUNC_map_update_elem);
+	compile_map_call(compiler, BPF_FUNC_map_update_elem, MAP_ENTRIES, SCRATCH(call));
 
 	/* An earlier call at this frame address must not pass for this one. */
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
-	forget_call(out);
+	forget_call(compiler);
 	return probe_program_end(program);
 }
 
@@ -269,9 +231,10 @@ bool snapshot_program(struct probe_program *program, struct bpf_data *data, cons
 {
 	program_begin(program, data, site);
 	program->compiler.tracepoint = true;
-	if (!hit_begin(program, site, NULL) || !display_compile(&program->compiler, display, &program->record, copy))
+	if (!hit_begin(program, site, &(struct hit_gate){ 0 }) ||
+	    !display_compile(&program->compiler, display, &program->record, copy))
 		return false;
-	settle_size(program, false);
+	hit_keep(program);
 	return probe_program_end(program);
 }
 

@@ -2,7 +2,7 @@
 #ifndef QUERY_BPF_PROGRAMS_H
 #define QUERY_BPF_PROGRAMS_H
 
-#include "query/bpf/record.h"
+#include "query/bpf/hits.h"
 
 /* Whose hits count. */
 struct bpf_selection {
@@ -13,26 +13,15 @@ struct bpf_selection {
 	bool cgroup;			 /* only those within the one in MAP_CGROUP */
 };
 
-/* A probe's program is begun, gets the hits of its sites one by one, and is ended. */
-struct probe_program {
-	struct compiler compiler;
-	struct label exit;
-
-	/* Of the current hit: */
-	struct label skip;
-	struct bpf_record record;
-	uint32_t sets_tail; /* the instruction */
+struct program_needs {
+	bool takes_all; /* a task that is not selected can still end a span */
+	const struct term
+		*sieve; /* a filter without which the program has nothing to do, or NULL */
 };
 
 bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
-			 const struct site *site, const struct bpf_selection *selection);
-
-/* `filter` may be NULL. A failure leaves the program as it was. Then display_compile() adds values.
- */
-bool hit_begin(struct probe_program *program, const struct site *site, const struct term *filter);
-
-/* `number` goes into the record's header. */
-void hit_end(struct probe_program *program, uint32_t number, bool with_stack);
+			 const struct site *site, const struct bpf_selection *selection,
+			 struct program_needs needs);
 
 bool probe_program_end(struct probe_program *program);
 

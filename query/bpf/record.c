@@ -5,9 +5,11 @@
  */
 #include "query/bpf/record.h"
 
+#include "query/bpf/digest.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
+#include "query/values/errnos.h"
 
 enum { PAGE_SIZE = 4096 };
 
@@ -44,6 +46,10 @@ static void end_with_guard(struct recorder *recorder, struct attempt attempt, u6
 
 	attempt_end(recorder->compiler, attempt, scratch_offset(recorder, slot));
 	vec_push(recorder->arena, guards, slot);
+	if (!recorder->record->digests)
+		return;
+	asm_load(recorder->compiler->out, 1, R0, REG_SCRATCH, scratch_offset(recorder, slot));
+	digest_number(recorder->compiler);
 }
 
 /* A symbol's address is looked up after the hit, which works also for a module that has just come.
@@ -56,6 +62,24 @@ static bool is_known_later(struct recorder *recorder, const struct term *term)
 	return recorder->record->needs_addresses = true;
 }
 
+/* The part is in R0. Of a pointer that is shown as its text, only NULL and errors count. */
+static void digest_part(struct compiler *compiler, const struct display *number,
+			const struct part *part)
+{
+	struct assembler *out = compiler->out;
+	struct label kept = asm_label(out);
+
+	asm_operate_with(out, BPF_RSH, R0, (int32_t)part->shift);
+	asm_extend(out, R0, part->bits, false);
+	if (number->items.count && part->bits == 64) {
+		asm_add(out, R0, MAX_ERRNO, R1);
+		asm_jump_if(out, R0, BPF_JLE, MAX_ERRNO, kept);
+		asm_constant(out, R0, MAX_ERRNO + 1);
+		asm_place(out, kept);
+	}
+	digest_number(compiler);
+}
+
 static bool record_number(struct recorder *recorder, struct display *number)
 {
 	struct compiler *compiler = recorder->compiler;
@@ -63,7 +87,7 @@ static bool record_number(struct recorder *recorder, struct display *number)
 
 	vec_detach(recorder->arena, &number->parts);
 	vec_each (part, &number->parts) {
-		if (is_known_later(recorder, part->term))
+		if (!number->measured && is_known_later(recorder, part->term))
 			continue;
 		if (!compile_term(compiler, part->term, part->shift + part->bits))
 			return false;
@@ -71,6 +95,8 @@ static bool record_number(struct recorder *recorder, struct display *number)
 		uint32_t slot = add_slot(recorder, SLOT_BYTES, 8);
 
 		asm_store(compiler->out, 8, REG_SCRATCH, scratch_offset(recorder, slot), R0);
+		if (recorder->record->digests && !number->measured)
+			digest_part(compiler, number, part);
 		part->term =
 			term_new(recorder->arena,
 				 (struct term){ .kind = TERM_RECORDED, .number = slot, .size = 8 });
@@ -92,6 +118,15 @@ static bool compile_start(struct compiler *compiler, const struct term *address)
 				  : NULL;
 
 	return why ? compiler_refuse(compiler, why) : compile_term(compiler, address, 64);
+}
+
+/* What follows a NUL does not count. Copying them is the quickest way to find that. */
+static void digest_chars(struct compiler *compiler, const struct display *chars, long text)
+{
+	compile_tail_begin(compiler);
+	asm_address(compiler->out, R0, REG_SCRATCH, (size_t)text);
+	compile_text(compiler, chars->address, chars->size + 1);
+	digest_tail(compiler, chars->size + 1);
 }
 
 /* If they reach into a page that is not there, it keeps what is in their first. */
@@ -126,6 +161,18 @@ static bool record_chars(struct recorder *recorder, struct display *chars)
 	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
 	asm_place(out, done);
 	compiler->temporaries--;
+	if (recorder->record->digests && chars->counted) {
+		for (long at = 0; at < (long)chars->size; at += 4) {
+			asm_load(out, 4, R0, REG_SCRATCH, text + at);
+			asm_extend(out, R0,
+				   chars->size - at < 4 ? 8 * (unsigned)(chars->size - at) : 32,
+				   false);
+			digest_number(compiler);
+		}
+	} else if (recorder->record->digests) {
+		digest_chars(compiler, chars, text);
+		recorder->record->has_tail = true;
+	}
 	end_with_guard(recorder, all, &chars->guards);
 	return true;
 }
@@ -165,6 +212,10 @@ static bool record_string(struct recorder *recorder, struct display *string)
 	string->slot = add_slot(recorder, SLOT_TEXTS, 4);
 	compile_tail_begin(compiler);
 	compile_text(compiler, string->address, MAX_STRING);
+	if (recorder->record->digests)
+		digest_tail(compiler, string->address->kind == TERM_COMM
+					      ? sizeof(((struct bpf_header *)NULL)->task)
+					      : MAX_STRING);
 	compile_tail_end(compiler, scratch_offset(recorder, string->slot));
 	end_with_guard(recorder, attempt, &string->guards);
 	recorder->record->has_tail = true;
@@ -236,4 +287,9 @@ bool display_compile(struct compiler *compiler, const struct display *display,
 	*copy = *display;
 	return record_or_undo(&(struct recorder){ compiler, record, compiler->question->arena },
 			      copy);
+}
+
+long measure_offset(const struct bpf_record *record, const struct display *copy)
+{
+	return SCRATCH(header) + (long)record->slots.at[copy->parts.at->term->number].offset;
 }

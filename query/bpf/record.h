@@ -9,6 +9,7 @@
 struct bpf_record {
 	VEC(struct slot) slots;
 	uint32_t size;	      /* of the slots */
+	bool digests;	      /* its values go into a digest, but for those that are measured */
 	bool has_tail;	      /* strings follow them */
 	bool needs_addresses; /* of the running kernel's symbols, to be shown */
 };
@@ -23,5 +24,8 @@ bool display_compile(struct compiler *compiler, const struct display *display,
  */
 void compile_tail_begin(struct compiler *compiler);
 void compile_tail_end(struct compiler *compiler, long offset);
+
+/* Where the number of a measured display's copy is in the scratch memory. */
+long measure_offset(const struct bpf_record *record, const struct display *copy);
 
 #endif

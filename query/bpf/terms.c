@@ -102,7 +102,10 @@ static bool compile_context(struct compiler *compiler, enum context context)
 
 	if (in_namespace)
 		return compile_term(compiler, in_namespace, 32);
-	asm_call(compiler->out, helpers[context]);
+	if (context == CONTEXT_TIME)
+		compile_time(compiler);
+	else
+		asm_call(compiler->out, helpers[context]);
 	if (context == CONTEXT_TGID)
 		asm_operate_with(compiler->out, BPF_RSH, R0, 32);
 	return true;
@@ -145,6 +148,7 @@ static struct site entry_site(const struct site *site)
 							    site->body->scopes.at->entries.at[0]);
 
 	entry.on_return = false;
+	entry.span = SPAN_NONE;
 	return entry;
 }
 
@@ -198,6 +202,17 @@ static bool check_entry(struct compiler *compiler, const struct term *term)
 	return compile_term(&trial, term->left, 64);
 }
 
+/* From a struct bpf_entry_value. */
+static void compile_saved(struct compiler *compiler, enum reg base, long value)
+{
+	struct assembler *out = compiler->out;
+
+	asm_load(out, 1, R1, base, value + (long)offsetof(struct bpf_entry_value, status));
+	asm_load(out, 8, R0, base, value);
+	asm_jump_if(out, R1, BPF_JEQ, STATUS_FAULT, compiler->fault);
+	asm_jump_if(out, R1, BPF_JNE, STATUS_KNOWN, compiler->unknown);
+}
+
 static bool compile_entry_value(struct compiler *compiler, const struct term *term)
 {
 	struct assembler *out = compiler->out;
@@ -223,14 +238,9 @@ static bool compile_entry_value(struct compiler *compiler, const struct term *te
 	long value = (long)(i * sizeof(struct bpf_entry_value));
 
 	compiler->uses_entry = true;
-	asm_map(out, R1, MAP_ENTRIES);
-	asm_address(out, R2, REG_SCRATCH, SCRATCH(call));
-	asm_call(out, BPF_FUNC_map_lookup_elem);
+	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_ENTRIES, SCRATCH(call));
 	asm_jump_if(out, R0, BPF_JEQ, 0, compiler->unknown);
-	asm_load(out, 1, R1, R0, value + (long)offsetof(struct bpf_entry_value, status));
-	asm_load(out, 8, R0, R0, value);
-	asm_jump_if(out, R1, BPF_JEQ, STATUS_FAULT, compiler->fault);
-	asm_jump_if(out, R1, BPF_JNE, STATUS_KNOWN, compiler->unknown);
+	compile_saved(compiler, R0, value);
 	return true;
 }
 
@@ -327,7 +337,8 @@ static bool compile_memory(struct compiler *compiler, struct guess *guess, const
 	return true;
 }
 
-static bool compile_comparison(struct compiler *compiler, struct guess *guess, const struct term *match)
+static bool compile_comparison(struct compiler *compiler, struct guess *guess,
+			       const struct term *match)
 {
 	long length = compiler_temporary(compiler);
 
@@ -373,6 +384,11 @@ static bool compile_base(struct compiler *compiler, struct guess *guess, const s
 		return compile_comparison(compiler, guess, term);
 	case TERM_PATH:
 		return compile_path(compiler, term, compile_term);
+	case TERM_CARRIED:
+		compile_saved(compiler, REG_SCRATCH,
+			      SCRATCH(carried) +
+				      (long)(term->number * sizeof(struct bpf_entry_value)));
+		return true;
 	case TERM_KEPT:
 		asm_load(compiler->out, 8, R0, REG_SCRATCH, (long)term->number);
 		return true;
@@ -436,4 +452,15 @@ bool compile_term(struct compiler *compiler, const struct term *term, unsigned b
 
 	return compile(compiler, &guess, term, bits) &&
 	       (!guess_next(&guess) || compile_other_widths(compiler, &guess, term, bits));
+}
+
+bool compile_save(struct compiler *compiler, const struct term *term, unsigned bits, long value)
+{
+	struct attempt attempt = attempt_begin(compiler);
+
+	if (!compile_term(compiler, term, bits))
+		return false;
+	asm_store(compiler->out, 8, REG_SCRATCH, value, R0);
+	attempt_end(compiler, attempt, value + (long)offsetof(struct bpf_entry_value, status));
+	return true;
 }

@@ -10,7 +10,10 @@
  */
 bool compile_term(struct compiler *compiler, const struct term *term, unsigned bits);
 
-/* The same for one of the kernel's registers, by its name. */
+/* Puts it into the struct bpf_entry_value at an offset of the scratch memory, however that goes. */
+bool compile_save(struct compiler *compiler, const struct term *term, unsigned bits, long value);
+
+/* As compile_term(), for one of the kernel's registers, by its name. */
 bool compile_register(struct compiler *compiler, const char *name);
 
 /* Fills in the scratch memory's `call` for the site's function, which is number `function` of the

@@ -1,4 +1,5 @@
 /* -V and -L: what there is to probe. */
+#include "query/bpf/machine.h"
 #include "query/cli/commands.h"
 #include "query/output/objects.h"
 #include "query/sites/lines.h"
@@ -90,8 +91,15 @@ bool command_vars(struct session *session)
 		if (!options->json)
 			print_line(session->out, "Available variables at %s",
 				   point_text(&definition.point, question->arena));
+
+		/* Only a trace reads a tracepoint. */
+		enum backend backend = question->options.backend;
+
+		if (sites.at->tracepoint && bpf_machine_of(question->indexes->arch))
+			question->options.backend = BACKEND_BPF;
 		vec_each (site, &sites)
 			list_site(session, site, filter);
+		question->options.backend = backend;
 	}
 	return true;
 }

@@ -1,5 +1,6 @@
 /* --complete: names for a shell to offer. */
 #include "query/cli/commands.h"
+#include "query/sites/tracepoints.h"
 #include "query/values/macros.h"
 #include "schema/base/text.h"
 
@@ -17,6 +18,17 @@ static bool complete_macros(struct session *session, const char *prefix)
 	return true;
 }
 
+static void add_tracepoints(struct question *question, char *prefix, string_vec *names)
+{
+	const char *system = strsep(&prefix, ":");
+	site_vec sites = { 0 };
+
+	tracepoints_find(question, prefix ? system : arena_join(question->arena, system, "*"),
+			 arena_join(question->arena, prefix ? prefix : "", "*"), &sites);
+	vec_each (site, &sites)
+		vec_push(question->arena, names, site->tracepoint);
+}
+
 bool command_complete(struct session *session)
 {
 	struct question *question = &session->question;
@@ -30,15 +42,17 @@ bool command_complete(struct session *session)
 
 	if (text_is(what, "macro") && prefix && !session->options->json)
 		return complete_macros(session, prefix);
-	if (!kinds || !prefix || session->options->json)
+	if ((!kinds && !text_is(what, "tracepoint")) || !prefix || session->options->json)
 		return fail(question->error, ERROR_USAGE,
-			    "--complete takes function=PREFIX, module=PREFIX, type=PREFIX or "
-			    "macro=PREFIX, and no --json");
+			    "--complete takes function=PREFIX, module=PREFIX, type=PREFIX, "
+			    "macro=PREFIX or tracepoint=PREFIX, and no --json");
 	if (!question_has_index(question))
 		return false;
+	if (!kinds)
+		add_tracepoints(question, prefix, &names);
 	vec_each (store, &question->indexes->stores)
 		for (struct name_walk walk = { .store = *store, .prefix = prefix };
-		     names.count < MOST_OFFERED && store_walk_next(&walk);)
+		     kinds && names.count < MOST_OFFERED && store_walk_next(&walk);)
 			if (walk.at.kinds & kinds &&
 			    !walk.at.text[strspn(walk.at.text, IDENTIFIER_CHARACTERS)])
 				vec_push(question->arena, &names,

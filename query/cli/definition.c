@@ -6,14 +6,34 @@
 #include "query/syntax/script.h"
 #include "schema/base/text.h"
 
+/* The end of a span shows its duration unasked, as does a return that is to be drawn as a slice. */
+static bool lacks_duration(const struct session *session, const struct definition *definition)
+{
+	vec_each (argument, &definition->arguments)
+		if (expression_is_special(argument->expression, "duration") &&
+		    !argument->format.kind)
+			return false;
+	return definition->span == SPAN_TO ||
+	       (!definition->span && definition->point.kind == POINT_RETURN &&
+		session->options->layout == LAYOUT_PERFETTO &&
+		session->question.options.backend == BACKEND_BPF);
+}
+
 bool session_define(struct session *session, const struct subject *subject, event_vec *events)
 {
 	struct question *question = &session->question;
 	struct definition *definition = arena_new(question->arena, struct definition);
 
-	return (subject->first_syntax ? definition_parse_first_syntax : definition_parse)(
-		       subject->text, question->arena, definition, question->error) &&
-	       events_define_for(&session->kernel, question, definition, events);
+	if (!(subject->first_syntax ? definition_parse_first_syntax : definition_parse)(
+		    subject->text, question->arena, definition, question->error))
+		return false;
+	definition->span = subject->span;
+	if (lacks_duration(session, definition)) {
+		vec_push(question->arena, &definition->arguments, (struct argument){ 0 });
+		argument_parse("$duration", question->arena, vec_last(&definition->arguments),
+			       question->error);
+	}
+	return events_define_for(&session->kernel, question, definition, events);
 }
 
 void events_print(struct session *session, FILE *out, const event_vec *events)

@@ -2,43 +2,10 @@
 
 #include <getopt.h>
 
+#include "query/cli/options_trace.h"
 #include "schema/base/text.h"
 
 enum { DEFAULT_MAX_PROBES = 128 };
-
-enum {
-	OPTION_ADDR = 256,
-	OPTION_ADD_FROM,
-	OPTION_BATCH,
-	OPTION_CHECK,
-	OPTION_COMPLETE,
-	OPTION_JSON,
-	OPTION_PRINT,
-	OPTION_SQL,
-	OPTION_TYPE,
-	OPTION_INFO,
-	OPTION_VERSION,
-	OPTION_FILTER,
-	OPTION_EXTERNS,
-	OPTION_RANGE,
-	OPTION_NO_INLINES,
-	OPTION_MAX_PROBES,
-	OPTION_MISSING,
-	OPTION_LIVE,
-	OPTION_CACHE,
-	OPTION_IGNORED,
-	OPTION_ENGINE,
-	OPTION_TRACE,
-	/* Those of --trace: */
-	OPTION_BUFFER,
-	OPTION_CGROUP,
-	OPTION_COUNT,
-	OPTION_DURATION,
-	OPTION_MAX_ACTIVE,
-	OPTION_PID,
-	OPTION_STACK,
-	OPTION_WHERE,
-};
 
 static const struct option known[] = {
 	{ "add", required_argument, NULL, 'a' },
@@ -46,6 +13,7 @@ static const struct option known[] = {
 	{ "addr", required_argument, NULL, OPTION_ADDR },
 	{ "batch", required_argument, NULL, OPTION_BATCH },
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
+	{ "by", required_argument, NULL, OPTION_BY },
 	{ "cache", no_argument, NULL, OPTION_CACHE },
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
@@ -60,21 +28,28 @@ static const struct option known[] = {
 	{ "externs", no_argument, NULL, OPTION_EXTERNS },
 	{ "filter", required_argument, NULL, OPTION_FILTER },
 	{ "force", no_argument, NULL, 'f' },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "funcs", optional_argument, NULL, 'F' },
 	{ "help", no_argument, NULL, 'h' },
+	{ "hist", required_argument, NULL, OPTION_HIST },
 	{ "index", required_argument, NULL, 'i' },
 	{ "info", no_argument, NULL, OPTION_INFO },
+	{ "interval", required_argument, NULL, OPTION_INTERVAL },
 	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "key", required_argument, NULL, OPTION_KEY },
 	{ "line", required_argument, NULL, 'L' },
 	{ "list", optional_argument, NULL, 'l' },
 	{ "live", no_argument, NULL, OPTION_LIVE },
 	{ "max-active", required_argument, NULL, OPTION_MAX_ACTIVE },
+	{ "max-keys", required_argument, NULL, OPTION_MAX_KEYS },
 	{ "max-probes", required_argument, NULL, OPTION_MAX_PROBES },
 	{ "missing", required_argument, NULL, OPTION_MISSING },
 	{ "module", required_argument, NULL, 'm' },
 	{ "no-demangle", no_argument, NULL, OPTION_IGNORED },
 	{ "no-demangle-kernel", no_argument, NULL, OPTION_IGNORED },
 	{ "no-inlines", no_argument, NULL, OPTION_NO_INLINES },
+	{ "output", required_argument, NULL, 'o' },
 	{ "pid", required_argument, NULL, OPTION_PID },
 	{ "print", required_argument, NULL, OPTION_PRINT },
 	{ "probe", required_argument, NULL, 'P' },
@@ -83,6 +58,9 @@ static const struct option known[] = {
 	{ "source", required_argument, NULL, 's' },
 	{ "sql", required_argument, NULL, OPTION_SQL },
 	{ "stack", no_argument, NULL, OPTION_STACK },
+	{ "sum", required_argument, NULL, OPTION_SUM },
+	{ "to", required_argument, NULL, OPTION_TO },
+	{ "top", required_argument, NULL, OPTION_TOP },
 	{ "trace", no_argument, NULL, OPTION_TRACE },
 	{ "type", required_argument, NULL, OPTION_TYPE },
 	{ "vars", required_argument, NULL, 'V' },
@@ -93,17 +71,7 @@ static const struct option known[] = {
 	{ 0 },
 };
 
-struct parser {
-	struct options *options;
-	struct arena *arena;
-	struct error *error;
-	char **argv;
-	bool subject_owed;  /* by a command that another option followed */
-	int command_option; /* the one that chose the command */
-	int trace_option;   /* one of those that need --trace, or 0 */
-};
-
-static const char *option_name(int option)
+static const char *name_of(int option)
 {
 	const struct option *entry = known;
 
@@ -112,15 +80,15 @@ static const char *option_name(int option)
 	return entry->name;
 }
 
-static bool take_command(struct parser *parser, int option, enum command command)
+static bool take_command(struct option_parser *parser, int option, enum command command)
 {
 	struct options *options = parser->options;
 
 	if (options->command && options->command != command)
 		return fail(parser->error, ERROR_USAGE, "--%s and --%s cannot be combined",
-			    option_name(parser->command_option), option_name(option));
+			    parser->command_name, parser->name);
 	options->command = command;
-	parser->command_option = option;
+	parser->command_name = parser->name;
 
 	/* In -V --trace POINT, the point is a loose word further on. */
 	if (optarg && optarg == parser->argv[optind - 1] && *optarg == '-' && optarg[1] &&
@@ -132,7 +100,10 @@ static bool take_command(struct parser *parser, int option, enum command command
 		vec_push(parser->arena, &options->subjects,
 			 (struct subject){ .text = optarg,
 					   .first_syntax = option == 'P',
-					   .is_path = option == OPTION_ADD_FROM });
+					   .is_path = option == OPTION_ADD_FROM,
+					   .span = option == OPTION_FROM ? SPAN_FROM
+						   : option == OPTION_TO ? SPAN_TO
+									 : SPAN_NONE });
 	return true;
 }
 
@@ -145,6 +116,8 @@ static enum command command_of(int option)
 		{ 'a', COMMAND_ADD },
 		{ 'P', COMMAND_ADD },
 		{ OPTION_ADD_FROM, COMMAND_ADD },
+		{ OPTION_FROM, COMMAND_ADD },
+		{ OPTION_TO, COMMAND_ADD },
 		{ 'D', COMMAND_DEFINITION },
 		{ OPTION_PRINT, COMMAND_PRINT },
 		{ OPTION_SQL, COMMAND_SQL },
@@ -166,74 +139,7 @@ static enum command command_of(int option)
 	return COMMAND_NONE;
 }
 
-static bool take_number(struct parser *parser, int option, const char *text, uint64_t *number)
-{
-	return (parse_number(text, 10, number) && *number && *number <= INT32_MAX) ||
-	       fail(parser->error, ERROR_USAGE, "--%s takes a positive number, not '%s'",
-		    option_name(option), text);
-}
-
-static bool take_pids(struct parser *parser)
-{
-	uint64_t pid;
-
-	for (char *rest = arena_strdup(parser->arena, optarg), *word;
-	     (word = strsep(&rest, ", "));) {
-		if (!*word && rest)
-			continue;
-		if (!take_number(parser, OPTION_PID, word, &pid))
-			return false;
-		vec_push(parser->arena, &parser->options->extent.pids, pid);
-	}
-	return true;
-}
-
-static bool take_duration(struct parser *parser)
-{
-	char *end;
-	double seconds = strtod(optarg, &end);
-
-	if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && !text_is(end, "s")))
-		return fail(parser->error, ERROR_USAGE,
-			    "--duration takes seconds, such as 10 or 0.5, not '%s'", optarg);
-	parser->options->extent.nanoseconds = (uint64_t)(seconds * 1e9);
-	return true;
-}
-
-static bool take_trace_setting(struct parser *parser, int option)
-{
-	struct trace_options *trace = &parser->options->trace;
-
-	parser->trace_option = option;
-	switch (option) {
-	case OPTION_BUFFER:
-		return take_number(parser, option, optarg, &trace->buffer_kb);
-	case OPTION_CGROUP:
-		trace->cgroup = optarg;
-		return true;
-	case OPTION_COUNT:
-		return take_number(parser, option, optarg, &parser->options->extent.count);
-	case OPTION_DURATION:
-		return take_duration(parser);
-	case OPTION_MAX_ACTIVE:
-		return take_number(parser, option, optarg, &trace->max_active) &&
-		       (trace->max_active <= MAX_ACTIVE ||
-			fail(parser->error, ERROR_USAGE,
-			     "the kernel takes a --max-active of up to %d", MAX_ACTIVE));
-	case OPTION_PID:
-		return take_pids(parser);
-	case OPTION_WHERE:
-		trace->where = trace->where ? arena_printf(parser->arena, "(%s) && (%s)",
-							   trace->where, optarg)
-					    : optarg;
-		return true;
-	default:
-		trace->stack = true;
-		return true;
-	}
-}
-
-static bool take_setting(struct parser *parser, int option)
+static bool take_setting(struct option_parser *parser, int option)
 {
 	struct options *options = parser->options;
 	uint64_t number;
@@ -255,7 +161,7 @@ static bool take_setting(struct parser *parser, int option)
 		options->filter = optarg;
 		break;
 	case OPTION_MAX_PROBES:
-		if (!take_number(parser, option, optarg, &number))
+		if (!option_number(parser, optarg, &number))
 			return false;
 		options->question.max_probes = (uint32_t)number;
 		break;
@@ -301,7 +207,7 @@ static bool take_setting(struct parser *parser, int option)
 }
 
 /* Loose words are one definition, as with perf probe, or the filter of -F or -l. */
-static bool take_words(struct parser *parser, const string_vec *words)
+static bool take_words(struct option_parser *parser, const string_vec *words)
 {
 	struct options *options = parser->options;
 
@@ -348,44 +254,42 @@ static bool check_combination(struct options *options, struct error *error)
 	       fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
 }
 
-static bool check_tracing(const struct parser *parser)
+/* An abbreviation that the first release took keeps its meaning, whatever options have come since.
+ */
+static bool spell_out(char **word, struct arena *arena)
 {
-	struct options *options = parser->options;
+	static const char *const released[] = {
+		"add",	      "add-from", "addr",     "batch",	     "buffer",
+		"cache",      "check",	  "complete", "count",	     "definition",
+		"del",	      "dry-run",  "duration", "exec",	     "externs",
+		"filter",     "force",	  "funcs",    "help",	     "index",
+		"info",	      "json",	  "line",     "list",	     "live",
+		"max-probes", "missing",  "module",   "no-demangle", "no-demangle-kernel",
+		"no-inlines", "pid",	  "probe",    "quiet",	     "range",
+		"source",     "sql",	  "stack",    "trace",	     "vars",
+		"verbose",    "version",  "vmlinux",  "where"
+	};
+	size_t length = strcspn(*word, "="), count = 0;
+	const char *meant = NULL;
 
-	options->question.live = options->command == COMMAND_ADD;
-	if (options->question.backend && options->command == COMMAND_ADD &&
-	    !options->deletions.count)
-		options->command = COMMAND_TRACE;
-	else if (options->question.backend && options->command != COMMAND_VARS)
-		return fail(parser->error, ERROR_USAGE,
-			    "--trace goes with definitions to add, or with --vars");
-	if (options->trace.engine && !options->question.backend)
-		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
-	if (options->command == COMMAND_PRINT)
-		options->question.backend = BACKEND_BPF;
-	if (options->command != COMMAND_TRACE)
-		return (!parser->trace_option && !options->extent.command) ||
-		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",
-			    parser->trace_option ? option_name(parser->trace_option) : " PROGRAM");
-	if (options->extent.command && options->extent.pids.count)
-		return fail(parser->error, ERROR_USAGE, "give --pid or a program, not both");
-
-	if (options->trace.cgroup && options->trace.engine == ENGINE_TRACEFS)
-		return fail(parser->error, ERROR_USAGE,
-			    "--cgroup needs the BPF engine; leave out --engine");
-	if (options->trace.cgroup)
-		options->trace.engine = ENGINE_BPF;
-	options->trace.starts_program = options->extent.command;
-	options->trace.selects_tasks = options->extent.command || options->extent.pids.count;
-	options->trace.dry_run = options->dry_run;
-	return !(options->dry_run && options->json) ||
-	       fail(parser->error, ERROR_USAGE, "--trace -n has no --json");
+	for (size_t i = 0; i < COUNT_OF(released) && starts_with(*word, "--"); i++) {
+		if (strncmp(released[i], *word + 2, length - 2) == 0) {
+			meant = released[i];
+			count++;
+		}
+	}
+	if (count != 1 || strlen(meant) == length - 2)
+		return false;
+	*word = arena_printf(arena, "--%s%s", meant, *word + length);
+	return true;
 }
 
 bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
 		   struct error *error)
 {
-	struct parser parser = { .options = options, .arena = arena, .error = error, .argv = argv };
+	struct option_parser parser = {
+		.options = options, .arena = arena, .error = error, .argv = argv
+	};
 
 	*options = (struct options){ .argv = arena_copy(arena, argv,
 							(size_t)(argc + 1) * sizeof(*argv)),
@@ -396,7 +300,7 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 
 	for (; dashes < argc && !text_is(argv[dashes], "--"); dashes++)
 		options->json |= text_is(argv[dashes], "--json");
-	for (int option; (option = getopt_long(dashes, argv, ":a:d:D:fF::hi:k:l::L:m:nP:qs:vV:x:",
+	for (int option; (option = getopt_long(dashes, argv, ":a:d:D:fF::hi:k:l::L:m:no:P:qs:vV:x:",
 					       known, NULL)) != -1;) {
 		if (option == 'h' || option == OPTION_VERSION) {
 			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
@@ -404,13 +308,18 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 		}
 		if (option == ':')
 			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
+		if (option == '?' && !optopt && spell_out(&argv[optind - 1], arena)) {
+			optind--;
+			continue;
+		}
 		if (option == '?')
 			return fail(error, ERROR_USAGE, "unknown option %s",
 				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
 							   : argv[optind - 1]);
-		if (!(command_of(option)      ? take_command(&parser, option, command_of(option))
-		      : option > OPTION_TRACE ? take_trace_setting(&parser, option)
-					      : take_setting(&parser, option)))
+		parser.name = name_of(option);
+		if (!(command_of(option) ? take_command(&parser, option, command_of(option))
+		      : option > OPTION_TRACE || option == 'o' ? trace_option_take(&parser, option)
+							       : take_setting(&parser, option)))
 			return false;
 	}
 
@@ -422,8 +331,7 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 		if (i != dashes)
 			vec_push(arena, &words, argv[i]);
 	if (parser.subject_owed && !words.count)
-		return fail(error, ERROR_USAGE, "--%s needs a value",
-			    option_name(parser.command_option));
+		return fail(error, ERROR_USAGE, "--%s needs a value", parser.command_name);
 	return (!words.count || take_words(&parser, &words)) && check_combination(options, error) &&
-	       check_tracing(&parser);
+	       trace_options_check(&parser);
 }

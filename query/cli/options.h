@@ -31,7 +31,8 @@ struct subject {
 	const char *text;
 	bool first_syntax; /* given with -P */
 	bool is_path;	   /* given with --add-from */
-	const char *file;  /* that it was read from, or NULL */
+	enum span_role span;
+	const char *file; /* that it was read from, or NULL */
 	uint64_t line;
 };
 
@@ -41,6 +42,9 @@ struct trace_extent {
 	u64_vec pids;
 	uint64_t count, nanoseconds; /* 0 if not given */
 };
+
+/* How a trace prints, unless that is JSON. */
+enum layout_choice { LAYOUT_TEXT, LAYOUT_FOLDED, LAYOUT_PERFETTO };
 
 struct options {
 	char **argv;
@@ -52,7 +56,10 @@ struct options {
 	struct question_options question;
 	struct trace_options trace;
 	struct trace_extent extent;
-	const char *filter; /* or NULL */
+	enum layout_choice layout;
+	uint64_t top, interval; /* of a tally, the second in nanoseconds; 0 if not given */
+	const char *output;	/* -o, or NULL */
+	const char *filter;	/* or NULL */
 	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live;
 };

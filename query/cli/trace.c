@@ -1,228 +1,146 @@
-/* --trace: starts a trace, prints its hits until something ends it, and sums it up. */
-#include "query/trace/trace.h"
-
-#include <errno.h>
+/* --trace: prints each hit, or a tally of them. */
 #include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "query/cli/commands.h"
-#include "query/cli/trace_child.h"
-#include "query/cli/trace_console.h"
+#include "query/cli/trace_run.h"
 #include "query/kernel/checks.h"
-#include "query/kernel/claim.h"
-#include "query/output/hits.h"
-#include "schema/base/text.h"
+#include "query/output/perfetto.h"
+#include "query/output/tallies.h"
 
-/* Records wait this long, since another CPU may still be writing an earlier one. */
-enum { SETTLING_NANOSECONDS = 2000000 };
+enum { DEFAULT_COLUMNS = 80, NANOSECONDS = 1000000000 };
 
-/* After a round with few hits, the next waits. */
-enum { IDLE_MILLISECONDS = 20, BUSY_HITS = 1024 };
-
-enum { FLUSH_EVERY = 256 };
-
-struct run {
-	struct session *session;
-	const struct trace_extent *extent;
-	struct trace trace;
-	struct console console;
-	struct child child;
-	struct arena scratch[1];
-	uint64_t hits, most_hits;
-	bool cut_short; /* we have told the program to end */
+struct printer {
+	const struct options *options;
+	struct perfetto perfetto;
+	struct tally tally;
+	uint64_t due; /* the end of the tally's interval */
 };
 
-static bool subjects_ended(struct run *run)
+static unsigned print_hit(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
 {
-	if (run->extent->command)
-		return child_ended(&run->child);
+	struct printer *printer = context;
+	const struct options *options = printer->options;
 
-	void *mark = arena_mark(run->scratch);
-	bool ended = run->extent->pids.count;
-
-	vec_each (pid, &run->extent->pids)
-		ended = ended && !kernel_has_process(&run->session->kernel, *pid, run->scratch);
-	arena_rewind(run->scratch, mark);
-	return ended;
+	if (options->layout == LAYOUT_PERFETTO)
+		perfetto_print(out, &printer->perfetto, hit,
+			       hit->site->event->span && options->trace.keys.count, scratch);
+	else if (options->json)
+		hit_print_object(out, hit, scratch);
+	else
+		hit_print(out, hit);
+	return 1;
 }
 
-/* The kernel is relieved at once, however long the hits then take to print. */
-static void stop(void *context)
+static void begin_document(void *context, FILE *out)
 {
-	struct run *run = context;
-
-	trace_stop(&run->trace);
-	if (run->cut_short || run->console.interrupt || !run->child.running ||
-	    child_ended(&run->child))
-		return;
-	run->cut_short = true;
-	kill(run->child.pid, SIGTERM);
+	(void)context;
+	perfetto_begin(out);
 }
 
-/* Goes up to a time, or to --count, or until the output fails. Returns how many it printed. */
-static uint64_t print_hits(struct run *run, uint64_t until)
+static void end_document(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
-	uint64_t before = run->hits;
-	struct hit hit;
-
-	trace_poll(&run->trace);
-	while (run->hits < run->most_hits && !run->console.failure &&
-	       trace_next(&run->trace, until, &hit)) {
-		void *mark = arena_mark(run->scratch);
-
-		if (run->session->options->json)
-			hit_print_object(run->console.out, &hit, run->scratch);
-		else
-			hit_print(run->console.out, &hit);
-		arena_rewind(run->scratch, mark);
-		if (++run->hits % FLUSH_EVERY == 0)
-			console_flush(&run->console);
-	}
-	console_flush(&run->console);
-	return run->hits - before;
+	(void)context, (void)summary, (void)scratch;
+	perfetto_end(out);
 }
 
-static void print_until_end(struct run *run)
+static void begin_tally(void *context, FILE *out)
 {
-	struct question *question = &run->session->question;
-	uint64_t duration = run->extent->nanoseconds,
-		 end = duration ? trace_clock() + duration : UINT64_MAX;
-	bool ended = false, warned = false;
+	struct printer *printer = context;
 
-	if (duration)
-		console_set_alarm(&run->console, duration, stop, run);
-	while (!ended) {
-		uint64_t time = trace_clock(), settled = time - SETTLING_NANOSECONDS;
-		bool busy = print_hits(run, settled < end ? settled : end) >= BUSY_HITS;
-
-		if (trace_is_losing(&run->trace) && !warned)
-			question_warn(question, "hits are being lost; the count comes at the end");
-		warned = trace_is_losing(&run->trace);
-		ended = time >= end || run->hits == run->most_hits || !trace_ok(&run->trace);
-		if (question_intact(question))
-			session_report(run->session);
-		fflush(stdout);
-		console_wait(&run->console, busy || ended ? 0 : IDLE_MILLISECONDS);
-		ended |= run->console.interrupt || run->console.failure || subjects_ended(run);
-	}
-	stop(run);
-	print_hits(run, end);
+	(void)out;
+	printer->due = printer->options->interval ? trace_clock() + printer->options->interval
+						  : UINT64_MAX;
 }
 
-/* Losses are told even with -q. */
-static bool summarise(struct run *run)
+static unsigned count_hit(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
 {
-	const struct options *options = run->session->options;
-	struct losses losses;
+	(void)out;
+	tally_add(&((struct printer *)context)->tally, hit, scratch);
+	return 1;
+}
 
-	if (!trace_losses(&run->trace, run->hits < run->most_hits && !run->console.failure,
-			  &losses))
-		return false;
-	session_report(run->session);
+static void print_tally(struct printer *printer, FILE *out, struct arena *scratch)
+{
+	const struct options *options = printer->options;
+	struct winsize window = { 0 };
+	struct tally_page page = { &printer->tally, tally_collect(&printer->tally, scratch),
+				   trace_clock(), 0, scratch };
+	uint32_t keys = page.rows.count;
+
+	page.columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col
+			       ? window.ws_col
+			       : DEFAULT_COLUMNS;
+	if (options->top && options->top < keys)
+		page.rows.count = (uint32_t)options->top;
 	if (options->json) {
-		summary_print_object(run->console.out, run->hits, &losses);
-		console_flush(&run->console);
+		tally_print_objects(out, &page);
+	} else if (options->layout == LAYOUT_FOLDED) {
+		tally_print_folded(out, &page);
+	} else {
+		if (options->interval)
+			fprintf(out, "\n%" PRIu64 ".%06" PRIu64 "\n", page.time / NANOSECONDS,
+				page.time % NANOSECONDS / 1000);
+		tally_print(out, &page);
+		if (page.rows.count < keys)
+			fprintf(out, "(and %u more)\n", keys - page.rows.count);
 	}
-	if (!options->quiet || losses.lost || losses.dropped || losses.missed || losses.undecided)
-		summary_print(stderr, run->hits, &losses);
-	return true;
+	tally_reset(&printer->tally);
 }
 
-static bool record(struct run *run)
+static void print_if_due(void *context, FILE *out, uint64_t time, struct arena *scratch)
 {
-	struct session *session = run->session;
-	struct question *question = &session->question;
-	char **command = run->extent->command;
-	u64_vec pids = run->extent->pids;
+	struct printer *printer = context;
+	uint64_t interval = printer->options->interval;
 
-	if (command) {
-		if (!child_start(&run->child, command, &run->console.before, question->error))
-			return false;
-		vec_push(question->arena, &pids, (uint64_t)run->child.pid);
-	}
-	if (!trace_start(&run->trace, &pids))
-		return false;
-	session_report(session);
-	fflush(stdout);
-	console_wait(&run->console, 0);
-	if (command && !run->console.interrupt &&
-	    !child_release(&run->child, *command, question->error))
-		return false;
-	if (!command && !session->options->quiet)
-		print_line(stderr, "probedex: tracing; Ctrl-C ends it");
-	print_until_end(run);
-	if (!question_intact(question) || !summarise(run) || !trace_ok(&run->trace))
-		return false;
-
-	int cause = run->console.failure;
-
-	return !cause || cause == EPIPE ||
-	       fail(question->error, ERROR_OUTPUT, "the last hits were not printed: %s",
-		    cause == ETIMEDOUT ? "nothing reads the output" : strerror(cause));
+	if (time < printer->due)
+		return;
+	printer->due += ((time - printer->due) / interval + 1) * interval;
+	print_tally(printer, out, scratch);
 }
 
-/* A program that is still running gets the signal that ended the trace. */
-static int run_live(struct run *run)
+static void end_tally(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
-	struct session *session = run->session;
-	const struct console *console = &run->console;
-	bool ok = console_open(&run->console, session->question.error) && record(run);
-	int status = ok ? 0 : report_error(session, session->question.error);
-	struct error error;
+	struct printer *printer = context;
 
-	if (!trace_close(&run->trace, &error))
-		status = report_error(session, &error);
-	console_close(&run->console);
-
-	child_finish(&run->child, console->from_terminal ? 0 : console->interrupt);
-	if (run->child.released && !run->child.running)
-		return run->child.status;
-	return status || !run->child.released ||
-			       (run->cut_short && run->child.status == 128 + SIGTERM)
-		       ? status
-		       : run->child.status;
+	print_tally(printer, out, scratch);
+	summary->tally = &printer->tally.counts;
+	summary->hits = summary->tally->hits;
 }
 
-static int plan_and_run(struct run *run)
+static struct sink sink_for(struct printer *printer)
 {
-	struct session *session = run->session;
-	struct question *question = &session->question;
-	bool dry_run = session->options->dry_run;
-	event_vec events = { 0 };
-
-	/* The names are only shown, so any that repeats is numbered. */
-	bool ok = (dry_run || check_vmlinux(&session->kernel, question)) &&
-		  session_define_all(session, &events) &&
-		  events_claim_names(question, NULL, true, &events) &&
-		  trace_plan(&run->trace, &events);
-
-	if (question_intact(question))
-		session_report(session);
-	if (!question_intact(question) || !ok)
-		return report_error(session, question->error);
-	if (!dry_run)
-		return run_live(run);
-
-	string_vec lines = trace_describe(&run->trace);
-
-	vec_each (line, &lines)
-		print_line(stdout, "%s", *line);
-	return 0;
+	if (printer->options->trace.tally.wanted)
+		return (struct sink){
+			printer, begin_tally, count_hit, print_if_due, end_tally, true
+		};
+	if (printer->options->layout == LAYOUT_PERFETTO)
+		return (struct sink){
+			printer, begin_document, print_hit, NULL, end_document, false
+		};
+	return (struct sink){ .context = printer, .take = print_hit };
 }
 
 int command_trace(struct session *session)
 {
-	const struct options *options = session->options;
-	struct run run = { .session = session,
-			   .extent = &options->extent,
-			   .most_hits =
-				   options->extent.count ? options->extent.count : UINT64_MAX };
+	struct question *question = &session->question;
+	struct printer printer = { .options = session->options };
+	struct sink sink = sink_for(&printer);
+	CLEANUP(trace_free) struct trace trace;
+	event_vec events = { 0 };
 
-	arena_init(run.scratch);
-	trace_init(&run.trace, &session->kernel, &session->question, &options->trace);
+	trace_init(&trace, &session->kernel, question, &session->options->trace);
+	if (!(session->options->dry_run || check_vmlinux(&session->kernel, question)) ||
+	    !session_define_all(session, &events) || !trace_prepare(session, &trace, &events)) {
+		if (question_intact(question))
+			session_report(session);
+		return report_error(session, question->error);
+	}
+	tally_init(&printer.tally, &trace);
 
-	int status = plan_and_run(&run);
+	int status = trace_run(session, &trace, &sink);
 
-	trace_free(&run.trace);
-	arena_free(run.scratch);
+	tally_free(&printer.tally);
 	return status;
 }

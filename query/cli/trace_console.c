@@ -12,12 +12,18 @@
 /* How long a reader may stall once the end has been asked for. */
 enum { PATIENCE_MILLISECONDS = 1000 };
 
+void console_look(struct console *console)
+{
+	struct stat status;
+
+	console->regular = fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool console_open(struct console *console, struct error *error)
 {
 	static const int taken[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
 				     SIGALRM, SIGXCPU, SIGXFSZ, SIGPIPE, SIGCHLD };
 	struct sigaction hangup;
-	struct stat status;
 	sigset_t set;
 
 	sigemptyset(&set);
@@ -29,9 +35,8 @@ bool console_open(struct console *console, struct error *error)
 		sigaddset(&set, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 
-	*console = (struct console){ .timer = -1,
-				     .regular = fstat(STDOUT_FILENO, &status) == 0 &&
-						S_ISREG(status.st_mode) };
+	*console = (struct console){ .timer = -1 };
+	console_look(console);
 	sigprocmask(SIG_BLOCK, &set, &console->before);
 	console->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	console->out = open_memstream(&console->text, &console->size);

@@ -30,6 +30,9 @@ struct console {
 
 bool console_open(struct console *console, struct error *error);
 
+/* Call it if standard output has become another file. */
+void console_look(struct console *console);
+
 /* Lets signals through again, but for those that it has taken. */
 void console_close(struct console *console);
 

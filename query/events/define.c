@@ -111,7 +111,8 @@ static struct event event_begin(struct question *question, const struct definiti
 		.arguments = strings_join(question->arena, &arguments, " ", arguments.count),
 		.filter = definition->filter,
 		.of_glob = point.glob && !definition->event,
-		.on_return = point.kind == POINT_RETURN
+		.on_return = point.kind == POINT_RETURN,
+		.span = definition->span
 	};
 }
 
@@ -145,8 +146,9 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 {
 	const struct site *site = &candidate.probe.site;
 
-	candidate.probe.place =
-		address_place(question, site->module, site->at.address, site->function);
+	candidate.probe.place = site->tracepoint ? site->tracepoint
+						 : address_place(question, site->module,
+								 site->at.address, site->function);
 	if (!candidate.probe.place)
 		return fail(question->error, ERROR_UNPROBEABLE,
 			    "%s cannot be named to the kernel: no symbol before it in its section "
@@ -166,7 +168,8 @@ static bool names_variables(const struct definition *definition)
 {
 	vec_each (argument, &definition->arguments)
 		if (argument->kind != ARGUMENT_VALUE ||
-		    expression_mentions(argument->expression, NULL) || expression_mentions(argument->length, NULL))
+		    expression_mentions(argument->expression, NULL) ||
+		    expression_mentions(argument->length, NULL))
 			return true;
 	return expression_mentions(definition->filter, NULL);
 }
@@ -183,7 +186,8 @@ bool definition_needs_types(const struct definition *definition)
 static bool wants_result(const struct definition *definition)
 {
 	vec_each (argument, &definition->arguments)
-		if (expression_mentions(argument->expression, "retval") || expression_mentions(argument->length, "retval"))
+		if (expression_mentions(argument->expression, "retval") ||
+		    expression_mentions(argument->length, "retval"))
 			return true;
 	return expression_mentions(definition->filter, "retval");
 }
@@ -231,6 +235,17 @@ static bool find_sites(struct question *question, const struct definition *defin
 	    (point->glob && point->kind == POINT_RETURN && question->options.live &&
 	     wants_result(definition) && !pass_over_resultless(question, point, sites)))
 		return false;
+	if (sites->at->tracepoint && !is_traced(question))
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "%s is a tracepoint, which is an event already; use --trace to see its "
+			    "parameters",
+			    sites->at->tracepoint);
+	if ((sites->at->tracepoint || definition->span) && question->options.backend != BACKEND_BPF)
+		return fail(question->error, ERROR_UNSUPPORTED, "%s needs the BPF engine, but %s",
+			    definition->span ? "--from" : "a tracepoint",
+			    question->options.why_no_bpf);
+	vec_each (site, sites)
+		site->span = definition->span;
 	return sites->count <= question->options.max_probes ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s has %u sites, more than the limit of %u; allow them with --max-probes=%u",

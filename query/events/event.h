@@ -30,6 +30,7 @@ struct event {
 	const struct expression *filter; /* of its definition, or NULL */
 	bool of_glob;			 /* which has an event for each function */
 	bool on_return;
+	enum span_role span;
 	VEC(struct field) fields;
 	VEC(struct probe) probes;
 	bool has_gaps; /* so it ends with a field that says which are missing */

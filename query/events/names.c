@@ -83,8 +83,8 @@ static bool is_self_naming(const struct argument *argument, const struct express
 }
 
 /* After its last member; or its variable or accessor, with the format if it was given one. */
-static const char *natural_name(struct question *question, const struct argument *argument,
-				uint32_t number)
+const char *argument_natural_name(struct question *question, const struct argument *argument,
+				  uint32_t number)
 {
 	const struct expression *root = expression_root(argument->expression);
 	const char *name = last_member(argument->expression);
@@ -128,10 +128,11 @@ bool fields_name(struct question *question, struct event *event)
 		if (field->name)
 			continue;
 
-		const char *stem = argument->name
-					   ? argument->name
-					   : natural_name(question, argument,
-							  (uint32_t)(field - event->fields.at));
+		const char *stem =
+			argument->name
+				? argument->name
+				: argument_natural_name(question, argument,
+							(uint32_t)(field - event->fields.at));
 		const char *name = stem;
 
 		for (unsigned number = 1; is_taken(event, name); number++)

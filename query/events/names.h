@@ -14,4 +14,8 @@ const char *name_numbered(struct arena *arena, const char *name, unsigned number
 /* Gives each field a name of its own. Fails if the user has given one that is taken. */
 bool fields_name(struct question *question, struct event *event);
 
+/* The name of an argument that was given none, and is the one with that number from 0. */
+const char *argument_natural_name(struct question *question, const struct argument *argument,
+				  uint32_t number);
+
 #endif

@@ -79,8 +79,9 @@ bool events_define_for(const struct kernel *kernel, struct question *question,
 
 	if (question->indexes->stores.count)
 		return events_define(question, definition, events);
-	if (definition_needs_types(definition) || !point->function || point->glob || point->file ||
-	    point->kind == POINT_LINE || point->kind == POINT_PATTERN)
+	if (definition_needs_types(definition) || definition->span || point->tracepoint ||
+	    !point->function || point->glob || point->file || point->kind == POINT_LINE ||
+	    point->kind == POINT_PATTERN)
 		return question_has_index(question);
 	if (!find_probes(kernel, question, point, &probes))
 		return false;

@@ -137,6 +137,8 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 	case TERM_ENTRY:
 		return entry_source(sourcing, term->left);
 	case TERM_CONTEXT:
+		if (term->number == CONTEXT_TIME)
+			return refuse(sourcing, "needs the time, which no fetch argument gives");
 		return term->number == CONTEXT_TASK &&
 				       sourcing->question->indexes->capabilities & CAN_CURRENT
 			       ? named(sourcing, SOURCE_SPECIAL, "current")

@@ -81,34 +81,67 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_print(out, object);
 }
 
-void summary_print(FILE *out, uint64_t hits, const struct losses *losses)
+bool summary_has_gaps(const struct summary *summary)
 {
-	char undecided[128] = "";
+	const struct losses *losses = &summary->losses;
+	const struct tally_counts *tally = summary->tally;
 
-	if (losses->undecided)
-		snprintf(undecided, sizeof(undecided),
-			 ", %" PRIu64 " undecided (the filter faulted, or could not be computed)",
-			 losses->undecided);
-	print_line(out, "probedex: %" PRIu64 " hit%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s%s",
-		   hits, plural(hits), losses->lost + losses->dropped,
-		   losses->lost	     ? " (the buffer was full; use --where or --buffer)"
-		   : losses->dropped ? " (a string was too long; leave out :string)"
-				     : "",
-		   losses->missed,
-		   losses->missed
-			   ? " (hit within another probe, or too many returns were pending; this "
-			     "counts the calls of all tasks, traced or not; see --max-active)"
-			   : "",
-		   undecided);
+	return losses->lost || losses->dropped || losses->missed || losses->undecided ||
+	       losses->lone_starts || losses->lone_ends ||
+	       (tally && (tally->overflowed || tally->faulted || tally->unmeasured));
 }
 
-void summary_print_object(FILE *out, uint64_t hits, const struct losses *losses)
+static void print_gap(FILE *out, uint64_t count, const char *what)
 {
+	if (count)
+		fprintf(out, ", %" PRIu64 " %s", count, what);
+}
+
+void summary_print(FILE *out, const struct summary *summary)
+{
+	const struct losses *losses = &summary->losses;
+
+	fprintf(out, "probedex: %" PRIu64 " hit%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s",
+		summary->hits, plural(summary->hits), losses->lost + losses->dropped,
+		losses->lost	  ? " (the buffer was full; use --where or --buffer)"
+		: losses->dropped ? " (a string was too long; leave out :string)"
+				  : "",
+		losses->missed,
+		losses->missed
+			? " (hit within another probe, or too many returns were pending; this "
+			  "counts the calls of all tasks, traced or not; see --max-active)"
+			: "");
+	print_gap(out, losses->undecided,
+		  "undecided (the filter faulted, or could not be computed)");
+	print_gap(out, losses->lone_starts, "unpaired at --from");
+	print_gap(out, losses->lone_ends, "unpaired at --to");
+	if (summary->tally) {
+		print_gap(out, summary->tally->overflowed,
+			  "in no row (the table was full; raise --max-keys)");
+		print_gap(out, summary->tally->faulted, "under a key that faulted");
+		print_gap(out, summary->tally->unmeasured,
+			  "unmeasured (counted, but without a value for --sum or --hist)");
+	}
+	putc('\n', out);
+}
+
+void summary_print_object(FILE *out, const struct summary *summary)
+{
+	const struct losses *losses = &summary->losses;
 	json_object *object = json_begin("summary");
 
-	json_put_number(object, "hits", hits);
+	json_put_number(object, "hits", summary->hits);
 	json_put_number(object, "lost", losses->lost + losses->dropped);
 	json_put_number(object, "missed", losses->missed);
 	json_put_number(object, "undecided", losses->undecided);
+	if (losses->has_spans) {
+		json_put_number(object, "unpaired_from", losses->lone_starts);
+		json_put_number(object, "unpaired_to", losses->lone_ends);
+	}
+	if (summary->tally) {
+		json_put_number(object, "overflowed", summary->tally->overflowed);
+		json_put_number(object, "faulted_keys", summary->tally->faulted);
+		json_put_number(object, "unmeasured", summary->tally->unmeasured);
+	}
 	json_print(out, object);
 }

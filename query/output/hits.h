@@ -4,14 +4,22 @@
 
 #include <stdio.h>
 
-#include "query/trace/engine.h"
-#include "query/trace/hit.h"
+#include "query/trace/tally.h"
 
 void hit_print(FILE *out, const struct hit *hit);
 void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena);
 
-/* The last line of a trace. */
-void summary_print(FILE *out, uint64_t hits, const struct losses *losses);
-void summary_print_object(FILE *out, uint64_t hits, const struct losses *losses);
+/* What is counted at the end of a trace. */
+struct summary {
+	uint64_t hits;
+	struct losses losses;
+	const struct tally_counts *tally; /* or NULL */
+};
+
+/* Whether it has more to tell than the number of hits. */
+bool summary_has_gaps(const struct summary *summary);
+
+void summary_print(FILE *out, const struct summary *summary);
+void summary_print_object(FILE *out, const struct summary *summary);
 
 #endif

@@ -78,7 +78,9 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 
 	json_put_bool(object, "return", site->on_return);
 	json_put_text(object, "place",
-		      address_place(question, site->module, site->at.address, site->function));
+		      site->tracepoint ? site->tracepoint
+				       : address_place(question, site->module, site->at.address,
+						       site->function));
 	json_put_position(object, &position);
 
 	json_object *array = json_put_array(object, "variables");

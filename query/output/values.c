@@ -30,6 +30,22 @@ void print_name(FILE *out, const char *name)
 	print_escaped(out, bytes_of(name), 0);
 }
 
+const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE])
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double time = (double)nanoseconds;
+	size_t unit = 0;
+
+	for (; time >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+		time /= 1000;
+	snprintf(text, DURATION_TEXT_SIZE, "%.*f%s",
+		 !unit || time >= 99.95 ? 0
+		 : time >= 9.995	? 1
+					: 2,
+		 time, units[unit]);
+	return text;
+}
+
 void print_items(FILE *out, const struct datum *owner, const char *separator)
 {
 	vec_each (item, &owner->items) {
@@ -62,6 +78,9 @@ void print_datum(FILE *out, const struct datum *datum)
 	case DATUM_LARGE:
 	case DATUM_HEX:
 		fprintf(out, "0x%" PRIx64, datum->number);
+		break;
+	case DATUM_DURATION:
+		fputs_unlocked(duration_text(datum->number, (char[DURATION_TEXT_SIZE]){ 0 }), out);
 		break;
 	case DATUM_BOOL:
 		fputs_unlocked(datum->number ? "true" : "false", out);
@@ -107,6 +126,7 @@ static json_object *datum_value(const struct datum *datum, const char *path,
 		return json_object_new_int64((int64_t)datum->number);
 	case DATUM_UNSIGNED:
 	case DATUM_LARGE:
+	case DATUM_DURATION:
 		return json_object_new_uint64(datum->number);
 	case DATUM_HEX:
 		return json_text(arena_printf(flaws->arena, "0x%" PRIx64, datum->number));
@@ -140,7 +160,8 @@ static json_object *datum_value(const struct datum *datum, const char *path,
 	}
 }
 
-void json_put_datum(json_object *object, const char *key, const struct datum *datum, struct arena *arena)
+void json_put_datum(json_object *object, const char *key, const struct datum *datum,
+		    struct arena *arena)
 {
 	struct flaws flaws = { json_object_new_array(), json_object_new_array(), arena };
 

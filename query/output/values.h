@@ -11,12 +11,17 @@ void print_escaped(FILE *out, struct bytes text, char quote);
 /* The same without quotes. */
 void print_name(FILE *out, const char *name);
 
+/* To three digits, with its unit. */
+enum { DURATION_TEXT_SIZE = 24 };
+const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE]);
+
 void print_datum(FILE *out, const struct datum *datum);
 
 /* Those of a list or record, without its brackets. */
 void print_items(FILE *out, const struct datum *owner, const char *separator);
 
 /* Also adds "faults" and "truncated", whose paths start with the datum's name if it has one. */
-void json_put_datum(json_object *object, const char *key, const struct datum *datum, struct arena *arena);
+void json_put_datum(json_object *object, const char *key, const struct datum *datum,
+		    struct arena *arena);
 
 #endif

@@ -13,6 +13,7 @@
 #include "query/sites/lines.h"
 #include "query/sites/modules.h"
 #include "query/sites/symbols.h"
+#include "query/sites/tracepoints.h"
 #include "schema/base/text.h"
 #include "schema/expression.h"
 
@@ -349,6 +350,20 @@ static bool is_all_notrace(const site_vec *sites)
 	return true;
 }
 
+static const char *refusal_advice(struct question *question, const struct site *site,
+				  const struct refusal *refusal)
+{
+	const char *tracepoint = starts_with(site->function, "trace_")
+					 ? tracepoint_of_function(question, site->function)
+					 : NULL;
+
+	if (tracepoint)
+		return arena_printf(question->arena, "its tracepoint, with --trace -a %s",
+				    tracepoint);
+	return refusal->narrow ? "a neighbouring line"
+			       : "a function that calls it or that it calls";
+}
+
 static bool drop_refused(struct question *question, const char *what, site_vec *sites)
 {
 	const struct refusal *refusal = NULL;
@@ -381,8 +396,7 @@ static bool drop_refused(struct question *question, const char *what, site_vec *
 			    "%s cannot be probed (%s%s%s); try %s", what, names,
 			    reasons.count == 1 ? ": " : "",
 			    reasons.count == 1 ? refusal->meaning : "",
-			    refusal->narrow ? "a neighbouring line"
-					    : "a function that calls it or that it calls");
+			    refusal_advice(question, sites->at, refusal));
 	if (skipped.count > 3)
 		question_warn(
 			question,
@@ -529,8 +543,8 @@ static void skip_prologue(struct site *site)
 		site->at = (struct view_address){ body_prologue_end(body), 0 };
 }
 
-bool point_sites(struct question *question, const struct probe_point *point, enum purpose purpose,
-		 site_vec *sites)
+static bool code_sites(struct question *question, const struct probe_point *point,
+		       enum purpose purpose, site_vec *sites)
 {
 	const char *option = question->options.module;
 
@@ -549,5 +563,38 @@ bool point_sites(struct question *question, const struct probe_point *point, enu
 	if (found && purpose != FOR_HITS && point->kind != POINT_OFFSET)
 		vec_each (site, sites)
 			skip_prologue(site);
+	return found;
+}
+
+/* A module's function comes before a tracepoint that is spelled alike. */
+bool point_sites(struct question *question, const struct probe_point *point, enum purpose purpose,
+		 site_vec *sites)
+{
+	site_vec tracepoints = { 0 };
+
+	if (point->tracepoint)
+		return tracepoint_sites(question, point, sites);
+
+	bool found = code_sites(question, point, purpose, sites);
+
+	if (!point->module || !point->function || (found && !is_traced(question)))
+		return found;
+	tracepoints_find(question, point->module, point->function, &tracepoints);
+	if (!tracepoints.count) {
+		const char *other = found || point->glob
+					    ? NULL
+					    : tracepoint_of_function(question, point->function);
+
+		if (other)
+			error_set(question->error, question->error->code,
+				  "%s; there is a tracepoint %s", question->error->message, other);
+		return found;
+	}
+	if (!found &&
+	    (question->error->code == ERROR_SYNTAX || question->error->code == ERROR_NOT_FOUND))
+		return tracepoint_sites(question, point, sites);
+	question_warn(question,
+		      "%s:%s means the module's functions; for the tracepoints, write t:%s:%s",
+		      point->module, point->function, point->module, point->function);
 	return found;
 }

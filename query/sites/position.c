@@ -36,6 +36,8 @@ struct position position_of_site(struct question *question, const struct site *s
 		address_symbol(module, site->at.address,
 			       frames.count ? vec_last(&frames)->function : site->function);
 
+	if (site->tracepoint && frames.count)
+		frames.at->function = site->function;
 	if (!at.symbol && section)
 		at = (struct symbolic){ section->name, site->at.address - section->address };
 	return (struct position){ at.symbol, at.offset, module->object.name, frames };

@@ -31,6 +31,8 @@ const char *site_name(struct question *question, const struct site *site)
 {
 	struct symbolic at = address_symbol(site->module, site->at.address, site->function);
 
+	if (site->tracepoint)
+		return site->tracepoint;
 	return arena_printf(question->arena, "%s+%" PRIu64, at.symbol ? at.symbol : "?", at.offset);
 }
 

@@ -13,6 +13,9 @@ struct site {
 	const char *function; /* what its event is named after */
 	bool entry;	      /* of that scope: none of its statements has run */
 	bool on_return;
+	enum span_role span;
+	const char *
+		tracepoint; /* SYSTEM:NAME if it is one, and its function only has the parameters */
 };
 
 typedef VEC(struct site) site_vec;

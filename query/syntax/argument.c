@@ -1,5 +1,6 @@
 #include "query/syntax/argument.h"
 
+#include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
 /* What a format has in parentheses. */
@@ -57,6 +58,26 @@ bool argument_parse(const char *word, struct arena *arena, struct argument *argu
 	       fail(error, ERROR_SYNTAX,
 		    "%s stands for several variables and takes no name, member or type",
 		    root->spelling);
+}
+
+bool arguments_parse(const char *list, struct arena *arena, argument_vec *arguments,
+		     struct error *error)
+{
+	for (const char *end = list;; list = ++end) {
+		for (int depth = 0; *end && (depth > 0 || *end != ','); end++) {
+			if (strchr("\"'", *end) && word_length(end))
+				end += word_length(end) - 1;
+			else
+				depth += (*end == '(') - (*end == ')');
+		}
+		vec_push(arena, arguments, (struct argument){ 0 });
+		if (!argument_parse(
+			    text_trimmed(arena, arena_strndup(arena, list, (size_t)(end - list))),
+			    arena, vec_last(arguments), error))
+			return false;
+		if (!*end)
+			return true;
+	}
 }
 
 const struct argument *argument_of_variable(struct arena *arena, const char *name)

@@ -20,11 +20,16 @@ struct argument {
 	struct format format;
 	const char *names;		 /* the X of :name(X) and :flags(X), or NULL */
 	const struct expression *length; /* of :text and :bytes */
-	bool user; /* @user */
+	bool user;			 /* @user */
 };
 
 bool argument_parse(const char *word, struct arena *arena, struct argument *argument,
 		    struct error *error);
+
+/* Adds each of a list with commas between them, as --by takes it. */
+typedef VEC(struct argument) argument_vec;
+bool arguments_parse(const char *list, struct arena *arena, argument_vec *arguments,
+		     struct error *error);
 
 /* The argument that is just this variable. */
 const struct argument *argument_of_variable(struct arena *arena, const char *name);

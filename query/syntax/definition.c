@@ -211,7 +211,7 @@ static bool parse_parts(const char *text, struct arena *arena, struct probe_poin
 /* Takes WORD: from before a function's name, as in kprobe:f and MODULE:f. NULL if there is none. */
 static const char *take_qualifier(const char **text, struct arena *arena)
 {
-	size_t length = strspn(*text, IDENTIFIER_CHARACTERS "-");
+	size_t length = strspn(*text, IDENTIFIER_CHARACTERS "-*?");
 	const char *name = *text + length + 1;
 
 	if (!length || (*text)[length] != ':' || (!identifier_length(name) && *name != '*') ||
@@ -232,17 +232,19 @@ static bool parse_qualified(const char *text, struct arena *arena, struct probe_
 {
 	const char *rest = text, *qualifier = take_qualifier(&rest, arena);
 	bool on_return = is_one_of(qualifier, "kretprobe", "kr");
+	bool tracepoint = is_one_of(qualifier, "tracepoint", "t");
 
-	if (is_one_of(qualifier, "tracepoint", "t") || is_one_of(qualifier, "uprobe", "usdt") ||
-	    is_one_of(qualifier, "fentry", "fexit") || is_one_of(qualifier, "p", "r"))
+	if (is_one_of(qualifier, "uprobe", "usdt") || is_one_of(qualifier, "fentry", "fexit") ||
+	    is_one_of(qualifier, "p", "r"))
 		return fail(error, ERROR_SYNTAX,
 			    "'%s' is no probe point; give FUNC or FUNC%%return, without %s:", text,
 			    qualifier);
-	if (on_return || is_one_of(qualifier, "kprobe", "k"))
+	if (on_return || tracepoint || is_one_of(qualifier, "kprobe", "k"))
 		qualifier = take_qualifier(&rest, arena);
 	if (!parse_parts(rest, arena, point, error))
 		return false;
-	point->module = qualifier;
+	point->module = tracepoint && !qualifier ? "*" : qualifier;
+	point->tracepoint = tracepoint;
 	return !on_return || set_kind(point, POINT_RETURN, text, error);
 }
 

@@ -16,6 +16,9 @@ enum point_kind {
 	POINT_PATTERN,
 };
 
+/* A span is the time from a hit of --from to the hit of --to that is paired with it. */
+enum span_role { SPAN_NONE, SPAN_FROM, SPAN_TO };
+
 struct probe_point {
 	enum point_kind kind;
 	const char *function; /* or NULL */
@@ -24,14 +27,16 @@ struct probe_point {
 	uint64_t number;      /* the offset or line */
 	uint64_t size;	      /* of FUNC+OFFSET/SIZE, as an oops prints it; or 0 */
 	const char *module;   /* of MODULE:FUNC or FUNC [MODULE]; or NULL */
+	bool tracepoint;      /* it is SYSTEM:NAME, whatever module there is of that name */
 	const char *pattern;  /* for fnmatch(), without blanks */
 };
 
 struct definition {
 	const char *group, *event; /* or NULL */
 	struct probe_point point;
-	VEC(struct argument) arguments;
+	argument_vec arguments;
 	const struct expression *filter; /* or NULL */
+	enum span_role span;		 /* which its text does not tell */
 };
 
 /* [[GROUP:]EVENT=]POINT [ARG...] [if FILTER] */

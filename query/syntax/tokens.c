@@ -65,6 +65,30 @@ size_t word_length(const char *text)
 	return 0;
 }
 
+/* A time such as 10ms or 1.5s is that many nanoseconds. */
+static bool scan_time(struct scanner *in, struct expression *node)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	const char *unit = in->at + strspn(in->at, "0123456789.");
+	long double scale = 1;
+	char *end;
+
+	for (size_t i = 0; i < COUNT_OF(units); i++, scale *= 1000) {
+		if (identifier_length(unit) != strlen(units[i]) || !starts_with(unit, units[i]))
+			continue;
+
+		long double time = strtold(in->at, &end) * scale + 0.5L;
+
+		if (end != unit || time >= (long double)INT64_MAX)
+			return false;
+		node->number = (int64_t)time;
+		node->literal = (struct literal){ .decimal = true, .longs = 2 };
+		in->at = unit + strlen(units[i]);
+		return true;
+	}
+	return false;
+}
+
 static bool scan_integer(struct scanner *in, struct expression *node)
 {
 	uint64_t number;
@@ -92,7 +116,7 @@ bool scan_literal(struct scanner *in, struct expression *node)
 
 	node->kind = EXPRESSION_NUMBER;
 	if (isdigit((unsigned char)*start))
-		return scan_integer(in, node);
+		return scan_time(in, node) || scan_integer(in, node);
 	in->at += length ? length : strlen(start);
 	if (!length)
 		return scan_expected(in, "the closing quote");

@@ -21,7 +21,7 @@ enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
 enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
 
 /* What the kernel and the programs had counted at one time. */
-struct tally {
+struct counts {
 	uint64_t hits, missed; /* by the kprobes */
 	uint64_t skipped;
 	struct bpf_counts programs;
@@ -37,7 +37,7 @@ struct bpf_engine {
 	u64_vec module_addresses; /* for each module that is involved: where it is, plus 1 if it
 				     matches */
 	bool has_events, started, stopped;
-	struct tally first, last;
+	struct counts first, last;
 };
 
 static struct bpf_engine *own(struct engine *engine)
@@ -107,7 +107,10 @@ static string_vec describe(struct engine *common)
 	string_vec lines = { 0 };
 
 	vec_each (probe, &own(common)->plan.probes) {
-		vec_push(arena, &lines, kprobe_line_text(arena, &probe->line));
+		vec_push(arena, &lines,
+			 probe->site->tracepoint
+				 ? arena_join(arena, "# the tracepoint ", probe->site->tracepoint)
+				 : kprobe_line_text(arena, &probe->line));
 		vec_push(arena, &lines,
 			 arena_printf(arena, "# a BPF program of %u instructions%s",
 				      probe->program.code.count,
@@ -140,6 +143,13 @@ static size_t ring_size(const struct bpf_engine *engine)
 	return size;
 }
 
+/* A key takes a place for each of its sites and buckets. Hits that find none are recorded. */
+static size_t table_size(const struct engine *engine)
+{
+	return engine->options->tally.max_keys * (engine->keys->histogram ? 4 : 2) +
+	       engine->sites->count;
+}
+
 static bool make_maps(struct bpf_engine *engine)
 {
 	struct bpf_objects *objects = &engine->objects;
@@ -149,7 +159,16 @@ static bool make_maps(struct bpf_engine *engine)
 	vec_each (entry, &data->entries)
 		values = entry->terms.count > values ? entry->terms.count : values;
 	return bpf_objects_share(objects, data) &&
-	       bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), scratch_size(engine), 1) &&
+	       bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+			       scratch_size(engine),
+			       engine->plan.has_tracepoints ? 1 + MAX_NESTED : 1) &&
+	       (!engine->plan.counts ||
+		bpf_objects_map(objects, MAP_TALLIES, BPF_MAP_TYPE_HASH, sizeof(struct digest),
+				sizeof(struct bpf_tally), table_size(&engine->common))) &&
+	       (!engine->plan.carried ||
+		bpf_objects_map(objects, MAP_SPANS, BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t),
+				engine->plan.carried * sizeof(struct bpf_entry_value),
+				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
 	       (!values ||
 		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
 				sizeof(struct bpf_call), values * sizeof(struct bpf_entry_value),
@@ -185,7 +204,8 @@ static void follow_modules(struct bpf_engine *engine)
 		if (address + loaded == engine->module_addresses.at[i])
 			continue;
 		engine->module_addresses.at[i] = address + loaded;
-		bpf_objects_place(&engine->objects, &engine->plan.data, loaded ? &engine->layout : NULL, module, question->arena);
+		bpf_objects_place(&engine->objects, &engine->plan.data,
+				  loaded ? &engine->layout : NULL, module, question->arena);
 		vec_each (site, engine->common.sites)
 			if (site->probe->site.module == module)
 				engine->plan.sites[site - engine->common.sites->at].module_address =
@@ -204,7 +224,8 @@ static void place_all_symbols(struct bpf_engine *engine)
 	    !layout_read_start(&engine->layout, engine->common.kernel, question))
 		question_warn(question, "what needs a symbol's address shows as ?: %s",
 			      question->error->message);
-	bpf_objects_place(&engine->objects, &engine->plan.data, &engine->layout, vmlinux, question->arena);
+	bpf_objects_place(&engine->objects, &engine->plan.data, &engine->layout, vmlinux,
+			  question->arena);
 	vec_make(question->arena, &engine->module_addresses, question->remarks.involved.count);
 	follow_modules(engine);
 }
@@ -222,16 +243,25 @@ static bool attach(struct bpf_engine *engine, const struct kprobe_events *file, 
 			 event);
 }
 
+static bool add_probe(struct bpf_engine *engine, const struct kprobe_events *file,
+		      const struct bpf_probe *probe)
+{
+	if (probe->site->tracepoint)
+		return bpf_attach_to_tracepoint(&engine->objects, &probe->program,
+						probe->site->function);
+	return probe_write(engine->common.question, file, probe->site, &probe->line) &&
+	       (probe->keys.count ? bpf_objects_file(&engine->objects, &probe->program,
+						     &probe->keys, probe->line.place)
+				  : attach(engine, file, probe->line.event, &probe->program,
+					   probe->line.place));
+}
+
 static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *file)
 {
 	const struct bpf_plan *plan = &engine->plan;
 
 	vec_each (probe, &plan->probes)
-		if (!probe_write(engine->common.question, file, probe->site, &probe->line) ||
-		    !(probe->keys.count ? bpf_objects_file(&engine->objects, &probe->program,
-							   &probe->keys, probe->line.place)
-					: attach(engine, file, probe->line.event, &probe->program,
-						 probe->line.place)))
+		if (!add_probe(engine, file, probe))
 			return false;
 	for (uint32_t i = 0; i < plan->dispatchers.count; i++)
 		if (!attach(engine, file, event_name(engine, i), &plan->dispatchers.at[i],
@@ -240,21 +270,21 @@ static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *fi
 	return true;
 }
 
-static bool count_kprobes(struct bpf_engine *engine, struct tally *tally)
+static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 {
 	struct question *question = engine->common.question;
 	CLEANUP(kprobe_events_close) struct kprobe_events file;
-	probe_count_vec counts;
+	probe_count_vec probes;
 
 	if (!kprobe_events_open(&file, engine->common.kernel, false, question->arena,
 				question->error) ||
-	    !kprobe_events_counts(&file, engine->prefix, &counts, question->error))
+	    !kprobe_events_counts(&file, engine->prefix, &probes, question->error))
 		return false;
-	vec_each (count, &counts) {
-		tally->hits += count->hits;
-		tally->missed += count->missed;
+	vec_each (count, &probes) {
+		counts->hits += count->hits;
+		counts->missed += count->missed;
 	}
-	tally->skipped = bpf_objects_skipped(&engine->objects);
+	counts->skipped = bpf_objects_skipped(&engine->objects);
 	return true;
 }
 
@@ -330,14 +360,28 @@ static bool next(struct engine *common, uint64_t until, struct arena *scratch, s
 				 .site_count = 1,
 				 .record = record,
 				 .time = header->time,
-				 .address = site->event->on_return ? planned->module_address
-								   : header->address,
+				 .address = site->event->on_return || site->probe->site.tracepoint
+						    ? planned->module_address
+						    : header->address,
 				 .cpu = header->cpu,
 				 .pid = header->pid,
 				 .task = { (const uint8_t *)header->task,
 					   strnlen(header->task, sizeof(header->task)) } };
 	take_stack(planned, scratch, hit);
+
+	const struct bpf_digest *digest = (const void *)(header + 1);
+
+	if (engine->plan.counts && digest->in_table)
+		hit->digest = arena_copy(scratch, digest->words, sizeof(struct digest));
 	return true;
+}
+
+static struct totals counted(struct engine *common, const struct digest *digest)
+{
+	struct bpf_tally tally = { 0 };
+
+	bpf_objects_look_up(&own(common)->objects, MAP_TALLIES, digest, &tally);
+	return (struct totals){ tally.count, tally.sum };
 }
 
 static void stop(struct engine *common)
@@ -358,7 +402,7 @@ static void stop(struct engine *common)
  * It shows as hits without runs. The runs are counted over a slightly longer time, so never too
  * few.
  */
-static uint64_t count_skipped(const struct tally *first, const struct tally *last)
+static uint64_t count_skipped(const struct counts *first, const struct counts *last)
 {
 	uint64_t hits = last->hits - first->hits, runs = last->programs.runs - first->programs.runs;
 	uint64_t told = last->skipped - first->skipped;
@@ -385,8 +429,12 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
 			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
 	*losses = (struct losses){ .lost = shared->lost,
-				   .missed = missed + count_skipped(&engine->first, &engine->last),
-				   .undecided = shared->undecided };
+				   .missed = missed + shared->crowded +
+					     count_skipped(&engine->first, &engine->last),
+				   .undecided = shared->undecided,
+				   .has_spans = engine->plan.carried,
+				   .lone_starts = shared->starts - shared->pairs,
+				   .lone_ends = shared->lone_ends };
 	return true;
 }
 
@@ -404,9 +452,9 @@ static bool close_engine(struct engine *common, struct error *error)
 
 struct engine *bpf_engine_new(struct engine common)
 {
-	static const struct engine_operations operations = { plan,	   describe,	start,
-							     poll_ring,	   next,	stop,
-							     count_losses, close_engine };
+	static const struct engine_operations operations = {
+		plan, describe, start, poll_ring, next, counted, stop, count_losses, close_engine
+	};
 	struct arena *arena = common.question->arena;
 	struct bpf_engine *engine = arena_new(arena, struct bpf_engine);
 	uint64_t space = common.options->dry_run ? 0 : kernel_pid_namespace();

@@ -60,7 +60,8 @@ bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_typ
 
 bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data)
 {
-	size_t constants = sizeof(struct bpf_shared) + data->reserved, size = constants + data->constants.size;
+	size_t constants = sizeof(struct bpf_shared) + data->reserved,
+	       size = constants + data->constants.size;
 
 	if (!bpf_objects_map(objects, MAP_SHARED, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1))
 		return false;
@@ -78,23 +79,33 @@ bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data)
 	return true;
 }
 
-void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data, const struct layout *layout,
-		       const struct module *module, struct arena *scratch)
+void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data,
+		       const struct layout *layout, const struct module *module,
+		       struct arena *scratch)
 {
 	vec_each (symbol, &data->addresses) {
 		uint64_t live;
 
 		if (symbol->module == module)
 			*(volatile uint64_t *)(void *)((char *)objects->shared + symbol->offset) =
-				layout && layout_address(layout, module, symbol->address, scratch, &live) ? ~live : 0;
+				layout && layout_address(layout, module, symbol->address, scratch,
+							 &live)
+					? ~live
+					: 0;
 	}
 }
 
-const void *bpf_objects_value(const struct bpf_objects *objects, enum map map, uint32_t key, size_t size)
+void bpf_objects_look_up(const struct bpf_objects *objects, enum map map, const void *key,
+			 void *value)
+{
+	bpf_map_lookup_elem(objects->maps[map], key, value);
+}
+
+const void *bpf_objects_scratch(const struct bpf_objects *objects, size_t size)
 {
 	void *value = arena_zalloc(objects->question->arena, size);
 
-	bpf_map_lookup_elem(objects->maps[map], &key, value);
+	bpf_objects_look_up(objects, MAP_SCRATCH, &(uint32_t){ 0 }, value);
 	return value;
 }
 
@@ -174,9 +185,12 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 			      const char *name)
 {
 	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT, name);
+	int link = file >= 0 ? bpf_raw_tracepoint_open(name, file) : -1;
 
-	return file >= 0 && keep(objects, bpf_raw_tracepoint_open(name, file),
-				 "to attach a BPF program to a tracepoint");
+	if (link == -ENOENT)
+		return fail(objects->question->error, ERROR_KERNEL,
+			    "the running kernel has no tracepoint %s; load its module first", name);
+	return file >= 0 && keep(objects, link, "to attach a BPF program to a tracepoint");
 }
 
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
@@ -196,8 +210,7 @@ bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *progr
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options);
-	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT,
-			"a question to the kernel");
+	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT, "a question to the kernel");
 
 	return file >= 0 && (bpf_prog_test_run_opts(file, &options) == 0 ||
 			     refused(objects->question->error, "to run a BPF program"));
@@ -225,7 +238,7 @@ bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path)
 
 struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t scratch_size)
 {
-	const char *all = bpf_objects_value(objects, MAP_SCRATCH, 0, scratch_size * objects->shared->cpus);
+	const char *all = bpf_objects_scratch(objects, scratch_size * objects->shared->cpus);
 	struct bpf_counts counts = { 0 };
 
 	for (uint64_t cpu = 0; cpu < objects->shared->cpus; cpu++) {

@@ -28,11 +28,16 @@ bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_typ
 bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data);
 
 /* Tells the programs where a module's symbols are, or with no layout that it is not there. */
-void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data, const struct layout *layout,
-		       const struct module *module, struct arena *scratch);
+void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data,
+		       const struct layout *layout, const struct module *module,
+		       struct arena *scratch);
 
-/* A copy of an array's value, which has `size` bytes over all CPUs. */
-const void *bpf_objects_value(const struct bpf_objects *objects, enum map map, uint32_t key, size_t size);
+/* Leaves the value as it is if the map has none. */
+void bpf_objects_look_up(const struct bpf_objects *objects, enum map map, const void *key,
+			 void *value);
+
+/* A copy of the first value of MAP_SCRATCH, which has `size` bytes over all CPUs. */
+const void *bpf_objects_scratch(const struct bpf_objects *objects, size_t size);
 
 /* Each loads a program, whose maps must have been made. `what` names it in an error. */
 bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program, uint16_t id,

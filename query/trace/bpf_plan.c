@@ -1,5 +1,7 @@
 #include "query/trace/bpf_plan.h"
 
+#include <xxhash.h>
+
 #include "query/kprobe/anchors.h"
 
 static bool compile_display(void *context, const struct display *display, struct display *copy)
@@ -37,13 +39,45 @@ static bool begin_site(struct question *question, struct probe_program *program,
 		       struct traced_site *site)
 {
 	const struct condition *condition = site->condition;
+	struct hit_gate gate = { condition ? condition->term : NULL, site->key, &site->carried };
 
 	if (condition && !condition->term)
 		error_set(question->error, ERROR_UNAVAILABLE,
 			  "only the tracefs engine knows all of '%s'", condition->spelling);
-	else if (hit_begin(program, &site->probe->site, condition ? condition->term : NULL))
+	else if (hit_begin(program, &site->probe->site, &gate))
 		return true;
-	return traced_site_unfilter(question, site) && hit_begin(program, &site->probe->site, NULL);
+	gate.filter = NULL;
+	return condition && traced_site_unfilter(question, site) &&
+	       hit_begin(program, &site->probe->site, &gate);
+}
+
+static const struct display *measure_copy(const struct traced_site *site, uint32_t from_end)
+{
+	const struct display *copy = &site->values.items.at[site->values.items.count - from_end];
+
+	return copy->kind == DISPLAY_NUMBER ? copy : NULL;
+}
+
+static struct hit_rest rest_of(const struct engine *engine, const struct traced_site *site)
+{
+	/* The kernel's own frames come before a tracepoint's. */
+	enum { NEAREST = 4 * 8, OF_TRACEPOINT = 6 * 8 };
+	const struct tally_keys *keys = engine->keys;
+	struct hit_rest rest = { .number = (uint32_t)(site - engine->sites->at),
+				 .stack_bytes = engine->options->stack ? MAX_STACK_BYTES : 0 };
+
+	if (!keys)
+		return rest;
+	if (rest.stack_bytes && !tally_keys_have(keys, KEY_CALLERS))
+		rest.stack_bytes = NEAREST + (site->probe->site.tracepoint ? OF_TRACEPOINT : 0);
+	if (engine->options->tally.of_records)
+		return rest;
+	rest.by_task_name = tally_keys_have(keys, KEY_TASK_NAME);
+	rest.by_thread = tally_keys_have(keys, KEY_THREAD);
+	rest.by_cpu = tally_keys_have(keys, KEY_CPU);
+	rest.sum = keys->sum ? measure_copy(site, keys->histogram ? 2 : 1) : NULL;
+	rest.histogram = keys->histogram ? measure_copy(site, 1) : NULL;
+	return rest;
 }
 
 static bool compile_site(struct engine *engine, struct bpf_plan *plan,
@@ -52,8 +86,16 @@ static bool compile_site(struct engine *engine, struct bpf_plan *plan,
 	struct probe_program before = *program;
 	uint32_t number = (uint32_t)(site - engine->sites->at);
 
-	if (!begin_site(engine->question, program, site) ||
-	    !traced_site_record(engine->question, site, compile_display, program))
+	if (!begin_site(engine->question, program, site))
+		return false;
+	if (site->event->span == SPAN_FROM)
+		return true;
+
+	/* The time keeps others from choosing keys that have one digest. */
+	if (plan->counts)
+		hit_begin_digest(program,
+				 XXH3_64bits_withSeed(&number, sizeof(number), trace_clock()));
+	if (!traced_site_record(engine->question, site, compile_display, program))
 		return false;
 	if (site->dropped) {
 		*program = before;
@@ -63,7 +105,10 @@ static bool compile_site(struct engine *engine, struct bpf_plan *plan,
 	plan->sites[number].size = (uint32_t)sizeof(struct bpf_header) + program->record.size;
 	site->slots = program->record.slots.at;
 	engine->needs_addresses |= program->record.needs_addresses;
-	hit_end(program, number, engine->options->stack);
+
+	struct hit_rest rest = rest_of(engine, site);
+
+	hit_end(program, &rest);
 	return true;
 }
 
@@ -71,8 +116,24 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 {
 	const struct probe *first = group->at[0]->probe;
 	struct probe_program program;
+	struct program_needs needs = { 0 };
 
-	if (!probe_program_begin(&program, &plan->data, &first->site, &plan->tasks.selection))
+	/* With a key, a span may end in an interrupt or in another task. */
+	vec_each (site, group) {
+		needs.takes_all |= (*site)->event->span == SPAN_TO && engine->options->keys.count;
+		if ((*site)->carried.count)
+			plan->carried = (*site)->carried.count;
+	}
+
+	/* A return or the end of a span has to clear away what was saved for it. */
+	if (group->count == 1 && group->at[0]->condition && !first->site.on_return &&
+	    first->site.span != SPAN_TO)
+		needs.sieve = group->at[0]->condition->term;
+	plan->has_tracepoints |= first->site.tracepoint != NULL;
+	if (first->site.tracepoint)
+		question_involve(engine->question, first->site.module);
+	if (!probe_program_begin(&program, &plan->data, &first->site, &plan->tasks.selection,
+				 needs))
 		return false;
 	vec_each (site, group)
 		if (!compile_site(engine, plan, &program, *site))
@@ -112,6 +173,7 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 
 	plan->data = (struct bpf_data){ .question = question,
 					.machine = bpf_machine_of(question->indexes->arch) };
+	plan->counts = engine->keys && !engine->options->tally.of_records;
 	plan->sites = arena_array(question->arena, struct bpf_site, engine->sites->count);
 	if (!bpf_tasks_plan(engine, &plan->data, &plan->tasks))
 		return false;

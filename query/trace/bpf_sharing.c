@@ -33,7 +33,8 @@ void bpf_plan_share(const struct engine *engine, struct bpf_plan *plan)
 	vec_each (probe, &plan->probes) {
 		const struct site *site = probe->site;
 
-		if (site->on_return || !find_page_offset(engine, site, &address))
+		if (site->on_return || site->tracepoint ||
+		    !find_page_offset(engine, site, &address))
 			continue;
 
 		bool may_move = !address_symbol(site->module, site->at.address, NULL).offset;

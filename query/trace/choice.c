@@ -8,11 +8,12 @@ static struct engine *planned(struct engine *engine)
 	return engine->operations->plan(engine) ? engine : NULL;
 }
 
-static enum shortfall worst_shortfall(const traced_site_vec *sites)
+/* A tally of recorded hits is not exact once some are lost. */
+static enum shortfall worst_shortfall(const struct engine *engine)
 {
-	enum shortfall worst = SHORT_OF_NOTHING;
+	enum shortfall worst = engine->keys ? SHORT_OF_EXACT : SHORT_OF_NOTHING;
 
-	vec_each (site, sites)
+	vec_each (site, engine->sites)
 		worst = site->shortfall > worst ? site->shortfall : worst;
 	return worst;
 }
@@ -21,6 +22,14 @@ static bool needs_tracefs(const traced_site_vec *sites)
 {
 	vec_each (site, sites)
 		if (site->condition && !site->condition->term)
+			return true;
+	return false;
+}
+
+static bool needs_bpf(const traced_site_vec *sites)
+{
+	vec_each (site, sites)
+		if (site->probe->site.tracepoint || site->event->span)
 			return true;
 	return false;
 }
@@ -55,7 +64,8 @@ struct engine *engine_choose_and_plan(struct engine common)
 
 	if (question->options.backend == BACKEND_TRACEFS)
 		return planned(tracefs_engine_new(common));
-	if (options->engine == ENGINE_BPF || (!options->dry_run && kernel_pid_namespace()))
+	if (options->engine == ENGINE_BPF || needs_bpf(common.sites) ||
+	    (!options->dry_run && kernel_pid_namespace()))
 		return planned(bpf_engine_new(common));
 
 	traced_site_vec asked = *common.sites;
@@ -66,8 +76,7 @@ struct engine *engine_choose_and_plan(struct engine common)
 	struct engine *engine = planned(tracefs_engine_new(common));
 	struct remarks of_tracefs = question_swap_remarks(question, outer);
 
-	if (is_bpf_better(&common, engine ? worst_shortfall(common.sites) : SHORT_OF_ASKED,
-			  &asked)) {
+	if (is_bpf_better(&common, engine ? worst_shortfall(engine) : SHORT_OF_ASKED, &asked)) {
 		*common.sites = asked;
 		question_note(question,
 			      "the trace uses BPF, as tracefs cannot do all of it exactly");

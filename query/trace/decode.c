@@ -134,8 +134,10 @@ static struct datum number_datum(enum datum_kind kind, uint64_t number)
 	return (struct datum){ .kind = kind, .number = number };
 }
 
-/* `address` is where they were read, or 0 if that was not recorded. Their `at` is NULL after a fault. */
-static struct bytes known_chars(struct decoder *decoder, const struct display *display, uint64_t address)
+/* `address` is where they were read, or 0 if that was not recorded. Their `at` is NULL after a
+ * fault. */
+static struct bytes known_chars(struct decoder *decoder, const struct display *display,
+				uint64_t address)
 {
 	struct bytes known = { decoder->record.at + decoder->slots[display->slot].offset,
 			       decoder->slots[display->slot].size };
@@ -150,7 +152,8 @@ static struct bytes known_chars(struct decoder *decoder, const struct display *d
 	return known;
 }
 
-static struct datum chars_datum(struct decoder *decoder, const struct display *display, uint64_t address)
+static struct datum chars_datum(struct decoder *decoder, const struct display *display,
+				uint64_t address)
 {
 	struct bytes known = known_chars(decoder, display, address), text = up_to_nul(known);
 
@@ -197,13 +200,15 @@ static struct datum named_datum(struct arena *arena, const struct display *displ
 		return word_datum(names);
 	if (display->style == STYLE_FLAGS)
 		return word_datum(arena_printf(arena, "%#" PRIx64, number));
-	return display->is_signed ? number_datum(DATUM_SIGNED, (uint64_t)sign_extend(number, display->bits))
-				  : number_datum(DATUM_UNSIGNED, number);
+	return display->is_signed
+		       ? number_datum(DATUM_SIGNED, (uint64_t)sign_extend(number, display->bits))
+		       : number_datum(DATUM_UNSIGNED, number);
 }
 
 static struct datum ip_datum(struct arena *arena, int family, const void *bytes)
 {
-	return word_datum(inet_ntop(family, bytes, arena_alloc(arena, INET6_ADDRSTRLEN), INET6_ADDRSTRLEN));
+	return word_datum(
+		inet_ntop(family, bytes, arena_alloc(arena, INET6_ADDRSTRLEN), INET6_ADDRSTRLEN));
 }
 
 static struct datum styled(struct decoder *decoder, const struct display *display, uint64_t number)
@@ -233,10 +238,13 @@ static struct datum styled(struct decoder *decoder, const struct display *displa
 	case STYLE_POINTER:
 	case STYLE_SYMBOL:
 		return pointer_datum(decoder, display, number);
+	case STYLE_DURATION:
+		return number_datum(DATUM_DURATION, number);
 	case STYLE_ERRNO:
-		return error_in(number, display->bits) && (int64_t)as_signed.number < 0 ? error_datum(decoder->arena, error_in(number, display->bits))
-		       : display->is_signed	       ? as_signed
-						       : number_datum(DATUM_UNSIGNED, number);
+		return error_in(number, display->bits) && (int64_t)as_signed.number < 0
+			       ? error_datum(decoder->arena, error_in(number, display->bits))
+		       : display->is_signed ? as_signed
+					    : number_datum(DATUM_UNSIGNED, number);
 	case STYLE_OCTAL:
 		return word_datum(arena_printf(decoder->arena, "%#" PRIo64, number));
 	case STYLE_NAME:
@@ -258,12 +266,16 @@ static struct datum address_datum(struct arena *arena, enum style style, const s
 		if (item->kind != DATUM_UNSIGNED)
 			return *item;
 		words[item - list->items.at] = htonl((uint32_t)item->number);
-		vec_push(arena, &octets, arena_printf(arena, "%02x:%02x", (uint8_t)(item->number >> 8), (uint8_t)item->number));
+		vec_push(arena, &octets,
+			 arena_printf(arena, "%02x:%02x", (uint8_t)(item->number >> 8),
+				      (uint8_t)item->number));
 	}
-	return style == STYLE_IP6 ? ip_datum(arena, AF_INET6, words) : word_datum(strings_join(arena, &octets, ":", octets.count));
+	return style == STYLE_IP6 ? ip_datum(arena, AF_INET6, words)
+				  : word_datum(strings_join(arena, &octets, ":", octets.count));
 }
 
-static struct datum buffer_datum(struct decoder *decoder, const struct display *display, const struct datum *list)
+static struct datum buffer_datum(struct decoder *decoder, const struct display *display,
+				 const struct datum *list)
 {
 	const struct display *chars = &display->items.at[BUFFER_CHARS];
 	const struct datum *length = &list->items.at[BUFFER_LENGTH];
@@ -275,7 +287,9 @@ static struct datum buffer_datum(struct decoder *decoder, const struct display *
 	if (is_unknown(decoder, &chars->guards))
 		return (struct datum){ .kind = DATUM_ABSENT };
 
-	struct datum datum = { .kind = DATUM_STRING, .text = known_chars(decoder, chars, list->items.at[BUFFER_ADDRESS].number) };
+	struct datum datum = { .kind = DATUM_STRING,
+			       .text = known_chars(decoder, chars,
+						   list->items.at[BUFFER_ADDRESS].number) };
 
 	if (!datum.text.at)
 		return (struct datum){ .kind = DATUM_FAULT };
@@ -298,8 +312,10 @@ static struct datum string_datum(struct decoder *decoder, const struct display *
 	decoder->faulted |= !text.at;
 	if (lacks_start)
 		text = (struct bytes){ text.at + 1, text.size - 1 };
-	return (struct datum){ .kind = text.at ? DATUM_STRING : DATUM_FAULT, .text = text,
-			       .lacks_start = lacks_start, .cut = text.size >= LONGEST_STRING };
+	return (struct datum){ .kind = text.at ? DATUM_STRING : DATUM_FAULT,
+			       .text = text,
+			       .lacks_start = lacks_start,
+			       .cut = text.size >= LONGEST_STRING };
 }
 
 struct datum decode(struct decoder *decoder, const struct display *display)
@@ -328,8 +344,9 @@ struct datum decode(struct decoder *decoder, const struct display *display)
 			datum.items.at[i] = decode(decoder, &display->items.at[i]);
 			datum.items.at[i].name = display->items.at[i].name;
 		}
-		return !display_is_joint(display)     ? datum
-		       : display->style >= STYLE_TEXT ? buffer_datum(decoder, display, &datum)
-						      : address_datum(decoder->arena, display->style, &datum);
+		return !display_is_joint(display) ? datum
+		       : display->style >= STYLE_TEXT
+			       ? buffer_datum(decoder, display, &datum)
+			       : address_datum(decoder->arena, display->style, &datum);
 	}
 }

@@ -6,7 +6,7 @@
 #define QUERY_TRACE_ENGINE_H
 
 #include "query/kernel/backend.h"
-#include "query/trace/sites.h"
+#include "query/trace/keys.h"
 
 /* Up to this many probes have an event each, which keeps their lines plain and records small. */
 enum { MOST_UNSHARED = 32 };
@@ -21,7 +21,18 @@ struct trace_options {
 	uint64_t buffer_kb;  /* for each CPU */
 	uint64_t max_active; /* calls that a return probe can wait for at once */
 	bool stack;
+	string_vec keys; /* of spans */
+	struct tally_options tally;
 	bool dry_run; /* so the running kernel may be any */
+};
+
+/* What the hits that a tally counts together have in common. */
+struct digest {
+	uint64_t words[2];
+};
+
+struct totals {
+	uint64_t count, sum;
 };
 
 /* A hit as it was recorded. It lasts until the next is asked for. */
@@ -33,6 +44,8 @@ struct raw_hit {
 	uint64_t address;    /* of the probe */
 	uint32_t cpu, pid;
 	struct bytes task;
+	const struct digest
+		*digest; /* if the engine counts the later hits that are like it; or NULL */
 
 	bool has_stack;
 	u64_vec stack;	 /* as the kernel's unwinder gave it */
@@ -44,6 +57,9 @@ struct losses {
 	uint64_t dropped;   /* those that a string made too large */
 	uint64_t missed;    /* hits at which the kernel could not run the probe */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
+
+	bool has_spans;
+	uint64_t lone_starts, lone_ends; /* that were never paired */
 };
 
 struct engine;
@@ -66,6 +82,10 @@ struct engine_operations {
 	bool (*next)(struct engine *engine, uint64_t until, struct arena *scratch,
 		     struct raw_hit *hit);
 
+	/* Of all the hits so far that were counted and not recorded. NULL if it gives no digests.
+	 */
+	struct totals (*counted)(struct engine *engine, const struct digest *digest);
+
 	/* What was recorded can still be read. It may be called again. */
 	void (*stop)(struct engine *engine);
 
@@ -83,6 +103,7 @@ struct engine {
 	const struct kernel *kernel;
 	const struct trace_options *options;
 	traced_site_vec *sites;
+	const struct tally_keys *keys; /* or NULL */
 
 	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
 	bool losing;	      /* it has seen that records were lost */

@@ -11,6 +11,7 @@ enum datum_kind {
 	DATUM_UNSIGNED,
 	DATUM_LARGE, /* unsigned, and best read in hexadecimal */
 	DATUM_HEX,
+	DATUM_DURATION, /* in nanoseconds */
 	DATUM_BOOL,
 	DATUM_WORD, /* `text` is a name */
 	DATUM_STRING,
@@ -27,7 +28,7 @@ struct datum {
 	uint64_t number;
 	struct bytes text;
 	bool lacks_start; /* of a path */
-	bool cut; /* there is more text, or there are more items */
+	bool cut;	  /* there is more text, or there are more items */
 	VEC(struct datum) items;
 };
 
@@ -42,7 +43,8 @@ struct hit {
 	uint64_t time;
 	uint32_t cpu, pid;
 	struct bytes task;
-	struct datum values; /* a record of the arguments */
+	const struct digest *digest; /* see struct raw_hit */
+	struct datum values;	     /* a record of the arguments */
 	bool wants_stack, has_stack;
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */

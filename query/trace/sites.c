@@ -128,26 +128,39 @@ static bool filter_event(struct question *question, struct traced_site *first,
 		    event->point, event->filter->spelling, first->why_unfiltered);
 }
 
-bool traced_sites_plan(struct question *question, const event_vec *events,
-		       const struct expression *filter, traced_site_vec *sites)
+traced_site_vec traced_sites_of(struct question *question, const event_vec *events)
+{
+	traced_site_vec sites = { 0 };
+
+	vec_each (event, events)
+		vec_each (probe, &event->probes)
+			vec_push(question->arena, &sites, site_of(question, event, probe));
+	return sites;
+}
+
+bool traced_sites_filter(struct question *question, const struct expression *filter,
+			 traced_site_vec *sites)
 {
 	string_vec taken = { 0 };
 
-	vec_each (event, events) {
-		vec_each (probe, &event->probes)
-			vec_push(question->arena, sites, site_of(question, event, probe));
-		if (!filter_event(question, sites->at + sites->count - event->probes.count, event))
+	for (uint32_t i = 0; i < sites->count; i += sites->at[i].event->probes.count) {
+		if (!filter_event(question, &sites->at[i], sites->at[i].event))
 			return false;
-		vec_each (field, &event->fields)
-			vec_push(question->arena, &taken, field->name);
+		vec_each (argument, &sites->at[i].arguments)
+			vec_push(question->arena, &taken, argument->name);
 	}
 	strings_sort_unique(&taken);
-	vec_each (site, sites)
-		if (!add_filter(question, filter,
-				&(struct filter_scope){ &site->probe->site, &site->arguments,
-							&taken, false },
-				site))
+
+	/* The start of a span is no hit, so --where is not for it. */
+	vec_each (site, sites) {
+		if (site->event->span == SPAN_FROM)
+			site->arguments.count = 0;
+		else if (!add_filter(question, filter,
+				     &(struct filter_scope){ &site->probe->site, &site->arguments,
+							     &taken, false },
+				     site))
 			return false;
+	}
 	return true;
 }
 
@@ -158,16 +171,18 @@ static const char *filter_name(const struct traced_site *site)
 
 bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 {
+	const struct traced_site *last = NULL;
 	uint32_t unfiltered = 0, dropped = 0;
 
 	vec_each (site, sites) {
-		unfiltered += site->why_unfiltered != NULL;
+		unfiltered += site->why_unfiltered || site->event->span == SPAN_FROM;
 		dropped += site->dropped;
+		last = site->why_unfiltered ? site : last;
 	}
-	if (unfiltered == sites->count)
+	if (last && unfiltered == sites->count)
 		return fail(question->error, ERROR_UNAVAILABLE,
-			    "the kernel cannot apply %s to %s: %s", filter_name(vec_last(sites)),
-			    vec_last(sites)->event->point, vec_last(sites)->why_unfiltered);
+			    "the kernel cannot apply %s to %s: %s", filter_name(last),
+			    last->event->point, last->why_unfiltered);
 	vec_each (site, sites) {
 		if (site->why_unfiltered && site->dropped)
 			question_warn(
@@ -193,13 +208,15 @@ static int compare_addresses(const struct traced_site *a, const struct traced_si
 
 	if (x->site.on_return != y->site.on_return)
 		return ORDER(x->site.on_return, y->site.on_return);
+	if (!x->site.tracepoint != !y->site.tracepoint)
+		return x->site.tracepoint ? 1 : -1;
 	if (x->site.module != y->site.module)
 		return ORDER((uintptr_t)x->site.module, (uintptr_t)y->site.module);
 	return x->site.module ? ORDER(x->site.at.address, y->site.at.address)
 			      : strcmp(x->place, y->place);
 }
 
-/* By address, then by view, and then as the user gave them. */
+/* By address, then by view, and then as the user gave them. A span ends before the next starts. */
 static int compare_sites(const void *a, const void *b)
 {
 	const struct traced_site *x = *(struct traced_site *const *)a,
@@ -208,6 +225,8 @@ static int compare_sites(const void *a, const void *b)
 
 	if (!order)
 		order = ORDER(x->probe->site.at.view, y->probe->site.at.view);
+	if (!order)
+		order = ORDER(x->event->span == SPAN_FROM, y->event->span == SPAN_FROM);
 	return order ? order : ORDER(x, y);
 }
 

@@ -22,6 +22,11 @@ struct traced_site {
 	const char *why_unfiltered;	   /* why there is none in spite of a filter; or NULL */
 	bool dropped; /* it is not traced after all, which has been warned of */
 
+	/* At either end of a span: what pairs it, and the values that go from the start to the end.
+	 */
+	const struct term *key;
+	term_vec carried;
+
 	/* The engine's: */
 	enum shortfall shortfall;
 	struct display values; /* a record of the arguments, whose terms read: */
@@ -33,9 +38,12 @@ struct traced_site {
 
 typedef VEC(struct traced_site) traced_site_vec;
 
-/* `filter` may be NULL. */
-bool traced_sites_plan(struct question *question, const event_vec *events,
-		       const struct expression *filter, traced_site_vec *sites);
+/* A site for each probe, without its filters. */
+traced_site_vec traced_sites_of(struct question *question, const event_vec *events);
+
+/* Applies each event's own filter, and that of --where, which may be NULL. */
+bool traced_sites_filter(struct question *question, const struct expression *filter,
+			 traced_site_vec *sites);
 
 /* Has a site keep all its hits, for the question's error. False unless that is ERROR_UNAVAILABLE.
  */

@@ -7,7 +7,8 @@
 #include "query/trace/decode.h"
 #include "query/trace/engine.h"
 
-static const struct resolved *resolve_anywhere(struct question *question, const struct argument *argument, struct site *site)
+static const struct resolved *resolve_anywhere(struct question *question,
+					       const struct argument *argument, struct site *site)
 {
 	*site = (struct site){ .function = "" };
 	if (!module_of_option(question, &site->module))
@@ -15,7 +16,8 @@ static const struct resolved *resolve_anywhere(struct question *question, const 
 	if (!site->module)
 		site->module = indexes_vmlinux(question->indexes);
 	if (argument->kind != ARGUMENT_VALUE) {
-		error_set(question->error, ERROR_SYNTAX, "%s exists only at a probe; name a global variable", argument->text);
+		error_set(question->error, ERROR_SYNTAX,
+			  "%s exists only at a probe; name a global variable", argument->text);
 		return NULL;
 	}
 
@@ -24,11 +26,14 @@ static const struct resolved *resolve_anywhere(struct question *question, const 
 	question_adopt(question, &resolved->remarks);
 	if (resolved->why_not)
 		error_set(question->error, resolved->code, "%s%s", resolved->why_not,
-			  resolved->unknown ? variable_suggestions(question, site, resolved->unknown) : "");
+			  resolved->unknown
+				  ? variable_suggestions(question, site, resolved->unknown)
+				  : "");
 	return resolved->why_not ? NULL : resolved;
 }
 
-static bool place_symbols(const struct kernel *kernel, const struct bpf_data *data, struct bpf_objects *objects)
+static bool place_symbols(const struct kernel *kernel, const struct bpf_data *data,
+			  struct bpf_objects *objects)
 {
 	struct question *question = data->question;
 	struct layout layout;
@@ -36,7 +41,8 @@ static bool place_symbols(const struct kernel *kernel, const struct bpf_data *da
 	if (!layout_read_start(&layout, kernel, question))
 		return false;
 	vec_each (module, &question->remarks.involved) {
-		if (kernel_compare(kernel, *module, question->arena, question->error) != MODULE_MATCHES)
+		if (kernel_compare(kernel, *module, question->arena, question->error) !=
+		    MODULE_MATCHES)
 			return false;
 		bpf_objects_place(objects, data, &layout, *module, question->arena);
 	}
@@ -46,7 +52,8 @@ static bool place_symbols(const struct kernel *kernel, const struct bpf_data *da
 bool snapshot_take(struct question *question, struct addresses *addresses,
 		   const struct argument *argument, struct snapshot *snapshot)
 {
-	struct bpf_data data = { .question = question, .machine = bpf_machine_of(question->indexes->arch) };
+	struct bpf_data data = { .question = question,
+				 .machine = bpf_machine_of(question->indexes->arch) };
 	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = question };
 	struct site site;
 	const struct resolved *resolved = resolve_anywhere(question, argument, &site);
@@ -60,13 +67,16 @@ bool snapshot_take(struct question *question, struct addresses *addresses,
 	size_t size = sizeof(struct bpf_scratch) + data.record_size;
 
 	if (!bpf_objects_share(&objects, &data) ||
-	    !bpf_objects_map(&objects, MAP_SCRATCH, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1) ||
-	    !place_symbols(addresses->kernel, &data, &objects) || !bpf_run_once(&objects, program.compiler.out) ||
+	    !bpf_objects_map(&objects, MAP_SCRATCH, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size,
+			     1) ||
+	    !place_symbols(addresses->kernel, &data, &objects) ||
+	    !bpf_run_once(&objects, program.compiler.out) ||
 	    (program.record.needs_addresses && !addresses->loaded && !addresses_load(addresses)))
 		return false;
 
-	const struct bpf_scratch *scratch = bpf_objects_value(&objects, MAP_SCRATCH, 0, size);
-	struct decoder decoder = { .record = { (const uint8_t *)&scratch->header, data.record_size },
+	const struct bpf_scratch *scratch = bpf_objects_scratch(&objects, size);
+	struct decoder decoder = { .record = { (const uint8_t *)&scratch->header,
+					       data.record_size },
 				   .slots = program.record.slots.at,
 				   .word = question->indexes->word,
 				   .time = trace_clock(),

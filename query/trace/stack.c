@@ -1,6 +1,7 @@
 #include "query/trace/stack.h"
 
 #include "query/sites/frames.h"
+#include "schema/base/text.h"
 
 /* How far past a probe the address of its own frame may be. */
 enum { PROBE_SLACK = 8 };
@@ -25,6 +26,27 @@ static bool add_caller(struct hit *hit, uint64_t address, struct addresses *addr
 	return true;
 }
 
+/* The handlers of a tracepoint come before the function that has it. */
+static uint32_t count_handlers(const struct hit *hit, const u64_vec *stack,
+			       struct addresses *addresses)
+{
+	enum { MOST_HANDLERS = 6 };
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < stack->count && i < MOST_HANDLERS; i++) {
+		const struct position *position =
+			addresses_position(addresses, stack->at[i] - 1, hit->time);
+
+		if (position && (starts_with(position->symbol, "bpf_trace_run") ||
+				 starts_with(position->symbol, "__bpf_trace_") ||
+				 starts_with(position->symbol, "__traceiter_")))
+			count = i + 1;
+		else if (count)
+			break;
+	}
+	return count;
+}
+
 /*
  * The stack starts with the probe itself, or on return with the caller. Some
  * unwinders put the kernel's probing code before that, and some cannot get past
@@ -45,6 +67,8 @@ void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct address
 		hit->stack_is_cut = true;
 	}
 	first = first == stack->count ? 0 : first + !on_return;
+	if (hit->site->probe->site.tracepoint)
+		first = count_handlers(hit, stack, addresses);
 	for (uint32_t i = first; i < stack->count && !hit->stack_is_cut; i++)
 		hit->stack_is_cut = !add_caller(hit, stack->at[i], addresses, arena);
 }

@@ -3,6 +3,7 @@
 #include "query/kernel/checks.h"
 #include "query/trace/choice.h"
 #include "query/trace/decode.h"
+#include "query/trace/spans.h"
 #include "query/trace/stack.h"
 
 void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
@@ -45,13 +46,25 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 	const char *where = trace->options.where;
 	const struct expression *filter =
 		where ? filter_parse(where, true, question->arena, question->error) : NULL;
+	const struct tally_options *tally = &trace->options.tally;
+	bool has_spans = false;
 
-	if ((where && !filter) || !traced_sites_plan(question, events, filter, &trace->sites))
+	vec_each (event, events)
+		has_spans |= event->span != SPAN_NONE;
+	trace->sites = traced_sites_of(question, events);
+	if ((where && !filter) ||
+	    (has_spans && !spans_plan(question, &trace->options.keys, &trace->sites)) ||
+	    !traced_sites_filter(question, filter, &trace->sites) ||
+	    (tally->wanted && !tally_keys_plan(question, tally, &trace->sites, &trace->keys)))
 		return false;
-	trace->engine = engine_choose_and_plan((struct engine){ .question = question,
-								.kernel = trace->kernel,
-								.options = &trace->options,
-								.sites = &trace->sites });
+	trace->options.stack |= tally_keys_have(&trace->keys, KEY_CALLER) ||
+				tally_keys_have(&trace->keys, KEY_CALLERS);
+	trace->engine = engine_choose_and_plan(
+		(struct engine){ .question = question,
+				 .kernel = trace->kernel,
+				 .options = &trace->options,
+				 .sites = &trace->sites,
+				 .keys = tally->wanted ? &trace->keys : NULL });
 	return trace->engine && (trace->options.dry_run || check_kernel(trace, events));
 }
 
@@ -114,6 +127,7 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 			     .cpu = raw->cpu,
 			     .pid = raw->pid,
 			     .task = raw->task,
+			     .digest = raw->digest,
 			     .values = decode(&decoder, &site->values),
 			     .wants_stack = trace->options.stack,
 			     .has_stack = raw->has_stack };
@@ -121,6 +135,11 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 	if (raw->has_stack)
 		hit_take_callers(hit, raw, &trace->addresses, trace->scratch);
 	return question_intact(trace->question);
+}
+
+struct totals trace_counted(struct trace *trace, const struct digest *digest)
+{
+	return trace->engine->operations->counted(trace->engine, digest);
 }
 
 bool trace_is_losing(const struct trace *trace)

@@ -15,6 +15,7 @@ struct trace {
 	const struct kernel *kernel;
 	struct trace_options options;
 	traced_site_vec sites;
+	struct tally_keys keys;
 	struct engine *engine;
 	struct addresses addresses;
 
@@ -44,6 +45,9 @@ void trace_poll(struct trace *trace);
 
 /* The earliest hit up to a time of trace_clock(), which lasts until the next call. Or false. */
 bool trace_next(struct trace *trace, uint64_t until, struct hit *hit);
+
+/* Of the hits so far that were counted under a hit's digest, and not given. */
+struct totals trace_counted(struct trace *trace, const struct digest *digest);
 
 /* Whether hits are known to have been lost so far. */
 bool trace_is_losing(const struct trace *trace);

@@ -346,9 +346,9 @@ static bool close_engine(struct engine *common, struct error *error)
 
 struct engine *tracefs_engine_new(struct engine common)
 {
-	static const struct engine_operations operations = { plan,	   describe,	start,
-							     poll_ring,	   next,	stop,
-							     count_losses, close_engine };
+	static const struct engine_operations operations = {
+		plan, describe, start, poll_ring, next, NULL, stop, count_losses, close_engine
+	};
 	struct tracefs_engine *engine = arena_new(common.question->arena, struct tracefs_engine);
 
 	engine->common = common;

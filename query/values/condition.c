@@ -10,9 +10,9 @@ struct filter_resolver {
 	const struct filter_scope *scope;
 };
 
-static const struct shown *argument_named(const struct filter_scope *scope, const char *name)
+const struct shown *shown_named(const shown_vec *arguments, const char *name)
 {
-	vec_each (argument, scope->arguments)
+	vec_each (argument, arguments)
 		if (text_is(argument->name, name))
 			return argument;
 	return NULL;
@@ -120,7 +120,7 @@ static struct comparison *word_comparison(struct question *question,
 		left = left->left;
 	}
 	comparison.name = left->name;
-	comparison.subject = argument_named(scope, left->name);
+	comparison.subject = shown_named(scope->arguments, left->name);
 	if (left->kind != EXPRESSION_NAME ||
 	    (!comparison.subject && !is_of_task(question, scope, left->name)) ||
 	    (comparison.suffix && comparison.subject && comparison.subject->display &&
@@ -129,24 +129,35 @@ static struct comparison *word_comparison(struct question *question,
 	return arena_copy(question->arena, &comparison, sizeof(comparison));
 }
 
+bool shown_finish(struct question *question, const struct site *site, const struct value *value,
+		  struct shown *shown)
+{
+	struct formatted *formatted = arena_new(question->arena, struct formatted);
+	struct display *display = arena_new(question->arena, struct display);
+
+	if (!format_apply(question, site, value, shown->argument, formatted) ||
+	    !display_of(question, site, formatted, display))
+		return false;
+	shown->formatted = formatted;
+	shown->display = display;
+	return true;
+}
+
 /* What a test compares, as if it were an argument. NULL if it could not be one. */
 static const struct shown *subject_of(struct filter_resolver *filter,
 				      const struct expression *expression)
 {
 	struct question *question = filter->resolver.question;
 	struct argument *argument = arena_new(question->arena, struct argument);
-	struct formatted *formatted = arena_new(question->arena, struct formatted);
-	struct display *display = arena_new(question->arena, struct display);
+	struct shown subject = { .name = expression->spelling, .argument = argument };
 	struct value value;
 
 	*argument = (struct argument){ .text = expression->spelling, .expression = expression };
 	if (!resolve_expression(&filter->resolver, expression, &value) ||
-	    !format_apply(question, filter->scope->site, &value, argument, formatted) ||
-	    !display_of(question, filter->scope->site, formatted, display) || display->swapped)
+	    !shown_finish(question, filter->scope->site, &value, &subject) ||
+	    subject.display->swapped)
 		return NULL;
-	return arena_copy(question->arena,
-			  &(struct shown){ argument->text, argument, formatted, display },
-			  sizeof(struct shown));
+	return arena_copy(question->arena, &subject, sizeof(subject));
 }
 
 /* A test in C that the kernel's filters can make too: of one value, with text or a small constant.
@@ -204,7 +215,7 @@ static const struct expression *flags_comparison(struct filter_resolver *filter,
 	if (test->op == OPERATOR_EQUAL || test->op == OPERATOR_UNEQUAL) {
 		const struct shown *argument =
 			test->left->kind == EXPRESSION_NAME
-				? argument_named(filter->scope, test->left->name)
+				? shown_named(filter->scope->arguments, test->left->name)
 				: NULL;
 
 		return argument && argument->display && argument->display->style == STYLE_FLAGS
@@ -225,6 +236,16 @@ static const struct expression *flags_comparison(struct filter_resolver *filter,
 	comparison->right = both;
 	comparison->compares_word = false;
 	return comparison;
+}
+
+static void explain_unknown(const struct resolver *resolver)
+{
+	if (resolver->unknown)
+		error_set(resolver->question->error, ERROR_UNAVAILABLE,
+			  "%s is not among its arguments, and no variable there%s",
+			  resolver->unknown,
+			  variable_suggestions(resolver->question, resolver->site,
+					       resolver->unknown));
 }
 
 static bool resolve_test(struct filter_resolver *filter, const struct expression *test,
@@ -250,11 +271,8 @@ static bool resolve_test(struct filter_resolver *filter, const struct expression
 	}
 	if (comparison && question->error->code != ERROR_UNAVAILABLE)
 		*question->error = no_value;
-	else if (resolver->unknown)
-		error_set(question->error, ERROR_UNAVAILABLE,
-			  "%s is not among its arguments, and no variable there%s",
-			  resolver->unknown,
-			  variable_suggestions(question, filter->scope->site, resolver->unknown));
+	else
+		explain_unknown(resolver);
 	return false;
 }
 
@@ -334,6 +352,32 @@ const struct condition *condition_resolve(struct question *question,
 					     names_in(question, scope, filter), NULL, false },
 					   scope },
 		filter);
+}
+
+bool shown_resolve(struct question *question, const struct filter_scope *scope,
+		   const struct argument *argument, struct shown *shown)
+{
+	const struct expression *expression = argument->expression;
+	const struct shown *named = expression->kind == EXPRESSION_NAME
+					    ? shown_named(scope->arguments, expression->name)
+					    : NULL;
+	struct resolver resolver = { question,	     scope->site,
+				     argument->text, names_in(question, scope, expression),
+				     NULL,	     false };
+	struct value value;
+
+	*shown = (struct shown){ .name = argument->name, .argument = argument };
+	if (named && named->display && !argument->format.kind) {
+		shown->formatted = named->formatted;
+		shown->display = named->display;
+		return true;
+	}
+	if (named && named->display)
+		return shown_finish(question, scope->site, &named->formatted->value, shown);
+	if (resolve_expression(&resolver, expression, &value))
+		return shown_finish(question, scope->site, &value, shown);
+	explain_unknown(&resolver);
+	return false;
 }
 
 static const struct condition *grouped(struct arena *arena, const struct condition *inner)

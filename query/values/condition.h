@@ -17,6 +17,9 @@ struct shown {
 
 typedef VEC(struct shown) shown_vec;
 
+/* NULL if none has that name. */
+const struct shown *shown_named(const shown_vec *arguments, const char *name);
+
 struct comparison {
 	const char *name;
 	const char *suffix;	     /* the kernel's, as in ip.function; or NULL */
@@ -59,6 +62,14 @@ struct filter_scope {
 const struct condition *condition_resolve(struct question *question,
 					  const struct filter_scope *scope,
 					  const struct expression *filter);
+
+/* An argument that may use the names which a filter may. The errors are the same. */
+bool shown_resolve(struct question *question, const struct filter_scope *scope,
+		   const struct argument *argument, struct shown *shown);
+
+/* Gives a `shown` that has its name and argument the rest, for this value. */
+bool shown_finish(struct question *question, const struct site *site, const struct value *value,
+		  struct shown *shown);
 
 /* Either may be NULL. */
 const struct condition *condition_both(struct arena *arena, const struct condition *left,

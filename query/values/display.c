@@ -45,6 +45,8 @@ static enum style style_of_shape(struct question *question, const struct shape *
 	if (shape->kind == TYPE_POINTER)
 		return type_shape(question, shape->target).kind == TYPE_FUNCTION ? STYLE_SYMBOL
 										 : STYLE_POINTER;
+	if (shape->type == type_duration().builtin)
+		return STYLE_DURATION;
 	if (shape->kind == TYPE_ENUM)
 		return STYLE_ENUM;
 	if (shape->kind != TYPE_BASE || shape->type->encoding == ENCODING_FLOAT)
@@ -328,8 +330,9 @@ static bool build_named_number(struct builder *builder, const struct formatted *
 	struct shape shape = type_shape(question, value->typed);
 
 	number->vocabulary = formatted->vocabulary;
-	number->swapped = number->style == STYLE_IP4 ? !question->indexes->arch->big_endian
-						     : !value->bit_size && type_is_swapped(question, value->typed);
+	number->swapped = number->style == STYLE_IP4
+				  ? !question->indexes->arch->big_endian
+				  : !value->bit_size && type_is_swapped(question, value->typed);
 	if (number->style == STYLE_ERRNO && shape.kind == TYPE_POINTER)
 		number->style = STYLE_POINTER;
 	return build_number(builder, value, &shape, number);
@@ -337,25 +340,37 @@ static bool build_named_number(struct builder *builder, const struct formatted *
 
 static void add_integer(struct arena *arena, struct integer integer, struct display *list)
 {
-	struct display item = { .kind = DISPLAY_NUMBER, .variable = list->variable, .style = STYLE_UNSIGNED, .bits = 8 * integer.size };
+	struct display item = { .kind = DISPLAY_NUMBER,
+				.variable = list->variable,
+				.style = STYLE_UNSIGNED,
+				.bits = 8 * integer.size };
 
 	vec_push(arena, &item.parts, (struct part){ integer.term, 0, item.bits });
 	vec_push(arena, &list->items, item);
 }
 
 /* A kprobe reads a fixed number of bytes, so the length is applied after the hit. */
-static void add_buffer(struct question *question, const struct formatted *formatted, struct display *list)
+static void add_buffer(struct question *question, const struct formatted *formatted,
+		       struct display *list)
 {
-	struct shape shape = value_has_type(&formatted->value) ? type_shape(question, formatted->value.typed) : (struct shape){ 0 };
+	struct shape shape = value_has_type(&formatted->value)
+				     ? type_shape(question, formatted->value.typed)
+				     : (struct shape){ 0 };
 	uint64_t size = CHARS, length;
 
 	if (integer_is_constant(*formatted->numbers.at, &length) && length && length < size)
 		size = length <= MAX_ELEMENTS ? length : (length + 3) / 4 * 4;
 	if (shape_is_aggregate(&shape) && shape.size && shape.size < size)
 		size = shape.size <= MAX_ELEMENTS ? shape.size : shape.size / 4 * 4;
-	add_integer(question->arena, (struct integer){ formatted->address, question->indexes->word, false }, list);
+	add_integer(question->arena,
+		    (struct integer){ formatted->address, question->indexes->word, false }, list);
 	vec_push(question->arena, &list->items,
-		 (struct display){ .kind = DISPLAY_CHARS, .variable = list->variable, .address = formatted->address, .size = (uint32_t)size, .user = formatted->user });
+		 (struct display){ .kind = DISPLAY_CHARS,
+				   .variable = list->variable,
+				   .address = formatted->address,
+				   .size = (uint32_t)size,
+				   .counted = true,
+				   .user = formatted->user });
 }
 
 static bool build_in_trace_format(struct builder *builder, const struct formatted *formatted,

@@ -35,6 +35,7 @@ enum style {
 	STYLE_ENUM,
 	STYLE_POINTER,
 	STYLE_SYMBOL,
+	STYLE_DURATION,
 	STYLE_ERRNO,
 	STYLE_OCTAL,
 	STYLE_NAME, /* these two by a vocabulary */
@@ -60,13 +61,15 @@ struct display {
 	enum style style;
 	bool is_signed, swapped; /* in C; from the other byte order */
 	uint32_t bits;		 /* to show */
+	bool measured;		 /* a tally adds it up, and does not tell hits apart by it */
 	const struct type *enumeration;
 	const struct vocabulary *vocabulary;
 
 	const struct term *address; /* also of a list or record that is in memory; else NULL */
 	uint32_t size;
-	bool user;  /* that memory is a user program's */
-	bool whole; /* chars that need no NUL, or items of which none is left out */
+	bool user;    /* that memory is a user program's */
+	bool counted; /* chars that a length ends, and not a NUL */
+	bool whole;   /* chars that need no NUL, or items of which none is left out */
 	VEC(struct display) items;
 
 	/* Set if its format is one that a single fetch argument gives as it is. */

@@ -125,7 +125,7 @@ static bool read_special(struct question *question, const struct site *site,
 	else
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "%s is unknown; there are $retval, $params, $vars, $argN, $stack, "
-			    "$stackN, $comm, $pid, $tgid, $uid, $cgroup and $cpu",
+			    "$stackN, $comm, $pid, $tgid, $uid, $cgroup, $cpu and $duration",
 			    form->spelling);
 	return true;
 }

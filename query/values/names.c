@@ -223,10 +223,31 @@ bool function_value(struct question *question, const struct site *site, const ch
 		}
 	}
 	if (count > 1)
-		return fail(question->error, ERROR_AMBIGUOUS, "%d functions are named %s, so that is no one address", count, name);
-	*value = value_of_term(term_new(question->arena, address), (struct typed){ .store = site->module->store, .stars = 1 },
+		return fail(question->error, ERROR_AMBIGUOUS,
+			    "%d functions are named %s, so that is no one address", count, name);
+	*value = value_of_term(term_new(question->arena, address),
+			       (struct typed){ .store = site->module->store, .stars = 1 },
 			       question->indexes->word, name);
 	return count;
+}
+
+static bool duration_value(struct question *question, const struct site *site, struct value *value)
+{
+	struct integer now = { context_term(question, CONTEXT_TIME), 8, false };
+	struct term then =
+		site->span == SPAN_TO
+			? (struct term){ .kind = TERM_CARRIED }
+			: (struct term){ .kind = TERM_ENTRY, .size = 8, .left = now.term };
+
+	*value = value_of_term(
+		integer_operate(question->arena, OP_MINUS, now,
+				(struct integer){ term_new(question->arena, then), 8, false })
+			.term,
+		type_duration(), 8, "$duration");
+	return site->on_return || site->span == SPAN_TO ||
+	       fail(question->error, ERROR_UNAVAILABLE,
+		    "$duration exists only in a return probe, and at --to; add %%return to the "
+		    "function");
 }
 
 bool kernel_form_value(struct question *question, const struct site *site,
@@ -240,6 +261,8 @@ bool kernel_form_value(struct question *question, const struct site *site,
 
 	if (expression_is_special(form, "retval"))
 		return result_value(question, site, value);
+	if (expression_is_special(form, "duration"))
+		return duration_value(question, site, value);
 	if (expression_is_special(form, "current"))
 		return current_value(question, site, form->spelling, value);
 	for (enum context context = CONTEXT_PID; context < COUNT_OF(contexts); context++) {

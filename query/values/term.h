@@ -19,6 +19,7 @@ enum term_kind {
 	TERM_LOAD,	/* `size` bytes at `left`, zero-extended */
 	TERM_OPERATION, /* the opcode `number` on `left`, and on `right` if it takes two */
 	TERM_ENTRY,	/* what `left` was when this call entered the function */
+	TERM_CARRIED,	/* what the start of this span put aside as `number`; 0 is its time */
 	TERM_RESULT,	/* what the function returns */
 	TERM_CONTEXT,	/* a fact about what hit the probe: `number` is an enum context */
 
@@ -50,7 +51,15 @@ enum term_kind {
 	TERM_RECORDED, /* `size` bytes of the slot `number` of a record, from its byte `byte` on */
 };
 
-enum context { CONTEXT_TASK, CONTEXT_PID, CONTEXT_TGID, CONTEXT_UID, CONTEXT_CGROUP, CONTEXT_CPU };
+enum context {
+	CONTEXT_TASK,
+	CONTEXT_PID,
+	CONTEXT_TGID,
+	CONTEXT_UID,
+	CONTEXT_CGROUP,
+	CONTEXT_CPU,
+	CONTEXT_TIME
+};
 
 /*
  * What its kind says, plus `offset`. Terms are immutable. `a ? b : c` is the
@@ -70,6 +79,8 @@ struct term {
 	const char
 		*spelling; /* of a kernel form, without `offset`, as the user typed it; or NULL */
 };
+
+typedef VEC(const struct term *) term_vec;
 
 const struct term *term_new(struct arena *arena, struct term term);
 const struct term *term_plus(struct arena *arena, const struct term *term, int64_t offset);

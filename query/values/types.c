@@ -375,6 +375,15 @@ static bool find_integer(struct question *question, const char *name, struct typ
 	return true;
 }
 
+struct typed type_duration(void)
+{
+	static const struct type duration = {
+		.kind = TYPE_BASE, .encoding = ENCODING_UNSIGNED, .size = 8, .name = "u64"
+	};
+
+	return (struct typed){ .builtin = &duration };
+}
+
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed)
 {

@@ -66,6 +66,9 @@ static inline bool type_has_member(struct question *question, struct typed owner
 /* C's integer type of 1, 2, 4 or 8 bytes, on a target whose long has `word`. */
 struct typed type_integer(unsigned size, bool is_signed, unsigned word);
 
+/* An unsigned number of nanoseconds, which is shown with a unit. */
+struct typed type_duration(void);
+
 /* The type that a cast names, as seen from a unit. */
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed);

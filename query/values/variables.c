@@ -188,6 +188,32 @@ static struct storage storage_of_binding(struct question *question, const struct
 	return unset ? no_storage(unset) : storage;
 }
 
+/* The function's first parameter is the handler's own. */
+static bool find_in_tracepoint(struct question *question, const struct site *site, const char *name,
+			       struct found_variable *found)
+{
+	struct term argument = { .kind = TERM_ARGUMENT };
+
+	vec_each (variable, &site_function(site)->variables) {
+		if (!(variable->flags & VARIABLE_PARAMETER))
+			continue;
+		if (argument.number && text_is(variable->name, name)) {
+			*found = (struct found_variable){
+				.variable = variable,
+				.local = true,
+				.typed = { site->module->store, variable->type,
+					   ref_make(site->module->number, site_unit(site)), 0,
+					   NULL },
+				.storage = { .kind = STORAGE_TERM,
+					     .term = term_new(question->arena, argument) }
+			};
+			return true;
+		}
+		argument.number++;
+	}
+	return false;
+}
+
 bool variable_find_local(struct question *question, const struct site *site, const char *name,
 			 struct found_variable *found)
 {
@@ -195,6 +221,8 @@ bool variable_find_local(struct question *question, const struct site *site, con
 	struct candidate inner = { 0 };
 	unsigned count = 0;
 
+	if (site->tracepoint)
+		return find_in_tracepoint(question, site, name, found);
 	vec_each (variable, &function->variables) {
 		struct candidate candidate = text_is(variable->name, name)
 						     ? candidate_for(site, function, variable)

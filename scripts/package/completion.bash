@@ -5,7 +5,7 @@
 _probedex_offer() {
 	local word
 	for word in "${@:2}"; do
-		[[ $word != "$1"* || $word =~ [^[:alnum:]_\$-] ]] || COMPREPLY+=("$word")
+		[[ $word != "$1"* || $word =~ [^[:alnum:]_\$:-] ]] || COMPREPLY+=("$word")
 	done
 }
 
@@ -21,6 +21,8 @@ _probedex_definition() {
 	local -a names
 	if [[ $text != *' '* ]]; then
 		mapfile -t names < <("${ask[@]}" --complete "function=${text#"$head"}" 2>/dev/null)
+		[[ " ${COMP_WORDS[*]} " != *' '@(--trace|-V|--vars)' '* ]] ||
+			mapfile -t -O "${#names[@]}" names < <("${ask[@]}" --complete "tracepoint=${text#"$head"}" 2>/dev/null)
 	else
 		point=${text%% *}
 		# shellcheck disable=SC2016
@@ -63,7 +65,7 @@ _probedex() {
 	done
 	[[ $typed == *' '* ]] || for i in "${!ask[@]}"; do [[ ${ask[i]} != --trace ]] || unset 'ask[i]'; done
 	case $previous in
-	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from) compopt -o default 2>/dev/null || true ;;
+	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from | -o | --output) compopt -o default 2>/dev/null || true ;;
 	-m | --module)
 		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"
@@ -76,17 +78,23 @@ _probedex() {
 		COMPREPLY=("${COMPREPLY[@]/#/"${typed%"${typed##* }"}"}")
 		;;
 	--missing) _probedex_offer "$typed" fill skip error ;;
+	--format) _probedex_offer "$typed" text json folded perfetto ;;
 	--engine) _probedex_offer "$typed" bpf tracefs ;;
 	-d | --del)
 		mapfile -t names < <("$1" -q -l 2>/dev/null | sed -n 's/^  probe:\([^ ]*\) .*/\1/p' | sort -u)
 		_probedex_offer "$typed" "${names[@]}"
 		;;
-	--print | --sql | --where | --filter | --pid | --count | --duration | --buffer | --cgroup | --max-active | --max-probes | -P | --probe) ;;
+	--by | --sum | --hist | --top | --interval | --key | --max-keys | --print | --sql | --where | --filter | --pid | --count | --duration | --buffer | --cgroup | --max-active | --max-probes | -P | --probe) ;;
 	*)
 		if [[ $typed == -* ]]; then
 			_probedex_options "$1" "$typed"
 		elif [[ ${COMP_WORDS[COMP_CWORD]} == [\'\"]* ]]; then
 			_probedex_definition "$typed" quoted
+		elif [[ $previous = : || ${COMP_WORDS[COMP_CWORD]} = : ]]; then
+			# Outside quotes bash breaks a word at a colon, and replaces only what follows it.
+			[[ $previous != : ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+			mapfile -t names < <("${ask[@]}" --complete "tracepoint=$previous:${typed#:}" 2>/dev/null)
+			_probedex_offer '' "${names[@]#*:}"
 		elif [[ $typed ]]; then
 			_probedex_definition "$typed" bare
 		fi

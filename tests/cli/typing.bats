@@ -103,3 +103,10 @@ means() {
 	printf 'vfs_read if comm == dd\0\n' >definitions
 	refuses 2 'has a NUL or DEL character' query --trace -n --add-from definitions
 }
+
+@test "an abbreviation of an option stays one when a newer option starts alike" {
+	run -0 probedex -i "$INDEX" --for --pr 'p:own vfs_read' --t --dr --engine tracefs
+	assert_has "$output" 'vfs_read+0'
+	run -0 probedex --h
+	assert_has "$output" Usage:
+}

@@ -133,8 +133,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		arena_printf(question->arena, "%s %s", sites[site].point,
 			     arena_strndup(question->arena, (const char *)data + 1, size - 1));
 
-	if (plan_define(question, definition, &plan) &&
-	    traced_sites_plan(question, &plan.defined, NULL, &plan.sites) &&
+	if (plan_define(question, definition, &plan) && plan_sites(question, &plan, NULL) &&
 	    bpf_plan_make(&engine, &programs)) {
 		require(programs.probes.count);
 		vec_each (probe, &programs.probes)

@@ -43,7 +43,7 @@ kernel_index() {
 kernel_workload() {
 	{
 		gcc --version
-		cat "$TOP"/tests/guest/build-module "$TOP"/tests/fixtures/values/*.[ch] "$TOP/tests/fixtures/$2"/*.{c,py} 2>/dev/null || true
+		cat "$TOP"/tests/guest/build-module "$TOP"/tests/fixtures/values/*.[ch] "$TOP/tests/fixtures/$2"/*.{c,h,py} 2>/dev/null || true
 	} | made_once "$1" "$2${3:-}" build_workload "$1" "$2" "${3:-}"
 }
 

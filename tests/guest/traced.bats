@@ -18,7 +18,7 @@ load guest
 
 # Other recipes name functions that the newest kernel no longer has.
 # bats test_tags=long
-@test "newest: the recipes with formats print what they show" {
-	run -0 guest newest recipes 'retransmit|freelist|:ip4'
-	assert_equal "$output" '3 examples are right'
+@test "newest: the recipes with formats and tallies print what they show" {
+	run -0 guest newest recipes 'retransmit|freelist|:ip4|--hist|--top'
+	assert_equal "$output" '6 examples are right'
 }

@@ -56,14 +56,19 @@ bool plan_define(struct question *question, const char *definition, struct plan 
 	return false;
 }
 
+bool plan_sites(struct question *question, struct plan *plan, const struct expression *filter)
+{
+	plan->sites = traced_sites_of(question, &plan->defined);
+	return traced_sites_filter(question, filter, &plan->sites);
+}
+
 bool plan_probes(struct question *question, const char *where, const char *group, bool shared,
 		 struct plan *plan)
 {
 	const struct expression *filter =
 		where ? filter_parse(where, true, question->arena, question->error) : NULL;
 
-	if ((where && !filter) ||
-	    !traced_sites_plan(question, &plan->defined, filter, &plan->sites) ||
+	if ((where && !filter) || !plan_sites(question, plan, filter) ||
 	    !probes_plan(question, &plan->sites, &plan->probes))
 		return false;
 	plan->events = (shared ? events_share : events_one_each)(

@@ -32,4 +32,7 @@ void addresses_as_linked(struct addresses *addresses, struct question *question)
 struct datum site_decode(const struct traced_site *site, struct bytes record,
 			 struct addresses *addresses, struct arena *arena);
 
+/* From the defined events. `filter` may be NULL. */
+bool plan_sites(struct question *question, struct plan *plan, const struct expression *filter);
+
 #endif

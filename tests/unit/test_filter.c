@@ -289,7 +289,7 @@ static void the_term_of_a_filter_means_what_c_does(void **state)
 		const struct expression *where =
 			filter_parse(filter.text, true, question.arena, question.error);
 		bool ok = where && plan_define(&question, DEFINITION, &plan) &&
-			  traced_sites_plan(&question, &plan.defined, where, &plan.sites);
+			  plan_sites(&question, &plan, where);
 
 		check(filter.text, ok ? plan.sites.at->condition != NULL
 				      : strstr(question.error->message, "is a pointer") != NULL);

@@ -25,7 +25,7 @@ both() {
 case_addresses() {
 	both "of each kind" 'number=10.1.2.3 four=10.1.2.3 plain=192.168.0.1 six=::1 p=::1 mac=02:00:5e:ab:00:01;number=11.0.0.9 four=11.0.0.9 plain=0.0.0.0 six=fe80::1234 p=fe80::1234 mac=ff:ff:ff:ff:ff:ff;' \
 		'addresses number:ip4 station->four:ip4 station->plain:ip4 station->six:ip6 p=&station->six.sin6_addr:ip6 station->mac:mac'
-	both "a fault" 'six=(fault);six=(fault);' 'addresses six=((struct station *)(number & 0xffUL))->six:ip6'
+	both "a fault" 'six=(fault);six=(fault);' 'addresses six=((struct station *)8)->six:ip6'
 }
 
 case_addresses_in_filters() {
@@ -71,7 +71,7 @@ case_paths() {
 	umount /tmp/bound
 	same "a dentry" "$(paths 'vfs_write file->f_path.dentry:path' 'echo >/tmp/a/b/h')" 'dentry="/tmp/a/b/h"'
 	same "the root" "$(paths 'vfs_write current->fs->root:path' 'echo >/dev/null')" 'root="/"'
-	same "a pipe" "$(paths 'pipe_write iocb->ki_filp:path' 'echo | true')" 'ki_filp="pipefs:"'
+	same "a pipe" "$(paths 'vfs_write file:path' 'echo | true')" 'file="pipefs:"'
 	same "a filter" "$(paths 'vfs_write file:path if file ~ "/tmp/a/*/i"' 'echo >/tmp/a/b/i; echo >/tmp/a/b/j')" 'file="/tmp/a/b/i"'
 	deep=$(printf '/%s' $(seq 70))
 	mkdir -p "/tmp/a/b$deep"

@@ -1,0 +1,29 @@
+/*
+ * A tally in the kernel. Hits that are to be counted together have the same digest, a hash of 128
+ * bits. The first of them is recorded as any hit is, and a table counts the rest.
+ */
+#ifndef QUERY_BPF_DIGEST_H
+#define QUERY_BPF_DIGEST_H
+
+#include "query/bpf/compiler.h"
+
+void digest_begin(struct compiler *compiler, uint64_t seed);
+
+/* Takes in R0. These clobber R1 to R5. */
+void digest_number(struct compiler *compiler);
+
+/* Takes in only which power of two R0 has reached. */
+void digest_magnitude(struct compiler *compiler, bool is_signed);
+
+/* Takes in R0 bytes, at most `most`, which are at the end of the record. It clobbers what follows
+ * them. */
+void digest_tail(struct compiler *compiler, uint32_t most);
+
+/*
+ * Counts the hit and goes to `counted`, if the table can. `sum` is an offset of the scratch memory,
+ * or 0. Otherwise the hit must be recorded, and if that works, digest_told() must follow.
+ */
+void digest_count(struct compiler *compiler, long sum, struct label counted);
+void digest_told(struct compiler *compiler);
+
+#endif

@@ -1,0 +1,199 @@
+#include "query/bpf/hits.h"
+
+#include "query/bpf/digest.h"
+#include "query/bpf/spans.h"
+#include "query/bpf/terms.h"
+
+#define TASK_NAME_SIZE sizeof(((struct bpf_header *)NULL)->task)
+
+static bool compile_filter(struct compiler *compiler, const struct term *filter, struct label skip)
+{
+	compiler->variable = "a value that it compares";
+	if (!compile_term(compiler, filter, 32))
+		return false;
+	asm_extend(compiler->out, R0, 32, false);
+	asm_jump_if(compiler->out, R0, BPF_JEQ, 0, skip);
+	return true;
+}
+
+/* An end takes its start away even if the filter then drops it. */
+static bool compile_gate(struct probe_program *program, const struct hit_gate *gate)
+{
+	struct compiler *compiler = &program->compiler;
+	struct assembler *out = compiler->out;
+	enum span_role span = compiler->site->span;
+	struct label kept = asm_label(out);
+
+	attempt_begin(compiler);
+	if (program->takes_all && span != SPAN_TO) {
+		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(selected));
+		asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
+	}
+	if ((span == SPAN_TO &&
+	     !compile_span_end(compiler, gate->key, gate->carried->count, program->skip)) ||
+	    (gate->filter && !compile_filter(compiler, gate->filter, program->skip)) ||
+	    (span == SPAN_FROM && !compile_span_start(compiler, gate->key, gate->carried)))
+		return false;
+	asm_jump(out, span == SPAN_FROM ? program->skip : kept);
+	asm_place(out, compiler->fault);
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(faults), 1);
+	asm_place(out, compiler->unknown);
+	asm_count(out, REG_SHARED, SHARED(undecided));
+	asm_jump(out, program->skip);
+	asm_place(out, span == SPAN_FROM ? program->skip : kept);
+	return true;
+}
+
+bool hit_begin(struct probe_program *program, const struct site *site, const struct hit_gate *gate)
+{
+	struct compiler before = program->compiler;
+	struct assembler *out = program->compiler.out;
+
+	program->compiler.site = site;
+	program->skip = asm_label(out);
+	program->record = (struct bpf_record){ 0 };
+	if ((gate->filter || gate->key || program->takes_all) && !compile_gate(program, gate)) {
+		program->compiler = before;
+		return false;
+	}
+	program->sets_tail = out->code.count;
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(tail), 0);
+	return true;
+}
+
+void hit_begin_digest(struct probe_program *program, uint64_t seed)
+{
+	program->record.digests = true;
+	program->record.size = sizeof(struct bpf_digest);
+	digest_begin(&program->compiler, seed);
+}
+
+static void compile_stack(struct probe_program *program, uint32_t bytes)
+{
+	struct compiler *compiler = &program->compiler;
+	struct assembler *out = compiler->out;
+
+	compiler->unknown = asm_label(out);
+	compile_tail_begin(compiler);
+	asm_move(out, R2, R1);
+	asm_move(out, R1, REG_CONTEXT);
+	asm_constant(out, R3, bytes);
+	asm_constant(out, R4, 0);
+	asm_call(out, BPF_FUNC_get_stack);
+	asm_jump_if(out, R0, BPF_JSLE, 0, compiler->unknown);
+	if (program->record.digests)
+		digest_tail(compiler, bytes);
+	compile_tail_end(compiler, SCRATCH(header.stack));
+	asm_place(out, compiler->unknown);
+}
+
+static void compile_cpu(struct assembler *out)
+{
+	asm_call(out, BPF_FUNC_get_smp_processor_id);
+	asm_store(out, 4, REG_SCRATCH, SCRATCH(header.cpu), R0);
+}
+
+static void compile_task_name(struct assembler *out)
+{
+	asm_address(out, R1, REG_SCRATCH, SCRATCH(header.task));
+	asm_constant(out, R2, TASK_NAME_SIZE);
+	asm_call(out, BPF_FUNC_get_current_comm);
+}
+
+static void digest_stored(struct compiler *compiler, unsigned size, long offset)
+{
+	asm_load(compiler->out, size, R0, REG_SCRATCH, offset);
+	digest_number(compiler);
+}
+
+static void compile_tally(struct probe_program *program, const struct hit_rest *rest)
+{
+	struct compiler *compiler = &program->compiler;
+	struct assembler *out = compiler->out;
+
+	if (rest->by_task_name) {
+		compile_task_name(out);
+		for (long at = 0; at < (long)TASK_NAME_SIZE; at += 8)
+			digest_stored(compiler, 8, SCRATCH(header.task) + at);
+	}
+	if (rest->by_thread)
+		digest_stored(compiler, 4, SCRATCH(header.pid));
+	if (rest->by_cpu) {
+		compile_cpu(out);
+		digest_stored(compiler, 4, SCRATCH(header.cpu));
+	}
+	if (rest->histogram) {
+		asm_load(out, 8, R0, REG_SCRATCH,
+			 measure_offset(&program->record, rest->histogram));
+		digest_magnitude(compiler, rest->histogram->is_signed);
+	}
+	digest_count(compiler, rest->sum ? measure_offset(&program->record, rest->sum) : 0,
+		     program->skip);
+}
+
+static void compile_header(struct compiler *compiler, const struct hit_rest *rest)
+{
+	struct assembler *out = compiler->out;
+
+	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.site), (int32_t)rest->number);
+	if (compiler->tracepoint)
+		asm_constant(out, R0, 0);
+	else
+		compile_register(compiler, compiler->data->machine->instruction_pointer);
+	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.address), R0);
+	if (!rest->by_cpu)
+		compile_cpu(out);
+	if (!rest->by_task_name)
+		compile_task_name(out);
+
+	/* Last, so that records reach the ring nearly in the order of their times. */
+	compile_time(compiler);
+	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.time), R0);
+}
+
+/* Once the slots are known, so is the start of the tail. Gives the most that the record can take.
+ */
+static uint32_t settle_size(struct probe_program *program, bool with_stack)
+{
+	struct compiler *compiler = &program->compiler;
+	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
+	uint32_t most = with_stack || program->record.has_tail ? MAX_TAIL + MAX_STRING + 8 : fixed;
+
+	compiler->out->code.at[program->sets_tail].imm = (int32_t)fixed;
+	if (most > compiler->data->record_size)
+		compiler->data->record_size = most;
+	return most;
+}
+
+void hit_end(struct probe_program *program, const struct hit_rest *rest)
+{
+	struct compiler *compiler = &program->compiler;
+	struct assembler *out = compiler->out;
+	uint32_t most = settle_size(program, rest->stack_bytes);
+	struct label lost = asm_label(out);
+
+	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
+	if (rest->stack_bytes)
+		compile_stack(program, rest->stack_bytes);
+	if (program->record.digests)
+		compile_tally(program, rest);
+	compile_header(compiler, rest);
+	asm_map(out, R1, MAP_RING);
+	asm_address(out, R2, REG_SCRATCH, SCRATCH(header));
+	asm_load(out, 8, R3, REG_SCRATCH, SCRATCH(tail));
+	asm_jump_if(out, R3, BPF_JGT, (int32_t)most, lost);
+	asm_constant(out, R4, BPF_RB_NO_WAKEUP);
+	asm_call(out, BPF_FUNC_ringbuf_output);
+	asm_jump_if(out, R0, BPF_JNE, 0, lost);
+	if (program->record.digests)
+		digest_told(compiler);
+	asm_jump(out, program->skip);
+	asm_place(out, lost);
+	asm_count(out, REG_SHARED, SHARED(lost));
+	asm_place(out, program->skip);
+}
+
+void hit_keep(struct probe_program *program)
+{
+	settle_size(program, false);
+}

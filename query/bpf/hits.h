@@ -1,0 +1,48 @@
+/* The part of a probe's program that is for one site: its filter, and what becomes of its hit. */
+#ifndef QUERY_BPF_HITS_H
+#define QUERY_BPF_HITS_H
+
+#include "query/bpf/record.h"
+
+/* A probe's program is begun, gets the hits of its sites one by one, and is ended. */
+struct probe_program {
+	struct compiler compiler;
+	struct label exit, release; /* the second gives back a tracepoint's scratch memory */
+	bool takes_all;		    /* it goes on for tasks that are not selected */
+
+	/* Of the current hit: */
+	struct label skip;
+	struct bpf_record record;
+	uint32_t sets_tail; /* the instruction */
+};
+
+/* What a hit must pass. All zeros lets each through. */
+struct hit_gate {
+	const struct term *filter;
+	const struct term *key; /* of a span, at either end; and: */
+	const term_vec *carried;
+};
+
+/* A failure leaves the program as it was. A site that starts a span is complete after this. */
+bool hit_begin(struct probe_program *program, const struct site *site, const struct hit_gate *gate);
+
+/* Makes it a hit of a tally. Call it before display_compile() adds the values. */
+void hit_begin_digest(struct probe_program *program, uint64_t seed);
+
+/* What a hit has besides its values. */
+struct hit_rest {
+	uint32_t number; /* for the record's header */
+	uint32_t stack_bytes;
+
+	/* Of a tally: what else tells its hits apart, and the copies of what it measures, or NULL.
+	 */
+	bool by_task_name, by_thread, by_cpu;
+	const struct display *sum, *histogram;
+};
+
+void hit_end(struct probe_program *program, const struct hit_rest *rest);
+
+/* In place of hit_end(), for a record that stays in the scratch memory. */
+void hit_keep(struct probe_program *program);
+
+#endif

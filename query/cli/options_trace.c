@@ -1,0 +1,204 @@
+#include "query/cli/options_trace.h"
+
+#include <getopt.h>
+
+#include "schema/base/text.h"
+
+bool option_number(struct option_parser *parser, const char *text, uint64_t *number)
+{
+	return (parse_number(text, 10, number) && *number && *number <= INT32_MAX) ||
+	       fail(parser->error, ERROR_USAGE, "--%s takes a positive number, not '%s'",
+		    parser->name, text);
+}
+
+static bool take_pids(struct option_parser *parser)
+{
+	uint64_t pid;
+
+	for (char *rest = arena_strdup(parser->arena, optarg), *word;
+	     (word = strsep(&rest, ", "));) {
+		if (!*word && rest)
+			continue;
+		if (!option_number(parser, word, &pid))
+			return false;
+		vec_push(parser->arena, &parser->options->extent.pids, pid);
+	}
+	return true;
+}
+
+static bool take_seconds(struct option_parser *parser, uint64_t *nanoseconds)
+{
+	char *end;
+	double seconds = strtod(optarg, &end);
+
+	if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && !text_is(end, "s")))
+		return fail(parser->error, ERROR_USAGE,
+			    "--%s takes seconds, such as 10 or 0.5, not '%s'", parser->name,
+			    optarg);
+	*nanoseconds = (uint64_t)(seconds * 1e9);
+	return true;
+}
+
+static bool take_once(struct option_parser *parser, const char **value)
+{
+	bool first = !*value;
+
+	*value = optarg;
+	return first || fail(parser->error, ERROR_USAGE, "--%s may be given once", parser->name);
+}
+
+static bool take_layout(struct option_parser *parser)
+{
+	struct options *options = parser->options;
+
+	options->layout = text_is(optarg, "folded")	? LAYOUT_FOLDED
+			  : text_is(optarg, "perfetto") ? LAYOUT_PERFETTO
+							: LAYOUT_TEXT;
+	options->json |= text_is(optarg, "json");
+	return options->layout || text_is(optarg, "text") || text_is(optarg, "json") ||
+	       fail(parser->error, ERROR_USAGE,
+		    "--format takes text, json, folded or perfetto, not '%s'", optarg);
+}
+
+static bool take_tally_option(struct option_parser *parser, int option)
+{
+	struct options *options = parser->options;
+	struct tally_options *tally = &options->trace.tally;
+
+	tally->wanted = true;
+	switch (option) {
+	case OPTION_BY:
+		vec_push(parser->arena, &tally->by, optarg);
+		return true;
+	case OPTION_SUM:
+		return take_once(parser, &tally->sum);
+	case OPTION_HIST:
+		return take_once(parser, &tally->histogram);
+	case OPTION_INTERVAL:
+		return take_seconds(parser, &options->interval);
+	case OPTION_TOP:
+		return option_number(parser, optarg, &options->top);
+	default:
+		return option_number(parser, optarg, &tally->max_keys);
+	}
+}
+
+bool trace_option_take(struct option_parser *parser, int option)
+{
+	struct trace_options *trace = &parser->options->trace;
+
+	parser->trace_name = parser->name;
+	switch (option) {
+	case OPTION_BUFFER:
+		return option_number(parser, optarg, &trace->buffer_kb);
+	case OPTION_CGROUP:
+		trace->cgroup = optarg;
+		return true;
+	case OPTION_COUNT:
+		return option_number(parser, optarg, &parser->options->extent.count);
+	case OPTION_DURATION:
+		return take_seconds(parser, &parser->options->extent.nanoseconds);
+	case OPTION_MAX_ACTIVE:
+		return option_number(parser, optarg, &trace->max_active) &&
+		       (trace->max_active <= MAX_ACTIVE ||
+			fail(parser->error, ERROR_USAGE,
+			     "the kernel takes a --max-active of up to %d", MAX_ACTIVE));
+	case OPTION_PID:
+		return take_pids(parser);
+	case OPTION_WHERE:
+		trace->where = trace->where ? arena_printf(parser->arena, "(%s) && (%s)",
+							   trace->where, optarg)
+					    : optarg;
+		return true;
+	case OPTION_STACK:
+		trace->stack = true;
+		return true;
+	case OPTION_KEY:
+		vec_push(parser->arena, &trace->keys, optarg);
+		return true;
+	case OPTION_FORMAT:
+		return take_layout(parser);
+	case 'o':
+		parser->options->output = text_is(optarg, "-") ? NULL : optarg;
+		return true;
+	default:
+		return take_tally_option(parser, option);
+	}
+}
+
+static bool check_spans(const struct option_parser *parser)
+{
+	const struct options *options = parser->options;
+	bool has[SPAN_TO + 1] = { false };
+
+	vec_each (subject, &options->subjects)
+		has[subject->span] = true;
+	if (has[SPAN_FROM] != has[SPAN_TO] || (has[SPAN_FROM] && options->command != COMMAND_TRACE))
+		return fail(parser->error, ERROR_USAGE,
+			    "--from and --to go together, and with --trace");
+	return options->trace.keys.count <= 2U * has[SPAN_FROM] ||
+	       fail(parser->error, ERROR_USAGE,
+		    "--key goes with --from and --to: once for both, or once for each");
+}
+
+static bool check_tally(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+	struct tally_options *tally = &options->trace.tally;
+
+	if (options->layout && options->json)
+		return fail(parser->error, ERROR_USAGE, "--format and --json cannot be combined");
+	if (options->layout == LAYOUT_PERFETTO && tally->wanted)
+		return fail(parser->error, ERROR_USAGE,
+			    "--format perfetto shows each hit, and no tally");
+	if (options->layout == LAYOUT_FOLDED && tally->histogram)
+		return fail(parser->error, ERROR_USAGE,
+			    "--format folded has no histograms; use --sum");
+	tally->without_lines = options->layout == LAYOUT_FOLDED;
+	tally->wanted |= tally->without_lines;
+	if (tally->wanted && (options->trace.stack || tally->without_lines))
+		vec_push(parser->arena, &tally->by, "$callers");
+	if (!tally->max_keys)
+		tally->max_keys = DEFAULT_MAX_KEYS;
+
+	/* Only we can stop counting at an exact number. */
+	tally->of_records = options->extent.count;
+	return true;
+}
+
+bool trace_options_check(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+
+	options->question.live = options->command == COMMAND_ADD;
+	if (options->question.backend && options->command == COMMAND_ADD &&
+	    !options->deletions.count)
+		options->command = COMMAND_TRACE;
+	else if (options->question.backend && options->command != COMMAND_VARS)
+		return fail(parser->error, ERROR_USAGE,
+			    "--trace goes with definitions to add, or with --vars");
+	if (options->trace.engine && !options->question.backend)
+		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
+	if (!check_spans(parser))
+		return false;
+	if (options->command == COMMAND_PRINT)
+		options->question.backend = BACKEND_BPF;
+	if (options->command != COMMAND_TRACE)
+		return (!parser->trace_name && !options->extent.command) ||
+		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",
+			    parser->trace_name ? parser->trace_name : " PROGRAM");
+	if (options->extent.command && options->extent.pids.count)
+		return fail(parser->error, ERROR_USAGE, "give --pid or a program, not both");
+
+	if (options->trace.cgroup && options->trace.engine == ENGINE_TRACEFS)
+		return fail(parser->error, ERROR_USAGE,
+			    "--cgroup needs the BPF engine; leave out --engine");
+	if (options->trace.cgroup)
+		options->trace.engine = ENGINE_BPF;
+	options->trace.starts_program = options->extent.command;
+	options->trace.selects_tasks = options->extent.command || options->extent.pids.count;
+	options->trace.dry_run = options->dry_run;
+	if (options->dry_run && options->json)
+		return fail(parser->error, ERROR_USAGE, "--trace -n has no --json");
+	return check_tally(parser);
+}

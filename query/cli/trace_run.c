@@ -1,0 +1,251 @@
+#include "query/cli/trace_run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "query/cli/trace_child.h"
+#include "query/cli/trace_console.h"
+#include "query/kernel/claim.h"
+#include "schema/base/text.h"
+
+/* Records wait this long, since another CPU may still be writing an earlier one. */
+enum { SETTLING_NANOSECONDS = 2000000 };
+
+/* After a round with few hits, the next waits. */
+enum { IDLE_MILLISECONDS = 20, BUSY_HITS = 1024 };
+
+enum { FLUSH_EVERY = 256 };
+
+struct run {
+	struct session *session;
+	const struct trace_extent *extent;
+	struct trace *trace;
+	const struct sink *sink;
+	struct console console;
+	struct child child;
+	struct arena scratch[1];
+	uint64_t hits, most_hits;
+	bool cut_short; /* we have told the program to end */
+};
+
+static bool subjects_ended(struct run *run)
+{
+	if (run->extent->command)
+		return child_ended(&run->child);
+
+	void *mark = arena_mark(run->scratch);
+	bool ended = run->extent->pids.count;
+
+	vec_each (pid, &run->extent->pids)
+		ended = ended && !kernel_has_process(&run->session->kernel, *pid, run->scratch);
+	arena_rewind(run->scratch, mark);
+	return ended;
+}
+
+/* The kernel is relieved at once, however long the hits then take to print. */
+static void stop(void *context)
+{
+	struct run *run = context;
+
+	trace_stop(run->trace);
+	if (run->cut_short || run->console.interrupt || !run->child.running ||
+	    child_ended(&run->child))
+		return;
+	run->cut_short = true;
+	kill(run->child.pid, SIGTERM);
+}
+
+/* Goes up to a time, or to --count, or until the output fails. Returns how many it took. */
+static uint64_t take_hits(struct run *run, uint64_t until)
+{
+	uint64_t taken = 0;
+	struct hit hit;
+
+	trace_poll(run->trace);
+	while (run->hits < run->most_hits && !run->console.failure &&
+	       trace_next(run->trace, until, &hit)) {
+		void *mark = arena_mark(run->scratch);
+
+		run->hits +=
+			run->sink->take(run->sink->context, run->console.out, &hit, run->scratch);
+		arena_rewind(run->scratch, mark);
+		if (++taken % FLUSH_EVERY == 0)
+			console_flush(&run->console);
+	}
+	console_flush(&run->console);
+	return taken;
+}
+
+static void pause_sink(struct run *run, uint64_t time)
+{
+	void *mark = arena_mark(run->scratch);
+
+	if (run->sink->pause)
+		run->sink->pause(run->sink->context, run->console.out, time, run->scratch);
+	arena_rewind(run->scratch, mark);
+	console_flush(&run->console);
+}
+
+static void take_until_end(struct run *run)
+{
+	struct question *question = &run->session->question;
+	uint64_t duration = run->extent->nanoseconds,
+		 end = duration ? trace_clock() + duration : UINT64_MAX;
+	bool ended = false, warned = false;
+
+	if (duration)
+		console_set_alarm(&run->console, duration, stop, run);
+	while (!ended) {
+		uint64_t time = trace_clock(), settled = time - SETTLING_NANOSECONDS;
+		bool busy = take_hits(run, settled < end ? settled : end) >= BUSY_HITS;
+
+		if (trace_is_losing(run->trace) && !warned)
+			question_warn(question, "hits are being lost; the count comes at the end");
+		warned = trace_is_losing(run->trace);
+		ended = time >= end || run->hits == run->most_hits || !trace_ok(run->trace);
+		if (!ended)
+			pause_sink(run, settled);
+		if (question_intact(question))
+			session_report(run->session);
+		fflush(stdout);
+		console_wait(&run->console, busy || ended ? 0 : IDLE_MILLISECONDS);
+		ended |= run->console.interrupt || run->console.failure || subjects_ended(run);
+	}
+	stop(run);
+
+	/* A program that was running on another CPU has this long to finish. */
+	if (run->sink->takes_all)
+		usleep(SETTLING_NANOSECONDS / 1000);
+	take_hits(run, run->sink->takes_all ? UINT64_MAX : end);
+}
+
+/* Losses are told even with -q. */
+static bool summarise(struct run *run)
+{
+	const struct options *options = run->session->options;
+	struct summary summary = { .hits = run->hits };
+
+	if (!trace_losses(run->trace, run->hits < run->most_hits && !run->console.failure,
+			  &summary.losses))
+		return false;
+	if (run->sink->end)
+		run->sink->end(run->sink->context, run->console.out, &summary, run->scratch);
+	console_flush(&run->console);
+	session_report(run->session);
+	if (options->json) {
+		fflush(stdout);
+		summary_print_object(run->console.out, &summary);
+		console_flush(&run->console);
+	}
+	if (!options->quiet || summary_has_gaps(&summary))
+		summary_print(stderr, &summary);
+	return true;
+}
+
+/* The traced program has been forked by now, and keeps the old standard output. */
+static bool redirect(struct run *run, const char *path)
+{
+	int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (file < 0)
+		return fail(run->session->question.error, ERROR_OUTPUT, "cannot write %s: %m",
+			    path);
+	fflush(stdout);
+	dup2(file, STDOUT_FILENO);
+	close(file);
+	console_look(&run->console);
+	return true;
+}
+
+static bool record(struct run *run)
+{
+	struct session *session = run->session;
+	struct question *question = &session->question;
+	char **command = run->extent->command;
+	u64_vec pids = run->extent->pids;
+
+	if (command) {
+		if (!child_start(&run->child, command, &run->console.before, question->error))
+			return false;
+		vec_push(question->arena, &pids, (uint64_t)run->child.pid);
+	}
+	if (!trace_start(run->trace, &pids) ||
+	    (session->options->output && !redirect(run, session->options->output)))
+		return false;
+	if (run->sink->begin)
+		run->sink->begin(run->sink->context, run->console.out);
+	session_report(session);
+	fflush(stdout);
+	console_wait(&run->console, 0);
+	if (command && !run->console.interrupt &&
+	    !child_release(&run->child, *command, question->error))
+		return false;
+	if (!command && !session->options->quiet)
+		print_line(stderr, "probedex: tracing; Ctrl-C ends it");
+	take_until_end(run);
+	if (!question_intact(question) || !summarise(run) || !trace_ok(run->trace))
+		return false;
+
+	int cause = run->console.failure;
+
+	return !cause || cause == EPIPE ||
+	       fail(question->error, ERROR_OUTPUT, "the last hits were not printed: %s",
+		    cause == ETIMEDOUT ? "nothing reads the output" : strerror(cause));
+}
+
+/* A program that is still running gets the signal that ended the trace. */
+static int run_live(struct run *run)
+{
+	struct session *session = run->session;
+	const struct console *console = &run->console;
+	bool ok = console_open(&run->console, session->question.error) && record(run);
+	int status = ok ? 0 : report_error(session, session->question.error);
+	struct error error;
+
+	if (!trace_close(run->trace, &error))
+		status = report_error(session, &error);
+	console_close(&run->console);
+
+	child_finish(&run->child, console->from_terminal ? 0 : console->interrupt);
+	if (run->child.released && !run->child.running)
+		return run->child.status;
+	return status || !run->child.released ||
+			       (run->cut_short && run->child.status == 128 + SIGTERM)
+		       ? status
+		       : run->child.status;
+}
+
+bool trace_prepare(struct session *session, struct trace *trace, event_vec *events)
+{
+	struct question *question = &session->question;
+
+	/* The names are only shown, so any that repeats is numbered. */
+	return events_claim_names(question, NULL, true, events) && trace_plan(trace, events) &&
+	       question_intact(question);
+}
+
+int trace_run(struct session *session, struct trace *trace, const struct sink *sink)
+{
+	const struct trace_extent *extent = &session->options->extent;
+	struct run run = { .session = session,
+			   .extent = extent,
+			   .trace = trace,
+			   .sink = sink,
+			   .most_hits = extent->count ? extent->count : UINT64_MAX };
+
+	session_report(session);
+	if (session->options->dry_run) {
+		string_vec lines = trace_describe(trace);
+
+		vec_each (line, &lines)
+			print_line(stdout, "%s", *line);
+		return 0;
+	}
+	arena_init(run.scratch);
+
+	int status = run_live(&run);
+
+	arena_free(run.scratch);
+	return status;
+}

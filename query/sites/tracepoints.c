@@ -1,0 +1,146 @@
+/*
+ * For the tracepoint sched:sched_switch, the kernel has the function __traceiter_sched_switch,
+ * whose parameters after the first are the tracepoint's. Its unit also has a variable
+ * str__sched__trace_system_name.
+ */
+#include "query/sites/tracepoints.h"
+
+#include <fnmatch.h>
+
+#include "query/syntax/name_filter.h"
+#include "schema/base/text.h"
+
+#define ITERATOR "__traceiter_"
+#define SYSTEM_START "str__"
+#define SYSTEM_END "__trace_system_name"
+
+/* A unit may define several systems. Each has a header, which is mostly named after it. */
+static const char *system_of(struct question *question, const struct site *site)
+{
+	const char *header =
+		path_base(store_path_of(site->module->store, site_function(site)->file));
+	const char *stem = arena_strndup(question->arena, header, strcspn(header, ".")),
+		   *best = stem;
+	int best_merit = -1;
+
+	vec_each (global, &store_unit(site->module, site_unit(site))->globals) {
+		if (fnmatch(SYSTEM_START "?*" SYSTEM_END, global->name, 0) != 0)
+			continue;
+
+		const char *system =
+			arena_strndup(question->arena, global->name + strlen(SYSTEM_START),
+				      strlen(global->name) - strlen(SYSTEM_START SYSTEM_END));
+		int merit = !!strstr(stem, system) + !!strstr(system, stem);
+
+		if (merit > best_merit) {
+			best_merit = merit;
+			best = system;
+		}
+	}
+	return best;
+}
+
+static void add_iterator(struct question *question, struct store *store,
+			 const struct name *iterator, const char *wanted, site_vec *sites)
+{
+	const char *name = arena_strdup(question->arena, iterator->text + strlen(ITERATOR));
+
+	vec_each (ref, &iterator->refs[NAMED_BODY]) {
+		const struct module *module = store_module(store, ref_object(*ref));
+		const struct body *body = store_body(module, ref_number(*ref), question->arena);
+
+		if (!body->scopes.at->entries.count ||
+		    indexes_module(question->indexes, module->object.name, question->arena) !=
+			    module)
+			continue;
+
+		struct site site = site_at_entry(module, body, 0, *body->scopes.at->entries.at);
+		const char *system = system_of(question, &site);
+
+		site.function = name;
+		site.tracepoint = arena_printf(question->arena, "%s:%s", system, name);
+		if (text_is(site_function(&site)->name, iterator->text) &&
+		    fnmatch(wanted, system, 0) == 0) {
+			vec_push(question->arena, sites, site);
+			return;
+		}
+	}
+}
+
+void tracepoints_find(struct question *question, const char *system, const char *name,
+		      site_vec *sites)
+{
+	const char *pattern = arena_join(question->arena, ITERATOR, name);
+
+	vec_each (store, &question->indexes->stores) {
+		struct name_walk walk = { .store = *store,
+					  .prefix = glob_prefix(pattern, question->arena) };
+
+		while (store_walk_next(&walk)) {
+			struct name iterator = name_decode(&walk.at, question->arena);
+
+			if (fnmatch(pattern, iterator.text, 0) == 0)
+				add_iterator(question, *store, &iterator, system, sites);
+		}
+	}
+}
+
+/* Unlike a kprobe, a tracepoint cannot wait for its module. */
+static void keep_loaded(struct question *question, site_vec *sites)
+{
+	const struct indexes *indexes = question->indexes;
+	string_vec absent = { 0 };
+	uint32_t kept = 0;
+
+	vec_each (site, sites) {
+		if (is_vmlinux(site->module) ||
+		    indexes->is_loaded(indexes->kernel, site->module, question->arena))
+			sites->at[kept++] = *site;
+		else
+			vec_push(question->arena, &absent, site->module->object.name);
+	}
+	strings_sort_unique(&absent);
+	if (kept && absent.count)
+		question_warn(question,
+			      "the tracepoints of modules that are not loaded are passed over: %s",
+			      strings_join(question->arena, &absent, ", ", 4));
+	if (kept)
+		sites->count = kept;
+}
+
+bool tracepoint_sites(struct question *question, const struct probe_point *point, site_vec *sites)
+{
+	*sites = (site_vec){ 0 };
+	if (point->function)
+		tracepoints_find(question, point->module, point->function, sites);
+	if (!sites->count) {
+		const char *other = point->function && !point->glob
+					    ? tracepoint_of_function(question, point->function)
+					    : NULL;
+
+		return fail(question->error, ERROR_NOT_FOUND,
+			    "no tracepoint %s:%s in the index; %s%s", point->module,
+			    point->function ? point->function : point->file,
+			    other ? "there is " : "--complete tracepoint= lists them",
+			    other ? other : "");
+	}
+	if (point->kind != POINT_ENTRY || point->file)
+		return fail(question->error, ERROR_SYNTAX,
+			    "%s is a tracepoint, which has no file, line, offset or return",
+			    sites->at->tracepoint);
+
+	/* If none is loaded, the kernel's refusal says so. */
+	if (question->options.live && question->indexes->is_loaded)
+		keep_loaded(question, sites);
+	return true;
+}
+
+const char *tracepoint_of_function(struct question *question, const char *function)
+{
+	site_vec sites = { 0 };
+
+	tracepoints_find(question, "*",
+			 function + (starts_with(function, "trace_") ? strlen("trace_") : 0),
+			 &sites);
+	return sites.count ? sites.at->tracepoint : NULL;
+}
