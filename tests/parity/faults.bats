@@ -294,8 +294,14 @@ array_elements() {
 	on_both array_elements
 }
 
-@test "a member that is a macro gets the real one suggested" {
-	on_both refused __sk_common.skc_state -D 'tcp_reset sk->sk_state'
+macro_member() {
+	ask -D 'tcp_reset state=sk->__sk_common.skc_state'
+	assert_contains "$output" ' state=+18(%di):'
+	assert_equal "$(probedex -i "$INDEX" -D 'tcp_reset state=sk->sk_state')" "$output"
+}
+
+@test "a member that is a macro is fetched as the real one" {
+	on_both macro_member
 }
 
 whole_components() {
