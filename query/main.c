@@ -14,14 +14,14 @@ static bool command_version(struct session *session)
 static int answer(struct session *session)
 {
 	static bool (*const commands[])(struct session *) = {
-		[COMMAND_ADD] = command_add,	   [COMMAND_DEFINITION] = command_definition,
-		[COMMAND_DELETE] = command_delete, [COMMAND_LIST] = command_list,
-		[COMMAND_VARS] = command_vars,	   [COMMAND_LINES] = command_lines,
-		[COMMAND_FUNCS] = command_funcs,   [COMMAND_ADDR] = command_addr,
-		[COMMAND_INFO] = command_info,	   [COMMAND_CHECK] = command_check,
-		[COMMAND_SQL] = command_sql,	   [COMMAND_COMPLETE] = command_complete,
-		[COMMAND_PRINT] = command_print, [COMMAND_HELP] = command_help,	   [COMMAND_VERSION] = command_version,
-		[COMMAND_TYPE] = command_type,
+		[COMMAND_ADD] = command_add,	     [COMMAND_DEFINITION] = command_definition,
+		[COMMAND_DELETE] = command_delete,   [COMMAND_LIST] = command_list,
+		[COMMAND_VARS] = command_vars,	     [COMMAND_LINES] = command_lines,
+		[COMMAND_FUNCS] = command_funcs,     [COMMAND_ADDR] = command_addr,
+		[COMMAND_INFO] = command_info,	     [COMMAND_CHECK] = command_check,
+		[COMMAND_SQL] = command_sql,	     [COMMAND_COMPLETE] = command_complete,
+		[COMMAND_PRINT] = command_print,     [COMMAND_HELP] = command_help,
+		[COMMAND_VERSION] = command_version, [COMMAND_TYPE] = command_type,
 	};
 	CLEANUP(answer_drop) struct answer held;
 

@@ -36,13 +36,15 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 }
 
 /* Reads up to so many characters of it into the scratch memory. */
-static void read_text(struct compiler *compiler, const struct term *match, long length, uint32_t most)
+static void read_text(struct compiler *compiler, const struct term *match, long length,
+		      uint32_t most)
 {
 	struct assembler *out = compiler->out;
 	struct label longer = asm_label(out), some = asm_label(out);
 
 	asm_address(out, R1, REG_SCRATCH, SCRATCH(text));
-	compile_text(compiler, match->left, 1 + (match->size && match->size < most ? match->size : most));
+	compile_text(compiler, match->left,
+		     1 + (match->size && match->size < most ? match->size : most));
 	if (!match->right)
 		return;
 	asm_load(out, 8, R1, REG_SCRATCH, length);
@@ -56,7 +58,8 @@ static void read_text(struct compiler *compiler, const struct term *match, long 
 }
 
 /* Whether the text starts with these bytes, which may include a NUL. */
-static void compile_prefix(struct compiler *compiler, const struct term *match, long length, size_t size)
+static void compile_prefix(struct compiler *compiler, const struct term *match, long length,
+			   size_t size)
 {
 	struct assembler *out = compiler->out;
 	struct label done = asm_label(out);

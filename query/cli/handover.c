@@ -1,4 +1,5 @@
-/* --trace and --print in the program that is linked without it, so that a lookup does not load its libraries.
+/* --trace and --print in the program that is linked without it, so that a lookup does not load its
+ * libraries.
  */
 #include <unistd.h>
 

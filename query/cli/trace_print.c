@@ -45,7 +45,9 @@ bool command_print(struct session *session)
 	if (!question_has_index(question) || !check_vmlinux(&session->kernel, question))
 		return false;
 	if (question->options.backend != BACKEND_BPF)
-		return fail(question->error, ERROR_UNSUPPORTED, "--print reads the kernel with BPF, but %s", question->options.why_no_bpf);
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "--print reads the kernel with BPF, but %s",
+			    question->options.why_no_bpf);
 	if (!bpf_engine_is_usable(&session->kernel, question))
 		return false;
 	vec_each (subject, &session->options->subjects)

@@ -86,7 +86,9 @@ static bool fetch_to_compare(const struct lowering *lowering, const struct compa
 
 	as_string.format.kind = FORMAT_STRING;
 	if (format_needs_trace(formatted.format) && formatted.format.kind <= FORMAT_IP4)
-		formatted.format.kind = display_is_signed(comparison->subject->display) ? FORMAT_SIGNED : FORMAT_HEX;
+		formatted.format.kind = display_is_signed(comparison->subject->display)
+						? FORMAT_SIGNED
+						: FORMAT_HEX;
 	if (comparison->text && !formatted.format.kind &&
 	    !format_apply(question, lowering->site, &comparison->subject->formatted->value,
 			  &as_string, &formatted))

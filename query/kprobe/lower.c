@@ -242,7 +242,8 @@ bool fetch_lower(struct question *question, const struct site *site,
 	};
 
 	if (format_needs_trace(formatted->format))
-		return fail(question->error, ERROR_UNAVAILABLE, "the kernel's own fetch arguments have no format %s",
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "the kernel's own fetch arguments have no format %s",
 			    format_text(question->arena, formatted->format));
 	if (!(value_has_type(value)
 		      ? lower_typed(&lowering)

@@ -208,7 +208,8 @@ static bool record(struct recorder *recorder, struct display *display)
 	if (display->kind == DISPLAY_CHARS)
 		return record_chars(recorder, display);
 	if (display->kind == DISPLAY_STRING)
-		return sourcing_refuse(&recorder->sourcing, "has a path that a kprobe cannot follow");
+		return sourcing_refuse(&recorder->sourcing,
+				       "has a path that a kprobe cannot follow");
 	return !display_is_bulky(display) || record_aggregate(recorder, display);
 }
 

@@ -16,10 +16,11 @@
 #include "query/syntax/scanner.h"
 
 enum expression_kind {
-	EXPRESSION_NAME,	/* name */
-	EXPRESSION_NUMBER,	/* number, of the type that `literal` says */
-	EXPRESSION_TEXT,	/* "name", with its escapes */
-	EXPRESSION_WORD,	/* what is compared with and is no C: a network address, or in a filter any word */
+	EXPRESSION_NAME,   /* name */
+	EXPRESSION_NUMBER, /* number, of the type that `literal` says */
+	EXPRESSION_TEXT,   /* "name", with its escapes */
+	EXPRESSION_WORD, /* what is compared with and is no C: a network address, or in a filter any
+			    word */
 	EXPRESSION_GROUP,	/* (left) */
 	EXPRESSION_MEMBER,	/* left.name */
 	EXPRESSION_ARROW,	/* left->name */

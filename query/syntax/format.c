@@ -7,10 +7,10 @@ static const char *const names[] = {
 	[FORMAT_SIGNED] = "s",	    [FORMAT_UNSIGNED] = "u",	  [FORMAT_HEX] = "x",
 	[FORMAT_STRING] = "string", [FORMAT_USTRING] = "ustring", [FORMAT_SYMBOL] = "symbol",
 	[FORMAT_SYMSTR] = "symstr", [FORMAT_CHAR] = "char",	  [FORMAT_DENTRY_NAME] = "%pd",
-	[FORMAT_FILE_NAME] = "%pD",
-	[FORMAT_ERRNO] = "errno", [FORMAT_OCTAL] = "o", [FORMAT_NAME] = "name", [FORMAT_FLAGS] = "flags",
-	[FORMAT_IP4] = "ip4", [FORMAT_IP6] = "ip6", [FORMAT_MAC] = "mac", [FORMAT_PATH] = "path",
-	[FORMAT_TEXT] = "text", [FORMAT_BYTES] = "bytes",
+	[FORMAT_FILE_NAME] = "%pD", [FORMAT_ERRNO] = "errno",	  [FORMAT_OCTAL] = "o",
+	[FORMAT_NAME] = "name",	    [FORMAT_FLAGS] = "flags",	  [FORMAT_IP4] = "ip4",
+	[FORMAT_IP6] = "ip6",	    [FORMAT_MAC] = "mac",	  [FORMAT_PATH] = "path",
+	[FORMAT_TEXT] = "text",	    [FORMAT_BYTES] = "bytes",
 };
 
 static const char *const sized_names[][4] = {
@@ -62,7 +62,8 @@ bool format_scan(struct scanner *scanner, struct format *format)
 		scanner->at = start;
 		return scan_expected(scanner,
 				     "a type (u8 to x64, s, u, x, string, ustring, symbol, "
-				     "symstr, char or bWIDTH@SHIFT/BITS; in a trace also ip4, ip6, mac, errno, o, name, flags, path, text or bytes)");
+				     "symstr, char or bWIDTH@SHIFT/BITS; in a trace also ip4, ip6, "
+				     "mac, errno, o, name, flags, path, text or bytes)");
 	}
 	if (format_needs_trace(*format) || !scan(scanner, "["))
 		return true;

@@ -311,7 +311,8 @@ static bool parse_right(struct parser *parser, struct expression *node)
 
 	if (address) {
 		in->at += address;
-		return (node->right = finish(parser, start, (struct expression){ .kind = EXPRESSION_WORD }));
+		return (node->right = finish(parser, start,
+					     (struct expression){ .kind = EXPRESSION_WORD }));
 	}
 	node->compares_word = length && is_expression(parser, length, tighter);
 	if (!length || node->compares_word ||

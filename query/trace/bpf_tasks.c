@@ -25,8 +25,7 @@ static void define(struct phrases *terms, const char *name, struct term term)
 	phrases_define(terms, name, term_new(terms->question->arena, term));
 }
 
-static const struct term *in_interrupt(struct phrases *terms,
-				       const struct bpf_machine *machine)
+static const struct term *in_interrupt(struct phrases *terms, const struct bpf_machine *machine)
 {
 	struct question *question = terms->question;
 
@@ -53,15 +52,15 @@ static const struct term *in_interrupt(struct phrases *terms,
 /* Only the kernel knows how deep our namespace is, and where. */
 static bool learn_namespace(struct phrases *terms, struct bpf_data *data)
 {
-	const struct term *const asked[] = { phrase_term(terms, CURRENT "->thread_pid->level"),
-					     phrase_term(terms, UPID(CURRENT, CURRENT
-								 "->thread_pid->level") "->ns") };
+	const struct term *const asked[] = {
+		phrase_term(terms, CURRENT "->thread_pid->level"),
+		phrase_term(terms, UPID(CURRENT, CURRENT "->thread_pid->level") "->ns")
+	};
 	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = terms->question };
 	struct compiler compiler = compiler_new(data, &terms->site);
 
 	if (!asked[0] || !asked[1] || !answer_program(&compiler, asked) ||
-	    !bpf_objects_share(&objects, data) ||
-	    !bpf_run_once(&objects, compiler.out))
+	    !bpf_objects_share(&objects, data) || !bpf_run_once(&objects, compiler.out))
 		return false;
 	define(terms, "level", (struct term){ .offset = (int64_t)objects.shared->answers[0] });
 	define(terms, "space", (struct term){ .offset = (int64_t)objects.shared->answers[1] });
@@ -105,7 +104,8 @@ bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct b
 	tasks->fork = compiler_new(data, &terms->site);
 
 	const struct term *child =
-		live ? phrase_term(terms, data->pid ? ID_IN_NAMESPACE(CHILD) : CHILD "->pid") : NULL;
+		live ? phrase_term(terms, data->pid ? ID_IN_NAMESPACE(CHILD) : CHILD "->pid")
+		     : NULL;
 
 	return !live || (child && fork_program(&tasks->fork, selection, child));
 }

@@ -199,7 +199,11 @@ static bool apply_name(struct question *question, const struct site *site,
 bool format_apply(struct question *question, const struct site *site, const struct value *value,
 		  const struct argument *argument, struct formatted *formatted)
 {
-	*formatted = (struct formatted){ .value = *value, .text = argument->text, .c_type = "", .format = argument->format, .user = argument->user };
+	*formatted = (struct formatted){ .value = *value,
+					 .text = argument->text,
+					 .c_type = "",
+					 .format = argument->format,
+					 .user = argument->user };
 	if (value_has_type(value))
 		formatted->c_type = type_spelling(question, value->typed);
 	if (format_needs_trace(argument->format))

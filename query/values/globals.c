@@ -29,7 +29,7 @@ static struct found_variable found_global(struct question *question, const struc
 }
 
 const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
-				      const char *name)
+				     const char *name)
 {
 	const struct aliases *aliases = store_aliases(module, address);
 

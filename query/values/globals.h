@@ -25,7 +25,8 @@ struct storage storage_of_extern(struct question *question, const struct site *s
 				 const char *name);
 
 /* The symbol of that name at an address, or NULL. */
-const struct symbol *symbol_named_at(const struct module *module, uint64_t address, const char *name);
+const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
+				     const char *name);
 
 /* How near a module is to a site's: 2 for its own, 1 for vmlinux, 0 for another. */
 int module_nearness(const struct site *site, const struct module *module);

@@ -15,14 +15,13 @@ static bool find_untyped(const struct operation *operation, unsigned size, struc
 	if (term_is_text(term))
 		return operation_mismatch(operation, value, "");
 	if (term->kind == TERM_LOAD || size > IP4_SIZE)
-		value->storage = (struct storage){ .kind = STORAGE_MEMORY,
-						   .term = term->kind == TERM_LOAD ? term->left : term };
+		value->storage =
+			(struct storage){ .kind = STORAGE_MEMORY,
+					  .term = term->kind == TERM_LOAD ? term->left : term };
 	else if (operation->question->indexes->arch->big_endian)
 		value->bit_offset = value->whole_bits - UINT64_C(8) * IP4_SIZE;
 	return true;
 }
-
-
 
 bool network_find(const struct operation *operation, unsigned size, struct value *value)
 {
@@ -40,18 +39,22 @@ bool network_find(const struct operation *operation, unsigned size, struct value
 
 	struct shape shape = type_shape(question, value->typed);
 
-	if (shape.kind == TYPE_STRUCT && size != MAC_SIZE && type_has_member(question, value->typed, member))
+	if (shape.kind == TYPE_STRUCT && size != MAC_SIZE &&
+	    type_has_member(question, value->typed, member))
 		return access_member(operation, member, value);
 
 	/* Some socket addresses are as large as an IPv6 address. */
-	if (shape.kind == TYPE_STRUCT ? shape.size == size && !type_has_member(question, value->typed, "sa_family") &&
-						!type_has_member(question, value->typed, "sin_family")
+	if (shape.kind == TYPE_STRUCT
+		    ? shape.size == size && !type_has_member(question, value->typed, "sa_family") &&
+			      !type_has_member(question, value->typed, "sin_family")
 	    : shape_is_aggregate(&shape) ? !shape.size || shape.size >= size
 	    : points			 ? shape.kind != TYPE_POINTER && shape.kind != TYPE_TAG
 					 : shape.size == size && !value->bit_size)
 		return true;
 	return operation_mismatch(operation, &given,
-				  arena_printf(question->arena, "is no %s address; name a member, or cast it", kind_of(size)));
+				  arena_printf(question->arena,
+					       "is no %s address; name a member, or cast it",
+					       kind_of(size)));
 }
 
 bool network_numbers(struct question *question, const struct value *found, unsigned size, bool user,
@@ -75,8 +78,8 @@ bool network_numbers(struct question *question, const struct value *found, unsig
 	return true;
 }
 
-bool network_compare(const struct operation *operation, enum binary_operator op, struct value *value,
-		     const struct network_address *address)
+bool network_compare(const struct operation *operation, enum binary_operator op,
+		     struct value *value, const struct network_address *address)
 {
 	struct question *question = operation->question;
 	struct arena *arena = question->arena;
@@ -86,20 +89,27 @@ bool network_compare(const struct operation *operation, enum binary_operator op,
 	unsigned prefix = address->prefix;
 
 	if (operator_orders(op) && (address->size != IP4_SIZE || prefix != 8 * IP4_SIZE))
-		return fail(question->error, ERROR_SYNTAX, "%s: compare such an address with == or !=", operation->text);
+		return fail(question->error, ERROR_SYNTAX,
+			    "%s: compare such an address with == or !=", operation->text);
 	if (!network_find(operation, address->size, value) ||
 	    !network_numbers(question, value, address->size, false, &numbers))
 		return false;
 	vec_each (number, &numbers) {
 		unsigned bits = 8 * number->size, kept = prefix < bits ? prefix : bits;
 		uint64_t mask = low_bits(UINT64_MAX, kept) << (bits - kept);
-		struct integer own = integer_operate(arena, OP_AND, *number, integer_constant(arena, mask, number->size, false));
-		struct integer wanted = integer_constant(arena, get_fixed(&in, number->size, true) & mask, number->size, false);
+		struct integer own = integer_operate(
+			arena, OP_AND, *number, integer_constant(arena, mask, number->size, false));
+		struct integer wanted = integer_constant(
+			arena, get_fixed(&in, number->size, true) & mask, number->size, false);
 
 		result = integer_join(arena, true, result,
-				      integers_compare(arena, operator_orders(op) ? op : OPERATOR_EQUAL, own, wanted));
+				      integers_compare(arena,
+						       operator_orders(op) ? op : OPERATOR_EQUAL,
+						       own, wanted));
 		prefix -= kept;
 	}
-	*value = value_of_integer(question, op == OPERATOR_UNEQUAL ? integer_not(arena, result) : result, operation->name);
+	*value = value_of_integer(question,
+				  op == OPERATOR_UNEQUAL ? integer_not(arena, result) : result,
+				  operation->name);
 	return true;
 }

@@ -14,7 +14,7 @@ bool network_numbers(struct question *question, const struct value *found, unsig
 		     integer_vec *numbers);
 
 /* Replaces the value with the result of comparing it with an address. */
-bool network_compare(const struct operation *operation, enum binary_operator op, struct value *value,
-		     const struct network_address *address);
+bool network_compare(const struct operation *operation, enum binary_operator op,
+		     struct value *value, const struct network_address *address);
 
 #endif

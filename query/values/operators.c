@@ -338,14 +338,16 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 }
 
 /* As in the kernel's filters, a glob that starts with ! matches the rest. */
-struct integer text_matches(struct arena *arena, enum binary_operator op,
-			    struct text_span span, const char *text)
+struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span,
+			    const char *text)
 {
 	bool glob = op == OPERATOR_MATCH,
 	     negated = op == OPERATOR_UNEQUAL || (glob && *text == '!');
 	struct integer match = { term_new(arena, (struct term){ .kind = TERM_MATCH,
 								.number = glob,
-								.size = span.size, .left = span.address, .right = span.length,
+								.size = span.size,
+								.left = span.address,
+								.right = span.length,
 								.name = text + (glob && negated) }),
 				 4, true };
 
@@ -372,8 +374,13 @@ bool operate_match(const struct operation *operation, enum binary_operator op, s
 		if (!scalar_of_value(operation, value, &pointer))
 			return false;
 	}
-	*value = value_of_integer(question,
-				  text_matches(question->arena, op, (struct text_span){ pointer.integer.term, shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0, NULL },					       text),
-				  operation->name);
+	*value = value_of_integer(
+		question,
+		text_matches(question->arena, op,
+			     (struct text_span){
+				     pointer.integer.term,
+				     shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0, NULL },
+			     text),
+		operation->name);
 	return true;
 }

@@ -43,14 +43,16 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value,
 		   const char *text);
 
-/* Text ends at a NUL, or after `size` bytes unless that is 0, or after `length` unless that is NULL. */
+/* Text ends at a NUL, or after `size` bytes unless that is 0, or after `length` unless that is
+ * NULL. */
 struct text_span {
 	const struct term *address;
 	uint32_t size;
 	const struct term *length;
 };
 
-struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span, const char *text);
+struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span,
+			    const char *text);
 
 /* The comparison that an operator from & on stands for, in the left integer's type. */
 struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left,

@@ -292,13 +292,17 @@ static bool compare_address(struct resolver *resolver, const struct expression *
 	const struct expression *left = expression_ungrouped(node->left);
 
 	/* The byte order of what has been computed is anyone's guess. */
-	if ((left->kind >= EXPRESSION_NOT && left->kind <= EXPRESSION_BINARY) || (left->kind == EXPRESSION_CAST && !left->type.stars))
+	if ((left->kind >= EXPRESSION_NOT && left->kind <= EXPRESSION_BINARY) ||
+	    (left->kind == EXPRESSION_CAST && !left->type.stars))
 		return fail(resolver->question->error, ERROR_SYNTAX,
-			    "%s: an address is compared with one as the kernel stores it; for a subnet, write it as 10.1.0.0/16", resolver->text);
+			    "%s: an address is compared with one as the kernel stores it; for a "
+			    "subnet, write it as 10.1.0.0/16",
+			    resolver->text);
 	if (!resolve_expression(resolver, left, value))
 		return false;
 	vec_each (named, &resolver->names)
-		if (left->kind == EXPRESSION_NAME && named->stored && text_is(named->name, left->name))
+		if (left->kind == EXPRESSION_NAME && named->stored &&
+		    text_is(named->name, left->name))
 			*value = *named->stored;
 	return network_compare(&operation, node->op, value, address);
 }
@@ -307,12 +311,14 @@ static bool compare_address(struct resolver *resolver, const struct expression *
 static bool resolve_operand(struct resolver *resolver, const struct expression *node,
 			    const struct expression *operand, struct value *value)
 {
-	const struct expression *name = operand->kind == EXPRESSION_ADDRESS ? operand->left : operand;
+	const struct expression *name =
+		operand->kind == EXPRESSION_ADDRESS ? operand->left : operand;
 
 	if (resolve_expression(resolver, operand, value))
 		return true;
-	if ((node->op != OPERATOR_EQUAL && node->op != OPERATOR_UNEQUAL) || name->kind != EXPRESSION_NAME ||
-	    !resolver->unknown || !function_value(resolver->question, resolver->site, name->name, value))
+	if ((node->op != OPERATOR_EQUAL && node->op != OPERATOR_UNEQUAL) ||
+	    name->kind != EXPRESSION_NAME || !resolver->unknown ||
+	    !function_value(resolver->question, resolver->site, name->name, value))
 		return false;
 	resolver->unknown = NULL;
 	return true;

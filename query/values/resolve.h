@@ -9,7 +9,8 @@ struct named_value {
 	const char *name;
 	const char *why_not; /* the site has no value for it; or NULL, and: */
 	struct value value;
-	const struct value *stored; /* as it is in the kernel, if that is not how it is shown; or NULL */
+	const struct value
+		*stored; /* as it is in the kernel, if that is not how it is shown; or NULL */
 };
 
 typedef VEC(struct named_value) named_value_vec;

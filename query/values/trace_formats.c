@@ -15,7 +15,8 @@ static bool apply_to_number(const struct operation *operation, const struct argu
 	enum format_kind kind = argument->format.kind;
 
 	if (!value_has_type(value) && !term_is_text(value->storage.term))
-		value->typed = type_integer(question->indexes->word, false, question->indexes->word);
+		value->typed =
+			type_integer(question->indexes->word, false, question->indexes->word);
 
 	struct shape shape = type_shape(question, value->typed);
 
@@ -23,7 +24,8 @@ static bool apply_to_number(const struct operation *operation, const struct argu
 		return operation_mismatch(operation, value, "is no number; name a member");
 	formatted->format.bits = (uint8_t)(8 * shape.size);
 	return (kind != FORMAT_NAME && kind != FORMAT_FLAGS) ||
-	       (formatted->vocabulary = vocabulary_find(question, operation->site, argument->names, value->typed, kind == FORMAT_FLAGS));
+	       (formatted->vocabulary = vocabulary_find(question, operation->site, argument->names,
+							value->typed, kind == FORMAT_FLAGS));
 }
 
 static bool apply_ip4(const struct operation *operation, struct formatted *formatted)
@@ -41,17 +43,18 @@ static bool apply_long_address(const struct operation *operation, struct formatt
 	struct value found = formatted->value;
 
 	return network_find(operation, size, &found) &&
-	       network_numbers(operation->question, &found, size, formatted->user, &formatted->numbers);
+	       network_numbers(operation->question, &found, size, formatted->user,
+			       &formatted->numbers);
 }
 
-
-
 /* NULL on failure. */
-static const struct term *pointer_member(const struct operation *operation, struct value owner, const char *name)
+static const struct term *pointer_member(const struct operation *operation, struct value owner,
+					 const char *name)
 {
 	struct scalar pointer;
 
-	return access_member(operation, name, &owner) && scalar_of_value(operation, &owner, &pointer)
+	return access_member(operation, name, &owner) &&
+			       scalar_of_value(operation, &owner, &pointer)
 		       ? pointer.integer.term
 		       : NULL;
 }
@@ -75,7 +78,8 @@ static bool find_path(const struct operation *operation, struct value *value, st
 	if (!public || !(path->left = pointer_member(operation, *value, "dentry")))
 		return false;
 	phrases_define(&phrases, "public", public);
-	return (path->right = phrase_term(&phrases, "public ? container_of(public, struct mount, mnt) : NULL"));
+	return (path->right = phrase_term(
+			&phrases, "public ? container_of(public, struct mount, mnt) : NULL"));
 }
 
 static bool apply_path(const struct operation *operation, struct formatted *formatted)
@@ -85,17 +89,24 @@ static bool apply_path(const struct operation *operation, struct formatted *form
 	struct term path = { .kind = TERM_PATH };
 
 	if (!indexes_vmlinux(question->indexes))
-		return fail(question->error, ERROR_UNSUPPORTED, "%s needs the index of vmlinux; make one with probedex-index", operation->text);
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "%s needs the index of vmlinux; make one with probedex-index",
+			    operation->text);
 	if (value_has_type(&value) && type_shape(question, value.typed).kind == TYPE_POINTER &&
 	    !value_deref(question, operation->site, &value))
 		return false;
-	if (value_has_type(&value) && type_has_member(question, value.typed, "f_path") && !access_member(operation, "f_path", &value))
+	if (value_has_type(&value) && type_has_member(question, value.typed, "f_path") &&
+	    !access_member(operation, "f_path", &value))
 		return false;
 
-	bool is_dentry = value_has_type(&value) && type_has_member(question, value.typed, "d_parent");
+	bool is_dentry =
+		value_has_type(&value) && type_has_member(question, value.typed, "d_parent");
 
-	if (!is_dentry && !(value_has_type(&value) && type_has_member(question, value.typed, "dentry") && type_has_member(question, value.typed, "mnt")))
-		return operation_mismatch(operation, &formatted->value, "is no file, path or dentry; name a member, or cast it");
+	if (!is_dentry &&
+	    !(value_has_type(&value) && type_has_member(question, value.typed, "dentry") &&
+	      type_has_member(question, value.typed, "mnt")))
+		return operation_mismatch(operation, &formatted->value,
+					  "is no file, path or dentry; name a member, or cast it");
 	if (!(is_dentry ? find_dentry : find_path)(operation, &value, &path))
 		return false;
 	formatted->address = term_new(question->arena, path);
@@ -106,30 +117,39 @@ static bool apply_buffer(const struct operation *operation, const struct argumen
 			 struct formatted *formatted)
 {
 	struct question *question = operation->question;
-	struct resolver resolver = { .question = question, .site = operation->site, .text = operation->text };
+	struct resolver resolver = { .question = question,
+				     .site = operation->site,
+				     .text = operation->text };
 	struct value start = formatted->value;
 	struct scalar length;
 
 	if (!value_has_type(&start)) {
 		if (term_is_text(start.storage.term))
 			return operation_mismatch(operation, &start, "");
-		formatted->address = start.storage.term->kind == TERM_LOAD ? start.storage.term->left : start.storage.term;
+		formatted->address = start.storage.term->kind == TERM_LOAD
+					     ? start.storage.term->left
+					     : start.storage.term;
 	} else {
 		struct shape shape = type_shape(question, start.typed);
 
 		if (shape.kind != TYPE_POINTER && !shape_is_aggregate(&shape))
-			return operation_mismatch(operation, &start, "is no pointer, array or struct");
-		if ((shape.kind == TYPE_POINTER && !value_deref(question, operation->site, &start)) ||
-		    !(formatted->address = value_address(question, &start, 0, "is not in memory here")))
+			return operation_mismatch(operation, &start,
+						  "is no pointer, array or struct");
+		if ((shape.kind == TYPE_POINTER &&
+		     !value_deref(question, operation->site, &start)) ||
+		    !(formatted->address =
+			      value_address(question, &start, 0, "is not in memory here")))
 			return false;
 	}
 	if (!resolve_scalar(&resolver, argument->length, &length))
 		return false;
 	if (length.is_pointer)
-		return fail(question->error, ERROR_NOT_FOUND, "%s: %s is a pointer, and no length", operation->text, argument->length->spelling);
+		return fail(question->error, ERROR_NOT_FOUND, "%s: %s is a pointer, and no length",
+			    operation->text, argument->length->spelling);
 
 	/* An error in place of a length means that there are no bytes. */
-	vec_push(question->arena, &formatted->numbers, integer_convert(question->arena, length.integer, 8, true));
+	vec_push(question->arena, &formatted->numbers,
+		 integer_convert(question->arena, length.integer, 8, true));
 	return true;
 }
 

@@ -49,9 +49,11 @@ static void add_enumerators(struct gathering *gathering, const struct type *enum
 {
 	vec_each (member, &enumeration->members)
 		vec_push(gathering->question->arena, &gathering->all,
-			 (struct ranked){ .constant = { .name = member->name,
-							.value = (uint64_t)member->value,
-							.order = (uint32_t)(member - enumeration->members.at) } });
+			 (struct ranked){
+				 .constant = {
+					 .name = member->name,
+					 .value = (uint64_t)member->value,
+					 .order = (uint32_t)(member - enumeration->members.at) } });
 }
 
 static bool gather_enum(struct gathering *gathering, const char *name)
@@ -62,18 +64,22 @@ static bool gather_enum(struct gathering *gathering, const char *name)
 
 	if (!enumerator_find(question, site, name, &found) &&
 	    (question->error->code != ERROR_NOT_FOUND ||
-	     !type_named(question, &(struct type_name){ "enum", name, 0 }, site->module, site_unit(site), &found.enumeration)))
+	     !type_named(question, &(struct type_name){ "enum", name, 0 }, site->module,
+			 site_unit(site), &found.enumeration)))
 		return false;
 
 	struct shape shape = type_shape(question, found.enumeration);
 
 	if (shape.kind != TYPE_ENUM)
-		return fail(question->error, ERROR_AMBIGUOUS, "enum %s has no one definition here; name one of its enumerators", name);
+		return fail(question->error, ERROR_AMBIGUOUS,
+			    "enum %s has no one definition here; name one of its enumerators",
+			    name);
 	add_enumerators(gathering, shape.type);
 	return true;
 }
 
-static const struct macro_constant *constant_named(const macro_constant_vec *constants, const char *name)
+static const struct macro_constant *constant_named(const macro_constant_vec *constants,
+						   const char *name)
 {
 	vec_each (constant, constants)
 		if (name && text_is(constant->name, name))
@@ -102,7 +108,8 @@ static const char *commonest_header(const macro_constant_vec *constants)
 }
 
 /* `example` may be NULL. With `only`, the other headers are left out, and not only ranked last. */
-static bool gather_macros(struct gathering *gathering, const char *prefix, const char *example, bool only)
+static bool gather_macros(struct gathering *gathering, const char *prefix, const char *example,
+			  bool only)
 {
 	struct question *question = gathering->question;
 	macro_constant_vec constants = { 0 }, internal = { 0 };
@@ -112,7 +119,8 @@ static bool gather_macros(struct gathering *gathering, const char *prefix, const
 		return false;
 	if (!constants.count)
 		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s is no enum or enumerator, and no macro in the index starts so", prefix);
+			    "%s is no enum or enumerator, and no macro in the index starts so",
+			    prefix);
 
 	const struct macro_constant *model = constant_named(&constants, example);
 	const char *header = model ? model->header : commonest_header(&constants);
@@ -120,11 +128,14 @@ static bool gather_macros(struct gathering *gathering, const char *prefix, const
 	vec_each (constant, &constants)
 		if (!only || text_is(constant->header, header))
 			vec_push(question->arena, &gathering->all,
-				 (struct ranked){ *constant, !text_is(constant->header, header), false });
+				 (struct ranked){ *constant, !text_is(constant->header, header),
+						  false });
 	vec_each (constant, &internal)
 		if (text_is(constant->header, header))
-			vec_push(question->arena, &gathering->all, (struct ranked){ *constant, false, true });
-	for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
+			vec_push(question->arena, &gathering->all,
+				 (struct ranked){ *constant, false, true });
+	for (const struct family *family = families; family < families + COUNT_OF(families);
+	     family++) {
 		const struct macro_constant *field = constant_named(&constants, family->field);
 
 		if (!field || !text_is(family->prefix, prefix))
@@ -149,7 +160,9 @@ static bool gather_named(struct gathering *gathering, const char *names)
 		return false;
 	if (!last || !constant_named(&constants, names))
 		return gather_macros(gathering, names, NULL, false);
-	return gather_macros(gathering, arena_strndup(question->arena, names, (size_t)(last + 1 - names)), names, false);
+	return gather_macros(gathering,
+			     arena_strndup(question->arena, names, (size_t)(last + 1 - names)),
+			     names, false);
 }
 
 static bool gather_for_type(struct gathering *gathering, struct typed typed, bool of_flags)
@@ -165,7 +178,8 @@ static bool gather_for_type(struct gathering *gathering, struct typed typed, boo
 		if (type_is_called(typed, family->type))
 			return gather_macros(gathering, family->prefix, family->example, true);
 	return fail(question->error, ERROR_NOT_FOUND,
-		    "%s does not say which names its values have; give an enum or a prefix of macros, as in :%s",
+		    "%s does not say which names its values have; give an enum or a prefix of "
+		    "macros, as in :%s",
 		    type_spelling(question, typed), of_flags ? "flags(O_)" : "name(AF_)");
 }
 
@@ -185,7 +199,8 @@ static int compare_ranks(const void *first, const void *second)
 /* Whether it is a mask, a position or a count, going by how the kernel names those. */
 static bool is_no_flag(const char *name)
 {
-	static const char *const words[] = { "*MASK", "*_SHIFT", "*_BIT", "*_BITS", "*_BIT_*", "*_TABLE", "*_BAD", "*_MAX", "*_LAST" };
+	static const char *const words[] = { "*MASK",	"*_SHIFT", "*_BIT", "*_BITS", "*_BIT_*",
+					     "*_TABLE", "*_BAD",   "*_MAX", "*_LAST" };
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (fnmatch(words[i], name, 0) == 0)
@@ -196,9 +211,11 @@ static bool is_no_flag(const char *name)
 	return false;
 }
 
-static void add_word(struct arena *arena, struct vocabulary *vocabulary, const struct ranked *ranked, uint64_t mask)
+static void add_word(struct arena *arena, struct vocabulary *vocabulary,
+		     const struct ranked *ranked, uint64_t mask)
 {
-	vec_push(arena, &vocabulary->words, (struct meaning_of_bits){ ranked->constant.name, mask, ranked->constant.value });
+	vec_push(arena, &vocabulary->words,
+		 (struct meaning_of_bits){ ranked->constant.name, mask, ranked->constant.value });
 }
 
 static void add_flags(const struct gathering *gathering, struct vocabulary *vocabulary)
@@ -222,13 +239,14 @@ static void add_flags(const struct gathering *gathering, struct vocabulary *voca
 	}
 	for (int bits = 64; bits > 1; bits--)
 		vec_each (ranked, &gathering->all)
-			if (__builtin_popcountll(ranked->constant.value) == bits && !ranked->foreign &&
-			    ranked->constant.value & ~named && !(ranked->constant.value & field) &&
-			    !is_no_flag(ranked->constant.name))
+			if (__builtin_popcountll(ranked->constant.value) == bits &&
+			    !ranked->foreign && ranked->constant.value & ~named &&
+			    !(ranked->constant.value & field) && !is_no_flag(ranked->constant.name))
 				add_word(arena, vocabulary, ranked, ranked->constant.value);
 	for (uint64_t bit = 1; bit; bit <<= 1)
 		vec_each (ranked, &gathering->all)
-			if (ranked->constant.value == bit && !(bit & field) && !is_no_flag(ranked->constant.name))
+			if (ranked->constant.value == bit && !(bit & field) &&
+			    !is_no_flag(ranked->constant.name))
 				add_word(arena, vocabulary, ranked, bit);
 }
 
@@ -238,7 +256,8 @@ const struct vocabulary *vocabulary_find(struct question *question, const struct
 	struct gathering gathering = { .question = question, .site = site };
 	struct vocabulary *vocabulary = arena_new(question->arena, struct vocabulary);
 
-	if (!(names ? gather_named(&gathering, names) : gather_for_type(&gathering, typed, of_flags)))
+	if (!(names ? gather_named(&gathering, names)
+		    : gather_for_type(&gathering, typed, of_flags)))
 		return NULL;
 	vec_sort(&gathering.all, compare_ranks);
 	if (of_flags)

@@ -106,7 +106,7 @@ means() {
 
 @test "an abbreviation of an option stays one when a newer option starts alike" {
 	run -0 probedex -i "$INDEX" --for --pr 'p:own vfs_read' --t --dr --engine tracefs
-	assert_has "$output" 'vfs_read+0'
+	assert_contains "$output" 'vfs_read+0'
 	run -0 probedex --h
-	assert_has "$output" Usage:
+	assert_contains "$output" Usage:
 }
