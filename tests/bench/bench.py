@@ -191,8 +191,8 @@ def bpftrace():
 
     boot = ["tests/guest/boot", kernel(), "tests/bench/bpftrace.sh", "build/static/probedex", SMALL, *workload()]
     samples = defaultdict(lambda: defaultdict(list))
-    for icount in "", "1":
-        guest = subprocess.run(boot, env={**os.environ, "GUEST_TREE": str(tree), "GUEST_ICOUNT": icount, "GUEST_SECONDS": "1800"},
+    for machine in {}, {"GUEST_CPUS": "2"}, {"GUEST_ICOUNT": "1"}:
+        guest = subprocess.run(boot, env={**os.environ, **machine, "GUEST_TREE": str(tree), "GUEST_SECONDS": "1800"},
                                stdout=subprocess.PIPE, text=True)
         assert guest.returncode == 0, guest.stdout
         for figure, tool, number in re.findall(r"^(.+)\|(\w+)\|(\S+)$", guest.stdout, re.M):

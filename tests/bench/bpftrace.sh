@@ -15,12 +15,22 @@ for hits; do
 done >/tmp/times
 END
 
+cat >/tmp/floods <<'END'
+read -r start _ </proc/uptime
+taskset -c 0 sh -c "echo $1 >/sys/module/workload/parameters/run" &
+taskset -c $(($(nproc) - 1)) sh -c "echo $1 >/sys/module/workload/parameters/run"
+wait
+read -r end _ </proc/uptime
+echo "$start $end" >/tmp/times
+END
+
 # under PROGRAM...: runs it under $tool, which does the job that `compare` was given.
+# shellcheck disable=SC2086
 under() {
 	if [ "$tool" = bpftrace ]; then
 		set -- /usr/bin/bpftrace -q -e "$script" -c "$*"
 	else
-		set -- "$path" -q -i vmlinux.db -i workload.db --trace --engine bpf ${kb:+--buffer "$kb"} -a "$definition" -- "$@"
+		set -- "$path" -q -i vmlinux.db -i workload.db --trace --engine bpf ${kb:+--buffer "$kb"} -a "$definition" $options -- "$@"
 	fi
 	BPFTRACE_PERF_RB_PAGES=$((${kb:-256} / 4)) /usr/bin/time -f '%e %M' -o /tmp/usage "$@"
 }
@@ -61,9 +71,40 @@ printed_hits() {
 	per_hit "$1" 50000 "$(cut -d' ' -f1 /tmp/arrived)"
 }
 
-# compare MEASURE FIGURE DEFINITION BPFTRACE-SCRIPT
+# flood_twice CALLS: half of them on each CPU, or all on the only one. They are timed together.
+flood_twice() {
+	under /bin/sh /tmp/floods $(($1 / 2)) >/tmp/printed 2>&1
+	! grep 'probedex:\|Lost' /tmp/printed || exit
+}
+
+# The counts of a table or histogram, as either tool prints them.
+counts() {
+	sed -n 's/^@\[.*\]: //p; s/^ *\[[^])]*[])] *\([0-9]*\).*/\1/p; s/^ *\([0-9][0-9]*\)  *[0-9][0-9]*$/\1/p' /tmp/printed
+}
+
+# tallied FIGURE: a million calls, which must all be counted.
+tallied() {
+	flood_twice 1000000
+	[ "$(counts | awk '{ all += $1 } END { print all }')" = 1000000 ] || { cat /tmp/printed && false; }
+	awk -v name="$1, $unit|$tool" -v scale="$scale" '{ print name "|" ($2 - $1) * scale }' /tmp/times
+}
+
+# Each of the 16 keys must have its share.
+tallied_by_key() {
+	tallied "$1"
+	[ "$(counts | uniq -c | xargs)" = '16 62500' ] || { cat /tmp/printed && false; }
+}
+
+tally_memory() {
+	for calls in 1000 1000000; do
+		flood_twice $calls
+		awk -v name="$1 $calls, MiB|$tool" '{ print name "|" $2 / 1024 }' /tmp/usage
+	done
+}
+
+# compare MEASURE FIGURE DEFINITION BPFTRACE-SCRIPT [OPTIONS]
 compare() {
-	definition=$3 script=$4
+	definition=$3 script=$4 options=${5:-}
 	for _ in $(seq "$rounds"); do
 		tool=bpftrace && "$1" "$2"
 		tool=default path=/usr/bin/probedex && "$1" "$2"
@@ -74,8 +115,25 @@ compare() {
 # What probedex prints of a hit, but for its constant part.
 LINE='printf("%llu %s/%d number=%ld\n", nsecs, comm, tid, arg0)'
 
-if [ -n "${GUEST_ICOUNT:-}" ]; then
+BY_KEY='kprobe:flood { @[arg0 & 15] = count() }'
+LATENCY='kprobe:flood { @start[tid] = nsecs }
+	kretprobe:flood /@start[tid]/ { @ = hist(nsecs - @start[tid]); delete(@start[tid]) }'
+
+compare_tallies() {
+	compare tallied_by_key 'a count by key' flood "$BY_KEY" '--by number&15'
+	compare tallied 'a histogram' flood%return "$LATENCY" '--hist $duration'
+}
+
+if [ "$(nproc)" = 2 ]; then
+	rounds=3 unit=us scale=1
+	compare_tallies
 	rounds=1
+	compare tally_memory 'peak after' flood "$BY_KEY" '--by number&15'
+	exit
+fi
+if [ -n "${GUEST_ICOUNT:-}" ]; then
+	rounds=1 unit=instructions scale=1000
+	compare_tallies
 	compare counted_hits 'a dropped hit, instructions' 'flood number if number < 0' "kprobe:flood /(int64)arg0 < 0/ { $LINE }"
 
 	# probedex always keeps to the program's tasks, and bpftrace only if it is told to.
