@@ -13,7 +13,8 @@
 
 struct relocation {
 	uint64_t address;
-	uint64_t target; /* symbol plus addend; NO_ADDRESS if that is in another object */
+	uint64_t target;    /* symbol plus addend; NO_ADDRESS if that is in another object */
+	const char *import; /* and then the symbol, if the file names it; or NULL */
 };
 
 struct image {

@@ -70,6 +70,21 @@ struct body_record {
 	u64_vec alias_groups; /* the positions, among its object's, of the aliases in its code */
 };
 
+enum call_kind { CALL_INDIRECT, CALL_ADDRESS, CALL_IMPORT };
+
+/* It is packed, since all of a build's are held until the end. */
+struct call_record {
+	uint64_t address : 40;
+	bool tail : 1;
+	enum call_kind kind : 2;
+	union {
+		uint64_t target;
+		const char *import;
+	};
+};
+
+typedef VEC(struct call_record) call_record_vec;
+
 /* What an object holds apart from DWARF. Shared by its batches. */
 struct object_record {
 	struct object object;
@@ -87,7 +102,9 @@ struct batch {
 	VEC(struct function_record *) functions;
 	VEC(struct unit_record) units;
 	VEC(struct body_record) bodies;
-	string_vec problems; /* what could not be read */
+	bool has_calls;	       /* the object's code is at hand, and understood */
+	call_record_vec calls; /* by address */
+	string_vec problems;   /* what could not be read */
 };
 
 #endif

@@ -36,6 +36,7 @@ enum stream {
 	STREAM_ENUMERATORS, /* in buckets, by a hash of the name; an older index has none */
 	STREAM_ENUM_UNITS,  /* by type; only for some enums */
 	STREAM_MACROS,	    /* in pages, by number; only if the headers were at hand */
+	STREAM_CALLS,	    /* in pages, by object and address; an older index has none */
 	STREAM_END
 };
 

@@ -20,15 +20,9 @@ struct builder {
 static uint64_t target_of(const struct builder *builder, uint64_t address,
 			  struct instruction instruction)
 {
-	uint64_t end = address + instruction.length;
-	const struct relocation *relocation = image_relocation(builder->image, address, end);
+	const char *import;
 
-	if (!relocation)
-		return address + (uint64_t)instruction.distance;
-	if (relocation->target == NO_ADDRESS || builder->set->addend == ADDEND_PLAIN)
-		return relocation->target;
-	return relocation->target +
-	       ((builder->set->addend == ADDEND_FROM_END ? end : address) - relocation->address);
+	return instruction_target(builder->set, builder->image, address, instruction, &import);
 }
 
 static bool decode_range(struct builder *builder, struct range range)

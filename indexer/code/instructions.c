@@ -144,6 +144,11 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 	if (letter == 'j' || letter == 'k' || letter == 'J' || letter == 'K') {
 		instruction.flow = letter == 'j' || letter == 'k' ? FLOW_BRANCH : FLOW_JUMP;
 		instruction.distance = instruction.length + sign_extend(value, 8 * immediate);
+	} else if (letter == 'c') {
+		instruction.calls = CALLS_TARGET;
+		instruction.distance = instruction.length + sign_extend(value, 32);
+	} else if (letter == 'f' && (field == 2 || field == 3)) {
+		instruction.calls = CALLS_INDIRECTLY;
 	} else if (letter == 'r' || letter == 'R') {
 		instruction.flow = FLOW_STOP;
 	} else if (letter == 'f' && (field == 4 || field == 5)) {
@@ -152,6 +157,19 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 		instruction.flow = FLOW_FILLER;
 	}
 	return instruction;
+}
+
+/* It has `notrack`, indexes a table at a fixed address, or goes to a sum of two registers. */
+static bool is_x86_switch(struct bytes before, struct bytes jump)
+{
+	size_t rex = (jump.at[0] & 0xf0) == 0x40;
+
+	if (jump.at[0] == 0x3e)
+		return true;
+	if (jump.size == rex + 7 && jump.at[rex + 1] == 0x24)
+		return (jump.at[rex + 2] & 0x87) == 0x85;
+	return jump.size == rex + 2 && before.size == 3 && (before.at[0] & 0xf8) == 0x48 &&
+	       before.at[1] == 0x01 && (before.at[2] & 0xc7) == (jump.at[rex + 1] & 0xc7);
 }
 
 /* Instructions whose bits under `mask` are `pattern`. */
@@ -169,17 +187,23 @@ static struct instruction match(const struct form *forms, uint64_t word, uint32_
 			return (struct instruction){
 				length, forms->flow,
 				forms->bits ? unit * sign_extend(word >> forms->shift, forms->bits)
-					    : 0
+					    : 0,
+				CALLS_NOTHING
 			};
 	return (struct instruction){ .length = length };
 }
 
-static struct instruction decode_words(const struct form *forms, struct bytes code)
+/* Zero if there are too few bytes. */
+static uint64_t word_of(struct bytes code)
 {
 	struct cursor in = cursor_over(code);
-	uint64_t word = get_fixed(&in, 4, false);
 
-	return match(forms, word, in.bad ? 0 : 4, 4);
+	return get_fixed(&in, 4, false);
+}
+
+static struct instruction decode_words(const struct form *forms, struct bytes code)
+{
+	return match(forms, word_of(code), code.size < 4 ? 0 : 4, 4);
 }
 
 static struct instruction decode_arm64(struct bytes code, const struct arch *arch)
@@ -196,8 +220,22 @@ static struct instruction decode_arm64(struct bytes code, const struct arch *arc
 		{ 0 },
 	};
 
+	uint64_t word = word_of(code);
+
 	(void)arch;
+	if ((word & 0xfc000000) == 0x94000000) /* bl */
+		return (struct instruction){ 4, FLOW_ON, 4 * sign_extend(word, 26), CALLS_TARGET };
+	if ((word & 0xfeff0000) == 0xd63f0000) /* blr */
+		return (struct instruction){ 4, FLOW_ON, 0, CALLS_INDIRECTLY };
 	return decode_words(forms, code);
+}
+
+/* It goes to a sum of two registers. */
+static bool is_arm64_switch(struct bytes before, struct bytes jump)
+{
+	uint64_t add = word_of(before);
+
+	return add >> 24 == 0x8b && (add & 31) == (word_of(jump) >> 5 & 31);
 }
 
 bool arm64_is_steppable(uint32_t word, unsigned *guarded)
@@ -281,8 +319,9 @@ static struct instruction decode_s390x(struct bytes code, const struct arch *arc
 		instruction.distance = 2 * sign_extend(bytes, 32);
 	if (bytes >> 40 == 0xec &&
 	    memchr(comparing_branches, (int)(bytes & 0xff), sizeof(comparing_branches)))
-		instruction = (struct instruction){ length, FLOW_BRANCH,
-						    2 * sign_extend(bytes >> 16, 16) };
+		instruction =
+			(struct instruction){ length, FLOW_BRANCH, 2 * sign_extend(bytes >> 16, 16),
+					      CALLS_NOTHING };
 	return instruction;
 }
 
@@ -332,16 +371,31 @@ static struct instruction decode_riscv64(struct bytes code, const struct arch *a
 const struct instruction_set *instruction_set_of(const struct arch *arch)
 {
 	static const struct instruction_set sets[] = {
-		{ EM_X86_64, decode_x86, ADDEND_FROM_END },
-		{ EM_386, decode_x86, ADDEND_FROM_END },
-		{ EM_AARCH64, decode_arm64, ADDEND_PLAIN },
-		{ EM_PPC64, decode_ppc64le, ADDEND_PLAIN },
-		{ EM_RISCV, decode_riscv64, ADDEND_PLAIN },
-		{ EM_S390, decode_s390x, ADDEND_FROM_START },
+		{ EM_X86_64, decode_x86, ADDEND_FROM_END, is_x86_switch },
+		{ EM_386, decode_x86, ADDEND_FROM_END, is_x86_switch },
+		{ EM_AARCH64, decode_arm64, ADDEND_PLAIN, is_arm64_switch },
+		{ EM_PPC64, decode_ppc64le, ADDEND_PLAIN, NULL },
+		{ EM_RISCV, decode_riscv64, ADDEND_PLAIN, NULL },
+		{ EM_S390, decode_s390x, ADDEND_FROM_START, NULL },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(sets); i++)
 		if (sets[i].machine == arch->machine)
 			return &sets[i];
 	return NULL;
+}
+
+uint64_t instruction_target(const struct instruction_set *set, const struct image *image,
+			    uint64_t address, struct instruction instruction, const char **import)
+{
+	uint64_t end = address + instruction.length;
+	const struct relocation *relocation = image_relocation(image, address, end);
+
+	*import = relocation ? relocation->import : NULL;
+	if (!relocation)
+		return address + (uint64_t)instruction.distance;
+	if (relocation->target == NO_ADDRESS || set->addend == ADDEND_PLAIN)
+		return relocation->target;
+	return relocation->target +
+	       ((set->addend == ADDEND_FROM_END ? end : address) - relocation->address);
 }

@@ -84,8 +84,8 @@ static void bar_table(struct finder *finder, struct range table, const unsigned 
 			unsigned field = layout.follow == image_relative ? 4 : image->arch->word;
 
 			vec_push(finder->arena, &image->jump_alias_groups,
-				 (struct relocation){ address,
-						      layout.follow(image, entry + field) });
+				 (struct relocation){ address, layout.follow(image, entry + field),
+						      NULL });
 		}
 	}
 }

@@ -251,15 +251,22 @@ static bool get_relocation(const struct source *source, const struct elf_section
 	return true;
 }
 
+static const char *import_name(const struct source *source, const GElf_Sym *symbol)
+{
+	const char *name = elf_strptr(source->elf, source->strings, symbol->st_name);
+
+	return symbol->st_shndx == SHN_UNDEF && name && *name ? name : NULL;
+}
+
 static void load_relocations(const struct source *source, const struct elf_section *table)
 {
 	struct image *image = source->image;
 	Elf_Data *data = elf_getdata(table->handle, NULL);
 	GElf_Rela raw;
-	GElf_Sym symbol;
 
 	for (int i = 0; data && get_relocation(source, table, data, i, &raw); i++) {
-		struct relocation relocation = { raw.r_offset, NO_ADDRESS };
+		struct relocation relocation = { raw.r_offset, NO_ADDRESS, NULL };
+		GElf_Sym symbol = { 0 };
 
 		/* RISC-V writes a difference as two relocations, of which the first is the target.
 		 */
@@ -273,6 +280,8 @@ static void load_relocations(const struct source *source, const struct elf_secti
 			relocation.target = image_address(image, (uint64_t)raw.r_addend);
 		else if (!source->relocatable)
 			continue;
+		else
+			relocation.import = import_name(source, &symbol);
 		vec_push(source->arena, &image->relocations, relocation);
 	}
 }

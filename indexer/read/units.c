@@ -1,4 +1,5 @@
 /* Reads a batch, unit by unit. */
+#include "indexer/code/calls.h"
 #include "indexer/read/reader.h"
 #include "schema/base/text.h"
 
@@ -244,6 +245,7 @@ void binary_read(struct binary *binary, uint32_t part, uint32_t parts, struct ba
 		vec_push(&batch->arena, &batch->problems,
 			 arena_printf(&batch->arena, "%s: all after unit %u was left out: %s",
 				      binary->input->debug->path, end, binary->problem));
+	calls_find(&binary->image, part, parts, batch);
 	if (first == end)
 		return;
 

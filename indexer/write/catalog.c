@@ -212,6 +212,7 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 		merge_unit(catalog, batch, unit);
 	vec_each (body, &batch->bodies)
 		merge_body(catalog, batch, body);
+	calls_keep(&catalog->calls, catalog->objects.count, batch, &catalog->names);
 	if (batch->last)
 		finish_object(catalog, batch->object);
 }

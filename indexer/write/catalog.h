@@ -9,6 +9,7 @@
 #define INDEXER_WRITE_CATALOG_H
 
 #include "indexer/records.h"
+#include "indexer/write/calls.h"
 #include "indexer/write/types.h"
 
 struct known_file {
@@ -41,6 +42,7 @@ struct catalog {
 	struct type_table types;
 	VEC(struct known_function *) functions;
 	VEC(struct known_object) objects;
+	call_run_vec calls;
 	uint32_t units, untracked_units;
 	uint64_t bodies, inline_instances, reduced_units;
 };

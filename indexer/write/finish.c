@@ -16,6 +16,11 @@ static void write_enumerators(struct catalog *catalog)
 			  &catalog->streams[STREAM_ENUM_UNITS]);
 }
 
+static void write_calls(struct catalog *catalog)
+{
+	calls_write(&catalog->calls, &catalog->streams[STREAM_CALLS]);
+}
+
 static void write_files(struct catalog *catalog)
 {
 	struct stream_writer *writer = &catalog->streams[STREAM_FILES];
@@ -82,7 +87,7 @@ static void sort_names(struct catalog *catalog)
 /* Tasks that touch nothing in common. Coding a record stores to it, even when writing. */
 struct round {
 	struct catalog *catalog;
-	void (*tasks[4])(struct catalog *catalog); /* the last may be NULL */
+	void (*tasks[5])(struct catalog *catalog); /* the last may be NULL */
 };
 
 static bool run_task(void *context, uint32_t task, struct error *error)
@@ -99,8 +104,8 @@ void catalog_finish(struct catalog *catalog, uint32_t threads)
 {
 	struct round rounds[] = { { catalog, { sort_names, write_types, write_files } },
 				  { catalog,
-				    { write_names, write_alias_groups, write_declarations,
-				      write_enumerators } } };
+				    { write_names, write_calls, write_alias_groups,
+				      write_declarations, write_enumerators } } };
 	struct stream_writer *streams = catalog->streams;
 	struct error unused;
 

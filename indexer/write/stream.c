@@ -12,6 +12,7 @@ static size_t block_target(enum stream stream)
 	case STREAM_BODIES:
 	case STREAM_UNITS:
 	case STREAM_TEXTS:
+	case STREAM_CALLS:
 		return 64000;
 	case STREAM_NAMES:
 	case STREAM_LOCALS:

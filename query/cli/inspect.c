@@ -79,6 +79,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_ENUMERATORS] = "enumerators",
 	[STREAM_ENUM_UNITS] = "enum_units",
 	[STREAM_MACROS] = "macros",
+	[STREAM_CALLS] = "calls",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

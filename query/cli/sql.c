@@ -69,7 +69,7 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 			return fail(
 				question->error, ERROR_SYNTAX,
 				"%s; PRAGMA table_info(TABLE) lists the columns of subprograms, "
-				"inline_instances, lines, variables and variable_locations",
+				"inline_instances, lines, variables, variable_locations and calls",
 				sqlite3_errmsg(db));
 		any |= select != NULL;
 		for (status = SQLITE_DONE;
@@ -82,7 +82,7 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 			if (!session_stream(session))
 				return false;
 		}
-		if (status != SQLITE_DONE)
+		if (status != SQLITE_DONE && status != SQLITE_ABORT)
 			error_set(question->error, ERROR_INPUT, "the query failed: %s",
 				  sqlite3_errmsg(db));
 	}

@@ -12,6 +12,7 @@
 
 #include "query/sites/lines.h"
 #include "query/sites/modules.h"
+#include "query/sites/refused.h"
 #include "query/sites/symbols.h"
 #include "query/sites/tracepoints.h"
 #include "schema/base/text.h"
@@ -325,94 +326,8 @@ static bool drop_inlined(struct question *question, const char *what, site_vec *
 			    "%s is only inlined; leave out --no-inlines", what);
 }
 
-/* A module's init text is freed once it has run, so it takes probes until the module is loaded. */
-static const struct refusal *site_refusal(struct question *question, const struct site *site)
-{
-	const struct module *module = site->module;
-
-	if (store_nokprobe(module, site->at.address) != NOKPROBE_INIT || is_vmlinux(module) ||
-	    !question->options.live || !question->indexes->is_loaded ||
-	    question->indexes->is_loaded(question->indexes->kernel, module, question->arena))
-		return address_refusal(module, site->at.address);
-	if (!site_is_call_entry(question, site))
-		question_warn(question,
-			      "the kernel checks a probe within init text only as it loads %s, and "
-			      "tells of a refusal only in dmesg",
-			      module->object.name);
-	return NULL;
-}
-
-static bool is_all_notrace(const site_vec *sites)
-{
-	vec_each (site, sites)
-		if (store_nokprobe(site->module, site->at.address) != NOKPROBE_NOTRACE)
-			return false;
-	return true;
-}
-
-static const char *refusal_advice(struct question *question, const struct site *site,
-				  const struct refusal *refusal)
-{
-	const char *tracepoint = starts_with(site->function, "trace_")
-					 ? tracepoint_of_function(question, site->function)
-					 : NULL;
-
-	if (tracepoint)
-		return arena_printf(question->arena, "its tracepoint, with --trace -a %s",
-				    tracepoint);
-	return refusal->narrow ? "a neighbouring line"
-			       : "a function that calls it or that it calls";
-}
-
-static bool drop_refused(struct question *question, const char *what, site_vec *sites)
-{
-	const struct refusal *refusal = NULL;
-	uint32_t kept = 0, all = sites->count;
-	string_vec reasons = { 0 }, skipped = { 0 };
-
-	vec_each (site, sites) {
-		const struct refusal *own = site_refusal(question, site);
-
-		if (!own) {
-			sites->at[kept++] = *site;
-			continue;
-		}
-		refusal = own;
-		vec_push(question->arena, &reasons, refusal->name);
-		vec_push(question->arena, &skipped,
-			 arena_printf(question->arena, "%s (%s)", site_name(question, site),
-				      refusal->name));
-		question_note(question, "skipped %s: %s", *vec_last(&skipped), refusal->meaning);
-	}
-	sites->count = kept;
-	if (!refusal)
-		return true;
-	strings_sort_unique(&reasons);
-
-	const char *names = strings_join(question->arena, &reasons, ", ", NOKPROBE_END);
-
-	if (!kept)
-		return fail(question->error, ERROR_UNPROBEABLE,
-			    "%s cannot be probed (%s%s%s); try %s", what, names,
-			    reasons.count == 1 ? ": " : "",
-			    reasons.count == 1 ? refusal->meaning : "",
-			    refusal_advice(question, sites->at, refusal));
-	if (skipped.count > 3)
-		question_warn(
-			question,
-			"%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v "
-			"lists them",
-			what, all - kept, all, names);
-	else
-		question_warn(question,
-			      "%s: %u of %u sites cannot be probed, so their hits are missed: %s",
-			      what, all - kept, all,
-			      strings_join(question->arena, &skipped, ", ", 3));
-	return true;
-}
-
 static bool settle(struct question *question, const struct probe_point *point, enum purpose purpose,
-		   site_vec *sites)
+		   const struct named_function *function, site_vec *sites)
 {
 	const char *what = point_text(point, question->arena) + !point->function;
 
@@ -422,9 +337,9 @@ static bool settle(struct question *question, const struct probe_point *point, e
 	merge_sites(question, what, sites);
 
 	uint32_t all = sites->count;
-	bool listed_anyway = purpose == FOR_LISTING && !point->glob && is_all_notrace(sites);
+	bool listed_anyway = purpose == FOR_LISTING && !point->glob && sites_are_notrace(sites);
 
-	if (drop_refused(question, what, sites))
+	if (sites_drop_refused(question, what, point->glob ? NULL : function, sites))
 		return true;
 	if (listed_anyway) {
 		question_warn(question, "%s", question->error->message);
@@ -452,7 +367,7 @@ static bool function_sites(struct question *question, struct probe_point point,
 		found = entry_sites(question, function, sites);
 	vec_each (site, sites)
 		site->function = function->name;
-	return found && settle(question, &point, purpose, sites);
+	return found && settle(question, &point, purpose, function, sites);
 }
 
 /* A glob passes over the functions that have no such site, and says so. */
@@ -513,7 +428,7 @@ static bool sites_by_file(struct question *question, const struct probe_point *p
 		if (symbol)
 			site->function = symbol;
 	}
-	return settle(question, point, purpose, sites);
+	return settle(question, point, purpose, NULL, sites);
 }
 
 /* Without optimisation, DWARF knows a parameter only in the slot that the prologue stores it to. */

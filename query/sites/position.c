@@ -40,13 +40,14 @@ struct position position_of_site(struct question *question, const struct site *s
 		frames.at->function = site->function;
 	if (!at.symbol && section)
 		at = (struct symbolic){ section->name, site->at.address - section->address };
-	return (struct position){ at.symbol, at.offset, module->object.name, frames };
+	return (struct position){ at.symbol, at.offset,	       module->object.name,
+				  module,    site->at.address, frames };
 }
 
-struct position position_of_address(struct question *question, const struct module *module,
-				    uint64_t address)
+struct position position_of_instruction(struct question *question, const struct site *at)
 {
-	struct site site = site_at_address(question, module, address);
+	struct site site = *at;
+	uint64_t address = site.at.address;
 	const struct row *row = site.body ? row_at(site.body, address) : NULL;
 
 	if (row) {
@@ -57,4 +58,12 @@ struct position position_of_address(struct question *question, const struct modu
 				site.scope = (uint32_t)(scope - site.body->scopes.at);
 	}
 	return position_of_site(question, &site);
+}
+
+struct position position_of_address(struct question *question, const struct module *module,
+				    uint64_t address)
+{
+	struct site site = site_at_address(question, module, address);
+
+	return position_of_instruction(question, &site);
 }

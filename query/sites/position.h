@@ -17,13 +17,16 @@ typedef VEC(struct frame) frame_vec;
 struct position {
 	const char *symbol; /* or else its section; NULL if it is in none */
 	uint64_t offset;
-	const char *module; /* "vmlinux" too */
-	frame_vec frames;   /* its own function and line, then each that it was inlined into */
+	const char *module;	    /* "vmlinux" too */
+	const struct module *owner; /* NULL unless an index has it, at: */
+	uint64_t address;
+	frame_vec frames; /* its own function and line, then each that it was inlined into */
 };
 
 struct position position_of_site(struct question *question, const struct site *site);
 
 /* As of the instruction that has the address, even at a function's entry. */
+struct position position_of_instruction(struct question *question, const struct site *site);
 struct position position_of_address(struct question *question, const struct module *module,
 				    uint64_t address);
 

@@ -13,6 +13,7 @@ struct site {
 	const char *function; /* what its event is named after */
 	bool entry;	      /* of that scope: none of its statements has run */
 	bool on_return;
+	bool wide; /* it stands for the returns of many functions, and has no address */
 	enum span_role span;
 	const char *
 		tracepoint; /* SYSTEM:NAME if it is one, and its function only has the parameters */

@@ -114,9 +114,16 @@ static int scan_next(sqlite3_vtab_cursor *base)
 				store_body(source->module, source->number, scan->question.arena);
 		scan->items = (item_vec){ 0 };
 		scan->item = 0;
-		scan->table->list(source, scan->question.arena, &scan->items);
+
+		bool listed = scan->table->list(&scan->question, source, &scan->items);
+
 		if (!question_intact(&scan->question))
 			return SQLITE_CORRUPT;
+		if (!listed) {
+			*((struct virtual_table *)base->pVtab)->question->error =
+				*scan->question.error;
+			return SQLITE_ABORT;
+		}
 	}
 	return SQLITE_OK;
 }

@@ -1,5 +1,6 @@
 #include "query/sql/tables.h"
 
+#include "query/sites/position.h"
 #include "query/sites/symbols.h"
 #include "query/sql/location.h"
 #include "query/values/types.h"
@@ -264,28 +265,75 @@ static void location_expression(const struct cell *cell)
 				      cell->source->module->object.base, cell->question->arena));
 }
 
-static void list_subprogram(const struct source *source, struct arena *arena, item_vec *items)
+static struct frame call_frame(const struct cell *cell)
 {
-	(void)source;
-	vec_make(arena, items, 1);
+	struct site site =
+		site_in_body(cell->source->module, cell->source->body, cell->item->call->address);
+
+	return *position_of_instruction(cell->question, &site).frames.at;
 }
 
-static void list_instances(const struct source *source, struct arena *arena, item_vec *items)
+static void calling_function(const struct cell *cell)
+{
+	give_text(cell, call_frame(cell).function);
+}
+
+static void calling_file(const struct cell *cell)
+{
+	give_text(cell, call_frame(cell).path);
+}
+
+static void calling_line(const struct cell *cell)
+{
+	give_line(cell, call_frame(cell).line);
+}
+
+static void calling_address(const struct cell *cell)
+{
+	give_address(cell, cell->item->call->address);
+}
+
+static void callee(const struct cell *cell)
+{
+	give_text(cell, cell->item->call->callee);
+}
+
+static void callee_module(const struct cell *cell)
+{
+	if (cell->item->call->module)
+		give_text(cell, cell->item->call->module->object.name);
+}
+
+static void is_tail(const struct cell *cell)
+{
+	give_number(cell, cell->item->call->tail);
+}
+
+static bool list_subprogram(struct question *question, const struct source *source, item_vec *items)
+{
+	(void)source;
+	vec_make(question->arena, items, 1);
+	return true;
+}
+
+static bool list_instances(struct question *question, const struct source *source, item_vec *items)
 {
 	for (uint32_t i = 0; i < source->body->scopes.count; i++)
 		if (source->body->scopes.at[i].kind >= SCOPE_INLINE)
-			vec_push(arena, items, (struct item){ .scope = i });
+			vec_push(question->arena, items, (struct item){ .scope = i });
+	return true;
 }
 
-static void list_lines(const struct source *source, struct arena *arena, item_vec *items)
+static bool list_lines(struct question *question, const struct source *source, item_vec *items)
 {
-	vec_make(arena, items, source->body->rows.count);
+	vec_make(question->arena, items, source->body->rows.count);
 	for (uint32_t i = 0; i < items->count; i++)
 		items->at[i].index = i;
+	return true;
 }
 
 /* Those of each instance of a function, even if it optimised them out. */
-static void list_variables(const struct source *source, struct arena *arena, item_vec *items)
+static bool list_variables(struct question *question, const struct source *source, item_vec *items)
 {
 	for (uint32_t scope = 0; scope < (source->body ? source->body->scopes.count : 1); scope++) {
 		if (source->body && source->body->scopes.at[scope].kind == SCOPE_BLOCK)
@@ -295,23 +343,24 @@ static void list_variables(const struct source *source, struct arena *arena, ite
 
 		for (uint32_t i = 0; i < variables->count; i++)
 			if (!(variables->at[i].flags & VARIABLE_DECLARED))
-				vec_push(arena, items,
+				vec_push(question->arena, items,
 					 (struct item){
 						 .scope = scope, .index = i, .everywhere = true });
 	}
+	return true;
 }
 
-static void list_locations(const struct source *source, struct arena *arena, item_vec *items)
+static bool list_locations(struct question *question, const struct source *source, item_vec *items)
 {
 	const struct body *body = source->body;
 	item_vec variables = { 0 };
 
-	list_variables(source, arena, &variables);
+	list_variables(question, source, &variables);
 	vec_each (item, &variables)
 		if (variables_of(source, item->scope)->at[item->index].flags & VARIABLE_FIXED)
-			vec_push(arena, items, *item);
+			vec_push(question->arena, items, *item);
 	if (!body)
-		return;
+		return true;
 	vec_each (scope, &body->scopes) {
 		for (uint32_t i = 0; i < scope->bindings; i++) {
 			const struct binding *binding =
@@ -320,11 +369,24 @@ static void list_locations(const struct source *source, struct arena *arena, ite
 			if (binding->variable >= variables_of(source, scope->instance)->count)
 				continue;
 			vec_each (location, &binding->locations)
-				vec_push(arena, items,
+				vec_push(question->arena, items,
 					 (struct item){ scope->instance, binding->variable,
-							location, binding->everywhere });
+							location, binding->everywhere, NULL });
 		}
 	}
+	return true;
+}
+
+static bool list_calls(struct question *question, const struct source *source, item_vec *items)
+{
+	call_vec calls = { 0 };
+
+	if (!calls_of(question, source->module, source->body->scopes.at->entries.at->address,
+		      &calls))
+		return false;
+	vec_each (call, &calls)
+		vec_push(question->arena, items, (struct item){ .call = call });
+	return true;
 }
 
 #define TEXT(name, give) { name, "TEXT", give, BY_NOTHING }
@@ -369,6 +431,12 @@ const struct table *table_numbered(size_t number)
 			TEXT("expression", location_expression), FUNCTION("subprogram", subprogram),
 			SUBPROGRAM_ID, NUMBER("scope", scope_number),
 			NUMBER("position", variable_position) } },
+		{ "calls", list_calls, false, {
+			FUNCTION("caller", calling_function), TEXT("callee", callee),
+			TEXT("callee_module", callee_module), MODULE,
+			NUMBER("address", calling_address), TEXT("file", calling_file),
+			NUMBER("line", calling_line), NUMBER("is_tail", is_tail),
+			FUNCTION("subprogram", subprogram), SUBPROGRAM_ID } },
 	};
 	/* clang-format on */
 

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "query/store/question.h"
+#include "query/sites/calls.h"
 
 /* What rows are made from: a body, or a unit's globals. */
 struct source {
@@ -21,6 +21,7 @@ struct item {
 	uint32_t index;			 /* of a line's row or a variable */
 	const struct location *location; /* NULL for a variable's fixed one */
 	bool everywhere;
+	const struct call *call;
 };
 
 typedef VEC(struct item) item_vec;
@@ -43,7 +44,7 @@ struct table_column {
 
 struct table {
 	const char *name;
-	void (*list)(const struct source *source, struct arena *arena, item_vec *items);
+	bool (*list)(struct question *question, const struct source *source, item_vec *items);
 	bool has_globals;
 	struct table_column columns[16]; /* ends at the first without a name */
 };

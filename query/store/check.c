@@ -62,6 +62,27 @@ static void check_enum_bucket(struct store *store, uint64_t key)
 		store_enum_bucket(store, (uint32_t)(key + bucket->hashes));
 }
 
+/* Its calls are not before its key, and each callee has a symbol or a name. */
+static void check_calls(const struct module *module, uint64_t key, struct arena *arena)
+{
+	struct call_walk walk = { .module = module, .end = ref_number(key) + 1 };
+
+	store_previous_calls(&walk, arena);
+
+	bool sound = !walk.page.calls.count || walk.page.calls.at->address >= ref_number(key);
+
+	vec_each (callee, &walk.page.callees) {
+		const struct aliases *aliases = store_aliases(module, *callee);
+
+		sound &= *callee >= CALLEE_IMPORTED
+				 ? *store_name_text(module->store,
+						    (uint32_t)(*callee - CALLEE_IMPORTED)) != 0
+				 : aliases && aliases->address == *callee;
+	}
+	if (!sound)
+		store_damaged_record(module->store, key);
+}
+
 static void check_record(struct store *store, uint64_t key, struct arena *arena)
 {
 	uint64_t number = ref_number(key);
@@ -90,6 +111,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		check_enum_bucket(store, key);
 	else if (stream == STREAM_ENUM_UNITS)
 		store_enum_units(store, number);
+	else if (stream == STREAM_CALLS)
+		check_calls(module, key, arena);
 	else if (key == key_make(STREAM_MACROS, MACRO_DIRECTORY))
 		store_check_macros(store);
 }

@@ -136,3 +136,16 @@ struct name store_name(struct store *store, const char *text, struct arena *aren
 	return walk->started && text_is(walk->at.text, text) ? name_decode(&walk->at, arena)
 							     : (struct name){ .text = text };
 }
+
+uint32_t store_name_number(struct store *store, const char *text)
+{
+	struct name_walk walk = { .store = store, .prefix = text };
+	struct name_reader reader;
+	uint32_t position = 1;
+
+	if (!seek(&walk) || !text_is(walk.at.text, text) || !open_page(store, walk.page, &reader))
+		return 0;
+	while (!text_is(reader.text, text) && name_next(&reader))
+		position++;
+	return (uint32_t)walk.page * NAMES_PER_PAGE + position;
+}

@@ -13,6 +13,7 @@
 
 #include "schema/arch.h"
 #include "schema/body.h"
+#include "schema/call.h"
 #include "schema/enumerator.h"
 #include "schema/macro.h"
 #include "schema/name.h"
@@ -80,6 +81,9 @@ const u64_vec *store_enum_units(struct store *store, uint64_t type);
 /* All lists are empty if the index lacks the name. */
 struct name store_name(struct store *store, const char *text, struct arena *arena);
 
+/* The number for which store_name_text() gives a text, or 0. */
+uint32_t store_name_number(struct store *store, const char *text);
+
 /* Walks the names that start with a prefix, in order. Set `store` and `prefix`. */
 struct name_walk {
 	struct store *store;
@@ -105,6 +109,19 @@ struct macro_walk {
 const struct macro *store_next_macro(struct macro_walk *walk);
 
 const char *store_macro_header(struct store *store, const struct macro *constant);
+
+bool store_has_calls(const struct module *module);
+
+/* Walks the pages of calls that cover a range of addresses, from the last. Set all but `page`. */
+struct call_walk {
+	const struct module *module;
+	uint64_t start, end;
+	const u64_vec *callees; /* if not NULL, a page that has none of these comes out empty */
+	struct call_page page;
+};
+
+/* Decodes the page anew, into `arena`. False at the end. */
+bool store_previous_calls(struct call_walk *walk, struct arena *arena);
 
 struct stream_size {
 	uint64_t blocks, stored, plain;

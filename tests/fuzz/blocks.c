@@ -61,6 +61,9 @@ static void check_record(struct record record, struct arena *arena)
 			continue;
 		if (stream == STREAM_BODIES)
 			check_body(&sample.body, arena);
+		if (stream == STREAM_CALLS)
+			vec_each (call, &sample.call_page.calls)
+				require(call->callee <= sample.call_page.callees.count);
 		if (stream == STREAM_NAMES)
 			vec_each (name, &sample.names)
 				require(strlen(name->text) <= MAX_NAME);

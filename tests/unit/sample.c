@@ -392,6 +392,22 @@ static void roll_enum_units(struct dice *dice, u64_vec *units)
 	*units = roll_refs(dice);
 }
 
+static void roll_call_page(struct dice *dice, struct call_page *page)
+{
+	uint32_t callees = roll(dice, 16), calls = roll(dice, 40);
+	uint64_t callee = 0, address = 0;
+
+	vec_make(dice->arena, &page->callees, callees);
+	vec_each (one, &page->callees)
+		*one = callee += (1 + roll_bits(dice, 33)) * (roll(dice, 2) ? 16 : 1);
+	vec_make(dice->arena, &page->calls, calls);
+	vec_each (call, &page->calls) {
+		call->address = address += 1 + roll_bits(dice, 34);
+		call->callee = roll(dice, callees + 1);
+		call->tail = roll(dice, 2);
+	}
+}
+
 static void roll_macro_page(struct dice *dice, macro_vec *page)
 {
 	uint32_t count = roll(dice, 20);
@@ -428,7 +444,8 @@ static void roll_macro_page(struct dice *dice, macro_vec *page)
 	X(STREAM_TEXTS, source)             \
 	X(STREAM_ENUMERATORS, enum_bucket)  \
 	X(STREAM_ENUM_UNITS, enum_units)    \
-	X(STREAM_MACROS, macro_page)
+	X(STREAM_MACROS, macro_page)        \
+	X(STREAM_CALLS, call_page)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

@@ -3,6 +3,7 @@
 #define TESTS_UNIT_SAMPLE_H
 
 #include "schema/body.h"
+#include "schema/call.h"
 #include "schema/enumerator.h"
 #include "schema/expression.h"
 #include "schema/macro.h"
@@ -44,6 +45,7 @@ union sample {
 	struct enum_bucket enum_bucket;
 	u64_vec enum_units;
 	macro_vec macro_page;
+	struct call_page call_page;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

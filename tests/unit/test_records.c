@@ -227,6 +227,15 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 		for (uint32_t i = 0; i < COUNT(macro_page); i++)
 			compare_macros(aliases, &a->macro_page.at[i], &b->macro_page.at[i]);
 		break;
+	case STREAM_CALLS:
+		for (uint32_t i = 0; i < COUNT(call_page.callees); i++)
+			SAME(call_page.callees.at[i]);
+		for (uint32_t i = 0; i < COUNT(call_page.calls); i++) {
+			SAME(call_page.calls.at[i].address);
+			SAME(call_page.calls.at[i].callee);
+			SAME(call_page.calls.at[i].tail);
+		}
+		break;
 	default:
 		check(aliases, stream == STREAM_BUILD);
 		SAME_TEXT(build.release);

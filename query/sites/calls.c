@@ -1,0 +1,247 @@
+#include "query/sites/calls.h"
+
+#include <elf.h>
+
+#include "query/sites/modules.h"
+#include "query/sites/site.h"
+#include "query/sites/symbols.h"
+#include "schema/base/text.h"
+
+#define STATIC_CALL_PREFIX "__SCT__"
+
+bool module_has_calls(struct question *question, const struct module *module)
+{
+	const struct arch *arch = store_arch(module->store);
+
+	if (store_has_calls(module))
+		return true;
+	if (arch->machine != EM_X86_64 && arch->machine != EM_386 && arch->machine != EM_AARCH64)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "calls are indexed only for x86 and arm64, and this kernel is for %s",
+			    arch->name);
+	return fail(question->error, ERROR_NOT_FOUND,
+		    "%s has no calls of %s; index it again with this release's probedex-index, "
+		    "from files that have the machine code and not only the DWARF",
+		    store_path(module->store), module->object.name);
+}
+
+static bool is_global(const struct module *module, uint64_t address, const char *name)
+{
+	const struct aliases *aliases = store_aliases(module, address);
+
+	if (aliases)
+		vec_each (symbol, &aliases->symbols)
+			if (symbol->flags & SYMBOL_GLOBAL && text_is(symbol->name, name))
+				return true;
+	return false;
+}
+
+/* How likely a module is to be the one that the kernel takes a global symbol from. */
+static unsigned claim_to(struct question *question, const struct module *module, const char *name)
+{
+	const struct indexes *indexes = question->indexes;
+	struct name export = store_name(
+		module->store, arena_join(question->arena, "__ksymtab_", name), question->arena);
+	bool loaded = is_vmlinux(module) ||
+		      (indexes->is_loaded &&
+		       indexes->is_loaded(indexes->kernel, module, question->arena));
+
+	return 2U * (refs_within(&export.refs[NAMED_DATA], module).count > 0) + loaded;
+}
+
+/* Leaves the call without a module if several have the same claim. */
+static void find_import(struct question *question, struct call *call)
+{
+	call_vec found = { 0 };
+	unsigned best = 0;
+
+	vec_each (store, &question->indexes->stores) {
+		u64_vec refs = store_name(*store, call->callee, question->arena).refs[NAMED_CODE];
+		module_vec modules = { 0 };
+
+		modules_add(question, &modules, *store, &refs);
+		vec_each (module, &modules) {
+			u64_vec own = refs_within(&refs, *module);
+
+			vec_each (ref, &own)
+				if (is_global(*module, ref_number(*ref), call->callee))
+					vec_push(question->arena, &found,
+						 (struct call){ .module = *module,
+								.target = ref_number(*ref) });
+		}
+	}
+	vec_each (one, &found) {
+		unsigned claim =
+			1 + (found.count > 1 ? claim_to(question, one->module, call->callee) : 0);
+
+		if (claim < best)
+			continue;
+		call->module = claim > best ? one->module : NULL;
+		call->target = claim > best ? one->target : 0;
+		best = claim;
+	}
+}
+
+static struct call call_from_page(struct question *question, const struct module *module,
+				  const struct call_page *page, const struct stored_call *stored)
+{
+	struct call indirect = { .address = stored->address,
+				 .tail = stored->tail,
+				 .indirect = true };
+	struct call call = { .address = stored->address, .tail = stored->tail };
+
+	if (!stored->callee)
+		return indirect;
+
+	uint64_t callee = page->callees.at[stored->callee - 1];
+
+	if (callee >= CALLEE_IMPORTED) {
+		call.callee = store_name_text(module->store, (uint32_t)(callee - CALLEE_IMPORTED));
+	} else {
+		call.callee = address_symbol(module, callee, NULL).symbol;
+		call.module = module;
+		call.target = callee;
+	}
+	if (!call.callee) /* only in a damaged index */
+		return indirect;
+
+	/* The kernel rewrites a call of such a trampoline to whatever the static call leads to. */
+	if (starts_with(call.callee, STATIC_CALL_PREFIX)) {
+		indirect.static_call = call.callee + strlen(STATIC_CALL_PREFIX);
+		return indirect;
+	}
+	if (!call.module)
+		find_import(question, &call);
+	return call;
+}
+
+static void add_calls(struct question *question, const struct module *module, struct range range,
+		      call_vec *calls)
+{
+	struct call_walk walk = { .module = module, .start = range.start, .end = range.end };
+	CLEANUP(arena_free) struct arena scratch;
+
+	arena_init(&scratch);
+	while (store_previous_calls(&walk, &scratch))
+		vec_each (stored, &walk.page.calls)
+			if (stored->address >= range.start && stored->address < range.end)
+				vec_push(question->arena, calls,
+					 call_from_page(question, module, &walk.page, stored));
+}
+
+/* A bare label reaches to the next symbol. */
+static struct range extent_of(const struct module *module, const struct aliases *aliases)
+{
+	const struct section *section = object_section(&module->object, aliases->address);
+	struct range range = { aliases->address, aliases->address + aliases->symbols.at->size };
+
+	if (range.start < range.end || !section)
+		return range;
+	range.end = section->address + section->size;
+	for (uint64_t within = range.start; range.end - within > 1;) {
+		uint64_t middle = within + (range.end - within) / 2;
+
+		*(store_aliases(module, middle) == aliases ? &within : &range.end) = middle;
+	}
+	return range;
+}
+
+/* Without DWARF, only their names say that two symbols are one function. */
+static void add_calls_of_symbol(struct question *question, const struct module *module,
+				const struct aliases *aliases, call_vec *calls)
+{
+	const char *name = aliases->symbols.at->name, *suffix = strstr(name, ".cold");
+	const char *other = suffix ? arena_strndup(question->arena, name, (size_t)(suffix - name))
+				   : arena_join(question->arena, name, ".cold");
+	struct name own = store_name(module->store, name, question->arena),
+		    named = store_name(module->store, other, question->arena);
+	u64_vec twins = refs_within(&named.refs[NAMED_CODE], module);
+	bool paired = twins.count == 1 && refs_within(&own.refs[NAMED_CODE], module).count == 1;
+	const struct aliases *twin = paired ? store_aliases(module, ref_number(*twins.at)) : NULL;
+
+	add_calls(question, module, extent_of(module, aliases), calls);
+	if (twin)
+		add_calls(question, module, extent_of(module, twin), calls);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+	return ORDER(((const struct call *)a)->address, ((const struct call *)b)->address);
+}
+
+bool calls_of(struct question *question, const struct module *module, uint64_t address,
+	      call_vec *calls)
+{
+	const struct body *body = site_at_address(question, module, address).body;
+	const struct aliases *aliases = store_aliases(module, address);
+	call_vec own = { 0 };
+
+	if (!module_has_calls(question, module))
+		return false;
+	if (body)
+		vec_each (range, &body->scopes.at->ranges)
+			add_calls(question, module, *range, &own);
+	else if (aliases)
+		add_calls_of_symbol(question, module, aliases, &own);
+	vec_sort(&own, compare_calls);
+	vec_each (call, &own)
+		vec_push(question->arena, calls, *call);
+	return true;
+}
+
+bool can_be_imported(const struct module *module, const u64_vec *targets)
+{
+	vec_each (target, targets) {
+		const struct aliases *aliases = store_aliases(module, *target);
+
+		for (uint32_t i = 0; aliases && i < aliases->symbols.count; i++)
+			if (aliases->symbols.at[i].flags & SYMBOL_GLOBAL)
+				return true;
+	}
+	return false;
+}
+
+/* As another module's pages would list those entries. */
+static u64_vec as_imports(struct question *question, struct store *store,
+			  const struct module *owner, const u64_vec *targets)
+{
+	u64_vec callees = { 0 };
+
+	vec_each (target, targets) {
+		const struct aliases *aliases = store_aliases(owner, *target);
+
+		for (uint32_t i = 0; aliases && i < aliases->symbols.count; i++)
+			vec_push(question->arena, &callees,
+				 CALLEE_IMPORTED +
+					 store_name_number(store, aliases->symbols.at[i].name));
+	}
+	u64s_sort_unique(&callees);
+	return callees;
+}
+
+bool calls_to(struct question *question, const struct module *module, const struct module *owner,
+	      const u64_vec *targets, call_vec *calls)
+{
+	u64_vec wanted =
+		module == owner ? *targets : as_imports(question, module->store, owner, targets);
+	struct call_walk walk = { .module = module, .end = MAX_ADDRESS + 1, .callees = &wanted };
+	CLEANUP(arena_free) struct arena scratch;
+
+	arena_init(&scratch);
+	if (!module_has_calls(question, module))
+		return false;
+	while (store_previous_calls(&walk, &scratch)) {
+		vec_each (stored, &walk.page.calls) {
+			if (!stored->callee ||
+			    !u64s_have(&wanted, walk.page.callees.at[stored->callee - 1]))
+				continue;
+
+			struct call call = call_from_page(question, module, &walk.page, stored);
+
+			/* Of several modules that export a name, it may be this one. */
+			if (call.module == owner || (!call.module && !call.indirect))
+				vec_push(question->arena, calls, call);
+		}
+	}
+	return true;
+}

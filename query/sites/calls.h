@@ -1,0 +1,35 @@
+/* The calls in machine code: those that a function makes, and those that lead to it. */
+#ifndef QUERY_SITES_CALLS_H
+#define QUERY_SITES_CALLS_H
+
+#include "query/store/question.h"
+
+struct call {
+	uint64_t address; /* of the call instruction, in the caller's module */
+	bool tail, indirect;
+	const char *callee;	     /* its symbol; NULL if indirect */
+	const struct module *module; /* the callee's; NULL if indirect or not indexed, and else: */
+	uint64_t target;
+	const char *static_call; /* the name of one, which is indirect; or NULL */
+};
+
+typedef VEC(struct call) call_vec;
+
+/* Fails, saying to index again, if the index lacks a module's calls. */
+bool module_has_calls(struct question *question, const struct module *module);
+
+/*
+ * Adds the calls of the machine code of the function that holds an address, its cold parts
+ * included, by address. Fails as module_has_calls() does.
+ */
+bool calls_of(struct question *question, const struct module *module, uint64_t address,
+	      call_vec *calls);
+
+/* Whether other modules could call any of these entries. */
+bool can_be_imported(const struct module *module, const u64_vec *targets);
+
+/* Adds a module's calls of some sorted entries of `owner`. Fails as module_has_calls() does. */
+bool calls_to(struct question *question, const struct module *module, const struct module *owner,
+	      const u64_vec *targets, call_vec *calls);
+
+#endif

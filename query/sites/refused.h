@@ -1,0 +1,16 @@
+/* The sites that the kernel would refuse, and what to try in their place. */
+#ifndef QUERY_SITES_REFUSED_H
+#define QUERY_SITES_REFUSED_H
+
+#include "query/sites/functions.h"
+
+bool sites_are_notrace(const site_vec *sites);
+
+/*
+ * Warns of those that it drops, and fails if it drops all. `what` names the point. Unless
+ * `function` is NULL, the error suggests its callers and callees, which takes a search.
+ */
+bool sites_drop_refused(struct question *question, const char *what,
+			const struct named_function *function, site_vec *sites);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * The calls in an object's machine code.
+ *
+ * A page lists its callees once, and each call gives a position in that list. A search for
+ * a function's callers reads every page, and finds in the list whether to look further.
+ */
+#ifndef SCHEMA_CALL_H
+#define SCHEMA_CALL_H
+
+#include "schema/codec.h"
+
+/* A callee is an address in the object, or this plus the name of a symbol that it imports. */
+#define CALLEE_IMPORTED (MAX_ADDRESS + 1)
+
+struct stored_call {
+	uint64_t address; /* of the instruction */
+	uint32_t callee;  /* 1 + a position in the page's list, or 0 for an indirect call */
+	bool tail;
+};
+
+/*
+ * Its key is the first address that it covers. An object's first page has address 0, and
+ * an object whose calls are not known has no page.
+ */
+struct call_page {
+	u64_vec callees;	       /* rising */
+	VEC(struct stored_call) calls; /* by address */
+};
+
+void code_call_page(struct codec *codec, struct call_page *page);
+
+/* Only the start of a page. */
+void code_callees(struct codec *codec, u64_vec *callees);
+
+#endif
