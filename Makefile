@@ -31,7 +31,8 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard
 SCHEMA := $(call objects_of,schema/*.c schema/*/*.c)
 INDEXER := $(call objects_of,indexer/*.c indexer/*/*.c)
 # What only --trace needs, and what stands in for it in a program that lacks it.
-TRACING := $(call objects_of,query/trace/*.c query/cli/trace*.c query/output/tallies.c)
+TRACING := $(call objects_of,query/trace/*.c query/cli/trace*.c query/explain/*.c \
+	query/output/tallies.c query/output/steps.c query/output/trails.c)
 HANDOVER := $(call objects_of,query/*/handover.c)
 QUERY := $(filter-out $(TRACING) $(HANDOVER),$(call objects_of,query/*.c query/*/*.c))
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)

@@ -22,6 +22,7 @@ static int answer(struct session *session)
 		[COMMAND_SQL] = command_sql,	     [COMMAND_COMPLETE] = command_complete,
 		[COMMAND_PRINT] = command_print,     [COMMAND_HELP] = command_help,
 		[COMMAND_VERSION] = command_version, [COMMAND_TYPE] = command_type,
+		[COMMAND_CALLERS] = command_calls,   [COMMAND_CALLEES] = command_calls,
 	};
 	CLEANUP(answer_drop) struct answer held;
 
@@ -44,6 +45,8 @@ static int run(struct session *session)
 	}
 	if (command == COMMAND_TRACE)
 		return command_trace(session);
+	if (command == COMMAND_STEP || command == COMMAND_WHY)
+		return (command == COMMAND_STEP ? command_step : command_why)(session);
 	return command == COMMAND_BATCH ? command_batch(session) : answer(session);
 }
 

@@ -1,6 +1,7 @@
 #include "query/bpf/hits.h"
 
 #include "query/bpf/digest.h"
+#include "query/bpf/failures.h"
 #include "query/bpf/spans.h"
 #include "query/bpf/terms.h"
 
@@ -29,7 +30,9 @@ static bool compile_gate(struct probe_program *program, const struct hit_gate *g
 		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(selected));
 		asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
 	}
-	if ((span == SPAN_TO &&
+	if ((compiler->site->wide &&
+	     !compile_failure_gate(compiler, gate->in_interrupt, program->skip)) ||
+	    (span == SPAN_TO &&
 	     !compile_span_end(compiler, gate->key, gate->carried->count, program->skip)) ||
 	    (gate->filter && !compile_filter(compiler, gate->filter, program->skip)) ||
 	    (span == SPAN_FROM && !compile_span_start(compiler, gate->key, gate->carried)))
@@ -52,7 +55,8 @@ bool hit_begin(struct probe_program *program, const struct site *site, const str
 	program->compiler.site = site;
 	program->skip = asm_label(out);
 	program->record = (struct bpf_record){ 0 };
-	if ((gate->filter || gate->key || program->takes_all) && !compile_gate(program, gate)) {
+	if ((gate->filter || gate->key || site->wide || program->takes_all) &&
+	    !compile_gate(program, gate)) {
 		program->compiler = before;
 		return false;
 	}

@@ -95,6 +95,7 @@ static bool compile_context(struct compiler *compiler, enum context context)
 		[CONTEXT_UID] = BPF_FUNC_get_current_uid_gid,
 		[CONTEXT_CGROUP] = BPF_FUNC_get_current_cgroup_id,
 		[CONTEXT_CPU] = BPF_FUNC_get_smp_processor_id,
+		[CONTEXT_FUNCTION] = BPF_FUNC_get_func_ip,
 	};
 	const struct term *in_namespace = context == CONTEXT_PID    ? compiler->data->pid
 					  : context == CONTEXT_TGID ? compiler->data->tgid
@@ -102,6 +103,8 @@ static bool compile_context(struct compiler *compiler, enum context context)
 
 	if (in_namespace)
 		return compile_term(compiler, in_namespace, 32);
+	if (context == CONTEXT_FUNCTION)
+		asm_move(compiler->out, R1, REG_CONTEXT);
 	if (context == CONTEXT_TIME)
 		compile_time(compiler);
 	else

@@ -14,6 +14,7 @@ bool command_vars(struct session *session);
 bool command_lines(struct session *session);
 bool command_funcs(struct session *session);
 bool command_type(struct session *session);
+bool command_calls(struct session *session);
 bool command_addr(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);
@@ -24,6 +25,8 @@ bool command_complete(struct session *session);
 /* These print as they go, and return the exit status. */
 int command_batch(struct session *session);
 int command_trace(struct session *session);
+int command_step(struct session *session);
+int command_why(struct session *session);
 
 /* Parses and resolves one definition. */
 bool session_define(struct session *session, const struct subject *subject, event_vec *events);

@@ -1,6 +1,4 @@
-/* --trace and --print in the program that is linked without it, so that a lookup does not load its
- * libraries.
- */
+/* The live commands, in the program that is linked without them so that a lookup loads less. */
 #include <unistd.h>
 
 #include "query/cli/commands.h"
@@ -25,6 +23,16 @@ int command_trace(struct session *session)
 {
 	hand_over(session);
 	return report_error(session, session->question.error);
+}
+
+int command_step(struct session *session)
+{
+	return command_trace(session);
+}
+
+int command_why(struct session *session)
+{
+	return command_trace(session);
 }
 
 bool command_print(struct session *session)

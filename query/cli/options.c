@@ -15,6 +15,8 @@ static const struct option known[] = {
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
 	{ "by", required_argument, NULL, OPTION_BY },
 	{ "cache", no_argument, NULL, OPTION_CACHE },
+	{ "callees", required_argument, NULL, OPTION_CALLEES },
+	{ "callers", required_argument, NULL, OPTION_CALLERS },
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
 	{ "complete", required_argument, NULL, OPTION_COMPLETE },
@@ -55,9 +57,11 @@ static const struct option known[] = {
 	{ "probe", required_argument, NULL, 'P' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "range", no_argument, NULL, OPTION_RANGE },
+	{ "rerun", no_argument, NULL, OPTION_RERUN },
 	{ "source", required_argument, NULL, 's' },
 	{ "sql", required_argument, NULL, OPTION_SQL },
 	{ "stack", no_argument, NULL, OPTION_STACK },
+	{ "step", required_argument, NULL, OPTION_STEP },
 	{ "sum", required_argument, NULL, OPTION_SUM },
 	{ "to", required_argument, NULL, OPTION_TO },
 	{ "top", required_argument, NULL, OPTION_TOP },
@@ -68,6 +72,7 @@ static const struct option known[] = {
 	{ "version", no_argument, NULL, OPTION_VERSION },
 	{ "vmlinux", required_argument, NULL, 'k' },
 	{ "where", required_argument, NULL, OPTION_WHERE },
+	{ "why", optional_argument, NULL, OPTION_WHY },
 	{ 0 },
 };
 
@@ -84,11 +89,22 @@ static bool take_command(struct option_parser *parser, int option, enum command 
 {
 	struct options *options = parser->options;
 
+	/* --from also names the function that --why starts from. */
+	if (option == OPTION_FROM && options->command == COMMAND_WHY)
+		command = COMMAND_WHY;
+	if (option == OPTION_WHY && options->subjects.count == 1 &&
+	    options->subjects.at->span == SPAN_FROM)
+		options->command = COMMAND_WHY;
 	if (options->command && options->command != command)
 		return fail(parser->error, ERROR_USAGE, "--%s and --%s cannot be combined",
 			    parser->command_name, parser->name);
 	options->command = command;
 	parser->command_name = parser->name;
+
+	if (command == COMMAND_STEP || command == COMMAND_WHY)
+		options->question.backend = BACKEND_TRACEFS;
+	if (option == OPTION_WHY)
+		return !optarg || trace_option_errno(parser, optarg);
 
 	/* In -V --trace POINT, the point is a loose word further on. */
 	if (optarg && optarg == parser->argv[optind - 1] && *optarg == '-' && optarg[1] &&
@@ -120,6 +136,8 @@ static enum command command_of(int option)
 		{ OPTION_TO, COMMAND_ADD },
 		{ 'D', COMMAND_DEFINITION },
 		{ OPTION_PRINT, COMMAND_PRINT },
+		{ OPTION_STEP, COMMAND_STEP },
+		{ OPTION_WHY, COMMAND_WHY },
 		{ OPTION_SQL, COMMAND_SQL },
 		{ OPTION_COMPLETE, COMMAND_COMPLETE },
 		{ OPTION_BATCH, COMMAND_BATCH },
@@ -128,6 +146,8 @@ static enum command command_of(int option)
 		{ 'L', COMMAND_LINES },
 		{ 'F', COMMAND_FUNCS },
 		{ OPTION_TYPE, COMMAND_TYPE },
+		{ OPTION_CALLERS, COMMAND_CALLERS },
+		{ OPTION_CALLEES, COMMAND_CALLEES },
 		{ OPTION_ADDR, COMMAND_ADDR },
 		{ OPTION_INFO, COMMAND_INFO },
 		{ OPTION_CHECK, COMMAND_CHECK },
@@ -219,6 +239,12 @@ static bool take_words(struct option_parser *parser, const string_vec *words)
 					  strings_join(parser->arena, words, " ", words->count));
 		return true;
 	}
+	if (options->command == COMMAND_WHY && !options->error && words->count == 1)
+		return trace_option_errno(parser, words->at[0]);
+	if (options->command == COMMAND_WHY)
+		return fail(parser->error, ERROR_USAGE,
+			    "'%s' is left over; put -- before the program",
+			    words->at[!options->error]);
 	if (!options->command)
 		options->command = COMMAND_ADD;
 	else if (!parser->subject_owed &&
@@ -298,8 +324,13 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 	/* An error in an earlier option is wanted as JSON too. */
 	int dashes = 1;
 
-	for (; dashes < argc && !text_is(argv[dashes], "--"); dashes++)
+	for (; dashes < argc && !text_is(argv[dashes], "--"); dashes++) {
 		options->json |= text_is(argv[dashes], "--json");
+
+		/* A trace shows an error as -EINVAL, which getopt would take for options. */
+		argv[dashes] += text_is(argv[dashes - 1], "--why") && *argv[dashes] == '-' &&
+				strspn(argv[dashes] + 1, "E123456789");
+	}
 	for (int option; (option = getopt_long(dashes, argv, ":a:d:D:fF::hi:k:l::L:m:no:P:qs:vV:x:",
 					       known, NULL)) != -1;) {
 		if (option == 'h' || option == OPTION_VERSION) {

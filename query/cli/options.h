@@ -10,6 +10,8 @@ enum command {
 	COMMAND_DEFINITION,
 	COMMAND_BATCH,
 	COMMAND_TRACE,
+	COMMAND_STEP,
+	COMMAND_WHY,
 	COMMAND_PRINT,
 	COMMAND_DELETE,
 	COMMAND_LIST,
@@ -17,6 +19,8 @@ enum command {
 	COMMAND_LINES,
 	COMMAND_FUNCS,
 	COMMAND_TYPE,
+	COMMAND_CALLERS,
+	COMMAND_CALLEES,
 	COMMAND_ADDR,
 	COMMAND_INFO,
 	COMMAND_CHECK,
@@ -58,8 +62,10 @@ struct options {
 	struct trace_extent extent;
 	enum layout_choice layout;
 	uint64_t top, interval; /* of a tally, the second in nanoseconds; 0 if not given */
-	const char *output;	/* -o, or NULL */
-	const char *filter;	/* or NULL */
+	int error;		/* that --why asks about, or 0 */
+	bool rerun;
+	const char *output; /* -o, or NULL */
+	const char *filter; /* or NULL */
 	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live;
 };

@@ -1,7 +1,9 @@
 #include "query/cli/options_trace.h"
 
+#include <ctype.h>
 #include <getopt.h>
 
+#include "query/values/errnos.h"
 #include "schema/base/text.h"
 
 bool option_number(struct option_parser *parser, const char *text, uint64_t *number)
@@ -110,6 +112,9 @@ bool trace_option_take(struct option_parser *parser, int option)
 							   trace->where, optarg)
 					    : optarg;
 		return true;
+	case OPTION_RERUN:
+		parser->options->rerun = true;
+		return true;
 	case OPTION_STACK:
 		trace->stack = true;
 		return true;
@@ -124,6 +129,49 @@ bool trace_option_take(struct option_parser *parser, int option)
 	default:
 		return take_tally_option(parser, option);
 	}
+}
+
+bool trace_option_errno(struct option_parser *parser, const char *text)
+{
+	char *name = arena_strdup(parser->arena, text_trimmed(parser->arena, text));
+	uint64_t error;
+
+	name += *name == '-';
+	for (char *c = name; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	if (!parse_number(name, 10, &error))
+		error = errno_named(name);
+	parser->options->error = (int)error;
+	return (error && error <= MAX_ERRNO) || fail(parser->error, ERROR_USAGE,
+						     "--why takes an error such as EINVAL or 22, "
+						     "not '%s'; put -- before the program",
+						     text);
+}
+
+/* --step and --why are traces that have their own way to choose and print hits. */
+static bool check_explaining(const struct option_parser *parser)
+{
+	const struct options *options = parser->options;
+	const struct trace_options *trace = &options->trace;
+	bool why = options->command == COMMAND_WHY;
+
+	if (options->rerun && !(why && options->extent.command))
+		return fail(parser->error, ERROR_USAGE, "--rerun goes with --why and a program");
+	if (!why && options->command != COMMAND_STEP)
+		return true;
+	if (trace->tally.wanted || trace->stack || options->layout || trace->keys.count)
+		return fail(parser->error, ERROR_USAGE,
+			    "--%s has no tally, --stack, --key or --format; those go with --trace",
+			    why ? "why" : "step");
+	if (!why && options->question.missing != MISSING_FILL)
+		return fail(parser->error, ERROR_USAGE,
+			    "--step shows what each line has, so it takes no --missing");
+	if (why && (trace->where || options->extent.count || options->dry_run ||
+		    options->subjects.count > 1))
+		return fail(parser->error, ERROR_USAGE,
+			    "--why takes no --where, --count or -n, and one --from at most");
+	return !why || options->extent.command || options->extent.pids.count ||
+	       fail(parser->error, ERROR_USAGE, "--why needs -- PROGRAM, or --pid");
 }
 
 static bool check_spans(const struct option_parser *parser)
@@ -169,21 +217,22 @@ static bool check_tally(const struct option_parser *parser)
 bool trace_options_check(const struct option_parser *parser)
 {
 	struct options *options = parser->options;
+	bool explains = options->command == COMMAND_STEP || options->command == COMMAND_WHY;
 
-	options->question.live = options->command == COMMAND_ADD;
+	options->question.live = options->command == COMMAND_ADD || explains;
 	if (options->question.backend && options->command == COMMAND_ADD &&
 	    !options->deletions.count)
 		options->command = COMMAND_TRACE;
-	else if (options->question.backend && options->command != COMMAND_VARS)
+	else if (options->question.backend && options->command != COMMAND_VARS && !explains)
 		return fail(parser->error, ERROR_USAGE,
 			    "--trace goes with definitions to add, or with --vars");
 	if (options->trace.engine && !options->question.backend)
 		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
-	if (!check_spans(parser))
+	if (!check_explaining(parser) || (!explains && !check_spans(parser)))
 		return false;
 	if (options->command == COMMAND_PRINT)
 		options->question.backend = BACKEND_BPF;
-	if (options->command != COMMAND_TRACE)
+	if (options->command != COMMAND_TRACE && !explains)
 		return (!parser->trace_name && !options->extent.command) ||
 		       fail(parser->error, ERROR_USAGE, "--%s goes with --trace and a definition",
 			    parser->trace_name ? parser->trace_name : " PROGRAM");

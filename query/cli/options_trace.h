@@ -8,12 +8,16 @@ enum {
 	OPTION_ADDR = 256,
 	OPTION_ADD_FROM,
 	OPTION_BATCH,
+	OPTION_CALLEES,
+	OPTION_CALLERS,
 	OPTION_CHECK,
 	OPTION_COMPLETE,
 	OPTION_FROM,
 	OPTION_TO,
 	OPTION_JSON,
 	OPTION_PRINT,
+	OPTION_STEP,
+	OPTION_WHY,
 	OPTION_SQL,
 	OPTION_TYPE,
 	OPTION_INFO,
@@ -42,6 +46,7 @@ enum {
 	OPTION_MAX_ACTIVE,
 	OPTION_MAX_KEYS,
 	OPTION_PID,
+	OPTION_RERUN,
 	OPTION_STACK,
 	OPTION_SUM,
 	OPTION_TOP,
@@ -64,6 +69,9 @@ bool option_number(struct option_parser *parser, const char *text, uint64_t *num
 
 /* For -o and those after OPTION_TRACE. The value is in `optarg`. */
 bool trace_option_take(struct option_parser *parser, int option);
+
+/* The ERRNO of --why. */
+bool trace_option_errno(struct option_parser *parser, const char *text);
 
 /* Once all options are read: checks those of a trace against each other, and completes them. */
 bool trace_options_check(const struct option_parser *parser);

@@ -22,6 +22,7 @@ struct session {
 	struct question question;
 	struct answer *answer;
 	FILE *out; /* of that answer, which reaches standard output only if the command succeeds */
+	int original_output; /* standard output as it was before -o took its place, or 0 */
 	const struct subject *subject; /* the line of a file that messages are about, or NULL */
 };
 

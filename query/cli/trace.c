@@ -112,13 +112,11 @@ static void end_tally(void *context, FILE *out, struct summary *summary, struct 
 static struct sink sink_for(struct printer *printer)
 {
 	if (printer->options->trace.tally.wanted)
-		return (struct sink){
-			printer, begin_tally, count_hit, print_if_due, end_tally, true
-		};
+		return (struct sink){ printer,	 begin_tally, count_hit, print_if_due,
+				      end_tally, false,	      true };
 	if (printer->options->layout == LAYOUT_PERFETTO)
-		return (struct sink){
-			printer, begin_document, print_hit, NULL, end_document, false
-		};
+		return (struct sink){ printer,	    begin_document, print_hit, NULL,
+				      end_document, false,	    false };
 	return (struct sink){ .context = printer, .take = print_hit };
 }
 
@@ -132,14 +130,11 @@ int command_trace(struct session *session)
 
 	trace_init(&trace, &session->kernel, question, &session->options->trace);
 	if (!(session->options->dry_run || check_vmlinux(&session->kernel, question)) ||
-	    !session_define_all(session, &events) || !trace_prepare(session, &trace, &events)) {
-		if (question_intact(question))
-			session_report(session);
-		return report_error(session, question->error);
-	}
+	    !session_define_all(session, &events) || !trace_prepare(session, &trace, &events))
+		return trace_refuse(session);
 	tally_init(&printer.tally, &trace);
 
-	int status = trace_run(session, &trace, &sink);
+	int status = trace_run(session, &trace, &session->options->extent, &sink);
 
 	tally_free(&printer.tally);
 	return status;

@@ -103,7 +103,7 @@ static void take_until_end(struct run *run)
 		if (trace_is_losing(run->trace) && !warned)
 			question_warn(question, "hits are being lost; the count comes at the end");
 		warned = trace_is_losing(run->trace);
-		ended = time >= end || run->hits == run->most_hits || !trace_ok(run->trace);
+		ended = time >= end || run->hits >= run->most_hits || !trace_ok(run->trace);
 		if (!ended)
 			pause_sink(run, settled);
 		if (question_intact(question))
@@ -124,7 +124,7 @@ static void take_until_end(struct run *run)
 static bool summarise(struct run *run)
 {
 	const struct options *options = run->session->options;
-	struct summary summary = { .hits = run->hits };
+	struct summary summary = { .hits = run->hits, .unit = "hit" };
 
 	if (!trace_losses(run->trace, run->hits < run->most_hits && !run->console.failure,
 			  &summary.losses))
@@ -133,6 +133,8 @@ static bool summarise(struct run *run)
 		run->sink->end(run->sink->context, run->console.out, &summary, run->scratch);
 	console_flush(&run->console);
 	session_report(run->session);
+	if (run->sink->silent && !summary_has_gaps(&summary))
+		return true;
 	if (options->json) {
 		fflush(stdout);
 		summary_print_object(run->console.out, &summary);
@@ -146,12 +148,16 @@ static bool summarise(struct run *run)
 /* The traced program has been forked by now, and keeps the old standard output. */
 static bool redirect(struct run *run, const char *path)
 {
-	int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	int *original = &run->session->original_output;
+	int file =
+		open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (*original ? O_APPEND : O_TRUNC), 0666);
 
 	if (file < 0)
 		return fail(run->session->question.error, ERROR_OUTPUT, "cannot write %s: %m",
 			    path);
 	fflush(stdout);
+	if (!*original)
+		*original = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	dup2(file, STDOUT_FILENO);
 	close(file);
 	console_look(&run->console);
@@ -165,6 +171,9 @@ static bool record(struct run *run)
 	char **command = run->extent->command;
 	u64_vec pids = run->extent->pids;
 
+	fflush(stdout);
+	if (session->original_output)
+		dup2(session->original_output, STDOUT_FILENO);
 	if (command) {
 		if (!child_start(&run->child, command, &run->console.before, question->error))
 			return false;
@@ -225,9 +234,9 @@ bool trace_prepare(struct session *session, struct trace *trace, event_vec *even
 	       question_intact(question);
 }
 
-int trace_run(struct session *session, struct trace *trace, const struct sink *sink)
+int trace_run(struct session *session, struct trace *trace, const struct trace_extent *extent,
+	      const struct sink *sink)
 {
-	const struct trace_extent *extent = &session->options->extent;
 	struct run run = { .session = session,
 			   .extent = extent,
 			   .trace = trace,
@@ -248,4 +257,11 @@ int trace_run(struct session *session, struct trace *trace, const struct sink *s
 
 	arena_free(run.scratch);
 	return status;
+}
+
+int trace_refuse(struct session *session)
+{
+	if (question_intact(&session->question))
+		session_report(session);
+	return report_error(session, session->question.error);
 }

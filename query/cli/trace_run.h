@@ -18,6 +18,7 @@ struct sink {
 	void (*pause)(void *context, FILE *out, uint64_t time, struct arena *scratch);
 
 	void (*end)(void *context, FILE *out, struct summary *summary, struct arena *scratch);
+	bool silent;	/* the summary is printed only if hits are lacking */
 	bool takes_all; /* also those just after the end of --duration, which others are counted
 			   with */
 };
@@ -26,6 +27,11 @@ struct sink {
 bool trace_prepare(struct session *session, struct trace *trace, event_vec *events);
 
 /* Runs a trace that is prepared, or with -n prints its plan. Gives the exit status. */
-int trace_run(struct session *session, struct trace *trace, const struct sink *sink);
+int trace_run(struct session *session, struct trace *trace, const struct trace_extent *extent,
+	      const struct sink *sink);
+
+/* Reports the warnings and the error of a trace that could not be prepared. Gives the exit status.
+ */
+int trace_refuse(struct session *session);
 
 #endif

@@ -101,8 +101,8 @@ void summary_print(FILE *out, const struct summary *summary)
 {
 	const struct losses *losses = &summary->losses;
 
-	fprintf(out, "probedex: %" PRIu64 " hit%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s",
-		summary->hits, plural(summary->hits), losses->lost + losses->dropped,
+	fprintf(out, "probedex: %" PRIu64 " %s%s, %" PRIu64 " lost%s, %" PRIu64 " missed%s",
+		summary->hits, summary->unit, plural(summary->hits), losses->lost + losses->dropped,
 		losses->lost	  ? " (the buffer was full; use --where or --buffer)"
 		: losses->dropped ? " (a string was too long; leave out :string)"
 				  : "",

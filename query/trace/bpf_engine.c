@@ -165,9 +165,10 @@ static bool make_maps(struct bpf_engine *engine)
 	       (!engine->plan.counts ||
 		bpf_objects_map(objects, MAP_TALLIES, BPF_MAP_TYPE_HASH, sizeof(struct digest),
 				sizeof(struct bpf_tally), table_size(&engine->common))) &&
-	       (!engine->plan.carried ||
+	       ((!engine->plan.carried && !engine->common.options->wide.count) ||
 		bpf_objects_map(objects, MAP_SPANS, BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t),
-				engine->plan.carried * sizeof(struct bpf_entry_value),
+				(engine->plan.carried ? engine->plan.carried : 1) *
+					sizeof(struct bpf_entry_value),
 				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
 	       (!values ||
 		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
@@ -246,6 +247,9 @@ static bool attach(struct bpf_engine *engine, const struct kprobe_events *file, 
 static bool add_probe(struct bpf_engine *engine, const struct kprobe_events *file,
 		      const struct bpf_probe *probe)
 {
+	if (probe->site->wide)
+		return bpf_attach_to_returns(&engine->objects, &probe->program,
+					     &engine->common.options->wide);
 	if (probe->site->tracepoint)
 		return bpf_attach_to_tracepoint(&engine->objects, &probe->program,
 						probe->site->function);
@@ -435,6 +439,10 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 				   .has_spans = engine->plan.carried,
 				   .lone_starts = shared->starts - shared->pairs,
 				   .lone_ends = shared->lone_ends };
+
+	/* A wide site misses what its own program calls, and interrupts, and it wants neither. */
+	if (common->options->wide.count)
+		losses->missed = 0;
 	return true;
 }
 

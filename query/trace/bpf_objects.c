@@ -130,11 +130,12 @@ static void allow_files(void)
 }
 
 /* Gives its file, or -1. */
-static int load(struct bpf_objects *objects, const struct assembler *program,
-		enum bpf_prog_type type, const char *what)
+static int load_for(struct bpf_objects *objects, const struct assembler *program,
+		    enum bpf_prog_type type, enum bpf_attach_type attachment, const char *what)
 {
 	struct question *question = objects->question;
 	struct assembler linked = *program;
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attachment);
 
 	if (!objects->programs.count)
 		allow_files();
@@ -143,15 +144,15 @@ static int load(struct bpf_objects *objects, const struct assembler *program,
 		if (instruction->code == (BPF_LD | BPF_DW) && instruction->src_reg)
 			instruction->imm = objects->maps[instruction->imm];
 
-	int file =
-		bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count, NULL);
+	int file = bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count,
+				 &options);
 
 	if (file >= 0) {
 		vec_push(question->arena, &objects->programs, file);
 	} else if (errno == EACCES || errno == EINVAL || errno == E2BIG) {
-		LIBBPF_OPTS(bpf_prog_load_opts, options, .log_level = 1, .log_size = LOG_SIZE,
-			    .log_buf = arena_zalloc(question->arena, LOG_SIZE));
-
+		options.log_level = 1;
+		options.log_size = LOG_SIZE;
+		options.log_buf = arena_zalloc(question->arena, LOG_SIZE);
 		bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count,
 			      &options);
 		error_set(question->error, ERROR_KERNEL,
@@ -162,6 +163,27 @@ static int load(struct bpf_objects *objects, const struct assembler *program,
 		refused(question->error, "a BPF program");
 	}
 	return file;
+}
+
+static int load(struct bpf_objects *objects, const struct assembler *program,
+		enum bpf_prog_type type, const char *what)
+{
+	return load_for(objects, program, type, 0, what);
+}
+
+bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
+			   const u64_vec *functions)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options,
+		    .kprobe_multi = { .flags = BPF_F_KPROBE_MULTI_RETURN,
+				      .cnt = functions->count,
+				      .addrs = (const void *)functions->at });
+	int file = load_for(objects, program, BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI,
+			    "the returns of many functions");
+
+	return file >= 0 &&
+	       keep(objects, bpf_link_create(file, 0, BPF_TRACE_KPROBE_MULTI, &options),
+		    "to probe the returns of many functions at once");
 }
 
 /* The program runs for every task and CPU, whichever the perf event is opened for. */

@@ -44,6 +44,8 @@ bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *pr
 			 const char *what);
 bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
 			      const char *name);
+bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
+			   const u64_vec *functions);
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
 		      const u64_vec *keys, const char *what); /* in MAP_PROGRAMS */
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program);

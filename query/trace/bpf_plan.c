@@ -35,11 +35,12 @@ static uint32_t record_caller(const struct engine *engine, struct probe_program 
 		       : 0;
 }
 
-static bool begin_site(struct question *question, struct probe_program *program,
-		       struct traced_site *site)
+static bool begin_site(struct question *question, const struct bpf_plan *plan,
+		       struct probe_program *program, struct traced_site *site)
 {
 	const struct condition *condition = site->condition;
-	struct hit_gate gate = { condition ? condition->term : NULL, site->key, &site->carried };
+	struct hit_gate gate = { condition ? condition->term : NULL, site->key, &site->carried,
+				 plan->tasks.selection.in_interrupt };
 
 	if (condition && !condition->term)
 		error_set(question->error, ERROR_UNAVAILABLE,
@@ -86,7 +87,7 @@ static bool compile_site(struct engine *engine, struct bpf_plan *plan,
 	struct probe_program before = *program;
 	uint32_t number = (uint32_t)(site - engine->sites->at);
 
-	if (!begin_site(engine->question, program, site))
+	if (!begin_site(engine->question, plan, program, site))
 		return false;
 	if (site->event->span == SPAN_FROM)
 		return true;

@@ -3,13 +3,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "query/sites/symbols.h"
 #include "query/values/phrases.h"
 #include "schema/base/text.h"
 
-enum { DEFAULT_PID_MAX = 32768, MOST_PID_MAX = 4 << 20 };
-
-/* In a hard interrupt, an NMI, or a soft interrupt that is being served. */
-enum { INTERRUPT_BITS = 0xff0100 };
+enum { DEFAULT_PID_MAX = 32768, MOST_PID_MAX = 4 << 20, USUAL_STACK_LIMIT = 32 << 10 };
 
 #define CURRENT "current"
 #define CHILD "((struct task_struct *)child)"
@@ -25,9 +23,23 @@ static void define(struct phrases *terms, const char *name, struct term term)
 	phrases_define(terms, name, term_new(terms->question->arena, term));
 }
 
+/*
+ * In a hard interrupt, an NMI, or a soft interrupt that is being served. Kernels that also count
+ * how often interrupts were disabled have the first two a byte higher.
+ */
+static uint32_t interrupt_bits(struct question *question, struct store *store)
+{
+	return store_name(store, "local_interrupt_disable_state", question->arena)
+			       .refs[NAMED_DATA]
+			       .count
+		       ? 0x7f000100
+		       : 0xff0100;
+}
+
 static const struct term *in_interrupt(struct phrases *terms, const struct bpf_machine *machine)
 {
 	struct question *question = terms->question;
+	uint32_t bits = interrupt_bits(question, terms->site.module->store);
 
 	for (size_t i = 0; i < COUNT_OF(machine->preempt_counts) && machine->preempt_counts[i];
 	     i++) {
@@ -41,12 +53,27 @@ static const struct term *in_interrupt(struct phrases *terms, const struct bpf_m
 						   : NULL;
 
 		if (count)
-			return integer_operate(
-				       question->arena, OP_AND, (struct integer){ count, 4, false },
-				       integer_constant(question->arena, INTERRUPT_BITS, 4, false))
+			return integer_operate(question->arena, OP_AND,
+					       (struct integer){ count, 4, false },
+					       integer_constant(question->arena, bits, 4, false))
 				.term;
 	}
 	return NULL;
+}
+
+/* An interrupt's first and last functions run on its stack, but do not count as within it. */
+static const struct term *off_task_stack(struct phrases *terms)
+{
+	struct question *question = terms->question;
+	uint64_t start, end, size = USUAL_STACK_LIMIT;
+
+	if (address_of_symbol(question, terms->site.module, "__start_init_stack", &start) &&
+	    address_of_symbol(question, terms->site.module, "__end_init_stack", &end))
+		size = end - start;
+	define(terms, "sp", (struct term){ .kind = TERM_STACK });
+	return phrase_term(terms, arena_printf(question->arena,
+					       "sp - (unsigned long)" CURRENT "->stack >= %" PRIu64,
+					       size));
 }
 
 /* Only the kernel knows how deep our namespace is, and where. */
@@ -95,6 +122,8 @@ bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct b
 		selection->in_interrupt = in_interrupt(terms, data->machine);
 		return true;
 	}
+	if (engine->options->wide.count && !(selection->in_interrupt = off_task_stack(terms)))
+		return false;
 
 	/* The table goes before the constants, whose size is not known yet. */
 	selection->threads = thread_limit(engine);

@@ -21,6 +21,7 @@ struct trace_options {
 	uint64_t buffer_kb;  /* for each CPU */
 	uint64_t max_active; /* calls that a return probe can wait for at once */
 	bool stack;
+	u64_vec wide;	 /* where the running kernel has the functions of a wide site */
 	string_vec keys; /* of spans */
 	struct tally_options tally;
 	bool dry_run; /* so the running kernel may be any */

@@ -32,6 +32,8 @@ struct datum {
 	VEC(struct datum) items;
 };
 
+typedef VEC(struct datum) datum_vec;
+
 struct caller {
 	uint64_t address;
 	struct position
@@ -49,5 +51,14 @@ struct hit {
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */
 };
+
+/* An order in which equal values, and only those, tie. Their names do not count. */
+int datum_order(const struct datum *a, const struct datum *b);
+
+/* Copies what it points to into an arena, so that it outlasts its hit. */
+void datum_keep(struct arena *arena, struct datum *datum);
+
+/* NULL if it has none of that name. */
+const struct datum *hit_value(const struct hit *hit, const char *name);
 
 #endif

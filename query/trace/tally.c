@@ -32,27 +32,6 @@ void tally_free(struct tally *tally)
 	arena_free(tally->arena);
 }
 
-static int compare_data(const struct datum *a, const struct datum *b)
-{
-	int order = ORDER(a->kind, b->kind);
-	size_t common = a->text.size < b->text.size ? a->text.size : b->text.size;
-
-	if (!order)
-		order = a->kind == DATUM_SIGNED ? ORDER((int64_t)a->number, (int64_t)b->number)
-						: ORDER(a->number, b->number);
-	if (!order && common)
-		order = memcmp(a->text.at, b->text.at, common);
-	if (!order)
-		order = ORDER(a->text.size, b->text.size);
-	if (!order)
-		order = ORDER(a->cut + 2 * a->lacks_start, b->cut + 2 * b->lacks_start);
-	if (!order)
-		order = ORDER(a->items.count, b->items.count);
-	for (uint32_t i = 0; !order && i < a->items.count; i++)
-		order = compare_data(&a->items.at[i], &b->items.at[i]);
-	return order;
-}
-
 static int compare_frames(const frame_vec *a, const frame_vec *b)
 {
 	int order = 0;
@@ -73,7 +52,7 @@ static int compare_keys(const void *first, const void *second)
 	int order = ORDER(a->event, b->event);
 
 	for (uint32_t i = 0; !order && i < a->key.count; i++) {
-		order = compare_data(&a->key.at[i].datum, &b->key.at[i].datum);
+		order = datum_order(&a->key.at[i].datum, &b->key.at[i].datum);
 		if (!order)
 			order = compare_frames(&a->key.at[i].frames, &b->key.at[i].frames);
 	}
@@ -83,15 +62,6 @@ static int compare_keys(const void *first, const void *second)
 static int compare_digests(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct digest));
-}
-
-static void keep_datum(struct arena *arena, struct datum *datum)
-{
-	if (datum->text.size)
-		datum->text.at = arena_copy(arena, datum->text.at, datum->text.size);
-	vec_detach(arena, &datum->items);
-	vec_each (item, &datum->items)
-		keep_datum(arena, item);
 }
 
 static bool has_fault(const struct datum *datum)
@@ -174,7 +144,7 @@ static struct tally_row *row_for(struct tally *tally, const struct tally_row *ke
 
 	vec_detach(arena, &row->key);
 	vec_each (value, &row->key) {
-		keep_datum(arena, &value->datum);
+		datum_keep(arena, &value->datum);
 		vec_detach(arena, &value->frames);
 		vec_each (frame, &value->frames)
 			frame->function = arena_strdup(arena, frame->function);

@@ -261,6 +261,16 @@ bool kernel_form_value(struct question *question, const struct site *site,
 
 	if (expression_is_special(form, "retval"))
 		return result_value(question, site, value);
+	if (site->wide &&
+	    (expression_is_special(form, "function") || expression_is_special(form, "previous"))) {
+		*value = untyped(
+			question,
+			expression_is_special(form, "function")
+				? context_term(question, CONTEXT_FUNCTION)
+				: term_new(question->arena, (struct term){ .kind = TERM_CARRIED }),
+			form->spelling);
+		return true;
+	}
 	if (expression_is_special(form, "duration"))
 		return duration_value(question, site, value);
 	if (expression_is_special(form, "current"))

@@ -58,7 +58,8 @@ enum context {
 	CONTEXT_UID,
 	CONTEXT_CGROUP,
 	CONTEXT_CPU,
-	CONTEXT_TIME
+	CONTEXT_TIME,
+	CONTEXT_FUNCTION /* which one has returned, at a wide site */
 };
 
 /*

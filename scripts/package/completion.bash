@@ -77,6 +77,7 @@ _probedex() {
 		_probedex_offer '' "${names[@]}"
 		COMPREPLY=("${COMPREPLY[@]/#/"${typed%"${typed##* }"}"}")
 		;;
+	--why) _probedex_offer "$typed" EPERM ENOENT EIO EBADF EAGAIN ENOMEM EACCES EFAULT EBUSY EEXIST ENODEV EINVAL ENOSPC EOPNOTSUPP -- --pid --rerun --from ;;
 	--missing) _probedex_offer "$typed" fill skip error ;;
 	--format) _probedex_offer "$typed" text json folded perfetto ;;
 	--engine) _probedex_offer "$typed" bpf tracefs ;;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace; and generic, which is run only if named.
+Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace, why; and generic, which is run only if named.
 """
 import os
 import re
@@ -203,6 +203,15 @@ def bpftrace():
         print(f"{figure:30}{peer:10.2f}", *(f"{own:10.2f} ({peer / own:4.1f})" for own in ours))
 
 
+def why():
+    for name in "6.12", "newest":
+        index = WORK / "index"
+        output("probedex-index", "-o", index, kernel(name) / "vmlinux")
+        said = output("tests/guest/boot", kernel(name), "tests/bench/why.sh", "build/static/probedex", index)
+        figures = {figure: float(number) for figure, number in re.findall(r"^(\w+)\|(\S+)$", said, re.M)}
+        print(f"{name}: {figures['whole']:.1f} s from start to exit; other tasks' system calls take {figures['beside'] / figures['alone']:.1f} times as long")
+
+
 def generic():
     debug, index = kernel("6.12-generic") / "debug", WORK / "generic.db"
     for directory, path in (kernel() / "debug", WHOLE), (debug, index):
@@ -219,11 +228,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, generic:
+    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, why, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace", "why"])

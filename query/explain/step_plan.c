@@ -1,0 +1,359 @@
+#include "query/explain/step_plan.h"
+
+#include "query/events/define.h"
+#include "query/kprobe/anchors.h"
+#include "query/values/variables.h"
+#include "schema/base/text.h"
+
+/* One function, as far as it is to be stepped through. */
+struct wanted {
+	struct line_scope scope;
+	uint32_t first, last;
+	const struct expression *filter;
+};
+
+static bool takes_probe(struct question *question, const struct site *site, struct probe *probe)
+{
+	*probe = (struct probe){ .site = *site };
+	return !address_refusal(site->module, site->at.address) &&
+	       (probe->place =
+			address_place(question, site->module, site->at.address, site->function));
+}
+
+/* Values that some sites lack are the rule here, so they are not warned of. */
+static bool add_event(struct question *question, struct step_plan *plan, struct step_event role,
+		      const probe_vec *probes, const char *arguments,
+		      const struct expression *filter)
+{
+	struct definition *definition = arena_new(question->arena, struct definition);
+	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	uint32_t before = plan->events.count;
+	bool ok = definition_parse(
+		arena_printf(question->arena, "f " STEP_STACK "=$stack:x64 %s", arguments),
+		question->arena, definition, question->error);
+
+	definition->point = (struct probe_point){
+		.kind = probes->count && probes->at->site.on_return ? POINT_RETURN : POINT_ENTRY,
+		.function = role.function->name
+	};
+	definition->filter = filter;
+	ok = ok &&
+	     (!probes->count || events_define_at(question, definition, probes, &plan->events));
+
+	struct remarks own = question_swap_remarks(question, outer);
+
+	question_adopt(question, &(struct remarks){ .involved = own.involved });
+	if (plan->events.count > before)
+		vec_push(question->arena, &plan->roles, role);
+	return ok;
+}
+
+static bool has_probe_at(const probe_vec *probes, const struct site *site)
+{
+	vec_each (probe, probes)
+		if (probe->site.at.address == site->at.address && probe->site.line == site->line &&
+		    probe->site.scope == site->scope)
+			return true;
+	return false;
+}
+
+/* The compiler leaves some lines their instructions, but marks none as the statement's start. */
+static void add_unmarked_lines(struct question *question, const struct wanted *wanted,
+			       const struct site *entry, struct stepped *function)
+{
+	const u64_vec *lines = &function->lines;
+
+	vec_each (row, &entry->body->rows)
+		if (row->file == wanted->scope.file && row->line > function->base &&
+		    row->line >= wanted->first && lines->count && row->line < *vec_last(lines) &&
+		    !u64s_have(lines, row->line))
+			vec_push(question->arena, &function->unprobed, row->line);
+}
+
+static probe_vec line_probes(struct question *question, const struct wanted *wanted,
+			     const probe_vec *entries, struct stepped *function)
+{
+	probe_vec probes = { 0 };
+	site_vec sites = { 0 };
+	struct probe probe;
+
+	line_sites(question, &wanted->scope, wanted->first, wanted->last, &sites);
+	vec_each (site, &sites) {
+		site->function = function->name;
+		if (site->line == function->base || has_probe_at(&probes, site))
+			continue;
+
+		bool taken = takes_probe(question, site, &probe);
+
+		vec_push(question->arena, taken ? &function->lines : &function->unprobed,
+			 site->line);
+		if (taken)
+			vec_push(question->arena, &probes, probe);
+	}
+	u64s_sort_unique(&function->lines);
+	vec_each (entry, entries)
+		add_unmarked_lines(question, wanted, &entry->site, function);
+	u64s_sort_unique(&function->unprobed);
+	return probes;
+}
+
+/* Adds the return of the body that a site is in. */
+static void add_return(struct question *question, const struct site *site, probe_vec *returns)
+{
+	struct entries entries = { 0 };
+	struct probe probe;
+
+	scope_entries(question, site->module, site->body, 0, &entries);
+
+	struct site *own = entries.own.count ? entries.own.at : entries.parts.at;
+
+	if (!own || has_probe_at(returns, own) || !site_is_call_entry(question, own) ||
+	    text_is(own->function, "__switch_to"))
+		return;
+	own->on_return = true;
+	if (takes_probe(question, own, &probe))
+		vec_push(question->arena, returns, probe);
+}
+
+static bool add_returns(struct question *question, struct step_plan *plan,
+			const struct stepped *function, const probe_vec *entries)
+{
+	probe_vec returns = { 0 }, left = { 0 };
+	uint32_t inlined = 0;
+
+	vec_each (entry, entries) {
+		inlined += entry->site.scope != 0;
+		add_return(question, &entry->site, entry->site.scope ? &left : &returns);
+	}
+
+	bool has_result = returns.count && site_result(question, &returns.at->site) == RESULT_SOME;
+
+	if (plan->where && inlined && returns.count)
+		question_warn(question,
+			      "an inlined copy has no return for --where, so the calls of %s at %u "
+			      "site%s are missed",
+			      function->name, inlined, plural(inlined));
+	if (plan->where && returns.count &&
+	    (has_result || !expression_mentions(plan->where, "retval"))) {
+		plan->can_keep = true;
+		if (!add_event(question, plan, (struct step_event){ STEP_KEPT, function }, &returns,
+			       has_result ? "$retval" : "", plan->where))
+			return false;
+	}
+	return (!returns.count ||
+		(has_result &&
+		 add_event(question, plan, (struct step_event){ STEP_RETURN, function }, &returns,
+			   "$retval", NULL)) ||
+		add_event(question, plan, (struct step_event){ STEP_RETURN, function }, &returns,
+			  "", NULL)) &&
+	       add_event(question, plan, (struct step_event){ STEP_LEFT, function }, &left, "",
+			 NULL);
+}
+
+static bool entry_probes(struct question *question, const struct wanted *wanted, probe_vec *probes)
+{
+	const struct named_function *named = wanted->scope.function;
+	const struct refusal *refusal = NULL;
+	struct entries entries;
+	struct probe probe;
+	uint32_t all = 0;
+
+	function_entries(question, named, &entries);
+	vec_each (site, &entries.inlined)
+		vec_push(question->arena, &entries.own, *site);
+	vec_each (site, entries.own.count ? &entries.own : &entries.parts) {
+		if (!site->body || site_function(site)->file != wanted->scope.file ||
+		    (site->scope && question->options.no_inlines))
+			continue;
+		site->function = named->name;
+		if (takes_probe(question, site, &probe))
+			vec_push(question->arena, probes, probe);
+		else
+			refusal = address_refusal(site->module, site->at.address);
+		all++;
+	}
+	if (!probes->count)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "%s cannot be stepped through (%s); try a function that calls it or "
+			    "that it calls",
+			    named->name,
+			    refusal ? refusal->meaning : "it has no entry that takes a probe");
+	if (probes->count > question->options.max_probes)
+		return fail(question->error, ERROR_LIMIT,
+			    "%s has %u copies, more than the limit of %u; allow them with "
+			    "--max-probes=%u",
+			    named->name, probes->count, question->options.max_probes,
+			    probes->count);
+	if (probes->count < all)
+		question_warn(
+			question,
+			"%u of the %u copies of %s cannot be probed, so their calls are missed",
+			all - probes->count, all, named->name);
+	return true;
+}
+
+static bool add_function(struct question *question, struct step_plan *plan,
+			 const struct wanted *wanted)
+{
+	const struct line_scope *scope = &wanted->scope;
+	struct stepped *function = arena_new(question->arena, struct stepped);
+	probe_vec entries = { 0 };
+
+	*function = (struct stepped){ .name = scope->function->name,
+				      .path = scope->path,
+				      .base = scope->base,
+				      .filtered = wanted->filter };
+	vec_each (role, &plan->roles)
+		if (role->function->base == scope->base &&
+		    text_is(role->function->path, scope->path) &&
+		    text_is(role->function->name, function->name))
+			return fail(
+				question->error, ERROR_USAGE,
+				"%s is to be stepped through twice; give it once, with one range",
+				function->name);
+	if (!entry_probes(question, wanted, &entries))
+		return false;
+	if (!source_read(question, scope->module->store, scope->file, &function->source))
+		question_note(question, "only line numbers are shown: %s",
+			      question->error->message);
+
+	probe_vec lines = line_probes(question, wanted, &entries, function);
+
+	return add_event(question, plan, (struct step_event){ STEP_ENTRY, function }, &entries,
+			 "$params", NULL) &&
+	       (!wanted->filter ||
+		add_event(question, plan, (struct step_event){ STEP_CHOSEN, function }, &entries,
+			  "", wanted->filter)) &&
+	       add_event(question, plan, (struct step_event){ STEP_LINE, function }, &lines,
+			 "$vars", NULL) &&
+	       add_returns(question, plan, function, &entries);
+}
+
+/* With a file in `within`, the lines of `range` count from its start, and only its function is
+ * meant. */
+static bool add_named(struct question *question, struct step_plan *plan,
+		      const struct line_range *range, const struct line_scope *within,
+		      const struct expression *filter)
+{
+	function_vec functions = { 0 };
+	uint32_t before = plan->events.count;
+
+	if (!functions_find(question, &range->point, &functions))
+		return false;
+	vec_each (function, &functions) {
+		line_scope_vec scopes = { 0 };
+		bool ok = line_scopes_of_function(question, function, &scopes);
+
+		vec_each (scope, &scopes) {
+			uint64_t base = within ? 0 : scope->base, last = base + range->last;
+
+			if (ok && (!within || scope->file == within->file))
+				ok = add_function(
+					question, plan,
+					&(struct wanted){
+						*scope, (uint32_t)(base + range->point.number),
+						last < UINT32_MAX ? (uint32_t)last : UINT32_MAX,
+						filter });
+		}
+		if (!ok && (functions.count == 1 || question->error->code == ERROR_SYNTAX))
+			return false;
+		if (!ok)
+			question_warn(question, "%s", question->error->message);
+	}
+	return plan->events.count > before;
+}
+
+static bool add_file(struct question *question, struct step_plan *plan, struct line_range range,
+		     const struct expression *filter)
+{
+	string_vec names = { 0 };
+	struct line_scope scope;
+	site_vec sites = { 0 };
+
+	if (!line_scope_of_file(question, range.point.file, (uint32_t)range.point.number,
+				(uint32_t)range.last, &scope))
+		return false;
+	line_sites(question, &scope, (uint32_t)range.point.number, (uint32_t)range.last, &sites);
+	vec_each (site, &sites)
+		if (*site->function)
+			vec_push(question->arena, &names, site->function);
+	strings_sort_unique(&names);
+	vec_each (name, &names) {
+		range.point.function = *name;
+		if (!add_named(question, plan, &range, &scope, filter))
+			return false;
+	}
+	return names.count ||
+	       fail(question->error, ERROR_NOT_FOUND, "those lines of %s have no code", scope.path);
+}
+
+bool step_plan_add(struct question *question, struct step_plan *plan, const char *text)
+{
+	const char *point = text_trimmed(question->arena, text),
+		   *rest = point + strcspn(point, BLANKS);
+	struct definition definition;
+	struct line_range range;
+
+	if (!line_range_parse(arena_strndup(question->arena, point, (size_t)(rest - point)),
+			      question->arena, &range, question->error) ||
+	    !definition_parse(arena_join(question->arena, "f", rest), question->arena, &definition,
+			      question->error))
+		return false;
+	if (definition.arguments.count)
+		return fail(question->error, ERROR_SYNTAX,
+			    "--step shows all variables, so it takes FUNC[:FIRST-LAST] [if EXPR] "
+			    "and no arguments");
+	return range.point.function ? add_named(question, plan, &range, NULL, definition.filter)
+				    : add_file(question, plan, range, definition.filter);
+}
+
+/* The reference to the body that has an address, among a name's. */
+static u64_vec body_at(struct question *question, const struct site *site)
+{
+	const struct module *module = site->module;
+	struct name name = store_name(module->store, site_function(site)->name, question->arena);
+	u64_vec bodies = refs_within(&name.refs[NAMED_BODY], module);
+
+	vec_each (ref, &bodies)
+		if (store_body(module, ref_number(*ref), question->arena)
+			    ->scopes.at->entries.at->address ==
+		    site->body->scopes.at->entries.at->address)
+			return (u64_vec){ ref, 1, 0 };
+	return (u64_vec){ 0 };
+}
+
+bool step_plan_add_body(struct question *question, struct step_plan *plan,
+			const struct module *module, uint64_t address,
+			bool (*wanted)(struct question *, const struct site *))
+{
+	const struct body *body = site_at_address(question, module, address).body;
+	u64_vec bodies = { 0 };
+
+	if (!body)
+		return fail(question->error, ERROR_NOT_FOUND, "the index has no lines for it");
+	for (uint32_t i = 0; i < body->scopes.count; i++) {
+		const struct scope *scope = &body->scopes.at[i];
+
+		if (i && (scope->kind != SCOPE_INLINE || !scope->entries.count))
+			continue;
+
+		struct site site = site_at_entry(module, body, i, *scope->entries.at);
+		struct named_function *function = arena_new(question->arena, struct named_function);
+		line_scope_vec scopes = { 0 };
+
+		if (i && !wanted(question, &site))
+			continue;
+		bodies = i ? bodies : body_at(question, &site);
+		*function = (struct named_function){ .name = site_function(&site)->name,
+						     .module = module,
+						     .bodies = bodies };
+		function->functions = store_name(module->store, function->name, question->arena)
+					      .refs[NAMED_FUNCTION];
+		if (!(line_scopes_of_function(question, function, &scopes) &&
+		      add_function(question, plan,
+				   &(struct wanted){ .scope = *scopes.at, .last = UINT32_MAX })) &&
+		    !i)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,50 @@
+/* The events that follow some functions' calls from line to line. */
+#ifndef QUERY_EXPLAIN_STEP_PLAN_H
+#define QUERY_EXPLAIN_STEP_PLAN_H
+
+#include "query/events/event.h"
+#include "query/sites/lines.h"
+
+/* Each of their hits has the stack pointer under this name. */
+#define STEP_STACK "probedex_stack"
+
+struct stepped {
+	const char *name, *path;
+	uint32_t base;		   /* its first line */
+	struct source_text source; /* without lines if there is none */
+	u64_vec lines;		   /* that are probed */
+	u64_vec unprobed;	   /* that have code, of which some or all takes no probe */
+	bool filtered;		   /* only the calls with a STEP_CHOSEN count */
+};
+
+enum step_role {
+	STEP_ENTRY,
+	STEP_CHOSEN, /* follows the entry of a call that passes its function's `if` */
+	STEP_LINE,
+	STEP_KEPT, /* precedes a return that passes --where */
+	STEP_RETURN,
+	STEP_LEFT, /* the return of a function that it was inlined into */
+};
+
+struct step_event {
+	enum step_role role;
+	const struct stepped *function;
+};
+
+/* Start with all zeros but `where`. */
+struct step_plan {
+	const struct expression *where; /* or NULL */
+	event_vec events;
+	VEC(struct step_event) roles; /* for each of them */
+	bool can_keep;		      /* some event has STEP_KEPT */
+};
+
+/* For FUNC or FILE, with any lines as -L takes them, and any `if`. */
+bool step_plan_add(struct question *question, struct step_plan *plan, const char *text);
+
+/* For the function at an address, and those inlined into it that `wanted` picks. */
+bool step_plan_add_body(struct question *question, struct step_plan *plan,
+			const struct module *module, uint64_t address,
+			bool (*wanted)(struct question *, const struct site *));
+
+#endif

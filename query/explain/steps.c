@@ -1,0 +1,334 @@
+/*
+ * A hit belongs to the latest open call of its function that is on the same stack. Each task has
+ * its own stack, and so have a CPU's interrupts, so their calls never meet. Within one stack, calls
+ * nest: an entry opens one, and the return with its stack pointer closes it. An inlined copy has no
+ * return. It ends when it is entered again, or when the function that holds it returns.
+ */
+#include "query/explain/steps.h"
+
+#include "schema/base/text.h"
+
+/* No kernel has smaller stacks, and each starts at a multiple of its size. */
+enum { STACK_SIZE = 16 << 10, RETURN_ADDRESS = 8 };
+
+struct place {
+	const struct hit *hit;
+	const struct site *site;
+	const struct stepped *function;
+	uint64_t stack;
+};
+
+void stepper_init(struct stepper *stepper)
+{
+	arena_init(stepper->arena);
+}
+
+static void call_free(struct stepped_call *call)
+{
+	vec_each (step, &call->steps)
+		if (step->call)
+			call_free(step->call);
+	arena_free(call->arena);
+	free(call);
+}
+
+/* One that --where drops may have calls within it that it keeps. */
+static void deliver(const struct stepper *stepper, const struct stepped_call *call)
+{
+	if (call->chosen && (call->kept || !stepper->plan->where)) {
+		stepper->done(stepper->context, call);
+		return;
+	}
+	vec_each (step, &call->steps)
+		if (step->call)
+			deliver(stepper, step->call);
+}
+
+static bool is_within(const struct stepped_call *call, const struct stepped_call *outer)
+{
+	while (call && call != outer)
+		call = call->parent;
+	return call;
+}
+
+static void close_call(struct stepper *stepper, struct stepped_call *call, enum call_end end,
+		       bool show)
+{
+	uint32_t kept = 0;
+
+	vec_each (each, &stepper->open) {
+		if (!is_within(*each, call))
+			stepper->open.at[kept++] = *each;
+		else if (end != CALL_UNDER_WAY)
+			(*each)->end = *each == call ? end : CALL_LEFT;
+	}
+	stepper->open.count = kept;
+	if (call->parent)
+		return;
+	if (show)
+		deliver(stepper, call);
+	call_free(call);
+}
+
+/* Larger stacks have more than one block of STACK_SIZE, so the thread decides too. */
+static bool shares_stack(const struct stepped_call *call, const struct place *at)
+{
+	uint64_t distance =
+		call->stack > at->stack ? call->stack - at->stack : at->stack - call->stack;
+
+	return call->pid == at->hit->pid &&
+	       ((call->stack ^ at->stack) < STACK_SIZE || distance < 4096);
+}
+
+static bool shares_body(const struct site *a, const struct site *b)
+{
+	return a->module == b->module &&
+	       a->body->scopes.at->entries.at->address == b->body->scopes.at->entries.at->address;
+}
+
+static bool is_same_copy(const struct stepped_call *call, const struct place *at)
+{
+	const struct site *entry = &call->entry->probe->site;
+
+	return call->function == at->function && shares_body(entry, at->site) &&
+	       (at->site->scope == NO_SCOPE || scope_call(entry->body, entry->scope) ==
+						       scope_call(at->site->body, at->site->scope));
+}
+
+/* What the compiler split off a function has a body of its own, and no entry. */
+static bool has_line(const struct stepped_call *call, const struct place *at)
+{
+	const char *symbol = at->hit->site->position.symbol;
+
+	return is_same_copy(call, at) ||
+	       (call->function == at->function && symbol && strstr(symbol, ".part") &&
+		!shares_body(&call->entry->probe->site, at->site));
+}
+
+static bool is_returning(const struct stepped_call *call, const struct place *at)
+{
+	return call->function == at->function && !call_is_inlined(call) &&
+	       at->stack - call->stack <= RETURN_ADDRESS;
+}
+
+/* Whether an entry or a return shows that the call is over, although its own end was not seen. */
+static bool is_over(const struct stepped_call *call, const struct place *at)
+{
+	if (at->site->on_return)
+		return call_is_inlined(call) && call->stack <= at->stack &&
+		       shares_body(&call->entry->probe->site, at->site);
+	if (at->site->scope)
+		return is_same_copy(call, at) && call->stack <= at->stack;
+	return call->stack < at->stack ||
+	       (call->stack == at->stack && call->function == at->function);
+}
+
+static struct stepped_call *latest(const struct stepper *stepper, const struct place *at,
+				   bool (*fits)(const struct stepped_call *, const struct place *))
+{
+	for (uint32_t i = stepper->open.count; i--;)
+		if (shares_stack(stepper->open.at[i], at) && fits(stepper->open.at[i], at))
+			return stepper->open.at[i];
+	return NULL;
+}
+
+static void close_those_over(struct stepper *stepper, const struct place *at)
+{
+	for (struct stepped_call *call; (call = latest(stepper, at, is_over));)
+		close_call(stepper, call, CALL_LEFT, true);
+}
+
+/* The one that ran last, of those that can hold it. */
+static struct stepped_call *parent_for(const struct stepper *stepper, const struct place *at)
+{
+	struct stepped_call *parent = NULL;
+
+	vec_each (each, &stepper->open) {
+		const struct site *entry = &(*each)->entry->probe->site;
+		bool beside = at->site->scope && entry->scope && shares_body(entry, at->site) &&
+			      !scope_within(entry->body, at->site->scope, entry->scope);
+
+		if ((*each)->chosen && shares_stack(*each, at) && !beside &&
+		    (!parent || (*each)->touched > parent->touched))
+			parent = *each;
+	}
+	return parent;
+}
+
+static bool has_room(struct stepped_call *call)
+{
+	call->uncounted += call->steps.count == MOST_STEPS;
+	return call->steps.count < MOST_STEPS;
+}
+
+static void choose(struct stepper *stepper, struct stepped_call *call, const struct place *at)
+{
+	struct stepped_call *parent = call->chosen ? NULL : parent_for(stepper, at);
+
+	call->chosen = true;
+	if (parent && has_room(parent)) {
+		call->parent = parent;
+		vec_push(parent->arena, &parent->steps, (struct step){ .call = call });
+	}
+}
+
+/* The first of a hit's values is its stack pointer. */
+static datum_vec keep_values(struct stepped_call *call, const struct hit *hit, bool absent_too)
+{
+	datum_vec values = { 0 };
+
+	for (uint32_t i = 1; i < hit->values.items.count; i++) {
+		if (hit->values.items.at[i].kind == DATUM_ABSENT && !absent_too)
+			continue;
+		vec_push(call->arena, &values, hit->values.items.at[i]);
+		datum_keep(call->arena, vec_last(&values));
+	}
+	return values;
+}
+
+static void enter(struct stepper *stepper, const struct place *at)
+{
+	struct stepped_call *call = calloc(1, sizeof(*call));
+	const struct hit *hit = at->hit;
+
+	if (!call)
+		abort();
+	close_those_over(stepper, at);
+	*call = (struct stepped_call){ .function = at->function,
+				       .entry = hit->site,
+				       .time = hit->time,
+				       .pid = hit->pid,
+				       .stack = at->stack,
+				       .touched = stepper->hits };
+	arena_init(call->arena);
+	call->task = (struct bytes){ arena_copy(call->arena, hit->task.at, hit->task.size),
+				     hit->task.size };
+	call->parameters = call->known = keep_values(call, hit, true);
+	vec_detach(call->arena, &call->known);
+	if (!at->function->filtered)
+		choose(stepper, call, at);
+	vec_push(stepper->arena, &stepper->open, call);
+}
+
+static struct datum changed_members(struct arena *arena, const struct datum *before,
+				    struct datum now)
+{
+	struct datum changed = now;
+
+	if (!before || before->kind != DATUM_RECORD || now.kind != DATUM_RECORD ||
+	    before->items.count != now.items.count)
+		return now;
+	changed.items = (__typeof__(now.items)){ 0 };
+	for (uint32_t i = 0; i < now.items.count; i++)
+		if (datum_order(&before->items.at[i], &now.items.at[i]))
+			vec_push(arena, &changed.items, now.items.at[i]);
+	changed.cut |= changed.items.count < now.items.count;
+	return changed;
+}
+
+static void note_change(struct stepped_call *call, struct datum value)
+{
+	struct datum *known = NULL;
+
+	vec_each (each, &call->known)
+		known = text_is(each->name, value.name) ? each : known;
+	if (value.kind == DATUM_ABSENT || (known && !datum_order(known, &value)))
+		return;
+	datum_keep(call->arena, &value);
+	vec_push(call->arena, &call->steps.at[call->last_line - 1].changed,
+		 changed_members(call->arena, known, value));
+	if (known)
+		*known = value;
+	else
+		vec_push(call->arena, &call->known, value);
+}
+
+/* A probe comes before its line, so what it sees is the work of the line before. */
+static void run_line(const struct stepper *stepper, struct stepped_call *call,
+		     const struct place *at)
+{
+	const struct hit *hit = at->hit;
+
+	call->touched = stepper->hits;
+	if (!call->chosen || !has_room(call))
+		return;
+	for (uint32_t i = 1; i < hit->values.items.count && call->last_line; i++)
+		note_change(call, hit->values.items.at[i]);
+
+	struct step step = { .line = at->site->line };
+
+	if (stepper->keeps_values)
+		step.values = keep_values(call, hit, false);
+	vec_push(call->arena, &call->steps, step);
+	call->last_line = call->steps.count;
+}
+
+static void finish(struct stepper *stepper, struct stepped_call *call, const struct hit *hit)
+{
+	datum_vec values = keep_values(call, hit, true);
+
+	call->duration = hit->time - call->time;
+	if (values.count)
+		call->result = *values.at;
+	if (call->parent)
+		call->parent->touched = stepper->hits;
+	close_call(stepper, call, CALL_RETURNED, true);
+}
+
+void stepper_add(struct stepper *stepper, const struct hit *hit)
+{
+	const struct step_event *event =
+		&stepper->plan->roles.at[hit->site->event - stepper->plan->events.at];
+	struct place at = { hit, &hit->site->probe->site, event->function,
+			    hit->values.items.at->number };
+	struct stepped_call *call = event->role == STEP_ENTRY || event->role == STEP_LEFT
+					    ? NULL
+					    : latest(stepper, &at,
+						     event->role == STEP_CHOSEN ? is_same_copy
+						     : event->role == STEP_LINE ? has_line
+										: is_returning);
+
+	stepper->hits++;
+	if (event->role == STEP_ENTRY)
+		enter(stepper, &at);
+	else if (event->role == STEP_LEFT)
+		close_those_over(stepper, &at);
+	else if (call && event->role == STEP_CHOSEN)
+		choose(stepper, call, &at);
+	else if (call && event->role == STEP_LINE)
+		run_line(stepper, call, &at);
+	else if (call && event->role == STEP_KEPT)
+		call->kept = true;
+	else if (call)
+		finish(stepper, call, hit);
+}
+
+void stepper_end(struct stepper *stepper, bool show)
+{
+	while (stepper->open.count) {
+		struct stepped_call *call = stepper->open.at[0];
+
+		while (call->parent)
+			call = call->parent;
+		close_call(stepper, call, CALL_UNDER_WAY, show);
+	}
+	arena_free(stepper->arena);
+}
+
+u64_vec call_gaps(const struct stepped_call *call, struct arena *arena)
+{
+	const u64_vec *probed = &call->function->lines;
+	u64_vec run = { 0 }, gaps = { 0 };
+
+	vec_each (step, &call->steps)
+		vec_push(arena, &run, step->line);
+	u64s_sort_unique(&run);
+	vec_each (line, &call->function->unprobed) {
+		uint32_t rank = u64s_rank(probed, *line), after = rank + u64s_have(probed, *line);
+
+		if (!rank || u64s_have(&run, probed->at[rank - 1]) ||
+		    (after < probed->count && u64s_have(&run, probed->at[after])))
+			vec_push(arena, &gaps, *line);
+	}
+	return gaps;
+}

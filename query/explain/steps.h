@@ -1,0 +1,68 @@
+/* Putting the hits of a step plan together into calls. */
+#ifndef QUERY_EXPLAIN_STEPS_H
+#define QUERY_EXPLAIN_STEPS_H
+
+#include "query/explain/step_plan.h"
+#include "query/trace/hit.h"
+
+enum { MOST_STEPS = 100000 }; /* of one call */
+
+/* A line that was run, or a call that was made from the line before. */
+struct step {
+	uint32_t line;
+	datum_vec changed;	   /* the variables that were different at the next line */
+	datum_vec values;	   /* as the line began, if the stepper keeps them */
+	struct stepped_call *call; /* or NULL */
+};
+
+enum call_end { CALL_UNDER_WAY, CALL_RETURNED, CALL_LEFT /* it has no return of its own to see */ };
+
+struct stepped_call {
+	const struct stepped *function;
+	const struct traced_site *entry;
+	uint64_t time, duration;
+	uint32_t pid;
+	struct bytes task;
+	datum_vec parameters;
+	VEC(struct step) steps;
+	uint64_t uncounted; /* steps after MOST_STEPS */
+	enum call_end end;
+	struct datum result; /* absent if there is none */
+	datum_vec known;     /* the latest value of each variable */
+	bool kept;	     /* by --where */
+
+	/* The stepper's own: */
+	struct stepped_call *parent;
+	bool chosen;
+	uint64_t stack, touched;
+	uint32_t last_line; /* 1 + the step that has its latest line */
+	struct arena arena[1];
+};
+
+/* Set the first four. `done` gets each call that is to be shown, with the calls within it. */
+struct stepper {
+	const struct step_plan *plan;
+	bool keeps_values;
+	void (*done)(void *context, const struct stepped_call *call);
+	void *context;
+
+	VEC(struct stepped_call *) open;
+	uint64_t hits;
+	struct arena arena[1];
+};
+
+void stepper_init(struct stepper *stepper);
+void stepper_add(struct stepper *stepper, const struct hit *hit);
+
+/* Gives the calls that are still under way to `done`, if `show`, and frees everything. */
+void stepper_end(struct stepper *stepper, bool show);
+
+/* The lines that take no probe, of those next to a line that the call ran. */
+u64_vec call_gaps(const struct stepped_call *call, struct arena *arena);
+
+static inline bool call_is_inlined(const struct stepped_call *call)
+{
+	return call->entry->probe->site.scope != 0;
+}
+
+#endif

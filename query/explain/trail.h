@@ -1,0 +1,75 @@
+/* From the returns of a task's functions to the trail of one error. */
+#ifndef QUERY_EXPLAIN_TRAIL_H
+#define QUERY_EXPLAIN_TRAIL_H
+
+#include "query/explain/watched.h"
+#include "query/trace/trace.h"
+
+/* A function that returned an error. */
+struct link {
+	struct position function;
+	struct position call; /* of the next link, with its inlined frames; no symbol if that is not
+				 known */
+	int error;	      /* a positive errno; 0 if its return was not seen */
+	const char *went_on; /* a function that it then called, and that did not fail so; or NULL */
+};
+
+/* One failure. Its links go from the outside in. Those after `origin` are of earlier errors. */
+struct trail {
+	uint64_t time;
+	uint32_t pid;
+	struct bytes task;
+	const char *system_call; /* NULL if the first link is a function that the user named */
+	VEC(struct link) links;
+	uint32_t origin; /* the last link that returned this error */
+
+	struct position
+		last_call;	 /* the origin's last that gave a result; no symbol if not known */
+	const char *last_callee; /* NULL if that was indirect */
+
+	/* What else the error may have come from, if not from the origin's own lines: */
+	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
+	string_vec inlined; /* those of its own file that were inlined into it */
+	bool indirect;	    /* it calls through a pointer, and not everything was watched */
+	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
+	bool can_go_on;	    /* some of `unseen` would take a probe */
+};
+
+/* The failures of one system call with one error and origin. */
+struct failure_count {
+	const char *system_call, *origin;
+	int error;
+	uint64_t count;
+};
+
+/* It must not be moved. */
+struct trails {
+	struct trace *trace;
+	const struct watched *watched;
+	const struct position *start; /* the function whose failures count; NULL for system calls */
+	int error;		      /* that is asked about; 0 for any */
+
+	struct trail last; /* of those asked about; without links if there was none */
+	VEC(struct failure_count) counts;
+
+	VEC(struct thread_returns *) threads;
+	struct arena arena[1], last_arena[1];
+};
+
+void trails_init(struct trails *trails, struct trace *trace, const struct watched *watched,
+		 const struct position *start, int error);
+void trails_free(struct trails *trails);
+
+/* True if the hit completes a failure that is asked about. */
+bool trails_add(struct trails *trails, const struct hit *hit);
+
+/* Fills in what else the last failure may have come from. */
+void trails_conclude(struct trails *trails);
+
+/* Whether the site's function is inlined, can return an error, and is not from a header. */
+bool is_inlined_suspect(struct question *question, const struct site *site);
+
+/* "mount" for __x64_sys_mount; NULL for what is no system call's entry. */
+const char *system_call_of(const char *symbol);
+
+#endif

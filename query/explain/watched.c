@@ -1,0 +1,309 @@
+#include "query/explain/watched.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "query/events/define.h"
+#include "query/kernel/kprobe_events.h"
+#include "query/kprobe/anchors.h"
+#include "query/values/types.h"
+#include "schema/base/text.h"
+
+#define VALUES "result=$retval:x64 stack=$stack:x64"
+
+/* Each takes an event, which is slow to make and to remove. */
+enum { MOST_WATCHED_SINGLY = 100 };
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* A return probe is not safe in these, and none of their results is a system call's error. */
+static bool is_left_alone(const char *symbol)
+{
+	static const char *const patterns[] = { "__switch_to*",
+						"arch_cpu_idle*",
+						"default_idle*",
+						"cpuidle_enter*",
+						"__ftrace_invalid_address*",
+						"*cond_resched*",
+						"_raw_*",
+						"rcu_*",
+						"__rcu_*",
+						"*.cold",
+						"*.cold.*",
+						"__SCT__*" };
+
+	return matches_any(symbol, patterns, COUNT_OF(patterns));
+}
+
+static struct typed result_type(struct store *store, const struct function *function)
+{
+	return (struct typed){ .store = store, .type = function->return_type, .unit = MAX_ADDRESS };
+}
+
+static enum result_kind result_of(struct question *question, struct store *store,
+				  const struct function *function)
+{
+	struct shape shape = type_shape(question, result_type(store, function));
+
+	if (!*function->name || shape.kind == TYPE_TAG)
+		return RESULT_UNTOLD;
+	return shape.size < 4 || shape_is_aggregate(&shape) ? RESULT_NO_ERROR
+	       : shape.size == 4			    ? RESULT_SHORT
+							    : RESULT_LONG;
+}
+
+enum result_kind result_of_site(struct question *question, const struct site *site)
+{
+	return !site->body || store_unit(site->module, site_unit(site))->flags
+		       ? RESULT_UNTOLD
+		       : result_of(question, site->module->store, site_function(site));
+}
+
+static struct site body_site(struct question *question, const struct module *module,
+			     uint64_t address)
+{
+	struct site site = site_at_address(question, module, address);
+
+	site.scope = 0;
+	return site;
+}
+
+enum result_kind result_at(struct question *question, const struct position *position)
+{
+	void *mark = arena_mark(question->arena);
+	struct site site = position->owner ? body_site(question, position->owner, position->address)
+					   : (struct site){ 0 };
+	enum result_kind kind = result_of_site(question, &site);
+
+	arena_rewind(question->arena, mark);
+	return kind;
+}
+
+/* As sock_alloc_send_skb() does, which returns NULL. */
+static bool takes_error_pointer(struct question *question, const struct site *site)
+{
+	vec_each (variable, &site_function(site)->variables)
+		if (variable->flags & VARIABLE_PARAMETER && starts_with(variable->name, "err") &&
+		    text_is(type_spelling(question, (struct typed){ .store = site->module->store,
+								    .type = variable->type,
+								    .unit = MAX_ADDRESS }),
+			    "int*"))
+			return true;
+	return false;
+}
+
+bool call_may_fail(struct question *question, const struct call *call, int error, bool is_watched)
+{
+	static const char *const only_fault[] = { "strncpy_from_user", "strnlen_user",
+						  "check_zeroed_user", "_copy_*_user",
+						  "__???_user_*" };
+	static const char *const never[] = {
+		"str*cmp",   "memcmp",	    "bcmp",	 "*printf*",
+		"*printk*",  "*scanf",	    "xa*_load",	 "radix_tree_lookup*",
+		"rb_*",	     "__sw_*",	    "_atomic_*", "__list_*",
+		"lockref_*", "___ratelimit"
+	};
+
+	if (!call->module || is_left_alone(call->callee) ||
+	    matches_any(call->callee, never, COUNT_OF(never)) ||
+	    (error != EFAULT && matches_any(call->callee, only_fault, COUNT_OF(only_fault))))
+		return false;
+
+	struct site site = body_site(question, call->module, call->target);
+	enum result_kind kind = result_of_site(question, &site);
+
+	if (kind == RESULT_UNTOLD)
+		return call->tail && !is_watched;
+	if (takes_error_pointer(question, &site))
+		return true;
+
+	struct shape shape =
+		type_shape(question, result_type(site.module->store, site_function(&site)));
+
+	/* Sizes, and pointers to bytes, are what the library's functions return. */
+	return !is_watched && kind != RESULT_NO_ERROR &&
+	       (call->tail || shape_is_signed(&shape) ||
+		(shape.kind == TYPE_POINTER && type_shape(question, shape.target).size != 1 &&
+		 type_shape(question, shape.target).kind != TYPE_VOID));
+}
+
+/* By its name alone, since decoding every function's body would take too long. */
+static bool is_worth_watching(struct question *question, const char *symbol)
+{
+	const char *function = arena_strndup(question->arena, symbol, strcspn(symbol, "."));
+	bool known = false;
+
+	vec_each (store, &question->indexes->stores) {
+		struct name name = store_name(*store, function, question->arena);
+
+		vec_each (ref, &name.refs[NAMED_CODE])
+			if (store_nokprobe(store_module(*store, ref_object(*ref)),
+					   ref_number(*ref)) == NOKPROBE_BLACKLIST)
+				return false;
+		vec_each (number, &name.refs[NAMED_FUNCTION]) {
+			if (result_of(question, *store, store_function(*store, *number)) !=
+			    RESULT_NO_ERROR)
+				return true;
+			known = true;
+		}
+	}
+	return !known;
+}
+
+struct live_function {
+	const char *symbol;
+	uint64_t address;
+};
+
+static int compare_functions(const void *a, const void *b)
+{
+	return strcmp(((const struct live_function *)a)->symbol,
+		      ((const struct live_function *)b)->symbol);
+}
+
+/* Each line is ADDRESS SYMBOL, and a module's goes on. The index is quickest to ask in order. */
+static void choose_functions(struct question *question, char *list, struct watched *watched)
+{
+	VEC(struct live_function) all = { 0 };
+
+	for (char *line; (line = strsep(&list, "\n"));) {
+		uint64_t address = strtoull(strsep(&line, " "), NULL, 16);
+
+		if (line && address)
+			vec_push(question->arena, &all,
+				 (struct live_function){ strsep(&line, " "), address });
+	}
+	vec_sort(&all, compare_functions);
+	vec_each (function, &all) {
+		void *mark = arena_mark(question->arena);
+		bool wanted = is_worth_watching(question, function->symbol) &&
+			      !is_left_alone(function->symbol);
+
+		arena_rewind(question->arena, mark);
+		if (wanted) {
+			vec_push(question->arena, &watched->symbols, function->symbol);
+			vec_push(question->arena, &watched->wide, function->address);
+		}
+	}
+	u64s_sort_unique(&watched->wide);
+}
+
+static bool add_event(struct question *question, const char *text, const probe_vec *probes,
+		      struct watched *watched)
+{
+	struct definition *definition = arena_new(question->arena, struct definition);
+
+	return definition_parse(text, question->arena, definition, question->error) &&
+	       events_define_at(question, definition, probes, &watched->events);
+}
+
+bool watch_all(struct question *question, const struct kernel *kernel, struct watched *watched)
+{
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	struct probe probe = {
+		.site = { .module = vmlinux, .function = "", .on_return = true, .wide = true },
+		.place = "(many functions)"
+	};
+	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+
+	*watched = (struct watched){ 0 };
+	if (question->options.backend != BACKEND_BPF)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "the BPF engine cannot be used, as %s", question->options.why_no_bpf);
+	if (!store_name(vmlinux->store, "register_fprobe_ips", question->arena)
+		     .refs[NAMED_CODE]
+		     .count)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel was built without CONFIG_FPROBE");
+	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))
+		return false;
+
+	char *list = kprobe_events_read(&file, "available_filter_functions_addrs");
+
+	if (!list)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel does not list its functions' addresses, as those from 6.5 "
+			    "on do");
+	choose_functions(question, list, watched);
+	return add_event(question,
+			 "returns=f%return " VALUES
+			 " function=$function:x64 previous=$previous:x64",
+			 &(probe_vec){ &probe, 1, 1 }, watched);
+}
+
+static void add_probe(struct question *question, const struct position *function, probe_vec *probes,
+		      struct watched *watched)
+{
+	uint64_t start = function->address - function->offset;
+	struct probe probe = { .site = body_site(question, function->owner, start) };
+
+	probe.site.function = function->symbol;
+	probe.site.on_return = true;
+	if (address_refusal(function->owner, start) || is_left_alone(function->symbol) ||
+	    !(probe.place = address_place(question, function->owner, start, function->symbol)))
+		return;
+	vec_push(question->arena, probes, probe);
+	vec_push(question->arena, &watched->symbols, function->symbol);
+}
+
+static bool has_function(const position_vec *functions, const struct call *call)
+{
+	vec_each (function, functions)
+		if (function->owner == call->module &&
+		    function->address - function->offset == call->target)
+			return true;
+	return false;
+}
+
+bool watch_some(struct question *question, const position_vec *functions, struct watched *watched)
+{
+	position_vec queue = *functions;
+	probe_vec probes = { 0 };
+
+	*watched = (struct watched){ 0 };
+	vec_detach(question->arena, &queue);
+	for (uint32_t i = 0; i < queue.count && probes.count < MOST_WATCHED_SINGLY; i++) {
+		call_vec calls = { 0 };
+
+		add_probe(question, &queue.at[i], &probes, watched);
+		if (i + 1 >= functions->count &&
+		    !calls_of(question, queue.at[i].owner, queue.at[i].address, &calls))
+			return false;
+		vec_each (call, &calls) {
+			struct position callee = { .symbol = call->callee,
+						   .owner = call->module,
+						   .address = call->target };
+
+			if (call->module && !has_function(&queue, call) &&
+			    result_at(question, &callee) >= RESULT_SHORT &&
+			    !is_left_alone(call->callee))
+				vec_push(question->arena, &queue, callee);
+		}
+	}
+	strings_sort_unique(&watched->symbols);
+	if (!probes.count || probes.at->site.function != functions->at->symbol)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "%s takes no return probe; start from a function that calls it",
+			    functions->at->symbol);
+	return add_event(question, "returns=f%return " VALUES, &probes, watched);
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool is_watched(const struct watched *watched, const char *symbol, const struct module *module,
+		uint64_t address)
+{
+	return symbol &&
+	       bsearch(&symbol, watched->symbols.at, watched->symbols.count, sizeof(const char *),
+		       compare_symbols) &&
+	       !(module && store_nokprobe(module, address) == NOKPROBE_NOTRACE);
+}

@@ -1,0 +1,47 @@
+/* The functions whose returns --why watches. */
+#ifndef QUERY_EXPLAIN_WATCHED_H
+#define QUERY_EXPLAIN_WATCHED_H
+
+#include "query/events/event.h"
+#include "query/kernel/kernel.h"
+#include "query/sites/calls.h"
+
+/* What a function returns, as far as errors go. */
+enum result_kind {
+	RESULT_NO_ERROR, /* nothing, or too few bits */
+	RESULT_UNTOLD,	 /* the index does not say */
+	RESULT_SHORT,	 /* an int */
+	RESULT_LONG,	 /* a long or a pointer */
+};
+
+/* Of the function whose machine code has that position. */
+enum result_kind result_at(struct question *question, const struct position *position);
+
+/* Of a site's own function, which may be inlined. */
+enum result_kind result_of_site(struct question *question, const struct site *site);
+
+/* Whether a callee may give its caller the error without a return that shows it to `is_watched`. */
+bool call_may_fail(struct question *question, const struct call *call, int error, bool is_watched);
+
+/*
+ * Each hit of the events has the values `result` and `stack`. At a wide site it also has
+ * `function`, and `previous`, which is where the task's return before this one went.
+ */
+struct watched {
+	string_vec symbols; /* sorted */
+	u64_vec wide;	    /* their live addresses, if they are probed all at once */
+	event_vec events;
+};
+
+/* Nearly all that can return an error. ERROR_UNSUPPORTED if the kernel cannot probe so many. */
+bool watch_all(struct question *question, const struct kernel *kernel, struct watched *watched);
+
+/* Each of `functions`, and the nearest that the last of them calls. */
+typedef VEC(struct position) position_vec;
+bool watch_some(struct question *question, const position_vec *functions, struct watched *watched);
+
+/* The module may be NULL. */
+bool is_watched(const struct watched *watched, const char *symbol, const struct module *module,
+		uint64_t address);
+
+#endif
