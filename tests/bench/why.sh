@@ -18,4 +18,4 @@ read -r _ </tmp/begun
 echo "beside|$(copy)"
 echo >/tmp/done
 wait
-time -f 'whole|%e' probedex -q --why -- cat /nonexistent 2>&1 | grep '^whole'
+/bin/time -f 'whole|%e' probedex -q --why -- cat /nonexistent 2>&1 | grep '^whole'

@@ -17,7 +17,7 @@ means() {
 	means 'vfs_read count' 'kprobe:vfs_read count'
 	means vfs_read%return kretprobe:vfs_read vfs_read:return 'vfs_read %return'
 	means 'vfs_read%return retval=$retval' 'vfs_read%return retval' 'kretprobe:vfs_read retval'
-	refuses 2 'without tracepoint:' query -D tracepoint:sched:sched_switch
+	refuses 1 'no tracepoint sched:sched_switch' query -D tracepoint:sched:sched_switch
 	refuses 2 'more than one of' query -D kretprobe:vfs_read+4
 }
 

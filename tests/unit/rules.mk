@@ -9,10 +9,10 @@ unit-tests: $(UNIT_TESTS)
 run-unit-tests: $(UNIT_TESTS)
 	@status=0; for test in $^; do timeout -v 60 $$test || status=1; done; exit $$status
 
-$(UNIT_TESTS:=.o): PACKAGE_FLAGS = -pthread $(call system_flags,$(QUERY_PACKAGES) cmocka)
+$(UNIT_TESTS:=.o): PACKAGE_FLAGS = -pthread $(call system_flags,$(QUERY_PACKAGES) $(INDEXER_PACKAGES) cmocka)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/sample.o $(BUILD)/indexer/pipeline.o \
-		$(BUILD)/indexer/code/instructions.o $(PLANNING) $(QUERY) $(SCHEMA)
+		$(BUILD)/indexer/code/instructions.o $(BUILD)/indexer/image.o $(PLANNING) $(QUERY) $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(QUERY_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 # test_enumerators reads these indexes: of a kernel with two modules, and of each half alone.

@@ -25,7 +25,7 @@ both() {
 case_addresses() {
 	both "of each kind" 'number=10.1.2.3 four=10.1.2.3 plain=192.168.0.1 six=::1 p=::1 mac=02:00:5e:ab:00:01;number=11.0.0.9 four=11.0.0.9 plain=0.0.0.0 six=fe80::1234 p=fe80::1234 mac=ff:ff:ff:ff:ff:ff;' \
 		'addresses number:ip4 station->four:ip4 station->plain:ip4 station->six:ip6 p=&station->six.sin6_addr:ip6 station->mac:mac'
-	both "a fault" 'six=(fault);six=(fault);' 'addresses six=((struct station *)8)->six:ip6'
+	both "a fault" 'six=(fault);six=(fault);' 'addresses six=((struct station *)0xdead000000000000)->six:ip6'
 }
 
 case_addresses_in_filters() {
