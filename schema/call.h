@@ -12,6 +12,9 @@
 /* A callee is an address in the object, or this plus the name of a symbol that it imports. */
 #define CALLEE_IMPORTED (MAX_ADDRESS + 1)
 
+/* The callee of a function's return instruction. Only those of x86-64's notrace code are stored. */
+#define CALLEE_RETURN MAX_ADDRESS
+
 struct stored_call {
 	uint64_t address; /* of the instruction */
 	uint32_t callee;  /* 1 + a position in the page's list, or 0 for an indirect call */

@@ -1,17 +1,23 @@
 #include "indexer/code/calls.h"
 
+#include <elf.h>
+
 #include "indexer/code/instructions.h"
 #include "schema/base/text.h"
+#include "schema/call.h"
+
+enum { X86_RET = 0xc3 };
 
 struct finder {
 	const struct image *image;
 	const struct instruction_set *set;
 	struct batch *batch;
 	const struct aliases *caller;
+	bool lists_returns;
 };
 
 /* What a call of a symbol is in the source. */
-enum role { ROLE_CALL, ROLE_INDIRECT, ROLE_NONE };
+enum role { ROLE_CALL, ROLE_INDIRECT, ROLE_RETURN, ROLE_NONE };
 
 static enum role role_of(const char *symbol)
 {
@@ -21,7 +27,7 @@ static enum role role_of(const char *symbol)
 	} helpers[] = {
 		{ "__fentry__", ROLE_NONE },
 		{ "_mcount", ROLE_NONE },
-		{ "__x86_return_thunk", ROLE_NONE },
+		{ "__x86_return_thunk", ROLE_RETURN },
 		{ "__x86_indirect_", ROLE_INDIRECT }, /* retpolines */
 	};
 
@@ -68,6 +74,15 @@ static void add_call(const struct finder *finder, struct call_record call)
 	vec_push(&finder->batch->arena, &finder->batch->calls, call);
 }
 
+static void add_return(const struct finder *finder, uint64_t address)
+{
+	if (finder->lists_returns)
+		add_call(finder, (struct call_record){ .address = address & MAX_ADDRESS,
+						       .tail = true,
+						       .kind = CALL_ADDRESS,
+						       .target = CALLEE_RETURN });
+}
+
 static void add_direct(const struct finder *finder, struct range caller, uint64_t address,
 		       struct instruction instruction)
 {
@@ -86,8 +101,13 @@ static void add_direct(const struct finder *finder, struct range caller, uint64_
 
 	enum role role = import ? role_of(import) : role_of_address(finder, target, call.tail);
 
+	/* A return that has a condition may not be taken, so it counts as a jump to anywhere. */
+	if (role == ROLE_RETURN && instruction.flow == FLOW_BRANCH && finder->lists_returns)
+		role = ROLE_INDIRECT;
 	call.kind = role == ROLE_INDIRECT ? CALL_INDIRECT : import ? CALL_IMPORT : CALL_ADDRESS;
-	if (role != ROLE_NONE)
+	if (role == ROLE_RETURN)
+		add_return(finder, address);
+	else if (role != ROLE_NONE)
 		add_call(finder, call);
 }
 
@@ -111,6 +131,8 @@ static void find_in(const struct finder *finder, struct range caller)
 			add_call(finder, (struct call_record){ .address = address & MAX_ADDRESS,
 							       .tail = !instruction.calls,
 							       .kind = CALL_INDIRECT });
+		else if (instruction.flow == FLOW_STOP && own.at[own.size - 1] == X86_RET)
+			add_return(finder, address);
 		before = own;
 		code = (struct bytes){ code.at + own.size, code.size - own.size };
 		address += own.size;
@@ -126,10 +148,20 @@ static bool has_its_code(const struct image *image)
 	return true;
 }
 
+/* No kprobe catches the return of such a function, but a breakpoint on each instruction does. */
+static bool needs_returns(const struct image *image, uint64_t address)
+{
+	const nokprobe_vec *ranges = &image->record.nokprobe;
+	uint32_t rank = vec_rank(ranges, start, address + 1);
+
+	return image->arch->machine == EM_X86_64 && rank && address < ranges->at[rank - 1].end &&
+	       ranges->at[rank - 1].reason == NOKPROBE_NOTRACE;
+}
+
 void calls_find(const struct image *image, uint32_t part, uint32_t parts, struct batch *batch)
 {
 	const aliases_vec *groups = &image->record.alias_groups;
-	struct finder finder = { image, instruction_set_of(image->arch), batch, NULL };
+	struct finder finder = { image, instruction_set_of(image->arch), batch, NULL, false };
 	uint64_t first = (uint64_t)groups->count * part / parts,
 		 end = (uint64_t)groups->count * (part + 1) / parts;
 
@@ -145,6 +177,7 @@ void calls_find(const struct image *image, uint32_t part, uint32_t parts, struct
 
 		if (best->size)
 			size = MIN(size, best->size);
+		finder.lists_returns = needs_returns(image, caller->address);
 		find_in(&finder, (struct range){ caller->address, caller->address + size });
 	}
 }

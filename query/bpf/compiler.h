@@ -35,6 +35,11 @@ struct bpf_data {
 	/* In a PID namespace: the thread's and the process's id there. */
 	const struct term *pid, *tgid;
 
+	struct {
+		uint32_t size, copies; /* of the object; more than one if it is per-CPU */
+		uint32_t table; /* the offset of its struct bpf_watched in struct bpf_shared */
+	} watched;
+
 	uint32_t reserved; /* bytes between struct bpf_shared and: */
 	struct buffer constants;
 	VEC(struct bpf_address) addresses;

@@ -94,6 +94,15 @@ void digest_tail(struct compiler *compiler, uint32_t most)
 	compiler->temporaries--;
 }
 
+static void count_in_table(struct assembler *out, long sum)
+{
+	if (sum) {
+		asm_load(out, 8, R1, REG_SCRATCH, sum);
+		asm_add_atomically(out, REG_KEPT, TALLY(sum), R1);
+	}
+	asm_count(out, REG_KEPT, TALLY(count));
+}
+
 void digest_count(struct compiler *compiler, long sum, struct label counted)
 {
 	struct assembler *out = compiler->out;
@@ -114,11 +123,7 @@ void digest_count(struct compiler *compiler, long sum, struct label counted)
 	asm_store_constant(out, 8, REG_SCRATCH, DIGEST(in_table), 1);
 	asm_load(out, 8, R1, REG_KEPT, TALLY(told));
 	asm_jump_if(out, R1, BPF_JEQ, 0, record);
-	if (sum) {
-		asm_load(out, 8, R1, REG_SCRATCH, sum);
-		asm_add_atomically(out, REG_KEPT, TALLY(sum), R1);
-	}
-	asm_count(out, REG_KEPT, TALLY(count));
+	count_in_table(out, sum);
 	asm_jump(out, counted);
 	asm_place(out, record);
 }
@@ -130,4 +135,15 @@ void digest_told(struct compiler *compiler)
 	asm_jump_if(compiler->out, REG_KEPT, BPF_JEQ, 0, done);
 	asm_store_constant(compiler->out, 8, REG_KEPT, TALLY(told), 1);
 	asm_place(compiler->out, done);
+}
+
+void digest_defer(struct compiler *compiler, long sum, struct label counted)
+{
+	struct label no_room = asm_label(compiler->out);
+
+	asm_jump_if(compiler->out, REG_KEPT, BPF_JEQ, 0, no_room);
+	count_in_table(compiler->out, sum);
+	asm_count(compiler->out, REG_SHARED, SHARED(deferred));
+	asm_jump(compiler->out, counted);
+	asm_place(compiler->out, no_room);
 }

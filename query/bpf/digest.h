@@ -26,4 +26,7 @@ void digest_tail(struct compiler *compiler, uint32_t most);
 void digest_count(struct compiler *compiler, long sum, struct label counted);
 void digest_told(struct compiler *compiler);
 
+/* If recording fails, this counts the hit if the table can, for a later hit to tell its key. */
+void digest_defer(struct compiler *compiler, long sum, struct label counted);
+
 #endif

@@ -4,6 +4,7 @@
 #include "query/bpf/failures.h"
 #include "query/bpf/spans.h"
 #include "query/bpf/terms.h"
+#include "query/bpf/watch.h"
 
 #define TASK_NAME_SIZE sizeof(((struct bpf_header *)NULL)->task)
 
@@ -110,6 +111,11 @@ static void digest_stored(struct compiler *compiler, unsigned size, long offset)
 	digest_number(compiler);
 }
 
+static long sum_offset(const struct probe_program *program, const struct hit_rest *rest)
+{
+	return rest->sum ? measure_offset(&program->record, rest->sum) : 0;
+}
+
 static void compile_tally(struct probe_program *program, const struct hit_rest *rest)
 {
 	struct compiler *compiler = &program->compiler;
@@ -119,6 +125,10 @@ static void compile_tally(struct probe_program *program, const struct hit_rest *
 		compile_task_name(out);
 		for (long at = 0; at < (long)TASK_NAME_SIZE; at += 8)
 			digest_stored(compiler, 8, SCRATCH(header.task) + at);
+	}
+	if (rest->by_store) {
+		compile_store_address(compiler);
+		digest_number(compiler);
 	}
 	if (rest->by_thread)
 		digest_stored(compiler, 4, SCRATCH(header.pid));
@@ -131,8 +141,7 @@ static void compile_tally(struct probe_program *program, const struct hit_rest *
 			 measure_offset(&program->record, rest->histogram));
 		digest_magnitude(compiler, rest->histogram->is_signed);
 	}
-	digest_count(compiler, rest->sum ? measure_offset(&program->record, rest->sum) : 0,
-		     program->skip);
+	digest_count(compiler, sum_offset(program, rest), program->skip);
 }
 
 static void compile_header(struct compiler *compiler, const struct hit_rest *rest)
@@ -142,6 +151,8 @@ static void compile_header(struct compiler *compiler, const struct hit_rest *res
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.site), (int32_t)rest->number);
 	if (compiler->tracepoint)
 		asm_constant(out, R0, 0);
+	else if (compiler->site->watch == WATCH_WRITE)
+		compile_store_address(compiler);
 	else
 		compile_register(compiler, compiler->data->machine->instruction_pointer);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.address), R0);
@@ -169,6 +180,26 @@ static uint32_t settle_size(struct probe_program *program, bool with_stack)
 	return most;
 }
 
+/* Within a trap, the kernel gives up at once if another CPU has the ring's lock. */
+static void compile_output(struct compiler *compiler, uint32_t most, struct label lost)
+{
+	enum { TRIES = 3 };
+	struct assembler *out = compiler->out;
+	struct label sent = asm_label(out);
+
+	for (int i = 0; i < (compiler->site->breakpoint ? TRIES : 1); i++) {
+		asm_map(out, R1, MAP_RING);
+		asm_address(out, R2, REG_SCRATCH, SCRATCH(header));
+		asm_load(out, 8, R3, REG_SCRATCH, SCRATCH(tail));
+		asm_jump_if(out, R3, BPF_JGT, (int32_t)most, lost);
+		asm_constant(out, R4, BPF_RB_NO_WAKEUP);
+		asm_call(out, BPF_FUNC_ringbuf_output);
+		asm_jump_if(out, R0, BPF_JEQ, 0, sent);
+	}
+	asm_jump(out, lost);
+	asm_place(out, sent);
+}
+
 void hit_end(struct probe_program *program, const struct hit_rest *rest)
 {
 	struct compiler *compiler = &program->compiler;
@@ -182,17 +213,13 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 	if (program->record.digests)
 		compile_tally(program, rest);
 	compile_header(compiler, rest);
-	asm_map(out, R1, MAP_RING);
-	asm_address(out, R2, REG_SCRATCH, SCRATCH(header));
-	asm_load(out, 8, R3, REG_SCRATCH, SCRATCH(tail));
-	asm_jump_if(out, R3, BPF_JGT, (int32_t)most, lost);
-	asm_constant(out, R4, BPF_RB_NO_WAKEUP);
-	asm_call(out, BPF_FUNC_ringbuf_output);
-	asm_jump_if(out, R0, BPF_JNE, 0, lost);
+	compile_output(compiler, most, lost);
 	if (program->record.digests)
 		digest_told(compiler);
 	asm_jump(out, program->skip);
 	asm_place(out, lost);
+	if (program->record.digests)
+		digest_defer(compiler, sum_offset(program, rest), program->skip);
 	asm_count(out, REG_SHARED, SHARED(lost));
 	asm_place(out, program->skip);
 }

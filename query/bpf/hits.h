@@ -37,7 +37,7 @@ struct hit_rest {
 
 	/* Of a tally: what else tells its hits apart, and the copies of what it measures, or NULL.
 	 */
-	bool by_task_name, by_thread, by_cpu;
+	bool by_task_name, by_thread, by_cpu, by_store;
 	const struct display *sum, *histogram;
 };
 

@@ -13,6 +13,7 @@ enum {
 	MAX_MATCHED = 512,   /* characters of a text that are compared */
 	MAX_STRING = 4096,   /* with its NUL */
 	MAX_COMPONENT = 255, /* characters of one name in a path */
+	MAX_WATCHED = 32,    /* bytes */
 	MAX_STACK_BYTES = 127 * 8,
 	MAX_FIXED = 12 << 10, /* bytes of a record before its strings and stack */
 	MAX_TAIL = 16 << 10,  /* the offset in a record at which the last of those may start */
@@ -51,6 +52,12 @@ struct bpf_tally {
 	uint64_t told; /* a record has said what the digest stands for */
 };
 
+/* What a watch knows of its object. A per-CPU object has one of these for each CPU. */
+struct bpf_watched {
+	uint64_t address; /* 0 until it is watched */
+	uint8_t bytes[MAX_WATCHED];
+};
+
 /*
  * Each CPU has one for kprobes, since the kernel runs one of their programs on it at a time, and
  * MAX_NESTED more for tracepoints.
@@ -58,12 +65,16 @@ struct bpf_tally {
 struct bpf_scratch {
 	uint64_t temporaries[MAX_TEMPORARIES];
 	uint64_t runs, faults;
+	uint64_t breakpoint_runs;
 	uint64_t users;
 	uint64_t now;	   /* the hit's time, once it has been asked for; else 0 */
 	uint64_t selected; /* the task is among those that are traced */
 	uint64_t key;	   /* of a span */
 	struct bpf_entry_value carried[MAX_CARRIED];
-	uint64_t tail; /* the size of the record so far */
+	uint64_t watched; /* the address of: */
+	uint8_t before[MAX_WATCHED], after[MAX_WATCHED];
+	uint64_t last_store, last_piece; /* which tell when one store hits several breakpoints */
+	uint64_t tail;			 /* the size of the record so far */
 	struct bpf_call call;
 	struct bpf_entry_value entry[MAX_ENTRY_VALUES];
 	char text[MAX_MATCHED + 8];
@@ -75,10 +86,12 @@ struct bpf_scratch {
 struct bpf_shared {
 	uint64_t enabled;
 	uint64_t cpus;
-	uint64_t lost;			   /* records that the ring had no room for */
-	uint64_t undecided;		   /* hits whose filter faulted or could not be computed */
-	uint64_t unfollowed;		   /* new threads whose id is beyond the table */
-	uint64_t crowded;		   /* hits of tracepoints that found no scratch memory */
+	uint64_t watching;
+	uint64_t lost;	     /* records that the ring had no room for */
+	uint64_t deferred;   /* hits of a tally that were counted before their key was told */
+	uint64_t undecided;  /* hits whose filter faulted or could not be computed */
+	uint64_t unfollowed; /* new threads whose id is beyond the table */
+	uint64_t crowded;    /* hits of tracepoints that found no scratch memory */
 	uint64_t starts, pairs, lone_ends; /* of spans */
 	uint64_t answers[2];		   /* of a program that is run once */
 };

@@ -1,6 +1,7 @@
 #include "query/bpf/programs.h"
 
 #include "query/bpf/terms.h"
+#include "query/bpf/watch.h"
 
 enum { STACK_SIZE = 512 };
 
@@ -151,12 +152,19 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 			 struct program_needs needs)
 {
 	struct assembler *out = program->compiler.out;
+	long runs = site->breakpoint ? SCRATCH(breakpoint_runs) : SCRATCH(runs);
 
 	program_begin(program, data, site);
 	program->takes_all = needs.takes_all;
-	asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(runs));
+	asm_load(out, 8, R0, REG_SCRATCH, runs);
 	asm_add(out, R0, 1, R1);
-	asm_store(out, 8, REG_SCRATCH, SCRATCH(runs), R0);
+	asm_store(out, 8, REG_SCRATCH, runs, R0);
+	if (site->watch == WATCH_WRITE)
+		compile_watch_update(&program->compiler, program->release);
+	if (site->watch == WATCH_FROM) {
+		asm_load(out, 8, R0, REG_SHARED, SHARED(watching));
+		asm_jump_if(out, R0, BPF_JNE, 0, program->release);
+	}
 	compile_sieve(program, needs.sieve);
 	asm_load(out, 8, R0, REG_SHARED, SHARED(enabled));
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->release);

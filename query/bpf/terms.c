@@ -37,7 +37,13 @@ static bool compile_stack_pointer(struct compiler *compiler)
 {
 	const struct arch *arch = compiler->question->indexes->arch;
 
-	return compile_register(compiler, arch_register(arch, arch->stack_pointer));
+	if (!compile_register(compiler, arch_register(arch, arch->stack_pointer)))
+		return false;
+
+	/* A breakpoint comes just before the return, which then takes its address off the stack. */
+	if (compiler->site->on_return && compiler->site->breakpoint)
+		asm_add(compiler->out, R0, 8, R1);
+	return true;
 }
 
 /* From the address in R0. */

@@ -71,6 +71,7 @@ static const struct option known[] = {
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, OPTION_VERSION },
 	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "watch", required_argument, NULL, OPTION_WATCH },
 	{ "where", required_argument, NULL, OPTION_WHERE },
 	{ "why", optional_argument, NULL, OPTION_WHY },
 	{ 0 },
@@ -267,6 +268,8 @@ static bool check_combination(struct options *options, struct error *error)
 		return fail(error, ERROR_USAGE, "--del combines only with --add");
 	if (options->deletions.count && !command)
 		options->command = COMMAND_DELETE;
+	if (!options->command && options->trace.watch)
+		options->command = COMMAND_ADD;
 	if (!options->command)
 		return fail(error, ERROR_USAGE, "give a definition or a command");
 	if ((options->externs || options->ranges) && command != COMMAND_VARS)

@@ -112,6 +112,9 @@ bool trace_option_take(struct option_parser *parser, int option)
 							   trace->where, optarg)
 					    : optarg;
 		return true;
+	case OPTION_WATCH:
+		parser->options->question.backend = BACKEND_TRACEFS;
+		return take_once(parser, &trace->watch);
 	case OPTION_RERUN:
 		parser->options->rerun = true;
 		return true;
@@ -174,6 +177,21 @@ static bool check_explaining(const struct option_parser *parser)
 	       fail(parser->error, ERROR_USAGE, "--why needs -- PROGRAM, or --pid");
 }
 
+/* A watch is a trace whose one definition, if any, is no span. */
+static bool check_watch(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+	struct subject *from = options->subjects.at;
+
+	if (options->command != COMMAND_ADD || options->deletions.count ||
+	    options->subjects.count > 1 || (from && from->span != SPAN_FROM))
+		return fail(parser->error, ERROR_USAGE,
+			    "--watch takes no other command or definition, but for one --from");
+	if (from)
+		from->span = SPAN_NONE;
+	return true;
+}
+
 static bool check_spans(const struct option_parser *parser)
 {
 	const struct options *options = parser->options;
@@ -219,6 +237,8 @@ bool trace_options_check(const struct option_parser *parser)
 	struct options *options = parser->options;
 	bool explains = options->command == COMMAND_STEP || options->command == COMMAND_WHY;
 
+	if (options->trace.watch && !check_watch(parser))
+		return false;
 	options->question.live = options->command == COMMAND_ADD || explains;
 	if (options->question.backend && options->command == COMMAND_ADD &&
 	    !options->deletions.count)

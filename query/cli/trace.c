@@ -1,4 +1,4 @@
-/* --trace: prints each hit, or a tally of them. */
+/* --trace and --watch: prints each hit, or a tally of them. */
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -129,8 +129,11 @@ int command_trace(struct session *session)
 	event_vec events = { 0 };
 
 	trace_init(&trace, &session->kernel, question, &session->options->trace);
-	if (!(session->options->dry_run || check_vmlinux(&session->kernel, question)) ||
-	    !session_define_all(session, &events) || !trace_prepare(session, &trace, &events))
+	if ((trace.options.watch && !question_has_index(question)) ||
+	    !(session->options->dry_run || check_vmlinux(&session->kernel, question)) ||
+	    !session_define_all(session, &events) ||
+	    (trace.options.watch && !trace_define_watch(&trace, &events)) ||
+	    !trace_prepare(session, &trace, &events))
 		return trace_refuse(session);
 	tally_init(&printer.tally, &trace);
 

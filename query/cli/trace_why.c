@@ -1,11 +1,10 @@
 /*
  * --why: explains a failure. One trace of the returns of all functions gives the trail of its
- * error. A second, which steps through the function where that began, gives the line. A kernel that
- * cannot probe so many functions needs more: one to find the system call, and some that each go
- * further in.
+ * error, and another goes on into notrace code. A kernel that cannot probe so many functions needs
+ * more: one to find the system call, and some that each go further in.
  */
 #include "query/cli/commands.h"
-#include "query/cli/trace_run.h"
+#include "query/cli/trace_inquiry.h"
 #include "query/kernel/checks.h"
 #include "query/output/trails.h"
 #include "query/sites/points.h"
@@ -14,26 +13,12 @@
 
 enum { MOST_RUNS = 8 };
 
-struct inquiry {
-	struct session *session;
-	struct trace_extent extent;
-	unsigned runs;
-	int status; /* of the first */
-
+struct pursuit {
+	struct inquiry inquiry;
 	struct trails trails;
-	position_vec
-		path; /* from the start to the function to look into next; empty for a wide trace */
-	bool goes_on;
-
-	/* Of the failure, once it is known: */
-	int error;
-	struct position origin;
-
-	/* While the origin is stepped through: */
-	struct stepper stepper;
-	struct answer decision;
-	bool decided;
-	struct arena *scratch;
+	position_vec path;     /* from the start to the function to look into next */
+	position_vec suspects; /* notrace functions that the error may have come from */
+	bool wide, goes_on;
 };
 
 /* A process is watched until it fails as asked, and can then be watched for the next time. */
@@ -45,43 +30,16 @@ static bool can_look_again(const struct inquiry *inquiry)
 	       (options->extent.command ? options->rerun : inquiry->extent.count != 0);
 }
 
-static bool run(struct inquiry *inquiry, struct trace *trace, event_vec *events, struct sink sink)
-{
-	struct session *session = inquiry->session;
-
-	if (!trace_prepare(session, trace, events))
-		return false;
-	sink.context = inquiry;
-	sink.silent = true;
-	inquiry->runs++;
-
-	int status = trace_run(session, trace, &inquiry->extent, &sink);
-
-	if (inquiry->runs == 1)
-		inquiry->status = status;
-	return true;
-}
-
-static void start_trace(const struct inquiry *inquiry, struct trace *trace, bool stack,
-			u64_vec wide)
-{
-	struct session *session = inquiry->session;
-	struct trace_options options = session->options->trace;
-
-	options.stack = stack;
-	options.wide = wide;
-	trace_init(trace, &session->kernel, &session->question, &options);
-}
-
 static struct position lasting(struct question *question, const struct position *position)
 {
-	return position_of_address(question, position->owner, position->address);
+	return position->owner ? position_of_address(question, position->owner, position->address)
+			       : (struct position){ 0 };
 }
 
 static unsigned take_exit(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
 {
-	struct inquiry *inquiry = context;
-	struct question *question = &inquiry->session->question;
+	struct pursuit *pursuit = context;
+	struct question *question = &pursuit->inquiry.session->question;
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 	const struct datum *entry = hit_value(hit, "entry");
 	uint64_t address;
@@ -93,26 +51,27 @@ static unsigned take_exit(void *context, FILE *out, const struct hit *hit, struc
 		    arena_strndup(scratch, (const char *)entry->text.at, entry->text.size),
 		    &address))
 		return 0;
-	vec_make(question->arena, &inquiry->path, 1);
-	*inquiry->path.at = position_of_address(question, vmlinux, address);
-	inquiry->error = (int)-hit_value(hit, "ret")->number;
+	vec_make(question->arena, &pursuit->path, 1);
+	*pursuit->path.at = position_of_address(question, vmlinux, address);
+	pursuit->inquiry.error = (int)-hit_value(hit, "ret")->number;
 	return 1;
 }
 
 static void end_exits(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
-	struct inquiry *inquiry = context;
+	const struct pursuit *pursuit = context;
+	const struct inquiry *inquiry = &pursuit->inquiry;
 
 	(void)summary;
-	if (inquiry->path.count && !can_look_again(inquiry) && !inquiry->session->options->json)
-		print_line(out, "%s failed with %s", inquiry->path.at->symbol,
+	if (pursuit->path.count && !can_look_again(inquiry) && !inquiry->session->options->json)
+		print_line(out, "%s failed with %s", pursuit->path.at->symbol,
 			   error_text(inquiry->error, scratch));
 }
 
 /* Makes the entry of the system call that failed the start. */
-static bool find_system_call(struct inquiry *inquiry)
+static bool find_system_call(struct pursuit *pursuit)
 {
-	struct session *session = inquiry->session;
+	struct session *session = pursuit->inquiry.session;
 	struct question *question = &session->question;
 	int error = session->options->error;
 	const char *text = arena_printf(
@@ -124,136 +83,105 @@ static bool find_system_call(struct inquiry *inquiry)
 	CLEANUP(trace_free) struct trace trace;
 	event_vec events = { 0 };
 
-	start_trace(inquiry, &trace, false, (u64_vec){ 0 });
+	inquiry_start_trace(&pursuit->inquiry, &trace, false, (u64_vec){ 0 });
 	if (!session_define(session, &(struct subject){ .text = text }, &events))
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "the system call that fails cannot be found here; name a function to "
 			    "start from, with --from FUNC");
-	return run(inquiry, &trace, &events, (struct sink){ .take = take_exit, .end = end_exits });
+	return inquiry_run(
+		&pursuit->inquiry, &trace, &events,
+		(struct sink){ .context = pursuit, .take = take_exit, .end = end_exits });
 }
 
 static unsigned take_return(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
 {
 	(void)out, (void)scratch;
-	return trails_add(&((struct inquiry *)context)->trails, hit);
+	return trails_add(&((struct pursuit *)context)->trails, hit);
+}
+
+/* True if any is new. */
+static bool add_suspects(struct pursuit *pursuit, const position_vec *functions)
+{
+	uint32_t before = pursuit->suspects.count;
+
+	vec_each (function, functions) {
+		bool known = false;
+
+		vec_each (suspect, &pursuit->suspects)
+			known |= text_is(suspect->symbol, function->symbol);
+		if (!known)
+			vec_push(pursuit->inquiry.session->question.arena, &pursuit->suspects,
+				 *function);
+	}
+	return pursuit->suspects.count > before;
+}
+
+static void take_trail(struct pursuit *pursuit, const struct trail *trail)
+{
+	struct inquiry *inquiry = &pursuit->inquiry;
+	struct question *question = &inquiry->session->question;
+	const struct position *origin = &trail->links.at[trail->origin].function;
+	bool further = !pursuit->wide && trail->can_go_on &&
+		       !text_is(origin->symbol, vec_last(&pursuit->path)->symbol);
+
+	inquiry->error = trail->links.at->error;
+	inquiry->origin = lasting(question, origin);
+	pursuit->goes_on =
+		(add_suspects(pursuit, &trail->catchable) || further) && can_look_again(inquiry);
+	pursuit->path = (position_vec){ 0 };
+	for (uint32_t i = 0; i <= trail->origin; i++) {
+		struct position function = lasting(question, &trail->links.at[i].function);
+
+		if (!function.owner)
+			continue;
+		vec_push(question->arena, &pursuit->path, function);
+		if (!address_refusal(function.owner, function.address - function.offset))
+			inquiry->caller = function;
+	}
 }
 
 static void end_returns(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
-	struct inquiry *inquiry = context;
-	struct question *question = &inquiry->session->question;
-	const struct trail *trail = &inquiry->trails.last;
-	uint32_t known = inquiry->path.count;
+	struct pursuit *pursuit = context;
+	struct session *session = pursuit->inquiry.session;
 
-	trails_conclude(&inquiry->trails);
+	trails_conclude(&pursuit->trails);
 	if (summary->losses.lost)
-		question_warn(question,
+		question_warn(&session->question,
 			      "returns were lost, so the trail may be wrong; raise --buffer");
-	if (trail->links.count) {
-		const struct position *origin = &trail->links.at[trail->origin].function;
-
-		inquiry->error = trail->links.at->error;
-		inquiry->origin =
-			origin->owner ? lasting(question, origin) : (struct position){ 0 };
-		inquiry->goes_on = known && trail->can_go_on && can_look_again(inquiry) &&
-				   !text_is(origin->symbol, vec_last(&inquiry->path)->symbol);
-	}
-	if (!inquiry->goes_on) {
-		(inquiry->session->options->json ? trails_print_objects
-						 : trails_print)(out, &inquiry->trails, scratch);
-		return;
-	}
-	inquiry->path = (position_vec){ 0 };
-	for (uint32_t i = 0; i <= trail->origin; i++)
-		vec_push(question->arena, &inquiry->path,
-			 lasting(question, &trail->links.at[i].function));
+	if (pursuit->trails.last.links.count)
+		take_trail(pursuit, &pursuit->trails.last);
+	if (!pursuit->goes_on)
+		(session->options->json ? trails_print_objects
+					: trails_print)(out, &pursuit->trails, scratch);
 }
 
-static bool follow_trail(struct inquiry *inquiry, struct watched *watched,
+/* `start` is the function whose failures count, or NULL for system calls. */
+static bool follow_trail(struct pursuit *pursuit, struct watched watched,
 			 const struct position *start)
 {
+	struct inquiry *inquiry = &pursuit->inquiry;
 	CLEANUP(trace_free) struct trace trace;
 
-	start_trace(inquiry, &trace, true, watched->wide);
-	inquiry->goes_on = false;
-	trails_init(&inquiry->trails, &trace, watched, start, inquiry->error);
+	inquiry_start_trace(inquiry, &trace, true, watched.wide);
+	pursuit->goes_on = false;
+	trails_init(&pursuit->trails, &trace, &watched, start, inquiry->error);
 	inquiry->error = 0;
+	inquiry->origin = (struct position){ 0 };
 
-	bool ok = run(inquiry, &trace, &watched->events,
-		      (struct sink){ .take = take_return, .end = end_returns });
+	bool ok =
+		watch_by_breakpoints(trace.question, &pursuit->suspects, &watched) &&
+		inquiry_run(inquiry, &trace, &watched.events,
+			    (struct sink){
+				    .context = pursuit, .take = take_return, .end = end_returns });
 
-	trails_free(&inquiry->trails);
+	trails_free(&pursuit->trails);
 	return ok;
 }
 
-/* A later failure takes the place of an earlier one, as it did for the trail. */
-static void take_call(void *context, const struct stepped_call *call)
+static bool find_start(struct pursuit *pursuit, const char *text)
 {
-	struct inquiry *inquiry = context;
-
-	if (!call_failed_with(call, inquiry->error))
-		return;
-	answer_drop(&inquiry->decision);
-	answer_begin(&inquiry->decision);
-	(inquiry->session->options->json ? decision_print_object : decision_print)(
-		inquiry->decision.out, call, inquiry->error, inquiry->scratch);
-	inquiry->decided = true;
-}
-
-static unsigned take_step(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
-{
-	struct inquiry *inquiry = context;
-
-	(void)out;
-	inquiry->scratch = scratch;
-	stepper_add(&inquiry->stepper, hit);
-	return inquiry->decided;
-}
-
-static void end_steps(void *context, FILE *out, struct summary *summary, struct arena *scratch)
-{
-	struct inquiry *inquiry = context;
-
-	if (inquiry->decided && (summary->losses.lost || summary->losses.missed))
-		question_warn(&inquiry->session->question,
-			      "some steps were not seen, so the line may be wrong; try --step %s "
-			      "--engine tracefs",
-			      inquiry->origin.symbol);
-	fflush(inquiry->decision.out);
-	fwrite(inquiry->decision.text, 1, inquiry->decision.size, out);
-	if (!inquiry->decided)
-		question_warn(&inquiry->session->question,
-			      "%s did not fail with %s again, so its line is not known",
-			      inquiry->origin.symbol, error_text(inquiry->error, scratch));
-}
-
-static bool find_decision(struct inquiry *inquiry)
-{
-	struct question *question = &inquiry->session->question;
-	CLEANUP(trace_free) struct trace trace;
-	struct step_plan plan = { 0 };
-
-	start_trace(inquiry, &trace, false, (u64_vec){ 0 });
-	if (!step_plan_add_body(question, &plan, inquiry->origin.owner, inquiry->origin.address,
-				is_inlined_suspect))
-		return false;
-	inquiry->stepper = (struct stepper){
-		.plan = &plan, .keeps_values = true, .done = take_call, .context = inquiry
-	};
-	stepper_init(&inquiry->stepper);
-	answer_begin(&inquiry->decision);
-
-	bool ok = run(inquiry, &trace, &plan.events,
-		      (struct sink){ .take = take_step, .end = end_steps });
-
-	stepper_end(&inquiry->stepper, false);
-	answer_drop(&inquiry->decision);
-	return ok;
-}
-
-static bool find_start(struct inquiry *inquiry, const char *text)
-{
-	struct question *question = &inquiry->session->question;
+	struct question *question = &pursuit->inquiry.session->question;
 	struct definition definition;
 	site_vec sites;
 
@@ -270,13 +198,14 @@ static bool find_start(struct inquiry *inquiry, const char *text)
 		question_warn(
 			question, "%s has %u bodies, and only the failures of %s are followed",
 			definition.point.function, sites.count, site_name(question, sites.at));
-	vec_push(question->arena, &inquiry->path,
+	vec_push(question->arena, &pursuit->path,
 		 position_of_address(question, sites.at->module, sites.at->at.address));
 	return true;
 }
 
-static bool follow_narrowly(struct inquiry *inquiry)
+static bool follow_narrowly(struct pursuit *pursuit)
 {
+	struct inquiry *inquiry = &pursuit->inquiry;
 	struct question *question = &inquiry->session->question;
 	struct watched watched;
 
@@ -284,68 +213,83 @@ static bool follow_narrowly(struct inquiry *inquiry)
 		      "not all functions can be probed at once, as %s; each run follows the direct "
 		      "calls of one function",
 		      question->error->message);
-	if (!inquiry->path.count && !find_system_call(inquiry))
+	if (!pursuit->path.count && !find_system_call(pursuit))
 		return false;
-	if (inquiry->runs && (!inquiry->path.count || !can_look_again(inquiry))) {
-		if (inquiry->path.count)
+	if (inquiry->runs && (!pursuit->path.count || !can_look_again(inquiry))) {
+		if (pursuit->path.count)
 			question_warn(question, "for the trail, add --rerun, or --from %s",
-				      inquiry->path.at->symbol);
+				      pursuit->path.at->symbol);
 		else
 			inquiry->error = 0;
 		return true;
 	}
 	do {
-		if (!watch_some(question, &inquiry->path, &watched) ||
-		    !follow_trail(inquiry, &watched, inquiry->path.at))
+		if (!watch_some(question, &pursuit->path, &watched) ||
+		    !follow_trail(pursuit, watched, pursuit->path.at))
 			return false;
-	} while (inquiry->goes_on);
+	} while (pursuit->goes_on);
 	return true;
 }
 
-static bool inquire(struct inquiry *inquiry)
+static bool follow_widely(struct pursuit *pursuit, const struct watched *watched)
 {
+	const struct position *start = pursuit->path.at;
+
+	pursuit->wide = true;
+	question_warn(&pursuit->inquiry.session->question,
+		      "probing the returns of %u functions, which slows all system calls until the "
+		      "trace ends",
+		      watched->wide.count);
+	do {
+		if (!follow_trail(pursuit, *watched, start))
+			return false;
+	} while (pursuit->goes_on);
+	return true;
+}
+
+static bool inquire(struct pursuit *pursuit)
+{
+	struct inquiry *inquiry = &pursuit->inquiry;
 	struct session *session = inquiry->session;
 	const struct options *options = session->options;
 	struct question *question = &session->question;
 	struct watched watched;
 
 	if (!question_has_index(question) || !check_vmlinux(&session->kernel, question) ||
-	    (options->subjects.count && !find_start(inquiry, options->subjects.at->text)))
+	    (options->subjects.count && !find_start(pursuit, options->subjects.at->text)))
 		return false;
-	if (watch_all(question, &session->kernel, &watched)) {
-		const struct position *start = inquiry->path.at;
-
-		inquiry->path = (position_vec){ 0 };
-		question_warn(question,
-			      "probing the returns of %u functions, which slows all system calls "
-			      "until the trace ends",
-			      watched.wide.count);
-		if (!follow_trail(inquiry, &watched, start))
-			return false;
-	} else if (question->error->code != ERROR_UNSUPPORTED || !follow_narrowly(inquiry)) {
+	if (!(watch_all(question, &session->kernel, &watched)
+		      ? follow_widely(pursuit, &watched)
+		      : question->error->code == ERROR_UNSUPPORTED && follow_narrowly(pursuit)))
 		return false;
-	}
-	if (inquiry->origin.owner && !can_look_again(inquiry) && !options->quiet && !options->json)
-		print_line(stderr, "probedex: for the line that decided, %s",
+	if (!inquiry->origin.owner)
+		return true;
+	if (can_look_again(inquiry))
+		return inquiry_find_line(inquiry);
+	if (!options->quiet && !options->json)
+		print_line(stderr, "probedex: %s, %s",
+			   pursuit->suspects.count ? "to follow the error into notrace code"
+						   : "for the line that decided",
 			   options->extent.command
 				   ? "add --rerun, which runs the program again"
-				   : "name the error, and the next failure is stepped through");
-	return !inquiry->origin.owner || !can_look_again(inquiry) || find_decision(inquiry);
+				   : "name the error, and the next failure is looked at too");
+	return true;
 }
 
 int command_why(struct session *session)
 {
 	const struct options *options = session->options;
-	struct inquiry inquiry = { .session = session,
-				   .extent = options->extent,
-				   .error = options->error };
+	struct pursuit pursuit = { .inquiry = { .session = session,
+						.extent = options->extent,
+						.error = options->error } };
+	struct inquiry *inquiry = &pursuit.inquiry;
 
-	inquiry.extent.count = !options->extent.command && options->error;
-	if (!inquire(&inquiry))
+	inquiry->extent.count = !options->extent.command && options->error;
+	if (!inquire(&pursuit))
 		return trace_refuse(session);
-	if (!inquiry.error)
+	if (!inquiry->error)
 		question_warn(&session->question, "%s was seen",
 			      options->error ? "no such failure" : "no failure");
 	session_report(session);
-	return inquiry.status;
+	return inquiry->status;
 }

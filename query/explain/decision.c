@@ -17,7 +17,7 @@
 #include "query/values/errnos.h"
 #include "schema/base/text.h"
 
-static bool is_error(const struct datum *value, int error)
+bool datum_is_error(const struct datum *value, int error)
 {
 	const char *name = errno_name((uint64_t)error);
 
@@ -30,21 +30,14 @@ static bool is_error(const struct datum *value, int error)
 
 bool call_failed_with(const struct stepped_call *call, int error)
 {
-	return call->end == CALL_RETURNED && is_error(&call->result, error);
-}
-
-static bool still_has(const struct stepped_call *call, const char *variable, int error)
-{
-	vec_each (value, &call->known)
-		if (text_is(value->name, variable))
-			return is_error(value, error);
-	return false;
+	return call->end == CALL_RETURNED && datum_is_error(&call->result, error);
 }
 
 static bool takes_error(const struct stepped_call *call, const struct step *step, int error)
 {
 	vec_each (value, &step->changed)
-		if (is_error(value, error) && still_has(call, value->name, error))
+		if (datum_is_error(value, error) &&
+		    datum_is_error(call_variable(call, value->name), error))
 			return true;
 	return false;
 }

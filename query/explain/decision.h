@@ -10,6 +10,8 @@ struct decision {
 	bool seen; /* a variable of that call took the error, or the text of a line named it */
 };
 
+bool datum_is_error(const struct datum *value, int error);
+
 /* Whether the call returned this errno. */
 bool call_failed_with(const struct stepped_call *call, int error);
 

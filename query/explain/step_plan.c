@@ -1,7 +1,7 @@
 #include "query/explain/step_plan.h"
 
-#include "query/events/define.h"
 #include "query/kprobe/anchors.h"
+#include "query/sites/breakpoints.h"
 #include "query/values/variables.h"
 #include "schema/base/text.h"
 
@@ -10,20 +10,23 @@ struct wanted {
 	struct line_scope scope;
 	uint32_t first, last;
 	const struct expression *filter;
+	bool breakpoints; /* its notrace sites have debug registers */
 };
 
-static bool takes_probe(struct question *question, const struct site *site, struct probe *probe)
+static bool takes_probe(struct question *question, const struct site *site, bool breakpoints,
+			struct probe *probe)
 {
 	*probe = (struct probe){ .site = *site };
-	return !address_refusal(site->module, site->at.address) &&
+	probe->site.breakpoint = breakpoints && site_takes_breakpoint(question, site);
+	return (probe->site.breakpoint || !address_refusal(site->module, site->at.address)) &&
 	       (probe->place =
 			address_place(question, site->module, site->at.address, site->function));
 }
 
 /* Values that some sites lack are the rule here, so they are not warned of. */
-static bool add_event(struct question *question, struct step_plan *plan, struct step_event role,
-		      const probe_vec *probes, const char *arguments,
-		      const struct expression *filter)
+bool step_plan_add_event(struct question *question, struct step_plan *plan, struct step_event role,
+			 const probe_vec *probes, const char *arguments,
+			 const struct expression *filter)
 {
 	struct definition *definition = arena_new(question->arena, struct definition);
 	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
@@ -83,7 +86,7 @@ static probe_vec line_probes(struct question *question, const struct wanted *wan
 		if (site->line == function->base || has_probe_at(&probes, site))
 			continue;
 
-		bool taken = takes_probe(question, site, &probe);
+		bool taken = takes_probe(question, site, wanted->breakpoints, &probe);
 
 		vec_push(question->arena, taken ? &function->lines : &function->unprobed,
 			 site->line);
@@ -98,7 +101,8 @@ static probe_vec line_probes(struct question *question, const struct wanted *wan
 }
 
 /* Adds the return of the body that a site is in. */
-static void add_return(struct question *question, const struct site *site, probe_vec *returns)
+static void add_return(struct question *question, const struct step_plan *plan,
+		       const struct site *site, probe_vec *returns)
 {
 	struct entries entries = { 0 };
 	struct probe probe;
@@ -111,7 +115,9 @@ static void add_return(struct question *question, const struct site *site, probe
 	    text_is(own->function, "__switch_to"))
 		return;
 	own->on_return = true;
-	if (takes_probe(question, own, &probe))
+	if (takes_probe(question, own, true, &probe) &&
+	    (!probe.site.breakpoint ||
+	     breakpoints_claim(question, &(site_vec){ &probe.site, 1, 1 }, plan->where)))
 		vec_push(question->arena, returns, probe);
 }
 
@@ -123,7 +129,7 @@ static bool add_returns(struct question *question, struct step_plan *plan,
 
 	vec_each (entry, entries) {
 		inlined += entry->site.scope != 0;
-		add_return(question, &entry->site, entry->site.scope ? &left : &returns);
+		add_return(question, plan, &entry->site, entry->site.scope ? &left : &returns);
 	}
 
 	bool has_result = returns.count && site_result(question, &returns.at->site) == RESULT_SOME;
@@ -136,42 +142,74 @@ static bool add_returns(struct question *question, struct step_plan *plan,
 	if (plan->where && returns.count &&
 	    (has_result || !expression_mentions(plan->where, "retval"))) {
 		plan->can_keep = true;
-		if (!add_event(question, plan, (struct step_event){ STEP_KEPT, function }, &returns,
-			       has_result ? "$retval" : "", plan->where))
+		if (!step_plan_add_event(question, plan, (struct step_event){ STEP_KEPT, function },
+					 &returns, has_result ? "$retval" : "", plan->where))
 			return false;
 	}
 	return (!returns.count ||
 		(has_result &&
-		 add_event(question, plan, (struct step_event){ STEP_RETURN, function }, &returns,
-			   "$retval", NULL)) ||
-		add_event(question, plan, (struct step_event){ STEP_RETURN, function }, &returns,
-			  "", NULL)) &&
-	       add_event(question, plan, (struct step_event){ STEP_LEFT, function }, &left, "",
-			 NULL);
+		 step_plan_add_event(question, plan, (struct step_event){ STEP_RETURN, function },
+				     &returns, "$retval", NULL)) ||
+		step_plan_add_event(question, plan, (struct step_event){ STEP_RETURN, function },
+				    &returns, "", NULL)) &&
+	       step_plan_add_event(question, plan, (struct step_event){ STEP_LEFT, function },
+				   &left, "", NULL);
+}
+
+static site_vec entry_sites(struct question *question, const struct wanted *wanted)
+{
+	struct entries entries;
+	site_vec sites = { 0 };
+
+	function_entries(question, wanted->scope.function, &entries);
+	vec_each (site, &entries.inlined)
+		vec_push(question->arena, &entries.own, *site);
+	vec_each (site, entries.own.count ? &entries.own : &entries.parts) {
+		site->function = wanted->scope.function->name;
+		if (site->body && site_function(site)->file == wanted->scope.file &&
+		    !(site->scope && question->options.no_inlines))
+			vec_push(question->arena, &sites, *site);
+	}
+	return sites;
+}
+
+/* The entries and lines in notrace code get debug registers if they all fit. */
+static bool claim_registers(struct question *question, const struct wanted *wanted)
+{
+	site_vec sites = entry_sites(question, wanted);
+	bool any = false;
+
+	vec_each (site, &sites)
+		any |= site_takes_breakpoint(question, site);
+	if (!any)
+		return false;
+	line_sites(question, &wanted->scope, wanted->first, wanted->last, &sites);
+	vec_each (site, &sites)
+		site->breakpoint = site_takes_breakpoint(question, site);
+	return breakpoints_claim(question, &sites, false);
 }
 
 static bool entry_probes(struct question *question, const struct wanted *wanted, probe_vec *probes)
 {
 	const struct named_function *named = wanted->scope.function;
 	const struct refusal *refusal = NULL;
-	struct entries entries;
+	site_vec sites = entry_sites(question, wanted);
 	struct probe probe;
-	uint32_t all = 0;
+	uint32_t all = sites.count;
 
-	function_entries(question, named, &entries);
-	vec_each (site, &entries.inlined)
-		vec_push(question->arena, &entries.own, *site);
-	vec_each (site, entries.own.count ? &entries.own : &entries.parts) {
-		if (!site->body || site_function(site)->file != wanted->scope.file ||
-		    (site->scope && question->options.no_inlines))
-			continue;
-		site->function = named->name;
-		if (takes_probe(question, site, &probe))
+	vec_each (site, &sites) {
+		if (takes_probe(question, site, wanted->breakpoints, &probe))
 			vec_push(question->arena, probes, probe);
 		else
 			refusal = address_refusal(site->module, site->at.address);
-		all++;
 	}
+	if (!probes->count && all && site_takes_breakpoint(question, sites.at))
+		return registers_left(question) &&
+		       fail(question->error, ERROR_LIMIT,
+			    "%s is notrace, so its entry and each line need one of the %u free "
+			    "debug "
+			    "registers; give a few lines, as in %s:10-12",
+			    named->name, registers_left(question), named->name);
 	if (!probes->count)
 		return fail(question->error, ERROR_UNPROBEABLE,
 			    "%s cannot be stepped through (%s); try a function that calls it or "
@@ -192,8 +230,7 @@ static bool entry_probes(struct question *question, const struct wanted *wanted,
 	return true;
 }
 
-static bool add_function(struct question *question, struct step_plan *plan,
-			 const struct wanted *wanted)
+static bool add_function(struct question *question, struct step_plan *plan, struct wanted *wanted)
 {
 	const struct line_scope *scope = &wanted->scope;
 	struct stepped *function = arena_new(question->arena, struct stepped);
@@ -211,6 +248,7 @@ static bool add_function(struct question *question, struct step_plan *plan,
 				question->error, ERROR_USAGE,
 				"%s is to be stepped through twice; give it once, with one range",
 				function->name);
+	wanted->breakpoints = claim_registers(question, wanted);
 	if (!entry_probes(question, wanted, &entries))
 		return false;
 	if (!source_read(question, scope->module->store, scope->file, &function->source))
@@ -219,13 +257,13 @@ static bool add_function(struct question *question, struct step_plan *plan,
 
 	probe_vec lines = line_probes(question, wanted, &entries, function);
 
-	return add_event(question, plan, (struct step_event){ STEP_ENTRY, function }, &entries,
-			 "$params", NULL) &&
+	return step_plan_add_event(question, plan, (struct step_event){ STEP_ENTRY, function },
+				   &entries, "$params", NULL) &&
 	       (!wanted->filter ||
-		add_event(question, plan, (struct step_event){ STEP_CHOSEN, function }, &entries,
-			  "", wanted->filter)) &&
-	       add_event(question, plan, (struct step_event){ STEP_LINE, function }, &lines,
-			 "$vars", NULL) &&
+		step_plan_add_event(question, plan, (struct step_event){ STEP_CHOSEN, function },
+				    &entries, "", wanted->filter)) &&
+	       step_plan_add_event(question, plan, (struct step_event){ STEP_LINE, function },
+				   &lines, "$vars", NULL) &&
 	       add_returns(question, plan, function, &entries);
 }
 
@@ -253,7 +291,7 @@ static bool add_named(struct question *question, struct step_plan *plan,
 					&(struct wanted){
 						*scope, (uint32_t)(base + range->point.number),
 						last < UINT32_MAX ? (uint32_t)last : UINT32_MAX,
-						filter });
+						filter, false });
 		}
 		if (!ok && (functions.count == 1 || question->error->code == ERROR_SYNTAX))
 			return false;
@@ -322,12 +360,29 @@ static u64_vec body_at(struct question *question, const struct site *site)
 	return (u64_vec){ 0 };
 }
 
+bool scope_of_copy(struct question *question, const struct site *entry, struct line_scope *scope)
+{
+	struct named_function *function = arena_new(question->arena, struct named_function);
+	struct site own = *entry;
+	line_scope_vec scopes = { 0 };
+
+	own.scope = 0;
+	*function = (struct named_function){ .name = site_function(entry)->name,
+					     .module = entry->module,
+					     .bodies = body_at(question, &own) };
+	function->functions = store_name(entry->module->store, function->name, question->arena)
+				      .refs[NAMED_FUNCTION];
+	if (!line_scopes_of_function(question, function, &scopes))
+		return false;
+	*scope = *scopes.at;
+	return true;
+}
+
 bool step_plan_add_body(struct question *question, struct step_plan *plan,
 			const struct module *module, uint64_t address,
 			bool (*wanted)(struct question *, const struct site *))
 {
 	const struct body *body = site_at_address(question, module, address).body;
-	u64_vec bodies = { 0 };
 
 	if (!body)
 		return fail(question->error, ERROR_NOT_FOUND, "the index has no lines for it");
@@ -338,20 +393,12 @@ bool step_plan_add_body(struct question *question, struct step_plan *plan,
 			continue;
 
 		struct site site = site_at_entry(module, body, i, *scope->entries.at);
-		struct named_function *function = arena_new(question->arena, struct named_function);
-		line_scope_vec scopes = { 0 };
+		struct wanted own = { .last = UINT32_MAX };
 
 		if (i && !wanted(question, &site))
 			continue;
-		bodies = i ? bodies : body_at(question, &site);
-		*function = (struct named_function){ .name = site_function(&site)->name,
-						     .module = module,
-						     .bodies = bodies };
-		function->functions = store_name(module->store, function->name, question->arena)
-					      .refs[NAMED_FUNCTION];
-		if (!(line_scopes_of_function(question, function, &scopes) &&
-		      add_function(question, plan,
-				   &(struct wanted){ .scope = *scopes.at, .last = UINT32_MAX })) &&
+		if (!(scope_of_copy(question, &site, &own.scope) &&
+		      add_function(question, plan, &own)) &&
 		    !i)
 			return false;
 	}

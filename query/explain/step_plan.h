@@ -2,7 +2,7 @@
 #ifndef QUERY_EXPLAIN_STEP_PLAN_H
 #define QUERY_EXPLAIN_STEP_PLAN_H
 
-#include "query/events/event.h"
+#include "query/events/define.h"
 #include "query/sites/lines.h"
 
 /* Each of their hits has the stack pointer under this name. */
@@ -46,5 +46,13 @@ bool step_plan_add(struct question *question, struct step_plan *plan, const char
 bool step_plan_add_body(struct question *question, struct step_plan *plan,
 			const struct module *module, uint64_t address,
 			bool (*wanted)(struct question *, const struct site *));
+
+/* Each hit has the stack pointer, and then the arguments. The filter may be NULL. */
+bool step_plan_add_event(struct question *question, struct step_plan *plan, struct step_event role,
+			 const probe_vec *probes, const char *arguments,
+			 const struct expression *filter);
+
+/* The lines of a site's function, within that site's body alone. */
+bool scope_of_copy(struct question *question, const struct site *entry, struct line_scope *scope);
 
 #endif

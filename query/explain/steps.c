@@ -226,12 +226,18 @@ static struct datum changed_members(struct arena *arena, const struct datum *bef
 	return changed;
 }
 
+struct datum *call_variable(const struct stepped_call *call, const char *name)
+{
+	vec_each (value, &call->known)
+		if (text_is(value->name, name))
+			return value;
+	return NULL;
+}
+
 static void note_change(struct stepped_call *call, struct datum value)
 {
-	struct datum *known = NULL;
+	struct datum *known = call_variable(call, value.name);
 
-	vec_each (each, &call->known)
-		known = text_is(each->name, value.name) ? each : known;
 	if (value.kind == DATUM_ABSENT || (known && !datum_order(known, &value)))
 		return;
 	datum_keep(call->arena, &value);

@@ -57,6 +57,9 @@ void stepper_add(struct stepper *stepper, const struct hit *hit);
 /* Gives the calls that are still under way to `done`, if `show`, and frees everything. */
 void stepper_end(struct stepper *stepper, bool show);
 
+/* Its latest value, or NULL. */
+struct datum *call_variable(const struct stepped_call *call, const char *name);
+
 /* The lines that take no probe, of those next to a line that the call ran. */
 u64_vec call_gaps(const struct stepped_call *call, struct arena *arena);
 

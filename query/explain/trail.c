@@ -473,6 +473,13 @@ void trails_conclude(struct trails *trails)
 		vec_push(trails->last_arena, &trail->unseen, call->callee);
 		trail->can_go_on |= !callee_is_watched(trails, call) &&
 				    !address_refusal(call->module, call->target);
+
+		struct position callee = { .symbol = call->callee,
+					   .owner = call->module,
+					   .address = call->target };
+
+		if (!callee_is_watched(trails, call) && can_be_caught(question, &callee))
+			vec_push(trails->last_arena, &trail->catchable, callee);
 	}
 	for (uint32_t i = 0; body && i < body->scopes.count; i++) {
 		struct site site = { .module = origin->owner, .body = body, .scope = i };

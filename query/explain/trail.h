@@ -28,11 +28,12 @@ struct trail {
 	const char *last_callee; /* NULL if that was indirect */
 
 	/* What else the error may have come from, if not from the origin's own lines: */
-	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
-	string_vec inlined; /* those of its own file that were inlined into it */
-	bool indirect;	    /* it calls through a pointer, and not everything was watched */
-	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
-	bool can_go_on;	    /* some of `unseen` would take a probe */
+	string_vec unseen;	/* functions that it calls, whose errors would not have shown */
+	string_vec inlined;	/* those of its own file that were inlined into it */
+	bool indirect;		/* it calls through a pointer, and not everything was watched */
+	bool blind;		/* it makes calls during which the kernel runs no BPF program */
+	position_vec catchable; /* those of `unseen` that debug registers could catch */
+	bool can_go_on;		/* some of `unseen` would take a probe */
 };
 
 /* The failures of one system call with one error and origin. */

@@ -6,6 +6,7 @@
 #include "query/events/define.h"
 #include "query/kernel/kprobe_events.h"
 #include "query/kprobe/anchors.h"
+#include "query/sites/breakpoints.h"
 #include "query/values/types.h"
 #include "schema/base/text.h"
 
@@ -237,14 +238,22 @@ bool watch_all(struct question *question, const struct kernel *kernel, struct wa
 			 &(probe_vec){ &probe, 1, 1 }, watched);
 }
 
+static struct site return_site(struct question *question, const struct position *function)
+{
+	struct site site =
+		body_site(question, function->owner, function->address - function->offset);
+
+	site.function = function->symbol;
+	site.on_return = true;
+	return site;
+}
+
 static void add_probe(struct question *question, const struct position *function, probe_vec *probes,
 		      struct watched *watched)
 {
 	uint64_t start = function->address - function->offset;
-	struct probe probe = { .site = body_site(question, function->owner, start) };
+	struct probe probe = { .site = return_site(question, function) };
 
-	probe.site.function = function->symbol;
-	probe.site.on_return = true;
 	if (address_refusal(function->owner, start) || is_left_alone(function->symbol) ||
 	    !(probe.place = address_place(question, function->owner, start, function->symbol)))
 		return;
@@ -294,6 +303,33 @@ bool watch_some(struct question *question, const position_vec *functions, struct
 	return add_event(question, "returns=f%return " VALUES, &probes, watched);
 }
 
+bool can_be_caught(struct question *question, const struct position *function)
+{
+	struct site site = return_site(question, function);
+
+	return site_takes_breakpoint(question, &site) &&
+	       breakpoint_addresses(question, &site, &(u64_vec){ 0 });
+}
+
+bool watch_by_breakpoints(struct question *question, const position_vec *functions,
+			  struct watched *watched)
+{
+	probe_vec probes = { 0 };
+
+	for (uint32_t i = functions->count; i--;) {
+		struct probe probe = { .site = return_site(question, &functions->at[i]),
+				       .place = functions->at[i].symbol };
+
+		probe.site.breakpoint = true;
+		if (!breakpoints_claim(question, &(site_vec){ &probe.site, 1, 1 }, false))
+			continue;
+		vec_push(question->arena, &probes, probe);
+		vec_push(question->arena, &watched->caught, probe.place);
+	}
+	vec_detach(question->arena, &watched->events);
+	return !probes.count || add_event(question, "caught=f%return " VALUES, &probes, watched);
+}
+
 static int compare_symbols(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -302,6 +338,9 @@ static int compare_symbols(const void *a, const void *b)
 bool is_watched(const struct watched *watched, const char *symbol, const struct module *module,
 		uint64_t address)
 {
+	vec_each (caught, &watched->caught)
+		if (symbol && text_is(symbol, *caught))
+			return true;
 	return symbol &&
 	       bsearch(&symbol, watched->symbols.at, watched->symbols.count, sizeof(const char *),
 		       compare_symbols) &&

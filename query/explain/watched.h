@@ -30,6 +30,7 @@ bool call_may_fail(struct question *question, const struct call *call, int error
 struct watched {
 	string_vec symbols; /* sorted */
 	u64_vec wide;	    /* their live addresses, if they are probed all at once */
+	string_vec caught;  /* the notrace functions whose returns have debug registers */
 	event_vec events;
 };
 
@@ -39,6 +40,13 @@ bool watch_all(struct question *question, const struct kernel *kernel, struct wa
 /* Each of `functions`, and the nearest that the last of them calls. */
 typedef VEC(struct position) position_vec;
 bool watch_some(struct question *question, const position_vec *functions, struct watched *watched);
+
+/* Whether debug registers could catch the returns of a function that takes no probe. */
+bool can_be_caught(struct question *question, const struct position *function);
+
+/* Adds as many of those as the question has registers for, from the last. */
+bool watch_by_breakpoints(struct question *question, const position_vec *functions,
+			  struct watched *watched);
 
 /* The module may be NULL. */
 bool is_watched(const struct watched *watched, const char *symbol, const struct module *module,

@@ -26,23 +26,27 @@ static void print_frames(FILE *out, struct position position)
 
 void hit_print(FILE *out, const struct hit *hit)
 {
-	const struct position *position = &hit->site->position;
+	const struct position *position = hit->position;
 	const struct frame *frame =
 		position->frames.count && *position->frames.at->path ? position->frames.at : NULL;
+	bool is_write = hit->site->probe->site.watch == WATCH_WRITE;
 
 	fprintf(out, "%" PRIu64 ".%06" PRIu64 " ", hit->time / NANOSECONDS,
 		hit->time % NANOSECONDS / 1000);
 	print_escaped(out, hit->task, 0);
 	fprintf(out, "/%u %s ", hit->pid, hit->site->event->name);
-	print_name(out, frame ? frame->path : hit->site->probe->place);
+	print_name(out, frame	   ? frame->path
+			: is_write ? position->symbol
+				   : hit->site->probe->place);
 	if (frame)
 		fprintf(out, ":%u", frame->line);
 	fputs_unlocked(hit->values.items.count ? " " : "", out);
 	print_items(out, &hit->values, " ");
 	putc_unlocked('\n', out);
+	if (hit->wants_stack || is_write)
+		print_frames(out, *position);
 	if (!hit->wants_stack)
 		return;
-	print_frames(out, *position);
 	vec_each (caller, &hit->callers) {
 		if (caller->position.symbol)
 			print_frames(out, caller->position);
@@ -66,7 +70,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_put_number(object, "pid", hit->pid);
 	json_put(object, "comm", json_string(hit->task));
 	json_put_text(object, "event", hit->site->event->name);
-	json_put_position(object, &hit->site->position);
+	json_put_position(object, hit->position);
 	json_put_datum(object, "values", &hit->values, arena);
 	if (hit->wants_stack)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);
@@ -87,7 +91,7 @@ bool summary_has_gaps(const struct summary *summary)
 	const struct tally_counts *tally = summary->tally;
 
 	return losses->lost || losses->dropped || losses->missed || losses->undecided ||
-	       losses->lone_starts || losses->lone_ends ||
+	       losses->throttled || losses->lone_starts || losses->lone_ends ||
 	       (tally && (tally->overflowed || tally->faulted || tally->unmeasured));
 }
 
@@ -113,6 +117,9 @@ void summary_print(FILE *out, const struct summary *summary)
 			: "");
 	print_gap(out, losses->undecided,
 		  "undecided (the filter faulted, or could not be computed)");
+	print_gap(out, losses->throttled,
+		  "throttled (the kernel ran no program for these hits of a debug register, as "
+		  "another was running or they came too fast)");
 	print_gap(out, losses->lone_starts, "unpaired at --from");
 	print_gap(out, losses->lone_ends, "unpaired at --to");
 	if (summary->tally) {
@@ -134,6 +141,8 @@ void summary_print_object(FILE *out, const struct summary *summary)
 	json_put_number(object, "lost", losses->lost + losses->dropped);
 	json_put_number(object, "missed", losses->missed);
 	json_put_number(object, "undecided", losses->undecided);
+	if (losses->has_breakpoints)
+		json_put_number(object, "throttled", losses->throttled);
 	if (losses->has_spans) {
 		json_put_number(object, "unpaired_from", losses->lone_starts);
 		json_put_number(object, "unpaired_to", losses->lone_ends);

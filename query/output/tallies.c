@@ -137,8 +137,10 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 					arena)
 			     : "sum");
 	vec_each (site, &trace->sites) {
-		several |= only && site->event->span != SPAN_FROM && site->event != only;
-		only = site->event->span == SPAN_FROM ? only : site->event;
+		if (site_prepares(&site->probe->site))
+			continue;
+		several |= only && site->event != only;
+		only = site->event;
 	}
 	if (several || trace->keys.keys.count == tally_keys_have(&trace->keys, KEY_CALLERS))
 		vec_push(arena, &cells, row ? row->event->name : "event");

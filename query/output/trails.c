@@ -277,12 +277,25 @@ void trails_print_objects(FILE *out, const struct trails *trails, struct arena *
 	json_print(out, object);
 }
 
+static void print_lines_run(FILE *out, const struct stepped_call *call, struct arena *arena)
+{
+	string_vec lines = { 0 };
+
+	vec_each (step, &call->steps)
+		vec_push(arena, &lines, arena_printf(arena, "%u", step->line));
+	print_line(out, "Over several failures, these lines of %s were seen to run: %s",
+		   call->function->name, strings_join(arena, &lines, ", ", lines.count));
+}
+
 void decision_print(FILE *out, const struct stepped_call *call, int error, struct arena *arena)
 {
 	struct decision decision = decision_of(call, error);
 
 	putc('\n', out);
-	call_print(out, call, false, arena);
+	if (call->entry)
+		call_print(out, call, false, arena);
+	else
+		print_lines_run(out, call, arena);
 	if (!decision.step)
 		return;
 
@@ -305,7 +318,8 @@ void decision_print_object(FILE *out, const struct stepped_call *call, int error
 {
 	struct decision decision = decision_of(call, error);
 
-	call_print_object(out, call, false, arena);
+	if (call->entry)
+		call_print_object(out, call, false, arena);
 	if (!decision.step)
 		return;
 

@@ -95,6 +95,10 @@ static struct call call_from_page(struct question *question, const struct module
 
 	uint64_t callee = page->callees.at[stored->callee - 1];
 
+	if (callee == CALLEE_RETURN) {
+		call.returns = true;
+		return call;
+	}
 	if (callee >= CALLEE_IMPORTED) {
 		call.callee = store_name_text(module->store, (uint32_t)(callee - CALLEE_IMPORTED));
 	} else {
@@ -169,24 +173,52 @@ static int compare_calls(const void *a, const void *b)
 	return ORDER(((const struct call *)a)->address, ((const struct call *)b)->address);
 }
 
-bool calls_of(struct question *question, const struct module *module, uint64_t address,
-	      call_vec *calls)
+static bool calls_and_returns(struct question *question, const struct module *module,
+			      uint64_t address, call_vec *calls)
 {
 	const struct body *body = site_at_address(question, module, address).body;
 	const struct aliases *aliases = store_aliases(module, address);
-	call_vec own = { 0 };
 
 	if (!module_has_calls(question, module))
 		return false;
 	if (body)
 		vec_each (range, &body->scopes.at->ranges)
-			add_calls(question, module, *range, &own);
+			add_calls(question, module, *range, calls);
 	else if (aliases)
-		add_calls_of_symbol(question, module, aliases, &own);
-	vec_sort(&own, compare_calls);
-	vec_each (call, &own)
-		vec_push(question->arena, calls, *call);
+		add_calls_of_symbol(question, module, aliases, calls);
+	vec_sort(calls, compare_calls);
 	return true;
+}
+
+bool calls_of(struct question *question, const struct module *module, uint64_t address,
+	      call_vec *calls)
+{
+	call_vec all = { 0 };
+
+	if (!calls_and_returns(question, module, address, &all))
+		return false;
+	vec_each (call, &all)
+		if (!call->returns)
+			vec_push(question->arena, calls, *call);
+	return true;
+}
+
+bool returns_of(struct question *question, const struct module *module, uint64_t address,
+		u64_vec *returns)
+{
+	call_vec all = { 0 };
+
+	if (!calls_and_returns(question, module, address, &all))
+		return false;
+	vec_each (call, &all) {
+		if (call->returns)
+			vec_push(question->arena, returns, call->address);
+		else if (call->tail)
+			return fail(question->error, ERROR_UNPROBEABLE,
+				    "it may end by jumping to %s",
+				    call->callee ? call->callee : "another function");
+	}
+	return returns->count || fail(question->error, ERROR_UNPROBEABLE, "it never returns");
 }
 
 bool can_be_imported(const struct module *module, const u64_vec *targets)

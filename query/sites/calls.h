@@ -7,6 +7,7 @@
 struct call {
 	uint64_t address; /* of the call instruction, in the caller's module */
 	bool tail, indirect;
+	bool returns;		     /* it is no call, but the way out of a notrace function */
 	const char *callee;	     /* its symbol; NULL if indirect */
 	const struct module *module; /* the callee's; NULL if indirect or not indexed, and else: */
 	uint64_t target;
@@ -24,6 +25,10 @@ bool module_has_calls(struct question *question, const struct module *module);
  */
 bool calls_of(struct question *question, const struct module *module, uint64_t address,
 	      call_vec *calls);
+
+/* Adds a notrace function's return instructions. Fails, with a clause, unless it has only those. */
+bool returns_of(struct question *question, const struct module *module, uint64_t address,
+		u64_vec *returns);
 
 /* Whether other modules could call any of these entries. */
 bool can_be_imported(const struct module *module, const u64_vec *targets);

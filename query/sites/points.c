@@ -10,6 +10,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "query/sites/breakpoints.h"
 #include "query/sites/lines.h"
 #include "query/sites/modules.h"
 #include "query/sites/refused.h"
@@ -458,8 +459,8 @@ static void skip_prologue(struct site *site)
 		site->at = (struct view_address){ body_prologue_end(body), 0 };
 }
 
-static bool code_sites(struct question *question, const struct probe_point *point,
-		       enum purpose purpose, site_vec *sites)
+static bool gather_sites(struct question *question, const struct probe_point *point,
+			 enum purpose purpose, site_vec *sites)
 {
 	const char *option = question->options.module;
 
@@ -479,6 +480,38 @@ static bool code_sites(struct question *question, const struct probe_point *poin
 		vec_each (site, sites)
 			skip_prologue(site);
 	return found;
+}
+
+/* A point's notrace sites get debug registers if they all fit, and are otherwise refused. */
+static bool code_sites(struct question *question, const struct probe_point *point,
+		       enum purpose purpose, site_vec *sites)
+{
+	struct debug_registers *registers = question->registers;
+
+	if (!registers)
+		return gather_sites(question, point, purpose, sites);
+
+	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	bool found = gather_sites(question, point, purpose, sites);
+	bool claimed = found && breakpoints_claim(question, sites, true);
+	struct remarks own = question_swap_remarks(question, outer);
+	const char *why = arena_strdup(question->arena, question->error->message);
+
+	if (claimed) {
+		question_adopt(question, &own);
+		return true;
+	}
+	question->registers = NULL;
+
+	bool without = gather_sites(question, point, purpose, sites);
+
+	question->registers = registers;
+	if (found && without)
+		question_warn(question, "%s", why);
+	else if (found)
+		error_set(question->error, question->error->code, "%s; %s",
+			  question->error->message, why);
+	return without;
 }
 
 /* A module's function comes before a tracepoint that is spelled alike. */

@@ -1,5 +1,6 @@
 #include "query/sites/refused.h"
 
+#include "query/sites/breakpoints.h"
 #include "query/sites/edges.h"
 #include "query/sites/symbols.h"
 #include "query/sites/tracepoints.h"
@@ -57,7 +58,9 @@ bool sites_drop_refused(struct question *question, const char *what,
 	string_vec reasons = { 0 }, skipped = { 0 };
 
 	vec_each (site, sites) {
-		const struct refusal *own = site_refusal(question, site);
+		site->breakpoint = site_takes_breakpoint(question, site);
+
+		const struct refusal *own = site->breakpoint ? NULL : site_refusal(question, site);
 
 		if (!own) {
 			sites->at[kept++] = *site;

@@ -4,6 +4,9 @@
 
 #include "query/store/question.h"
 
+/* A watch may take its address at the hit of some site. Its own site stands for all the stores. */
+enum watch_role { WATCH_NONE, WATCH_FROM, WATCH_WRITE };
+
 struct site {
 	const struct module *module;
 	const struct body *body; /* NULL for code that only a symbol describes */
@@ -13,13 +16,21 @@ struct site {
 	const char *function; /* what its event is named after */
 	bool entry;	      /* of that scope: none of its statements has run */
 	bool on_return;
-	bool wide; /* it stands for the returns of many functions, and has no address */
+	bool wide;	 /* it stands for the returns of many functions, and has no address */
+	bool breakpoint; /* a debug register catches it, and no kprobe */
+	enum watch_role watch;
 	enum span_role span;
 	const char *
 		tracepoint; /* SYSTEM:NAME if it is one, and its function only has the parameters */
 };
 
 typedef VEC(struct site) site_vec;
+
+/* Whether its hits only prepare those of others, and are not shown. */
+static inline bool site_prepares(const struct site *site)
+{
+	return site->span == SPAN_FROM || site->watch == WATCH_FROM;
+}
 
 /* The function whose variables a site sees; an empty one if it has none. */
 const struct function *site_function(const struct site *site);

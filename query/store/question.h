@@ -42,6 +42,7 @@ struct remarks {
 struct question {
 	const struct indexes *indexes;
 	struct question_options options;
+	struct debug_registers *registers; /* NULL unless sites may have those */
 	struct remarks remarks;
 	struct error error[1];
 	struct arena arena[1];

@@ -7,7 +7,7 @@
 
 #include "query/kernel/layout.h"
 #include "query/kernel/probe.h"
-#include "query/trace/bpf_plan.h"
+#include "query/trace/bpf_breakpoints.h"
 #include "query/trace/bpf_ring.h"
 #include "query/trace/bpf_sharing.h"
 #include "query/trace/decode.h"
@@ -23,7 +23,7 @@ enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
 /* What the kernel and the programs had counted at one time. */
 struct counts {
 	uint64_t hits, missed; /* by the kprobes */
-	uint64_t skipped;
+	uint64_t skipped, breakpoint_hits;
 	struct bpf_counts programs;
 };
 
@@ -32,6 +32,7 @@ struct bpf_engine {
 	const char *group, *prefix; /* of its events */
 	struct bpf_plan plan;
 	struct bpf_objects objects;
+	struct bpf_breakpoints breakpoints;
 	struct bpf_ring ring;
 	struct layout layout;
 	u64_vec module_addresses; /* for each module that is involved: where it is, plus 1 if it
@@ -107,10 +108,16 @@ static string_vec describe(struct engine *common)
 	string_vec lines = { 0 };
 
 	vec_each (probe, &own(common)->plan.probes) {
+		const struct site *at = probe->site;
+
 		vec_push(arena, &lines,
-			 probe->site->tracepoint
-				 ? arena_join(arena, "# the tracepoint ", probe->site->tracepoint)
-				 : kprobe_line_text(arena, &probe->line));
+			 at->tracepoint	  ? arena_join(arena, "# the tracepoint ", at->tracepoint)
+			 : at->breakpoint ? arena_printf(arena, "# debug registers for %s%s",
+							 at->watch == WATCH_WRITE ? "writes to "
+							 : at->on_return ? "the returns of "
+									 : "",
+							 probe->line.place)
+					  : kprobe_line_text(arena, &probe->line));
 		vec_push(arena, &lines,
 			 arena_printf(arena, "# a BPF program of %u instructions%s",
 				      probe->program.code.count,
@@ -188,6 +195,7 @@ static void follow_modules(struct bpf_engine *engine)
 {
 	struct question *question = engine->common.question;
 	void *mark = arena_mark(question->arena);
+	const struct module *gone = NULL;
 
 	for (uint32_t i = 0; i < engine->module_addresses.count; i++) {
 		const struct module *module = question->remarks.involved.at[i];
@@ -205,6 +213,10 @@ static void follow_modules(struct bpf_engine *engine)
 		if (address + loaded == engine->module_addresses.at[i])
 			continue;
 		engine->module_addresses.at[i] = address + loaded;
+
+		/* Other code or data may come to those addresses. */
+		if (armed_stop_module(&engine->breakpoints.armed, module))
+			gone = module;
 		bpf_objects_place(&engine->objects, &engine->plan.data,
 				  loaded ? &engine->layout : NULL, module, question->arena);
 		vec_each (site, engine->common.sites)
@@ -213,6 +225,10 @@ static void follow_modules(struct bpf_engine *engine)
 					address;
 	}
 	arena_rewind(question->arena, mark);
+	if (gone)
+		question_warn(question,
+			      "%s was unloaded, so its debug registers catch nothing more",
+			      gone->object.name);
 }
 
 static void place_all_symbols(struct bpf_engine *engine)
@@ -221,7 +237,7 @@ static void place_all_symbols(struct bpf_engine *engine)
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 
 	engine->layout.kernel = engine->common.kernel;
-	if (engine->plan.data.addresses.count &&
+	if ((engine->plan.data.addresses.count || engine->plan.has_breakpoints) &&
 	    !layout_read_start(&engine->layout, engine->common.kernel, question))
 		question_warn(question, "what needs a symbol's address shows as ?: %s",
 			      question->error->message);
@@ -247,6 +263,8 @@ static bool attach(struct bpf_engine *engine, const struct kprobe_events *file, 
 static bool add_probe(struct bpf_engine *engine, const struct kprobe_events *file,
 		      const struct bpf_probe *probe)
 {
+	if (probe->site->breakpoint)
+		return bpf_breakpoints_add(&engine->breakpoints, probe);
 	if (probe->site->wide)
 		return bpf_attach_to_returns(&engine->objects, &probe->program,
 					     &engine->common.options->wide);
@@ -288,6 +306,7 @@ static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 		counts->hits += count->hits;
 		counts->missed += count->missed;
 	}
+	counts->breakpoint_hits = armed_hits(&engine->breakpoints.armed);
 	counts->skipped = bpf_objects_skipped(&engine->objects);
 	return true;
 }
@@ -317,6 +336,12 @@ static bool start(struct engine *common, const u64_vec *pids)
 	return engine->started = true;
 }
 
+static bool watch(struct engine *common, const u64_vec *addresses, const struct module *module)
+{
+	return bpf_breakpoints_watch(&own(common)->breakpoints, &own(common)->plan.data, addresses,
+				     module);
+}
+
 static void poll_ring(struct engine *common)
 {
 	struct bpf_engine *engine = own(common);
@@ -337,6 +362,12 @@ static void take_stack(const struct bpf_site *site, struct arena *scratch, struc
 			 record_number(hit->record, at, sizeof(uint64_t), false));
 	if (!hit->sites[0]->event->on_return)
 		return;
+
+	/* A breakpoint comes before the return, so the function itself is still on the stack. */
+	if (hit->sites[0]->probe->site.breakpoint) {
+		hit->caller = hit->stack.count > 1 ? hit->stack.at[1] : 0;
+		return;
+	}
 
 	/* Its status follows the number. */
 	bool saved = site->caller && record_number(hit->record, site->caller + sizeof(uint64_t), 1,
@@ -375,7 +406,7 @@ static bool next(struct engine *common, uint64_t until, struct arena *scratch, s
 
 	const struct bpf_digest *digest = (const void *)(header + 1);
 
-	if (engine->plan.counts && digest->in_table)
+	if (engine->plan.counts && !site_prepares(&site->probe->site) && digest->in_table)
 		hit->digest = arena_copy(scratch, digest->words, sizeof(struct digest));
 	return true;
 }
@@ -414,6 +445,14 @@ static uint64_t count_skipped(const struct counts *first, const struct counts *l
 	return hits > runs + told ? hits - runs : told;
 }
 
+static uint64_t count_throttled(const struct counts *first, const struct counts *last)
+{
+	uint64_t hits = last->breakpoint_hits - first->breakpoint_hits,
+		 runs = last->programs.breakpoint_runs - first->programs.breakpoint_runs;
+
+	return hits > runs ? hits - runs : 0;
+}
+
 static bool count_losses(struct engine *common, bool all_read, struct losses *losses)
 {
 	struct bpf_engine *engine = own(common);
@@ -432,10 +471,12 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 		question_warn(question,
 			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
 			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
-	*losses = (struct losses){ .lost = shared->lost,
+	*losses = (struct losses){ .lost = shared->lost + bpf_objects_untold(&engine->objects),
 				   .missed = missed + shared->crowded +
 					     count_skipped(&engine->first, &engine->last),
 				   .undecided = shared->undecided,
+				   .has_breakpoints = engine->plan.has_breakpoints,
+				   .throttled = count_throttled(&engine->first, &engine->last),
 				   .has_spans = engine->plan.carried,
 				   .lone_starts = shared->starts - shared->pairs,
 				   .lone_ends = shared->lone_ends };
@@ -451,6 +492,7 @@ static bool close_engine(struct engine *common, struct error *error)
 	struct bpf_engine *engine = own(common);
 	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
 
+	armed_close(&engine->breakpoints.armed);
 	bpf_ring_close(&engine->ring);
 	bpf_objects_close(&engine->objects);
 	return !engine->has_events ||
@@ -460,9 +502,10 @@ static bool close_engine(struct engine *common, struct error *error)
 
 struct engine *bpf_engine_new(struct engine common)
 {
-	static const struct engine_operations operations = {
-		plan, describe, start, poll_ring, next, counted, stop, count_losses, close_engine
-	};
+	static const struct engine_operations operations = { plan,	describe,     start,
+							     poll_ring, next,	      counted,
+							     stop,	count_losses, close_engine,
+							     watch };
 	struct arena *arena = common.question->arena;
 	struct bpf_engine *engine = arena_new(arena, struct bpf_engine);
 	uint64_t space = common.options->dry_run ? 0 : kernel_pid_namespace();
@@ -474,6 +517,8 @@ struct engine *bpf_engine_new(struct engine common)
 	engine->common = common;
 	engine->common.operations = &operations;
 	engine->objects.question = common.question;
+	engine->breakpoints =
+		(struct bpf_breakpoints){ .objects = &engine->objects, .layout = &engine->layout };
 	engine->group = arena_join(arena, BPF_GROUP_PREFIX, id);
 	engine->prefix = arena_printf(arena, "probedex_%s_b", id);
 	return &engine->common;

@@ -171,6 +171,12 @@ static int load(struct bpf_objects *objects, const struct assembler *program,
 	return load_for(objects, program, type, 0, what);
 }
 
+int bpf_load_for_breakpoints(struct bpf_objects *objects, const struct assembler *program,
+			     const char *what)
+{
+	return load(objects, program, BPF_PROG_TYPE_PERF_EVENT, what);
+}
+
 bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
 			   const u64_vec *functions)
 {
@@ -267,9 +273,25 @@ struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t sc
 		const struct bpf_scratch *scratch = (const void *)(all + cpu * scratch_size);
 
 		counts.runs += scratch->runs;
+		counts.breakpoint_runs += scratch->breakpoint_runs;
 		counts.faults += scratch->faults;
 	}
 	return counts;
+}
+
+uint64_t bpf_objects_untold(const struct bpf_objects *objects)
+{
+	int table = objects->maps[MAP_TALLIES];
+	struct bpf_digest key;
+	struct bpf_tally tally;
+	uint64_t untold = 0;
+
+	for (void *after = NULL;
+	     objects->shared->deferred && bpf_map_get_next_key(table, after, key.words) == 0;
+	     after = key.words)
+		if (bpf_map_lookup_elem(table, key.words, &tally) == 0 && !tally.told)
+			untold += tally.count;
+	return untold;
 }
 
 uint64_t bpf_objects_skipped(const struct bpf_objects *objects)

@@ -50,15 +50,22 @@ bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *progr
 		      const u64_vec *keys, const char *what); /* in MAP_PROGRAMS */
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program);
 
+/* Gives the program's file, or -1. */
+int bpf_load_for_breakpoints(struct bpf_objects *objects, const struct assembler *program,
+			     const char *what);
+
 /* Puts a cgroup, given by its directory, into MAP_CGROUP. */
 bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path);
 
 /* What struct bpf_scratch counts, over all CPUs. */
 struct bpf_counts {
-	uint64_t runs, faults;
+	uint64_t runs, breakpoint_runs, faults;
 };
 
 struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t scratch_size);
+
+/* The hits in MAP_TALLIES whose key no record has told. */
+uint64_t bpf_objects_untold(const struct bpf_objects *objects);
 
 /* How often the kernel has not run a program because another was running. Linux 6.7 on tells. */
 uint64_t bpf_objects_skipped(const struct bpf_objects *objects);

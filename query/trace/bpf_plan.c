@@ -24,7 +24,7 @@ static uint32_t record_caller(const struct engine *engine, struct probe_program 
 		       copy;
 
 	if (!engine->options->stack || !program->compiler.site->on_return ||
-	    !kernel_is_older(engine->kernel, "5.15", arena))
+	    program->compiler.site->breakpoint || !kernel_is_older(engine->kernel, "5.15", arena))
 		return 0;
 	vec_push(arena, &caller.parts,
 		 (struct part){ term_new(arena, (struct term){ .kind = TERM_ENTRY,
@@ -67,7 +67,7 @@ static struct hit_rest rest_of(const struct engine *engine, const struct traced_
 	struct hit_rest rest = { .number = (uint32_t)(site - engine->sites->at),
 				 .stack_bytes = engine->options->stack ? MAX_STACK_BYTES : 0 };
 
-	if (!keys)
+	if (!keys || site_prepares(&site->probe->site))
 		return rest;
 	if (rest.stack_bytes && !tally_keys_have(keys, KEY_CALLERS))
 		rest.stack_bytes = NEAREST + (site->probe->site.tracepoint ? OF_TRACEPOINT : 0);
@@ -76,6 +76,7 @@ static struct hit_rest rest_of(const struct engine *engine, const struct traced_
 	rest.by_task_name = tally_keys_have(keys, KEY_TASK_NAME);
 	rest.by_thread = tally_keys_have(keys, KEY_THREAD);
 	rest.by_cpu = tally_keys_have(keys, KEY_CPU);
+	rest.by_store = site->probe->site.watch == WATCH_WRITE && tally_keys_have(keys, KEY_SITE);
 	rest.sum = keys->sum ? measure_copy(site, keys->histogram ? 2 : 1) : NULL;
 	rest.histogram = keys->histogram ? measure_copy(site, 1) : NULL;
 	return rest;
@@ -93,7 +94,7 @@ static bool compile_site(struct engine *engine, struct bpf_plan *plan,
 		return true;
 
 	/* The time keeps others from choosing keys that have one digest. */
-	if (plan->counts)
+	if (plan->counts && !site_prepares(&site->probe->site))
 		hit_begin_digest(program,
 				 XXH3_64bits_withSeed(&number, sizeof(number), trace_clock()));
 	if (!traced_site_record(engine->question, site, compile_display, program))
@@ -131,7 +132,8 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 	    first->site.span != SPAN_TO)
 		needs.sieve = group->at[0]->condition->term;
 	plan->has_tracepoints |= first->site.tracepoint != NULL;
-	if (first->site.tracepoint)
+	plan->has_breakpoints |= first->site.breakpoint;
+	if (first->site.tracepoint || first->site.breakpoint)
 		question_involve(engine->question, first->site.module);
 	if (!probe_program_begin(&program, &plan->data, &first->site, &plan->tasks.selection,
 				 needs))
@@ -178,6 +180,12 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 	plan->sites = arena_array(question->arena, struct bpf_site, engine->sites->count);
 	if (!bpf_tasks_plan(engine, &plan->data, &plan->tasks))
 		return false;
+	if (engine->watched_size) {
+		plan->data.watched.size = engine->watched_size;
+		plan->data.watched.copies = engine->watched_copies;
+		plan->data.watched.table = bpf_data_reserve(
+			&plan->data, engine->watched_copies * sizeof(struct bpf_watched));
+	}
 	vec_each (group, &groups)
 		if (!add_address(engine, plan, group))
 			return false;

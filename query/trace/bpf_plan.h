@@ -25,7 +25,7 @@ struct bpf_plan {
 	struct bpf_tasks tasks;
 	VEC(struct bpf_probe) probes;
 	struct bpf_site *sites;
-	bool has_tracepoints;
+	bool has_tracepoints, has_breakpoints;
 	bool counts;			   /* it tallies in the kernel */
 	uint32_t carried;		   /* by a span; 0 if there are none */
 	VEC(struct assembler) dispatchers; /* one for each shared event */

@@ -33,7 +33,7 @@ void bpf_plan_share(const struct engine *engine, struct bpf_plan *plan)
 	vec_each (probe, &plan->probes) {
 		const struct site *site = probe->site;
 
-		if (site->on_return || site->tracepoint ||
+		if (site->on_return || site->tracepoint || site->breakpoint ||
 		    !find_page_offset(engine, site, &address))
 			continue;
 

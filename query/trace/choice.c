@@ -29,7 +29,8 @@ static bool needs_tracefs(const traced_site_vec *sites)
 static bool needs_bpf(const traced_site_vec *sites)
 {
 	vec_each (site, sites)
-		if (site->probe->site.tracepoint || site->probe->site.wide || site->event->span)
+		if (site->probe->site.tracepoint || site->probe->site.wide ||
+		    site->probe->site.breakpoint || site->event->span)
 			return true;
 	return false;
 }

@@ -21,8 +21,9 @@ struct trace_options {
 	uint64_t buffer_kb;  /* for each CPU */
 	uint64_t max_active; /* calls that a return probe can wait for at once */
 	bool stack;
-	u64_vec wide;	 /* where the running kernel has the functions of a wide site */
-	string_vec keys; /* of spans */
+	u64_vec wide;	   /* where the running kernel has the functions of a wide site */
+	const char *watch; /* the expression, or NULL */
+	string_vec keys;   /* of spans */
 	struct tally_options tally;
 	bool dry_run; /* so the running kernel may be any */
 };
@@ -58,6 +59,9 @@ struct losses {
 	uint64_t dropped;   /* those that a string made too large */
 	uint64_t missed;    /* hits at which the kernel could not run the probe */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
+
+	bool has_breakpoints;
+	uint64_t throttled; /* their hits for which the kernel did not run the program */
 
 	bool has_spans;
 	uint64_t lone_starts, lone_ends; /* that were never paired */
@@ -95,6 +99,12 @@ struct engine_operations {
 
 	/* Removes everything, after a failure too. Fails only if something is left. */
 	bool (*close)(struct engine *engine, struct error *error);
+
+	/*
+	 * Any time after start(): arms the watch, at one address or at one for each CPU. The module
+	 * that has them may be NULL. It is NULL in an engine that has no debug registers.
+	 */
+	bool (*watch)(struct engine *engine, const u64_vec *addresses, const struct module *module);
 };
 
 /* An engine's own struct starts with this. */
@@ -104,7 +114,8 @@ struct engine {
 	const struct kernel *kernel;
 	const struct trace_options *options;
 	traced_site_vec *sites;
-	const struct tally_keys *keys; /* or NULL */
+	const struct tally_keys *keys;	       /* or NULL */
+	uint32_t watched_size, watched_copies; /* of a watch's object */
 
 	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
 	bool losing;	      /* it has seen that records were lost */

@@ -42,6 +42,7 @@ struct caller {
 
 struct hit {
 	const struct traced_site *site;
+	const struct position *position; /* the site's, or for a watch that of the store */
 	uint64_t time;
 	uint32_t cpu, pid;
 	struct bytes task;

@@ -123,7 +123,7 @@ static bool add_value(struct question *question, const char *option,
 					      &(string_vec){ 0 }, false };
 		struct shown shown;
 
-		if (site->event->span == SPAN_FROM || site->dropped)
+		if (site_prepares(&site->probe->site) || site->dropped)
 			continue;
 		if (shown_resolve(question, &scope, argument, &shown) &&
 		    (text_is(option, "--by") || make_measure(question, &shown))) {

@@ -151,9 +151,9 @@ bool traced_sites_filter(struct question *question, const struct expression *fil
 	}
 	strings_sort_unique(&taken);
 
-	/* The start of a span is no hit, so --where is not for it. */
+	/* The start of a span or a watch is no hit, so --where is not for it. */
 	vec_each (site, sites) {
-		if (site->event->span == SPAN_FROM)
+		if (site_prepares(&site->probe->site))
 			site->arguments.count = 0;
 		else if (!add_filter(question, filter,
 				     &(struct filter_scope){ &site->probe->site, &site->arguments,
@@ -175,7 +175,7 @@ bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 	uint32_t unfiltered = 0, dropped = 0;
 
 	vec_each (site, sites) {
-		unfiltered += site->why_unfiltered || site->event->span == SPAN_FROM;
+		unfiltered += site->why_unfiltered || site_prepares(&site->probe->site);
 		dropped += site->dropped;
 		last = site->why_unfiltered ? site : last;
 	}

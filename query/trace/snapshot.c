@@ -49,19 +49,16 @@ static bool place_symbols(const struct kernel *kernel, const struct bpf_data *da
 	return true;
 }
 
-bool snapshot_take(struct question *question, struct addresses *addresses,
-		   const struct argument *argument, struct snapshot *snapshot)
+bool snapshot_read(struct question *question, struct addresses *addresses, const struct site *site,
+		   const struct display *display, struct datum *value)
 {
 	struct bpf_data data = { .question = question,
 				 .machine = bpf_machine_of(question->indexes->arch) };
 	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = question };
-	struct site site;
-	const struct resolved *resolved = resolve_anywhere(question, argument, &site);
 	struct probe_program program;
 	struct display copy;
 
-	if (!resolved || !snapshot_program(&program, &data, &site, resolved->display, &copy) ||
-	    !question_intact(question))
+	if (!snapshot_program(&program, &data, site, display, &copy) || !question_intact(question))
 		return false;
 
 	size_t size = sizeof(struct bpf_scratch) + data.record_size;
@@ -83,6 +80,17 @@ bool snapshot_take(struct question *question, struct addresses *addresses,
 				   .addresses = addresses,
 				   .arena = question->arena };
 
-	*snapshot = (struct snapshot){ decode(&decoder, &copy), resolved->formatted->c_type };
+	*value = decode(&decoder, &copy);
 	return true;
+}
+
+bool snapshot_take(struct question *question, struct addresses *addresses,
+		   const struct argument *argument, struct snapshot *snapshot)
+{
+	struct site site;
+	const struct resolved *resolved = resolve_anywhere(question, argument, &site);
+
+	snapshot->c_type = resolved ? resolved->formatted->c_type : "";
+	return resolved &&
+	       snapshot_read(question, addresses, &site, resolved->display, &snapshot->value);
 }

@@ -15,4 +15,8 @@ struct snapshot {
 bool snapshot_take(struct question *question, struct addresses *addresses,
 		   const struct argument *argument, struct snapshot *snapshot);
 
+/* The same for a value that is resolved already, at a site without code. */
+bool snapshot_read(struct question *question, struct addresses *addresses, const struct site *site,
+		   const struct display *display, struct datum *value);
+
 #endif

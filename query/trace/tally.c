@@ -91,7 +91,7 @@ static frame_vec frames_of(const struct hit *hit, enum key_kind kind, struct are
 {
 	frame_vec frames = { 0 };
 
-	add_frames(arena, &hit->site->position, 0, &frames);
+	add_frames(arena, hit->position, 0, &frames);
 	if (kind == KEY_CALLER && frames.count > 1)
 		return (frame_vec){ frames.at + 1, frames.count - 1, 0 };
 	if (kind == KEY_CALLER)

@@ -1,7 +1,10 @@
 #include "query/trace/trace.h"
 
+#include <inttypes.h>
+
 #include "query/kernel/checks.h"
 #include "query/trace/choice.h"
+#include "query/trace/debug_registers.h"
 #include "query/trace/decode.h"
 #include "query/trace/spans.h"
 #include "query/trace/stack.h"
@@ -13,10 +16,27 @@ void trace_init(struct trace *trace, const struct kernel *kernel, struct questio
 	addresses_init(&trace->addresses, kernel, question);
 	arena_init(trace->scratch);
 	trace->mark = arena_mark(trace->scratch);
+	trace->registers = (struct debug_registers){ .count_free = debug_registers_count,
+						     .context = options->dry_run ? NULL : kernel };
+	if (!why_no_debug_registers(kernel, question))
+		question->registers = &trace->registers;
+}
+
+bool trace_define_watch(struct trace *trace, event_vec *events)
+{
+	struct question *question = trace->question;
+
+	if (!question->registers)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "--watch needs debug registers, but %s",
+			    why_no_debug_registers(trace->kernel, question));
+	return watch_define(question, trace->options.watch, events, &trace->watch) &&
+	       registers_left(question);
 }
 
 void trace_free(struct trace *trace)
 {
+	trace->question->registers = NULL;
 	addresses_free(&trace->addresses);
 	arena_free(trace->scratch);
 }
@@ -32,7 +52,7 @@ static bool check_kernel(struct trace *trace, const event_vec *events)
 
 	if (silent)
 		return fail(question->error, ERROR_KERNEL, "%s", silent);
-	if ((trace->options.stack || trace->engine->needs_addresses) &&
+	if ((trace->options.stack || trace->options.watch || trace->engine->needs_addresses) &&
 	    !addresses_load(&trace->addresses))
 		question_warn(question,
 			      "addresses are not named, and those of symbols show as ?: %s",
@@ -53,18 +73,22 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 		has_spans |= event->span != SPAN_NONE;
 	trace->sites = traced_sites_of(question, events);
 	if ((where && !filter) ||
+	    (trace->options.watch && !watch_plan_values(question, &trace->watch, &trace->sites)) ||
 	    (has_spans && !spans_plan(question, &trace->options.keys, &trace->sites)) ||
 	    !traced_sites_filter(question, filter, &trace->sites) ||
 	    (tally->wanted && !tally_keys_plan(question, tally, &trace->sites, &trace->keys)))
 		return false;
+	watch_plan_address(question, &trace->watch, &trace->sites);
 	trace->options.stack |= tally_keys_have(&trace->keys, KEY_CALLER) ||
 				tally_keys_have(&trace->keys, KEY_CALLERS);
-	trace->engine = engine_choose_and_plan(
-		(struct engine){ .question = question,
-				 .kernel = trace->kernel,
-				 .options = &trace->options,
-				 .sites = &trace->sites,
-				 .keys = tally->wanted ? &trace->keys : NULL });
+	trace->engine =
+		engine_choose_and_plan((struct engine){ .question = question,
+							.kernel = trace->kernel,
+							.options = &trace->options,
+							.sites = &trace->sites,
+							.keys = tally->wanted ? &trace->keys : NULL,
+							.watched_size = trace->watch.size,
+							.watched_copies = trace->watch.copies });
 	return trace->engine && (trace->options.dry_run || check_kernel(trace, events));
 }
 
@@ -73,9 +97,31 @@ string_vec trace_describe(struct trace *trace)
 	return trace->engine->operations->describe(trace->engine);
 }
 
+static bool arm_watch(struct trace *trace, const u64_vec *addresses)
+{
+	struct error *error = trace->question->error;
+
+	trace->watch.waits = false;
+	if ((int64_t)addresses->at[0] >= 0)
+		error_set(error, ERROR_UNAVAILABLE,
+			  "its address, %#" PRIx64 ", is not the kernel's memory",
+			  addresses->at[0]);
+	else if (trace->engine->operations->watch(trace->engine, addresses,
+						  watch_module(&trace->watch)))
+		return true;
+	return fail(error, error->code, "cannot watch %s: %s", trace->watch.argument.text,
+		    error->message);
+}
+
 bool trace_start(struct trace *trace, const u64_vec *pids)
 {
-	return trace->engine->operations->start(trace->engine, pids);
+	bool watches = trace->options.watch && !trace->watch.waits;
+	u64_vec addresses = { 0 };
+
+	return (!watches ||
+		watch_addresses(trace->question, trace->kernel, &trace->watch, &addresses)) &&
+	       trace->engine->operations->start(trace->engine, pids) &&
+	       (!watches || arm_watch(trace, &addresses));
 }
 
 void trace_poll(struct trace *trace)
@@ -100,7 +146,36 @@ static void check_module(struct trace *trace, struct traced_site *site)
 			      question->error->message);
 }
 
-bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
+/* The first hit of --from at which the object has an address starts the watch. */
+static void take_address(struct trace *trace, const struct hit *hit)
+{
+	struct question *question = trace->question;
+	struct datum *address = hit->values.items.at;
+
+	if (!trace->watch.waits || address->kind != DATUM_HEX)
+		return;
+	if (!arm_watch(trace, &(u64_vec){ &address->number, 1, 1 })) {
+		trace->failure = arena_copy(question->arena, question->error, sizeof(struct error));
+		return;
+	}
+	question_warn(question,
+		      "watching %#" PRIx64 "; any writes in the %" PRIu64
+		      " ms since the hit of --from were missed",
+		      address->number, (trace_clock() - hit->time) / 1000000);
+}
+
+static const struct position *store_position(struct trace *trace)
+{
+	const struct position *known =
+		addresses_position(&trace->addresses, trace->raw.address, trace->raw.time);
+	struct position unknown = { .symbol = arena_printf(trace->scratch, "%#" PRIx64,
+							   trace->raw.address),
+				    .module = "?" };
+
+	return known ? known : arena_copy(trace->scratch, &unknown, sizeof(unknown));
+}
+
+static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 {
 	struct raw_hit *raw = &trace->raw;
 
@@ -120,9 +195,12 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 				   .time = raw->time,
 				   .addresses = &trace->addresses,
 				   .arena = trace->scratch };
+	bool is_write = site->probe->site.watch == WATCH_WRITE;
 
-	check_module(trace, site);
+	if (!is_write)
+		check_module(trace, site);
 	*hit = (struct hit){ .site = site,
+			     .position = is_write ? store_position(trace) : &site->position,
 			     .time = raw->time,
 			     .cpu = raw->cpu,
 			     .pid = raw->pid,
@@ -137,6 +215,16 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 	return question_intact(trace->question);
 }
 
+bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
+{
+	while (!trace->failure && next_hit(trace, until, hit)) {
+		if (hit->site->probe->site.watch != WATCH_FROM)
+			return true;
+		take_address(trace, hit);
+	}
+	return false;
+}
+
 struct totals trace_counted(struct trace *trace, const struct digest *digest)
 {
 	return trace->engine->operations->counted(trace->engine, digest);
@@ -149,7 +237,9 @@ bool trace_is_losing(const struct trace *trace)
 
 bool trace_ok(struct trace *trace)
 {
-	return question_intact(trace->question) &&
+	if (trace->failure)
+		*trace->question->error = *trace->failure;
+	return !trace->failure && question_intact(trace->question) &&
 	       (!trace->engine->failure ||
 		fail(trace->question->error, ERROR_KERNEL, "cannot read the trace buffer: %s",
 		     strerror(trace->engine->failure)));
@@ -163,6 +253,10 @@ void trace_stop(struct trace *trace)
 bool trace_losses(struct trace *trace, bool all_read, struct losses *losses)
 {
 	*losses = (struct losses){ 0 };
+	if (trace->watch.waits)
+		question_warn(trace->question,
+			      "nothing was watched, as no hit of --from gave %s an address",
+			      trace->watch.argument.text);
 	return trace->engine->operations->losses(trace->engine, all_read, losses);
 }
 

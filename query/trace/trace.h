@@ -5,9 +5,9 @@
 #ifndef QUERY_TRACE_TRACE_H
 #define QUERY_TRACE_TRACE_H
 
-#include "query/trace/addresses.h"
+#include "query/sites/breakpoints.h"
 #include "query/trace/engine.h"
-#include "query/trace/hit.h"
+#include "query/trace/watch.h"
 
 /* It must not be moved. */
 struct trace {
@@ -16,6 +16,9 @@ struct trace {
 	struct trace_options options;
 	traced_site_vec sites;
 	struct tally_keys keys;
+	struct debug_registers registers;
+	struct watch watch;
+	struct error *failure; /* of a watch that could not be armed, or NULL */
 	struct engine *engine;
 	struct addresses addresses;
 
@@ -25,11 +28,15 @@ struct trace {
 	uint32_t given; /* of its sites */
 };
 
+/* Until trace_free(), the question's sites may have the trace's debug registers. */
 void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
 		const struct trace_options *options);
 
 /* After trace_close(), if it was started. */
 void trace_free(struct trace *trace);
+
+/* Adds the event of the options' watch. Any others are those that give its address. */
+bool trace_define_watch(struct trace *trace, event_vec *events);
 
 /* The events must outlive the trace. Unless it is a dry run, it is checked against the kernel. */
 bool trace_plan(struct trace *trace, const event_vec *events);

@@ -347,7 +347,7 @@ static bool close_engine(struct engine *common, struct error *error)
 struct engine *tracefs_engine_new(struct engine common)
 {
 	static const struct engine_operations operations = {
-		plan, describe, start, poll_ring, next, NULL, stop, count_losses, close_engine
+		plan, describe, start, poll_ring, next, NULL, stop, count_losses, close_engine, NULL
 	};
 	struct tracefs_engine *engine = arena_new(common.question->arena, struct tracefs_engine);
 

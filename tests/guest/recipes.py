@@ -20,7 +20,7 @@ def examples(page, pattern):
 
 def steady(line):
     """Without what changes from run to run, or from build to build."""
-    line = re.sub(r"^\d+\.\d{6} (\S+)/\d+|(?<=\.[chS]):\d+|\+0x[0-9a-f]+", lambda match: match[1] or "", line)
+    line = re.sub(r"^(?:\d+\.\d{6} )?(\S+)/\d+\b|(?<=\.[chS]):\d+|\+0x[0-9a-f]+", lambda match: match[1] or "", line)
     line = re.sub(r"\b[\d.]+[num]?s\b", "TIME", line)
     return " ".join(re.sub(r"(?<=TIME\)) .*", "", line).split())
 

@@ -1,0 +1,37 @@
+/* A watch: a trace whose hits are the writes to one object, each with the values `old` and `new`.
+ */
+#ifndef QUERY_TRACE_WATCH_H
+#define QUERY_TRACE_WATCH_H
+
+#include "query/trace/addresses.h"
+#include "query/trace/hit.h"
+
+struct watch {
+	struct argument argument;
+	struct value object;	    /* as some site has it */
+	const struct term *address; /* of its first byte there */
+	uint32_t size, shift;	    /* in bytes; and in bits, of a bitfield within those */
+	uint32_t copies;	    /* the number of CPUs, if each has its own; else 1 */
+	bool waits;		    /* for a hit that gives its address */
+};
+
+/* Any events that there are become those at whose first hit the expression is evaluated. */
+bool watch_define(struct question *question, const char *text, event_vec *events,
+		  struct watch *watch);
+
+/* Gives the site of the writes its values. */
+bool watch_plan_values(struct question *question, const struct watch *watch,
+		       traced_site_vec *sites);
+
+/* Gives each of the other sites the object's address as its one value. */
+void watch_plan_address(struct question *question, const struct watch *watch,
+			traced_site_vec *sites);
+
+/* Of a watch that does not wait: where its copies are now. */
+bool watch_addresses(struct question *question, const struct kernel *kernel,
+		     const struct watch *watch, u64_vec *addresses);
+
+/* The module whose own variable it is, or NULL. */
+const struct module *watch_module(const struct watch *watch);
+
+#endif
