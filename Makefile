@@ -1,5 +1,5 @@
-# `make` builds probedex, probedex-trace and probedex-index in build/. It honours CC, CFLAGS,
-# CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
+# `make` builds probedex, probedex-trace, probedex-decode and probedex-index in build/. It honours
+# CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
 # STATIC=1 makes probedex self-contained, and TRACE=0 leaves out --trace and its libraries.
 # The targets for installing and packaging are in scripts/package/rules.mk.
 
@@ -15,6 +15,7 @@ BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. 
 # README.md states the same versions.
 QUERY_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 json-c:0.14
 TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6 libbpf:1.0
+DECODING_PACKAGES = capstone:4.0
 INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
 	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2
 
@@ -25,6 +26,7 @@ libraries = $(if $(filter 1,$(2)),-static) $(shell $(PKG_CONFIG) --libs $(if $(f
 	$(filter-out libxxhash,$(call names,$(1))))
 QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES),$(STATIC))
 TRACING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(TRACING_PACKAGES),$(STATIC))
+DECODING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(DECODING_PACKAGES),$(STATIC))
 INDEXER_LIBS = -pthread $(call libraries,$(INDEXER_PACKAGES))
 
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)))))
@@ -33,24 +35,29 @@ INDEXER := $(call objects_of,indexer/*.c indexer/*/*.c)
 # What only --trace needs, and what stands in for it in a program that lacks it.
 TRACING := $(call objects_of,query/trace/*.c query/cli/trace*.c query/explain/*.c \
 	query/output/tallies.c query/output/steps.c query/output/trails.c)
-HANDOVER := $(call objects_of,query/*/handover.c)
-QUERY := $(filter-out $(TRACING) $(HANDOVER),$(call objects_of,query/*.c query/*/*.c))
+HANDOVER := $(BUILD)/query/cli/handover.o
+# The same for --decode, which shows values as a trace does.
+DECODING := $(call objects_of,query/oops/*.c query/cli/decode.c query/output/reports.c)
+DECODING_HANDOVER := $(BUILD)/query/cli/handover_decode.o
+SHOWING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine)
+QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER), \
+	$(call objects_of,query/*.c query/*/*.c))
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
-# probedex-trace is probedex with --trace linked in. Loading its libraries would slow every
-# lookup, so the dynamic probedex hands over to it; the static one needs no other program.
+# probedex-trace and probedex-decode are probedex with more linked in. Loading their libraries would
+# slow every lookup, so the dynamic probedex hands over to them; the static one needs neither.
 ifeq ($(TRACE),0)
-PROGRAMS = probedex probedex-index
-STATIC_OBJECTS = $(HANDOVER)
+PROGRAMS = probedex probedex-decode probedex-index
+STATIC_OBJECTS = $(HANDOVER) $(SHOWING)
 STATIC_PACKAGES = $(QUERY_PACKAGES)
 $(HANDOVER): BASE_FLAGS += -DPROBEDEX_NO_TRACE
 else
-PROGRAMS = probedex probedex-trace probedex-index
+PROGRAMS = probedex probedex-trace probedex-decode probedex-index
 STATIC_OBJECTS = $(TRACING)
 STATIC_PACKAGES = $(QUERY_PACKAGES) $(TRACING_PACKAGES)
 endif
 
-.PHONY: all bench tidy clean check-query check-tracing check-indexer FORCE
+.PHONY: all bench tidy clean check-query check-tracing check-decoding check-indexer FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -62,23 +69,27 @@ ifeq ($(STATIC),1)
 $(BUILD)/probedex: $(BUILD)/static/probedex $(BUILD)/variant
 	cp -f $< $@
 else
-$(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(BUILD)/variant
+$(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(BUILD)/variant
 	$(link) $(QUERY_LIBS)
 endif
 
 # This one is static whatever STATIC says, and shares its objects with the others.
-$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(BUILD)/variant
+$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING) $(BUILD)/variant
 	@mkdir -p $(@D)
-	$(link) $(call libraries,$(STATIC_PACKAGES),1)
+	$(link) $(call libraries,$(STATIC_PACKAGES) $(DECODING_PACKAGES),1)
 
-$(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(BUILD)/variant
+$(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(DECODING_HANDOVER) $(BUILD)/variant
 	$(link) $(TRACING_LIBS)
+
+$(BUILD)/probedex-decode: $(QUERY_PROGRAM) $(DECODING) $(SHOWING) $(HANDOVER) $(BUILD)/variant
+	$(link) $(DECODING_LIBS)
 
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
 	$(link) $(INDEXER_LIBS)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
-$(TRACING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
+$(DECODING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(DECODING_PACKAGES))
+$(filter-out $(SHOWING),$(TRACING)): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
@@ -94,14 +105,16 @@ $(BUILD)/flags $(BUILD)/variant: FORCE
 $(HANDOVER): $(BUILD)/variant
 
 # A program is built without the libraries that only the others need.
-$(QUERY_PROGRAM) $(HANDOVER): | check-query
-$(TRACING): | check-query check-tracing
+$(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(SHOWING): | check-query
+$(filter-out $(SHOWING),$(TRACING)): | check-query check-tracing
+$(DECODING): | check-query check-decoding
 $(BUILD)/indexer/main.o $(INDEXER): | check-indexer
 check-query: NEEDED = $(QUERY_PACKAGES)
 check-indexer: NEEDED = $(INDEXER_PACKAGES)
+check-decoding: NEEDED = $(DECODING_PACKAGES)
 check-tracing: NEEDED = $(TRACING_PACKAGES)
 check-tracing: OTHERWISE = , or build all but --trace with: make TRACE=0
-check-query check-indexer check-tracing:
+check-query check-indexer check-tracing check-decoding:
 	@command -v $(PKG_CONFIG) >/dev/null || { echo "$(PKG_CONFIG) is needed; install it" >&2; exit 1; }
 	@status=0; for package in $(NEEDED); do \
 		name=$${package%:*} oldest=$${package#*:}; \
@@ -125,7 +138,7 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES)) \
+	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES) $(DECODING_PACKAGES)) \
 		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:
@@ -133,7 +146,6 @@ clean:
 
 include scripts/package/rules.mk
 # What tests link to plan and decode a trace without a kernel.
-PLANNING := $(BUILD)/tests/unit/plan.o \
-	$(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine probes sharing sites)
+PLANNING := $(BUILD)/tests/unit/plan.o $(SHOWING) $(patsubst %,$(BUILD)/query/trace/%.o,probes sharing sites)
 -include $(wildcard tests/*/rules.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,5 +1,6 @@
 /* probedex: runs one command, and is the one place that turns its outcome into an exit status. */
 #include "query/cli/commands.h"
+#include "schema/base/text.h"
 
 static bool command_help(struct session *session)
 {
@@ -45,6 +46,10 @@ static int run(struct session *session)
 	}
 	if (command == COMMAND_TRACE)
 		return command_trace(session);
+	if (command == COMMAND_DECODE)
+		return command_decode(session);
+	if (command == COMMAND_ADDR && text_is(session->options->subjects.at->text, "-"))
+		return command_addr_lines(session);
 	if (command == COMMAND_STEP || command == COMMAND_WHY)
 		return (command == COMMAND_STEP ? command_step : command_why)(session);
 	return command == COMMAND_BATCH ? command_batch(session) : answer(session);

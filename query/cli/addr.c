@@ -23,7 +23,8 @@ static bool linked_position(struct session *session, char *text, const char *giv
 {
 	struct question *question = &session->question;
 	struct printed_frame frame = { .symbol = strchr(text, '+') ? strsep(&text, "+") : NULL,
-				       .module = module_tag(question->arena, given) };
+				       .module = module_tag(question->arena, given),
+				       .returns = session->options->returns };
 	const struct module *module;
 
 	if (!parse_number(frame.symbol ? strsep(&text, "/") : text, 16, &frame.offset) ||
@@ -39,47 +40,89 @@ static bool linked_position(struct session *session, char *text, const char *giv
 	if (!module)
 		module = store_module(question->indexes->stores.at[0], 0);
 	if (!is_vmlinux(module))
-		return frame_position(
-			question,
-			&(struct printed_frame){ ".text", module->object.name, frame.offset, 0 },
-			position);
-	*position = position_of_address(question, module, frame.offset - module->object.base);
+		return frame_position(question,
+				      &(struct printed_frame){ ".text", module->object.name,
+							       frame.offset, 0, frame.returns },
+				      position);
+	*position = position_of_address(question, module,
+					frame.offset - frame.returns - module->object.base);
+	position->offset += frame.returns;
 	return true;
+}
+
+static bool live_position(struct session *session, const struct layout *layout, uint64_t live,
+			  struct position *position)
+{
+	bool returns = session->options->returns,
+	     ok = layout_position(layout, &session->question, live - returns, position);
+
+	position->offset += returns;
+	return ok;
+}
+
+static bool print_address(struct session *session, const struct layout *layout, const char *given)
+{
+	const struct options *options = session->options;
+	struct question *question = &session->question;
+	const char *start = text_trimmed(question->arena, given);
+	char *text = arena_strndup(question->arena, start, strcspn(start, "[" BLANKS));
+	struct position position = { 0 };
+	uint64_t live;
+
+	if (!(options->live && parse_number(text, 16, &live)
+		      ? live_position(session, layout, live, &position)
+		      : linked_position(session, text, given, &position)))
+		return false;
+	if (!position.symbol)
+		return fail(question->error, ERROR_NOT_FOUND, "no symbol is at %s%s", given,
+			    options->live ? ""
+					  : "; for an address of the running kernel, add --live");
+	if (options->json) {
+		json_object *object = json_begin("address");
+
+		json_put_position(object, &position);
+		json_print(session->out, object);
+	} else {
+		print_position(session->out, &position);
+	}
+	return true;
+}
+
+static bool read_layout(const struct session *session, struct question *question,
+			struct layout *layout)
+{
+	return !session->options->live || (check_vmlinux(&session->kernel, question) &&
+					   layout_read(layout, &session->kernel, question));
 }
 
 bool command_addr(struct session *session)
 {
-	const struct options *options = session->options;
-	struct question *question = &session->question;
 	struct layout layout;
 
-	if (options->live && (!check_vmlinux(&session->kernel, question) ||
-			      !layout_read(&layout, &session->kernel, question)))
+	if (!read_layout(session, &session->question, &layout))
 		return false;
-	vec_each (subject, &options->subjects) {
-		const char *start = subject->text + strspn(subject->text, " \t");
-		char *text = arena_strndup(question->arena, start, strcspn(start, "[" BLANKS));
-		struct position position = { 0 };
-		uint64_t live;
-
-		if (!(options->live && parse_number(text, 16, &live)
-			      ? layout_position(&layout, question, live, &position)
-			      : linked_position(session, text, subject->text, &position)))
+	vec_each (subject, &session->options->subjects)
+		if (!print_address(session, &layout, subject->text))
 			return false;
-		if (!position.symbol)
-			return fail(question->error, ERROR_NOT_FOUND, "no symbol is at %s%s",
-				    subject->text,
-				    options->live
-					    ? ""
-					    : "; for an address of the running kernel, add --live");
-		if (options->json) {
-			json_object *object = json_begin("address");
-
-			json_put_position(object, &position);
-			json_print(session->out, object);
-		} else {
-			print_position(session->out, &position);
-		}
-	}
 	return true;
+}
+
+static bool print_line_address(struct session *session, void *layout)
+{
+	return print_address(session, layout, session->subject->text);
+}
+
+int command_addr_lines(struct session *session)
+{
+	CLEANUP(question_end) struct question lasting;
+	struct layout layout;
+
+	question_begin(&lasting, &session->indexes, &session->question.options);
+	session_report(session);
+	if (session->options->subjects.count > 1)
+		error_set(lasting.error, ERROR_USAGE, "--addr - takes no other address");
+	else if ((session->options->live || question_has_index(&lasting)) &&
+		 read_layout(session, &lasting, &layout))
+		return session_answer_lines(session, "-", print_line_address, &layout);
+	return report_error(session, lasting.error);
 }

@@ -1,4 +1,4 @@
-/* --batch: -D for each line, answered as soon as it is read. */
+/* Answering each line of a file as soon as it is read, as --batch does with -D. */
 #include "query/cli/commands.h"
 #include "query/kernel/claim.h"
 #include "query/output/json.h"
@@ -6,18 +6,16 @@
 
 enum { STATUS_BAD_INDEX = 3 };
 
-static int answer_line(struct session *session)
+static int answer_line(struct session *session, bool (*answer)(struct session *, void *),
+		       void *context)
 {
-	struct question *question = &session->question;
-	event_vec events = { 0 };
-	bool ok = session_define(session, session->subject, &events) &&
-		  events_claim_names(&session->question, NULL, session->options->force, &events);
-	CLEANUP(answer_drop) struct answer answer;
+	CLEANUP(answer_drop) struct answer held;
 
-	answer_begin(&answer);
-	if (ok)
-		events_print(session, answer.out, &events);
-	return session_conclude(session, ok, &answer) ? 0 : report_error(session, question->error);
+	answer_begin(&held);
+	session->out = held.out;
+	return session_conclude(session, answer(session, context), &held)
+		       ? 0
+		       : report_error(session, session->question.error);
 }
 
 static void print_done(uint64_t line, bool ok)
@@ -29,7 +27,8 @@ static void print_done(uint64_t line, bool ok)
 	json_print(stdout, object);
 }
 
-static int answer_file(struct session *session, const char *path)
+int session_answer_lines(struct session *session, const char *path,
+			 bool (*answer)(struct session *session, void *context), void *context)
 {
 	struct question *question = &session->question;
 	CLEANUP(script_close) struct script script;
@@ -42,7 +41,7 @@ static int answer_file(struct session *session, const char *path)
 						      .file = script.name,
 						      .line = script.line };
 
-		int own = answer_line(session);
+		int own = answer_line(session, answer, context);
 
 		session->subject = NULL;
 		if (session->options->json)
@@ -58,6 +57,18 @@ static int answer_file(struct session *session, const char *path)
 						   : report_error(session, question->error);
 }
 
+static bool print_events(struct session *session, void *unused)
+{
+	event_vec events = { 0 };
+
+	(void)unused;
+	if (!session_define(session, session->subject, &events) ||
+	    !events_claim_names(&session->question, NULL, session->options->force, &events))
+		return false;
+	events_print(session, session->out, &events);
+	return true;
+}
+
 int command_batch(struct session *session)
 {
 	int status = 0;
@@ -66,7 +77,7 @@ int command_batch(struct session *session)
 	if (!question_has_index(&session->question))
 		return report_error(session, session->question.error);
 	vec_each (subject, &session->options->subjects) {
-		int own = answer_file(session, subject->text);
+		int own = session_answer_lines(session, subject->text, print_events, NULL);
 
 		status = own > status ? own : status;
 	}

@@ -24,9 +24,15 @@ bool command_complete(struct session *session);
 
 /* These print as they go, and return the exit status. */
 int command_batch(struct session *session);
+int command_addr_lines(struct session *session);
+int command_decode(struct session *session);
 int command_trace(struct session *session);
 int command_step(struct session *session);
 int command_why(struct session *session);
+
+/* Has a function answer each line of a file, into the session's `out`. Gives the exit status. */
+int session_answer_lines(struct session *session, const char *path,
+			 bool (*answer)(struct session *session, void *context), void *context);
 
 /* Parses and resolves one definition. */
 bool session_define(struct session *session, const struct subject *subject, event_vec *events);

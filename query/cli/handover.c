@@ -1,6 +1,4 @@
 /* The live commands, in the program that is linked without them so that a lookup loads less. */
-#include <unistd.h>
-
 #include "query/cli/commands.h"
 #include "query/cli/programs.h"
 
@@ -12,9 +10,7 @@ static bool hand_over(struct session *session)
 		  "this probedex was built with TRACE=0, and has no --trace; add the probe with -a "
 		  "and record it with perf or tracefs, or build again without TRACE=0");
 #else
-	execvp(program_path("probedex-trace", session->question.arena), session->options->argv);
-	error_set(session->question.error, ERROR_UNSUPPORTED,
-		  "cannot run probedex-trace (%m); install it beside probedex");
+	program_become("probedex-trace", session->options->argv, &session->question);
 #endif
 	return false;
 }

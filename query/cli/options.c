@@ -21,6 +21,7 @@ static const struct option known[] = {
 	{ "check", no_argument, NULL, OPTION_CHECK },
 	{ "complete", required_argument, NULL, OPTION_COMPLETE },
 	{ "count", required_argument, NULL, OPTION_COUNT },
+	{ "decode", optional_argument, NULL, OPTION_DECODE },
 	{ "definition", required_argument, NULL, 'D' },
 	{ "del", required_argument, NULL, 'd' },
 	{ "dry-run", no_argument, NULL, 'n' },
@@ -58,6 +59,7 @@ static const struct option known[] = {
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "range", no_argument, NULL, OPTION_RANGE },
 	{ "rerun", no_argument, NULL, OPTION_RERUN },
+	{ "return", no_argument, NULL, OPTION_RETURN },
 	{ "source", required_argument, NULL, 's' },
 	{ "sql", required_argument, NULL, OPTION_SQL },
 	{ "stack", no_argument, NULL, OPTION_STACK },
@@ -150,6 +152,7 @@ static enum command command_of(int option)
 		{ OPTION_CALLERS, COMMAND_CALLERS },
 		{ OPTION_CALLEES, COMMAND_CALLEES },
 		{ OPTION_ADDR, COMMAND_ADDR },
+		{ OPTION_DECODE, COMMAND_DECODE },
 		{ OPTION_INFO, COMMAND_INFO },
 		{ OPTION_CHECK, COMMAND_CHECK },
 	};
@@ -221,6 +224,7 @@ static bool take_setting(struct option_parser *parser, int option)
 		options->verbose |= option == 'v';
 		options->externs |= option == OPTION_EXTERNS;
 		options->ranges |= option == OPTION_RANGE;
+		options->returns |= option == OPTION_RETURN;
 		options->live |= option == OPTION_LIVE;
 		options->question.no_inlines |= option == OPTION_NO_INLINES;
 	}
@@ -246,11 +250,15 @@ static bool take_words(struct option_parser *parser, const string_vec *words)
 		return fail(parser->error, ERROR_USAGE,
 			    "'%s' is left over; put -- before the program",
 			    words->at[!options->error]);
+	if (options->command == COMMAND_DECODE && options->subjects.count + words->count > 1)
+		return fail(parser->error, ERROR_USAGE,
+			    "--decode takes one file; join several with cat");
 	if (!options->command)
 		options->command = COMMAND_ADD;
 	else if (!parser->subject_owed &&
 		 (options->subjects.count ||
-		  (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST)))
+		  (options->command != COMMAND_FUNCS && options->command != COMMAND_LIST &&
+		   options->command != COMMAND_DECODE)))
 		return fail(parser->error, ERROR_USAGE,
 			    "'%s' is left over; put a definition and its arguments in one pair of "
 			    "quotes",
@@ -276,6 +284,8 @@ static bool check_combination(struct options *options, struct error *error)
 		return fail(error, ERROR_USAGE, "--externs and --range go with --vars");
 	if (options->live && command != COMMAND_ADDR)
 		return fail(error, ERROR_USAGE, "--live goes with --addr");
+	if (options->returns && command != COMMAND_ADDR)
+		return fail(error, ERROR_USAGE, "--return goes with --addr");
 	if (options->filter && command != COMMAND_VARS && command != COMMAND_FUNCS &&
 	    command != COMMAND_LIST)
 		return fail(error, ERROR_USAGE, "--filter goes with --funcs, --vars or --list");

@@ -22,6 +22,7 @@ enum command {
 	COMMAND_CALLERS,
 	COMMAND_CALLEES,
 	COMMAND_ADDR,
+	COMMAND_DECODE,
 	COMMAND_INFO,
 	COMMAND_CHECK,
 	COMMAND_SQL,
@@ -67,7 +68,7 @@ struct options {
 	const char *output; /* -o, or NULL */
 	const char *filter; /* or NULL */
 	bool force, dry_run, quiet, verbose, json;
-	bool externs, ranges, live;
+	bool externs, ranges, live, returns;
 };
 
 bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,

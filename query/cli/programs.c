@@ -43,3 +43,10 @@ bool program_index(const char *path, bool quiet, struct arena *arena, struct err
 	close(lock);
 	return ran && (!status || fail(error, ERROR_NO_INDEX, "%s could not be indexed", path));
 }
+
+void program_become(const char *name, char **argv, struct question *question)
+{
+	execvp(program_path(name, question->arena), argv);
+	error_set(question->error, ERROR_UNSUPPORTED,
+		  "cannot run %s (%m); install it beside probedex", name);
+}

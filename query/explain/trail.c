@@ -227,7 +227,7 @@ static struct cause cause_of(const struct trails *trails, const struct returned 
 			      has_caller(inner, 0, outer) &&
 			      !is_in(&inner->function, &outer->function);
 
-		if (inner->stack - outer->stack + LARGEST_STACK > 2 * LARGEST_STACK)
+		if (inner->stack - outer->stack + LARGEST_STACK > UINT64_C(2) * LARGEST_STACK)
 			continue; /* in an interrupt */
 		if (inner->stack >= outer->stack && !jumped)
 			break;

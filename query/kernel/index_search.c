@@ -47,6 +47,8 @@ static bool is_wanted(const struct index_search *search, struct store *store)
 {
 	const struct module *first = store_module(store, 0);
 
+	if (is_vmlinux(first) && search->by_release)
+		return !*search->release || text_is(store_build(store)->release, search->release);
 	if (is_vmlinux(first))
 		return !search->kernel && search->kernel_id.size &&
 		       bytes_equal(first->object.build_id, search->kernel_id);
@@ -85,6 +87,11 @@ static void try_file(struct finder *finder, const char *path)
 		vec_push(arena, &search->refused, arena_strdup(arena, error.message));
 	} else if (!is_wanted(search, store)) {
 		store_close(store);
+	} else if (is_vmlinux(store_module(store, 0)) && search->kernel) {
+		search->has_rivals |=
+			!bytes_equal(store_module(store, 0)->object.build_id,
+				     store_module(search->kernel, 0)->object.build_id);
+		store_close(store);
 	} else if (is_vmlinux(store_module(store, 0))) {
 		search->kernel = store;
 	} else {
@@ -104,7 +111,7 @@ static bool may_be_wanted(const struct finder *finder, const char *name)
 	const char *at = strchr(stem, '@');
 
 	if (strlen(stem) >= 16 && !stem[strspn(stem, "0123456789abcdef")])
-		return !search->kernel && text_is(stem, finder->id);
+		return search->by_release || (!search->kernel && text_is(stem, finder->id));
 	return !at || search->module_id.size || text_is(at + 1, search->release);
 }
 

@@ -10,10 +10,12 @@ struct index_search {
 	struct bytes kernel_id;
 	const char *release;	/* of the modules to take too; "" for none */
 	struct bytes module_id; /* and this module of any release; may be empty */
+	bool by_release;	/* any kernel of that release will do, and with "" any at all */
 
 	/* What was found. The caller closes the stores. */
 	struct store *kernel;
 	VEC(struct store *) modules; /* the best first */
+	bool has_rivals;	     /* other builds would have done too */
 	string_vec places;	     /* where it looked */
 	string_vec refused;	     /* why files that may be the ones were not taken */
 };

@@ -77,15 +77,20 @@ void print_source(FILE *out, const struct source_listing *listing)
 		print_line(out, "%7" PRIu64, listing->probeable.at[next++] - listing->base);
 }
 
+void print_source_frames(FILE *out, const struct position *position, const char *mark)
+{
+	vec_each (frame, &position->frames)
+		print_line(out, "\t%s%s at %s:%u%s", mark,
+			   *frame->function ? frame->function : position->symbol,
+			   *frame->path ? frame->path : "??", frame->line,
+			   frame->inlined ? " (inlined)" : "");
+}
+
 void print_position(FILE *out, const struct position *position)
 {
 	bool in_module = !text_is(position->module, "vmlinux");
 
 	print_line(out, "%s+0x%" PRIx64 "%s%s%s", position->symbol, position->offset,
 		   in_module ? " [" : "", in_module ? position->module : "", in_module ? "]" : "");
-	vec_each (frame, &position->frames)
-		print_line(out, "\t%s at %s:%u%s",
-			   *frame->function ? frame->function : position->symbol,
-			   *frame->path ? frame->path : "??", frame->line,
-			   frame->inlined ? " (inlined)" : "");
+	print_source_frames(out, position, "");
 }

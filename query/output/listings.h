@@ -30,6 +30,9 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
+/* A line for each frame, with a tab and the mark before it. */
+void print_source_frames(FILE *out, const struct position *position, const char *mark);
+
 void print_position(FILE *out, const struct position *position);
 
 #endif

@@ -108,18 +108,18 @@ bool frame_position(struct question *question, const struct printed_frame *frame
 	*position = (struct position){ 0 };
 	if (!module || !find_start(question, module, frame, &start))
 		return false;
-	if (!frame->size)
+	if (!frame->size && !frame->returns)
 		warn_if_past_end(question, module, frame, start);
 
 	/* A call that never returns may be a function's last instruction. */
-	bool after_last_call = frame->size && frame->offset == frame->size;
-	uint64_t address = start + frame->offset - after_last_call;
+	bool after_call = frame->returns || (frame->size && frame->offset == frame->size);
+	uint64_t address = start + frame->offset - after_call;
 
 	if (is_vmlinux(module) ||
 	    object_section(&module->object, start) == object_section(&module->object, address))
 		*position = position_of_address(question, module, address);
-	position->offset += after_last_call;
-	if (frame->size && frame->offset && !after_last_call) {
+	position->offset += after_call;
+	if (frame->size && frame->offset && !after_call) {
 		struct position before = position_of_address(question, module, address - 1);
 
 		warn_of_call(question, frame, position, &before);

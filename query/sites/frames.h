@@ -9,6 +9,7 @@ struct printed_frame {
 	const char *module; /* or NULL */
 	uint64_t offset;
 	uint64_t size; /* or 0 */
+	bool returns;  /* it is known to be a return address, and means the call before it */
 };
 
 /*

@@ -65,7 +65,7 @@ _probedex() {
 	done
 	[[ $typed == *' '* ]] || for i in "${!ask[@]}"; do [[ ${ask[i]} != --trace ]] || unset 'ask[i]'; done
 	case $previous in
-	-i | --index | -k | --vmlinux | -s | --source | --batch | --add-from | -o | --output) compopt -o default 2>/dev/null || true ;;
+	-i | --index | -k | --vmlinux | -s | --source | --batch | --decode | --add-from | -o | --output) compopt -o default 2>/dev/null || true ;;
 	-m | --module)
 		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"

@@ -6,7 +6,7 @@ License:        MIT
 Source0:        probedex-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebuginfod)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
-BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent)
+BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent) pkgconfig(capstone)
 BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0
 
 %description
@@ -46,8 +46,10 @@ install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/
 %doc README.md docs/*.md
 %{_bindir}/probedex
 %{_bindir}/probedex-trace
+%{_bindir}/probedex-decode
 %{_mandir}/man1/probedex.1*
 %{_mandir}/man1/probedex-trace.1*
+%{_mandir}/man1/probedex-decode.1*
 %{_datadir}/bash-completion/completions/probedex
 
 %files indexer

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace, why; and generic, which is run only if named.
+Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
 """
 import os
 import re
@@ -212,6 +212,21 @@ def why():
         print(f"{name}: {figures['whole']:.1f} s from start to exit; other tasks' system calls take {figures['beside'] / figures['alone']:.1f} times as long")
 
 
+def decode():
+    script, module, report = WORK / "decode_stacktrace.sh", WORK / "crashing", WORK / "report"
+    if not script.exists():
+        subprocess.run("apt-get download linux-source-6.12 && dpkg-deb --fsys-tarfile linux-source*.deb | tar -xO --wildcards '*.tar.xz' |"
+                       "tar -xJ --strip-components=2 --wildcards '*/scripts/decode_stacktrace.sh' '*/scripts/decodecode' && rm linux-source*.deb",
+                       shell=True, cwd=WORK, check=True)
+    subprocess.run(["tests/guest/build-module", kernel(), module], env={**os.environ, "DRIVER": "crashing"}, check=True)
+    log = output("tests/guest/boot", kernel(), "tests/guest/crash.sh", module / "workload.ko").split("== log")[1]
+    text = next(each for each in re.findall(r"(?s)\[[^\n]*BUG: kernel NULL.*?end trace[^\n]*\n", log) if "inc_nlink" in each)
+    report.write_text("".join(line for line in text.splitlines(True) if "[workload]" not in line))
+    theirs = measure("sh", "-c", f"{script} {kernel()}/vmlinux <{report}")[0] * 1000
+    ours = side_by_side([(f"{build}/probedex", "-i", WHOLE, "--decode", report) for build in BUILDS], runs=100)
+    print(f"{report.read_text().count('+0x')} frames: decode_stacktrace.sh {theirs:.0f} ms;", *(f"{own:.1f} ms, {theirs / own:.0f} times;" for own in ours))
+
+
 def generic():
     debug, index = kernel("6.12-generic") / "debug", WORK / "generic.db"
     for directory, path in (kernel() / "debug", WHOLE), (debug, index):
@@ -228,11 +243,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, why, generic:
+    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, why, decode, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace", "why"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])

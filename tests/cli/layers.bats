@@ -3,7 +3,7 @@
 
 load ../helpers
 
-FOLDERS=(syntax store sites values kprobe bpf events kernel trace explain sql output cli)
+FOLDERS=(syntax store sites values kprobe bpf events kernel trace explain oops sql output cli)
 
 @test "each folder includes only those before it" {
 	cd "$TOP/query"
@@ -18,7 +18,7 @@ FOLDERS=(syntax store sites values kprobe bpf events kernel trace explain sql ou
 	need nm tsort
 	cd "$TOP"
 	for source in query/*/*.c; do
-		[[ $source == */handover.c ]] || nm -A -g "$BUILD/${source%.c}.o"
+		[[ $source == */handover*.c ]] || nm -A -g "$BUILD/${source%.c}.o"
 	done | awk '
 		{ sub(/:.*/, "", $1) }
 		$(NF - 1) == "U" { users[$NF] = users[$NF] " " $1; next }

@@ -9,6 +9,7 @@
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -30,16 +31,23 @@ static long map(int type, unsigned key_size)
 						     .max_entries = 1 });
 }
 
+static int opened(int file)
+{
+	if (file < 0)
+		abort();
+	return file;
+}
+
 static int tcp(void)
 {
-	return socket(AF_INET, SOCK_STREAM, 0);
+	return opened(socket(AF_INET, SOCK_STREAM, 0));
 }
 
 static int pipe_end(void)
 {
 	int ends[2];
 
-	return pipe(ends) ? -1 : ends[0];
+	return opened(pipe(ends) ? -1 : ends[0]);
 }
 
 #define FAILURE(name, call, error, origin, ...)                       \
@@ -85,7 +93,7 @@ static void fail_on_sockets(const char *wanted)
 	FAILURE(address, bind, EADDRNOTAVAIL, __inet_bind,
 		bind(tcp(), (struct sockaddr *)&address, sizeof(address)));
 	FAILURE(datagrams, listen, EOPNOTSUPP, sock_no_listen,
-		listen(socket(AF_INET, SOCK_DGRAM, 0), 1));
+		listen(opened(socket(AF_INET, SOCK_DGRAM, 0)), 1));
 	FAILURE(idle, setsockopt, EINVAL, tcp_sock_set_keepidle_locked,
 		setsockopt(tcp(), IPPROTO_TCP, TCP_KEEPIDLE, &(int){ 0 }, sizeof(int)));
 	FAILURE(peer, getpeername, ENOTCONN, inet_getname,

@@ -53,7 +53,7 @@ debug_package() {
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
-	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-trace'
+	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-trace'
 	usr/bin/probedex-index -q -o index "$VMLINUX"
 	prints 'p:probe/tick tick+0' usr/bin/probedex -i index -D tick
 }

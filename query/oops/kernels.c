@@ -1,0 +1,141 @@
+#include "query/oops/kernels.h"
+
+#include <xxhash.h>
+
+#include "query/kernel/index_search.h"
+#include "schema/base/text.h"
+
+void kernels_init(struct kernels *kernels, const struct kernel *host, const struct indexes *given,
+		  bool only_given)
+{
+	*kernels = (struct kernels){ .host = host, .given = given, .only_given = only_given };
+	indexes_init(&kernels->found);
+}
+
+void kernels_free(struct kernels *kernels)
+{
+	indexes_free(&kernels->found);
+}
+
+bool kernels_is_news(struct kernels *kernels, const struct kernel_name *name, const char *subject)
+{
+	uint64_t hash = XXH3_64bits_withSeed(subject, strlen(subject),
+					     XXH3_64bits(name->release, strlen(name->release)));
+
+	for (size_t i = 0; i < COUNT_OF(kernels->said); i++)
+		if (kernels->said[i] == hash)
+			return false;
+	kernels->said[kernels->warnings++ % COUNT_OF(kernels->said)] = hash;
+	return true;
+}
+
+static struct bytes id_of(const struct kernel_name *name, struct arena *arena)
+{
+	size_t size = strlen(name->build_id) / 2;
+	uint8_t *id = arena_alloc(arena, size);
+
+	for (size_t i = 0; i < size; i++)
+		id[i] = (uint8_t)strtoul(
+			(char[]){ name->build_id[2 * i], name->build_id[2 * i + 1], 0 }, NULL, 16);
+	return (struct bytes){ id, size };
+}
+
+/* An index that does not know its release is taken on trust, as the sizes still have to fit. */
+static bool is_of(const struct indexes *indexes, const struct kernel_name *name,
+		  struct arena *arena)
+{
+	const struct module *vmlinux = indexes_vmlinux(indexes);
+	const char *release = store_build(indexes->stores.at[0])->release;
+
+	if (*name->build_id && vmlinux)
+		return bytes_equal(vmlinux->object.build_id, id_of(name, arena));
+	return !*name->release || !*release || text_is(release, name->release);
+}
+
+static const char *why_not_found(const struct index_search *search, const struct kernel_name *name,
+				 struct arena *arena)
+{
+	const char *places = strings_join(arena, &search->places, ", ", search->places.count);
+
+	if (search->has_rivals)
+		return *name->release
+			       ? arena_printf(arena,
+					      "several builds of %s have an index, and the log "
+					      "has no build id; choose one with -i",
+					      name->release)
+			       : "the log does not say which kernel it is of; choose its "
+				 "index with -i";
+	return arena_printf(
+		arena,
+		"no index of %s is in %s; add one there or to PROBEDEX_PATH, or give it "
+		"with -i",
+		*name->release ? name->release : "a kernel", places);
+}
+
+static void search_for(struct kernels *kernels, const struct kernel_name *name,
+		       struct question *question)
+{
+	struct indexes *found = &kernels->found;
+
+	indexes_free(found);
+	indexes_init(found);
+	kernels->name = *name;
+	kernels->searched = true;
+
+	struct index_search search = { .kernel_id = id_of(name, found->arena),
+				       .release = name->release,
+				       .by_release = !*name->build_id };
+
+	indexes_find(kernels->host, &search, found->arena);
+	vec_each (reason, &search.refused)
+		if (kernels_is_news(kernels, name, *reason))
+			question_warn(question, "%s", *reason);
+	if (search.kernel && search.has_rivals)
+		store_close(search.kernel);
+	else if (search.kernel)
+		indexes_add(found, search.kernel, question->error);
+	found->why_none = why_not_found(&search, name, found->arena);
+	while (search.modules.count) {
+		struct store *store = search.modules.at[--search.modules.count];
+
+		if (found->stores.count)
+			indexes_add(found, store, question->error);
+		else
+			store_close(store);
+	}
+}
+
+bool kernels_choose(struct kernels *kernels, const struct kernel_name *name,
+		    struct question *question)
+{
+	const struct indexes *given = kernels->given;
+	bool takes_given = given->stores.count && (kernels->only_given || !*name->release);
+
+	if (!takes_given && (!kernels->searched || !text_is(name->release, kernels->name.release) ||
+			     !text_is(name->build_id, kernels->name.build_id)))
+		search_for(kernels, name, question);
+	question->indexes = takes_given ? given : &kernels->found;
+
+	const struct indexes *chosen = question->indexes;
+	const char *release =
+		chosen->stores.count ? store_build(chosen->stores.at[0])->release : "";
+	bool fits = chosen->stores.count && is_of(chosen, name, question->arena);
+
+	if (fits && (*name->release || kernels->only_given))
+		return true;
+	if (!kernels_is_news(kernels, name, ""))
+		return fits;
+	if (fits)
+		question_warn(question,
+			      "the log does not say which kernel it is of, so it is taken for %s",
+			      release);
+	else if (chosen->stores.count)
+		question_warn(
+			question,
+			"the log is of %s%s%s and the index of another build, %s, so its frames "
+			"get no lines; leave out -i, or give that build's index",
+			name->release, *name->build_id ? " " : "", name->build_id, release);
+	else
+		question_warn(question, "frames get no lines: %s", chosen->why_none);
+	return fits;
+}

@@ -1,0 +1,136 @@
+#include "query/oops/report.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "schema/base/text.h"
+
+enum { SIGNED_FRAMES = 6 };
+
+static void keep_text(struct arena *arena, const char **text)
+{
+	*text = *text ? arena_strdup(arena, *text) : NULL;
+}
+
+void report_add_frame(struct report *report, struct decoded_frame frame)
+{
+	struct arena *arena = report->arena;
+
+	if (report->frames.count == MOST_REPORT_FRAMES)
+		return;
+	keep_text(arena, &frame.scanned.printed.symbol);
+	keep_text(arena, &frame.scanned.printed.module);
+	frame.scanned.module_id = NULL;
+	keep_text(arena, &frame.position.symbol);
+	keep_text(arena, &frame.position.module);
+	frame.position.owner = NULL;
+	vec_detach(arena, &frame.position.frames);
+	vec_each (inner, &frame.position.frames) {
+		keep_text(arena, &inner->function);
+		keep_text(arena, &inner->path);
+	}
+	vec_push(arena, &report->frames, frame);
+}
+
+static void keep_datum(struct arena *arena, struct datum *datum)
+{
+	keep_text(arena, &datum->name);
+	datum->text.at = arena_copy(arena, datum->text.at, datum->text.size);
+	vec_detach(arena, &datum->items);
+	vec_each (item, &datum->items)
+		keep_datum(arena, item);
+}
+
+void report_keep_variables(struct report *report, const frame_values_vec *variables)
+{
+	report->variables = *variables;
+	vec_detach(report->arena, &report->variables);
+	vec_each (frame, &report->variables) {
+		keep_text(report->arena, &frame->function);
+		keep_datum(report->arena, &frame->values);
+		frame->pointers.count = 0;
+	}
+}
+
+void report_keep_access(struct report *report, const struct access *access)
+{
+	report->access = *access;
+	keep_text(report->arena, &report->access.expression);
+	keep_datum(report->arena, &report->access.pointer);
+	vec_detach(report->arena, &report->access.others);
+	vec_each (other, &report->access.others)
+		keep_text(report->arena, other);
+}
+
+/* These print the report, and are the same for all of its kind. */
+static bool only_reports(const char *symbol)
+{
+	static const char *const patterns[] = {
+		"dump_*",      "show_stack", "print_*",	       "*kasan_*",	"__asan_*",
+		"*ubsan_*",    "check_*",    "validate_chain", "*lock_acquire", "mark_lock*",
+		"__switch_to", "*schedule*", "*panic",	       "__might_*",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (fnmatch(patterns[i], symbol, 0) == 0)
+			return true;
+	return false;
+}
+
+/* What lies beyond these depends on when the interrupt came. */
+static bool starts_interrupt(const char *symbol)
+{
+	return frame_is_interrupt_entry(symbol) || text_is(symbol, "__do_softirq") ||
+	       text_is(symbol, "handle_softirqs");
+}
+
+/* A lockup is found by an interrupt, in any function of its loop, so only the outer ones count. */
+static void add_outer_frames(const struct report *report, struct arena *arena, string_vec *parts)
+{
+	enum { OUTER_FRAMES = 4 };
+
+	for (uint32_t i = report->frames.count; i-- && parts->count <= OUTER_FRAMES;) {
+		const struct decoded_frame *frame = &report->frames.at[i];
+
+		if (frame->stack || frame->scanned.doubtful)
+			continue;
+		if (frame->exact)
+			return;
+		vec_push(arena, parts, frame->scanned.printed.symbol);
+	}
+}
+
+static void add_inner_frames(const struct report *report, struct arena *arena, string_vec *parts)
+{
+	vec_each (frame, &report->frames) {
+		const struct printed_frame *printed = &frame->scanned.printed;
+		bool first = parts->count == 1;
+
+		if (frame->stack || parts->count > SIGNED_FRAMES ||
+		    (!first && (frame->interrupted || starts_interrupt(printed->symbol))))
+			return;
+		if (frame->scanned.doubtful ||
+		    (first && !frame->exact && only_reports(printed->symbol)))
+			continue;
+		vec_push(
+			arena, parts,
+			first ? arena_printf(arena, "%s+%" PRIx64, printed->symbol, printed->offset)
+			      : printed->symbol);
+	}
+}
+
+const char *report_signature(struct report *report)
+{
+	string_vec parts = { 0 };
+
+	vec_push(report->arena, &parts, report_kind_name(report->kind));
+	(report->kind == REPORT_LOCKUP ? add_outer_frames : add_inner_frames)(report, report->arena,
+									      &parts);
+
+	const char *text = strings_join(report->arena, &parts, " ", parts.count);
+
+	return parts.count > 1 && !report->interleaved
+		       ? arena_printf(report->arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)))
+		       : NULL;
+}

@@ -1,0 +1,76 @@
+/*
+ * What one line of a log says. Each fact is looked for anywhere in the line, so no prefix of dmesg,
+ * a journal or a console has to be known, and no blank between two facts is needed.
+ */
+#ifndef QUERY_OOPS_SCAN_H
+#define QUERY_OOPS_SCAN_H
+
+#include "query/sites/frames.h"
+
+enum report_kind {
+	REPORT_NONE,
+	REPORT_OOPS,
+	REPORT_BUG,
+	REPORT_WARNING,
+	REPORT_LOCKDEP,
+	REPORT_KASAN,
+	REPORT_HUNG_TASK,
+	REPORT_LOCKUP,
+	REPORT_PANIC,
+	REPORT_STACK, /* frames without a heading */
+};
+
+const char *report_kind_name(enum report_kind kind);
+
+enum frame_role {
+	ROLE_LISTED,	   /* in a stack */
+	ROLE_LISTED_EXACT, /* the same, and marked as interrupted */
+	ROLE_STOPPED,	   /* where the CPU was, at the head of its registers */
+	ROLE_MENTIONED,	   /* in a sentence, as is the place of a lock */
+	ROLE_WARNED,	   /* in the heading of a warning */
+	ROLE_LINK,	   /* in the register that has the return address */
+};
+
+struct scanned_frame {
+	struct printed_frame printed;
+	const char *module_id; /* its build id in hexadecimal, or NULL */
+	enum frame_role role;
+	bool doubtful; /* marked with ? */
+};
+
+enum { DUMPED_REGISTERS = 32, LONGEST_INSTRUCTION = 15 };
+
+/* By DWARF's numbers. */
+struct register_dump {
+	const char *arch; /* NULL if there are none */
+	uint32_t known;	  /* a bit for each */
+	uint64_t values[DUMPED_REGISTERS];
+};
+
+struct scanned {
+	const char *host, *caller;	/* of syslog, and printk's T123 or C1; or "" */
+	const char *release, *build_id; /* or NULL */
+
+	enum report_kind starts;
+	bool may_go_on;	   /* that heading is also the second of other reports */
+	const char *title; /* from the heading on */
+	bool ends;
+
+	bool has_fault_address;
+	uint64_t fault_address;
+	enum { ACCESS_UNTOLD, ACCESS_READ, ACCESS_WRITE } access;
+
+	bool heads_stack, in_user_mode, leaves_stack;
+	VEC(struct scanned_frame) frames;
+	struct register_dump registers;
+	bool ends_registers;
+	uint8_t code[LONGEST_INSTRUCTION]; /* from the instruction that stopped on */
+	uint8_t code_size;
+};
+
+void line_scan(const char *text, struct arena *arena, struct scanned *scanned);
+
+/* Whether a line is the rest of the one before, which had a prefix that it lacks. */
+bool line_continues(const char *before, const char *line);
+
+#endif

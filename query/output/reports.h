@@ -1,0 +1,14 @@
+/* What --decode adds to a log, and its reports as JSON. */
+#ifndef QUERY_OUTPUT_REPORTS_H
+#define QUERY_OUTPUT_REPORTS_H
+
+#include "query/oops/decoder.h"
+
+bool finding_has_text(const struct finding *finding);
+
+/* Each line starts with a tab. */
+void finding_print(FILE *out, const struct finding *finding, struct arena *arena);
+
+void report_print_object(FILE *out, struct report *report);
+
+#endif

@@ -1,0 +1,31 @@
+# shellcheck shell=dash
+# In a guest: makes the reports of tests/fixtures/crashing, and prints the kernel's log and some stacks.
+. ./checks.sh
+
+echo 1 | tee $T/options/stacktrace $T/options/sym-offset >/dev/null
+echo 'p:writes vfs_write' >$T/kprobe_events
+echo 1 >$T/events/kprobes/enable
+echo 0 >$T/events/kprobes/enable
+
+sysctl -qw kernel.panic_on_oops=0
+insmod workload.ko
+for what in warn read write poison kernel bug read; do
+	sh -c "echo $what >/sys/module/workload/parameters/run" || true
+done 2>/dev/null
+
+sysctl -qw kernel.hung_task_timeout_secs=1
+sh -c 'echo hang >/sys/module/workload/parameters/run' &
+sleep 1
+cat /proc/$!/stack >/tmp/stack
+wait
+sysctl -qw kernel.hung_task_timeout_secs=0 kernel.watchdog_thresh=1
+echo spin >/sys/module/workload/parameters/run
+
+# An oops has the kernel print to the console too.
+dmesg -n 1
+echo '== log'
+dmesg | sed -n '/cut here/,$p'
+echo
+cat /tmp/stack
+echo
+grep -v '^#' $T/trace | head -n 8
