@@ -141,12 +141,19 @@ static enum frame_sense sense_of(const struct voice *voice, const struct scanned
 		       : SENSE_EITHER;
 }
 
+/* These have one stack, and no mark at their end. */
+static bool is_complete(const struct report *report)
+{
+	return (report->kind == REPORT_HUNG_TASK || report->kind == REPORT_LOCKUP) &&
+	       report->frames.count && vec_last(&report->frames)->scanned.role != ROLE_STOPPED;
+}
+
 static void record_frame(struct log_decoder *decoder, struct voice *voice,
 			 struct decoded_frame frame)
 {
 	bool listed = frame.scanned.role != ROLE_STOPPED;
 
-	if (!voice->report && listed)
+	if (listed && (!voice->report || (!voice->in_stack && is_complete(voice->report))))
 		begin_report(decoder, voice, REPORT_STACK, NULL);
 	if (!voice->report)
 		return;
@@ -263,6 +270,8 @@ void decoder_add(struct log_decoder *decoder, const struct log_line *text, struc
 	struct scanned line;
 
 	*finding = (struct finding){ 0 };
+	if (!text->text[strspn(text->text, " ")])
+		return;
 	line_scan(text->text, decoder->question->arena, &line);
 
 	struct voice *voice = voice_of(decoder, &line);

@@ -248,7 +248,7 @@ void line_scan(const char *text, struct arena *arena, struct scanned *scanned)
 
 	const char *ip = strstr(text, "RIP:");
 
-	scanned->heads_stack = strcasestr(text, "Call Trace:") || strstr(text, "TASK>") ||
+	scanned->heads_stack = strcasestr(text, "Call Trace:") || strstr(text, "<TASK>") ||
 			       strstr(text, "IRQ>") || strstr(text, "NMI>");
 	scanned->leaves_stack = strstr(text, "</IRQ>") || strstr(text, "</NMI>");
 	scanned->in_user_mode = ip && starts_with(ip + 4 + strspn(ip + 4, " "), "0033");

@@ -9,10 +9,6 @@ echo 0 >$T/events/kprobes/enable
 
 sysctl -qw kernel.panic_on_oops=0
 insmod workload.ko
-for what in warn read write poison kernel bug read; do
-	sh -c "echo $what >/sys/module/workload/parameters/run" || true
-done 2>/dev/null
-
 sysctl -qw kernel.hung_task_timeout_secs=1
 sh -c 'echo hang >/sys/module/workload/parameters/run' &
 sleep 1
@@ -21,11 +17,15 @@ wait
 sysctl -qw kernel.hung_task_timeout_secs=0 kernel.watchdog_thresh=1
 echo spin >/sys/module/workload/parameters/run
 
+# After an oops, the kernel looks for no hung task.
+for what in warn read write poison kernel bug read; do
+	sh -c "echo $what >/sys/module/workload/parameters/run" || true
+done 2>/dev/null
+
 # An oops has the kernel print to the console too.
 dmesg -n 1
 echo '== log'
-dmesg | sed -n '/cut here/,$p'
-echo
+dmesg | sed -n '/blocked for/,$p'
+echo 'A task waits in:'
 cat /tmp/stack
-echo
 grep -v '^#' $T/trace | head -n 8

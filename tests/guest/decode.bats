@@ -25,16 +25,23 @@ decodes() {
 
 	assert_equal "$(grep -v '^	' decoded)" "$(grep -v '^	' log)"
 	"$TOP/tests/parity/frames.py" llvm-addr2line "$(kernel_dir "$1")/vmlinux" "$module" <objects
-	assert_equal "$(reports .type | uniq | xargs)" 'warning oops bug oops hung_task lockup stack'
-	assert_equal "$(reports '.frames[0] | select(.module == "workload") | .line' | head -n 4 | xargs)" \
+	assert_equal "$(reports 'select(.type == "stack" or any(.frames[]; .module == "workload")) | .type' | uniq | xargs)" \
+		'hung_task lockup warning oops bug oops stack'
+	assert_equal "$(reports 'select(.type != "lockup") | .frames[0] | select(.module == "workload") | .line' | head -n 4 | xargs)" \
 		"$(line_of WARNS) $(line_of READS) $(line_of WRITES) $(line_of WRITES)"
 	assert_contains "$(cat decoded)" "	never_returns at module.c:$(line_of LAST)"
 	assert_contains "$(cat decoded)" '	in warns: level=7'
 	assert_contains "$(cat decoded)" '	in owner_of (inlined): inner=NULL depth=3
 	in drops: parcel=NULL length=1500 reason=NO_SOCKET'
-	assert_contains "$(cat decoded)" '	reading inner->owner, and inner is NULL (those bytes are also in inner->scratch)'
+
+	# There the load is through a copy of the register that DWARF names, so nothing is said.
+	[ "$1" = 6.12-arm64 ] ||
+		assert_contains "$(cat decoded)" '	reading inner->owner, and inner is NULL (those bytes are also in inner->scratch)'
 	assert_contains "$(cat decoded)" '	writing parcel->scale.weight[2], and parcel is -4095'
-	assert_contains "$(cat decoded)" '	writing parcel->scale.weight[2], and parcel is 0xdead000000000100'
+
+	# That kernel prints the address without the instruction's offset.
+	[ "$1" = 5.10 ] ||
+		assert_contains "$(cat decoded)" '	writing parcel->scale.weight[2], and parcel is 0xdead000000000100'
 	assert_contains "$(cat decoded)" '	reading inode->i_nlink, and inode is NULL'
 
 	# Two reads crash at one place, and so do two writes.

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from itertools import groupby
 
 
 def output(*command):
@@ -13,35 +14,39 @@ def output(*command):
 
 def starts(elf):
     found = defaultdict(list)
-    for line in output("nm", "-f", "sysv", "--defined-only", elf).splitlines():
-        fields = [field.strip() for field in line.split("|")]
-        if len(fields) == 7:
-            found[fields[0]].append((fields[6], int(fields[1], 16)))
+    for address, _, name in map(str.split, output("nm", "--defined-only", elf).splitlines()):
+        found[name].append(int(address, 16))
     return found
 
 
-def chains(addr2line, elf, section, addresses):
-    """For each address: the file's name and the line of each inlined frame."""
-    options = [] if elf.endswith("vmlinux") else ["-j", section]
-    said = output(addr2line, "-aie", elf, *options, *map(hex, addresses))
-    return [[(match[1], int(match[2])) for match in re.finditer(r"([^/\s]+):(\d+)", block)] for block in re.split(r"(?m)^0x.*", said)[1:]]
+def merged(frames):
+    """The file's name and the line of each. A part of a function that is inlined back into it is no call."""
+    firsts = (next(same) for _, same in groupby(frames, key=lambda frame: frame[0]))
+    return [(path.split("/")[-1], int(line)) for _, path, line in firsts if int(line or 0)]
+
+
+def chains(addr2line, elf, addresses):
+    said = output(addr2line, "-afie", elf, *map(hex, addresses))
+    return [merged(re.findall(r"(?m)^(.+)\n(\S+):(\d+)", block)) for block in re.split(r"(?m)^0x.*", said)[1:]]
 
 
 def main(addr2line, vmlinux, module):
     files = {"vmlinux": vmlinux, "workload": module}
     symbols = {name: starts(elf) for name, elf in files.items()}
-    frames = [frame for line in sys.stdin for frame in json.loads(line).get("frames", [])]
+
+    # The room for ftrace at the start of an arm64 function has no line.
+    frames = [frame for line in sys.stdin for frame in json.loads(line).get("frames", []) if frame["offset"]]
     asked = defaultdict(list)
     for frame in frames:
-        for section, start in symbols[frame["module"]][frame["symbol"]]:
-            asked[frame["module"], section].append((id(frame), start + frame["offset"] - (not frame["exact"])))
+        for start in symbols[frame["module"]][frame["symbol"]]:
+            asked[frame["module"]].append((id(frame), start + frame["offset"] - (not frame["exact"])))
     expected = defaultdict(list)
-    for (name, section), places in asked.items():
-        for (key, _), chain in zip(places, chains(addr2line, files[name], section, [address for _, address in places])):
+    for name, places in asked.items():
+        for (key, _), chain in zip(places, chains(addr2line, files[name], [address for _, address in places])):
             expected[key].append(chain)
 
     def ours(frame):
-        return [(each["file"].split("/")[-1], each["line"]) for each in [frame, *frame["inline_chain"]] if each["line"]]
+        return merged((each["function"], each["file"], each["line"]) for each in [frame, *frame["inline_chain"]])
 
     # What a ? marks may be any address, such as that of the padding before a function.
     wrong = [frame for frame in frames if ours(frame) not in expected[id(frame)] and (frame["reliable"] or ours(frame))]
