@@ -49,7 +49,7 @@ END
 }
 
 added() {
-	query --decode "$@" | grep -a '^	'
+	query --decode | grep -a '^	'
 }
 
 expected() {
@@ -62,7 +62,7 @@ $CALL"
 
 @test "an oops gets its lines, variables and access, and nothing else changes" {
 	oops >log
-	prints "$(expected)" added log
+	prints "$(expected)" added <log
 	assert_equal "$(query --decode <log | grep -v '^	')" "$(cat log)"
 }
 
