@@ -43,7 +43,8 @@ struct subject {
 
 /* What is traced, and until when. */
 struct trace_extent {
-	char **command; /* ends with NULL; or is NULL */
+	char **command;	  /* ends with NULL; or is NULL */
+	bool finds_first; /* the search for it in PATH is not traced */
 	u64_vec pids;
 	uint64_t count, nanoseconds; /* 0 if not given */
 };

@@ -264,6 +264,7 @@ bool trace_options_check(const struct option_parser *parser)
 			    "--cgroup needs the BPF engine; leave out --engine");
 	if (options->trace.cgroup)
 		options->trace.engine = ENGINE_BPF;
+	options->extent.finds_first = explains;
 	options->trace.starts_program = options->extent.command;
 	options->trace.selects_tasks = options->extent.command || options->extent.pids.count;
 	options->trace.dry_run = options->dry_run;

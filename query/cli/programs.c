@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <spawn.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,4 +50,19 @@ void program_become(const char *name, char **argv, struct question *question)
 	execvp(program_path(name, question->arena), argv);
 	error_set(question->error, ERROR_UNSUPPORTED,
 		  "cannot run %s (%m); install it beside probedex", name);
+}
+
+const char *program_in_path(const char *name, struct arena *arena)
+{
+	const char *list = getenv("PATH");
+	struct stat status;
+
+	for (char *rest = list && !strchr(name, '/') ? arena_strdup(arena, list) : NULL, *directory;
+	     (directory = strsep(&rest, ":"));) {
+		const char *path = arena_printf(arena, "%s/%s", *directory ? directory : ".", name);
+
+		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+			return path;
+	}
+	return name;
 }

@@ -7,20 +7,21 @@
 #include <unistd.h>
 
 /* Stopping, rather than reading a pipe, leaves no system call of ours to be traced. */
-static _Noreturn void run(char **command, const sigset_t *mask, int failures)
+static _Noreturn void run(const char *path, char **command, const sigset_t *mask, int failures)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	raise(SIGSTOP);
 	prctl(PR_SET_PDEATHSIG, 0);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	execvp(*command, command);
+	execvp(path, command);
 
 	int cause = errno;
 
 	_exit(write(failures, &cause, sizeof(cause)) > 0 && cause == ENOENT ? 127 : 126);
 }
 
-bool child_start(struct child *child, char **command, const sigset_t *mask, struct error *error)
+bool child_start(struct child *child, const char *path, char **command, const sigset_t *mask,
+		 struct error *error)
 {
 	int ends[2];
 	pid_t pid;
@@ -28,7 +29,7 @@ bool child_start(struct child *child, char **command, const sigset_t *mask, stru
 	if (pipe2(ends, O_CLOEXEC) != 0 || (pid = fork()) < 0)
 		return fail(error, ERROR_INPUT, "cannot start %s: %m", *command);
 	if (!pid)
-		run(command, mask, ends[1]);
+		run(path, command, mask, ends[1]);
 	close(ends[1]);
 	*child = (struct child){ .pid = pid, .failures = ends[0] };
 	waitpid(pid, NULL, WUNTRACED);

@@ -15,8 +15,9 @@ struct child {
 	int failures;		/* a pipe, on which it says why it could not be run */
 };
 
-/* Forks a process that waits, and then runs the program with this mask of signals. */
-bool child_start(struct child *child, char **command, const sigset_t *mask, struct error *error);
+/* Forks a process that waits, and then runs the program at path with this mask of signals. */
+bool child_start(struct child *child, const char *path, char **command, const sigset_t *mask,
+		 struct error *error);
 
 /* Lets it go on. Fails if the program cannot be run; the child then ends with 126 or 127. */
 bool child_release(struct child *child, const char *name, struct error *error);

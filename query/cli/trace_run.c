@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "query/cli/programs.h"
 #include "query/cli/trace_child.h"
 #include "query/cli/trace_console.h"
 #include "query/kernel/claim.h"
@@ -175,7 +176,11 @@ static bool record(struct run *run)
 	if (session->original_output)
 		dup2(session->original_output, STDOUT_FILENO);
 	if (command) {
-		if (!child_start(&run->child, command, &run->console.before, question->error))
+		if (!child_start(&run->child,
+				 run->extent->finds_first
+					 ? program_in_path(*command, question->arena)
+					 : *command,
+				 command, &run->console.before, question->error))
 			return false;
 		vec_push(question->arena, &pids, (uint64_t)run->child.pid);
 	}

@@ -71,8 +71,9 @@ static bool plan_steps(struct session *session, struct step_plan *plan)
 			return false;
 	return !plan->where || plan->can_keep ||
 	       fail(question->error, ERROR_UNAVAILABLE,
-		    "--where is applied as a call returns, and none of these functions has such a "
-		    "return; choose calls with 'FUNC if EXPR'");
+		    "--where is applied as a call returns, and these functions are inlined or give "
+		    "no "
+		    "such value; choose calls with 'FUNC if EXPR', or step through a caller too");
 }
 
 int command_step(struct session *session)

@@ -79,7 +79,7 @@ static bool find_system_call(struct pursuit *pursuit)
 		"t:raw_syscalls:sys_exit ret entry=sys_call_table[regs->%s]:symbol if %s",
 		text_is(question->indexes->arch->name, "arm64") ? "syscallno" : "orig_ax",
 		error ? arena_printf(question->arena, "ret == -%d", error)
-		      : "ret < 0 && ret > -512");
+		      : "ret < 0 && ret > -512 && ret != -ECHILD");
 	CLEANUP(trace_free) struct trace trace;
 	event_vec events = { 0 };
 
@@ -289,7 +289,7 @@ int command_why(struct session *session)
 		return trace_refuse(session);
 	if (!inquiry->error)
 		question_warn(&session->question, "%s was seen",
-			      options->error ? "no such failure" : "no failure");
+			      options->error ? "no such failure" : "no failure to explain");
 	session_report(session);
 	return inquiry->status;
 }

@@ -71,6 +71,16 @@ static const struct step *taking_step(const struct stepped_call *call, int error
 	return first ? first : inlined;
 }
 
+/* The compiler gives the code that all paths end in the line of any one of them. */
+static bool is_shared_end(const struct stepped_call *call, const struct step *step)
+{
+	const struct step *before = step;
+
+	while (before > call->steps.at && (--before)->call)
+		continue;
+	return step == vec_last(&call->steps) && before->line > step->line;
+}
+
 /* How many lines with probes come between a step's and the next one's. */
 static uint32_t lines_skipped(const struct stepped_call *call, const struct step *step)
 {
@@ -83,7 +93,7 @@ static uint32_t lines_skipped(const struct stepped_call *call, const struct step
 	uint32_t from = u64s_rank(lines, step->line) + 1,
 		 to = next < end ? u64s_rank(lines, next->line) : lines->count;
 
-	return to > from ? to - from : 0;
+	return to > from && !is_shared_end(call, step) ? to - from : 0;
 }
 
 /* The last inlined call that a step's line has. */
@@ -117,10 +127,21 @@ static const struct step *last_step(const struct stepped_call *call)
 		before = step->call ? before : last;
 		last = step->call ? last : step;
 	}
+	if (before && is_shared_end(call, last))
+		return before;
 	return before && last->line == *vec_last(&call->function->lines) &&
 			       !inlined_at(call, last) && lines_skipped(call, before)
 		       ? before
 		       : last;
+}
+
+/* It was not seen to take the error, which may be that of something that it called earlier. */
+static bool is_obscure(const struct stepped_call *call, int error)
+{
+	vec_each (step, &call->steps)
+		if (step->call && step != vec_last(&call->steps))
+			return !taking_step(call, error);
+	return false;
 }
 
 struct decision decision_of(const struct stepped_call *call, int error)
@@ -136,8 +157,10 @@ struct decision decision_of(const struct stepped_call *call, int error)
 	const struct stepped_call *inner = step		       ? inlined_at(call, step)
 					   : call->steps.count ? vec_last(&call->steps)->call
 							       : NULL;
-	struct decision within = inner && call_is_inlined(inner) ? decision_of(inner, error)
-								 : (struct decision){ 0 };
+	struct decision within =
+		inner && call_is_inlined(inner) && !(taken && is_obscure(inner, error))
+			? decision_of(inner, error)
+			: (struct decision){ 0 };
 
 	return within.step ? within : (struct decision){ call, step, taken };
 }

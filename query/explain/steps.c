@@ -241,8 +241,9 @@ static void note_change(struct stepped_call *call, struct datum value)
 	if (value.kind == DATUM_ABSENT || (known && !datum_order(known, &value)))
 		return;
 	datum_keep(call->arena, &value);
-	vec_push(call->arena, &call->steps.at[call->last_line - 1].changed,
-		 changed_members(call->arena, known, value));
+	if (call->last_line)
+		vec_push(call->arena, &call->steps.at[call->last_line - 1].changed,
+			 changed_members(call->arena, known, value));
 	if (known)
 		*known = value;
 	else
@@ -258,7 +259,7 @@ static void run_line(const struct stepper *stepper, struct stepped_call *call,
 	call->touched = stepper->hits;
 	if (!call->chosen || !has_room(call))
 		return;
-	for (uint32_t i = 1; i < hit->values.items.count && call->last_line; i++)
+	for (uint32_t i = 1; i < hit->values.items.count; i++)
 		note_change(call, hit->values.items.at[i]);
 
 	struct step step = { .line = at->site->line };

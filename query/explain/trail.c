@@ -12,6 +12,7 @@
  */
 #include "query/explain/trail.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 
 #include "query/sites/symbols.h"
@@ -341,7 +342,9 @@ static bool take_failure(struct trails *trails, struct thread_returns *thread,
 {
 	struct question *question = trails->trace->question;
 	int error = vec_last(&thread->returns)->error;
-	bool asked = !trails->error || trails->error == error;
+
+	/* A shell waits until it is told that no child is left. */
+	bool asked = trails->error ? trails->error == error : error != ECHILD;
 	struct arena *arena = asked ? trails->last_arena : thread->arena;
 	struct trail trail = { .time = hit->time, .pid = hit->pid };
 
@@ -433,6 +436,12 @@ bool is_inlined_suspect(struct question *question, const struct site *site)
 	       ends_with(store_path_of(site->module->store, function->file), ".c");
 }
 
+static bool reads_stored_error(const char *function)
+{
+	return text_is(function, "sock_error") || text_is(function, "blk_status_to_errno") ||
+	       starts_with(function, "errseq_check") || starts_with(function, "filemap_check_");
+}
+
 static void move_to_front(string_vec *names, const char *name)
 {
 	for (uint32_t i = names->count; i-- > 1;) {
@@ -484,6 +493,7 @@ void trails_conclude(struct trails *trails)
 	for (uint32_t i = 0; body && i < body->scopes.count; i++) {
 		struct site site = { .module = origin->owner, .body = body, .scope = i };
 
+		trail->stored |= reads_stored_error(site_function(&site)->name);
 		trail->blind |= text_is(site_function(&site)->name, "bpf_disable_instrumentation");
 		if (body->scopes.at[i].kind == SCOPE_INLINE &&
 		    is_inlined_suspect(question, &site) &&

@@ -28,10 +28,11 @@ struct trail {
 	const char *last_callee; /* NULL if that was indirect */
 
 	/* What else the error may have come from, if not from the origin's own lines: */
-	string_vec unseen;	/* functions that it calls, whose errors would not have shown */
-	string_vec inlined;	/* those of its own file that were inlined into it */
-	bool indirect;		/* it calls through a pointer, and not everything was watched */
-	bool blind;		/* it makes calls during which the kernel runs no BPF program */
+	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
+	string_vec inlined; /* those of its own file that were inlined into it */
+	bool indirect;	    /* it calls through a pointer, and not everything was watched */
+	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
+	bool stored;	    /* it reads an error that is kept in a socket, a request or a file */
 	position_vec catchable; /* those of `unseen` that debug registers could catch */
 	bool can_go_on;		/* some of `unseen` would take a probe */
 };

@@ -5,6 +5,8 @@
 /* A report without an end mark is over after so many other lines, and a dump is cut off. */
 enum { MOST_QUIET_LINES = 24, LONGEST_DUMP = 24 };
 
+enum { MOST_LINES_WITHIN_TRACE = 3, MOST_WAITING = 16 };
+
 static void end_report(struct log_decoder *decoder, struct voice *voice)
 {
 	struct report *report = voice->report;
@@ -16,7 +18,7 @@ static void end_report(struct log_decoder *decoder, struct voice *voice)
 	arena_free(report->arena);
 	free(report);
 	voice->report = NULL;
-	voice->has_fault_address = voice->left_interrupt = false;
+	voice->has_fault_address = voice->left_interrupt = voice->in_trace = false;
 	voice->access = ACCESS_UNTOLD;
 }
 
@@ -78,13 +80,52 @@ static void name_kernel(struct log_decoder *decoder, struct voice *voice,
 
 	snprintf(name.release, sizeof(name.release), "%s", line->release);
 	snprintf(name.build_id, sizeof(name.build_id), "%s", line->build_id ? line->build_id : "");
-	if (voice->report && voice->report->frames.count &&
+	if (voice->report && (voice->report->named || voice->report->traced) &&
 	    !text_is(name.release, voice->kernel.release) && *voice->kernel.release)
 		end_report(decoder, voice);
 	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++)
 		if (text_is(decoder->voices[i].host, voice->host) &&
 		    (&decoder->voices[i] == voice || !decoder->voices[i].report))
 			decoder->voices[i].kernel = name;
+}
+
+static void recall_frames(struct log_decoder *decoder, struct voice *voice, struct finding *finding)
+{
+	voice->report->named = true;
+	vec_each (scanned, &voice->report->waiting) {
+		struct decoded_frame frame = { .scanned = *scanned, .recalled = true };
+
+		frame_locate(decoder->kernels, &voice->kernel, decoder->question,
+			     scanned->role == ROLE_WARNED ? SENSE_EXACT : SENSE_EITHER, &frame);
+		if (frame.position.symbol)
+			vec_push(decoder->question->arena, &finding->frames, frame);
+	}
+	voice->report->waiting.count = 0;
+}
+
+/* A report's first lines come before the one that names its kernel. */
+static bool waits_for_name(const struct log_decoder *decoder, struct report *report,
+			   struct scanned_frame frame)
+{
+	if (decoder->kernels->only_given || !report || report->named || report->traced ||
+	    report->kind == REPORT_STACK || report->frames.count || frame.role == ROLE_STOPPED ||
+	    report->waiting.count == MOST_WAITING)
+		return false;
+	frame.printed.symbol = arena_strdup(report->arena, frame.printed.symbol);
+	if (frame.printed.module)
+		frame.printed.module = arena_strdup(report->arena, frame.printed.module);
+	frame.module_id = NULL;
+	vec_push(report->arena, &report->waiting, frame);
+	return true;
+}
+
+/* What was listed before it, such as where preemption was disabled, is not the report's stack. */
+static void begin_trace(struct report *report)
+{
+	while (!report->traced && report->kind != REPORT_LOCKDEP && report->kind != REPORT_STACK &&
+	       report->frames.count && vec_last(&report->frames)->scanned.role != ROLE_STOPPED)
+		report->frames.count--;
+	report->traced = true;
 }
 
 static void take_heading(struct log_decoder *decoder, struct voice *voice,
@@ -94,6 +135,12 @@ static void take_heading(struct log_decoder *decoder, struct voice *voice,
 
 	if (line->starts && !goes_on)
 		begin_report(decoder, voice, line->starts, line->title);
+	if (line->of_proc && !voice->of_proc) {
+		end_report(decoder, voice);
+		voice->in_stack = false;
+	}
+	if (line->heads_trace && voice->report)
+		begin_trace(voice->report);
 	if (line->has_fault_address) {
 		voice->has_fault_address = true;
 		voice->fault_address = line->fault_address;
@@ -136,6 +183,8 @@ static enum frame_sense sense_of(const struct voice *voice, const struct scanned
 		return SENSE_EXACT;
 	if (frame->role == ROLE_LISTED && !frame->doubtful && voice->after_interrupt)
 		return SENSE_EXACT;
+	if (frame->sampled && !voice->in_stack)
+		return SENSE_EXACT;
 	return frame->role == ROLE_LINK || (frame->role == ROLE_LISTED && voice->in_stack)
 		       ? SENSE_RETURN
 		       : SENSE_EITHER;
@@ -169,7 +218,19 @@ static void record_frame(struct log_decoder *decoder, struct voice *voice,
 	report_add_frame(voice->report, frame);
 }
 
-static void take_frame(struct log_decoder *decoder, struct voice *voice, const struct scanned *line,
+/* bpftrace prints a program's stack as it does the kernel's, and the C library has some of its
+ * names. */
+static bool is_users(const struct voice *voice, const struct scanned_frame *frame)
+{
+	const char *symbol = frame->printed.symbol;
+
+	return !frame->printed.size && !frame->sampled &&
+	       (voice->in_user_stack ||
+		(!voice->in_stack && (starts_with(symbol, "str") || starts_with(symbol, "mem") ||
+				      strstr(symbol, "printf") || text_is(symbol, "bsearch"))));
+}
+
+static void take_frame(struct log_decoder *decoder, struct voice *voice,
 		       const struct scanned_frame *scanned, struct finding *finding)
 {
 	const struct report *report = voice->report;
@@ -186,12 +247,15 @@ static void take_frame(struct log_decoder *decoder, struct voice *voice, const s
 	if (scanned->role == ROLE_STOPPED)
 		begin_dump(voice, &scanned->printed);
 
-	/* A heading comes before the line that names its kernel. */
-	if (!line->starts || decoder->kernels->only_given)
+	if (waits_for_name(decoder, voice->report, *scanned))
+		return;
+	if (!is_users(voice, scanned))
 		frame_locate(decoder->kernels, &voice->kernel, decoder->question,
 			     sense_of(voice, scanned, repeats_dump), &frame);
 	if (frame.position.symbol)
 		vec_push(decoder->question->arena, &finding->frames, frame);
+	voice->in_user_stack |= starts_with(scanned->printed.symbol, "entry_SYSCALL") ||
+				text_is(scanned->printed.symbol, "el0t_64_sync");
 	frame.exact |= sense_of(voice, scanned, repeats_dump) == SENSE_EXACT;
 	if ((listed && (!repeats_dump || scanned->doubtful)) || scanned->role == ROLE_STOPPED)
 		record_frame(decoder, voice, frame);
@@ -262,16 +326,46 @@ static void explain_dump(struct log_decoder *decoder, struct voice *voice, bool 
 static bool says_anything(const struct scanned *line)
 {
 	return line->starts || line->frames.count || line->registers.arch || line->code_size ||
-	       line->heads_stack || line->in_user_mode;
+	       line->heads_trace || line->in_trace || line->starts_dump;
+}
+
+static void take_dump(struct log_decoder *decoder, struct voice *voice, const struct scanned *line,
+		      struct finding *finding)
+{
+	if (line->starts_dump && voice->dump_line != voice->last_line)
+		begin_dump(voice, NULL);
+	voice->mixed |= line->spoils_dump;
+	if (line->registers.arch)
+		take_registers(voice, line);
+	if (line->code_size && !voice->dump.code_size) {
+		voice->dump.code_size = line->code_size;
+		memcpy(voice->dump.code, line->code, line->code_size);
+	}
+	if (voice->dump.whole && (line->ends_registers || line->code_size))
+		explain_dump(decoder, voice, line->ends_registers, finding);
+}
+
+static void follow_stack(struct voice *voice, const struct scanned *line, bool blank)
+{
+	bool says = says_anything(line), heading = line->heads_trace || line->in_trace;
+
+	voice->left_interrupt |= line->leaves_stack;
+	voice->of_proc = line->of_proc;
+	voice->quiet_lines = says ? 0 : voice->quiet_lines + !blank;
+	voice->in_trace = heading || (voice->in_trace && !line->ends_trace && !line->ends &&
+				      voice->quiet_lines <= MOST_LINES_WITHIN_TRACE);
+	voice->in_user_stack = line->next_key || (voice->in_user_stack && line->frames.count);
+	voice->in_stack =
+		heading || (voice->in_stack && (says || (voice->in_trace && !line->heads_other)));
+	voice->after_interrupt &= voice->in_stack;
 }
 
 void decoder_add(struct log_decoder *decoder, const struct log_line *text, struct finding *finding)
 {
+	bool blank = !text->text[strspn(text->text, " ")];
 	struct scanned line;
 
 	*finding = (struct finding){ 0 };
-	if (!text->text[strspn(text->text, " ")])
-		return;
 	line_scan(text->text, decoder->question->arena, &line);
 
 	struct voice *voice = voice_of(decoder, &line);
@@ -280,26 +374,18 @@ void decoder_add(struct log_decoder *decoder, const struct log_line *text, struc
 	take_heading(decoder, voice, &line);
 	if (line.release)
 		name_kernel(decoder, voice, &line);
-	if (line.in_user_mode)
-		begin_dump(voice, NULL);
+	if (line.release && voice->report)
+		recall_frames(decoder, voice, finding);
 	vec_each (frame, &line.frames)
-		take_frame(decoder, voice, &line, frame, finding);
-	if (line.registers.arch)
-		take_registers(voice, &line);
-	if (line.code_size && !voice->dump.code_size) {
-		voice->dump.code_size = line.code_size;
-		memcpy(voice->dump.code, line.code, line.code_size);
-	}
-	if (voice->dump.whole && (line.ends_registers || line.code_size))
-		explain_dump(decoder, voice, line.ends_registers, finding);
+		take_frame(decoder, voice, frame, finding);
+	take_dump(decoder, voice, &line, finding);
+	follow_stack(voice, &line, blank);
 
-	voice->left_interrupt |= line.leaves_stack;
-	voice->quiet_lines = says_anything(&line) ? 0 : voice->quiet_lines + 1;
-	voice->in_stack = line.heads_stack || (voice->in_stack && says_anything(&line));
-	voice->after_interrupt &= voice->in_stack;
-	if (voice->report &&
-	    ((line.ends && (voice->report->frames.count || voice->report->kind == REPORT_PANIC)) ||
-	     (voice->report->frames.count &&
-	      voice->quiet_lines > (voice->report->kind == REPORT_STACK ? 0 : MOST_QUIET_LINES))))
+	const struct report *report = voice->report;
+
+	if (report && ((line.ends && (report->frames.count || report->kind == REPORT_PANIC)) ||
+		       (report->frames.count &&
+			(report->kind == REPORT_STACK ? !voice->in_stack
+						      : voice->quiet_lines > MOST_QUIET_LINES))))
 		end_report(decoder, voice);
 }

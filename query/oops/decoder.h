@@ -39,7 +39,8 @@ struct voice {
 	uint64_t fault_address;
 	int access;
 
-	bool in_stack, after_interrupt, left_interrupt;
+	bool in_trace; /* under a heading, so that a few other lines may come between its frames */
+	bool in_stack, of_proc, in_user_stack, after_interrupt, left_interrupt;
 	struct dump dump;
 	uint64_t dump_line;
 	unsigned open_dumps; /* more than one are mixed, and tell nothing */

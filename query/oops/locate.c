@@ -73,10 +73,13 @@ void frame_locate(struct kernels *kernels, const struct kernel_name *name,
 	frame->position = (struct position){ 0 };
 
 	/* A frame without a size may be a user program's, and BPF's code is in no index. */
-	if (printed->size && !starts_with(printed->symbol, "bpf_") &&
+	bool is_ambiguous = question->error->code == ERROR_AMBIGUOUS;
+
+	if ((printed->size || is_ambiguous) && !frame->scanned.doubtful &&
+	    !starts_with(printed->symbol, "bpf_") &&
 	    kernels_is_news(kernels, name,
-			    question->error->code == ERROR_AMBIGUOUS ? printed->symbol
-			    : printed->module			     ? printed->module
-								     : "vmlinux"))
+			    is_ambiguous      ? printed->symbol
+			    : printed->module ? printed->module
+					      : "vmlinux"))
 		question_warn(question, "some frames get no lines: %s", question->error->message);
 }

@@ -86,6 +86,10 @@ static void add_to_text(struct log *log, char byte)
 		log->escape = byte == '[' ? IN_SEQUENCE : PLAIN;
 	else if (log->escape == IN_SEQUENCE)
 		log->escape = isalpha((unsigned char)byte) ? PLAIN : IN_SEQUENCE;
+	else if (byte == '\xa0' && log->piece.length &&
+		 log->piece.text[log->piece.length - 1] == '\xc2')
+		log->piece.text[log->piece.length - 1] =
+			' '; /* web mail's space that does not break */
 	else if (byte && byte != '\r')
 		append(&log->piece, byte == '\t' ? " " : &byte, 1);
 }

@@ -12,6 +12,7 @@ struct decoded_frame {
 	bool exact;		  /* its address is no return address */
 	struct position position; /* without a symbol if it is not known */
 	uint32_t stack;		  /* which of the report's stacks it is in, from 0 */
+	bool recalled;		  /* it is of an earlier line */
 	bool interrupted;	  /* the frames before it are of an interrupt */
 };
 
@@ -21,6 +22,8 @@ struct report {
 	const char *title;
 	uint64_t line;
 	struct kernel_name kernel;
+	bool named, traced; /* it has said which kernel it is of; and "Call Trace:" */
+	VEC(struct scanned_frame) waiting; /* for the former */
 	bool interleaved; /* with another, so that some of its lines may be that one's */
 	VEC(struct decoded_frame) frames;
 	frame_values_vec variables; /* of its first dump */

@@ -29,13 +29,29 @@ static bool has_prefix(const char *line)
 		   *dot = digits + strspn(digits, DIGITS);
 
 	return (dot > digits && *dot == '.' && dot + 1 + strspn(dot + 1, DIGITS) == close) ||
-	       (close - open == 25 && open[14] == ':');
+	       (close - open == 25 && open[14] == ':') || (close - open == 12 && open[9] == ':');
+}
+
+/* After a frame can come only the last digits of its size, a module's tag, or arm64's mark. */
+static bool can_follow_frame(const char *before, const char *line)
+{
+	const char *size = strstr(before, "/0x");
+	size_t digits = strspn(line, HEX_DIGITS);
+
+	if (!size || !strstr(before, "+0x"))
+		return true;
+	size += 3 + strspn(size + 3, HEX_DIGITS);
+	if (size[strspn(size, " ")])
+		return strchr(size, '[') && !strchr(size, ']');
+	line += digits + strspn(line + digits, " ");
+	return digits < 4 && (!*line || *line == '[' || *line == '(');
 }
 
 bool line_continues(const char *before, const char *line)
 {
 	return line[strspn(line, " ")] && has_prefix(before) && !has_prefix(line) &&
-	       !line_is_tracer_frame(line);
+	       !line_is_tracer_frame(line) && !strstr(line, "[<0>]") &&
+	       can_follow_frame(before, line);
 }
 
 static void scan_origin(const char *text, struct arena *arena, struct scanned *scanned)
@@ -128,6 +144,9 @@ static void scan_heading(const char *text, struct scanned *scanned)
 
 	for (size_t i = 0; i < COUNT_OF(headings) && !scanned->starts; i++) {
 		scanned->title = strstr(text, headings[i].words);
+		if (scanned->title && scanned->title > text &&
+		    isupper((unsigned char)scanned->title[-1]))
+			scanned->title = NULL; /* as in DEBUG: */
 		scanned->starts = scanned->title ? headings[i].kind : REPORT_NONE;
 		scanned->may_go_on = headings[i].may_go_on;
 	}
@@ -245,11 +264,13 @@ void line_scan(const char *text, struct arena *arena, struct scanned *scanned)
 	scan_frames(text, arena, scanned);
 	scan_registers(text, scanned);
 	scan_code(text, scanned);
-
-	const char *ip = strstr(text, "RIP:");
-
-	scanned->heads_stack = strcasestr(text, "Call Trace:") || strstr(text, "<TASK>") ||
-			       strstr(text, "IRQ>") || strstr(text, "NMI>");
+	scanned->heads_trace = strcasestr(text, "Call Trace:");
+	scanned->ends_trace = strstr(text, "</TASK>");
 	scanned->leaves_stack = strstr(text, "</IRQ>") || strstr(text, "</NMI>");
-	scanned->in_user_mode = ip && starts_with(ip + 4 + strspn(ip + 4, " "), "0033");
+	scanned->in_trace = strstr(text, "<TASK>") || strstr(text, "IRQ>") || strstr(text, "NMI>");
+	scanned->heads_other = ends_with(text, ":");
+	scanned->of_proc = strstr(text, "[<0>]");
+	scanned->next_key = text[strspn(text, " ")] == ',';
+	scanned->starts_dump = strstr(text, "RIP:") || strstr(text, "pc :");
+	scanned->spoils_dump = strstr(text, "messages dropped") || strstr(text, "002b:");
 }

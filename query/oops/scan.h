@@ -27,7 +27,7 @@ enum frame_role {
 	ROLE_LISTED_EXACT, /* the same, and marked as interrupted */
 	ROLE_STOPPED,	   /* where the CPU was, at the head of its registers */
 	ROLE_MENTIONED,	   /* in a sentence, as is the place of a lock */
-	ROLE_WARNED,	   /* in the heading of a warning */
+	ROLE_WARNED,	   /* in the heading of a warning, or as the place of a kprobe */
 	ROLE_LINK,	   /* in the register that has the return address */
 };
 
@@ -35,6 +35,7 @@ struct scanned_frame {
 	struct printed_frame printed;
 	const char *module_id; /* its build id in hexadecimal, or NULL */
 	enum frame_role role;
+	bool sampled;  /* by perf, whose first frame is where the CPU was */
 	bool doubtful; /* marked with ? */
 };
 
@@ -60,7 +61,12 @@ struct scanned {
 	uint64_t fault_address;
 	enum { ACCESS_UNTOLD, ACCESS_READ, ACCESS_WRITE } access;
 
-	bool heads_stack, in_user_mode, leaves_stack;
+	bool heads_trace, in_trace, leaves_stack,
+		ends_trace; /* as "Call Trace:", <IRQ>, </IRQ>, </TASK> */
+	bool heads_other;   /* it ends with a colon, as the heading of a further stack does */
+	bool of_proc;	    /* it is a line of /proc/PID/stack */
+	bool next_key;	    /* it parts two stacks of one key of bpftrace's */
+	bool starts_dump, spoils_dump;
 	VEC(struct scanned_frame) frames;
 	struct register_dump registers;
 	bool ends_registers;

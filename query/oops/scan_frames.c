@@ -30,6 +30,10 @@ static enum frame_role role_of(const char *text, const char *symbol, const char 
 
 	if (strstr(text, "WARNING:"))
 		return ROLE_WARNED;
+	if (follows(text, symbol, ": ("))
+		return strstr(after, "<-") ? ROLE_LINK : ROLE_WARNED;
+	if (strstr(text, "abled at"))
+		return ROLE_MENTIONED;
 	if (strstr(text, "RIP:") || strstr(text, "NIP ["))
 		return ROLE_STOPPED;
 	if (strstr(text, "LR [") || strstr(after, "(L)"))
@@ -80,6 +84,13 @@ static const char *symbol_before(const char *text, const char *plus)
 /* Blanks, perhaps an address, and SYMBOL+OFFSET. Gives the plus sign, or NULL. */
 static const char *tracer_frame(const char *text)
 {
+	const char *sample = strstr(text, ": "), *file = strstr(text, " ([kernel.kallsyms])");
+
+	/* Without a stack, perf puts the frame at the end of the sample's line. */
+	for (const char *more; sample && (more = strstr(sample + 1, ": "));)
+		sample = more;
+	text = file && sample && sample < file ? sample + 1 : text;
+
 	const char *at = text + strspn(text, " ");
 	size_t address = strspn(at, HEX_DIGITS);
 
@@ -99,7 +110,8 @@ static const char *tracer_frame(const char *text)
 
 	/* perf names the file, which may be a user program's. */
 	return !*after || (starts_with(after, "([") && !strstr(after, "[vdso]")) ||
-			       strstr(after, ".ko") || strstr(after, "vmlinux")
+			       strstr(after, ".ko") || strstr(after, "vmlinux") ||
+			       strstr(after, "kcore")
 		       ? plus
 		       : NULL;
 }
@@ -115,12 +127,14 @@ static struct scanned_frame unsized_frame(const char *text, const char *plus, st
 	const char *open = strchr(plus, '(');
 	struct scanned_frame frame = {
 		.printed = { .symbol = arena_strndup(arena, symbol, (size_t)(plus - symbol)),
-			     .offset = strtoul(plus + 1, NULL, starts_with(plus, "+0x") ? 16 : 10) }
+			     .offset =
+				     strtoul(plus + 1, NULL, starts_with(plus, "+0x") ? 16 : 10) },
+		.sampled = starts_with(plus, "+0x")
 	};
 
 	if (open && strstr(open, ".ko"))
 		frame.printed.module = module_name(arena, open + 1);
-	else if (open)
+	else if (open && open[1] == '[')
 		scan_tag(open + 1, arena, &frame);
 	return frame;
 }

@@ -29,7 +29,10 @@ static void print_access(FILE *out, const struct access *access, struct arena *a
 void finding_print(FILE *out, const struct finding *finding, struct arena *arena)
 {
 	vec_each (frame, &finding->frames)
-		print_source_frames(out, &frame->position, frame->scanned.doubtful ? "? " : "");
+		print_source_frames(out, &frame->position,
+				    frame->recalled	      ? "above: "
+				    : frame->scanned.doubtful ? "? "
+							      : "");
 	vec_each (frame, &finding->variables) {
 		fputs("\tin ", out);
 		print_name(out, frame->function);

@@ -69,7 +69,7 @@ static bool is_certain(const struct trail *trail)
 	for (const struct link *link = trail->links.at; link < origin_of(trail); link++)
 		if (link->went_on)
 			return false;
-	return !trail->unseen.count && !trail->indirect && !trail->blind &&
+	return !trail->unseen.count && !trail->indirect && !trail->blind && !trail->stored &&
 	       origin_of(trail)->function.owner;
 }
 
@@ -100,6 +100,9 @@ static void print_verdict(FILE *out, const struct trail *trail, struct arena *ar
 	if (trail->indirect)
 		print_line(out, "  It may have come from a call through a pointer, whose target "
 				"was not probed.");
+	if (trail->stored)
+		print_line(out,
+			   "  Other code may have stored the error, for that function to read.");
 	if (trail->blind)
 		print_line(out, "  It may have come from a call that is made while BPF programs "
 				"are switched off.");
@@ -304,10 +307,7 @@ void decision_print(FILE *out, const struct stepped_call *call, int error, struc
 	if (decision.seen)
 		print_line(out, "%s left its normal path here, with these values:", name);
 	else
-		print_line(out,
-			   "No variable was seen to take %s. The path of %s ended here, with "
-			   "these values:",
-			   error_text(error, arena), name);
+		print_line(out, "The path of %s ended here, with these values:", name);
 	fputs("  ", out);
 	line_print(out, decision.call->function, decision.step->line, &decision.step->values,
 		   arena);

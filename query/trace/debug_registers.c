@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "query/trace/bpf_engine.h"
 #include "schema/base/text.h"
 
 const char *why_no_debug_registers(const struct kernel *kernel, struct question *question)
@@ -79,15 +78,14 @@ static int cpu_count(void)
 	return (int)sysconf(_SC_NPROCESSORS_CONF);
 }
 
-unsigned debug_registers_count(const void *kernel, struct question *question)
+unsigned debug_registers_count(struct question *question)
 {
 	uint64_t unused;
 	unsigned free = DEBUG_REGISTERS;
 
-	if (kernel &&
-	    (!bpf_engine_is_usable(kernel, question) || !check_they_work(question->error)))
+	if (!check_they_work(question->error))
 		return 0;
-	for (int cpu = 0; kernel && cpu < cpu_count(); cpu++) {
+	for (int cpu = 0; cpu < cpu_count(); cpu++) {
 		int files[DEBUG_REGISTERS];
 		unsigned count = 0;
 

@@ -11,8 +11,8 @@
 /* NULL if it may have them; else why not. */
 const char *why_no_debug_registers(const struct kernel *kernel, struct question *question);
 
-/* For struct debug_registers. The context is a kernel, or NULL to assume that all are free. */
-unsigned debug_registers_count(const void *kernel, struct question *question);
+/* How many are free on every CPU. If none is, the error says why. */
+unsigned debug_registers_count(struct question *question);
 
 /* What one register catches: writes to `length` bytes, or with 0 the instruction at the address. */
 struct trigger {

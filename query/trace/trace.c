@@ -3,11 +3,20 @@
 #include <inttypes.h>
 
 #include "query/kernel/checks.h"
+#include "query/trace/bpf_engine.h"
 #include "query/trace/choice.h"
 #include "query/trace/debug_registers.h"
 #include "query/trace/decode.h"
 #include "query/trace/spans.h"
 #include "query/trace/stack.h"
+
+/* Without a kernel, as in a dry run, all are taken to be free. */
+static unsigned count_free_registers(const void *kernel, struct question *question)
+{
+	if (!kernel)
+		return DEBUG_REGISTERS;
+	return bpf_engine_is_usable(kernel, question) ? debug_registers_count(question) : 0;
+}
 
 void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
 		const struct trace_options *options)
@@ -16,7 +25,7 @@ void trace_init(struct trace *trace, const struct kernel *kernel, struct questio
 	addresses_init(&trace->addresses, kernel, question);
 	arena_init(trace->scratch);
 	trace->mark = arena_mark(trace->scratch);
-	trace->registers = (struct debug_registers){ .count_free = debug_registers_count,
+	trace->registers = (struct debug_registers){ .count_free = count_free_registers,
 						     .context = options->dry_run ? NULL : kernel };
 	if (!why_no_debug_registers(kernel, question))
 		question->registers = &trace->registers;

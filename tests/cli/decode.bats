@@ -120,7 +120,7 @@ $CALL"
 	prints "$NEXT" added <<<" $at (P)"
 	prints "$NEXT" added <<<" asm_sysvec_apic_timer_interrupt+0x1a/0x20
  $at"
-	for line in " => $at" "        clobber+$RETURN" "	ffffffff81000010 clobber+$(printf %#x "$RETURN") ([kernel.kallsyms])" \
+	for line in " => $at" "        clobber+$RETURN" \
 		" #0: ffff888004a1c3f0 (&lock){+.+.}-{3:3}, at: $at" "BUG: KASAN: slab-use-after-free in $at" " [<c0101234>] $at"; do
 		assert_equal "$line: $(query --decode <<<"$line" | tail -n 1)" "$line: $CALL"
 	done
@@ -142,6 +142,34 @@ $CALL"
 		"[\"$RELEASE\",\"file->count\",-2,[true,true,false,false,false,true]]"
 }
 
+@test "other lines in a report change neither its frames nor its signature" {
+	need jq
+	oops >log
+	for change in '/<TASK>/a [   12.4] eth0: link up' '/ ? /a [   12.4] driver: DEBUG: x' '/ ? /a dead here' '/ ? /a Debian GNU/Linux 12 host ttyS0' \
+		"/^.*#PF/a [   12.4] hardirqs last  enabled at (11): [<ffffffff81000000>] $(frame tick 1)" 's/ /\xc2\xa0/g'; do
+		assert_equal "$change: $(sed "$change" log | query --decode --json | jq -c '[.signature, .frames]')" \
+			"$change: $(query --decode --json log | jq -c '[.signature, .frames]')"
+	done
+}
+
+@test "registers that may be another dump's give no variables" {
+	oops >log
+	for change in 's/RSP: 0018/RSP: 002b/' '/Code:/a ** 31 printk messages dropped **' '/Code:/a [   12.4] RIP: 0010:0x0'; do
+		assert_equal "$change: $(sed "$change" log | added | grep -c '^	in ')" "$change: 0"
+	done
+}
+
+@test "the first frame of a sample or a kprobe's event is exact, and a program's stack is left alone" {
+	at=$(frame clobber "$RETURN")
+	perf="ffffffff81000010 clobber+$(printf %#x "$RETURN") ([kernel.kallsyms])"
+	prints "$NEXT
+$NEXT" added < <(printf 'sh-1 [000] ..... 4.26: p: (%s)\n' "$at" "$at")
+	assert_equal "$(printf '\t%s\n\t%s\n\nsh 1 [000] 4.25: cpu-clock: %s\n' "$perf" "$perf" "$perf" | added | grep clobber.at)" "$NEXT
+$CALL
+$NEXT"
+	prints "$CALL" added < <(printf '@[\n    clobber+%d\n, \n    tick+1\n]: 1\n' "$RETURN")
+}
+
 @test "frames of another build get no line, and one message" {
 	oops | sed 's|/0x[0-9a-f]*|/0x999|' >log
 	says "another build's frame" query --decode log
@@ -158,6 +186,7 @@ $CALL"
 	export PROBEDEX_PATH=$PWD/fleet
 	says 'no index of 6.1.0-other is in' probedex --decode <(oops 6.1.0-other && oops)
 	assert_equal "$(grep '^	' <<<"$output")" "$(expected)"
+	assert_contains "$(oops | sed "1s,BUG:.*,BUG: KASAN: use-after-free in $(frame clobber "$RETURN")," | probedex --decode)" "	above: ${CALL:1}"
 	says "it is taken for $RELEASE" probedex --decode <<<" $(frame clobber "$RETURN")"
 
 	link_kernel vmlinux "${UNITS[@]}" -O1

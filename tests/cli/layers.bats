@@ -17,9 +17,7 @@ FOLDERS=(syntax store sites values kprobe bpf events kernel trace explain oops s
 @test "no files call each other in a circle" {
 	need nm tsort
 	cd "$TOP"
-	for source in query/*/*.c; do
-		[[ $source == */handover*.c ]] || nm -A -g "$BUILD/${source%.c}.o"
-	done | awk '
+	printf '%s\n' query/*/*.c | sed "/\/handover/d; s|\(.*\)\.c|$BUILD/\1.o|" | xargs nm -A -g | awk '
 		{ sub(/:.*/, "", $1) }
 		$(NF - 1) == "U" { users[$NF] = users[$NF] " " $1; next }
 		$(NF - 1) == "T" { home[$NF] = $1 }

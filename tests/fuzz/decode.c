@@ -85,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (uint32_t i = 0; i < probe->sites.count && !probe->counts_only; i++) {
 		struct hit hit = {
 			.site = probe->sites.at[i],
+			.position = &probe->sites.at[i]->position,
 			.task = record_text(record, &probe->task, 0,
 					    target->indexes.arch->big_endian),
 			.values =

@@ -7,7 +7,7 @@ load guest
 @test "6.12: --why finds where errors begin" { guest 6.12 why many_failures; }
 # bats test_tags=long
 @test "6.12: --why and --step, in full" {
-	guest 6.12 why trails doubts 'the_*' a_running_process 'what*'
+	guest 6.12 why trails doubts 'the_*' a_running_process 'what*' 'nothing*'
 	guest 6.12 steps soak
 }
 # bats test_tags=long

@@ -67,6 +67,7 @@ static void print_hits(struct question *question, struct plan *plan, struct addr
 	vec_each (site, &probe->sites) {
 		struct hit hit = {
 			.site = *site,
+			.position = &(*site)->position,
 			.task = record_text(record, &probe->task, 0,
 					    question->indexes->arch->big_endian),
 			.values = site_decode(*site, record, addresses, question->arena),

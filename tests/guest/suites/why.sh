@@ -77,6 +77,10 @@ case_the_kernels_own() {
 	has "the origin" "$said" 'do_mprotect_pkey left its normal path here'
 }
 
+case_nothing_to_explain() {
+	has "neither the search for the program nor a shell's waiting" "$(px --why -- sh -c '/bin/true; /bin/true' 2>&1 | tail -n 1)" 'no failure to explain was seen'
+}
+
 case_what_one_run_tells() {
 	has_fprobe || { same "this kernel needs more runs" "$(px --why -- false 2>&1 | grep -c 'each run follows')" 1 && return; }
 	scratch
