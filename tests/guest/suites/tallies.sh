@@ -119,7 +119,7 @@ redeem'
 	has "of the scheduler" "$(during waits -a 'sched:sched_switch prev->comm if prev->pid == pid' --by comm | xargs)" ' sh'
 	same "as an end" "$(during picks --from issue --to orchard:picked --key ticket --by a)" 'count a
 1 -1'
-	has "a refusal points to it" "$(ask -n --trace -a trace_sched_switch 2>&1 || true)" 'sched:sched_switch'
+	has "a refusal points to it" "$(ask -D trace_sched_switch 2>&1 || true)" 'sched:sched_switch'
 	rmmod workload
 	fails "of a module that is not loaded" 4 'load its module first' ask --trace -a orchard:picked -- true
 }
