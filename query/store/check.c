@@ -72,6 +72,9 @@ static void check_calls(const struct module *module, uint64_t key, struct arena 
 	bool sound = !walk.page.calls.count || walk.page.calls.at->address >= ref_number(key);
 
 	vec_each (callee, &walk.page.callees) {
+		if (*callee == CALLEE_RETURN)
+			continue;
+
 		const struct aliases *aliases = store_aliases(module, *callee);
 
 		sound &= *callee >= CALLEE_IMPORTED

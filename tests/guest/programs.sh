@@ -4,7 +4,7 @@ set -e
 
 awk '{ print >("/tmp/part." int((NR - 1) / 250)) }' definitions
 for part in /tmp/part.*; do
-	set -- -q -i index --engine bpf --trace --max-probes 4 --add-from "$part"
+	set -- -q -i index --engine bpf --trace --max-probes 16 --add-from "$part"
 	probedex "$@" -- true >/dev/null 2>/tmp/said || { grep -v warning: /tmp/said && false; }
 	probedex "$@" -n 2>/dev/null | grep 'instructions$' >>/tmp/programs
 done

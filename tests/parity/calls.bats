@@ -14,6 +14,10 @@ agrees() {
 	"$BATS_TEST_DIRNAME/calls.py" objdump "$(find "$(kernel_dir 6.12)/debug" -name dummy.ko)" "$(kernel_index 6.12 dummy)" dummy
 }
 
+@test "--check takes every record of a real kernel, with the returns of its notrace code" {
+	probedex -q -i "$(kernel_index 6.12 dummy)" --check
+}
+
 # bats test_tags=long
 @test "all calls of 6.12" { agrees 6.12 objdump; }
 # bats test_tags=long
