@@ -161,19 +161,22 @@ static bool merge_part(void *context, uint32_t number, struct error *error)
 
 static bool pack_part(void *context, uint32_t number, struct error *error)
 {
-	struct job *job = &((struct run *)context)->jobs.at[number];
+	const struct run *run = context;
+	struct job *job = &run->jobs.at[number];
 
 	if (job->batch->last)
 		g_clear_pointer(&job->opening->binary, binary_close);
-	return batch_pack(job->batch, &job->packed, error);
+	return batch_pack(job->batch, run->options->best, &job->packed, error);
 }
 
 static bool pack_blocks(void *context, uint32_t number, struct error *error)
 {
-	struct job *job = &((struct run *)context)->jobs.at[number];
+	const struct run *run = context;
+	struct job *job = &run->jobs.at[number];
 
 	job_begin(job);
-	return blocks_pack(job->blocks, job->block_count, &job->batch->arena, &job->packed, error);
+	return blocks_pack(job->blocks, job->block_count, run->options->best, &job->batch->arena,
+			   &job->packed, error);
 }
 
 static bool store(void *context, uint32_t number, struct error *error)
@@ -387,7 +390,7 @@ static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 	XXH128_canonical_t hash;
 
 	put_byte(&recipe, STREAM_END); /* so that an index without the latest stream is stale */
-	put_byte(&recipe, options->strict);
+	put_byte(&recipe, options->strict | options->best << 1);
 	put_byte(&recipe, options->source_trees.count > 0);
 	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)
 					   : (struct bytes){ 0 });

@@ -13,6 +13,7 @@ struct indexing_options {
 	const char *headers; /* NULL for those of a build tree or an installed kernel */
 	uint32_t threads;
 	bool update; /* leave a current index alone */
+	bool best;   /* spend time for a smaller file */
 	bool strict; /* anything unreadable or missing ends the run */
 
 	/* Called on any thread, but one call at a time. */

@@ -28,6 +28,7 @@ static const char usage[] =
 	"      --headers DIR       store the macros of the kernel's headers, which are\n"
 	"                          found without it in a build tree or if installed\n"
 	"      --config FILE       the kernel's .config, to override what is inferred\n"
+	"      --best              make the file smaller, which takes longer\n"
 	"      --strict            fail on a unit, module or source that cannot be read\n"
 	"  -q, --quiet             no progress, warnings or summary\n"
 	"  -v, --verbose           also say how far more threads would help\n"
@@ -78,7 +79,8 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		OPTION_VERSION,
 		OPTION_RELEASE,
 		OPTION_EMBED,
-		OPTION_HEADERS
+		OPTION_HEADERS,
+		OPTION_BEST
 	};
 	static const struct option known[] = {
 		{ "output", required_argument, NULL, 'o' },
@@ -89,6 +91,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		{ "update", no_argument, NULL, 'u' },
 		{ "embed-source", required_argument, NULL, OPTION_EMBED },
 		{ "headers", required_argument, NULL, OPTION_HEADERS },
+		{ "best", no_argument, NULL, OPTION_BEST },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
@@ -115,6 +118,9 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			break;
 		case OPTION_STRICT:
 			options->strict = true;
+			break;
+		case OPTION_BEST:
+			options->best = true;
 			break;
 		case OPTION_RELEASE:
 			options->release = optarg;

@@ -217,7 +217,7 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 		finish_object(catalog, batch->object);
 }
 
-bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error)
+bool batch_pack(struct batch *batch, bool best, packed_vec *packed, struct error *error)
 {
 	CLEANUP(arena_free) struct arena scratch;
 	struct stream_writer writer;
@@ -236,5 +236,6 @@ bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error)
 		stream_end_record(&writer, ref++);
 	}
 	stream_finish(&writer);
-	return blocks_pack(writer.blocks.at, writer.blocks.count, &batch->arena, packed, error);
+	return blocks_pack(writer.blocks.at, writer.blocks.count, best, &batch->arena, packed,
+			   error);
 }

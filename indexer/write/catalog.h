@@ -54,7 +54,7 @@ void catalog_free(struct catalog *catalog);
 void catalog_merge(struct catalog *catalog, struct batch *batch);
 
 /* Encodes and compresses a merged batch's bodies, into its arena. Any thread. */
-bool batch_pack(struct batch *batch, packed_vec *packed, struct error *error);
+bool batch_pack(struct batch *batch, bool best, packed_vec *packed, struct error *error);
 
 /* Writes what had to wait for the last batch. The streams then hold all their blocks. */
 void catalog_finish(struct catalog *catalog, uint32_t threads);

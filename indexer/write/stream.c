@@ -22,7 +22,7 @@ static size_t block_target(enum stream stream)
 	}
 }
 
-enum { COMPRESSION_LEVEL = 6 };
+enum { USUAL_LEVEL = 6, BEST_LEVEL = 19 };
 
 void stream_init(struct stream_writer *writer, enum stream stream, struct arena *arena)
 {
@@ -52,12 +52,12 @@ static void free_context(ZSTD_CCtx **zstd)
 	ZSTD_freeCCtx(*zstd);
 }
 
-bool blocks_pack(const struct plain_block *blocks, uint32_t count, struct arena *arena,
+bool blocks_pack(const struct plain_block *blocks, uint32_t count, bool best, struct arena *arena,
 		 packed_vec *packed, struct error *error)
 {
 	CLEANUP(free_context) ZSTD_CCtx *zstd = ZSTD_createCCtx();
 
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, best ? BEST_LEVEL : USUAL_LEVEL);
 	for (uint32_t i = 0; i < count; i++) {
 		struct packed_block block = { .key = blocks[i].key };
 

@@ -28,8 +28,8 @@ struct packed_block {
 
 typedef VEC(struct packed_block) packed_vec;
 
-/* Compresses `count` blocks, and appends them to `packed`. */
-bool blocks_pack(const struct plain_block *blocks, uint32_t count, struct arena *arena,
+/* Compresses `count` blocks, and appends them to `packed`. `best` takes much longer. */
+bool blocks_pack(const struct plain_block *blocks, uint32_t count, bool best, struct arena *arena,
 		 packed_vec *packed, struct error *error);
 
 #endif

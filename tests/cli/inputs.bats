@@ -14,6 +14,16 @@ damage_unit() {
 	overwrite "$1" $((0x$section + 0x$unit)) '\xff\xff\x7f'
 }
 
+@test "--best changes no answer, and --update knows of it" {
+	reindex "$BUILT"
+	size=$(query --info | awk '$1 == "bodies" { print $3 }')
+	run -0 reindex --update --best "$BUILT"
+	assert_lacks "$output" 'up to date'
+	says 'up to date' reindex --update --best "$BUILT"
+	[ "$(query --info | awk '$1 == "bodies" { print $3 }')" -lt "$size" ]
+	assert_equal "$(query --sql 'SELECT * FROM variable_locations')" "$(probedex -i "$INDEX" --sql 'SELECT * FROM variable_locations')"
+}
+
 @test "the index does not depend on threads, paths or the order of arguments" {
 	mkdir elsewhere
 	cp "$VMLINUX" "$BUILT"/*.ko elsewhere
