@@ -1,5 +1,5 @@
-# `make` builds probedex, probedex-trace, probedex-decode and probedex-index in build/. It honours
-# CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
+# `make` builds probedex, probedex-trace, probedex-decode, probedex-index and libprobedex in build/.
+# It honours CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
 # STATIC=1 makes probedex self-contained, and TRACE=0 leaves out --trace and its libraries.
 # The targets for installing and packaging are in scripts/package/rules.mk.
 
@@ -9,7 +9,8 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wundef -Wvla -Wwrite-strings -Wpointer-arith
-BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS)
+BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. -I$(BUILD) $(WARNINGS) \
+	-fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 
 # Each library as pkg-config names it, and the oldest version that has what is used.
 # README.md states the same versions.
@@ -40,7 +41,8 @@ HANDOVER := $(BUILD)/query/cli/handover.o
 DECODING := $(call objects_of,query/oops/*.c query/cli/decode.c query/output/reports.c)
 DECODING_HANDOVER := $(BUILD)/query/cli/handover_decode.o
 SHOWING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine)
-QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER), \
+LIBRARY := $(call objects_of,query/library/*.c)
+QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER) $(LIBRARY), \
 	$(call objects_of,query/*.c query/*/*.c))
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
@@ -63,7 +65,7 @@ endif
 
 all: $(PROGRAMS:%=$(BUILD)/%)
 
-link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
+link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $(filter %.o,$^)
 
 ifeq ($(STATIC),1)
 $(BUILD)/probedex: $(BUILD)/static/probedex $(BUILD)/variant
@@ -138,13 +140,13 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES) $(DECODING_PACKAGES)) \
+	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) -Iquery/library $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES) $(DECODING_PACKAGES)) \
 		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:
 	rm -rf $(BUILD)
 
-include scripts/package/rules.mk
+include query/library/rules.mk scripts/package/rules.mk
 # What tests link to plan and decode a trace without a kernel.
 PLANNING := $(BUILD)/tests/unit/plan.o $(SHOWING) $(patsubst %,$(BUILD)/query/trace/%.o,probes sharing sites)
 -include $(wildcard tests/*/rules.mk)

@@ -30,7 +30,8 @@ static int answer(struct session *session)
 	answer_begin(&held);
 	session->answer = &held;
 	session->out = held.out;
-	return session_conclude(session, commands[session->options->command](session), &held)
+	return session_conclude(session, commands[session->options->command](session), &held) &&
+			       session_flush(session)
 		       ? 0
 		       : report_error(session, session->question.error);
 }

@@ -82,4 +82,15 @@ bool block_parse(uint64_t key, struct bytes plain, struct arena *arena, struct b
 
 void block_record(const struct block *block, uint32_t index, struct record *record);
 
+/* One column of one record. */
+static inline struct bytes block_column(const struct block *block, uint32_t index, unsigned column)
+{
+	if (column >= block->columns)
+		return (struct bytes){ 0 };
+
+	const uint32_t *start = &block->starts[(size_t)index * block->columns + column];
+
+	return (struct bytes){ block->plain.at + *start, start[block->columns] - *start };
+}
+
 #endif

@@ -101,8 +101,24 @@ bool body_fits(const struct body *body);
 /* Appends the body's columns to the draft. Leaves `scratch` as it was. */
 void body_encode(const struct body *body, struct draft *draft, struct arena *scratch);
 
-/* False on damage. */
-bool body_decode(struct record *record, struct arena *arena, struct body *body);
+/* The lengths of a decoded body's arrays, which its record does not state. */
+struct body_room {
+	uint32_t rows, ranges, bindings, locations, expression_bytes;
+};
+
+/* Enough for this record, and mostly two or three times that. */
+struct body_room body_room_for(const struct record *record);
+
+/*
+ * False on damage. `*room` must be enough, and is lowered to what was used. The body is in `arena`,
+ * and `scratch`, which may be the same, has what was needed on the way.
+ */
+bool body_decode(struct record *record, struct body_room *room, struct arena *arena,
+		 struct arena *scratch, struct body *body);
+
+/* The rows and scopes alone, and each address at which one of them starts or ends. */
+bool body_decode_code(struct record *record, struct arena *arena, struct body *body,
+		      u64_vec *addresses);
 
 /* Whether an instruction at this address is the scope's. */
 bool scope_holds(const struct scope *scope, uint64_t address);

@@ -12,7 +12,8 @@ struct slot {
 struct decoder {
 	struct body *body;
 	struct cursor *column;
-	struct arena *arena;
+	struct arena *arena, *scratch;
+	bool without_locations;
 	VEC(struct slot) slots;
 	uint32_t *slot_of_point;
 	uint32_t points;
@@ -77,7 +78,7 @@ static uint32_t get_rows(struct row_state *state, uint64_t address)
 
 static void number_points(struct decoder *decoder)
 {
-	decoder->slot_of_point = arena_alloc(decoder->arena, decoder->points * sizeof(uint32_t));
+	decoder->slot_of_point = arena_alloc(decoder->scratch, decoder->points * sizeof(uint32_t));
 	for (uint32_t slot = decoder->slots.count, point = decoder->points; slot--;)
 		while (point > decoder->slots.at[slot].first_point)
 			decoder->slot_of_point[--point] = slot;
@@ -90,8 +91,9 @@ static bool get_slots(struct decoder *decoder)
 	uint64_t address = 0, points = 0;
 
 	decoder->slots.count = bounded(in, get_uint(in));
-	decoder->slots.at = arena_alloc(decoder->arena, decoder->slots.count * sizeof(struct slot));
-	state.first = state.next = arena_alloc(decoder->arena, state.in.left * sizeof(struct row));
+	decoder->slots.at =
+		arena_alloc(decoder->scratch, decoder->slots.count * sizeof(struct slot));
+	state.first = state.next = decoder->body->rows.at;
 	vec_each (slot, &decoder->slots) {
 		uint64_t head = get_below(in, 2 * MAX_ADDRESS + 2);
 		uint64_t unusual = head & 1 ? get_below(in, 2 * MAX_VIEW + 2) + 2 : 0;
@@ -108,7 +110,6 @@ static bool get_slots(struct decoder *decoder)
 	decoder->column[BODY_ROWS] = state.in;
 	decoder->body->rows = (row_vec){ state.first, (uint32_t)(state.next - state.first), 0 };
 	decoder->points = (uint32_t)points;
-	number_points(decoder);
 	return decoder->slots.count;
 }
 
@@ -272,7 +273,8 @@ static void get_bindings(struct decoder *decoder, struct scope *scope, uint32_t 
 			   : order == BOUND_FALLING ? scope->bindings - 1 - i
 						    : variable + (uint32_t)get_int(in);
 		*binding = (struct binding){ .variable = variable };
-		get_locations(decoder, binding, point, limit);
+		if (!decoder->without_locations)
+			get_locations(decoder, binding, point, limit);
 	}
 }
 
@@ -332,26 +334,70 @@ static void get_frame(struct decoder *decoder)
 	}
 }
 
-bool body_decode(struct record *record, struct arena *arena, struct body *body)
+struct body_room body_room_for(const struct record *record)
 {
-	size_t ranges = record->column[BODY_RANGES].left / 2,
-	       bindings = record->column[BODY_LOCATIONS].left,
-	       expressions = record->column[BODY_EXPRESSIONS].left;
-	size_t locations = bindings < expressions ? bindings : expressions;
-	struct decoder decoder = {
+	uint32_t bindings = (uint32_t)record->column[BODY_LOCATIONS].left,
+		 expressions = (uint32_t)record->column[BODY_EXPRESSIONS].left;
+
+	return (struct body_room){ .rows = (uint32_t)record->column[BODY_ROWS].left,
+				   .ranges = (uint32_t)record->column[BODY_RANGES].left / 2,
+				   .bindings = bindings,
+				   .locations =
+					   (bindings < expressions ? bindings : expressions) + 1,
+				   .expression_bytes = expressions * EXPRESSION_GROWTH };
+}
+
+static struct decoder decoder_for(struct record *record, struct body_room room, struct arena *arena,
+				  struct arena *scratch, struct body *body)
+{
+	*body = (struct body){ 0 };
+	body->rows.at = arena_alloc(arena, room.rows * sizeof(struct row));
+	body->bindings.at = arena_alloc(arena, room.bindings * sizeof(struct binding));
+	body->bindings.capacity = room.bindings;
+	return (struct decoder){
 		.body = body,
 		.column = record->column,
 		.arena = arena,
-		.next_range = arena_alloc(arena, ranges * sizeof(struct range)),
-		.next_location = arena_alloc(arena, (locations + 1) * sizeof(struct location)),
-		.next_expression = arena_alloc(arena, expressions * EXPRESSION_GROWTH),
+		.scratch = scratch,
+		.next_range = arena_alloc(arena, room.ranges * sizeof(struct range)),
+		.next_location = arena_alloc(arena, room.locations * sizeof(struct location)),
+		.next_expression = arena_alloc(arena, room.expression_bytes),
 	};
+}
 
-	*body = (struct body){ 0 };
-	body->bindings.at = arena_alloc(arena, bindings * sizeof(struct binding));
-	body->bindings.capacity = (uint32_t)bindings;
-	if (!get_slots(&decoder) || !get_scopes(&decoder))
+bool body_decode(struct record *record, struct body_room *room, struct arena *arena,
+		 struct arena *scratch, struct body *body)
+{
+	struct decoder start = decoder_for(record, *room, arena, scratch, body), decoder = start;
+
+	if (!get_slots(&decoder))
+		return false;
+	number_points(&decoder);
+	if (!get_scopes(&decoder))
 		return false;
 	get_frame(&decoder);
+	*room = (struct body_room){ body->rows.count,
+				    (uint32_t)(decoder.next_range - start.next_range),
+				    body->bindings.count,
+				    (uint32_t)(decoder.next_location - start.next_location),
+				    (uint32_t)(decoder.next_expression - start.next_expression) };
+	return record_ok(record);
+}
+
+bool body_decode_code(struct record *record, struct arena *arena, struct body *body,
+		      u64_vec *addresses)
+{
+	struct body_room room = body_room_for(record);
+
+	room.locations = room.expression_bytes = 0;
+
+	struct decoder decoder = decoder_for(record, room, arena, arena, body);
+
+	decoder.without_locations = true;
+	if (!get_slots(&decoder) || !get_scopes(&decoder))
+		return false;
+	vec_make(arena, addresses, decoder.slots.count);
+	for (uint32_t i = 0; i < addresses->count; i++)
+		addresses->at[i] = decoder.slots.at[i].address;
 	return record_ok(record);
 }

@@ -71,6 +71,12 @@ bool name_next_text(struct name_reader *reader)
 	return !text->bad;
 }
 
+/* That name shares nothing, so it follows a 0 whole. */
+bool name_page_precedes(struct bytes texts, const char *text)
+{
+	return texts.size > 1 && strncmp((const char *)texts.at + 1, text, texts.size - 1) <= 0;
+}
+
 bool name_next(struct name_reader *reader)
 {
 	struct cursor *numbers = &reader->record.column[COLUMN_NUMBERS];

@@ -57,6 +57,9 @@ bool name_next(struct name_reader *reader);
 /* name_next() for a reader that wants only `text`. The two cannot be mixed on a page. */
 bool name_next_text(struct name_reader *reader);
 
+/* Whether a page's first name is not after `text`. It takes the page's COLUMN_TEXT. */
+bool name_page_precedes(struct bytes texts, const char *text);
+
 /* The name that name_next() has just stepped to, in `arena`. */
 struct name name_decode(const struct name_reader *reader, struct arena *arena);
 

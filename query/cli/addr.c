@@ -4,7 +4,6 @@
 #include "query/kernel/layout.h"
 #include "query/output/objects.h"
 #include "query/sites/frames.h"
-#include "query/sites/modules.h"
 #include "schema/base/text.h"
 
 /* The word after "[", in "[MODULE]" or "[MODULE BUILD-ID]". NULL if there is none. */
@@ -18,36 +17,21 @@ static const char *module_tag(struct arena *arena, const char *text)
 }
 
 /* A link-time address, an offset into a module's .text, or an oops's NAME+0xOFFSET[/0xSIZE]. */
-static bool linked_position(struct session *session, char *text, const char *given,
-			    struct position *position)
+static bool written_position(struct session *session, char *text, const char *given,
+			     struct position *position)
 {
 	struct question *question = &session->question;
 	struct printed_frame frame = { .symbol = strchr(text, '+') ? strsep(&text, "+") : NULL,
 				       .module = module_tag(question->arena, given),
 				       .returns = session->options->returns };
-	const struct module *module;
 
 	if (!parse_number(frame.symbol ? strsep(&text, "/") : text, 16, &frame.offset) ||
 	    (frame.symbol && text && !parse_number(text, 16, &frame.size)))
 		return fail(question->error, ERROR_SYNTAX,
 			    "'%s' is not a hexadecimal address or SYMBOL+OFFSET", given);
-	if (!question_has_index(question))
-		return false;
-	if (frame.symbol)
-		return frame_position(question, &frame, position);
-	if (!module_of_option(question, &module))
-		return false;
-	if (!module)
-		module = store_module(question->indexes->stores.at[0], 0);
-	if (!is_vmlinux(module))
-		return frame_position(question,
-				      &(struct printed_frame){ ".text", module->object.name,
-							       frame.offset, 0, frame.returns },
-				      position);
-	*position = position_of_address(question, module,
-					frame.offset - frame.returns - module->object.base);
-	position->offset += frame.returns;
-	return true;
+	return question_has_index(question) &&
+	       (frame.symbol ? frame_position(question, &frame, position)
+			     : linked_position(question, frame.offset, frame.returns, position));
 }
 
 static bool live_position(struct session *session, const struct layout *layout, uint64_t live,
@@ -71,7 +55,7 @@ static bool print_address(struct session *session, const struct layout *layout, 
 
 	if (!(options->live && parse_number(text, 16, &live)
 		      ? live_position(session, layout, live, &position)
-		      : linked_position(session, text, given, &position)))
+		      : written_position(session, text, given, &position)))
 		return false;
 	if (!position.symbol)
 		return fail(question->error, ERROR_NOT_FOUND, "no symbol is at %s%s", given,

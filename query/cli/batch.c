@@ -6,18 +6,6 @@
 
 enum { STATUS_BAD_INDEX = 3 };
 
-static int answer_line(struct session *session, bool (*answer)(struct session *, void *),
-		       void *context)
-{
-	CLEANUP(answer_drop) struct answer held;
-
-	answer_begin(&held);
-	session->out = held.out;
-	return session_conclude(session, answer(session, context), &held)
-		       ? 0
-		       : report_error(session, session->question.error);
-}
-
 static void print_done(uint64_t line, bool ok)
 {
 	json_object *object = json_begin("done");
@@ -31,30 +19,37 @@ int session_answer_lines(struct session *session, const char *path,
 			 bool (*answer)(struct session *session, void *context), void *context)
 {
 	struct question *question = &session->question;
+	CLEANUP(answer_drop) struct answer held;
 	CLEANUP(script_close) struct script script;
 	int status = 0;
 
-	if (!script_open(&script, path, question->error))
+	answer_begin(&held);
+	session->out = held.out;
+	if (!script_open(&script, path, stdout, question->error))
 		return report_error(session, question->error);
-	while (status != STATUS_BAD_INDEX && !ferror(stdout) && script_next(&script)) {
+	while (status != STATUS_BAD_INDEX && script_next(&script) && !ferror(stdout)) {
 		session->subject = &(struct subject){ .text = script.text,
 						      .file = script.name,
 						      .line = script.line };
 
-		int own = answer_line(session, answer, context);
+		int own = session_conclude(session, answer(session, context), &held)
+				  ? 0
+				  : report_error(session, question->error);
 
 		session->subject = NULL;
 		if (session->options->json)
 			print_done(script.line, !own);
-		fflush(stdout);
+		if (own && question->error->code == ERROR_OUTPUT)
+			return own;
 
 		/* A line that does not parse is bad input here, not bad usage. */
 		status = own == STATUS_BAD_INDEX ? own : own ? 1 : status;
 		question_clear(question);
 		indexes_trim(question->indexes);
 	}
-	return script_ok(&script, question->error) ? status
-						   : report_error(session, question->error);
+	return session_flush(session) && script_ok(&script, question->error)
+		       ? status
+		       : report_error(session, question->error);
 }
 
 static bool print_events(struct session *session, void *unused)

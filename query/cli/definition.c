@@ -45,8 +45,7 @@ void events_print(struct session *session, FILE *out, const event_vec *events)
 			if (session->options->json)
 				print_probe_object(out, question, event, probe);
 			else
-				print_line(out, "%s",
-					   event_line_text(question->arena, event, probe));
+				print_clean(out, event_line_text(question->arena, event, probe));
 		}
 	}
 }
@@ -58,7 +57,7 @@ static bool resolve_file(struct session *session, const char *path, event_vec *e
 	CLEANUP(script_close) struct script script;
 	uint32_t before = events->count;
 
-	if (!script_open(&script, path, question->error))
+	if (!script_open(&script, path, NULL, question->error))
 		return false;
 	while (script_next(&script)) {
 		session->subject = arena_copy(

@@ -5,8 +5,6 @@
 #include "query/cli/options_trace.h"
 #include "schema/base/text.h"
 
-enum { DEFAULT_MAX_PROBES = 128 };
-
 static const struct option known[] = {
 	{ "add", required_argument, NULL, 'a' },
 	{ "add-from", required_argument, NULL, OPTION_ADD_FROM },

@@ -6,27 +6,11 @@
 #include "query/syntax/lookalikes.h"
 #include "schema/base/text.h"
 
-/* Scripts rely on both. */
-static const struct {
-	const char *name;
-	int status;
-} codes[] = {
-	[ERROR_USAGE] = { "usage", 2 },
-	[ERROR_SYNTAX] = { "syntax", 2 },
-	[ERROR_NOT_FOUND] = { "not_found", 1 },
-	[ERROR_AMBIGUOUS] = { "ambiguous", 1 },
-	[ERROR_UNAVAILABLE] = { "unavailable", 1 },
-	[ERROR_UNPROBEABLE] = { "unprobeable", 1 },
-	[ERROR_LIMIT] = { "limit", 1 },
-	[ERROR_EXISTS] = { "exists", 1 },
-	[ERROR_UNSUPPORTED] = { "unsupported", 1 },
-	[ERROR_INPUT] = { "input", 1 },
-	[ERROR_OUTPUT] = { "output", 1 },
-	[ERROR_NO_INDEX] = { "no_index", 3 },
-	[ERROR_BAD_INDEX] = { "bad_index", 3 },
-	[ERROR_WRONG_KERNEL] = { "wrong_kernel", 3 },
-	[ERROR_KERNEL] = { "kernel", 4 },
-};
+/* Scripts rely on these. */
+static int status_of(enum error_code code)
+{
+	return code == ERROR_KERNEL ? 4 : code >= ERROR_NO_INDEX ? 3 : code <= ERROR_SYNTAX ? 2 : 1;
+}
 
 /* A filter on the JSON may drop the object, so standard error gets the text in any case. */
 static void say(const struct session *session, const char *kind, const char *code,
@@ -35,6 +19,8 @@ static void say(const struct session *session, const char *kind, const char *cod
 	const struct subject *subject = session->subject;
 	const char *label = text_is(kind, "warning") ? "warning: " : "";
 
+	/* The two may go to one place, where the answers before this one must come first. */
+	fflush(stdout);
 	if (subject && subject->file)
 		print_line(stderr, "probedex: %s:%" PRIu64 ": %s%s", subject->file, subject->line,
 			   label, message);
@@ -76,8 +62,8 @@ int report_error(const struct session *session, const struct error *error)
 		 advice			      ? advice
 		 : error->code == ERROR_USAGE ? "see probedex --help"
 					      : "");
-	say(session, "error", codes[error->code].name, message);
-	return codes[error->code].status;
+	say(session, "error", error_code_name(error->code), message);
+	return status_of(error->code);
 }
 
 void answer_begin(struct answer *answer)
@@ -94,29 +80,37 @@ void answer_drop(struct answer *answer)
 	free(answer->text);
 }
 
+static bool cannot_write(struct session *session)
+{
+	return fail(session->question.error, ERROR_OUTPUT, "cannot write the output: %m");
+}
+
 bool session_conclude(struct session *session, bool ok, struct answer *answer)
 {
 	/* What was found in a damaged index means nothing, its warnings included. */
-	if (!question_intact(&session->question))
-		return false;
-	session_report(session);
+	bool intact = question_intact(&session->question);
+
+	if (intact)
+		session_report(session);
 	if (fflush(answer->out) != 0)
 		abort();
-	return ok && ((fwrite(answer->text, 1, answer->size, stdout) == answer->size &&
-		       fflush(stdout) == 0) ||
-		      fail(session->question.error, ERROR_OUTPUT, "cannot write the output: %m"));
+	ok = ok && intact &&
+	     (fwrite(answer->text, 1, answer->size, stdout) == answer->size ||
+	      cannot_write(session));
+	if (fseek(answer->out, 0, SEEK_SET) != 0)
+		abort();
+	return ok;
+}
+
+bool session_flush(struct session *session)
+{
+	return (fflush(stdout) == 0 && !ferror(stdout)) || cannot_write(session);
 }
 
 bool session_stream(struct session *session)
 {
 	enum { MOST_HELD = 256 << 10 };
 
-	if (ftell(session->out) < MOST_HELD)
-		return true;
-
-	bool ok = session_conclude(session, true, session->answer);
-
-	if (fseek(session->out, 0, SEEK_SET) != 0)
-		abort();
-	return ok;
+	return ftell(session->out) < MOST_HELD ||
+	       (session_conclude(session, true, session->answer) && session_flush(session));
 }

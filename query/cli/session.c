@@ -27,7 +27,7 @@ bool session_open(struct session *session)
 {
 	const struct options *options = session->options;
 	struct discovery discovery = { &session->kernel, options->indexes, options->vmlinux,
-				       build_index, options };
+				       build_index,	 options,	   { 0 } };
 
 	return indexes_discover(&session->indexes, &discovery, &session->question) &&
 	       (!is_traced(&session->question) ||

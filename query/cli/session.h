@@ -42,8 +42,12 @@ int report_error(const struct session *session, const struct error *error);
 void answer_begin(struct answer *answer);
 void answer_drop(struct answer *answer);
 
-/* Reports the warnings, and prints the answer if it is `ok` and the indexes were sound. */
+/*
+ * Reports the warnings, and prints the answer if it is `ok` and the indexes were sound. The answer
+ * is then empty. Only session_flush() makes sure that it was written.
+ */
 bool session_conclude(struct session *session, bool ok, struct answer *answer);
+bool session_flush(struct session *session);
 
 /* Lets out what a long answer has so far, if that is much and the indexes are sound. */
 bool session_stream(struct session *session);

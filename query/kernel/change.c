@@ -56,6 +56,17 @@ static bool check_features(struct change *change)
 	return true;
 }
 
+static bool check_unused(const struct change *change)
+{
+	vec_each (probe, &change->doomed)
+		if (change->deletes_all_or_none &&
+		    kprobe_events_is_enabled(&change->file, probe->group, probe->event))
+			return fail(change->question->error, ERROR_KERNEL,
+				    "%s:%s is in use, so nothing was removed; disable it first",
+				    probe->group, probe->event);
+	return true;
+}
+
 bool change_prepare(struct change *change)
 {
 	struct question *question = change->question;
@@ -72,7 +83,7 @@ bool change_prepare(struct change *change)
 	return question_intact(question) &&
 	       kprobe_events_open(&change->file, change->kernel, !change->dry_run, question->arena,
 				  question->error) &&
-	       check_features(change) && find_doomed(change);
+	       check_features(change) && find_doomed(change) && check_unused(change);
 }
 
 static bool delete_doomed(struct change *change, const struct change_observer *observer)
@@ -110,22 +121,46 @@ static void take_back(struct change *change, const struct change_observer *obser
 	change->question->remarks.notes.count = 0;
 }
 
+struct addition {
+	struct change *change;
+	const struct change_observer *observer;
+	uint32_t begun;
+	struct arena spare; /* so that there is memory to take it back with */
+};
+
+static void take_back_with_spare(void *what)
+{
+	struct addition *addition = what;
+
+	addition->change->file.arena = &addition->spare;
+	take_back(addition->change, addition->observer, addition->begun);
+}
+
+static void addition_end(struct addition *addition)
+{
+	arena_free(&addition->spare);
+}
+
 static bool add_events(struct change *change, const struct change_observer *observer)
 {
 	struct question *question = change->question;
-	uint32_t begun = 0;
+	CLEANUP(addition_end) struct addition addition = { .change = change, .observer = observer };
+
+	arena_init_large(&addition.spare);
+	IF_ABANDONED(arena_abandon, &addition.spare);
+	IF_ABANDONED(take_back_with_spare, &addition);
 
 	vec_each (event, &change->events) {
 		vec_each (probe, &event->probes) {
 			struct kprobe_line line = event_line(question->arena, event, probe);
 			bool written = probe_write(question, &change->file, &probe->site, &line);
 
-			begun += written && probe == event->probes.at;
+			addition.begun += written && probe == event->probes.at;
 			if (written && observer->is_interrupted(observer->context))
 				written = fail(question->error, ERROR_KERNEL,
 					       "interrupted; nothing was added");
 			if (!written) {
-				take_back(change, observer, begun);
+				take_back(change, observer, addition.begun);
 				return false;
 			}
 		}

@@ -24,6 +24,7 @@ struct change {
 	string_vec deletions; /* filters on the names of events */
 	event_vec events;
 	bool force, dry_run;
+	bool deletes_all_or_none; /* as far as can be known beforehand */
 
 	struct kprobe_events file;
 	live_probe_vec doomed; /* one probe of each event to delete */

@@ -14,26 +14,29 @@ static void keep_name(void *name)
 	(void)name;
 }
 
-static void forget_names(void **names)
+static void forget_names(void *names)
 {
-	tdestroy(*names, keep_name);
+	tdestroy(*(void **)names, keep_name);
 }
 
 /* Adds GROUP:EVENT to a tree of names. False if it was there. */
 static bool claim(struct arena *arena, void **names, const char *group, const char *event)
 {
 	const char *name = arena_printf(arena, "%s:%s", group, event);
-	const char *const *node = tsearch(name, names, compare_names);
+	const char *const *node = allocated(tsearch(name, names, compare_names));
 
-	return node && *node == name;
+	return *node == name;
 }
 
 bool events_claim_names(struct question *question, const struct kprobe_events *file, bool force,
 			event_vec *events)
 {
 	CLEANUP(forget_names) void *names = NULL;
+	IF_ABANDONED(forget_names, (void *)&names);
 	live_probe_vec live = { 0 };
 
+	if (!file && events->count == 1)
+		return true;
 	if (file && !kprobe_events_list(file, &live, question->error))
 		return false;
 	vec_each (probe, &live)

@@ -18,6 +18,12 @@ static const char *explain_absence(const struct finder *finder, const struct ind
 {
 	struct arena *arena = finder->indexes->arena;
 
+	if (finder->discovery->build_id.size)
+		return arena_printf(
+			arena,
+			"no index of the build %s is in %s; make one with: probedex-index VMLINUX",
+			bytes_hex(arena, search->kernel_id),
+			strings_join(arena, &search->places, ", ", search->places.count));
 	if (!search->kernel_id.size)
 		return arena_printf(
 			arena,
@@ -33,27 +39,38 @@ static const char *explain_absence(const struct finder *finder, const struct ind
 		strings_join(arena, &search->places, ", ", search->places.count));
 }
 
+/* Whether the kernel is not simply the running one, whose release may then be another's. */
+static bool is_named(const struct discovery *discovery)
+{
+	return discovery->vmlinux || discovery->build_id.size;
+}
+
 /* Every store that is found is taken over or closed, whatever fails. */
 static bool add_found(const struct finder *finder, struct index_search search)
 {
 	struct question *question = finder->question;
 
+	IF_ABANDONED(index_search_abandon, &search);
 	indexes_find(finder->discovery->kernel, &search, finder->indexes->arena);
 	vec_each (reason, &search.refused)
 		question_warn(question, "%s", *reason);
 
-	bool ok = !search.kernel || indexes_add(finder->indexes, search.kernel, question->error);
+	struct store *kernel = search.kernel;
 
-	if (!search.kernel)
+	search.kernel = NULL;
+
+	bool ok = !kernel || indexes_add(finder->indexes, kernel, question->error);
+
+	if (!kernel)
 		finder->indexes->why_none = explain_absence(finder, &search);
 	while (search.modules.count) {
 		struct store *store = search.modules.at[--search.modules.count];
 		struct error ignored;
 
 		/* Modules alone would answer "no such function" for all of the kernel's. */
-		if (!ok || (search.kernel ? finder->discovery->vmlinux && !search.module_id.size &&
-						    !stores_agree(search.kernel, store, &ignored)
-					  : !finder->module))
+		if (!ok || (kernel ? is_named(finder->discovery) && !search.module_id.size &&
+					     !stores_agree(kernel, store, &ignored)
+				   : !finder->module))
 			store_close(store);
 		else
 			ok = indexes_add(finder->indexes, store, question->error);
@@ -86,6 +103,8 @@ static bool find_or_build(const struct finder *finder)
 				       .release = running.release,
 				       .module_id = finder->module_id };
 
+	if (discovery->build_id.size)
+		search.kernel_id = discovery->build_id;
 	if (discovery->vmlinux && !(search.kernel_id = image_build_id(
 					    discovery->vmlinux, question->arena, question->error))
 					   .size)
@@ -157,7 +176,7 @@ bool indexes_discover(struct indexes *indexes, const struct discovery *discovery
 	if (!open_all(&finder))
 		return false;
 	if (!indexes_vmlinux(indexes))
-		kernel_stand_in(discovery->kernel, question->options.live, indexes);
+		kernel_stand_in(discovery->kernel, question->options.live, indexes, indexes->arena);
 	return !finder.module_id.size || !indexed_namesake(&finder) || has_module_build(&finder) ||
 	       fail(question->error, ERROR_WRONG_KERNEL,
 		    "%s is another build than the module that was indexed; index it, and give that "

@@ -14,6 +14,7 @@ struct discovery {
 	 */
 	bool (*build)(const char *path, const void *context, struct question *question);
 	const void *context;
+	struct bytes build_id; /* of the kernel to look for in place of the running one; or empty */
 };
 
 /*

@@ -67,8 +67,10 @@ static void try_file(struct finder *finder, const char *path)
 	char real_path[PATH_MAX];
 	struct error error;
 
-	if (!realpath(path, real_path))
+	if (!realpath(path, real_path)) {
+		check_errno_for_memory();
 		return;
+	}
 
 	const char *weak = geteuid() == 0 ? weak_link(real_path, arena) : NULL;
 
@@ -82,6 +84,7 @@ static void try_file(struct finder *finder, const char *path)
 	}
 
 	struct store *store = store_open(arena_strdup(arena, real_path), &error);
+	IF_ABANDONED(store_abandon, store);
 
 	if (!store) {
 		vec_push(arena, &search->refused, arena_strdup(arena, error.message));
@@ -115,23 +118,35 @@ static bool may_be_wanted(const struct finder *finder, const char *name)
 	return !at || search->module_id.size || text_is(at + 1, search->release);
 }
 
+struct listing {
+	struct dirent **entries;
+	int count;
+};
+
+static void listing_free(void *what)
+{
+	struct listing *listing = what;
+
+	while (listing->count > 0)
+		free(listing->entries[--listing->count]);
+	free((void *)listing->entries);
+}
+
 static void try_place(struct finder *finder, const char *path)
 {
-	struct dirent **entries;
-	int count = scandir(path, &entries, NULL, alphasort);
+	CLEANUP(listing_free) struct listing listing = { 0 };
+	IF_ABANDONED(listing_free, &listing);
 
-	vec_push(finder->arena, &finder->search->places, path);
-	if (count < 0) {
+	listing.count = scandir(path, &listing.entries, NULL, alphasort);
+	if (listing.count < 0) {
+		check_errno_for_memory();
 		try_file(finder, path);
-		return;
 	}
-	for (int i = 0; i < count; i++) {
-		if (may_be_wanted(finder, entries[i]->d_name))
-			try_file(finder,
-				 arena_printf(finder->arena, "%s/%s", path, entries[i]->d_name));
-		free(entries[i]);
-	}
-	free(entries);
+	vec_push(finder->arena, &finder->search->places, path);
+	for (int i = 0; i < listing.count; i++)
+		if (may_be_wanted(finder, listing.entries[i]->d_name))
+			try_file(finder, arena_printf(finder->arena, "%s/%s", path,
+						      listing.entries[i]->d_name));
 }
 
 void indexes_find(const struct kernel *kernel, struct index_search *search, struct arena *arena)
@@ -153,4 +168,13 @@ void indexes_find(const struct kernel *kernel, struct index_search *search, stru
 	try_place(&finder, arena_printf(arena, "%s" SYSTEM_INDEXES, kernel->root));
 	if (cache)
 		try_place(&finder, cache);
+}
+
+void index_search_abandon(void *what)
+{
+	struct index_search *search = what;
+
+	store_abandon(search->kernel);
+	vec_each (store, &search->modules)
+		store_close(*store);
 }

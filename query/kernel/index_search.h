@@ -26,4 +26,7 @@ struct index_search {
  */
 void indexes_find(const struct kernel *kernel, struct index_search *search, struct arena *arena);
 
+/* For IF_ABANDONED(): closes the stores that are still in it. */
+void index_search_abandon(void *search);
+
 #endif

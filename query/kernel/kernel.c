@@ -177,8 +177,10 @@ uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
 	FILE *kallsyms = fopen(arena_join(arena, kernel->root, "/proc/kallsyms"), "re");
 	char address[17] = "";
 
-	if (!kallsyms)
+	if (!kallsyms) {
+		check_errno_for_memory();
 		return 0;
+	}
 
 	bool found = fscanf(kallsyms, "%16s", address) == 1;
 
@@ -213,8 +215,10 @@ uint64_t kernel_text_start(const struct kernel *kernel, struct arena *arena)
 	uint64_t address = 0;
 	char line[1024];
 
-	if (!kallsyms)
+	if (!kallsyms) {
+		check_errno_for_memory();
 		return 0;
+	}
 	while (!address && fgets(line, sizeof(line), kallsyms))
 		if (ends_with(line, " _stext\n"))
 			address = strtoull(line, NULL, 16);

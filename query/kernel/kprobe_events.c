@@ -199,17 +199,27 @@ int kprobe_events_write(const struct kprobe_events *file, const char *line, stru
 	return cause;
 }
 
+static void free_paths(void *found)
+{
+	globfree(found);
+}
+
 /* Group and event are the kernel's own words, and hold no glob characters. */
-static bool is_enabled(const struct kprobe_events *file, const char *group, const char *event)
+bool kprobe_events_is_enabled(const struct kprobe_events *file, const char *group,
+			      const char *event)
 {
 	const char *enable = arena_printf(file->arena, "events/%s/%s/enable", group, event);
 	size_t skipped = strlen(file->kernel->root);
 	glob_t found = { 0 };
 	bool enabled = false;
+	IF_ABANDONED(free_paths, &found);
 
+	errno = 0;
 	glob(kprobe_events_path(file, enable), 0, NULL, &found);
+	check_errno_for_memory();
 	glob(kprobe_events_path(file, arena_printf(file->arena, "instances/*/%s", enable)),
 	     GLOB_APPEND, NULL, &found);
+	check_errno_for_memory();
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *state =
 			kernel_read(file->kernel, found.gl_pathv[i] + skipped, file->arena);
@@ -250,7 +260,7 @@ bool kprobe_events_delete(const struct kprobe_events *file, const char *group, c
 {
 	live_probe_vec before;
 
-	if (!is_enabled(file, group, event)) {
+	if (!kprobe_events_is_enabled(file, group, event)) {
 		if (!kprobe_events_list(file, &before, error))
 			return false;
 

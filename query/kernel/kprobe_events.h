@@ -52,6 +52,10 @@ bool kprobe_events_counts(const struct kprobe_events *file, const char *prefix,
 bool kprobe_events_has_event(const struct kprobe_events *file, const char *group,
 			     const char *event);
 
+/* In any instance of tracefs. Whether perf records it does not show. */
+bool kprobe_events_is_enabled(const struct kprobe_events *file, const char *group,
+			      const char *event);
+
 /* Writes one command. Returns 0, or the kernel's errno with its explanation in `error`. */
 int kprobe_events_write(const struct kprobe_events *file, const char *line, struct error *error);
 

@@ -10,7 +10,7 @@ static bool place_vmlinux(struct layout *layout, struct question *question, uint
 	uint64_t address;
 
 	if (stext && vmlinux && address_of_symbol(question, vmlinux, "_stext", &address)) {
-		layout->vmlinux = vmlinux;
+		layout->has_vmlinux = true;
 		layout->vmlinux_start = stext - address;
 	}
 	return told || fail(question->error, ERROR_KERNEL,
@@ -74,7 +74,7 @@ bool layout_address(const struct layout *layout, const struct module *module, ui
 	if (is_vmlinux(module)) {
 		*live = address +
 			(is_fixed(module, address) ? module->object.base : layout->vmlinux_start);
-		return layout->vmlinux;
+		return layout->has_vmlinux;
 	}
 
 	const struct section *section = object_section(&module->object, address);
@@ -105,7 +105,8 @@ static struct position position_in_module(const struct layout *layout, struct qu
 bool layout_position(const struct layout *layout, struct question *question, uint64_t live,
 		     struct position *position)
 {
-	const struct module *module = layout->vmlinux;
+	const struct module *module =
+		layout->has_vmlinux ? indexes_vmlinux(question->indexes) : NULL;
 
 	*position = (struct position){ 0 };
 	if (module) {

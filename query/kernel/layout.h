@@ -5,10 +5,11 @@
 #include "query/kernel/kernel.h"
 #include "query/sites/position.h"
 
+/* It holds no record, so it outlives indexes_trim(). */
 struct layout {
 	const struct kernel *kernel;
 	struct kallsyms kallsyms;
-	const struct module *vmlinux; /* NULL unless it is known to be at: */
+	bool has_vmlinux; /* it is indexed, and known to be at: */
 	uint64_t vmlinux_start;
 };
 

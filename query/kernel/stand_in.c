@@ -13,10 +13,16 @@ static bool has_namesake(const void *context, const struct module *module, const
 	return false;
 }
 
+static void abandon_file(void *file)
+{
+	kprobe_events_close(file);
+}
+
 /* Those that the README of tracefs does not tell of. */
 static uint32_t capabilities_lacked(const struct kernel *kernel, struct arena *arena)
 {
-	CLEANUP(kprobe_events_close) struct kprobe_events file;
+	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	IF_ABANDONED(abandon_file, &file);
 	const char *readme = kprobe_events_open(&file, kernel, false, arena, &(struct error){ 0 })
 				     ? kprobe_events_read(&file, "README")
 				     : NULL;
@@ -30,17 +36,17 @@ static uint32_t capabilities_lacked(const struct kernel *kernel, struct arena *a
 									  : CAN_ARG_N_ON_RETURN);
 }
 
-void kernel_stand_in(struct kernel *kernel, bool live, struct indexes *indexes)
+void kernel_stand_in(struct kernel *kernel, bool live, struct indexes *indexes, struct arena *arena)
 {
-	uint32_t word = indexes->stores.count ? 0 : kernel_word(kernel, indexes->arena);
+	uint32_t word = indexes->stores.count ? 0 : kernel_word(kernel, arena);
 
 	if (word)
 		indexes->word = word;
 	if (!live)
 		return;
-	indexes->capabilities &= ~capabilities_lacked(kernel, indexes->arena);
-	kernel->kallsyms = arena_new(indexes->arena, struct kallsyms);
+	indexes->capabilities &= ~capabilities_lacked(kernel, arena);
+	kernel->kallsyms = arena_new(arena, struct kallsyms);
 	if (indexes->stores.count &&
-	    kallsyms_read(kernel, indexes->arena, kernel->kallsyms, &(struct error){ 0 }))
+	    kallsyms_read(kernel, arena, kernel->kallsyms, &(struct error){ 0 }))
 		indexes->has_namesake = has_namesake;
 }

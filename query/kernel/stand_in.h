@@ -6,6 +6,7 @@
 #include "query/store/indexes.h"
 
 /* For indexes that lack vmlinux. `live` says that the probes are for the running kernel. */
-void kernel_stand_in(struct kernel *kernel, bool live, struct indexes *indexes);
+void kernel_stand_in(struct kernel *kernel, bool live, struct indexes *indexes,
+		     struct arena *arena);
 
 #endif

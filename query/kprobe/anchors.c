@@ -93,6 +93,8 @@ static const char *place_text(struct question *question, const struct module *mo
 	     (strlen(module->object.name) > 55 ||
 	      !is_usable(arena_printf(question->arena, "_%s", module->object.name)))))
 		return NULL;
+	if (is_vmlinux(module) && !place.offset)
+		return arena_join(question->arena, place.symbol, "+0");
 	return arena_printf(question->arena, "%s%s%s+%" PRIu64,
 			    is_vmlinux(module) ? "" : module->object.name,
 			    is_vmlinux(module) ? "" : ":", place.symbol, place.offset);

@@ -29,17 +29,6 @@ bool kernels_is_news(struct kernels *kernels, const struct kernel_name *name, co
 	return true;
 }
 
-static struct bytes id_of(const struct kernel_name *name, struct arena *arena)
-{
-	size_t size = strlen(name->build_id) / 2;
-	uint8_t *id = arena_alloc(arena, size);
-
-	for (size_t i = 0; i < size; i++)
-		id[i] = (uint8_t)strtoul(
-			(char[]){ name->build_id[2 * i], name->build_id[2 * i + 1], 0 }, NULL, 16);
-	return (struct bytes){ id, size };
-}
-
 /* An index that does not know its release is taken on trust, as the sizes still have to fit. */
 static bool is_of(const struct indexes *indexes, const struct kernel_name *name,
 		  struct arena *arena)
@@ -48,7 +37,7 @@ static bool is_of(const struct indexes *indexes, const struct kernel_name *name,
 	const char *release = store_build(indexes->stores.at[0])->release;
 
 	if (*name->build_id && vmlinux)
-		return bytes_equal(vmlinux->object.build_id, id_of(name, arena));
+		return bytes_equal(vmlinux->object.build_id, bytes_of_hex(arena, name->build_id));
 	return !*name->release || !*release || text_is(release, name->release);
 }
 
@@ -82,7 +71,7 @@ static void search_for(struct kernels *kernels, const struct kernel_name *name,
 	kernels->name = *name;
 	kernels->searched = true;
 
-	struct index_search search = { .kernel_id = id_of(name, found->arena),
+	struct index_search search = { .kernel_id = bytes_of_hex(found->arena, name->build_id),
 				       .release = name->release,
 				       .by_release = !*name->build_id };
 

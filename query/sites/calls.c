@@ -126,6 +126,7 @@ static void add_calls(struct question *question, const struct module *module, st
 	CLEANUP(arena_free) struct arena scratch;
 
 	arena_init(&scratch);
+	IF_ABANDONED(arena_abandon, &scratch);
 	while (store_previous_calls(&walk, &scratch))
 		vec_each (stored, &walk.page.calls)
 			if (stored->address >= range.start && stored->address < range.end)
@@ -260,6 +261,7 @@ bool calls_to(struct question *question, const struct module *module, const stru
 	CLEANUP(arena_free) struct arena scratch;
 
 	arena_init(&scratch);
+	IF_ABANDONED(arena_abandon, &scratch);
 	if (!module_has_calls(question, module))
 		return false;
 	while (store_previous_calls(&walk, &scratch)) {

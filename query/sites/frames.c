@@ -154,3 +154,22 @@ bool frame_is_trampoline(const char *symbol)
 	return ends_with(symbol, "kretprobe_trampoline") ||
 	       text_is(symbol, "arch_rethook_trampoline") || text_is(symbol, "return_to_handler");
 }
+
+bool linked_position(struct question *question, uint64_t address, bool returns,
+		     struct position *position)
+{
+	const struct module *module;
+
+	if (!module_of_option(question, &module))
+		return false;
+	if (!module)
+		module = store_module(question->indexes->stores.at[0], 0);
+	if (!is_vmlinux(module))
+		return frame_position(question,
+				      &(struct printed_frame){ ".text", module->object.name,
+							       address, 0, returns },
+				      position);
+	*position = position_of_address(question, module, address - returns - module->object.base);
+	position->offset += returns;
+	return true;
+}

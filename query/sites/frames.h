@@ -19,6 +19,10 @@ struct printed_frame {
 bool frame_position(struct question *question, const struct printed_frame *frame,
 		    struct position *position);
 
+/* The same for a link-time address, or an offset into the .text of -m's module. */
+bool linked_position(struct question *question, uint64_t address, bool returns,
+		     struct position *position);
+
 /* Whether the next frame outward was interrupted, so that its address is no return address. */
 bool frame_is_interrupt_entry(const char *symbol);
 

@@ -37,11 +37,18 @@ bool stores_agree(const struct store *first, const struct store *other, struct e
 		    store_path(first), a->release, a->arch, store_path(other), b->release, b->arch);
 }
 
+static void take_over(struct indexes *indexes, struct store *store)
+{
+	IF_ABANDONED(store_abandon, store);
+
+	vec_push(indexes->arena, &indexes->stores, store);
+}
+
 bool indexes_add(struct indexes *indexes, struct store *store, struct error *error)
 {
 	if (!store)
 		return false;
-	vec_push(indexes->arena, &indexes->stores, store);
+	take_over(indexes, store);
 
 	struct store **first = indexes->stores.at;
 

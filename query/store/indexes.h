@@ -38,7 +38,7 @@ void indexes_empty(struct indexes *indexes);
 /* Whether two stores can be of one kernel. */
 bool stores_agree(const struct store *first, const struct store *other, struct error *error);
 
-/* Call between questions: it ends the life of all records. */
+/* Call between questions: it may end the life of all records. */
 void indexes_trim(const struct indexes *indexes);
 
 /* NULL if no index has vmlinux. */

@@ -18,6 +18,11 @@ struct cache_slot {
 	struct cached_block *cached;
 };
 
+struct signpost {
+	const char *first;
+	uint64_t page;
+};
+
 struct store {
 	const char *path;
 	sqlite3 *db;
@@ -27,13 +32,19 @@ struct store {
 	char release[128];
 	const struct arch *arch;
 
-	struct arena arena;	      /* the blocks, and what was decoded from them */
+	struct arena arena; /* the blocks, and what was decoded from them */
+	void *start;	    /* of that */
+	uint32_t question;  /* counts from 1 */
+	size_t limit;
 	size_t held;		      /* roughly its size */
 	VEC(struct cache_slot) cache; /* by key */
 	struct cached_block *recent[STREAM_END];
 
 	/* A function is looked up, and then again to see whether its symbol is unique. */
-	struct name_walk last_name;
+	const struct name *last_name;
+
+	uint32_t name_lookups;
+	VEC(struct signpost) signposts; /* the table of names, once it is in demand */
 
 	bool failed;
 	struct error failure;
@@ -81,7 +92,5 @@ const void *store_get(struct store *store, uint64_t key, decoder *code, const vo
 
 /* Verifies all of their stream. */
 void store_check_macros(struct store *store);
-
-void store_forget(struct store *store);
 
 #endif

@@ -8,6 +8,8 @@
 #include "query/store/indexes.h"
 #include "query/syntax/definition.h"
 
+enum { DEFAULT_MAX_PROBES = 128 };
+
 /* What to do with a site that lacks an argument which others have. */
 enum missing_policy { MISSING_FILL, MISSING_SKIP, MISSING_ERROR };
 

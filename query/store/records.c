@@ -250,26 +250,6 @@ const struct unit *store_unit(const struct module *module, uint64_t number)
 			 decode_unit, &none, sizeof(none));
 }
 
-const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena)
-{
-	uint64_t key = key_make(STREAM_BODIES, ref_make(module->number, number));
-	struct body *body = arena_new(arena, struct body);
-	struct found found;
-
-	if (store_find(module->store, key, &found)) {
-		struct record record = found_record(&found);
-
-		if (body_decode(&record, arena, body))
-			return body;
-	}
-	store_damaged_record(module->store, key);
-	*body = (struct body){ 0 };
-	vec_make(arena, &body->scopes, 1);
-	body->scopes.at->kind = SCOPE_FUNCTION;
-	vec_make(arena, &body->scopes.at->entries, 1);
-	return body;
-}
-
 static const void *get_floor(const struct module *module, enum stream stream, uint64_t address,
 			     decoder *code, size_t size)
 {

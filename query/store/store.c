@@ -7,7 +7,6 @@
 
 #include "query/store/internal.h"
 #include "schema/base/text.h"
-#include "schema/digest.h"
 
 /* Between questions the cache is emptied at the first size. No one question needs the second. */
 enum { CACHE_KEPT = 128 << 20, CACHE_MOST = 1 << 30 };
@@ -17,6 +16,9 @@ enum { MAX_SQL_LENGTH = 16384, MAX_SQL_STEPS = 100000 };
 
 void store_damaged(struct store *store, const char *what)
 {
+	/* SQLite gives that code for a connection that it could not make, too. */
+	if ((sqlite3_errcode(store->db) & 0xff) == SQLITE_NOMEM)
+		out_of_memory();
 	if (!store->failed)
 		error_set(&store->failure, ERROR_BAD_INDEX,
 			  "%s is damaged (%s); install or build it again", store->path,
@@ -53,13 +55,20 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
 void store_require_plain(struct store *store, const char *table)
 {
 	enum { HIDDEN = 6 }; /* the pragma's column that is not 0 for a generated one */
-	char *sql = sqlite3_mprintf("PRAGMA table_xinfo(%Q)", table);
-	CLEANUP(statement_release) sqlite3_stmt *columns = store_prepare(store, sql);
+	char sql[256];
+	int status = SQLITE_DONE;
+	bool computed = false;
 
-	sqlite3_free(sql);
-	while (!store->failed && sqlite3_step(columns) == SQLITE_ROW)
-		if (sqlite3_column_int(columns, HIDDEN))
-			store_damaged(store, "a table computes its content");
+	sqlite3_stmt *columns = store_prepare(
+		store, sqlite3_snprintf(sizeof(sql), sql, "PRAGMA table_xinfo(%Q)", table));
+
+	while (columns && (status = sqlite3_step(columns)) == SQLITE_ROW)
+		computed |= sqlite3_column_int(columns, HIDDEN);
+	sqlite3_finalize(columns);
+	if (status == SQLITE_NOMEM)
+		out_of_memory();
+	if (computed)
+		store_damaged(store, "a table computes its content");
 }
 
 /* SQLite's header tells a foreign, newer or cut file before SQLite parses any of it. */
@@ -192,12 +201,15 @@ struct store *store_open(const char *path, struct error *error)
 	if (!check_header(path, error))
 		return NULL;
 
-	struct store *store = calloc(1, sizeof(*store));
+	struct store *store = allocated(calloc(1, sizeof(*store)));
+	IF_ABANDONED(store_abandon, store);
 
-	if (!store || !(store->zstd = ZSTD_createDCtx()))
-		abort();
+	store->zstd = allocated(ZSTD_createDCtx());
 	store->path = path;
+	store->limit = CACHE_KEPT;
+	store->question = 1;
 	arena_init_large(&store->arena);
+	store->start = arena_mark(&store->arena);
 	if (connect(store))
 		read_build(store);
 	else
@@ -218,19 +230,35 @@ void store_close(struct store *store)
 	free(store);
 }
 
+void store_abandon(void *store)
+{
+	if (store)
+		store_close(store);
+}
+
+void store_limit(struct store *store, size_t bytes)
+{
+	store->limit = bytes;
+}
+
 void store_forget(struct store *store)
 {
-	arena_free(&store->arena);
-	arena_init_large(&store->arena);
+	sqlite3_reset(store->find_block);
+	sqlite3_reset(store->find_page);
+	arena_rewind(&store->arena, store->start);
+	store->start = arena_mark(&store->arena);
 	store->cache = (__typeof__(store->cache)){ 0 };
 	memset(store->recent, 0, sizeof(store->recent));
-	store->last_name.started = false;
+	store->last_name = NULL;
+	store->signposts = (__typeof__(store->signposts)){ 0 };
+	store->name_lookups = 0;
 	store->held = 0;
 }
 
 void store_trim(struct store *store)
 {
-	if (store->held > CACHE_KEPT)
+	store->question = store->question % UINT32_MAX + 1;
+	if (store->held > store->limit)
 		store_forget(store);
 }
 
@@ -263,7 +291,7 @@ static struct cached_block *unpack(struct store *store, uint64_t key, uint32_t r
 		return NULL;
 	}
 	cached->last_key = cached->block.keys[cached->block.records - 1];
-	store->held += cached->block.plain.size + (size_t)cached->block.records * 64;
+	store->held += cached->block.plain.size + (size_t)cached->block.records * 96;
 	vec_push(&store->arena, &store->cache, (struct cache_slot){ 0 });
 	memmove(&store->cache.at[rank + 1], &store->cache.at[rank],
 		(store->cache.count - 1 - rank) * sizeof(struct cache_slot));
@@ -313,11 +341,15 @@ bool store_find_floor(struct store *store, uint64_t key, struct found *found)
 		return false;
 
 	const struct block *block = &cached->block;
-	uint32_t index = rank_of(block->keys, block->records, sizeof(uint64_t), 0, key + 1) - 1;
+	uint64_t index = key - cached->key;
 
+	/* Most streams number their records one by one. */
+	if (index >= block->records || block->keys[index] != key)
+		index = rank_of(block->keys, block->records, sizeof(uint64_t), 0, key + 1) - 1;
 	if (!cached->decoded)
 		cached->decoded = arena_array(&store->arena, const void *, block->records);
-	*found = (struct found){ block->keys[index], block, index, &cached->decoded[index] };
+	*found = (struct found){ block->keys[index], block, (uint32_t)index,
+				 &cached->decoded[index] };
 	return ref_object(found->key) == ref_object(key);
 }
 

@@ -15,6 +15,7 @@
 #include "schema/body.h"
 #include "schema/call.h"
 #include "schema/enumerator.h"
+#include "schema/line_map.h"
 #include "schema/macro.h"
 #include "schema/name.h"
 #include "schema/object.h"
@@ -35,17 +36,26 @@ static inline bool is_vmlinux(const struct module *module)
 	return !(module->object.flags & OBJECT_MODULE);
 }
 
-/* Call once, first. */
+/* For a program, which calls it once and first: sets SQLite up for one thread. */
 void store_configure(void);
 
 /* NULL on failure. The path must outlive the store. */
 struct store *store_open(const char *path, struct error *error);
 void store_close(struct store *store);
 
+/* For IF_ABANDONED(). It may be NULL. */
+void store_abandon(void *store);
+
 bool store_ok(const struct store *store, struct error *error);
 
-/* Call between questions: forgets the unpacked blocks if there are many. */
+/* Call between questions: forgets what it has read if that is much. */
 void store_trim(struct store *store);
+
+/* Sets how many bytes that is. */
+void store_limit(struct store *store, size_t bytes);
+
+/* Forgets them all, and allocates nothing. It makes the store sound again after abandoned work. */
+void store_forget(struct store *store);
 
 const char *store_path(const struct store *store);
 const struct build *store_build(const struct store *store);
@@ -64,8 +74,10 @@ const struct unit *store_unit(const struct module *module, uint64_t number);
 /* False unless the file's text was embedded. */
 bool store_source(struct store *store, uint64_t file, struct bytes *text);
 
-/* Decoded anew each time, into `arena`. */
+/* It may be decoded anew, into `arena`, so it lives as long as both that and the records. */
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);
+const struct line_map *store_line_map(const struct module *module, uint64_t number,
+				      struct arena *scratch);
 
 /* The symbols at the last address that has any, up to this one, or NULL. */
 const struct aliases *store_aliases(const struct module *module, uint64_t address);

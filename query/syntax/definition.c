@@ -23,7 +23,8 @@ static size_t span_to(const char *text, const char *stops)
 {
 	size_t length = 0;
 
-	while (text[length] && !strchr(stops, text[length])) {
+	while (text[length] &&
+	       (isalnum((unsigned char)text[length]) || !strchr(stops, text[length]))) {
 		size_t bracketed = text[length] == '[' ? strcspn(text + length, "]" BLANKS) : 0;
 
 		if (bracketed && text[length + bracketed] == ']')
@@ -436,6 +437,9 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena,
 
 const char *point_text(const struct probe_point *point, struct arena *arena)
 {
+	if (point->kind == POINT_ENTRY && point->function && !point->file && !point->number)
+		return point->function;
+
 	const char *file = point->file ? arena_printf(arena, "@%s", point->file) : "";
 	const char *where = "";
 

@@ -1,24 +1,42 @@
 #include "query/syntax/script.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
-bool script_open(struct script *script, const char *path, struct error *error)
+static ssize_t read_more(void *cookie, char *buffer, size_t size)
+{
+	const struct script *script = cookie;
+
+	return script->answers && fflush(script->answers) != 0 ? -1
+							       : read(script->file, buffer, size);
+}
+
+bool script_open(struct script *script, const char *path, FILE *answers, struct error *error)
 {
 	bool standard = text_is(path, "-");
 
-	script->in = standard ? stdin : fopen(path, "re");
+	script->file = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	script->in = script->file < 0
+			     ? NULL
+			     : allocated(fopencookie(script, "r",
+						     (cookie_io_functions_t){ .read = read_more }));
+	script->answers = answers;
 	script->name = standard ? "stdin" : path;
 	script->line = 0;
 	script->after_return = false;
 	script->encoding = ENCODED_UNSEEN;
-	return script->in || fail(error, ERROR_INPUT, "cannot open %s: %m", path);
+	return script->in || fail(error, ERROR_INPUT, "cannot open %s: %m", script->name);
 }
 
 void script_close(struct script *script)
 {
-	if (script->in && script->in != stdin)
+	if (script->in) {
 		fclose(script->in);
+		close(script->file);
+	}
 }
 
 /* The next byte, or in a file that starts with UTF-16's mark, the next unit. */

@@ -11,7 +11,8 @@
 #include "schema/base/arena.h"
 
 struct script {
-	FILE *in;
+	FILE *in, *answers;
+	int file;
 	const char *name;
 	uint64_t line;		       /* the number of: */
 	char text[MAX_DEFINITION + 4]; /* enough of a line to see that it is too long */
@@ -19,8 +20,11 @@ struct script {
 	enum { ENCODED_UNSEEN, ENCODED_UTF8, ENCODED_UTF16_LE, ENCODED_UTF16_BE } encoding;
 };
 
-/* "-" is standard input. Close it after a failure too. */
-bool script_open(struct script *script, const char *path, struct error *error);
+/*
+ * "-" is standard input. Unless it is NULL, `answers` is flushed before any wait for input, so a
+ * program that asks line by line gets each answer. Close the script after a failure too.
+ */
+bool script_open(struct script *script, const char *path, FILE *answers, struct error *error);
 void script_close(struct script *script);
 
 /* Steps to the next definition, and reads no further. False at the end; see script_ok(). */

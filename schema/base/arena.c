@@ -17,31 +17,44 @@ enum { RED_ZONE = 32 };
 enum { RED_ZONE = 0 };
 #endif
 
+static void *allocate(size_t size)
+{
+	return allocated(malloc(size));
+}
+
 void arena_init(struct arena *arena)
 {
-	obstack_specify_allocation(&arena->stack, CHUNK_SIZE, sizeof(uint64_t), malloc, free);
+	arena->stack.chunk = NULL;
+	obstack_specify_allocation(&arena->stack, CHUNK_SIZE, sizeof(uint64_t), allocate, free);
 }
 
 /* Huge pages begin a little way in, so that a small question does not pay for clearing one. */
 static void *allocate_large(size_t size)
 {
-	char *chunk = malloc(size);
+	char *chunk = allocate(size);
 	size_t skipped = HUGE_PAGE / 4 + -((uintptr_t)chunk + HUGE_PAGE / 4) % HUGE_PAGE;
 
-	if (chunk)
-		madvise(chunk + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	madvise(chunk + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 	return chunk;
 }
 
 void arena_init_large(struct arena *arena)
 {
+	arena->stack.chunk = NULL;
 	obstack_specify_allocation(&arena->stack, LARGE_CHUNK_SIZE, sizeof(uint64_t),
 				   allocate_large, free);
 }
 
 void arena_free(struct arena *arena)
 {
-	obstack_free(&arena->stack, NULL);
+	if (arena->stack.chunk)
+		obstack_free(&arena->stack, NULL);
+	arena->stack.chunk = NULL;
+}
+
+void arena_abandon(void *arena)
+{
+	arena_free(arena);
 }
 
 void *arena_mark(struct arena *arena)
@@ -59,7 +72,7 @@ __attribute__((no_sanitize("pointer-overflow"))) void *arena_alloc(struct arena 
 {
 	/* An obstack counts in int. */
 	if (size > INT32_MAX / 2)
-		obstack_alloc_failed_handler();
+		out_of_memory();
 
 	char *at = obstack_alloc(&arena->stack, (int)size + RED_ZONE);
 

@@ -2,8 +2,8 @@
  * Arenas, and arrays that grow in them.
  *
  * Whatever belongs to one piece of work (a question, a batch of units) is
- * allocated in one arena and released with it. Allocation does not fail: as
- * with any obstack, exhausted memory ends the process.
+ * allocated in one arena and released with it. Allocation does not fail;
+ * rescue.h says what happens instead.
  */
 #ifndef SCHEMA_BASE_ARENA_H
 #define SCHEMA_BASE_ARENA_H
@@ -13,7 +13,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "schema/base/error.h"
+#include "schema/base/rescue.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -26,7 +26,9 @@ void arena_init(struct arena *arena);
 /* For an arena that may grow by megabytes, where page faults would take much of the time. */
 void arena_init_large(struct arena *arena);
 
+/* It may be all zeros, or freed already. The second is for IF_ABANDONED(). */
 void arena_free(struct arena *arena);
+void arena_abandon(void *arena);
 
 /* arena_rewind() releases all that was allocated since the mark was taken, and the mark. */
 void *arena_mark(struct arena *arena);

@@ -76,3 +76,15 @@ uint64_t get_fixed(struct cursor *cursor, unsigned size, bool big_endian)
 		value = value << 8 | bytes.at[big_endian ? i : bytes.size - 1 - i];
 	return value;
 }
+
+struct bytes bytes_of_hex(struct arena *arena, const char *text)
+{
+	size_t size = strlen(text) / 2;
+	uint8_t *bytes = arena_alloc(arena, size);
+
+	if (strspn(text, "0123456789abcdefABCDEF") != 2 * size || text[2 * size])
+		return (struct bytes){ 0 };
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = (uint8_t)strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
+	return (struct bytes){ bytes, size };
+}

@@ -31,6 +31,9 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
 /* Lower-case hexadecimal, as build ids are written. */
 const char *bytes_hex(struct arena *arena, struct bytes bytes);
 
+/* The reverse. Empty unless the text is pairs of digits. */
+struct bytes bytes_of_hex(struct arena *arena, const char *text);
+
 /* Bytes being written. Set `arena` and leave the rest zero. */
 struct buffer {
 	struct arena *arena;

@@ -13,3 +13,16 @@ void error_set(struct error *error, enum error_code code, const char *format, ..
 	va_end(arguments);
 	*error = made;
 }
+
+/* Scripts rely on these. */
+const char *error_code_name(enum error_code code)
+{
+	static const char *const names[] = { "ok",	    "usage",	 "syntax",
+					     "not_found",   "ambiguous", "unavailable",
+					     "unprobeable", "limit",	 "exists",
+					     "unsupported", "input",	 "output",
+					     "no_index",    "bad_index", "wrong_kernel",
+					     "kernel",	    "no_memory" };
+
+	return code <= ERROR_MEMORY ? names[code] : "unknown";
+}

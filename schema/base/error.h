@@ -31,7 +31,11 @@ enum error_code {
 	ERROR_BAD_INDEX,    /* a damaged, foreign or newer index */
 	ERROR_WRONG_KERNEL, /* an index of another build */
 	ERROR_KERNEL,	    /* the running kernel refused */
+	ERROR_MEMORY,	    /* it ran out; only the library returns this */
 };
+
+/* As the JSON has it, such as "not_found". */
+const char *error_code_name(enum error_code code);
 
 struct error {
 	enum error_code code;

@@ -34,6 +34,11 @@ static struct bytes read_all(int fd, size_t limit, struct arena *arena)
 	return buffer_bytes(&content);
 }
 
+static void close_file(void *fd)
+{
+	close(*(int *)fd);
+}
+
 struct bytes file_read(const char *path, size_t limit, struct arena *arena)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -41,6 +46,7 @@ struct bytes file_read(const char *path, size_t limit, struct arena *arena)
 	if (fd < 0)
 		return (struct bytes){ 0 };
 
+	IF_ABANDONED(close_file, &fd);
 	struct bytes content = read_all(fd, limit, arena);
 	int cause = errno;
 

@@ -105,26 +105,38 @@ size_t printable_length(const uint8_t *text)
 	return length;
 }
 
-void print_line(FILE *stream, const char *format, ...)
+void print_clean(FILE *stream, const char *line)
 {
-	va_list arguments;
-	char *line;
-
-	va_start(arguments, format);
-	if (vasprintf(&line, format, arguments) < 0)
-		abort();
-	va_end(arguments);
-
 	for (const uint8_t *rest = (const uint8_t *)line; *rest;) {
 		size_t clean = 0;
 
-		for (size_t length; (length = printable_length(rest + clean));)
-			clean += length;
+		for (size_t length = 1; length; clean += length)
+			length = rest[clean] >= ' ' && rest[clean] < 0x7f
+					 ? 1
+					 : printable_length(rest + clean);
 		fwrite(rest, 1, clean, stream);
 		rest += clean;
 		if (*rest)
 			fprintf(stream, "\\x%02x", *rest++);
 	}
 	putc('\n', stream);
-	free(line);
+}
+
+void print_line(FILE *stream, const char *format, ...)
+{
+	char usual[512], *line = usual;
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	size_t length = (size_t)vsnprintf(usual, sizeof(usual), format, arguments);
+
+	va_end(arguments);
+	va_start(arguments, format);
+	if (length >= sizeof(usual) && vasprintf(&line, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+	print_clean(stream, line);
+	if (line != usual)
+		free(line);
 }

@@ -61,4 +61,7 @@ size_t printable_length(const uint8_t *text);
  */
 PRINTF_LIKE(2) void print_line(FILE *stream, const char *format, ...);
 
+/* The same for a line that is ready. */
+void print_clean(FILE *stream, const char *line);
+
 #endif

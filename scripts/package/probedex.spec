@@ -1,3 +1,6 @@
+# libprobedex.a is linked and localised as machine code.
+%global _lto_cflags %{nil}
+
 Name:           probedex
 Version:        %{probedex_version}
 Release:        1%{?dist}
@@ -31,6 +34,20 @@ Requires:       probedex-indexer
 This hook indexes a new kernel if its debug files are installed, and removes the
 index with the kernel.
 
+%package -n libprobedex1
+Summary:        Look up a kernel's inlined functions, lines and variables
+
+%description -n libprobedex1
+libprobedex answers from the index that probedex-index makes of a kernel's debug
+information. It is for tracers, profilers and agents.
+
+%package -n libprobedex-devel
+Summary:        Development files for libprobedex
+Requires:       libprobedex1%{?_isa} = %{version}-%{release}
+
+%description -n libprobedex-devel
+This package has the header, the static library and examples for libprobedex.
+
 %prep
 %setup -q
 
@@ -38,7 +55,7 @@ index with the kernel.
 make %{?_smp_mflags} CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}"
 
 %install
-make install CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" PREFIX=%{_prefix} DESTDIR=%{buildroot}
+make install CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" PREFIX=%{_prefix} LIBDIR=%{_libdir} DESTDIR=%{buildroot}
 install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/install.d/95-probedex.install
 
 %files
@@ -61,3 +78,14 @@ install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/
 
 %files kernel-hook
 %{_prefix}/lib/kernel/install.d/95-probedex.install
+
+%files -n libprobedex1
+%license LICENSE
+%{_libdir}/libprobedex.so.1
+
+%files -n libprobedex-devel
+%doc docs/examples
+%{_includedir}/probedex.h
+%{_libdir}/libprobedex.a
+%{_libdir}/libprobedex.so
+%{_libdir}/pkgconfig/probedex.pc

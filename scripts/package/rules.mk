@@ -1,10 +1,13 @@
-# install and uninstall honour PREFIX and DESTDIR. install-hook adds the kernel install
+# install and uninstall honour PREFIX, LIBDIR and DESTDIR. install-hook adds the kernel install
 # hook, which is optional. deb and rpm leave their packages in $(BUILD)/packages.
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 SYSCONFDIR ?= /etc
 
 BIN = $(DESTDIR)$(PREFIX)/bin
+LIB = $(DESTDIR)$(LIBDIR)
+INCLUDE = $(DESTDIR)$(PREFIX)/include
 MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DEBIAN_HOOKS = $(DESTDIR)$(SYSCONFDIR)/kernel
@@ -12,7 +15,13 @@ COMMANDS = $(PROGRAMS) probedex-package
 
 .PHONY: install install-hook uninstall uninstall-hook deb rpm
 
+install: export PKG_CONFIG_FILE := $(PKG_CONFIG_FILE)
 install: all
+	install -D -m 755 -t "$(LIB)" $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) "$(LIB)/libprobedex.so"
+	install -m 644 -t "$(LIB)" $(BUILD)/libprobedex.a
+	install -D -m 644 -t "$(INCLUDE)" query/library/probedex.h
+	echo "$$PKG_CONFIG_FILE" | install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/probedex.pc"
 	install -D -m 755 -t "$(BIN)" $(PROGRAMS:%=$(BUILD)/%) scripts/package/probedex-package
 	install -D -m 644 -t "$(MAN)" $(COMMANDS:%=docs/man/%.1)
 	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex"
@@ -25,6 +34,7 @@ install-hook:
 
 uninstall: PROGRAMS += probedex-trace
 uninstall:
+	rm -f $(patsubst %,"$(LIB)/%",$(SONAME) libprobedex.so libprobedex.a pkgconfig/probedex.pc) "$(INCLUDE)/probedex.h"
 	rm -f $(COMMANDS:%="$(BIN)/%") $(COMMANDS:%="$(MAN)/%.1")
 	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
 

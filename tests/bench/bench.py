@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
+Sections: indexing, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
 """
 import os
+import random
 import re
 import shutil
 import statistics
 import subprocess
 import sys
 import time
+import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -25,6 +27,7 @@ QUESTIONS = [
     ("-V", "vfs_read"),
     ("-V", "do_sys_openat2:11"),
     ("-V", "file_ppos"),
+    ("-V", "copy_process"),
 ]
 
 
@@ -67,20 +70,26 @@ def quick(*command, **how):
     return side_by_side([command], **how)[0]
 
 
+def gsymutil():
+    return Path(output("llvm-config", "--bindir").strip()) / "llvm-gsymutil"
+
+
 def indexing():
     vmlinux, deb = kernel() / "vmlinux", kernel() / "debug.deb"
     rows = {
         "pahole -j2": measure("pahole", "-j2", f"--btf_encode_detached={WORK}/btf", vmlinux),
-        "llvm-gsymutil, 2 threads": measure(Path(output("llvm-config", "--bindir").strip()) / "llvm-gsymutil", "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
+        "llvm-gsymutil, 2 threads": measure(gsymutil(), "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
         "vmlinux -j1": measure("probedex-index", "-j1", "-o", SMALL, vmlinux),
         "vmlinux -j2": measure("probedex-index", "-j2", "-o", SMALL, vmlinux),
+        "whole package, --best": measure("probedex-index", "-j2", "--best", "-o", WORK / "best.db", kernel() / "debug", runs=1),
+        "whole package, --headers": measure("probedex-index", "-j2", "--headers", kernel() / "extra", "-o", WORK / "macros.db", kernel() / "debug", runs=1),
         "whole package -j2": measure("probedex-index", "-j2", "-o", WHOLE, kernel() / "debug"),
     }
     for name, (seconds, peak) in rows.items():
         print(f"{name:28}{seconds:6.2f} s {seconds / rows['pahole -j2'][0]:5.2f} of pahole {peak:6.0f} MiB")
     print(f"two threads against one     {rows['vmlinux -j1'][0] / rows['vmlinux -j2'][0]:6.2f} times")
     print(f"whole package against one   {rows['whole package -j2'][0] / rows['vmlinux -j2'][0]:6.2f} times")
-    for index, peer in (SMALL, vmlinux), (WHOLE, deb):
+    for index, peer in (SMALL, vmlinux), (WHOLE, deb), (WORK / "macros.db", deb), (WORK / "best.db", deb):
         print(f"{index.name:28}{index.stat().st_size / 1e6:6.1f} MB {index.stat().st_size / peer.stat().st_size:.1%} of {peer.name}")
 
 
@@ -96,7 +105,7 @@ def lookups():
     floors = []
     for question in questions():
         ours = [(f"{build}/probedex", "-i", WHOLE, *question) for build in BUILDS] + [("probedex", "-i", SMALL, *question)]
-        ours += [(f"{build}/tests/bench/floor", WHOLE) for build in BUILDS]
+        ours += [("build/tests/bench/floor", WHOLE), ("build/static/floor", WHOLE)]
         rounds = [[quick("perf", "probe", "-k", kernel() / "vmlinux", *question, runs=1), *side_by_side(ours, runs=50)] for _ in range(7)]
         perf, whole, static, small, *floor = map(statistics.median, zip(*rounds))
         floors.append(floor)
@@ -106,11 +115,37 @@ def lookups():
     print("floor: default %.2f ms, static %.2f ms" % tuple(map(statistics.median, zip(*floors))))
 
 
+def fed(text, *command):
+    """The command with that text as its input. Some of its lines may fail."""
+    file = WORK / f"input-{zlib.crc32(text.encode()):x}"
+    file.write_text(text)
+    return "sh", "-c", '"$@" <"$0" || [ $? = 1 ]', file, *command
+
+
+def addresses():
+    vmlinux, gsym, chance = kernel() / "vmlinux", WORK / "gsym", random.Random(1)
+    output(gsymutil(), f"--convert={vmlinux}", f"--out-file={gsym}")
+    symbols = {name: int(address, 16) for address, name in re.findall(r"(?m)^(\w+) T (_stext|_etext)$", output("nm", vmlinux))}
+    chosen = [chance.randrange(symbols["_stext"], symbols["_etext"]) for _ in range(200000)]
+    text = "".join(f"{address:#x}\n" for address in chosen)
+    ways = {"llvm-gsymutil": fed(text.replace("\n", f" {gsym}\n"), gsymutil(), "--addresses-from-stdin"),
+            "--addr -": fed(text, "probedex", "-i", WHOLE, "--addr", "-"), "library": fed(text, "build/tests/bench/repeat", WHOLE, "symbolize")}
+    for (name, command), own in zip(ways.items(), side_by_side(list(ways.values()), runs=5)):
+        print(f"200,000 addresses, {name}: {own:.0f} ms, {measure(*command, runs=1)[1]:.0f} MiB")
+
+
 def many():
     functions = output("probedex", "-i", SMALL, "-F", "!*.*").split()
-    (WORK / "batch").write_text("".join(f"{functions[i * 7919 % len(functions)]} $params\n" for i in range(10000)))
+    once = "".join(f"{functions[i * 7919 % len(functions)]} $params\n" for i in range(10000))
     ask = ("probedex", "-q", "-i", WHOLE, "--max-probes=100000")
-    print(f"10,000 definitions with $params: {10000 / measure(*ask, '--batch', WORK / 'batch', runs=5, check=False)[0]:.0f} a second")
+    perf = ("perf", "probe", "-k", kernel() / "vmlinux", "-D", "vfs_read $params")
+    for times in 1, 10:
+        ways = {"--batch": fed(once * times, *ask, "--batch", "-"), "library": fed(once * times, "build/tests/bench/repeat", WHOLE, "resolve")}
+        peer, *ours = side_by_side([perf, *ways.values()], runs=7)
+        for (name, command), own in zip(ways.items(), ours):
+            each = own / (10 * times)
+            print(f"10,000 functions with $params, {times} times, {name}: {each:.1f} µs each; perf {peer:.0f} ms, {peer * 1000 / each:.0f} times;"
+                  f" {measure(*command, runs=1)[1]:.0f} MiB")
     for definition in "list_del", "tcp_* $params", "acpi_* $params":
         events = {line.split()[0] for line in output(*ask, "-D", definition).splitlines()}
         sites = len(output(*ask, "-D", definition).splitlines())
@@ -243,11 +278,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, cold, share, drain, lines, bpftrace, why, decode, generic:
+    for section in indexing, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])
+    main(sys.argv[1:] or ["indexing", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])

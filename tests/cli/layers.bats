@@ -3,7 +3,7 @@
 
 load ../helpers
 
-FOLDERS=(syntax store sites values kprobe bpf events kernel trace explain oops sql output cli)
+FOLDERS=(syntax store sites values kprobe bpf events kernel library trace explain oops sql output cli)
 
 @test "each folder includes only those before it" {
 	cd "$TOP/query"

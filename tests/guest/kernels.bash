@@ -61,3 +61,8 @@ probedex_for_arm64() {
 		"CPPFLAGS=-idirafter $root/usr/include" "LDFLAGS=-L$root/usr/lib/aarch64-linux-gnu" "$build/static/probedex" >&2 &&
 		echo "$build/static/probedex"
 }
+
+# install_library BUILD PREFIX: installs what is built there, as it is.
+install_library() {
+	env -u MAKEFLAGS make -s -C "$TOP" -o all "BUILD=$1" "PREFIX=$2" install
+}

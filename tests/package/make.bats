@@ -76,7 +76,7 @@ only() {
 @test "without apt, the scripts say what they need" {
 	refuses 1 'scripts/demo PATH/TO/vmlinux' env "PATH=$(only)" "$TOP/scripts/demo"
 	refuses 1 'a C compiler' env "PATH=$(only)" "$TOP/scripts/demo" "$VMLINUX"
-	refuses 1 'lint needs clang-format-19 clang-tidy-19 shellcheck' \
+	refuses 1 'lint needs clang-format-19 clang-tidy-19 shellcheck mypy' \
 		env -u CC "PATH=$(only nproc make cc)" "$TOP/scripts/test" lint
 	refuses 1 'needs apt-get' \
 		env "PATH=$(only mkdir flock)" "PROBEDEX_TEST_CACHE=$PWD" "$TOP/scripts/fetch-kernel" 6.12

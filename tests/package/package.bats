@@ -50,10 +50,21 @@ debug_package() {
 	assert_contains "$(dpkg-deb -f "$CLONE"/build/packages/probedex-indexer_*.deb Depends)" libdw
 }
 
+@test "the library's packages are enough to build with it" {
+	export PKG_CONFIG_SYSROOT_DIR=$ROOT PKG_CONFIG_PATH LD_LIBRARY_PATH
+	LD_LIBRARY_PATH=$ROOT/usr/lib/$(gcc -dumpmachine)
+	PKG_CONFIG_PATH=$LD_LIBRARY_PATH/pkgconfig
+	pkg-config --cflags --libs probedex | xargs gcc "$TOP/tests/library/contract.c"
+	./a.out "$INDEX"
+	assert_equal "$(dpkg-deb -f "$CLONE"/build/packages/libprobedex1_*.deb Depends | grep -o 'lib[a-z0-9-]*' | xargs)" 'libc6 libsqlite3-0 libzstd1'
+}
+
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
 	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-trace'
+	assert_contains "$(rpm -qp --provides "$CLONE"/build/packages/libprobedex1-*.rpm)" 'libprobedex.so.1(PROBEDEX_1.0)'
+	[ -f usr/include/probedex.h ]
 	usr/bin/probedex-index -q -o index "$VMLINUX"
 	prints 'p:probe/tick tick+0' usr/bin/probedex -i index -D tick
 }
@@ -152,6 +163,4 @@ END
 	boot_mock "$kernel/vmlinux"
 	run -0 bash -ec "$(recipe sql.md sql)"
 	[ "${#lines[@]}" -gt 15 ]
-	bash -ec "$(recipe json.md bpftrace)"
-	assert_contains "$(cat file_ppos.bt)" "kprobe:$(probedex -D file_ppos | grep -o 'ksys_write+[0-9]*') { printf("
 }

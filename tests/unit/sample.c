@@ -510,7 +510,8 @@ bool sample_decode(enum stream stream, struct record record, struct arena *arena
 {
 	memset(sample, 0, sizeof(*sample));
 	if (stream == STREAM_BODIES)
-		return body_decode(&record, arena, &sample->body);
+		return body_decode(&record, (struct body_room[]){ body_room_for(&record) }, arena,
+				   arena, &sample->body);
 	if (stream == STREAM_NAMES)
 		return decode_names(record, arena, sample);
 	code_sample(stream, &(struct codec){ .in = &record, .arena = arena }, sample);

@@ -25,7 +25,7 @@ static bool define_all(struct question *question, const char *path, const char *
 {
 	CLEANUP(script_close) struct script script;
 
-	if (!script_open(&script, path, question->error))
+	if (!script_open(&script, path, NULL, question->error))
 		return false;
 	while (script_next(&script))
 		if (!plan_define(question, script.text, plan) && told_as)
@@ -86,7 +86,7 @@ static bool print_records(struct question *question, const struct way *way, stru
 	CLEANUP(script_close) struct script script;
 
 	addresses_as_linked(&addresses, question);
-	if (!script_open(&script, path, question->error))
+	if (!script_open(&script, path, NULL, question->error))
 		return false;
 	while (script_next(&script))
 		if (starts_with(script.text, prefix))

@@ -1,0 +1,241 @@
+/* The functions that give sites: resolving, listing variables, and adding. And deleting. */
+#include "query/events/offers.h"
+#include "query/kernel/change.h"
+#include "query/kernel/checks.h"
+#include "query/kernel/claim.h"
+#include "query/kernel/stand_in.h"
+#include "query/kernel/unindexed.h"
+#include "query/kprobe/anchors.h"
+#include "query/library/handle.h"
+#include "query/library/values.h"
+#include "query/sites/points.h"
+#include "schema/base/text.h"
+
+typedef VEC(const struct probedex_site *) site_list;
+typedef VEC(const struct probedex_value *) value_list;
+
+/* A place is [MODULE:]SYMBOL+OFFSET. */
+static struct probedex_site *export_site(struct arena *arena, const struct position *position,
+					 const char *place, value_list *values, site_list *sites)
+{
+	const char *colon = strchr(place, ':'), *symbol = colon ? colon + 1 : place;
+	size_t length = strcspn(symbol, "+");
+	struct probedex_site *site = arena_alloc(arena, sizeof(*site));
+
+	*site = (struct probedex_site){
+		.position = export_position(arena, position),
+		.attach_symbol = arena_strndup(arena, symbol, length),
+		.attach_offset = symbol[length] ? strtoull(symbol + length + 1, NULL, 10) : 0,
+		.values = list_of(arena, values),
+		.group = "",
+		.event = "",
+		.line = ""
+	};
+	vec_push(arena, sites, site);
+	return site;
+}
+
+static void export_events(struct call_of_library *call, const event_vec *events)
+{
+	struct question *question = call->question;
+	site_list sites = { 0 };
+
+	vec_each (event, events) {
+		vec_each (probe, &event->probes) {
+			struct position position = probe_position(question, probe);
+			value_list values = { 0 };
+
+			vec_each (field, &event->fields)
+				vec_push(question->arena, &values,
+					 export_value(question, field->name, field->c_type,
+						      probe->values.at[field - event->fields.at]));
+
+			struct probedex_site *site = export_site(question->arena, &position,
+								 probe->place, &values, &sites);
+
+			site->is_return = event->on_return;
+			site->group = event->group;
+			site->event = event->name;
+			site->line = event_line_text(question->arena, event, probe);
+		}
+	}
+	call->result = (const void *)list_of(question->arena, &sites);
+}
+
+static bool define(struct call_of_library *call, const char *text, event_vec *events)
+{
+	struct question *question = call->question;
+	struct definition *definition = arena_new(question->arena, struct definition);
+
+	return definition_parse(text, question->arena, definition, question->error) &&
+	       events_define_for(question->indexes->kernel, question, definition, events);
+}
+
+static bool resolve(struct call_of_library *call)
+{
+	event_vec events = { 0 };
+
+	if (!define(call, call->text, &events) ||
+	    !events_claim_names(call->question, NULL, call->options.force, &events))
+		return false;
+	export_events(call, &events);
+	return true;
+}
+
+static void export_variables(struct question *question, const struct site *site, site_list *sites)
+{
+	offer_vec offers = site_offers(question, site, SET_LOCALS);
+	string_vec parameters = variable_names(question, site, SET_PARAMETERS);
+	struct position position = position_of_site(question, site);
+	const char *place = address_place(question, site->module, site->at.address, site->function);
+	value_list values = { 0 };
+
+	vec_each (offer, &offers) {
+		struct probedex_value *value =
+			export_value(question, offer->name, offer->c_type,
+				     offer->why_not ? NULL : offer->resolved);
+
+		value->why_not = offer->why_not;
+		vec_each (parameter, &parameters)
+			value->is_parameter |= text_is(*parameter, offer->name);
+		vec_push(question->arena, &values, value);
+	}
+	export_site(question->arena, &position, place ? place : "", &values, sites)->is_return =
+		site->on_return;
+}
+
+static bool list_variables(struct call_of_library *call)
+{
+	struct question *question = call->question;
+	struct definition definition;
+	site_list exported = { 0 };
+	site_vec sites;
+
+	if (!definition_parse(call->text, question->arena, &definition, question->error))
+		return false;
+	if (definition.arguments.count || definition.filter)
+		return fail(question->error, ERROR_USAGE, "give a point without arguments");
+	if (!point_sites(question, &definition.point, FOR_LISTING, &sites))
+		return false;
+	if (sites.at->tracepoint)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "%s is a tracepoint, which takes no kprobe", sites.at->tracepoint);
+	vec_each (site, &sites)
+		export_variables(question, site, &exported);
+	call->result = (const void *)list_of(question->arena, &exported);
+	return true;
+}
+
+static void ignore_deletion(void *context, const char *group, const char *event)
+{
+	(void)context, (void)group, (void)event;
+}
+
+static void keep_failure(void *question, const struct error *error)
+{
+	question_warn((struct question *)question, "%s", error->message);
+}
+
+static bool never(void *context)
+{
+	(void)context;
+	return false;
+}
+
+static void abandon_change(void *change)
+{
+	change_end(change);
+}
+
+/* What the kernel tells in place of its index may change, so it holds for this call alone. */
+static const struct kernel *kernel_for_change(struct call_of_library *call)
+{
+	struct probedex *handle = call->handle;
+	struct arena *arena = call->question->arena;
+
+	if (call->text || indexes_vmlinux(&handle->indexes))
+		return &handle->kernel;
+
+	struct kernel *kernel = arena_copy(arena, &handle->kernel, sizeof(*kernel));
+	struct indexes *indexes = arena_copy(arena, &handle->indexes, sizeof(*indexes));
+
+	indexes->kernel = kernel;
+	kernel_stand_in(kernel, true, indexes, arena);
+	call->question->indexes = indexes;
+	return kernel;
+}
+
+static bool change_kernel(struct call_of_library *call)
+{
+	struct question *question = call->question;
+	CLEANUP(change_end)
+	struct change change = { .kernel = kernel_for_change(call),
+				 .question = question,
+				 .force = call->options.force,
+				 .deletes_all_or_none = true,
+				 .file = KPROBE_EVENTS_CLOSED };
+	IF_ABANDONED(abandon_change, &change);
+
+	if (call->text)
+		vec_push(question->arena, &change.deletions, call->text);
+	else if (!call->texts || !*call->texts)
+		return fail(question->error, ERROR_USAGE, "give at least one definition");
+	else if (!check_vmlinux(change.kernel, question))
+		return false;
+	for (const char *const *text = call->texts; text && *text; text++)
+		if (!define(call, *text, &change.events))
+			return false;
+	if (!change_prepare(&change) ||
+	    !events_claim_names(question, &change.file, change.force, &change.events))
+		return false;
+
+	/* Once the events are in the kernel, running out of memory could not be undone. */
+	export_events(call, &change.events);
+	return question_intact(question) &&
+	       change_commit(&change, &(struct change_observer){ ignore_deletion, keep_failure,
+								 never, question });
+}
+
+static enum probedex_status give_sites(struct call_of_library call,
+				       const struct probedex_site *const **sites)
+{
+	enum probedex_status status = library_call(&call);
+
+	if (sites)
+		*sites = (const struct probedex_site *const *)call.result;
+	return status;
+}
+
+enum probedex_status probedex_resolve(struct probedex *handle, const char *definition,
+				      const struct probedex_options *options,
+				      const struct probedex_site *const **sites)
+{
+	return give_sites((struct call_of_library){ handle, options, resolve,
+						    .text = definition ? definition : "" },
+			  sites);
+}
+
+enum probedex_status probedex_variables(struct probedex *handle, const char *point,
+					const struct probedex_options *options,
+					const struct probedex_site *const **sites)
+{
+	return give_sites((struct call_of_library){ handle, options, list_variables,
+						    .text = point ? point : "" },
+			  sites);
+}
+
+enum probedex_status probedex_add(struct probedex *handle, const char *const *definitions,
+				  const struct probedex_options *options,
+				  const struct probedex_site *const **sites)
+{
+	return give_sites((struct call_of_library){ handle, options, change_kernel, .is_live = true,
+						    .texts = definitions },
+			  sites);
+}
+
+enum probedex_status probedex_delete(struct probedex *handle, const char *pattern)
+{
+	return give_sites((struct call_of_library){ handle, NULL, change_kernel, .is_live = true,
+						    .text = pattern ? pattern : "" },
+			  NULL);
+}
