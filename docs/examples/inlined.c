@@ -51,11 +51,15 @@ static int print_hit(void *sites, void *data, size_t size)
 {
 	const struct hit *hit = data;
 	const struct probedex_site *site = ((const struct probedex_site **)sites)[hit->site];
+	const struct probedex_value *value = site->values[0];
+	__u64 sign = 1ULL << (value->bits - 1);
 
 	(void)size;
-	printf("%s %s=", site->position->symbol, site->values[0]->name);
+	printf("%s %s=", site->position->symbol, value->name);
 	if (hit->faulted)
 		puts("(fault)");
+	else if (value->is_signed)
+		printf("%lld\n", (long long)((hit->value ^ sign) - sign));
 	else
 		printf("%llu\n", hit->value);
 	return fflush(stdout);

@@ -44,8 +44,7 @@ static bool find_position(struct call_of_library *call, struct position *positio
 	bool returns = call->flags & PROBEDEX_ADDRESS_RETURN;
 
 	if (call->flags & ~(uint32_t)(PROBEDEX_ADDRESS_RETURN | PROBEDEX_ADDRESS_LIVE))
-		return fail(call->question->error, ERROR_UNSUPPORTED,
-			    "this libprobedex lacks one of the flags; upgrade it");
+		return lacks_option(call->question->error);
 	if (!(call->flags & PROBEDEX_ADDRESS_LIVE))
 		return call->text
 			       ? frame_position(call->question,
@@ -81,11 +80,7 @@ enum probedex_status probedex_symbolize(struct probedex *handle, const char *sym
 					const struct probedex_options *options,
 					const struct probedex_position **position)
 {
-	struct call_of_library call = {
-		handle, options, symbolize, .text = symbol, .address = address, .flags = flags
-	};
-	enum probedex_status status = library_call(&call);
-
-	*position = call.result;
-	return status;
+	return library_call(&(struct call_of_library){ handle, options, symbolize, (void *)position,
+						       .text = symbol, .address = address,
+						       .flags = flags });
 }

@@ -32,6 +32,13 @@ const char *const *probedex_warnings(const struct probedex *handle)
 	return handle && handle->warnings ? handle->warnings : none;
 }
 
+bool lacks_option(struct error *error)
+{
+	return fail(error, ERROR_UNSUPPORTED,
+		    "libprobedex " PROBEDEX_VERSION
+		    " lacks an option or flag that is set; upgrade it");
+}
+
 /* The caller's struct starts with its size, and may be shorter or longer than ours. */
 static bool copy_options(const void *given, void *own, size_t size, struct error *error)
 {
@@ -42,9 +49,7 @@ static bool copy_options(const void *given, void *own, size_t size, struct error
 			    "set the options' size to the sizeof of their struct");
 	for (size_t i = size; i < theirs; i++)
 		if (((const char *)given)[i])
-			return fail(error, ERROR_UNSUPPORTED,
-				    "libprobedex " PROBEDEX_VERSION
-				    " lacks one of the options that are set; upgrade it");
+			return lacks_option(error);
 	if (given)
 		memcpy(own, given, theirs < size ? theirs : size);
 	return true;
@@ -60,11 +65,13 @@ static bool take_options(struct call_of_library *call)
 	question->options =
 		(struct question_options){ .module = options->module,
 					   .source_dir = options->source,
-					   .no_inlines = options->no_inlines,
+					   .no_inlines = options->flags & PROBEDEX_NO_INLINES,
 					   .live = call->is_live,
 					   .max_probes = options->max_probes ? options->max_probes
 									     : DEFAULT_MAX_PROBES,
 					   .missing = (enum missing_policy)options->missing };
+	if (options->flags & ~(uint64_t)(PROBEDEX_NO_INLINES | PROBEDEX_FORCE))
+		return lacks_option(question->error);
 	return (unsigned)options->missing <= PROBEDEX_MISSING_ERROR ||
 	       fail(question->error, ERROR_USAGE, "the option `missing` has no such value");
 }
@@ -117,9 +124,10 @@ enum probedex_status library_call(struct call_of_library *call)
 {
 	struct probedex *handle = call->handle;
 
+	if (call->place)
+		memset(call->place, 0, sizeof(call->result));
 	if (!handle)
 		return PROBEDEX_USAGE;
-
 	if (handle->is_open) {
 		handle->question = &handle->questions[handle->question == handle->questions];
 		question_clear(handle->question);
@@ -145,8 +153,8 @@ enum probedex_status library_call(struct call_of_library *call)
 	}
 	if (call->ok)
 		error->code = (enum error_code)(error->message[0] = 0);
-	else
-		call->result = NULL;
+	if (call->ok && call->place)
+		memcpy(call->place, (const void *)&call->result, sizeof(call->result));
 	return (enum probedex_status)error->code;
 }
 
@@ -206,6 +214,26 @@ enum probedex_status probedex_open(const struct probedex_open_options *options,
 	(*handle)->is_open = status == PROBEDEX_OK;
 	(*handle)->was_tried = true;
 	return status;
+}
+
+static bool describe(struct call_of_library *call)
+{
+	const struct indexes *indexes = call->question->indexes;
+	const struct module *vmlinux = indexes_vmlinux(indexes);
+	struct probedex_kernel kernel = {
+		store_build(indexes->stores.at[0])->release,
+		vmlinux ? bytes_hex(call->question->arena, vmlinux->object.build_id) : "",
+		indexes->arch->name, indexes->word, indexes->arch->big_endian
+	};
+
+	call->result = arena_copy(call->question->arena, &kernel, sizeof(kernel));
+	return true;
+}
+
+enum probedex_status probedex_info(struct probedex *handle, const struct probedex_kernel **kernel)
+{
+	return library_call(
+		&(struct call_of_library){ handle, NULL, describe, (void *)kernel, .text = NULL });
 }
 
 void probedex_close(struct probedex *handle)

@@ -25,6 +25,7 @@ struct call_of_library {
 	struct probedex *handle;
 	const struct probedex_options *given; /* or NULL */
 	bool (*work)(struct call_of_library *call);
+	void *place; /* of the caller's pointer to the result, or NULL */
 	bool is_live;
 
 	/* For `work`, as it needs them: */
@@ -35,12 +36,15 @@ struct call_of_library {
 	uint64_t address;
 	uint32_t flags;
 
-	const void *result; /* NULL after a failure */
-	bool returned, ok;  /* of `work` */
+	const void *result;
+	bool returned, ok; /* of `work` */
 };
 
 /* Ends the last call's results, and does the work. */
 enum probedex_status library_call(struct call_of_library *call);
+
+/* Fails, for a program that was built with a later header. */
+bool lacks_option(struct error *error);
 
 /* Ends a vector of pointers with NULL, and gives it as a list. */
 #define list_of(arena, vec)                 \

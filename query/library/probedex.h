@@ -7,12 +7,13 @@
  * call. A list is an array of pointers
  * that ends with NULL. No text in a result is NULL unless its comment says so. Later versions may
  * add members at the end of any struct of a result, so never allocate one or depend on its size.
+ * The place for a result may be NULL.
  *
  * Options. Set `size` to the sizeof of the struct, and zero what you do not use. NULL means all
  * defaults. Later versions may add members at the end. An older library fails with
  * PROBEDEX_UNSUPPORTED if one that it does not know is set.
  *
- * Errors. A function that fails gives no result, and leaves the handle fit for use. After
+ * Errors. A function that fails gives NULL as its result, and leaves the handle fit for use. After
  * PROBEDEX_BAD_INDEX, though, every later call fails in the same way.
  *
  * Threads. One thread at a time may use a handle. Different handles are independent.
@@ -73,7 +74,10 @@ struct probedex_open_options {
 	const char *const *paths;
 	const char *build_id;
 
-	/* About the most that each index keeps in memory between calls. The default is 128 MiB. */
+	/*
+	 * Once an index has cached about this much, the next call empties its cache. The default is
+	 * 128 MiB, and the most is 512. The handle also holds what its last two calls have used.
+	 */
 	size_t cache_bytes;
 };
 
@@ -87,11 +91,25 @@ enum probedex_status probedex_open(const struct probedex_open_options *options,
 /* Events that were added stay in the kernel. */
 void probedex_close(struct probedex *handle);
 
-/* Why the last call failed and what to do, or "". It is for people, and may be reworded. */
+/*
+ * Why the last call failed and what to do, or "". It is for people, and may be reworded. It names
+ * options as the command does.
+ */
 const char *probedex_message(const struct probedex *handle);
 
 /* What the last call warned of, such as sites whose hits will be missed. Do show these. */
 const char *const *probedex_warnings(const struct probedex *handle);
+
+/* What the indexes are of. */
+struct probedex_kernel {
+	const char *release;	  /* or "" */
+	const char *build_id;	  /* of vmlinux, in hexadecimal; or "" */
+	const char *architecture; /* such as "x86_64" or "arm64" */
+	uint32_t pointer_bytes;
+	bool is_big_endian;
+};
+
+enum probedex_status probedex_info(struct probedex *handle, const struct probedex_kernel **kernel);
 
 /* A line of source, in a function. What is not known is "" or 0. */
 struct probedex_frame {
@@ -107,36 +125,45 @@ struct probedex_position {
 	const struct probedex_frame *const *frames; /* from the innermost; there may be none */
 };
 
+/* Later versions may add more. */
 enum probedex_base {
-	PROBEDEX_BASE_NONE, /* the site has no such value */
-	PROBEDEX_BASE_REGISTER,
+	PROBEDEX_BASE_NONE,	/* the site has no such value */
+	PROBEDEX_BASE_REGISTER, /* named as in kprobe_events, such as "di" or "x0" */
 	PROBEDEX_BASE_CONSTANT,
-	PROBEDEX_BASE_SYMBOL, /* its address */
-	PROBEDEX_BASE_OTHER,  /* only the kernel knows it, as it does $retval; see `fetch` */
+	PROBEDEX_BASE_SYMBOL, /* the address of the first of that name in /proc/kallsyms */
+
+	/*
+	 * What kprobe_events calls $NAME: "retval", "stack", "stack2" and so on. "arg1" is the
+	 * first argument at the function's entry, in a return probe too, and "comm" is itself a
+	 * string.
+	 */
+	PROBEDEX_BASE_SPECIAL,
+	PROBEDEX_BASE_OTHER, /* only `fetch` tells it */
 };
 
 /*
  * A value at one site. Start with the base. For each of the offsets in turn, add it, and read the
  * memory there: a pointer, or for the last offset `bytes` bytes. Then take `bits` bits from bit
- * `shift` up. For an array or a string, the last read is of its first element, and the rest follow.
+ * `shift` up, and extend their sign if they are signed. For an array or a string, the last read is
+ * of its first element, and the rest follow.
  */
 struct probedex_value {
 	const char *name;
-	const char *type;    /* as C spells it, or "" */
+	const char *type;    /* as `probedex -V` spells it, or "" */
 	const char *why_not; /* NULL unless the base is PROBEDEX_BASE_NONE */
-	const char *fetch; /* all of this as kprobe_events takes it, such as "+8(%di):s32"; or "" */
-	bool is_parameter; /* only probedex_variables() tells this */
+	const char *fetch;   /* as kprobe_events takes it, such as "+8(%di):s32"; or "" */
+	bool is_parameter;   /* only probedex_variables() tells this */
 
 	enum probedex_base base;
-	const char *base_name; /* of a symbol, or of a register as struct pt_regs has it; or "" */
+	const char *base_name; /* or "" */
 	uint64_t constant;
 	const int64_t *offsets;
 	size_t offset_count;
-	uint32_t user_reads; /* bit N is set if read N is of a user program's memory */
+	uint32_t user_reads; /* bit N is set if read N, from 0, is of a user program's memory */
 	uint32_t bytes, bits, shift;
 	uint32_t count; /* of an array's elements, or 0 */
 	bool is_signed;
-	bool is_string; /* with a count, each element is a pointer to one */
+	bool is_string; /* with a count, each element points to one, which takes one more read */
 };
 
 /* One address that a point stands for. */
@@ -144,13 +171,19 @@ struct probedex_site {
 	const struct probedex_position *position;
 	bool is_return;
 
-	/* A unique symbol and an offset, to attach a kprobe to. Its module is the position's. */
+	/*
+	 * A unique symbol and an offset, to attach a kprobe to. Its module is the position's. Only
+	 * probedex_variables() gives sites that have none, with "".
+	 */
 	const char *attach_symbol;
 	uint64_t attach_offset;
 
 	const struct probedex_value *const *values;
 
-	/* Its event, and its line of kprobe_events without a newline; "" from probedex_variables().
+	/*
+	 * Its event, and its line of kprobe_events without a newline; "" from probedex_variables().
+	 * If some site lacks a value, the lines have a filler for it, and a last field that says
+	 * so.
 	 */
 	const char *group, *event, *line;
 };
@@ -158,15 +191,16 @@ struct probedex_site {
 /* What to do with a site that lacks a value which others have. */
 enum probedex_missing { PROBEDEX_MISSING_FILL, PROBEDEX_MISSING_SKIP, PROBEDEX_MISSING_ERROR };
 
-/* Each member does what the command's option of that name does. */
+enum probedex_flag { PROBEDEX_NO_INLINES = 1, PROBEDEX_FORCE = 2 };
+
+/* Each member and flag does what the command's option of that name does. */
 struct probedex_options {
 	size_t size;
 	const char *module;
-	const char *source; /* the directory of the kernel's source, for patterns */
-	uint32_t max_probes;
+	const char *source;  /* the directory of the kernel's source, for patterns */
+	uint32_t max_probes; /* the most sites for a definition; the default is 128 */
 	enum probedex_missing missing;
-	bool no_inlines;
-	bool force;
+	uint64_t flags;
 };
 
 /*
@@ -210,7 +244,7 @@ struct probedex_type;
 /* A member of a struct or union, or an enumerator. */
 struct probedex_member {
 	const char *name; /* "" if it is anonymous */
-	const char *type; /* "" for an enumerator */
+	const char *type; /* as C spells it; "" for an enumerator */
 	int64_t value;	  /* of an enumerator */
 
 	/* From the start of the type that was asked for, in the order of memory. */
@@ -241,7 +275,7 @@ enum probedex_status probedex_types(struct probedex *handle, const char *name,
 
 /*
  * Adds the events of a list of definitions to the running kernel, all or none, and gives their
- * sites unless `sites` is NULL. It needs root, and the indexes must be that kernel's. Block signals
+ * sites. It needs root, and the indexes must be that kernel's. Block signals
  * that would end the process meanwhile, or some of the events may be left.
  */
 enum probedex_status probedex_add(struct probedex *handle, const char *const *definitions,

@@ -35,6 +35,21 @@ static struct probedex_site *export_site(struct arena *arena, const struct posit
 	return site;
 }
 
+static struct probedex_value *export_field(struct question *question, const struct probe *probe,
+					   const struct field *field,
+					   const struct resolved *resolved)
+{
+	struct probedex_value *value = export_value(question, field->name, field->c_type, resolved);
+
+	if (resolved)
+		return value;
+	value->why_not = argument_resolve(question, &probe->site, field->argument)->why_not;
+	if (!value->why_not)
+		value->why_not = arena_printf(question->arena, "%s is something else here",
+					      field->argument->text);
+	return value;
+}
+
 static void export_events(struct call_of_library *call, const event_vec *events)
 {
 	struct question *question = call->question;
@@ -47,7 +62,7 @@ static void export_events(struct call_of_library *call, const event_vec *events)
 
 			vec_each (field, &event->fields)
 				vec_push(question->arena, &values,
-					 export_value(question, field->name, field->c_type,
+					 export_field(question, probe, field,
 						      probe->values.at[field - event->fields.at]));
 
 			struct probedex_site *site = export_site(question->arena, &position,
@@ -76,7 +91,8 @@ static bool resolve(struct call_of_library *call)
 	event_vec events = { 0 };
 
 	if (!define(call, call->text, &events) ||
-	    !events_claim_names(call->question, NULL, call->options.force, &events))
+	    !events_claim_names(call->question, NULL, call->options.flags & PROBEDEX_FORCE,
+				&events))
 		return false;
 	export_events(call, &events);
 	return true;
@@ -171,7 +187,7 @@ static bool change_kernel(struct call_of_library *call)
 	CLEANUP(change_end)
 	struct change change = { .kernel = kernel_for_change(call),
 				 .question = question,
-				 .force = call->options.force,
+				 .force = call->options.flags & PROBEDEX_FORCE,
 				 .deletes_all_or_none = true,
 				 .file = KPROBE_EVENTS_CLOSED };
 	IF_ABANDONED(abandon_change, &change);
@@ -196,46 +212,34 @@ static bool change_kernel(struct call_of_library *call)
 								 never, question });
 }
 
-static enum probedex_status give_sites(struct call_of_library call,
-				       const struct probedex_site *const **sites)
-{
-	enum probedex_status status = library_call(&call);
-
-	if (sites)
-		*sites = (const struct probedex_site *const *)call.result;
-	return status;
-}
-
 enum probedex_status probedex_resolve(struct probedex *handle, const char *definition,
 				      const struct probedex_options *options,
 				      const struct probedex_site *const **sites)
 {
-	return give_sites((struct call_of_library){ handle, options, resolve,
-						    .text = definition ? definition : "" },
-			  sites);
+	return library_call(&(struct call_of_library){ handle, options, resolve, (void *)sites,
+						       .text = definition ? definition : "" });
 }
 
 enum probedex_status probedex_variables(struct probedex *handle, const char *point,
 					const struct probedex_options *options,
 					const struct probedex_site *const **sites)
 {
-	return give_sites((struct call_of_library){ handle, options, list_variables,
-						    .text = point ? point : "" },
-			  sites);
+	return library_call(&(struct call_of_library){ handle, options, list_variables,
+						       (void *)sites, .text = point ? point : "" });
 }
 
 enum probedex_status probedex_add(struct probedex *handle, const char *const *definitions,
 				  const struct probedex_options *options,
 				  const struct probedex_site *const **sites)
 {
-	return give_sites((struct call_of_library){ handle, options, change_kernel, .is_live = true,
-						    .texts = definitions },
-			  sites);
+	return library_call(&(struct call_of_library){ handle, options, change_kernel,
+						       (void *)sites, .is_live = true,
+						       .texts = definitions });
 }
 
 enum probedex_status probedex_delete(struct probedex *handle, const char *pattern)
 {
-	return give_sites((struct call_of_library){ handle, NULL, change_kernel, .is_live = true,
-						    .text = pattern ? pattern : "" },
-			  NULL);
+	return library_call(&(struct call_of_library){ handle, NULL, change_kernel, NULL,
+						       .is_live = true,
+						       .text = pattern ? pattern : "" });
 }

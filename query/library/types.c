@@ -70,9 +70,6 @@ enum probedex_status probedex_types(struct probedex *handle, const char *name,
 				    const struct probedex_options *options,
 				    const struct probedex_type *const **types)
 {
-	struct call_of_library call = { handle, options, find_types, .text = name ? name : "" };
-	enum probedex_status status = library_call(&call);
-
-	*types = (const struct probedex_type *const *)call.result;
-	return status;
+	return library_call(&(struct call_of_library){ handle, options, find_types, (void *)types,
+						       .text = name ? name : "" });
 }

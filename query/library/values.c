@@ -1,5 +1,25 @@
 #include "query/library/values.h"
 
+static void export_base(const struct fetch_source *base, struct probedex_value *value)
+{
+	static const enum probedex_base bases[] = {
+		[SOURCE_REGISTER] = PROBEDEX_BASE_REGISTER,
+		[SOURCE_SPECIAL] = PROBEDEX_BASE_SPECIAL,
+		[SOURCE_NUMBER] = PROBEDEX_BASE_CONSTANT,
+		[SOURCE_TEXT] = PROBEDEX_BASE_OTHER,
+		[SOURCE_SYMBOL] = PROBEDEX_BASE_SYMBOL,
+		[SOURCE_THIS_CPU] = PROBEDEX_BASE_OTHER,
+	};
+
+	/* @ADDRESS is a symbol without a name. */
+	value->base = base->kind == SOURCE_SYMBOL && !base->name ? PROBEDEX_BASE_CONSTANT
+								 : bases[base->kind];
+	if (value->base == PROBEDEX_BASE_CONSTANT)
+		value->constant = (uint64_t)base->number;
+	else if (value->base != PROBEDEX_BASE_OTHER)
+		value->base_name = base->name;
+}
+
 static void export_source(struct arena *arena, const struct fetch_source *source,
 			  struct probedex_value *value)
 {
@@ -12,18 +32,27 @@ static void export_source(struct arena *arena, const struct fetch_source *source
 	int64_t *offsets = arena_alloc(arena, value->offset_count * sizeof(*offsets));
 
 	for (size_t i = value->offset_count; i--; source = source->from) {
-		offsets[i] = source->number;
+		offsets[i] = source->kind == SOURCE_MEMORY || source->name ? source->number : 0;
 		value->user_reads = value->user_reads << 1 | source->user;
 	}
 	value->offsets = offsets;
-	value->base = base->kind == SOURCE_REGISTER ? PROBEDEX_BASE_REGISTER
-		      : base->kind == SOURCE_NUMBER ? PROBEDEX_BASE_CONSTANT
-		      : base->kind == SOURCE_SYMBOL ? PROBEDEX_BASE_SYMBOL
-						    : PROBEDEX_BASE_OTHER;
-	if (base->kind == SOURCE_NUMBER)
-		value->constant = (uint64_t)base->number;
-	else if (value->base != PROBEDEX_BASE_OTHER)
-		value->base_name = base->name;
+	export_base(base, value);
+}
+
+static void export_format(struct fetch fetch, uint32_t word, struct probedex_value *value)
+{
+	struct format format = fetch.format;
+
+	value->count = format.count;
+	value->is_string = format_is_string(format) || source_is_text(fetch.source);
+	value->is_signed = format.kind == FORMAT_SIGNED;
+	value->bytes = value->is_string && !format.count ? 1
+		       : format.bits			 ? format.bits / 8U
+							 : word;
+	value->bits = format.kind == FORMAT_BITFIELD ? format.width : 8 * value->bytes;
+	value->shift = format.kind == FORMAT_BITFIELD ? format.shift : 0;
+	if (format.kind == FORMAT_USTRING)
+		value->user_reads |= 1U << (value->offset_count - !format.count) % 32;
 }
 
 struct probedex_value *export_value(struct question *question, const char *name, const char *type,
@@ -34,31 +63,23 @@ struct probedex_value *export_value(struct question *question, const char *name,
 
 	*value =
 		(struct probedex_value){ .name = name, .type = type, .fetch = "", .base_name = "" };
-	if (!resolved || resolved->why_not) {
-		value->why_not = resolved ? resolved->why_not : "this site has no such value";
+	if (!resolved)
 		return value;
+
+	struct fetch fetch = resolved->fetch;
+	const char *source = source_text(arena, fetch.source),
+		   *suffix = format_text(arena, fetch.format);
+
+	value->fetch = suffix ? arena_join(arena, arena_join(arena, source, ":"), suffix) : source;
+	export_source(arena, fetch.source, value);
+	export_format(fetch, question->indexes->word, value);
+
+	/* The kernel's bitfields have no sign, but the member may. */
+	if (fetch.format.kind == FORMAT_BITFIELD && resolved->formatted &&
+	    resolved->formatted->value.typed.store) {
+		struct shape shape = type_shape(question, resolved->formatted->value.typed);
+
+		value->is_signed = shape_is_signed(&shape);
 	}
-
-	struct format format = resolved->fetch.format;
-	const char *source = source_text(arena, resolved->fetch.source),
-		   *suffix = format_text(arena, format);
-	uint32_t bits = format_is_string(format) && !format.count ? 8
-			: format.bits				  ? format.bits
-								  : 8 * question->indexes->word;
-
-	export_source(arena, resolved->fetch.source, value);
-	value->fetch = *suffix ? arena_join(arena, arena_join(arena, source, ":"), suffix) : source;
-	value->count = format.count;
-	value->is_string = format_is_string(format);
-	if (format.kind == FORMAT_USTRING && !format.count && value->offset_count)
-		value->user_reads |= 1U << (value->offset_count - 1) % 32;
-	value->bytes = bits / 8;
-	value->bits = format.kind == FORMAT_BITFIELD ? format.width : bits;
-	value->shift = format.kind == FORMAT_BITFIELD ? format.shift : 0;
-
-	struct shape shape = type_shape(question, resolved->formatted->value.typed);
-
-	value->is_signed = format.kind == FORMAT_SIGNED ||
-			   (format.kind == FORMAT_BITFIELD && shape_is_signed(&shape));
 	return value;
 }

@@ -5,7 +5,7 @@
 #include "query/events/resolved.h"
 #include "query/library/probedex.h"
 
-/* `resolved` is NULL if the site has no value. */
+/* `resolved` is NULL if the site has no value; then the caller says why. */
 struct probedex_value *export_value(struct question *question, const char *name, const char *type,
 				    const struct resolved *resolved);
 

@@ -238,7 +238,7 @@ void store_abandon(void *store)
 
 void store_limit(struct store *store, size_t bytes)
 {
-	store->limit = bytes;
+	store->limit = bytes < CACHE_MOST / 2 ? bytes : CACHE_MOST / 2;
 }
 
 void store_forget(struct store *store)

@@ -51,7 +51,7 @@ bool store_ok(const struct store *store, struct error *error);
 /* Call between questions: forgets what it has read if that is much. */
 void store_trim(struct store *store);
 
-/* Sets how many bytes that is. */
+/* Sets how many bytes that is, up to 512 MiB. */
 void store_limit(struct store *store, size_t bytes);
 
 /* Forgets them all, and allocates nothing. It makes the store sound again after abandoned work. */

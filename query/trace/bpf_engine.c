@@ -463,8 +463,10 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	(void)all_read;
 	if (missed && engine->last.programs.faults &&
 	    kernel_is_older(common->kernel, "5.14", question->arena)) {
-		question_warn(question, "this kernel does not tell reads that fault from hits that "
-					"it misses, so the latter are not counted");
+		question_warn(question,
+			      "up to %" PRIu64 " hits were missed, but this kernel counts each "
+			      "read that faults as one too",
+			      missed);
 		missed = 0;
 	}
 	if (shared->unfollowed)

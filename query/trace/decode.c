@@ -78,7 +78,7 @@ static bool has_fault(struct decoder *decoder, const u64_vec *guards)
 		if (slot->kind == SLOT_STATUS  ? pointer == STATUS_FAULT
 		    : slot->kind == SLOT_TEXTS ? !slot_text(decoder, *guard, 0).at
 					       : is_bad_pointer(pointer, 8 * slot->size))
-			return decoder->faulted = true;
+			return true;
 	}
 	return false;
 }
@@ -309,7 +309,6 @@ static struct datum string_datum(struct decoder *decoder, const struct display *
 	bool is_path = display->address && display->address->kind == TERM_PATH;
 	bool lacks_start = is_path && text.size && *text.at == PATH_CUT;
 
-	decoder->faulted |= !text.at;
 	if (lacks_start)
 		text = (struct bytes){ text.at + 1, text.size - 1 };
 	return (struct datum){ .kind = text.at ? DATUM_STRING : DATUM_FAULT,

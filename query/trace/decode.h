@@ -13,7 +13,6 @@ struct decoder {
 	uint64_t time;
 	struct addresses *addresses;
 	struct arena *arena; /* for the results, which also point into the record */
-	bool faulted;	     /* set once a read is seen to have faulted in the kernel */
 };
 
 /* `display` is an engine's copy. */

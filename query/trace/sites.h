@@ -33,7 +33,6 @@ struct traced_site {
 	struct slot *slots;
 
 	uint64_t address; /* where it was last hit */
-	bool faulted;	  /* a read has, in some hit */
 };
 
 typedef VEC(struct traced_site) traced_site_vec;

@@ -218,7 +218,6 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 			     .values = decode(&decoder, &site->values),
 			     .wants_stack = trace->options.stack,
 			     .has_stack = raw->has_stack };
-	site->faulted |= decoder.faulted;
 	if (raw->has_stack)
 		hit_take_callers(hit, raw, &trace->addresses, trace->scratch);
 	return question_intact(trace->question);

@@ -1,5 +1,6 @@
 #include "query/trace/tracefs_engine.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "query/kernel/event_format.h"
@@ -275,25 +276,25 @@ static void stop(struct engine *common)
 	instance_stop(&own(common)->instance);
 }
 
-/* Whether a read may have faulted in one of an event's hits, shown or not. */
-static bool may_have_faulted(const struct tracefs_engine *engine, uint32_t event, bool all_read)
+/* A fault need not show in a hit, and it is counted for every kprobe at that address. */
+static bool may_have_faulted(const struct tracefs_engine *engine, uint32_t event)
 {
-	bool faulted = false;
+	const struct arch *arch = engine->common.question->indexes->arch;
 
 	vec_each (probe, &engine->probes) {
 		if (probe->event != event)
 			continue;
-		vec_each (site, &probe->sites)
-			faulted |= (*site)->faulted;
-		vec_each (field, &probe->line.fields)
-			faulted |= (probe_filter(probe)->text || !all_read) &&
-				   field->fetch.source->kind == SOURCE_MEMORY;
+		vec_each (other, &engine->probes)
+			if (text_is(other->line.place, probe->line.place))
+				vec_each (field, &other->line.fields)
+					if (source_may_fault(arch, field->fetch.source))
+						return true;
 	}
-	return faulted;
+	return false;
 }
 
 static bool count_missed(const struct tracefs_engine *engine, const struct kprobe_events *file,
-			 bool all_read, struct losses *losses)
+			 struct losses *losses)
 {
 	struct question *question = engine->common.question;
 	bool counts_faults = kernel_is_older(engine->common.kernel, "5.14", question->arena);
@@ -309,12 +310,12 @@ static bool count_missed(const struct tracefs_engine *engine, const struct kprob
 
 		if (!count->missed || !first || first->counts_only)
 			continue;
-		if (counts_faults && may_have_faulted(engine, first->event, all_read))
-			question_warn(
-				question,
-				"%s: this kernel does not tell reads that fault from hits that it "
-				"misses, so the latter are not counted",
-				first->sites.at[0]->event->point);
+		if (counts_faults && may_have_faulted(engine, first->event))
+			question_warn(question,
+				      "%s: up to %" PRIu64
+				      " hits were missed, but this kernel counts each read that "
+				      "faults as one too",
+				      first->sites.at[0]->event->point, count->missed);
 		else
 			losses->missed += count->missed;
 	}
@@ -336,7 +337,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	vec_each (probe, &engine->probes)
 		if (all_read && !losses->lost && probe->counts_only && probe->hits > probe[-1].hits)
 			losses->dropped += (probe->hits - probe[-1].hits) * probe->sites.count;
-	return count_missed(engine, &file, all_read, losses);
+	return count_missed(engine, &file, losses);
 }
 
 static bool close_engine(struct engine *common, struct error *error)

@@ -9,7 +9,7 @@ ask() {
 }
 
 QUESTIONS=('resolve account $params' 'resolve vfs_* file->mode' 'values vfs_read $vars file->name:string jiffies'
-	'variables lib/fsopen.c:5' 'resolve vfs_raed' 'resolve two:helper' 'symbolize charge+1' 'types struct file')
+	'variables lib/fsopen.c:5' 'resolve vfs_raed' 'resolve two:helper' 'symbolize charge+1' 'types struct file' info)
 
 @test "it resolves as the command does, with the codes of the JSON" {
 	for definition in 'vfs_read count file->common.state' 'account amount' 'g:e=tick%return' 'two:two_xmit $params' '*_show'; do
@@ -35,7 +35,29 @@ QUESTIONS=('resolve account $params' 'resolve vfs_* file->mode' 'values vfs_read
 	buf_ustring|char*|si[user 0] string|u8 of 1 bytes from 0
 	jiffies|long unsigned int|jiffies[0]|u64 of 8 bytes from 0' \
 		ask 'values vfs_read count file->mode file->next->common.state file->name:string file->cb buf:ustring jiffies'
-	prints $'vfs_read+0 return\n\targ1|long int|$retval:s64|s64 of 8 bytes from 0' ask 'values vfs_read%return $retval'
+	prints $'vfs_read+0 return\n\targ1|long int|retval|s64 of 8 bytes from 0' ask 'values vfs_read%return $retval'
+}
+
+@test "the kernel's own forms are data too" {
+	prints 'vfs_read+0
+	a||ax|u64 of 8 bytes from 0
+	b||stack3|u64 of 8 bytes from 0
+	c||comm string|u8 of 1 bytes from 0
+	d||si[8][user -4]|s16 of 2 bytes from 0
+	e||jiffies[8]|u64 of 8 bytes from 0
+	f||4096[0]|u8 of 1 bytes from 0
+	g||di[0] of a user times 2 string|u64 of 8 bytes from 0
+	h||\"hi" string|u8 of 1 bytes from 0
+	i||di[0]|u2 of 4 bytes from 5
+warning: @0x1000 is a fixed address, and KASLR moves the kernel at each boot; name a symbol' \
+		ask 'values vfs_read a=%ax b=$stack3 c=$comm d=-u4(+8(%si)):s16 e=@jiffies+8 f=@0x1000:u8 g=+0(%di):ustring[2] h=\"hi" i=+0(%di):b2@5/32'
+}
+
+@test "it answers each definition that a release was asked, as the command does" {
+	sed -n "s/^\$ probedex .*-D '\([^']*\)'$/\1/p" "$TOP"/tests/released/*/transcripts/*.txt | grep -v '#' >definitions
+	[ "$(wc -l <definitions)" -gt 300 ]
+	sed 's/^/resolve /' definitions | ask >answers
+	assert_equal "$(grep '^[pr][0-9]*:' answers)" "$(query -q --max-probes 100000 --batch definitions 2>/dev/null)"
 }
 
 @test "variables come with their locations, or with the reason for having none" {
@@ -45,6 +67,7 @@ QUESTIONS=('resolve account $params' 'resolve vfs_* file->mode' 'values vfs_read
 	run -0 ask 'variables account'
 	assert_contains "$output" $'charge+0\n\tparameter amount|long int|di|s64'
 	[[ $output =~ charge_product\+[0-9]+.*amount\|long\ int\|amount\ [a-z] ]]
+	[[ $(ask 'values account amount') =~ charge_product\+[0-9]+.*amount\|long\ int\|amount\ [a-z] ]]
 }
 
 @test "every address has addr2line's frames, and the command's" {
@@ -84,7 +107,7 @@ QUESTIONS=('resolve account $params' 'resolve vfs_* file->mode' 'values vfs_read
 	export PROBEDEX_PATH=$PWD/found.db
 	install -m 644 "$INDEX" found.db
 	unset INDEX
-	run -0 ask 'resolve tick'
+	prints "$RELEASE $(build_id "$VMLINUX") x86_64 8 0" ask info
 	rm sys/kernel/notes
 	run -1 ask 'resolve tick'
 	BUILD_ID=" $(build_id "$VMLINUX" | tr a-f A-F)" prints 'p:probe/tick tick+0' ask 'resolve tick'

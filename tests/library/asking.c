@@ -42,6 +42,8 @@ static void print_value(const struct probedex_value *value, FILE *out)
 	for (size_t i = 0; i < value->offset_count; i++)
 		fprintf(out, "[%s%" PRId64 "]", value->user_reads >> i & 1 ? "user " : "",
 			value->offsets[i]);
+	if (value->user_reads >> value->offset_count)
+		fputs(" of a user", out);
 	if (value->count)
 		fprintf(out, " times %u", value->count);
 	if (value->is_string)
@@ -112,6 +114,12 @@ static enum probedex_status answer(struct probedex *handle, const char *verb, ch
 		for (int i = 0; i < 7; i++)
 			definitions[i] = strsep(&subject, ",");
 		status = probedex_add(handle, definitions, &options, &sites);
+	} else if (!strcmp(verb, "info")) {
+		const struct probedex_kernel *kernel;
+
+		if (!(status = probedex_info(handle, &kernel)))
+			fprintf(out, "%s %s %s %u %d\n", kernel->release, kernel->build_id,
+				kernel->architecture, kernel->pointer_bytes, kernel->is_big_endian);
 	} else if (!strcmp(verb, "delete")) {
 		status = probedex_delete(handle, subject);
 	} else {

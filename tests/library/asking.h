@@ -11,8 +11,9 @@ enum probedex_status open_as_told(struct probedex **handle);
 
 /*
  * A question is a verb, a blank and its subject. The verbs are resolve, values, variables,
- * symbolize, return, live, types, add and delete; add takes definitions with commas between them.
- * MODULE in the environment is that option. It prints the answer and its warnings, or the error.
+ * symbolize, return, live, types, info, add and delete; add takes definitions with commas between
+ * them. MODULE in the environment is that option. It prints the answer and its warnings, or the
+ * error.
  */
 enum probedex_status ask(struct probedex *handle, const char *question, FILE *out);
 

@@ -24,6 +24,11 @@ static void check_options(struct probedex *handle)
 	assert(probedex_resolve(handle, "tick", &later.known, &sites) == PROBEDEX_UNSUPPORTED);
 
 	later.known.size = sizeof(later.known);
+	later.known.flags = 1 << 20;
+	assert(probedex_resolve(handle, "tick", &later.known, &sites) == PROBEDEX_UNSUPPORTED);
+	later.known.flags = PROBEDEX_NO_INLINES;
+	assert(!probedex_resolve(handle, "both", &later.known, &sites) && !sites[1]);
+	later.known.flags = 0;
 	later.known.max_probes = 1;
 	assert(probedex_resolve(handle, "account", &later.known, &sites) == PROBEDEX_LIMIT);
 	later.known.size = offsetof(struct probedex_options, max_probes);
@@ -52,6 +57,8 @@ static void check_arguments(struct probedex *handle)
 	assert(probedex_symbolize(handle, "tick", 0, 1 << 9, NULL, &position) ==
 	       PROBEDEX_UNSUPPORTED);
 	assert(probedex_resolve(NULL, "tick", NULL, &sites) == PROBEDEX_USAGE && !sites);
+	assert(!probedex_symbolize(handle, "tick", 0, 0, NULL, NULL) &&
+	       !probedex_types(handle, "file", NULL, NULL));
 	assert(*probedex_message(NULL) && !*probedex_warnings(NULL));
 	assert(!strcmp(probedex_status_name(PROBEDEX_NO_MEMORY), "no_memory"));
 	assert(*probedex_status_name(PROBEDEX_OK));
