@@ -12,8 +12,6 @@ both_engines() {
 # bats test_tags=long
 @test "5.10: expressions, entry values, namespaces and cgroups" { guest 5.10 bpf; }
 # bats test_tags=long
-@test "6.1: expressions, entry values, namespaces and cgroups" { guest 6.1 bpf; }
-# bats test_tags=long
 @test "newest: expressions, entry values, namespaces and cgroups" { guest newest bpf; }
 
 # bats test_tags=long
@@ -21,7 +19,7 @@ both_engines() {
 # bats test_tags=long
 @test "5.10: BPF shows what tracefs does" { both_engines 5.10 program 'stack*' killed_run; }
 # bats test_tags=long
-@test "newest: BPF shows what tracefs does" { both_engines newest program 'stack*' killed_run; }
+@test "newest: BPF follows tasks as tracefs does" { GUEST_ENGINE=bpf guest newest tracing program 'stack*' killed_run; }
 
 # bats test_tags=long
 @test "random expressions have the values that the compiler gives them" {

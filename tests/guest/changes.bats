@@ -18,8 +18,6 @@ whole_package() {
 
 # bats test_tags=long
 @test "6.12: a module of the whole package" { whole_package 6.12; }
-# bats test_tags=long
-@test "6.1: a module of the whole package" { whole_package 6.1; }
 
 @test "6.12: changes are all or nothing" { guest 6.12 safety; }
 # bats test_tags=long

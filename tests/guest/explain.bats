@@ -13,7 +13,7 @@ load guest
 # bats test_tags=long
 @test "newest: --why and --step" {
 	guest newest why trails the_line_that_decided many_failures
-	guest newest steps
+	guest newest steps values loops 'choosing*' 'nested*' recursion interrupts
 }
 # bats test_tags=long
 @test "5.10: --why without fprobes, and --step" {

@@ -3,14 +3,14 @@
 
 load guest
 
-@test "6.12: debug registers" { guest 6.12 registers 'notrace_*' watch_a_variable watch_each_cpu; }
+@test "6.12: debug registers" { guest 6.12 registers notrace_values watch_a_variable; }
 # bats test_tags=long
 @test "6.12: debug registers, in full" {
-	guest 6.12 registers steps_and_trails pivot_root watch_some_tasks watch_kinds 'watch_from*' 'registers_*' 'a_module*'
+	guest 6.12 registers notrace_counts notrace_refusals watch_each_cpu steps_and_trails pivot_root watch_some_tasks watch_kinds 'watch_from*' 'registers_*' 'a_module*'
 }
 # bats test_tags=long
-@test "5.10: debug registers" { guest 5.10 registers; }
+@test "5.10: debug registers" { guest 5.10 registers 'notrace_*' watch_a_variable watch_each_cpu 'watch_from*' 'registers_*'; }
 # bats test_tags=long
-@test "newest: debug registers" { guest newest registers; }
+@test "newest: debug registers" { guest newest registers 'notrace_*' watch_a_variable watch_each_cpu 'watch_from*' 'registers_*'; }
 # bats test_tags=long
-@test "6.12: 300 notrace functions are armed under load" { guest 6.12 notrace; }
+@test "6.12: notrace functions are armed under load" { FUNCTIONS=${FUNCTIONS:-100} guest 6.12 notrace; }

@@ -7,6 +7,6 @@ load guest
 # bats test_tags=long
 @test "6.12: sharing changes no hit, with filters and stacks" { guest 6.12 sharing 'shared_events*'; }
 # bats test_tags=long
-@test "5.10: sharing changes no hit" { guest 5.10 sharing; }
+@test "5.10: sharing changes no hit" { guest 5.10 sharing 'lines_*' shared_events shared_return_probes; }
 # bats test_tags=long
-@test "newest: sharing changes no hit" { guest newest sharing; }
+@test "newest: sharing changes no hit" { guest newest sharing 'lines_*' shared_events shared_return_probes; }

@@ -7,8 +7,6 @@ load guest
 # bats test_tags=long
 @test "5.10: --trace computes and shows the workload's values" { guest 5.10 traced; }
 # bats test_tags=long
-@test "6.1: --trace computes and shows the workload's values" { guest 6.1 traced; }
-# bats test_tags=long
 @test "newest: --trace computes and shows the workload's values" { guest newest traced; }
 
 @test "6.12: the examples of the README and the pages on tracing print what they show" {

@@ -3,14 +3,11 @@
 
 load guest
 
-@test "6.12: --trace follows its tasks and leaves nothing" { GUEST_CPUS=1 guest 6.12 tracing; }
-@test "6.12: --trace merges the hits of 2 CPUs" { guest 6.12 tracing program stack_of_every_hit; }
+@test "6.12: --trace follows its tasks and merges the hits of 2 CPUs" { guest 6.12 tracing program pid killed_run stack_of_every_hit; }
 # bats test_tags=long
-@test "6.12: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 6.12 tracing; }
+@test "6.1: --trace follows its tasks and leaves nothing" { GUEST_CPUS=1 guest 6.1 tracing; }
 # bats test_tags=long
 @test "5.10: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 5.10 tracing; }
-# bats test_tags=long
-@test "6.1: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest 6.1 tracing; }
 # bats test_tags=long
 @test "newest: --trace follows its tasks and leaves nothing, on 2 CPUs" { guest newest tracing; }
 
