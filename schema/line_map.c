@@ -2,7 +2,7 @@
 
 enum { CALL_BITS = 20, NO_CALL = (1 << CALL_BITS) - 1 };
 
-_Static_assert((int)MAX_BODY_ITEMS <= 1 << CALL_BITS && MAX_ADDRESS < UINT64_MAX >> CALL_BITS,
+_Static_assert(MAX_BODY_ITEMS <= 1 << CALL_BITS && MAX_ADDRESS < UINT64_MAX >> CALL_BITS,
 	       "an address and a call fit in a key");
 
 /* It ends where the next starts. */

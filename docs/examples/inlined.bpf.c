@@ -19,6 +19,8 @@ struct {
 	__uint(max_entries, 1 << 20);
 } hits SEC(".maps");
 
+int read_value(__u64 *registers);
+
 SEC("kprobe")
 int read_value(__u64 *registers)
 {

@@ -5,8 +5,8 @@
 #include "schema/base/text.h"
 #include "schema/system.h"
 
-_Static_assert((int)PROBEDEX_NO_MEMORY == (int)ERROR_MEMORY, "the statuses are the errors' codes");
-_Static_assert((int)PROBEDEX_MISSING_ERROR == (int)MISSING_ERROR, "and so are the policies");
+_Static_assert((long)PROBEDEX_NO_MEMORY == ERROR_MEMORY, "the statuses are the errors' codes");
+_Static_assert((long)PROBEDEX_MISSING_ERROR == MISSING_ERROR, "and so are the policies");
 
 #define NO_MEMORY "there is not enough memory"
 

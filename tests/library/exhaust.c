@@ -87,7 +87,7 @@ static void ask_failing(struct probedex *handle, const char *question, long numb
 	FILE *out = fmemopen(answer->text, sizeof(answer->text), "w");
 
 	*answer->text = '\0';
-	setbuf(out, NULL);
+	setvbuf(out, NULL, _IONBF, 0);
 	fail_at(number);
 	answer->status = ask(handle, question, out);
 	plan.left = 0;

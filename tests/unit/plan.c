@@ -83,7 +83,7 @@ void addresses_as_linked(struct addresses *addresses, struct question *question)
 
 	addresses_init(addresses, &kernel, question);
 	addresses->layout = (struct layout){ .kernel = &kernel,
-					     .vmlinux = vmlinux,
+					     .has_vmlinux = vmlinux != NULL,
 					     .vmlinux_start = vmlinux ? vmlinux->object.base : 0 };
 	addresses->loaded = true;
 }

@@ -6,7 +6,7 @@
 /* A record that is being written. */
 struct scene {
 	struct arena *arena;
-	bool big_endian, faulted;
+	bool big_endian;
 	uint8_t bytes[512];
 	uint32_t size, slot_count;
 	struct slot slots[8];
@@ -63,10 +63,8 @@ static struct datum decoded(struct scene *scene, const struct display *display)
 				   .word = 8,
 				   .big_endian = scene->big_endian,
 				   .arena = scene->arena };
-	struct datum datum = decode(&decoder, display);
 
-	scene->faulted = decoder.faulted;
-	return datum;
+	return decode(&decoder, display);
 }
 
 static bool has_text(struct datum datum, enum datum_kind kind, const char *text)
@@ -154,7 +152,6 @@ static void a_pointer_guards_what_is_behind_it(void **state)
 		assert_true(!word || has_text(decoded(&scene, &pointer), DATUM_WORD, word));
 		assert_int_equal(decoded(&scene, &member).kind,
 				 word ? DATUM_FAULT : DATUM_UNSIGNED);
-		assert_int_equal(scene.faulted, word != NULL);
 	}
 }
 
