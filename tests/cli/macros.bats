@@ -160,6 +160,7 @@ has_macros() {
 		dpkg-deb -b $half $half.deb
 	done
 	dpkg-deb -x "$(TMPDIR=$PWD "$TOP/scripts/package/probedex-package" common.deb "$VMLINUX" fixture.deb)" root
-	cmp "root/lib/modules/$RELEASE/probedex.db" "$INDEX"
+	probedex-index -q --best --headers "$HEADERS" -o best.db "$VMLINUX"
+	cmp "root/lib/modules/$RELEASE/probedex.db" best.db
 	TMPDIR=$PWD refuses 2 'debug package too' "$TOP/scripts/package/probedex-package" common.deb
 }
