@@ -10,7 +10,7 @@ case_add_and_delete() {
 	same "they fire" "$(hits vfs_write) $(hits add_wchar)" 'count_u64=1234 amt=1234'
 	before=$(events)
 	fails "a name that is taken" 1 exists: ask 'add vfs_read,vfs_write'
-	fails "a line that the kernel refuses" 1 kernel: ask 'add vfs_read,vfs_open x=%nosuch'
+	fails "a line that the kernel refuses" 1 kernel: ask 'add vfs_read,do_sys_openat2+1'
 	echo 1 >"$T/events/probe/vfs_write/enable"
 	fails "an event in use" 1 'nothing was removed' ask 'delete *'
 	same "none of that changed anything" "$(events)" "$before"
@@ -30,6 +30,7 @@ case_out_of_memory() {
 }
 
 case_libbpf_example() {
+	: >/tmp/said
 	PROBEDEX_PATH=/test/index inlined 'add_wchar amt' >/tmp/values 2>/tmp/said &
 	while ! grep -q tracing /tmp/said && kill -0 $!; do sleep 0.2; done
 	write 1234
