@@ -10,10 +10,10 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 			   const char *function)
 {
 	/* As with perf probe, a clone's event is named after its function. */
-	char *stem = arena_printf(arena, "%s%.*s", identifier_length(function) ? "" : "_",
-				  (int)strcspn(function, "."), function);
+	char *stem = arena_join(arena, identifier_length(function) ? "" : "_", function);
 	const char *suffix = "";
 
+	stem[strcspn(stem, ".")] = '\0';
 	for (char *c = stem; *c; c++)
 		if (!isalnum((unsigned char)*c))
 			*c = '_';

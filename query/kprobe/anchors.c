@@ -1,6 +1,5 @@
 #include "query/kprobe/anchors.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "schema/base/text.h"
@@ -16,7 +15,7 @@ enum { MAX_ANCHOR_DISTANCE = 4096 };
 static bool is_usable(const char *symbol)
 {
 	for (const char *c = symbol; *c; c++)
-		if (!isalnum((unsigned char)*c) && *c != '_' && *c != '.')
+		if (!is_identifier_character(*c) && *c != '.')
 			return false;
 	return identifier_length(symbol) && strlen(symbol) < 128 && !strstr(symbol, ".llvm.") &&
 	       !symbol_is_padding(symbol) && !starts_with(symbol, "__kstrtab") &&

@@ -12,7 +12,8 @@ struct printer {
 	size_t length;
 };
 
-static void print(struct printer *out, const char *text)
+/* Inlined, most of these copy a known number of bytes. */
+__attribute__((always_inline)) static inline void print(struct printer *out, const char *text)
 {
 	size_t length = strlen(text);
 

@@ -76,7 +76,7 @@ struct probedex_open_options {
 
 	/*
 	 * Once an index has cached about this much, the next call empties its cache. The default is
-	 * 128 MiB, and the most is 512. The handle also holds what its last two calls have used.
+	 * 256 MiB, and the most is 512. The handle also holds what its last two calls have used.
 	 */
 	size_t cache_bytes;
 };

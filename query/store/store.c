@@ -9,7 +9,7 @@
 #include "schema/base/text.h"
 
 /* Between questions the cache is emptied at the first size. No one question needs the second. */
-enum { CACHE_KEPT = 128 << 20, CACHE_MOST = 1 << 30 };
+enum { CACHE_KEPT = 256 << 20, CACHE_MOST = 1 << 30 };
 
 /* The file's schema decides what our statements do, so they get little room to do it in. */
 enum { MAX_SQL_LENGTH = 16384, MAX_SQL_STEPS = 100000 };

@@ -23,15 +23,18 @@ static size_t span_to(const char *text, const char *stops)
 {
 	size_t length = 0;
 
-	while (text[length] &&
-	       (isalnum((unsigned char)text[length]) || !strchr(stops, text[length]))) {
+	for (;;) {
+		while (is_identifier_character(text[length]))
+			length++;
+		if (strchr(stops, text[length]))
+			return length;
+
 		size_t bracketed = text[length] == '[' ? strcspn(text + length, "]" BLANKS) : 0;
 
 		if (bracketed && text[length + bracketed] == ']')
 			length += bracketed;
 		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
 	}
-	return length;
 }
 
 static char *unescape(struct arena *arena, const char *text, size_t length)
@@ -47,7 +50,7 @@ static char *unescape(struct arena *arena, const char *text, size_t length)
 /* Up to a blank, except an escaped one or, in an argument, one in parentheses or brackets. */
 static size_t word_span(const char *text, bool argument)
 {
-	size_t length = 0;
+	size_t length = identifier_length(text);
 
 	for (int depth = 0; text[length] && (depth > 0 || !strchr(BLANKS, text[length]));
 	     length++) {
@@ -212,7 +215,7 @@ static bool parse_parts(const char *text, struct arena *arena, struct probe_poin
 /* Takes WORD: from before a function's name, as in kprobe:f and MODULE:f. NULL if there is none. */
 static const char *take_qualifier(const char **text, struct arena *arena)
 {
-	size_t length = strspn(*text, IDENTIFIER_CHARACTERS "-*?");
+	size_t length = strchr(*text, ':') ? strspn(*text, IDENTIFIER_CHARACTERS "-*?") : 0;
 	const char *name = *text + length + 1;
 
 	if (!length || (*text)[length] != ':' || (!identifier_length(name) && *name != '*') ||

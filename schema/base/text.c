@@ -17,7 +17,9 @@ size_t identifier_length(const char *text)
 {
 	size_t length = 0;
 
-	while (text[length] == '_' || (length ? isalnum : isalpha)((unsigned char)text[length]))
+	if (isdigit((unsigned char)*text))
+		return 0;
+	while (is_identifier_character(text[length]))
 		length++;
 	return length;
 }

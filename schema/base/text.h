@@ -2,6 +2,7 @@
 #ifndef SCHEMA_BASE_TEXT_H
 #define SCHEMA_BASE_TEXT_H
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,11 @@ static inline bool starts_with(const char *text, const char *prefix)
 }
 
 bool ends_with(const char *text, const char *suffix);
+
+static inline bool is_identifier_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
 
 /* The length of the C identifier at the start of the text, or 0. */
 size_t identifier_length(const char *text);
