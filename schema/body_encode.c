@@ -15,7 +15,8 @@ struct encoder {
 	VEC(struct view_address) strays; /* points at addresses without a row */
 };
 
-/* The slot of an address, or the next. One is nearly always close to the last that was asked for.
+/*
+ * The slot of an address, or the next. One is nearly always close to the last that was asked for.
  */
 static uint32_t slot_number(struct encoder *encoder, uint64_t address)
 {
@@ -213,7 +214,8 @@ static bool has_parents_ranges(const struct scope *scope, const struct scope *pa
 		       scope->ranges.count * sizeof(struct range));
 }
 
-/* What an inline function calls was first seen just after it, at the same distance in every copy.
+/*
+ * What an inline function calls was first seen just after it, at the same distance in every copy.
  */
 static void put_function(struct buffer *out, const struct scope *scope, const struct scope *parent)
 {

@@ -86,7 +86,8 @@ enum { EXPRESSION_GROWTH = 4 };
 /* Reads one into `room`, and moves that on. */
 struct bytes body_get_expression(struct cursor *in, uint8_t **room);
 
-/* The row just before an inline instance's entry is nearly always its call. NULL if there is none.
+/*
+ * The row just before an inline instance's entry is nearly always its call. NULL if there is none.
  */
 static inline const struct row *row_before_entry(const struct body *body, const struct scope *scope)
 {

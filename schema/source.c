@@ -1,6 +1,7 @@
 #include "schema/source.h"
 
-/* A variable's head is its flags and these. Most are in the block, and near the line, of the last.
+/*
+ * A variable's head is its flags and these. Most are in the block, and near the line, of the last.
  */
 enum { HEAD_FLAGS = 15, HEAD_OTHER_BLOCK = 16, HEAD_LINE_SHIFT = 5, HEAD_OTHER_LINE = 3 };
 

@@ -12,7 +12,8 @@ const char *system_root(void);
 /* The GNU build id among ELF notes, or nothing. */
 struct bytes notes_build_id(struct bytes notes, bool big_endian);
 
-/* From one of /sys's files of notes. Nothing if it has none; with `at` NULL if it cannot be read.
+/*
+ * From one of /sys's files of notes. Nothing if it has none; with `at` NULL if it cannot be read.
  */
 struct bytes system_build_id(const char *path, struct arena *arena);
 

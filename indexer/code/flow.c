@@ -91,7 +91,8 @@ static void link_jumps(struct builder *builder, uint64_t entry)
 		}
 	}
 
-	/* Code that nothing leads to is a switch's case or a fault's handler, unless it is padding.
+	/*
+	 * Code that nothing leads to is a switch's case or a fault's handler, unless it is padding.
 	 */
 	bool reached = false;
 

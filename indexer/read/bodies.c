@@ -103,7 +103,8 @@ static void add_binding(struct builder *builder, struct scope *scope, Dwarf_Die 
 	if (attribute(&attributes, AT_VIEWS))
 		pending.views = attributes.at[AT_VIEWS];
 
-	/* The function already says that its block has this variable, but not why it has no place.
+	/*
+	 * The function already says that its block has this variable, but not why it has no place.
 	 */
 	bool untracked = builder->flaws & FLAW_UNTRACKED &&
 			 !(variable->flags & (VARIABLE_FIXED | VARIABLE_DECLARED));

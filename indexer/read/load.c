@@ -268,7 +268,8 @@ static void load_relocations(const struct source *source, const struct elf_secti
 		struct relocation relocation = { raw.r_offset, NO_ADDRESS, NULL };
 		GElf_Sym symbol = { 0 };
 
-		/* RISC-V writes a difference as two relocations, of which the first is the target.
+		/*
+		 * RISC-V writes a difference as two relocations, of which the first is the target.
 		 */
 		if (i && image->relocations.count &&
 		    vec_last(&image->relocations)->address == raw.r_offset)

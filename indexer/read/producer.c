@@ -1,4 +1,5 @@
-/* GCC records its options in each unit, and some of them make the DWARF say less than it seems to.
+/*
+ * GCC records its options in each unit, and some of them make the DWARF say less than it seems to.
  */
 #include "indexer/read/reader.h"
 #include "schema/base/text.h"

@@ -203,7 +203,8 @@ void memo_set(struct reader *reader, const Dwarf_Die *die, uint32_t value);
 
 void memo_clear(struct reader *reader);
 
-/* Bounds recursion on DIEs that nest or refer without end. Pair a true result with reader_leave().
+/*
+ * Bounds recursion on DIEs that nest or refer without end. Pair a true result with reader_leave().
  */
 bool reader_enter(struct reader *reader);
 void reader_leave(struct reader *reader);

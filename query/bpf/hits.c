@@ -166,7 +166,8 @@ static void compile_header(struct compiler *compiler, const struct hit_rest *res
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.time), R0);
 }
 
-/* Once the slots are known, so is the start of the tail. Gives the most that the record can take.
+/*
+ * Once the slots are known, so is the start of the tail. Gives the most that the record can take.
  */
 static uint32_t settle_size(struct probe_program *program, bool with_stack)
 {

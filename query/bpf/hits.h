@@ -35,7 +35,8 @@ struct hit_rest {
 	uint32_t number; /* for the record's header */
 	uint32_t stack_bytes;
 
-	/* Of a tally: what else tells its hits apart, and the copies of what it measures, or NULL.
+	/*
+	 * Of a tally: what else tells its hits apart, and the copies of what it measures, or NULL.
 	 */
 	bool by_task_name, by_thread, by_cpu, by_store;
 	const struct display *sum, *histogram;

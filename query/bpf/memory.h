@@ -29,7 +29,8 @@ struct bpf_header {
 	char task[16];
 };
 
-/* A call that is under way. No two have one frame address, whatever task or interrupt makes them.
+/*
+ * A call that is under way. No two have one frame address, whatever task or interrupt makes them.
  */
 struct bpf_call {
 	uint64_t frame;

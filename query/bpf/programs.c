@@ -85,7 +85,8 @@ static void release_scratch(struct assembler *out)
 	asm_add_atomically(out, REG_SCRATCH, SCRATCH(users), R1);
 }
 
-/* A tracepoint's program may interrupt another, so it takes the first that it is the one user of.
+/*
+ * A tracepoint's program may interrupt another, so it takes the first that it is the one user of.
  */
 static void claim_scratch(struct probe_program *program)
 {
@@ -272,7 +273,8 @@ static struct label tracepoint_begin(struct compiler *compiler)
 	return asm_label(out);
 }
 
-/* A thread's byte is never cleared when it ends, so it is set or cleared when its id is used again.
+/*
+ * A thread's byte is never cleared when it ends, so it is set or cleared when its id is used again.
  */
 bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
 		  const struct term *child)

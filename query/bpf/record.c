@@ -52,7 +52,8 @@ static void end_with_guard(struct recorder *recorder, struct attempt attempt, u6
 	digest_number(recorder->compiler);
 }
 
-/* A symbol's address is looked up after the hit, which works also for a module that has just come.
+/*
+ * A symbol's address is looked up after the hit, which works also for a module that has just come.
  */
 static bool is_known_later(struct recorder *recorder, const struct term *term)
 {

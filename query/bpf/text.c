@@ -135,7 +135,8 @@ static uint32_t table_offset(struct bpf_data *data, const char *pattern, const u
 	return offset;
 }
 
-/* R0 is the state, R3 the stars and R4 the index. The exits come first, so few branches stay open.
+/*
+ * R0 is the state, R3 the stars and R4 the index. The exits come first, so few branches stay open.
  */
 static void compile_automaton(struct compiler *compiler, uint32_t table, uint32_t length,
 			      uint64_t stars, unsigned items)
@@ -164,7 +165,8 @@ static void compile_automaton(struct compiler *compiler, uint32_t table, uint32_
 	asm_operate_with(out, BPF_ADD, R4, 1);
 	asm_jump_if(out, R4, BPF_JLT, (int32_t)length, next);
 
-	/* The text goes on. That decides nothing if it has failed already, or only a star is left.
+	/*
+	 * The text goes on. That decides nothing if it has failed already, or only a star is left.
 	 */
 	asm_jump_if(out, R0, BPF_JEQ, 0, end);
 	asm_constant(out, R1, stars & UINT64_C(1) << items);

@@ -291,7 +291,8 @@ static bool check_combination(struct options *options, struct error *error)
 	       fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
 }
 
-/* An abbreviation that the first release took keeps its meaning, whatever options have come since.
+/*
+ * An abbreviation that the first release took keeps its meaning, whatever options have come since.
  */
 static bool spell_out(char **word, struct arena *arena)
 {

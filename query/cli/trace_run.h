@@ -30,7 +30,8 @@ bool trace_prepare(struct session *session, struct trace *trace, event_vec *even
 int trace_run(struct session *session, struct trace *trace, const struct trace_extent *extent,
 	      const struct sink *sink);
 
-/* Reports the warnings and the error of a trace that could not be prepared. Gives the exit status.
+/*
+ * Reports the warnings and the error of a trace that could not be prepared. Gives the exit status.
  */
 int trace_refuse(struct session *session);
 

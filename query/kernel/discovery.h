@@ -10,7 +10,8 @@ struct discovery {
 	string_vec paths;    /* -i */
 	const char *vmlinux; /* -k, or NULL */
 
-	/* Indexes a vmlinux or module that has no index yet, into a place where it will be found.
+	/*
+	 * Indexes a vmlinux or module that has no index yet, into a place where it will be found.
 	 */
 	bool (*build)(const char *path, const void *context, struct question *question);
 	const void *context;

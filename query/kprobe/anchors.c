@@ -105,7 +105,8 @@ const char *address_from_stext(struct question *question, const struct module *m
 	return place_text(question, module, from_stext(question, module, address));
 }
 
-/* The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module.
+/*
+ * The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module.
  */
 const char *address_place(struct question *question, const struct module *module, uint64_t address,
 			  const char *preferred)

@@ -236,7 +236,8 @@ static void take_frame(struct log_decoder *decoder, struct voice *voice,
 	const struct report *report = voice->report;
 	bool listed = scanned->role == ROLE_LISTED || scanned->role == ROLE_LISTED_EXACT;
 
-	/* arm64 starts its stack with the frame of its registers, and x86 may have that with a ?.
+	/*
+	 * arm64 starts its stack with the frame of its registers, and x86 may have that with a ?.
 	 */
 	bool follows_dump = report && report->frames.count &&
 			    vec_last(&report->frames)->scanned.role == ROLE_STOPPED;
@@ -299,7 +300,8 @@ static frame_values_vec dump_variables(struct log_decoder *decoder, const struct
 		       : (frame_values_vec){ 0 };
 }
 
-/* The variables follow the last register, and the access whichever of that and the code is later.
+/*
+ * The variables follow the last register, and the access whichever of that and the code is later.
  */
 static void explain_dump(struct log_decoder *decoder, struct voice *voice, bool just_ended,
 			 struct finding *finding)

@@ -17,7 +17,8 @@ struct perfetto {
 
 void perfetto_begin(FILE *out);
 
-/* A hit with a duration is a slice that ends at its time. With `may_overlap`, slices need not nest.
+/*
+ * A hit with a duration is a slice that ends at its time. With `may_overlap`, slices need not nest.
  */
 void perfetto_print(FILE *out, struct perfetto *perfetto, const struct hit *hit, bool may_overlap,
 		    struct arena *arena);

@@ -109,7 +109,8 @@ bool store_walk_next(struct name_walk *walk);
 
 bool store_has_macros(struct store *store);
 
-/* Walks the macros that start with a prefix, in order. Set `store`, which has macros, and `prefix`.
+/*
+ * Walks the macros that start with a prefix, in order. Set `store`, which has macros, and `prefix`.
  */
 struct macro_walk {
 	struct store *store;

@@ -190,7 +190,8 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 		if (!add_address(engine, plan, group))
 			return false;
 
-	/* The newest kprobe runs first, so these see a call before its return probe has changed it.
+	/*
+	 * The newest kprobe runs first, so these see a call before its return probe has changed it.
 	 */
 	for (uint32_t i = 0; i < plan->data.entries.count; i++)
 		if (!add_entry(question, plan, i))

@@ -146,7 +146,8 @@ static bool follow_process(const struct engine *engine, const struct bpf_selecti
 {
 	struct question *question = engine->question;
 
-	/* A new namespace may not have its own /proc, and the program that we start has one thread.
+	/*
+	 * A new namespace may not have its own /proc, and the program that we start has one thread.
 	 */
 	if (engine->options->starts_program && pid < selection->threads) {
 		table[pid] = true;

@@ -32,7 +32,8 @@ typedef VEC(struct armed) armed_vec;
 /* Has a loaded program run at each hit, and adds what it opens, after a failure too. */
 bool trigger_arm(struct question *question, struct trigger trigger, int program, armed_vec *armed);
 
-/* The pieces of an object that registers can watch. Gives their number, even if that is too many.
+/*
+ * The pieces of an object that registers can watch. Gives their number, even if that is too many.
  */
 unsigned triggers_for_writes(uint64_t address, uint32_t size,
 			     struct trigger triggers[DEBUG_REGISTERS]);

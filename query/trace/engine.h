@@ -76,7 +76,8 @@ struct engine_operations {
 	/* What start() would put into the kernel, as lines for people. */
 	string_vec (*describe)(struct engine *engine);
 
-	/* For these processes with their threads and children; with none, for every task but ours.
+	/*
+	 * For these processes with their threads and children; with none, for every task but ours.
 	 */
 	bool (*start)(struct engine *engine, const u64_vec *pids);
 
@@ -87,7 +88,8 @@ struct engine_operations {
 	bool (*next)(struct engine *engine, uint64_t until, struct arena *scratch,
 		     struct raw_hit *hit);
 
-	/* Of all the hits so far that were counted and not recorded. NULL if it gives no digests.
+	/*
+	 * Of all the hits so far that were counted and not recorded. NULL if it gives no digests.
 	 */
 	struct totals (*counted)(struct engine *engine, const struct digest *digest);
 

@@ -121,7 +121,8 @@ static bool have_same_filter(const struct trace_probe *a, const struct trace_pro
 	return true;
 }
 
-/* Adds the formats of sorted slots to the event's. False, with no change, if that takes too much.
+/*
+ * Adds the formats of sorted slots to the event's. False, with no change, if that takes too much.
  */
 static bool widen(struct arena *arena, struct trace_event *event, const fetch_vec *slots,
 		  bool may_pad)

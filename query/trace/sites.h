@@ -22,7 +22,8 @@ struct traced_site {
 	const char *why_unfiltered;	   /* why there is none in spite of a filter; or NULL */
 	bool dropped; /* it is not traced after all, which has been warned of */
 
-	/* At either end of a span: what pairs it, and the values that go from the start to the end.
+	/*
+	 * At either end of a span: what pairs it, and the values that go from the start to the end.
 	 */
 	const struct term *key;
 	term_vec carried;
@@ -44,7 +45,8 @@ traced_site_vec traced_sites_of(struct question *question, const event_vec *even
 bool traced_sites_filter(struct question *question, const struct expression *filter,
 			 traced_site_vec *sites);
 
-/* Has a site keep all its hits, for the question's error. False unless that is ERROR_UNAVAILABLE.
+/*
+ * Has a site keep all its hits, for the question's error. False unless that is ERROR_UNAVAILABLE.
  */
 bool traced_site_unfilter(struct question *question, struct traced_site *site);
 

@@ -10,7 +10,8 @@ struct snapshot {
 	const char *c_type; /* or "" */
 };
 
-/* The question's back end must be BPF. The argument's names are those of -m's module and vmlinux.
+/*
+ * The question's back end must be BPF. The argument's names are those of -m's module and vmlinux.
  */
 bool snapshot_take(struct question *question, struct addresses *addresses,
 		   const struct argument *argument, struct snapshot *snapshot);

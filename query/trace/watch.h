@@ -1,4 +1,5 @@
-/* A watch: a trace whose hits are the writes to one object, each with the values `old` and `new`.
+/*
+ * A watch: a trace whose hits are the writes to one object, each with the values `old` and `new`.
  */
 #ifndef QUERY_TRACE_WATCH_H
 #define QUERY_TRACE_WATCH_H

@@ -160,7 +160,8 @@ static const struct shown *subject_of(struct filter_resolver *filter,
 	return arena_copy(question->arena, &subject, sizeof(subject));
 }
 
-/* A test in C that the kernel's filters can make too: of one value, with text or a small constant.
+/*
+ * A test in C that the kernel's filters can make too: of one value, with text or a small constant.
  */
 static const struct comparison *as_comparison(struct filter_resolver *filter,
 					      const struct expression *test)

@@ -135,7 +135,8 @@ static struct value enumerator_value(struct question *question, const struct enu
 				name);
 }
 
-/* For a name that is no variable. It leaves the error as it is if the name is no constant either.
+/*
+ * For a name that is no variable. It leaves the error as it is if the name is no constant either.
  */
 static bool constant_value(struct question *question, const struct site *site, const char *name,
 			   struct value *value)

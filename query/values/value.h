@@ -40,7 +40,8 @@ bool value_deref(struct question *question, const struct site *site, struct valu
  */
 struct storage value_storage(struct question *question, const struct value *value, uint64_t bits);
 
-/* Where its `size` bytes are; 0 is for an unknown size. If not in memory, it fails with `advice`.
+/*
+ * Where its `size` bytes are; 0 is for an unknown size. If not in memory, it fails with `advice`.
  */
 const struct term *value_address(struct question *question, const struct value *value,
 				 uint64_t size, const char *advice);

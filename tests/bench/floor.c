@@ -1,4 +1,5 @@
-/* floor INDEX: the least that any answer from SQLite costs. It opens the file and reads six rows.
+/*
+ * floor INDEX: the least that any answer from SQLite costs. It opens the file and reads six rows.
  */
 #include <sqlite3.h>
 #include <stddef.h>

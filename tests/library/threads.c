@@ -1,4 +1,5 @@
-/* threads QUESTION...: eight threads, each with handles of its own, must all get the same answers.
+/*
+ * threads QUESTION...: eight threads, each with handles of its own, must all get the same answers.
  */
 #include <pthread.h>
 #include <stdlib.h>
