@@ -54,5 +54,5 @@ load guest
 		echo "$(recipe json.md run-bpftrace | sed 's/^sudo //') -c \"/bin/\$*\""
 	} >script
 	GUEST_TREE=tree run -0 "$TOP/tests/guest/boot" "$(kernel_dir 6.12)" script add_wchar.bt
-	assert_contains "$output" 'dd 1234'
+	assert_contains "$output" '@bytes[dd]: 1234'
 }
