@@ -1,6 +1,6 @@
 # `make` builds probedex, probedex-trace, probedex-decode, probedex-index and libprobedex in build/.
 # It honours CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
-# STATIC=1 makes probedex self-contained, and TRACE=0 leaves out --trace and its libraries.
+# STATIC=1 links all but the indexer statically, and TRACE=0 leaves out --trace.
 # The targets for installing and packaging are in scripts/package/rules.mk.
 
 BUILD ?= build
@@ -47,10 +47,11 @@ QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER) $(
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
 # probedex-trace and probedex-decode are probedex with more linked in. Loading their libraries would
-# slow every lookup, so the dynamic probedex hands over to them; the static one needs neither.
+# slow every lookup, so the dynamic probedex hands over to them. The static one traces by itself, but
+# Capstone would double its size.
 ifeq ($(TRACE),0)
 PROGRAMS = probedex probedex-decode probedex-index
-STATIC_OBJECTS = $(HANDOVER) $(SHOWING)
+STATIC_OBJECTS = $(HANDOVER)
 STATIC_PACKAGES = $(QUERY_PACKAGES)
 $(HANDOVER): BASE_FLAGS += -DPROBEDEX_NO_TRACE
 else
@@ -76,9 +77,9 @@ $(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(BUILD)/va
 endif
 
 # This one is static whatever STATIC says, and shares its objects with the others.
-$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING) $(BUILD)/variant
+$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING_HANDOVER) $(BUILD)/variant
 	@mkdir -p $(@D)
-	$(link) $(call libraries,$(STATIC_PACKAGES) $(DECODING_PACKAGES),1)
+	$(link) $(call libraries,$(STATIC_PACKAGES),1)
 
 $(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(DECODING_HANDOVER) $(BUILD)/variant
 	$(link) $(TRACING_LIBS)

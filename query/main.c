@@ -36,12 +36,22 @@ static int answer(struct session *session)
 		       : report_error(session, session->question.error);
 }
 
+static bool opens_index(enum command command)
+{
+	if (command == COMMAND_TRACE || command == COMMAND_STEP || command == COMMAND_WHY)
+		return links_tracing;
+	if (command == COMMAND_DECODE)
+		return links_decoding;
+
+	/* Deleting needs no index, and must work when the index does not. */
+	return command != COMMAND_DELETE && command < COMMAND_HELP;
+}
+
 static int run(struct session *session)
 {
 	enum command command = session->options->command;
 
-	/* Deleting needs no index, and must work when the index does not. */
-	if (command != COMMAND_DELETE && command < COMMAND_HELP && !session_open(session)) {
+	if (opens_index(command) && !session_open(session)) {
 		session_report(session);
 		return report_error(session, session->question.error);
 	}

@@ -30,6 +30,9 @@ int command_trace(struct session *session);
 int command_step(struct session *session);
 int command_why(struct session *session);
 
+/* False in a program whose commands of that kind only hand over to another program. */
+extern const bool links_tracing, links_decoding;
+
 /* Has a function answer each line of a file, into the session's `out`. Gives the exit status. */
 int session_answer_lines(struct session *session, const char *path,
 			 bool (*answer)(struct session *session, void *context), void *context);

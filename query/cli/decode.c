@@ -60,6 +60,8 @@ static bool decode_file(struct filter *filter, const char *path)
 		      fail(error, ERROR_OUTPUT, "cannot write the output: %m"));
 }
 
+const bool links_decoding = true;
+
 int command_decode(struct session *session)
 {
 	const struct options *options = session->options;

@@ -2,6 +2,8 @@
 #include "query/cli/commands.h"
 #include "query/cli/programs.h"
 
+const bool links_tracing = false;
+
 /* It returns only if it fails. */
 static bool hand_over(struct session *session)
 {

@@ -2,6 +2,8 @@
 #include "query/cli/commands.h"
 #include "query/cli/programs.h"
 
+const bool links_decoding = false;
+
 int command_decode(struct session *session)
 {
 	program_become("probedex-decode", session->options->argv, &session->question);

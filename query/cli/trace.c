@@ -120,6 +120,8 @@ static struct sink sink_for(struct printer *printer)
 	return (struct sink){ .context = printer, .take = print_hit };
 }
 
+const bool links_tracing = true;
+
 int command_trace(struct session *session)
 {
 	struct question *question = &session->question;

@@ -32,7 +32,9 @@ QUESTIONS = [
 
 
 def output(*command):
-    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=True).stdout
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    assert done.returncode == 0, f"{command}: {done.stdout[-2000:]}{done.stderr[-2000:]}"
+    return done.stdout
 
 
 def kernel(name="6.12"):
@@ -258,8 +260,8 @@ def decode():
     text = next(each for each in re.findall(r"(?s)\[[^\n]*BUG: kernel NULL.*?end trace[^\n]*\n", log) if "inc_nlink" in each)
     report.write_text("".join(line for line in text.splitlines(True) if "[workload]" not in line))
     theirs = measure("sh", "-c", f"{script} {kernel()}/vmlinux <{report}")[0] * 1000
-    ours = side_by_side([(f"{build}/probedex", "-i", WHOLE, "--decode", report) for build in BUILDS], runs=100)
-    print(f"{report.read_text().count('+0x')} frames: decode_stacktrace.sh {theirs:.0f} ms;", *(f"{own:.1f} ms, {theirs / own:.0f} times;" for own in ours))
+    ours = quick("probedex", "-i", WHOLE, "--decode", report, runs=100)
+    print(f"{report.read_text().count('+0x')} frames: decode_stacktrace.sh {theirs:.0f} ms; {ours:.1f} ms, {theirs / ours:.0f} times")
 
 
 def generic():

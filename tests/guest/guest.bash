@@ -5,7 +5,7 @@ load ../helpers
 
 setup() {
 	need qemu-system-x86_64 busybox cpio
-	[ -x "${STATIC_BUILD:-$TOP/build/static}/probedex" ] || missing "make STATIC=1 BUILD=build/static"
+	[ -x "${STATIC_BUILD:-$TOP/build/static}/probedex" ] || missing "make build/static/probedex"
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
