@@ -18,6 +18,7 @@ from pathlib import Path
 WORK = Path("build/bench")
 SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
 RELEASE = "27d7747"
+GSYMUTIL = "/usr/lib/llvm-19/bin/llvm-gsymutil"
 BUILDS = "build", "build/static"
 QUESTIONS = [
     ("-D", "vfs_read file->f_pos count"),
@@ -72,15 +73,11 @@ def quick(*command, **how):
     return side_by_side([command], **how)[0]
 
 
-def gsymutil():
-    return Path(output("llvm-config", "--bindir").strip()) / "llvm-gsymutil"
-
-
 def indexing():
     vmlinux, deb = kernel() / "vmlinux", kernel() / "debug.deb"
     rows = {
         "pahole -j2": measure("pahole", "-j2", f"--btf_encode_detached={WORK}/btf", vmlinux),
-        "llvm-gsymutil, 2 threads": measure(gsymutil(), "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
+        "llvm-gsymutil, 2 threads": measure(GSYMUTIL, "--num-threads=2", f"--convert={vmlinux}", f"--out-file={WORK}/gsym"),
         "vmlinux -j1": measure("probedex-index", "-j1", "-o", SMALL, vmlinux),
         "vmlinux -j2": measure("probedex-index", "-j2", "-o", SMALL, vmlinux),
         "whole package, --best": measure("probedex-index", "-j2", "--best", "-o", WORK / "best.db", kernel() / "debug", runs=1),
@@ -126,11 +123,11 @@ def fed(text, *command):
 
 def addresses():
     vmlinux, gsym, chance = kernel() / "vmlinux", WORK / "gsym", random.Random(1)
-    output(gsymutil(), f"--convert={vmlinux}", f"--out-file={gsym}")
+    output(GSYMUTIL, f"--convert={vmlinux}", f"--out-file={gsym}")
     symbols = {name: int(address, 16) for address, name in re.findall(r"(?m)^(\w+) T (_stext|_etext)$", output("nm", vmlinux))}
     chosen = [chance.randrange(symbols["_stext"], symbols["_etext"]) for _ in range(200000)]
     text = "".join(f"{address:#x}\n" for address in chosen)
-    ways = {"llvm-gsymutil": fed(text.replace("\n", f" {gsym}\n"), gsymutil(), "--addresses-from-stdin"),
+    ways = {"llvm-gsymutil": fed(text.replace("\n", f" {gsym}\n"), GSYMUTIL, "--addresses-from-stdin"),
             "--addr -": fed(text, "probedex", "-i", WHOLE, "--addr", "-"), "library": fed(text, "build/tests/bench/repeat", WHOLE, "symbolize")}
     for (name, command), own in zip(ways.items(), side_by_side(list(ways.values()), runs=5)):
         print(f"200,000 addresses, {name}: {own:.0f} ms, {measure(*command, runs=1)[1]:.0f} MiB")
