@@ -42,7 +42,7 @@ only() {
 	refuses 1 'built with TRACE=0' installed probedex -i "$INDEX" --trace -n tick
 
 	make TRACE=0 STATIC=1 install
-	assert_lacks "$(readelf -d 'a root/opt/p/bin/'probedex{,-decode})" NEEDED
+	assert_lacks "$(readelf -d 'a root/opt/p/bin'/probedex{,-decode})" NEEDED
 	assert_contains "$(installed probedex -i "$INDEX" --decode <<<'plain text')" 'plain text'
 	refuses 1 'built with TRACE=0' installed probedex -i "$INDEX" --trace -n tick
 }
