@@ -76,7 +76,7 @@ $(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(BUILD)/va
 	$(link) $(QUERY_LIBS)
 endif
 
-# This one is static whatever STATIC says, and shares its objects with the others.
+# Those in static/ are static whatever STATIC says, and share their objects with the others.
 $(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING_HANDOVER) $(BUILD)/variant
 	@mkdir -p $(@D)
 	$(link) $(call libraries,$(STATIC_PACKAGES),1)
@@ -84,7 +84,10 @@ $(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING_HANDOVER
 $(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(DECODING_HANDOVER) $(BUILD)/variant
 	$(link) $(TRACING_LIBS)
 
-$(BUILD)/probedex-decode: $(QUERY_PROGRAM) $(DECODING) $(SHOWING) $(HANDOVER) $(BUILD)/variant
+$(BUILD)/probedex-decode: $(BUILD)/variant
+$(BUILD)/static/probedex-decode: private override STATIC = 1
+$(BUILD)/probedex-decode $(BUILD)/static/probedex-decode: $(QUERY_PROGRAM) $(DECODING) $(SHOWING) $(HANDOVER)
+	@mkdir -p $(@D)
 	$(link) $(DECODING_LIBS)
 
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
