@@ -3,6 +3,7 @@
 
 load guest
 
+# bats test_tags=long
 @test "6.12: formats and --print" { guest 6.12 formats; }
 # bats test_tags=long
 @test "5.10: formats and --print" { guest 5.10 formats; }

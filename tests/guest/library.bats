@@ -4,6 +4,7 @@
 
 load guest
 
+# bats test_tags=long
 @test "6.12: the library adds and deletes, and its example attaches with libbpf" {
 	need clang
 	guest 6.12 library add_and_delete live_address libbpf_example

@@ -3,11 +3,8 @@
 
 load guest
 
-@test "6.12: debug registers" { guest 6.12 registers notrace_values watch_a_variable; }
 # bats test_tags=long
-@test "6.12: debug registers, in full" {
-	guest 6.12 registers notrace_counts notrace_refusals watch_each_cpu steps_and_trails pivot_root watch_some_tasks watch_kinds 'watch_from*' 'registers_*' 'a_module*'
-}
+@test "6.12: debug registers" { guest 6.12 registers; }
 # bats test_tags=long
 @test "5.10: debug registers" { guest 5.10 registers 'notrace_*' watch_a_variable watch_each_cpu 'watch_from*' 'registers_*'; }
 # bats test_tags=long

@@ -3,9 +3,8 @@
 
 load guest
 
-@test "6.12: sharing changes no hit" { guest 6.12 sharing 'lines_*' shared_return_probes; }
 # bats test_tags=long
-@test "6.12: sharing changes no hit, with filters and stacks" { guest 6.12 sharing 'shared_events*'; }
+@test "6.12: sharing changes no hit" { guest 6.12 sharing; }
 # bats test_tags=long
 @test "5.10: sharing changes no hit" { guest 5.10 sharing 'lines_*' shared_events shared_return_probes; }
 # bats test_tags=long

@@ -9,6 +9,7 @@ load guest
 # bats test_tags=long
 @test "newest: --trace computes and shows the workload's values" { guest newest traced; }
 
+# bats test_tags=long
 @test "6.12: the examples of the README and the pages on tracing print what they show" {
 	run -0 guest 6.12 recipes
 	[ "${output% examples are right}" -ge 20 ]

@@ -32,6 +32,7 @@ only() {
 	echo "$PWD/bin"
 }
 
+# bats test_tags=long
 @test "with an old libtracefs, make names TRACE=0, which installs all but --trace" {
 	pretend libtracefs 1.0.2
 	refuses 2 'libtracefs 1.6 or later is needed, and pkg-config finds 1.0.2' make
