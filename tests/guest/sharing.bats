@@ -1,11 +1,9 @@
 #!/usr/bin/env bats
 # Lines that share a kprobe, and kprobes that share an event.
+# bats file_tags=long
 
 load guest
 
-# bats test_tags=long
 @test "6.12: sharing changes no hit" { guest 6.12 sharing; }
-# bats test_tags=long
 @test "5.10: sharing changes no hit" { guest 5.10 sharing 'lines_*' shared_events shared_return_probes; }
-# bats test_tags=long
 @test "newest: sharing changes no hit" { guest newest sharing 'lines_*' shared_events shared_return_probes; }
