@@ -165,8 +165,8 @@ case_every_line() {
 	rmmod workload
 	insmod values.ko
 	INDEXES='-i index -i values.db'
-	ask -q --sql "SELECT DISTINCT line FROM lines WHERE file = 'values.c' AND is_statement" | sed -n 's/^[0-9]*$/values.c:& $vars/p' |
-		while read -r definition; do ! ask -q -D "${definition% *}" >/dev/null 2>&1 || echo "$definition"; done >/tmp/lines
+	ask -q --sql "SELECT DISTINCT line FROM lines WHERE file = 'values.c' AND is_statement" | sed -n 's/^[0-9]*$/at&=values.c:&/p' |
+		ask -q --batch - 2>/dev/null | sed -n 's,^[^ ]*/at\([0-9]*\) .*,values.c:\1 $vars,p' | uniq >/tmp/lines
 	trace --add-from /tmp/lines -- sh -c "$RUN" 2>/dev/null | tr ' ' '\n' |
 		sed -n 's/^[a-z_]*_\(m*[0-9][0-9]*\)=\(-*[0-9][0-9]*\)$/\1 \2/p' | tr m - >/tmp/known
 	same "none is wrong" "$(awk '$1 != $2' /tmp/known)" ''
