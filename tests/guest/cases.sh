@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2016
-# In a guest: runs each case that the file `plan` names, from the file `suite`.
+# In a guest: for each line "SUITE NAME" of the file `plan`, runs that case of the file SUITE.suite.
 #
 # A case is a function case_NAME. It has a shell of its own, under `set -e`, and a kernel
 # without events or modules. It passes if it gets to its end, having printed at least one
@@ -36,9 +36,9 @@ end_group() {
 }
 
 failed=0
-while read -r name; do
+while read -r suite name; do
 	clean || exit
-	setsid timeout -s KILL 180 sh -ec '. ./checks.sh; . ./suite; "case_$0"; echo finished' "$name" </dev/null >/said 2>&1 &
+	setsid timeout -s KILL 180 sh -ec '. ./checks.sh; . "./$1.suite"; "case_$0"; echo finished' "$name" "$suite" </dev/null >/said 2>&1 &
 	reap $!
 	status=$?
 	end_group $!
@@ -47,6 +47,7 @@ while read -r name; do
 		echo "ok $name # checks: $checks"
 	else
 		echo "not ok $name"
+		echo "#   in $suite:"
 		grep -vx finished /said | sed 's/^/#   /'
 		grep -qx finished /said || echo "#   the case stopped early, with status $status"
 		[ "$checks" != 0 ] || echo "#   no check passed"

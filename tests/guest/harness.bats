@@ -43,18 +43,21 @@ ok starts_clean # checks: 1
 @test "a case or suite that does not exist is an error" {
 	refuses 2 'no case nosuch; there are: ' guest 6.12 tracing stack nosuch
 	refuses 2 'nosuch is no file' guest 6.12 nosuch
+	refuses 2 'nosuch is no file' guest 6.12 tracing stack + nosuch
 }
 
 # bats test_tags=long
-@test "only the chosen cases run, and a guest that crashes among them fails" {
+@test "only the chosen cases of each suite run, and a guest that crashes among them fails" {
 	cat >suite <<-'END'
 		case_passes() { same first 1 1; }
 		case_left_out() { same first 1 1; }
 		case_crashes() { same first 1 1; echo c >/proc/sysrq-trigger; }
 	END
-	run -1 guest 6.12 ./suite 'cr*' passes
+	echo 'case_passes() { same first 1 1; same second 2 2; }' >other
+	run -1 guest 6.12 ./other + ./suite 'cr*' passes
+	assert_contains "$output" $'ok passes # checks: 2\nok passes # checks: 1'
 	assert_contains "$output" 'the guest did not finish'
-	assert_equal "${lines[-1]}" '1 of 2 cases passed'
+	assert_equal "${lines[-1]}" '2 of 3 cases passed'
 }
 
 # bats test_tags=long
