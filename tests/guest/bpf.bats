@@ -9,31 +9,35 @@ both_engines() {
 }
 
 @test "6.12: expressions, entry values, namespaces and cgroups" { guest 6.12 bpf; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "5.10: expressions, entry values, namespaces and cgroups" { guest 5.10 bpf; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "newest: expressions, entry values, namespaces and cgroups" { guest newest bpf; }
 
 # bats test_tags=long
 @test "6.12: BPF shows what tracefs does" { both_engines 6.12; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "5.10: BPF shows what tracefs does" { both_engines 5.10 program 'stack*' killed_run; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "newest: BPF follows tasks as tracefs does" { GUEST_ENGINE=bpf guest newest tracing program 'stack*' killed_run; }
 
 # bats test_tags=long
-@test "random expressions have the values that the compiler gives them" {
-	for kernel in 6.12 5.10 newest; do guest $kernel expressions; done
+@test "6.12: random expressions have the values that the compiler gives them" { guest 6.12 expressions; }
+# bats test_tags=matrix
+@test "other kernels: random expressions have the values that the compiler gives them" {
+	need qemu-system-aarch64 aarch64-linux-gnu-gcc
+	for kernel in 5.10 newest 6.12-arm64; do guest $kernel expressions; done
 }
 
 # bats test_tags=long
-@test "the verifier takes the programs of random sites" {
-	for kernel in 5.10 6.1 6.12 newest; do SITES=${SITES:-200} guest $kernel programs; done
+@test "5.10: the verifier takes the programs of random sites" { SITES=${SITES:-200} guest 5.10 programs; }
+# bats test_tags=matrix
+@test "other kernels: the verifier takes the programs of random sites" {
+	for kernel in 6.1 6.12 newest; do SITES=${SITES:-200} guest $kernel programs; done
 }
 
 # bats test_tags=long
 @test "arm64: the BPF engine" {
 	need qemu-system-aarch64 aarch64-linux-gnu-gcc
 	guest 6.12-arm64 bpf
-	guest 6.12-arm64 expressions
 }

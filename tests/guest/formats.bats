@@ -4,6 +4,8 @@
 
 load guest
 
-@test "6.12: formats and --print" { guest 6.12 formats; }
-@test "5.10: formats and --print" { guest 5.10 formats; }
-@test "newest: formats and --print" { guest newest formats; }
+@test "6.12: formats, --print and macros" { guest 6.12 formats + macros; }
+# bats test_tags=matrix
+@test "5.10: formats, --print and macros" { guest 5.10 formats + macros; }
+# bats test_tags=matrix
+@test "newest: formats, --print and macros" { guest newest formats + macros; }

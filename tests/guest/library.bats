@@ -5,9 +5,9 @@
 load guest
 
 # bats test_tags=long
-@test "6.12: the library adds and deletes, and its example attaches with libbpf" {
+@test "6.12: the library adds and deletes, also when memory runs out, and its example attaches with libbpf" {
 	need clang
-	guest 6.12 library add_and_delete live_address libbpf_example
+	guest 6.12 library
 }
 
 @test "the installed library serves C++ and Python" {
@@ -39,9 +39,6 @@ load guest
 	[ "$(cat usual)" -gt 45000 ]
 	[ "$(cat small)" -lt 35000 ]
 }
-
-# bats test_tags=long
-@test "6.12: adding is all or nothing when memory runs out" { guest 6.12 library out_of_memory; }
 
 # bats test_tags=long
 @test "6.12: the recipe for bpftrace reads an inlined function's parameter" {

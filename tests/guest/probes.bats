@@ -10,11 +10,11 @@ accepts() {
 }
 
 @test "6.12: function, line, inline and return probes" { guest 6.12 probes; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "5.10: function, line, inline and return probes" { guest 5.10 probes; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "6.1: function, line, inline and return probes" { guest 6.1 probes; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "newest: function, line, inline and return probes" { guest newest probes; }
 
 @test "6.12: every kind of location gives the workload's value" { guest 6.12 values; }
@@ -28,7 +28,7 @@ accepts() {
 @test "6.12: the kernel accepts the lines" { accepts 6.12; }
 # bats test_tags=long
 @test "5.10: the kernel accepts the lines" { accepts 5.10; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "6.1: the kernel accepts the lines" { accepts 6.1; }
 # bats test_tags=long
 @test "newest: the kernel accepts the lines" { accepts newest; }
@@ -39,7 +39,7 @@ accepts() {
 	guest 6.12-arm64 arm64
 }
 
-# bats test_tags=long
+# bats test_tags=matrix
 @test "arm64: the kernel accepts the lines" {
 	need qemu-system-aarch64
 	accepts 6.12-arm64

@@ -5,5 +5,7 @@
 load guest
 
 @test "6.12: sharing changes no hit" { guest 6.12 sharing; }
+# bats test_tags=matrix
 @test "5.10: sharing changes no hit" { guest 5.10 sharing 'lines_*' shared_events shared_return_probes; }
+# bats test_tags=matrix
 @test "newest: sharing changes no hit" { guest newest sharing 'lines_*' shared_events shared_return_probes; }

@@ -4,9 +4,9 @@
 load guest
 
 @test "6.12: --trace computes and shows the workload's values" { guest 6.12 traced; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "5.10: --trace computes and shows the workload's values" { guest 5.10 traced; }
-# bats test_tags=long
+# bats test_tags=matrix
 @test "newest: --trace computes and shows the workload's values" { guest newest traced; }
 
 # bats test_tags=long
@@ -16,7 +16,7 @@ load guest
 }
 
 # Other recipes name functions that the newest kernel no longer has.
-# bats test_tags=long
+# bats test_tags=matrix
 @test "newest: the recipes with formats and tallies print what they show" {
 	run -0 guest newest recipes 'retransmit|freelist|:ip4|--hist|--top'
 	assert_equal "$output" '6 examples are right'

@@ -19,7 +19,7 @@ load ../helpers
 	done
 }
 
-# bats test_tags=long
+# bats test_tags=matrix
 @test "s390x: a big-endian bitfield, a narrowed member and a global without kallsyms' help" {
 	need pahole
 	vmlinux=$(kernel_dir s390x)/vmlinux

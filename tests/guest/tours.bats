@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# A tour is a few cases of each suite in one boot: those that depend most on the kernel's version.
+# The tests that are tagged matrix run the whole suites on these kernels.
+# bats file_tags=long
+
+load guest
+
+# one_cpu KERNEL WHY-CASE...: safety is last, since nothing undoes its lockdown.
+one_cpu() {
+	guest "$1" probes + modules + macros + formats addresses buffers paths \
+		+ traced arithmetic wild_pointer '*faults*' where stack lost_hits \
+		+ returns max_active too_few_active + sharing lines_at_one_address + why "${@:2}" + safety
+}
+
+two_cpus() {
+	guest "$1" tracing program pid killed_run missed_probes stack stack_on_return \
+		+ bpf kernel_examples expressions text per_cpu task recursion interrupts_and_moves pid_namespace cgroup \
+		+ tallies keys_and_sums histograms 'two_cpus*' durations spans \
+		+ steps values recursion + registers notrace_values watch_a_variable
+}
+
+@test "5.10: a tour on one CPU" { one_cpu 5.10 trails doubts the_line_that_decided 'nothing*'; }
+@test "5.10: a tour on two CPUs" { two_cpus 5.10; }
+@test "newest: a tour on one CPU" { one_cpu newest many_failures; }
+@test "newest: a tour on two CPUs" { two_cpus newest; }
+@test "6.1: a short tour" { guest 6.1 probes + modules + tracing program killed_run + returns max_active; }
