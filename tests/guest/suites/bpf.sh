@@ -102,10 +102,11 @@ case_interrupts_and_moves() {
 
 case_entry_that_was_not_seen() {
 	echo 41 >$RUN &
-	until grep -q waits /proc/$!/stack; do sleep 0.05; done
+	first=$!
+	until grep -q waits /proc/$first/stack; do sleep 0.05; done
 	start -m workload -a "$(line_of WOKEN) ticket" --count 2
 	echo open >$RUN
-	sleep 0.3
+	wait "$first"
 	echo open >$RUN
 	echo 42 >$RUN
 	wait "$tracer"

@@ -159,5 +159,6 @@ case_registers_are_given_back() {
 }
 
 case_a_module_that_goes() {
-	has "a warning" "$(ask --watch level -- sh -c 'rmmod workload; sleep 1' 2>&1)" 'workload was unloaded'
+	ask --watch level -- sh -c 'rmmod workload; until grep -q unloaded /tmp/said; do sleep 0.2; done' >/tmp/said 2>&1
+	has "a warning" "$(cat /tmp/said)" 'workload was unloaded'
 }

@@ -25,8 +25,10 @@ shown() {
 # A BPF program is told where a new module's data is only once the trace has noticed the module.
 case_module_that_the_program_loads() {
 	rmmod workload
-	[ "$ENGINE" != bpf ] || RUN="sleep 1; $RUN"
-	same "values" "$(trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" | values)" 'function=flood text="a\"b\n"'
+	[ "$ENGINE" != bpf ] || RUN="until grep -q '\"' /tmp/out; do $RUN; sleep 0.2; done"
+	trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" >/tmp/out
+	same "values" "$(values </tmp/out | sed -n '/"/,$p' | uniq)" 'function=flood text="a\"b\n"'
+	same "until then, the text's address" "$(values </tmp/out | sed '/"/,$d' | grep -vx 'function=flood text=0xffff[0-9a-f]*')" ''
 }
 
 case_arithmetic() {
