@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Adding and deleting probes: in modules, and when something goes wrong.
+# bats file_tags=long
 
 load guest
 
@@ -16,7 +17,7 @@ whole_package() {
 # bats test_tags=matrix
 @test "newest: a module, before and after it is loaded" { guest newest modules; }
 
-# bats test_tags=long
+# bats test_tags=matrix
 @test "6.12: a module of the whole package" { whole_package 6.12; }
 
 @test "6.12: changes are all or nothing" { guest 6.12 safety; }

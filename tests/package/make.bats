@@ -48,6 +48,7 @@ only() {
 	refuses 1 'built with TRACE=0' installed probedex -i "$INDEX" --trace -n tick
 }
 
+# bats test_tags=long
 @test "make install works outside the source, and make uninstall leaves no file" {
 	make install install-hook
 	assert_contains "$(readelf -d 'a root/opt/p/bin/probedex')" libsqlite3

@@ -12,5 +12,5 @@ load ../helpers
 	"$BATS_TEST_DIRNAME/build-release" 27d7747 release
 	release/build/probedex-index -q -o old.db "$debug"
 	probedex-index -q -o new.db "$debug"
-	"$BATS_TEST_DIRNAME/compare.py" release/build "$BUILD" old.db new.db
+	"$BATS_TEST_DIRNAME/compare.py" release/build "$BUILD" old.db new.db --points 4000
 }
