@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A tour is a few cases of each suite in one boot: those that depend most on the kernel's version.
-# The tests that are tagged matrix run the whole suites on these kernels.
+# The tests that are tagged matrix run many more on these kernels.
 # bats file_tags=long
 
 load guest
