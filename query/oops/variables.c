@@ -69,7 +69,7 @@ static void add_variable(struct question *question, const struct site *site, con
 	if (!fill(question->arena, &computer, &display))
 		return;
 
-	struct datum datum = decode(
+	struct datum datum = decode_value(
 		&(struct decoder){ .word = question->indexes->word, .arena = question->arena },
 		&display);
 	const struct part *part = shown.display->parts.at;

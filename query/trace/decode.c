@@ -317,7 +317,7 @@ static struct datum string_datum(struct decoder *decoder, const struct display *
 			       .cut = text.size >= LONGEST_STRING };
 }
 
-struct datum decode(struct decoder *decoder, const struct display *display)
+struct datum decode_value(struct decoder *decoder, const struct display *display)
 {
 	struct datum datum = { .kind = display->kind == DISPLAY_LIST ? DATUM_LIST : DATUM_RECORD,
 			       .cut = !display->whole };
@@ -340,7 +340,7 @@ struct datum decode(struct decoder *decoder, const struct display *display)
 	default:
 		vec_make(decoder->arena, &datum.items, display->items.count);
 		for (uint32_t i = 0; i < datum.items.count; i++) {
-			datum.items.at[i] = decode(decoder, &display->items.at[i]);
+			datum.items.at[i] = decode_value(decoder, &display->items.at[i]);
 			datum.items.at[i].name = display->items.at[i].name;
 		}
 		return !display_is_joint(display) ? datum

@@ -16,7 +16,7 @@ struct decoder {
 };
 
 /* `display` is an engine's copy. */
-struct datum decode(struct decoder *decoder, const struct display *display);
+struct datum decode_value(struct decoder *decoder, const struct display *display);
 
 /* 0 if the record is too short. */
 uint64_t record_number(struct bytes record, size_t offset, unsigned size, bool big_endian);

@@ -80,7 +80,7 @@ bool snapshot_read(struct question *question, struct addresses *addresses, const
 				   .addresses = addresses,
 				   .arena = question->arena };
 
-	*value = decode(&decoder, &copy);
+	*value = decode_value(&decoder, &copy);
 	return true;
 }
 

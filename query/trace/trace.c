@@ -215,7 +215,7 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 			     .pid = raw->pid,
 			     .task = raw->task,
 			     .digest = raw->digest,
-			     .values = decode(&decoder, &site->values),
+			     .values = decode_value(&decoder, &site->values),
 			     .wants_stack = trace->options.stack,
 			     .has_stack = raw->has_stack };
 	if (raw->has_stack)

@@ -93,12 +93,12 @@ struct datum site_decode(const struct traced_site *site, struct bytes record,
 {
 	const struct arch *arch = addresses->trace->indexes->arch;
 
-	return decode(&(struct decoder){ .record = record,
-					 .slots = site->slots,
-					 .word = arch->word,
-					 .big_endian = arch->big_endian,
-					 .time = 1,
-					 .addresses = addresses,
-					 .arena = arena },
-		      &site->values);
+	return decode_value(&(struct decoder){ .record = record,
+					       .slots = site->slots,
+					       .word = arch->word,
+					       .big_endian = arch->big_endian,
+					       .time = 1,
+					       .addresses = addresses,
+					       .arena = arena },
+			    &site->values);
 }

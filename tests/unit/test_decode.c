@@ -64,7 +64,7 @@ static struct datum decoded(struct scene *scene, const struct display *display)
 				   .big_endian = scene->big_endian,
 				   .arena = scene->arena };
 
-	return decode(&decoder, display);
+	return decode_value(&decoder, display);
 }
 
 static bool has_text(struct datum datum, enum datum_kind kind, const char *text)
