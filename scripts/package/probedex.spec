@@ -60,7 +60,7 @@ install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/
 
 %files
 %license LICENSE
-%doc README.md docs/*.md
+%doc README.md CHANGELOG.md docs/*.md
 %{_bindir}/probedex
 %{_bindir}/probedex-trace
 %{_bindir}/probedex-decode

@@ -11,7 +11,7 @@ setup_file() {
 	export CLONE=$BATS_FILE_TMPDIR/clone ROOT=$BATS_FILE_TMPDIR/root
 	local origin=$BATS_FILE_TMPDIR/origin
 	git init -q "$origin"
-	cp -R "$TOP"/{LICENSE,Makefile,README.md,docs,indexer,query,schema,scripts,tests} "$origin/"
+	cp -R "$TOP"/{CHANGELOG.md,LICENSE,Makefile,README.md,docs,indexer,query,schema,scripts,tests} "$origin/"
 	git -C "$origin" add .
 	git -C "$origin" -c user.name=test -c user.email=test@probedex.invalid commit -qm test
 	git clone -q "file://$origin" "$CLONE"

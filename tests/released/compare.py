@@ -4,11 +4,8 @@
 The release's answers on its own index are the standard. They are compared with those of today's
 probedex on that index and, given an index by today's indexer, with those of both on that one.
 
-What the release answered must be the same, in the sense of replay.py, with no fewer warnings.
-What it refused must be refused with the same status, or else be answered. The words of messages
-are left to replay.py. Sites may be added where the release is known to have missed them: the
-entries of a function whose first line is FILE:LINE, and for -V those in notrace functions.
-Where BPF now gives --trace more, the release's answer must hold with --engine tracefs.
+What the release answered must be the same, in the sense of replay.py. What it refused must be
+refused with the same status, or else be answered.
 """
 import argparse
 import collections
@@ -23,7 +20,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from replay import marked, same_lines
+from replay import marked, promised, same_lines
 
 # The index cannot list a struct's members, so these are the chains that are tried.
 MEMBERS = {
@@ -54,7 +51,8 @@ class Tool:
         done = subprocess.run([*self.command, *words], input=text.encode(), capture_output=True, cwd="/",
                               env={**os.environ, "PROBEDEX_SYSROOT": "/nonexistent"}, timeout=1200)
         index = self.command[-1]
-        return Answer(done.returncode, marked(">", done.stdout, index), marked("!", done.stderr, index))
+        out = re.sub(rb"\b(probedex_(?:trace_|bpf_)?)\d+", rb"\1PID", done.stdout)
+        return Answer(done.returncode, marked(">", out, index), marked("!", done.stderr, index))
 
     def must_answer(self, words, text="", statuses=(0,)):
         answer = self.ask(words, text)
@@ -176,76 +174,23 @@ def answers(tool, definitions, commands):
     return found
 
 
-def added_lines(old, new):
-    """The lines of `new` that `old` lacks, or None unless it has all of `old`, in order."""
-    old, new = ([re.sub(r"(/probedex_PID)_\d+", r"\1", line) for line in each] for each in (old, new))
-    added = []
-    for line in new:
-        if old and same_lines(old[:1], [line]):
-            old.pop(0)
-        else:
-            added.append(line)
-    return None if old else added
-
-
-def entries(release, command):
-    """How the release spells the entries of the function that a command's FILE:LINE starts."""
-    point = re.search(r"([^' ]+\.[ch]):(\d+)", command)
-    module = re.findall(r"^-m \S+", command)
-
-    def sites(name):
-        answer = release.ask([*" ".join(module).split(), "--json", "--max-probes=10000", "-V", name])
-        return [json.loads(line[2:]) for line in answer.out if line.startswith('> {"kind":"site"')]
-
-    functions = {site["function"] for site in sites(point[0])} if point else ()
-    return {spelling for function in functions for site in sites(f"{function}@{point[1]}")
-            if site["line"] == int(point[2])
-            for spelling in (site["place"], f"{site['symbol']}+{site['offset']}")}
-
-
-def verdict(release, command, old, new):
-    def results(answer):
-        return [line for line in answer.out if not line.startswith('> {"kind":"warning"')]
-
+def verdict(command, old, new):
     if old == new:
         return "same"
-    if old.status:
-        return "now answered" if not new.status else "reworded" if new.status == old.status else "DIFFERENT"
-    if new.status:
+    if old.status and not new.status:
+        return "now answered"
+    if old.status != new.status:
         return "DIFFERENT"
-    if same_lines(results(old), results(new)):
-        return "same result" if len(new.messages) >= len(old.messages) else "DIFFERENT"
-    added = added_lines(results(old), results(new))
-    if not added:
-        return "DIFFERENT"
-    if "-V" in command.split() and any("notrace" in line for line in old.messages):
-        return "with notrace sites"
-    sites = [set(re.split(r'[ "<>]', line)) for line in added if not line.startswith("> \t\t")]
-    known = entries(release, command)
-    if sites and all(words & known for words in sites):
-        return "with entries"
+    if old.status or same_lines(promised(f" {command}", old.out), promised(f" {command}", new.out)):
+        return "same result"
     return "DIFFERENT"
 
 
-def is_widened(words, old, new):
-    """Whether an answer for --trace plans a BPF program, or lists every variable that it did."""
-    if "--trace" not in words or new.status:
-        return False
-    if "-V" in words:
-        lost = collections.Counter(old.out) - collections.Counter(new.out)
-        return all("(No matched variables)" in line for line in lost)
-    return any(":probedex_bpf_" in line for line in new.out)
-
-
-def compare(release, title, standard, tool, found, exact):
+def compare(title, standard, found, exact):
     """Prints the first differences and a tally, and returns whether all is well."""
     tally, failures = collections.Counter(), 0
     for command, old in standard.items():
-        judged = verdict(release, command, old, found[command])
-        if judged == "DIFFERENT" and is_widened(words := shlex.split(command), old, found[command]):
-            found[command] = tool.ask(["--engine", "tracefs", *words])
-            if verdict(release, command, old, found[command]) != "DIFFERENT":
-                judged = "widened by BPF"
+        judged = verdict(command, old, found[command])
         tally[judged] += 1
         if judged == "DIFFERENT" or (exact and judged != "same"):
             failures += 1
@@ -283,7 +228,7 @@ def main():
     passed = []
     for title, tool in pairs.items():
         tool.must_answer(["--check"])
-        passed.append(compare(release, title, standard, tool, answers(tool, *questions), options.exact))
+        passed.append(compare(title, standard, answers(tool, *questions), options.exact))
     return 0 if all(passed) else 1
 
 

@@ -1,14 +1,7 @@
 #!/usr/bin/env python3
 """Runs pinned transcripts with the programs in $BUILD, and prints what differs as a diff.
 
-In a transcript, "$ " starts a shell command. Its standard output follows after "> ", its
-standard error after "! ", and its exit status, unless that is 0, after "= ". A transcript's
-commands run in order, in a directory of their own that holds the release's indexes.
-
-Answers must be the same byte for byte, but for what is meant to grow: --help keeps its
-options, --version its form, and a JSON object its members. A trace's own events, which
-nothing but probedex reads, must fetch the same at each address and with each filter, but may be
-grouped and ordered in any way.
+README.md describes the transcripts, what is pinned, and how to correct an answer.
 """
 import argparse
 import collections
@@ -17,6 +10,7 @@ import difflib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -26,6 +20,12 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("BUILD", HERE / "../../build")).resolve()
 OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
+PLAN = re.compile(r" --(trace|step|watch)\b")
+DRY_RUN = re.compile(r" (-na?|--dry-run)( |$)")
+SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+JSON_REMARK = re.compile(r'> {"kind":"(warning|note)"')
+JSON_WORDS = re.compile(r'"(message|unavailable)":"(?:[^"\\]|\\.)*"')
+VARIABLE_REASON = re.compile(r"(?<=\w)\t\(.*\)$")
 
 
 def lines_of(text):
@@ -44,67 +44,116 @@ def read_transcript(path):
     return answers
 
 
-def keep_to_tracefs(transcripts, command):
-    """Puts in a command's place the same with --engine tracefs."""
-    for path, answers in transcripts.items():
-        kept = command.replace(" --trace", " --engine tracefs --trace", 1)
-        transcripts[path] = {kept if each == command else each: answer for each, answer in answers.items()}
+def read_corrections(path):
+    """The blocks of a file of corrections. Each is a list of lines."""
+    text = path.read_text()
+    if not text.startswith("#"):
+        sys.exit(f"{path}: it must start with a comment that gives the reason")
+    blocks = []
+    for line in lines_of(text):
+        if line.startswith(("$ ", "- ")):
+            blocks.append([line])
+        elif not line or line.startswith("#"):
+            continue
+        elif blocks:
+            blocks[-1].append(line)
+        else:
+            sys.exit(f"{path}: a correction starts with '$ ' or '- ', not: {line}")
+    return blocks
 
 
-def correct(transcripts, path):
-    """Applies a file of corrections, whose head describes its form."""
-    answers = {command: answer for each in transcripts.values() for command, answer in each.items()}
-    for paragraph in re.split(r"\n\n+", path.read_text().strip()):
-        lines = [line for line in lines_of(paragraph) if not line.startswith("#")]
-        if lines and not paragraph.startswith("#"):
-            sys.exit(f"{path}: no comment gives the reason for: {lines[0]}")
-        if lines and not lines[0].startswith(("$ ", "- ", "~ ")):
-            sys.exit(f"{path}: a correction starts with '$ ', '- ' or '~ ', not: {lines[0]}")
-        for block in re.split(r"\n(?=[$~-] )", "\n".join(lines)) if lines else []:
-            head, *rest = lines_of(block)
-            if head in answers:
-                answers[head][:] = rest
-            elif head.startswith("~") and "$" + head[1:] in answers:
-                keep_to_tracefs(transcripts, "$" + head[1:])
-            elif head.startswith(("$", "~")):
-                sys.exit(f"{path}: no transcript has: {head}")
-            elif len(rest) != 1 or not rest[0].startswith("+"):
-                sys.exit(f"{path}: one '+' line must follow: {head}")
-            elif not reword(answers.values(), head[2:], rest[0][2:]):
-                sys.exit(f"{path}: no answer has: {head[2:]}")
-
-
-def reword(answers, old, new):
-    holders = [answer for answer in answers if any(old in line for line in answer)]
+def replace_words(answers, path, head, rest):
+    if len(rest) != 1 or not rest[0].startswith("+"):
+        sys.exit(f"{path}: one '+' line must follow: {head}")
+    old, new = head[2:], rest[0][2:]
+    holders = [answer for answer in answers.values() if any(old in line for line in answer)]
+    if not holders:
+        sys.exit(f"{path}: no answer has: {old}")
     for answer in holders:
         answer[:] = [line.replace(old, new) for line in answer]
-    return holders
+
+
+def correct(transcripts, release):
+    """Applies a release's corrections: first those that replace words, and then whole answers."""
+    answers = {command: answer for each in transcripts.values() for command, answer in each.items()}
+    whole = {}
+    for path in sorted(release.glob("corrections/*.txt")):
+        for head, *rest in read_corrections(path):
+            if head.startswith("- "):
+                replace_words(answers, path, head, rest)
+            elif head not in answers:
+                sys.exit(f"{path}: no transcript has: {head}")
+            elif head in whole:
+                sys.exit(f"{path}: {whole[head][0].name} corrects this too, so keep one of them: {head}")
+            else:
+                whole[head] = path, rest
+    for command, (_, answer) in whole.items():
+        answers[command][:] = answer
 
 
 def marked(mark, data, directory):
     text = data.decode(errors="backslashreplace").replace(str(directory), "$PWD").replace("\r", "\\r")
-    text = re.sub(r"\b(probedex_(?:trace_|bpf_)?)\d+", r"\1PID", text)
-    text = re.sub(r"(?<=a BPF program of )\d+", "N", text)
     lines = [f"{mark} {line}" if line else mark for line in lines_of(text)]
     return lines + ["\\ no newline"] if text and not text.endswith("\n") else lines
 
 
-def ask(command, directory):
+def is_plan(command):
+    """Whether it is a trace with -n, which has no JSON either."""
+    return PLAN.search(command) and DRY_RUN.search(command)
+
+
+def promised(command, lines):
+    """The lines of a command's standard output, less what the manual does not promise."""
+    if is_plan(command):
+        return []
+    lines = [JSON_WORDS.sub(r'"\1":"..."', line) for line in lines if not JSON_REMARK.match(line)]
+    return [VARIABLE_REASON.sub("\t(...)", line) for line in lines]
+
+
+def execute(command, directory):
     environment = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
-    environment.update(PATH=f"{BUILD}:{os.environ['PATH']}", LC_ALL="C", HOME=str(directory),
-                       PROBEDEX_SYSROOT=str(directory / "root"))
-    done = subprocess.run(["sh", "-c", command[2:]], cwd=directory, env=environment, timeout=120,
+    environment.update(PATH=f"{BUILD}:{os.environ['PATH']}", LD_LIBRARY_PATH=str(BUILD), LC_ALL="C",
+                       HOME=str(directory), PROBEDEX_SYSROOT=str(directory / "root"))
+    return subprocess.run(["sh", "-c", command], cwd=directory, env=environment, timeout=120,
                           stdin=subprocess.DEVNULL, capture_output=True)
-    return (marked(">", done.stdout, directory) + marked("!", done.stderr, directory) +
-            ([f"= {done.returncode}"] if done.returncode else []))
+
+
+def error_codes(command, directory):
+    """The codes of a command that has failed, which it tells when it runs again with --json."""
+    if not command.startswith("probedex ") or " --json" in command or is_plan(command):
+        return []
+    done = execute(command.replace("probedex", "probedex --json", 1), directory)
+    return re.findall(r'^{"kind":"error","code":"(\w+)"', done.stdout.decode(errors="replace"), re.MULTILINE)
+
+
+def ask(command, directory):
+    done = execute(command[2:], directory)
+    answer = promised(command, marked(">", done.stdout, directory))
+    # A sanitizer ends a program with the same status as a refusal does.
+    answer += [line for line in marked("!", done.stderr, directory) if SANITIZER_REPORT.search(line)]
+    if done.returncode:
+        answer.append(" ".join(["=", str(done.returncode), *error_codes(command[2:], directory)]))
+    return answer
+
+
+def build_client(directory):
+    """Compiles a release's program with that release's header, and links it to today's library."""
+    compiler = shlex.split((BUILD / "flags").read_text())
+    subprocess.run([*compiler, "-w", "-O0", "-I.", "-o", "client", "client.c", BUILD / "libprobedex.so.1"],
+                   cwd=directory, check=True)
 
 
 def run(release, transcripts):
     """Today's answers to the transcripts' commands."""
     with tempfile.TemporaryDirectory() as name:
         start = Path(name).resolve() / "start"
-        (start / "src/fs").mkdir(parents=True)
-        shutil.copy(release / "open.c.txt", start / "src/fs/open.c")
+        start.mkdir()
+        for kept in release.glob("files/**/*.txt"):
+            copy = start / kept.relative_to(release / "files").with_suffix("")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(kept, copy)
+        if (start / "client.c").exists():
+            build_client(start)
         for dump in release.glob("indexes/*.sql"):
             subprocess.run(["sqlite3", "-bail", "-cmd", "PRAGMA synchronous = OFF", start / f"{dump.stem}.db"],
                            input=dump.read_bytes(), check=True)
@@ -137,22 +186,7 @@ def same_line(old, new):
     return kept != after and json.dumps(kept) == json.dumps(before)
 
 
-def with_plan_summed_up(lines):
-    """An answer in which the lines of `--trace -n` give way to what is fetched at each address."""
-    fetched, rest = collections.defaultdict(set), []
-    for line, following in zip(lines, lines[1:] + [""]):
-        if re.match(r"> [pr]\d*:probedex_trace_PID/", line):
-            kind, place, *fields = line[2:].split(" ")
-            where = following[2:] if following.startswith("> # filter: ") else ""
-            fetched[kind.split(":")[0], place, where] |= {
-                re.sub(r"^__\d+=", "", field) for field in fields if not re.match(r"__\d+=\\0:|__probe=", field)}
-        elif not (fetched and line.startswith("> # filter: ")):
-            rest.append(line)
-    return [" ".join([">", *probe, *sorted(fields)]) for probe, fields in sorted(fetched.items())] + rest
-
-
 def same_lines(old, new):
-    old, new = with_plan_summed_up(old), with_plan_summed_up(new)
     return len(old) == len(new) and all(map(same_line, old, new))
 
 
@@ -169,7 +203,7 @@ def holds(command, old, new):
 def check(release, names, whole):
     """Prints the differences, and returns the numbers of commands run and of those that differ."""
     transcripts = {path: read_transcript(path) for path in sorted(release.glob("transcripts/*.txt"))}
-    correct(transcripts, release / "corrections")
+    correct(transcripts, release)
     chosen = {path: each for path, each in transcripts.items() if not names or path.stem in names}
     differing = 0
     for path, answers in run(release, chosen).items():
@@ -202,7 +236,7 @@ def record(release):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="TRANSCRIPT", help="such as where; the default is all")
-    parser.add_argument("--whole", action="store_true", help="print each new answer as corrections takes it")
+    parser.add_argument("--whole", action="store_true", help="print each new answer as a correction")
     parser.add_argument("--record", type=Path, metavar="DIRECTORY", help="what the script pin runs")
     options = parser.parse_args()
     if not (BUILD / "probedex").exists():

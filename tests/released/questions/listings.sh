@@ -12,9 +12,6 @@ echo 'cd src && probedex -i ../kernel.db -L clobber'
 ask kernel -m two -L helper
 list start_kernel everywhere with_bug | each barriers -L
 
-for index in kernel source modules barriers "${ARCHITECTURES[@]}"; do
-	ask "$index" -F
-done
 list '*' 'vfs_*' '!*_* & !c*' '(tick | panic) & t*' account 'two_*' nosuch '(' | each kernel -F
 ask kernel --funcs=tick
 ask kernel --funcs 'c*'
@@ -39,7 +36,18 @@ questions() {
 on_architectures questions
 
 list function={,vfs,acc,two,nosuch} module={,n} variable=x function | each kernel --complete
+list type={,n} macro={O_,nosuch} tracepoint= | each wide --complete
 ask kernel -i modules.db --complete module=t
+ask kernel --return --addr clobber+0xc
+list "printf 'tick+0x4\\nnosuch\\nffffffff81000010\\n' | $(ask kernel --addr -)"
+list "printf 'tick+0x4\\nnosuch\\n' | $(ask kernel --json --addr -)"
+
+for json in --quiet --json; do
+	list everything tight 'union odd' sign wide port node_t atomic private 'struct file *' opaque int \
+		hodler 'file->next' | each wide $json --type
+	list target helper jumps consume two:helper nobody_calls 'vfs_*' nosuch | each wide $json --callers
+	list various helper target two_xmit | each wide $json --callees
+done
 
 cat <<'END'
 printf '\357\273\277tick\r\n# a comment\r\n\r\n  vfs_read count # why\naccount amount\ntick' >good

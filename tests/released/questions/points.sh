@@ -64,6 +64,9 @@ a_function_*%return
 nothing*
 two_xmit
 two_xmit:2
+two:helper
+two:two_xmit:2
+nosuch:helper
 two_elsewhere
 one_xmit%return
 helper

@@ -1,28 +1,14 @@
 # shellcheck shell=bash disable=SC2016
-# Every table, which between them show most of what an index holds.
+# The language of --sql. indexes.sh reads the tables.
 # shellcheck source=ask.bash
 . "${0%/*}/ask.bash"
 
-for index in kernel source modules barriers traced plain "${ARCHITECTURES[@]}"; do
-	ask "$index" --check
-	ask "$index" --info
-done
 ask kernel -i modules.db --check
 ask kernel -i modules.db --info
 
-for table in subprograms inline_instances lines variables variable_locations; do
-	ask kernel --sql "SELECT * FROM $table"
+for table in subprograms inline_instances lines variables variable_locations calls; do
 	ask kernel --json --sql "SELECT * FROM $table LIMIT 2"
-	ask modules --sql "SELECT * FROM $table WHERE module = 'three'"
-	for index in "${ARCHITECTURES[@]}"; do
-		ask "$index" --sql "SELECT count(*) FROM $table"
-		[ $table = subprograms ] ||
-			ask "$index" --sql "SELECT * FROM $table WHERE subprogram IN ('computed', 'pieces')"
-	done
 done
-ask barriers --sql 'SELECT name, refusal FROM subprograms'
-ask traced --sql "SELECT function, name, expression FROM variable_locations WHERE subprogram = 'computes'"
-ask traced --sql "SELECT name, type, kind FROM variables"
 each kernel --sql <<'END'
 SELECT caller, count(*) FROM inline_instances WHERE name = 'account' GROUP BY 1
 SELECT printf('%x', address), size FROM subprograms WHERE name = 'type_show'

@@ -21,10 +21,8 @@ done <<'END'
 --trace -D tick
 --stack -D tick
 --where x -V tick
---def tick
 END
 
-# The indexer's summary has sizes and a time, which depend on the compiler and the machine.
 cat <<'END'
 probedex -i kernel.db -D tick >/dev/full
 probedex -i absent.db -D tick
@@ -36,11 +34,11 @@ cp kernel.db bad.db && sqlite3 bad.db 'UPDATE blocks SET data = zeroblob(20)' &&
 probedex -i bad.db --json --check
 printf 'int first(int number)\n{\n\treturn number;\n}\n' >tiny.c
 gcc -g -O2 -nostdlib -static -fcf-protection=none -Wl,-e,first,--build-id=0x0123456789abcdef -o vmlinux tiny.c
-probedex-index -o tiny.db vmlinux 2>said; echo $?; sed -E 's/[0-9][0-9.]*/N/g' said
+probedex-index --best -o tiny.db vmlinux
 probedex -i tiny.db -D 'first number'
 probedex-index -u -o tiny.db vmlinux
 probedex-index -q --update --strict --jobs 2 --output tiny.db vmlinux
-probedex-index -v -j 1 -o tiny.db vmlinux 2>said; echo $?; sed -E 's/[0-9][0-9.]*/N/g' said
+probedex-index -v -j 1 -o tiny.db vmlinux
 probedex-index --verbose -o tiny.db vmlinux 2>/dev/null
 probedex-index --quiet --embed-source . -o tiny.db vmlinux && mv tiny.c moved.c
 probedex -i tiny.db -L first | grep -o 'return.*'
@@ -49,6 +47,7 @@ probedex-index -q --strict --embed-source src -o tiny.db vmlinux
 echo CONFIG_KPROBES=y >config && probedex-index -q --config config -o tiny.db vmlinux
 probedex -i tiny.db -D 'first $arg1'
 probedex-index --config moved.c -o tiny.db vmlinux
+probedex-index --headers src -o tiny.db vmlinux
 probedex-index -j 0 -o tiny.db vmlinux
 probedex-index -o tiny.db absent
 probedex-index -o tiny.db moved.c

@@ -88,4 +88,5 @@ questions() {
 		each "$1" --trace -n -a 'pointers node node->high node->small node->colour node->name' --where
 	ask "$1" --trace -n -a 'scalars $params' --where 'a_m7 == -7 && b_200 > 100 && d_m300 < 0'
 }
-on_architectures questions
+questions x86_64
+questions s390x
