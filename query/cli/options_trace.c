@@ -13,6 +13,20 @@ bool option_number(struct option_parser *parser, const char *text, uint64_t *num
 		    parser->name, text);
 }
 
+/* Filters are joined as text, which keeps their meanings only if each is whole by itself. */
+static bool take_where(struct option_parser *parser, const char **where)
+{
+	if (!*where) {
+		*where = optarg;
+		return true;
+	}
+	if (!filter_parse(*where, true, parser->arena, parser->error) ||
+	    !filter_parse(optarg, true, parser->arena, parser->error))
+		return false;
+	*where = arena_printf(parser->arena, "(%s) && (%s)", *where, optarg);
+	return true;
+}
+
 static bool take_pids(struct option_parser *parser)
 {
 	uint64_t pid;
@@ -108,10 +122,7 @@ bool trace_option_take(struct option_parser *parser, int option)
 	case OPTION_PID:
 		return take_pids(parser);
 	case OPTION_WHERE:
-		trace->where = trace->where ? arena_printf(parser->arena, "(%s) && (%s)",
-							   trace->where, optarg)
-					    : optarg;
-		return true;
+		return take_where(parser, &trace->where);
 	case OPTION_WATCH:
 		parser->options->question.backend = BACKEND_TRACEFS;
 		return take_once(parser, &trace->watch);

@@ -47,9 +47,10 @@ static bool begin_site(struct question *question, const struct bpf_plan *plan,
 			  "only the tracefs engine knows all of '%s'", condition->spelling);
 	else if (hit_begin(program, &site->probe->site, &gate))
 		return true;
-	gate.filter = NULL;
-	return condition && traced_site_unfilter(question, site) &&
-	       hit_begin(program, &site->probe->site, &gate);
+	if (!condition || !traced_site_undecide(question, site))
+		return false;
+	gate.filter = site->condition->term;
+	return hit_begin(program, &site->probe->site, &gate);
 }
 
 static const struct display *measure_copy(const struct traced_site *site, uint32_t from_end)

@@ -7,6 +7,7 @@
 #include "query/trace/probes.h"
 
 #include "query/kprobe/record.h"
+#include "query/values/logic.h"
 #include "schema/base/text.h"
 
 struct site_recorder {
@@ -36,6 +37,29 @@ static bool fits_with_filter(const struct fetch_slots *slots, const struct event
 	       characters <= MAX_EVENT_LINE - HEAD_CHARACTERS;
 }
 
+/* A NULL condition gives no filter. */
+static bool lower_condition(struct question *question, const struct traced_site *site,
+			    const struct condition *condition, struct event_filter *filter)
+{
+	return !condition || event_filter_lower(question, &site->probe->site, condition, filter);
+}
+
+static bool lower_filters(struct question *question, struct recorded_site *recorded)
+{
+	struct traced_site *site = recorded->site;
+	const struct condition *condition = site->condition;
+	struct arena *arena = question->arena;
+
+	if (lower_condition(question, site, condition_passing(arena, condition),
+			    &recorded->filter) &&
+	    (!condition->why_lacking ||
+	     lower_condition(question, site, condition_undecided(arena, condition),
+			     &recorded->undecided)))
+		return true;
+	recorded->filter = recorded->undecided = (struct event_filter){ 0 };
+	return traced_site_undecide(question, site);
+}
+
 static bool record_site(struct question *question, struct recorded_site *recorded)
 {
 	struct traced_site *site = recorded->site;
@@ -43,14 +67,13 @@ static bool record_site(struct question *question, struct recorded_site *recorde
 	if (!traced_site_record(question, site, record_display,
 				&(struct site_recorder){ question, recorded }))
 		return false;
-	if (site->condition &&
-	    !event_filter_lower(question, &site->probe->site, site->condition, &recorded->filter) &&
-	    !traced_site_unfilter(question, site))
+	if (site->condition && !lower_filters(question, recorded))
 		return false;
 	if (!site->shortfall && (recorded->slots.misses_faults || recorded->filter.may_fault ||
 				 recorded->filter.reads_long_text))
 		site->shortfall = SHORT_OF_EXACT;
-	return fits_with_filter(&recorded->slots, &recorded->filter) ||
+	return (fits_with_filter(&recorded->slots, &recorded->filter) &&
+		fits_with_filter(&(struct fetch_slots){ 0 }, &recorded->undecided)) ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s: with --where it passes the kernel's %d fields or %d characters; compare "
 		    "or show fewer values",
@@ -104,6 +127,18 @@ static void add_probe(struct question *question, const struct trace_probe *probe
 					       .counts_only = true });
 }
 
+/* The kernel cannot tell undecided hits from others, so a probe of their own counts them. */
+static void add_counter_of_undecided(struct arena *arena, const struct recorded_site *recorded,
+				     trace_probe_vec *probes)
+{
+	struct recorded_site *own = arena_new(arena, struct recorded_site);
+
+	own->site = recorded->site;
+	own->filter = recorded->undecided;
+	vec_push(arena, probes, (struct trace_probe){ .counts_only = true, .of_undecided = true });
+	add_site(arena, vec_last(probes), own);
+}
+
 /* `all` has one for each of the sites from `first` on. */
 static void add_address(struct question *question, const site_group *group,
 			const struct traced_site *first, const struct recorded_site *all,
@@ -113,7 +148,12 @@ static void add_address(struct question *question, const site_group *group,
 
 	vec_each (site, group) {
 		const struct recorded_site *recorded = &all[*site - first];
+		const struct condition *condition = (*site)->condition;
 
+		if (condition && condition->why_lacking)
+			add_counter_of_undecided(question->arena, recorded, probes);
+		if (condition && !recorded->filter.text)
+			continue;
 		if (here.count && join_probe(question, vec_last(&here), recorded))
 			continue;
 		vec_push(question->arena, &here, (struct trace_probe){ .slots = recorded->slots });

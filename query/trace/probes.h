@@ -9,7 +9,8 @@
 struct recorded_site {
 	struct traced_site *site;
 	struct fetch_slots slots;
-	struct event_filter filter;
+	struct event_filter filter;    /* none if the site has no filter, or no hit can pass it */
+	struct event_filter undecided; /* if the filter lacks a value; none stands for all hits */
 };
 
 struct trace_probe {
@@ -19,6 +20,7 @@ struct trace_probe {
 
 	/* It records no slots, and counts the hits of the probe before it, which may drop some. */
 	bool counts_only;
+	bool of_undecided; /* what it counts are its site's undecided hits instead */
 
 	/* From events_share() or events_one_each(): */
 	struct kprobe_line line;

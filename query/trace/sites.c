@@ -1,5 +1,6 @@
 #include "query/trace/sites.h"
 
+#include "query/values/logic.h"
 #include "schema/base/text.h"
 
 static struct traced_site site_of(struct question *question, const struct event *event,
@@ -20,12 +21,18 @@ static struct traced_site site_of(struct question *question, const struct event 
 	return site;
 }
 
-bool traced_site_unfilter(struct question *question, struct traced_site *site)
+bool traced_site_undecide(struct question *question, struct traced_site *site)
 {
-	site->condition = NULL;
+	site->condition = condition_lacking(question->arena, site->condition->spelling,
+					    question->error->message);
 	site->shortfall = SHORT_OF_ASKED;
-	site->why_unfiltered = arena_strdup(question->arena, question->error->message);
 	return question->error->code == ERROR_UNAVAILABLE;
+}
+
+/* Why the site's filter leaves hits undecided, or NULL. */
+static const char *why_undecided(const struct traced_site *site)
+{
+	return site->condition ? site->condition->why_lacking : NULL;
 }
 
 /* Has the site go without an argument, for the question's error, as --missing says. */
@@ -87,26 +94,28 @@ bool traced_site_record(struct question *question, struct traced_site *site,
 	return true;
 }
 
-/* A site that lacks a value of one filter still has the other. */
 static bool add_filter(struct question *question, const struct expression *filter,
 		       const struct filter_scope *scope, struct traced_site *site)
 {
-	const struct condition *condition =
-		filter ? condition_resolve(question, scope, filter) : NULL;
-
-	site->condition = condition_both(question->arena, site->condition, condition);
-	if (condition || !filter)
+	if (!filter)
 		return true;
 
-	if (scope->variables_first && starts_with(question->error->message, "--where"))
-		error_set(question->error, question->error->code, "if%s",
-			  question->error->message + strlen("--where"));
+	const struct condition *condition = condition_resolve(question, scope, filter);
+
+	if (!condition) {
+		if (scope->variables_first && starts_with(question->error->message, "--where"))
+			error_set(question->error, question->error->code, "if%s",
+				  question->error->message + strlen("--where"));
+		return false;
+	}
+	site->condition = condition_both(question->arena, site->condition, condition);
 
 	/* A void function's hits do not match a filter on the result. */
-	site->dropped |= site->event->on_return && expression_mentions(filter, "retval") &&
-			 site_result(question, &site->probe->site) == RESULT_VOID;
-	site->why_unfiltered = arena_strdup(question->arena, question->error->message);
-	return question->error->code == ERROR_UNAVAILABLE;
+	if (condition->why_lacking && !condition_passing(question->arena, condition) &&
+	    site->event->on_return && expression_mentions(filter, "retval") &&
+	    site_result(question, &site->probe->site) == RESULT_VOID)
+		site->dropped = true;
+	return true;
 }
 
 /* Fails if an event's own filter works at none of its sites, as with a misspelt name. */
@@ -121,11 +130,12 @@ static bool filter_event(struct question *question, struct traced_site *first,
 							&(string_vec){ 0 }, true },
 				site))
 			return false;
-		filtered += !site->why_unfiltered;
+		if (!why_undecided(site))
+			filtered++;
 	}
 	return filtered || event->of_glob ||
 	       fail(question->error, ERROR_UNAVAILABLE, "%s: cannot apply 'if %s': %s",
-		    event->point, event->filter->spelling, first->why_unfiltered);
+		    event->point, event->filter->spelling, why_undecided(first));
 }
 
 traced_site_vec traced_sites_of(struct question *question, const event_vec *events)
@@ -169,37 +179,45 @@ static const char *filter_name(const struct traced_site *site)
 	return site->event->filter ? "the filter" : "--where";
 }
 
+static void warn_of_undecided(struct question *question, const struct traced_site *site)
+{
+	const struct event *event = site->event;
+
+	if (site->dropped)
+		question_warn(question,
+			      "%s has no result for --where to compare, so it is not traced",
+			      event->point);
+	else
+		question_warn(question,
+			      "%s: the kernel cannot apply %s at %s, so hits there are counted as "
+			      "undecided, and not shown: %s",
+			      event->point, filter_name(site),
+			      event->probes.count > 1 ? "some sites" : "its site",
+			      why_undecided(site));
+}
+
 bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 {
 	const struct traced_site *last = NULL;
-	uint32_t unfiltered = 0, dropped = 0;
+	bool works = false, traces = false;
 
 	vec_each (site, sites) {
-		unfiltered += site->why_unfiltered || site_prepares(&site->probe->site);
-		dropped += site->dropped;
-		last = site->why_unfiltered ? site : last;
+		if (!site->dropped)
+			traces = true;
+		if (why_undecided(site))
+			last = site;
+		else if (!site_prepares(&site->probe->site))
+			works = true;
 	}
-	if (last && unfiltered == sites->count)
+	if (last && !works)
 		return fail(question->error, ERROR_UNAVAILABLE,
 			    "the kernel cannot apply %s to %s: %s", filter_name(last),
-			    last->event->point, last->why_unfiltered);
-	vec_each (site, sites) {
-		if (site->why_unfiltered && site->dropped)
-			question_warn(
-				question,
-				"%s has no result for --where to compare, so it is not traced",
-				site->event->point);
-		else if (site->why_unfiltered)
-			question_warn(question,
-				      "%s: the kernel cannot apply %s at %s, so all its hits "
-				      "are shown: %s",
-				      site->event->point, filter_name(site),
-				      site->event->probes.count > 1 ? "some sites" : "its site",
-				      site->why_unfiltered);
-	}
-	return dropped < sites->count ||
-	       fail(question->error, ERROR_UNAVAILABLE,
-		    "no site can show all its arguments; use --missing=fill");
+			    last->event->point, why_undecided(last));
+	vec_each (site, sites)
+		if (why_undecided(site))
+			warn_of_undecided(question, site);
+	return traces || fail(question->error, ERROR_UNAVAILABLE,
+			      "no site can show all its arguments; use --missing=fill");
 }
 
 static int compare_addresses(const struct traced_site *a, const struct traced_site *b)

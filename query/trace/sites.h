@@ -19,7 +19,6 @@ struct traced_site {
 	struct position position;
 	shown_vec arguments;		   /* for each of the event's fields */
 	const struct condition *condition; /* NULL for all hits */
-	const char *why_unfiltered;	   /* why there is none in spite of a filter; or NULL */
 	bool dropped; /* it is not traced after all, which has been warned of */
 
 	/*
@@ -46,9 +45,10 @@ bool traced_sites_filter(struct question *question, const struct expression *fil
 			 traced_site_vec *sites);
 
 /*
- * Has a site keep all its hits, for the question's error. False unless that is ERROR_UNAVAILABLE.
+ * For an engine that cannot apply a site's filter, for the question's error: makes all its hits
+ * undecided. False unless that error is ERROR_UNAVAILABLE.
  */
-bool traced_site_unfilter(struct question *question, struct traced_site *site);
+bool traced_site_undecide(struct question *question, struct traced_site *site);
 
 /* The sites that share an address, each group in the order of their views. */
 typedef VEC(struct traced_site *) site_group;
@@ -66,7 +66,7 @@ bool traced_site_record(struct question *question, struct traced_site *site,
 				       struct display *copy),
 			void *engine);
 
-/* Warns of the sites that keep all their hits. Fails if the filter works at none. */
+/* Warns of the sites that lack a value of their filter. Fails if the filter works at none. */
 bool traced_sites_check(struct question *question, const traced_site_vec *sites);
 
 #endif

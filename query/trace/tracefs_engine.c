@@ -334,9 +334,13 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 
 	/* A string can make a record too large for the kernel, which then drops it without
 	 * counting. */
-	vec_each (probe, &engine->probes)
-		if (all_read && !losses->lost && probe->counts_only && probe->hits > probe[-1].hits)
+	vec_each (probe, &engine->probes) {
+		if (probe->of_undecided)
+			losses->undecided += probe->hits;
+		else if (all_read && !losses->lost && probe->counts_only &&
+			 probe->hits > probe[-1].hits)
 			losses->dropped += (probe->hits - probe[-1].hits) * probe->sites.count;
+	}
 	return count_missed(engine, &file, losses);
 }
 

@@ -1,6 +1,7 @@
 #include "query/values/condition.h"
 
 #include "query/values/comparison.h"
+#include "query/values/logic.h"
 #include "query/values/names.h"
 #include "query/values/resolve.h"
 #include "schema/base/text.h"
@@ -277,22 +278,6 @@ static bool resolve_test(struct filter_resolver *filter, const struct expression
 	return false;
 }
 
-/* Gives a condition that has its operands its term. */
-static const struct condition *combine(struct arena *arena, struct condition condition)
-{
-	struct integer left = { condition.left->term, 4, true };
-	struct integer right = { condition.right ? condition.right->term : left.term, 4, true };
-
-	if (left.term && right.term)
-		condition.term =
-			(condition.right ? integer_join(arena, condition.kind == CONDITION_BOTH,
-							left, right)
-			 : condition.kind == CONDITION_NOT ? integer_not(arena, left)
-							   : left)
-				.term;
-	return arena_copy(arena, &condition, sizeof(condition));
-}
-
 static enum condition_kind kind_of(const struct expression *node)
 {
 	if (node->kind == EXPRESSION_BINARY && node->op <= OPERATOR_AND_ALSO)
@@ -310,14 +295,19 @@ static const struct condition *resolve(struct filter_resolver *filter,
 
 	const struct expression *of_flags = flags_comparison(filter, node);
 
-	if (condition.kind == CONDITION_TEST)
-		return resolve_test(filter, of_flags ? of_flags : node, &condition)
-			       ? arena_copy(arena, &condition, sizeof(condition))
-			       : NULL;
+	if (condition.kind == CONDITION_TEST) {
+		const struct error *error = filter->resolver.question->error;
+
+		if (resolve_test(filter, of_flags ? of_flags : node, &condition))
+			return arena_copy(arena, &condition, sizeof(condition));
+		if (error->code != ERROR_UNAVAILABLE)
+			return NULL;
+		return condition_lacking(arena, node->spelling, error->message);
+	}
 	if (!(condition.left = resolve(filter, node->left)) ||
 	    (node->right && !(condition.right = resolve(filter, node->right))))
 		return NULL;
-	return combine(arena, condition);
+	return condition_combine(arena, condition);
 }
 
 /* In `*pos if pos != NULL`, the argument has been named pos without a word from the user. */
@@ -347,12 +337,18 @@ const struct condition *condition_resolve(struct question *question,
 					  const struct filter_scope *scope,
 					  const struct expression *filter)
 {
+	struct filter_resolver resolver = { .resolver = { .question = question,
+							  .site = scope->site,
+							  .text = filter->spelling,
+							  .names = names_in(question, scope,
+									    filter) },
+					    .scope = scope };
+
 	warn_of_hidden(question, scope, filter);
-	return resolve(
-		&(struct filter_resolver){ { question, scope->site, filter->spelling,
-					     names_in(question, scope, filter), NULL, false },
-					   scope },
-		filter);
+
+	const struct condition *condition = resolve(&resolver, filter);
+
+	return condition ? condition_settle(question->arena, condition) : NULL;
 }
 
 bool shown_resolve(struct question *question, const struct filter_scope *scope,
@@ -379,24 +375,4 @@ bool shown_resolve(struct question *question, const struct filter_scope *scope,
 		return shown_finish(question, scope->site, &value, shown);
 	explain_unknown(&resolver);
 	return false;
-}
-
-static const struct condition *grouped(struct arena *arena, const struct condition *inner)
-{
-	return combine(arena, (struct condition){ .kind = CONDITION_GROUP,
-						  .spelling = inner->spelling,
-						  .left = inner });
-}
-
-const struct condition *condition_both(struct arena *arena, const struct condition *left,
-				       const struct condition *right)
-{
-	if (!left || !right)
-		return left ? left : right;
-	return combine(arena, (struct condition){ .kind = CONDITION_BOTH,
-						  .spelling = arena_printf(arena, "(%s) && (%s)",
-									   left->spelling,
-									   right->spelling),
-						  .left = grouped(arena, left),
-						  .right = grouped(arena, right) });
 }

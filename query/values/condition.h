@@ -47,6 +47,7 @@ struct condition {
 	const struct condition *left, *right;
 	const struct comparison *comparison; /* of a test that has that form; else NULL */
 	const struct term *term; /* an int; NULL if only the kernel's filters know what it means */
+	const char *why_lacking; /* the site lacks a value of it or of a part; or NULL */
 };
 
 /* What the names of a filter can mean. */
@@ -58,21 +59,20 @@ struct filter_scope {
 	bool variables_first; /* a local hides the task's pid, comm or cpu */
 };
 
-/* NULL on failure. The error is ERROR_UNAVAILABLE if the site lacks one of the values. */
+/* NULL on failure. That the site lacks one of the values is no failure; see logic.h. */
 const struct condition *condition_resolve(struct question *question,
 					  const struct filter_scope *scope,
 					  const struct expression *filter);
 
-/* An argument that may use the names which a filter may. The errors are the same. */
+/*
+ * An argument that may use the names which a filter may. The error is ERROR_UNAVAILABLE if the
+ * site lacks one of its values.
+ */
 bool shown_resolve(struct question *question, const struct filter_scope *scope,
 		   const struct argument *argument, struct shown *shown);
 
 /* Gives a `shown` that has its name and argument the rest, for this value. */
 bool shown_finish(struct question *question, const struct site *site, const struct value *value,
 		  struct shown *shown);
-
-/* Either may be NULL. */
-const struct condition *condition_both(struct arena *arena, const struct condition *left,
-				       const struct condition *right);
 
 #endif

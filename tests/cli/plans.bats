@@ -33,6 +33,14 @@ kinds() {
 	says '' plan -a 'vfs_read count' --where '(count > 5 && count < 9)'
 }
 
+@test "each --where is whole by itself" {
+	refuses 2 "'count > 1) || (count'" plan -a 'vfs_read count' --where 'count > 1) || (count' --where 'count < 9'
+	refuses 2 "'count) || (count'" plan -a 'vfs_read count' --where 'count' --where 'count < 9' --where 'count) || (count'
+	refuses 2 'the closing quote' plan -a 'vfs_read count' --where 'comm == "a' --where 'b"'
+	says '' plan -a 'vfs_read count' --where 'count == 1 || count == 9' --where 'count < 9'
+	assert_contains "$output" '(__where0 == 1 || __where1 == 9 ) && (__where2 < 9 )'
+}
+
 @test "--missing rules a struct that there is no room for" {
 	local five='five *a *b *c *d *e'
 	index_structs

@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		require(probe->line.fields.count <= MAX_ARGUMENTS);
 		require(strlen(kprobe_line_text(question->arena, &probe->line)) <= MAX_EVENT_LINE);
-		require(!probe_filter(probe)->text == !!probe->sites.at[0]->why_unfiltered);
+		require(probe_filter(probe)->text || probe->of_undecided);
 		if (probe_filter(probe)->text)
 			check_filter(probe_filter(probe));
 	}

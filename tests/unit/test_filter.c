@@ -344,6 +344,96 @@ static void a_lowered_filter_means_what_c_does(void **state)
 	}
 }
 
+/* A filter with tests of `absent`, and the calls that it is surely and possibly true of. */
+struct doubtful {
+	const char *text;
+	uint32_t surely, possibly;
+};
+
+static struct doubtful roll_doubtful(struct dice *dice, const struct call *calls, unsigned depth)
+{
+	if (!depth && !roll(dice, 3))
+		return (struct doubtful){ "absent > 1", 0, UINT32_MAX };
+	if (!depth) {
+		struct filter test;
+
+		do
+			test = roll_comparison(dice, calls);
+		while (test.refusable);
+		return (struct doubtful){ test.text, test.truth, test.truth };
+	}
+
+	struct doubtful a = roll_doubtful(dice, calls, roll(dice, depth));
+	struct doubtful b = roll_doubtful(dice, calls, depth - 1);
+
+	switch (roll(dice, 3)) {
+	case 0:
+		return (struct doubtful){ arena_printf(dice->arena, "!(%s)", b.text), ~b.possibly,
+					  ~b.surely };
+	case 1:
+		return (struct doubtful){ arena_printf(dice->arena, "(%s || %s)", a.text, b.text),
+					  a.surely | b.surely, a.possibly | b.possibly };
+	default:
+		return (struct doubtful){ arena_printf(dice->arena, "%s && %s", a.text, b.text),
+					  a.surely & b.surely, a.possibly & b.possibly };
+	}
+}
+
+/* A bit for each call that the kernel records with the first site's probes of one kind. */
+static uint32_t calls_recorded(const struct plan *plan, bool of_undecided, const struct call *calls)
+{
+	uint32_t recorded = 0;
+
+	vec_each (probe, &plan->probes) {
+		const struct event_filter *filter = probe_filter(probe);
+
+		if (probe->sites.at[0] != plan->sites.at || probe->of_undecided != of_undecided)
+			continue;
+		for (unsigned i = 0; i < CALLS; i++)
+			if (!filter->text ||
+			    read_alternatives(&(struct reading){ filter->text, filter, &calls[i] }))
+				recorded |= UINT32_C(1) << i;
+	}
+	return recorded;
+}
+
+static void a_hit_that_needs_a_lacking_value_is_undecided(void **state)
+{
+	CLEANUP(question_end) struct question question;
+
+	question_begin(&question, *state, &TRACE_OPTIONS);
+	for (uint64_t seed = 1; seed <= FILTERS / 4; seed++) {
+		struct dice dice = { seed, question.arena };
+		struct call calls[CALLS];
+		struct plan plan = { 0 };
+
+		for (unsigned i = 0; i < CALLS; i++)
+			calls[i] = roll_call(&dice);
+
+		struct doubtful filter = roll_doubtful(&dice, calls, roll(&dice, 4));
+		uint32_t undecided = filter.possibly & ~filter.surely;
+
+		check(filter.text,
+		      plan_define(&question, DEFINITION, &plan) &&
+			      plan_define(&question, "other=" DEFINITION " absent=phase:s32",
+					  &plan) &&
+			      plan_probes(&question, filter.text, "g", false, &plan));
+		check(filter.text, calls_recorded(&plan, false, calls) == filter.surely);
+		check(filter.text, calls_recorded(&plan, true, calls) == undecided);
+		for (unsigned i = 0; i < CALLS; i++) {
+			uint64_t truth;
+
+			if (term_compute(&(struct computer){ leaf_of_call, &calls[i], 8 },
+					 plan.sites.at->condition->term, 32, &truth))
+				check(filter.text,
+				      !(undecided >> i & 1) && truth == (filter.surely >> i & 1));
+			else
+				check(filter.text, undecided >> i & 1);
+		}
+		question_clear(&question);
+	}
+}
+
 static void what_the_kernel_would_misread_is_refused(void **state)
 {
 	static const char *const filters[] = {
@@ -388,6 +478,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_prestate(the_term_of_a_filter_means_what_c_does, &indexes),
 		cmocka_unit_test_prestate(a_lowered_filter_means_what_c_does, &indexes),
+		cmocka_unit_test_prestate(a_hit_that_needs_a_lacking_value_is_undecided, &indexes),
 		cmocka_unit_test_prestate(what_the_kernel_would_misread_is_refused, &indexes),
 		cmocka_unit_test_prestate(text_is_compared_as_a_string, &indexes),
 	};
