@@ -22,8 +22,13 @@ INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.1
 
 names = $(foreach package,$(1),$(firstword $(subst :, ,$(package))))
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(call names,$(1))))
+# libbpf brings libelf into a static link, and Debian 13's libelf.a calls these functions without
+# having them. They run only when an ELF file is opened, and probedex never has libbpf open one.
+LIBELF_GAPS = eu_search_tree_init eu_search_tree_fini eu_tsearch eu_tfind eu_tdelete
+FILL_LIBELF_GAPS = $(LIBELF_GAPS:%=-Wl,--defsym=%=abort)
+static_flags = -static $(if $(filter libbpf,$(call names,$(1))),$(FILL_LIBELF_GAPS))
 # The second argument is 1 for a static link. xxHash is compiled in, so no program loads it.
-libraries = $(if $(filter 1,$(2)),-static) $(shell $(PKG_CONFIG) --libs $(if $(filter 1,$(2)),--static) \
+libraries = $(if $(filter 1,$(2)),$(call static_flags,$(1))) $(shell $(PKG_CONFIG) --libs $(if $(filter 1,$(2)),--static) \
 	$(filter-out libxxhash,$(call names,$(1))))
 QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES),$(STATIC))
 TRACING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(TRACING_PACKAGES),$(STATIC))

@@ -19,6 +19,7 @@ load guest
 	assert_contains "$(readelf -d a.out)" libprobedex.so.1
 	index=$(kernel_index 6.12 dummy)
 	recipe library.md first >first.c
+	pkg-config --static --cflags --libs probedex | xargs cc -static first.c
 	pkg-config --cflags --libs probedex | xargs cc -Wall -Werror first.c
 	mkdir -p sys/kernel
 	objcopy -O binary -j .notes "$(kernel_dir 6.12)/vmlinux" sys/kernel/notes
