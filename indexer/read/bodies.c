@@ -247,6 +247,8 @@ static void mend(struct builder *builder)
 	struct body *body = &builder->body;
 	uint64_t stated_entry = body->scopes.at->entries.at->address;
 
+	if (builder->flaws & FLAW_PREMATURE)
+		premature_mend(body);
 	padding_skip(reader->image, reader->batch, body);
 	if (builder->flaws & FLAW_UNTRACKED)
 		untracked_mend(reader, body, &builder->declaration, stated_entry);

@@ -6,6 +6,8 @@
 
 unsigned producer_flaws(const char *producer, const struct debug_sections *sections)
 {
+	if (strstr(producer, "clang"))
+		return FLAW_PREMATURE;
 	if (!starts_with(producer, "GNU C") && !starts_with(producer, "GNU GIMPLE"))
 		return 0;
 

@@ -48,11 +48,12 @@ struct line_program {
 	bool default_is_statement;
 };
 
-/* What a compiler's options take from its DWARF. */
+/* What a compiler or its options take from its DWARF. */
 enum flaw {
 	FLAW_UNTRACKED = 1,   /* a variable has one location, wherever the optimiser moves it */
 	FLAW_UNOPTIMISED = 2, /* a variable has one slot, which the prologue fills */
 	FLAW_FEW_STRUCTS = 4, /* most structs that the unit uses are only declared */
+	FLAW_PREMATURE = 8,   /* a location may start before its register is filled */
 };
 
 /* The modules and types around a Rust function. */
@@ -351,6 +352,10 @@ void untracked_mend(struct reader *reader, struct body *body, Dwarf_Die *declara
 
 /* For FLAW_UNOPTIMISED: takes the frame base away from the prologue. */
 void unoptimised_mend(struct body *body);
+
+/* premature.c: for FLAW_PREMATURE, drops the locations that the parameters' own put in doubt. */
+
+void premature_mend(struct body *body);
 
 /* bodies.c */
 
