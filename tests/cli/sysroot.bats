@@ -65,7 +65,7 @@ setup() {
 	mkdir -p proc/sys/kernel sys/kernel/debug/kprobes
 	echo 0 >sys/kernel/debug/kprobes/enabled
 	says 'kprobes are switched off' query clobber:3
-	refuses 4 'kprobes are switched off' query --trace clobber:3
+	refuses 4 'kprobes are switched off' query --trace --engine tracefs clobber:3
 	echo 1 >sys/kernel/debug/kprobes/enabled
 	echo 0 >proc/sys/kernel/ftrace_enabled
 	says 'ftrace is switched off' query tick
