@@ -51,12 +51,17 @@ struct unit_tag {
 	uint32_t tag, definition;
 };
 
+struct unit_enum {
+	uint32_t type;
+	bool is_local; /* a .c file defines it, and no header */
+};
+
 struct unit_record {
 	uint32_t number;
 	struct unit unit;
-	bool untracked;		   /* it has variables that the compiler did not track */
-	VEC(struct unit_tag) tags; /* the structs, unions and enums that it defines */
-	VEC(uint32_t) enums; /* the definitions of C's that it has, named or not, in any scope */
+	bool untracked;		     /* it has variables that the compiler did not track */
+	VEC(struct unit_tag) tags;   /* the structs, unions and enums that it defines */
+	VEC(struct unit_enum) enums; /* C's that it defines, named or not, in any scope */
 };
 
 /* The lines of one file that a body has statements for. */

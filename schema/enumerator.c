@@ -26,6 +26,11 @@ void code_enum_units(struct codec *codec, u64_vec *units)
 	code_refs(codec, units);
 }
 
+void code_local_enums(struct codec *codec, u64_vec *types)
+{
+	code_refs(codec, types);
+}
+
 bool meanings_agree(struct meaning a, struct meaning b)
 {
 	return a.value == b.value && a.enumeration->size == b.enumeration->size &&

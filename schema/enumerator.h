@@ -8,6 +8,9 @@
  * Most names mean one thing in the whole build. Only the enums of the others have a record
  * of the units that define them. In an index without vmlinux all have one, since their names
  * may conflict with those of the kernel's index.
+ *
+ * A local enum is one that no header defines, so that only its own units see it. One record lists
+ * them, and each has a record of its units too.
  */
 #ifndef SCHEMA_ENUMERATOR_H
 #define SCHEMA_ENUMERATOR_H
@@ -26,6 +29,9 @@ void code_enum_bucket(struct codec *codec, struct enum_bucket *bucket);
 
 /* Its key is the enum's type. The references rise. */
 void code_enum_units(struct codec *codec, u64_vec *units);
+
+/* Its key is 0. The types rise. */
+void code_local_enums(struct codec *codec, u64_vec *types);
 
 /* An enumerator as one enum has it. */
 struct meaning {

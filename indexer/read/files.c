@@ -300,6 +300,19 @@ uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes,
 			     attribute_number(attributes, which));
 }
 
+const char *file_name_of_attribute(struct reader *reader, struct attributes *attributes,
+				   enum attribute which)
+{
+	if (!attribute(attributes, which))
+		return "";
+
+	struct context *context = context_of(reader, attributes->at[which].cu);
+	uint64_t index = attribute_number(attributes, which);
+
+	files_read_header(reader, context);
+	return index < context->files.count ? context->files.at[index].name : "";
+}
+
 uint32_t file_of_unit(struct reader *reader)
 {
 	files_read_header(reader, reader->context);

@@ -254,6 +254,10 @@ uint32_t file_of_attribute(struct reader *reader, struct attributes *attributes,
 			   enum attribute which);
 uint32_t file_of_unit(struct reader *reader);
 
+/* Only the name as the DWARF spells it, or "". The file does not come into the index for this. */
+const char *file_name_of_attribute(struct reader *reader, struct attributes *attributes,
+				   enum attribute which);
+
 /* lines.c */
 
 void lines_read(struct reader *reader);

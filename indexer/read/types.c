@@ -243,7 +243,10 @@ static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
 	/* A member's value has only 64 bits. */
 	if (context->number == reader->unit.number && !context->is_rust &&
 	    type.size <= sizeof(int64_t))
-		vec_push(&reader->scratch, &reader->unit.enums, number);
+		vec_push(&reader->scratch, &reader->unit.enums,
+			 (struct unit_enum){ number, ends_with(file_name_of_attribute(
+								       reader, attributes, AT_FILE),
+							       ".c") });
 	return number;
 }
 

@@ -82,17 +82,23 @@ static u64_vec contested_enums(const entry_vec *entries, bool all, struct arena 
 }
 
 void enumerators_write(const struct type_table *table, struct stream_writer *buckets,
-		       struct stream_writer *units)
+		       struct stream_writer *units, struct stream_writer *locals)
 {
 	CLEANUP(arena_free) struct arena arena;
 
 	arena_init(&arena);
 
 	entry_vec entries = gather_entries(table, &arena);
-	u64_vec contested = contested_enums(&entries, !table->has_vmlinux, &arena);
+	u64_vec placed = contested_enums(&entries, !table->has_vmlinux, &arena);
+	u64_vec local = types_local_enums(table, &arena);
 
 	write_buckets(&entries, buckets, &arena);
-	vec_each (type, &contested) {
+	code_local_enums(&locals->codec, &local);
+	stream_end_record(locals, 0);
+	vec_each (type, &local)
+		vec_push(&arena, &placed, *type);
+	u64s_sort_unique(&placed);
+	vec_each (type, &placed) {
 		void *mark = arena_mark(&arena);
 		u64_vec refs = types_enum_units(table, (uint32_t)*type, &arena);
 

@@ -6,6 +6,6 @@
 
 /* Call after the last batch. It only reads the table. */
 void enumerators_write(const struct type_table *table, struct stream_writer *buckets,
-		       struct stream_writer *units);
+		       struct stream_writer *units, struct stream_writer *locals);
 
 #endif

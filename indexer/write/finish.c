@@ -13,7 +13,8 @@ static void write_types(struct catalog *catalog)
 static void write_enumerators(struct catalog *catalog)
 {
 	enumerators_write(&catalog->types, &catalog->streams[STREAM_ENUMERATORS],
-			  &catalog->streams[STREAM_ENUM_UNITS]);
+			  &catalog->streams[STREAM_ENUM_UNITS],
+			  &catalog->streams[STREAM_LOCAL_ENUMS]);
 }
 
 static void write_calls(struct catalog *catalog)

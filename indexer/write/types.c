@@ -18,6 +18,7 @@ struct known_type {
 	bool depends_on_unit; /* it is, or refers to, a tag with several definitions */
 	VEC(struct known_definition) definitions;
 	struct unit_list *units; /* for an enum of C, those that define it; else NULL */
+	bool is_in_header;	 /* for such an enum: in any of those units */
 };
 
 void types_init(struct type_table *table)
@@ -77,8 +78,10 @@ static u64_vec listed_units(const struct type_table *table, const struct unit_li
 	return refs;
 }
 
-static void note_enum(struct type_table *table, struct known_type *known)
+static void note_enum(struct type_table *table, struct known_type *known, bool is_local)
 {
+	if (!is_local)
+		known->is_in_header = true;
 	if (!known->units)
 		known->units = arena_new(&table->arena, struct unit_list);
 	list_unit(table, known->units);
@@ -105,8 +108,9 @@ void types_merge(struct type_table *table, struct batch *batch)
 		vec_each (tag, &unit->tags)
 			note_definition(table, table->types.at[type_number(batch, tag->tag) - 1],
 					type_number(batch, tag->definition));
-		vec_each (type, &unit->enums)
-			note_enum(table, table->types.at[type_number(batch, *type) - 1]);
+		vec_each (each, &unit->enums)
+			note_enum(table, table->types.at[type_number(batch, each->type) - 1],
+				  each->is_local);
 	}
 	table->has_vmlinux |= !(batch->object->object.flags & OBJECT_MODULE);
 	table->objects += batch->last;
@@ -122,6 +126,16 @@ const struct type *types_enum(const struct type_table *table, uint32_t number)
 u64_vec types_enum_units(const struct type_table *table, uint32_t number, struct arena *arena)
 {
 	return listed_units(table, table->types.at[number - 1]->units, arena);
+}
+
+u64_vec types_local_enums(const struct type_table *table, struct arena *arena)
+{
+	u64_vec numbers = { 0 };
+
+	vec_each (known, &table->types)
+		if ((*known)->units && !(*known)->is_in_header)
+			vec_push(arena, &numbers, (*known)->identity.number);
+	return numbers;
 }
 
 void types_post_names(const struct type_table *table, struct names *names)

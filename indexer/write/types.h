@@ -30,6 +30,9 @@ static inline uint32_t type_number(const struct batch *batch, uint32_t local)
 const struct type *types_enum(const struct type_table *table, uint32_t number);
 u64_vec types_enum_units(const struct type_table *table, uint32_t number, struct arena *arena);
 
+/* The enums of C that no header defines, rising. */
+u64_vec types_local_enums(const struct type_table *table, struct arena *arena);
+
 /* These two may run at once, after the last batch. */
 void types_post_names(const struct type_table *table, struct names *names);
 void types_write(struct type_table *table, struct stream_writer *writer);

@@ -80,6 +80,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_ENUM_UNITS] = "enum_units",
 	[STREAM_MACROS] = "macros",
 	[STREAM_CALLS] = "calls",
+	[STREAM_LOCAL_ENUMS] = "local_enums",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

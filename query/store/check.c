@@ -114,6 +114,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		check_enum_bucket(store, key);
 	else if (stream == STREAM_ENUM_UNITS)
 		store_enum_units(store, number);
+	else if (stream == STREAM_LOCAL_ENUMS)
+		store_local_enums(store);
 	else if (stream == STREAM_CALLS)
 		check_calls(module, key, arena);
 	else if (key == key_make(STREAM_MACROS, MACRO_DIRECTORY))

@@ -65,6 +65,11 @@ static void decode_enum_bucket(struct codec *codec, void *bucket)
 	code_enum_bucket(codec, bucket);
 }
 
+static void decode_local_enums(struct codec *codec, void *types)
+{
+	code_local_enums(codec, types);
+}
+
 static void decode_enum_units(struct codec *codec, void *units)
 {
 	code_enum_units(codec, units);
@@ -202,6 +207,15 @@ const u64_vec *store_enum_units(struct store *store, uint64_t type)
 
 	return store_get(store, key_make(STREAM_ENUM_UNITS, type), decode_enum_units, &none,
 			 sizeof(none));
+}
+
+const u64_vec *store_local_enums(struct store *store)
+{
+	struct found found;
+
+	if (!store_find_floor(store, key_make(STREAM_LOCAL_ENUMS, 0), &found))
+		return NULL;
+	return decode(store, &found, decode_local_enums, sizeof(u64_vec));
 }
 
 const struct file *store_file(struct store *store, uint64_t number)

@@ -90,6 +90,9 @@ const struct enum_bucket *store_enum_bucket(struct store *store, uint32_t hash);
 /* The units that define an enum. Ask only for one that schema/enumerator.h says has them. */
 const u64_vec *store_enum_units(struct store *store, uint64_t type);
 
+/* The enums that no header defines, rising. NULL if the index does not say. */
+const u64_vec *store_local_enums(struct store *store);
+
 /* All lists are empty if the index lacks the name. */
 struct name store_name(struct store *store, const char *text, struct arena *arena);
 

@@ -16,8 +16,13 @@ static bool scan_operand(struct scanner *in, struct argument *argument)
 	} else if ((kind == FORMAT_NAME || kind == FORMAT_FLAGS) && scan(in, "(")) {
 		scan_spaced(in, "enum ");
 		scan_blanks(in);
-		if (!(argument->names = scan_identifier(in)))
+
+		const char *start = in->at;
+
+		if (!scan_identifier(in))
 			return scan_expected(in, "an enum, an enumerator or a prefix of macros");
+		in->at += file_suffix_length(in->at);
+		argument->names = scanned_since(in, start);
 		scan(in, "*");
 	} else {
 		return true;

@@ -32,3 +32,12 @@ bool expression_is_special(const struct expression *expression, const char *name
 {
 	return expression->kind == EXPRESSION_SPECIAL && text_is(expression->name, name);
 }
+
+struct qualified_name name_split(struct arena *arena, const char *name)
+{
+	const char *at = strchr(name, '@');
+
+	if (!at)
+		return (struct qualified_name){ name, NULL };
+	return (struct qualified_name){ arena_strndup(arena, name, (size_t)(at - name)), at + 1 };
+}

@@ -16,7 +16,7 @@
 #include "query/syntax/scanner.h"
 
 enum expression_kind {
-	EXPRESSION_NAME,   /* name */
+	EXPRESSION_NAME,   /* name, which may end in @FILE */
 	EXPRESSION_NUMBER, /* number, of the type that `literal` says */
 	EXPRESSION_TEXT,   /* "name", with its escapes */
 	EXPRESSION_WORD, /* what is compared with and is no C: a network address, or in a filter any
@@ -116,6 +116,14 @@ const struct expression *expression_root(const struct expression *expression);
 
 /* Whether any part of it is the variable or the $ form of this name; with NULL, any variable. */
 bool expression_mentions(const struct expression *expression, const char *name);
+
+/* The parts of NAME@FILE, which asks for what is private to that file. */
+struct qualified_name {
+	const char *name;
+	const char *file; /* or NULL */
+};
+
+struct qualified_name name_split(struct arena *arena, const char *name);
 
 /* Whether it is $name. */
 bool expression_is_special(const struct expression *expression, const char *name);

@@ -5,7 +5,7 @@
  *	binary  := unary {OPERATOR unary}
  *	unary   := (* | & | ! | ~ | - | + | sizeof | (TYPE)) unary | postfix
  *	postfix := primary {->NAME | .NAME | [choice]}
- *	primary := NAME | literal | kernel form | (choice) | NAME(...)
+ *	primary := NAME[@FILE] | literal | kernel form | (choice) | NAME(...)
  *
  * A filter may also compare a name with a word that is no C, as in comm ~ kworker/?:1.
  */
@@ -145,6 +145,8 @@ static const struct expression *parse_named(struct parser *parser)
 
 	scan(in, "$");
 	scan_identifier(in);
+	if (*start != '$')
+		in->at += file_suffix_length(in->at);
 	node.name = scanned_since(in, start);
 	if (!scan_spaced(in, "(")) {
 		in->at = *start == '$' ? start : in->at;

@@ -65,6 +65,28 @@ size_t word_length(const char *text)
 	return 0;
 }
 
+size_t file_suffix_length(const char *text)
+{
+	if (*text != '@')
+		return 0;
+
+	size_t length = 1 + strspn(text + 1, IDENTIFIER_CHARACTERS "./-");
+
+	/* A member or an operator may follow the file, so its extension ends it. */
+	for (size_t dot = 2; dot < length; dot++) {
+		if (text[dot] != '.')
+			continue;
+
+		const char *extension = text + dot + 1;
+		size_t letters = identifier_length(extension);
+
+		if ((letters == 1 && *extension == 'c') ||
+		    (letters == 2 && starts_with(extension, "rs")))
+			return dot + 1 + letters;
+	}
+	return 0;
+}
+
 /* A time such as 10ms or 1.5s is that many nanoseconds. */
 static bool scan_time(struct scanner *in, struct expression *node)
 {

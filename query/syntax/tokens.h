@@ -41,6 +41,9 @@ bool type_name_is_certain(const struct type_name *type);
 /* After "(": reads TYPE) if that is a cast, going by its spelling and by what follows. */
 bool scan_cast(struct scanner *in, struct type_name *type);
 
+/* The length of the @FILE that may follow a name, as in state@fs/open.c. 0 if there is none. */
+size_t file_suffix_length(const char *text);
+
 /* The length of a quoted text, or of a bare word up to a blank or ()&|. 0 if there is none. */
 size_t word_length(const char *text);
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "query/sites/files.h"
+#include "query/values/globals.h"
 #include "schema/base/text.h"
 
 enum { VALUES_SHOWN = 8 };
@@ -116,7 +118,8 @@ static bool has_one_value(struct question *question, const char *name,
 	vec_sort(&values, compare_numerals);
 	return values.count == 1 ||
 	       fail(question->error, ERROR_AMBIGUOUS,
-		    "the enumerator %s has different values in %s (%s); write the number instead",
+		    "the enumerator %s has different values in %s (%s); write the number instead, "
+		    "or add @FILE",
 		    name, candidates->at->circle == OWN ? "this file" : "other files",
 		    strings_join(question->arena, &values, ", ", VALUES_SHOWN));
 }
@@ -133,18 +136,100 @@ static bool fail_unindexed(struct question *question, const struct store *store,
 		    store_path(store), name);
 }
 
-bool enumerator_find(struct question *question, const struct site *site, const char *name,
-		     struct enumerator *found)
+static struct store *kernel_store(const struct question *question, const struct site *site)
 {
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
-	struct store *own = site->module->store, *kernel = vmlinux ? vmlinux->store : own;
+
+	return vmlinux ? vmlinux->store : site->module->store;
+}
+
+static candidate_vec gather_all(struct question *question, const struct site *site,
+				const char *name)
+{
+	struct store *own = site->module->store, *kernel = kernel_store(question, site);
 	candidate_vec candidates = { 0 };
 
-	if (!has_enumerators(own))
-		return fail_unindexed(question, own, name);
 	gather(question, own, name, &candidates);
 	if (kernel != own)
 		gather(question, kernel, name, &candidates);
+	return candidates;
+}
+
+static bool is_local(struct typed enumeration)
+{
+	const u64_vec *local = store_local_enums(enumeration.store);
+
+	return local && u64s_have(local, enumeration.type);
+}
+
+/* Whether the index has the units of one of the enums that have a name. */
+static bool is_placed(const candidate_vec *all, struct typed enumeration)
+{
+	return is_local(enumeration) || !all_agree(all, enumeration.store) ||
+	       !is_vmlinux(store_module(enumeration.store, 0));
+}
+
+static void add_homes(struct arena *arena, struct typed enumeration, string_vec *homes)
+{
+	struct store *store = enumeration.store;
+	const u64_vec *units = store_enum_units(store, enumeration.type);
+
+	vec_each (unit, units) {
+		const struct module *module = store_module(store, ref_object(*unit));
+
+		vec_push(arena, homes,
+			 store_path_of(store, store_unit(module, ref_number(*unit))->file));
+	}
+}
+
+static bool is_in_file(struct arena *arena, struct typed enumeration, const char *file)
+{
+	string_vec homes = { 0 };
+
+	add_homes(arena, enumeration, &homes);
+	vec_each (home, &homes)
+		if (path_matches(*home, file))
+			return true;
+	return false;
+}
+
+/*
+ * Where the index does not say which enums are local, only a name without capitals is taken to be
+ * of one. That is how a variable or a tracepoint's field is spelled, which the user may mean.
+ */
+static bool may_be_local(struct typed enumeration, const char *name)
+{
+	return !store_local_enums(enumeration.store) &&
+	       !strpbrk(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
+static bool is_seen(struct question *question, const struct site *site,
+		    struct qualified_name wanted, const candidate_vec *all,
+		    struct typed enumeration)
+{
+	if (wanted.file)
+		return !is_placed(all, enumeration) ||
+		       is_in_file(question->arena, enumeration, wanted.file);
+	if (!site_hides_private_names(site) ||
+	    !(is_local(enumeration) || may_be_local(enumeration, wanted.name)))
+		return true;
+	return is_placed(all, enumeration) && circle_of(site, enumeration) == OWN;
+}
+
+bool enumerator_find(struct question *question, const struct site *site, const char *name,
+		     struct enumerator *found)
+{
+	struct store *own = site->module->store, *kernel = kernel_store(question, site);
+	struct qualified_name wanted = name_split(question->arena, name);
+
+	if (!has_enumerators(own))
+		return fail_unindexed(question, own, name);
+
+	candidate_vec all = gather_all(question, site, wanted.name), candidates = { 0 };
+
+	vec_each (candidate, &all)
+		if (is_seen(question, site, wanted, &all, candidate->enumeration))
+			vec_push(question->arena, &candidates, *candidate);
 	if (candidates.count && (!all_agree(&candidates, NULL) || !has_enumerators(kernel)))
 		keep_nearest(site, &candidates);
 
@@ -152,10 +237,30 @@ bool enumerator_find(struct question *question, const struct site *site, const c
 	if (!has_enumerators(kernel) && (!candidates.count || candidates.at->circle != OWN))
 		return fail_unindexed(question, kernel, name);
 	if (!candidates.count)
-		return fail(question->error, ERROR_NOT_FOUND, "no enumerator %s in this build",
-			    name);
-	*found = (struct enumerator){ candidates.at->meaning.value, candidates.at->enumeration };
+		return fail(question->error, ERROR_NOT_FOUND, "no enumerator %s %s", name,
+			    all.count ? "is seen here" : "in this build");
+
+	struct typed enumeration = candidates.at->enumeration;
+
+	*found = (struct enumerator){ candidates.at->meaning.value, enumeration,
+				      is_placed(&all, enumeration) &&
+					      circle_of(site, enumeration) == OWN };
 	return has_one_value(question, name, &candidates);
+}
+
+bool enumerator_homes(struct question *question, const struct site *site, const char *name,
+		      string_vec *homes)
+{
+	candidate_vec all = gather_all(question, site, name);
+	bool known = true;
+
+	vec_each (candidate, &all) {
+		if (is_placed(&all, candidate->enumeration))
+			add_homes(question->arena, candidate->enumeration, homes);
+		else if (may_be_local(candidate->enumeration, name))
+			known = false;
+	}
+	return known;
 }
 
 bool enumerators_indexed(const struct site *site)

@@ -1,5 +1,6 @@
 #include "query/values/globals.h"
 
+#include "query/sites/files.h"
 #include "schema/base/text.h"
 
 static const struct variable *global_in(const struct unit *unit, const char *name, uint32_t owner)
@@ -113,10 +114,19 @@ static int merit_of(const struct site *site, const struct global *global)
 						   : module_nearness(site, global->module);
 }
 
-/* Those of the highest merit. */
-static global_vec build_globals(struct question *question, const struct site *site,
-				const char *name)
+static const char *home_of(const struct global *global)
 {
+	uint64_t unit = global->variable->block ? global->variable->block - 1 : global->unit;
+
+	return store_path_of(global->module->store, store_unit(global->module, unit)->file);
+}
+
+/* Those of the highest merit. The name may have a file. */
+static global_vec build_globals(struct question *question, const struct site *site,
+				const char *spelling)
+{
+	struct qualified_name wanted = name_split(question->arena, spelling);
+	const char *name = wanted.name;
 	global_vec best = { 0 };
 
 	vec_each (store, &question->indexes->stores) {
@@ -129,7 +139,8 @@ static global_vec build_globals(struct question *question, const struct site *si
 			vec_each (variable, &store_unit(module, ref_number(*unit))->globals) {
 				struct global global = { module, ref_number(*unit), variable, 0 };
 
-				if (!text_is(variable->name, name))
+				if (!text_is(variable->name, name) ||
+				    (wanted.file && !path_matches(home_of(&global), wanted.file)))
 					continue;
 				global.merit = merit_of(site, &global);
 				if (best.count && global.merit > best.at->merit)
@@ -142,40 +153,46 @@ static global_vec build_globals(struct question *question, const struct site *si
 	return best;
 }
 
-static const char *home_of(const struct global *global)
+static bool is_foreign_static(const struct global *global)
 {
-	uint64_t unit = global->variable->block ? global->variable->block - 1 : global->unit;
-
-	return store_path_of(global->module->store, store_unit(global->module, unit)->file);
+	return global->merit <= 2;
 }
 
 static bool find_in_build(struct question *question, const struct site *site, const char *name,
 			  struct found_variable *found)
 {
 	global_vec globals = build_globals(question, site, name);
+	struct qualified_name wanted = name_split(question->arena, name);
 	string_vec homes = { 0 };
 
-	if (!globals.count)
+	if (!globals.count ||
+	    (!wanted.file && site_hides_private_names(site) && is_foreign_static(globals.at)))
 		return fail(question->error, ERROR_NOT_FOUND, "no variable %s", name);
 
 	const struct global *global = globals.at;
 
 	*found = found_global(question, site, global->module, global->unit, global->variable);
 	if (global->variable->flags & (VARIABLE_EXTERNAL | VARIABLE_DECLARED)) {
-		found->storage = storage_of_extern(question, site, name);
+		found->storage = storage_of_extern(question, site, wanted.name);
 		return true;
 	}
-	if (globals.count == 1) {
-		if (global->merit <= 2 && *site->function)
-			question_warn(question, "%s is not in scope here; it is the static of %s",
-				      name, home_of(global));
+	if (globals.count == 1)
 		return true;
-	}
 	vec_each (other, &globals)
-		vec_push(question->arena, &homes, home_of(other));
+		vec_push(question->arena, &homes,
+			 arena_printf(question->arena, "%s@%s", wanted.name, home_of(other)));
 	return fail(question->error, ERROR_AMBIGUOUS,
-		    "%s is not in scope here, and is a static of several files: %s", name,
+		    "%s is a static of several files; write one of %s", name,
 		    strings_join(question->arena, &homes, ", ", 4));
+}
+
+void global_homes(struct question *question, const struct site *site, const char *name,
+		  string_vec *homes)
+{
+	global_vec globals = build_globals(question, site, name);
+
+	vec_each (global, &globals)
+		vec_push(question->arena, homes, home_of(global));
 }
 
 bool global_find(struct question *question, const struct site *site, const char *name,

@@ -13,6 +13,17 @@ struct found_variable {
 	struct storage storage;
 };
 
+/* A site outside any function, as that of --print, has no file of its own, and sees those of all.
+ */
+static inline bool site_hides_private_names(const struct site *site)
+{
+	return *site->function;
+}
+
+/* Adds the nearest files that have a variable of this name, whether the site sees it or not. */
+void global_homes(struct question *question, const struct site *site, const char *name,
+		  string_vec *homes);
+
 /* As variable_find(), without the locals. */
 bool global_find(struct question *question, const struct site *site, const char *name,
 		 struct found_variable *found);

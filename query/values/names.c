@@ -156,11 +156,11 @@ static bool constant_value(struct question *question, const struct site *site, c
 
 	macro = macro && macro->kind == MACRO_CONSTANT ? macro : NULL;
 	if (enumerator_find(question, site, name, &enumerator)) {
-		if (macro && macro->value != (uint64_t)enumerator.value)
-			question_warn(question,
-				      "%s is taken as the enumerator, %" PRId64
-				      "; the headers' macro of that name is %" PRId64,
-				      name, enumerator.value, (int64_t)macro->value);
+		if (macro && macro->value != (uint64_t)enumerator.value && !enumerator.is_own)
+			return fail(question->error, ERROR_AMBIGUOUS,
+				    "%s is %" PRId64 " as an enumerator, and %" PRId64
+				    " as a macro of the headers; write the number that you mean",
+				    name, enumerator.value, (int64_t)macro->value);
 		*value = enumerator_value(question, &enumerator, name);
 		return true;
 	}

@@ -10,6 +10,7 @@
 #include "query/values/variables.h"
 
 #include "query/store/suggest.h"
+#include "query/values/enumerators.h"
 #include "query/values/macros.h"
 #include "schema/base/text.h"
 
@@ -302,6 +303,43 @@ string_vec variable_names(struct question *question, const struct site *site, en
 	return names;
 }
 
+/* How to ask for what another file keeps to itself under that name, or "". */
+static const char *private_advice(struct question *question, const struct site *site,
+				  const char *spelling)
+{
+	struct arena *arena = question->arena;
+	const char *name = name_split(arena, spelling).name;
+	string_vec homes = { 0 };
+
+	global_homes(question, site, name, &homes);
+	if (!enumerator_homes(question, site, name, &homes) && !homes.count)
+		return "; an enumerator has that name, but this index does not say whether it is "
+		       "private to another file, so run probedex-index again";
+	strings_sort_unique(&homes);
+	vec_each (home, &homes)
+		*home = arena_printf(arena, "%s@%s", name, *home);
+	if (!homes.count)
+		return "";
+	return arena_printf(arena, "; what another file has of that name is written %s",
+			    strings_join(arena, &homes, " or ", 3));
+}
+
+/* Users know a tracepoint by the fields that its event records, and those are no variables. */
+static const char *tracepoint_advice(struct question *question, const struct site *site)
+{
+	string_vec all = variable_names(question, site, SET_PARAMETERS);
+
+	if (!site->tracepoint || all.count < 2)
+		return "";
+
+	/* The first is the handler's own. */
+	string_vec own = { all.at + 1, all.count - 1, 0 };
+
+	return arena_printf(question->arena,
+			    "; the tracepoint has only its parameters, which are %s",
+			    strings_join(question->arena, &own, ", ", own.count));
+}
+
 const char *variable_suggestions(struct question *question, const struct site *site,
 				 const char *name)
 {
@@ -321,8 +359,11 @@ const char *variable_suggestions(struct question *question, const struct site *s
 					caller->name);
 		}
 
-	const char *advice = macro_advice(question, name);
+	const char *advice = private_advice(question, site, name);
 
+	if (!*advice && !strchr(name, '@'))
+		advice = macro_advice(question, name);
+	advice = arena_join(question->arena, tracepoint_advice(question, site), advice);
 	if (*advice)
 		return advice;
 	vec_each (variable, &site_function(site)->variables)

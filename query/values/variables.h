@@ -6,8 +6,9 @@
 
 /*
  * Looks in the blocks that hold the site, outward to its function or inline
- * instance, then among its unit's globals and the build's. False if the name
- * means nothing there, or several things; a variable may yet have no place.
+ * instance, then among its unit's globals and the build's. Another file's static is found only as
+ * NAME@FILE. False if the name means nothing there, or several things; a variable may yet have no
+ * place.
  */
 bool variable_find(struct question *question, const struct site *site, const char *name,
 		   struct found_variable *found);

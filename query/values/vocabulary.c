@@ -60,9 +60,13 @@ static bool gather_enum(struct gathering *gathering, const char *name)
 {
 	struct question *question = gathering->question;
 	const struct site *site = gathering->site;
+	struct site unbounded = *site;
 	struct enumerator found;
 
-	if (!enumerator_find(question, site, name, &found) &&
+	/* No variable can be meant here, so any file's enumerator serves unless a macro does. */
+	unbounded.function = "";
+	if (!enumerator_find(question, macro_find(question, name) ? site : &unbounded, name,
+			     &found) &&
 	    (question->error->code != ERROR_NOT_FOUND ||
 	     !type_named(question, &(struct type_name){ "enum", name, 0 }, site->module,
 			 site_unit(site), &found.enumeration)))

@@ -43,8 +43,8 @@ has_macros() {
 @test "a variable, member or enumerator wins, and a file's own macro is noticed in its source" {
 	prints "$(probedex -i "$PLAIN" -D 'vfs_read file->ready')" query -D 'vfs_read file->ready'
 	assert_contains "$(query -D 'tick jiffies')" 'jiffies=@'
-	says "the enumerator, 3; the headers' macro of that name is 9" query -D 'receive LAST'
-	assert_contains "$output" 'LAST=\3:s32'
+	fetches 'receive LAST' 'LAST=\3:s32'
+	fetches 'tick LAST own=LAST@net.c' 'LAST=\9:s32 own=\3:s32'
 	mkdir kernel
 	cp -R "$SOURCE"/. kernel/
 	echo ' # define HZ 100' >>kernel/init.c

@@ -23,7 +23,7 @@ load fixture
 		/<state>/ && name == "<type_show>:" { print $(NF - 1) }')
 	fetches 'type_show@fs/open.c state' "state=@$(from_stext "${places[0]}"):s32"
 	fetches 'net_show state' "state=@$(from_stext "${places[1]}"):s32"
-	refuses 1 'static of several files' query -D 'tick state'
+	refuses 1 'is written state@fs/open.c or state@net/open.c' query -D 'tick state'
 	name=$(nm "$VMLINUX" | grep -o 'shared.*')
 	fetches 'next_ino shared' "shared=@$name:s32"
 	fetches 'vfs_read sink' 'sink=@sink:s64'

@@ -110,33 +110,56 @@ static void try_example(struct question *question, struct example example)
 static const struct example examples[] = {
 	{ NULL, "first", "RED", VALUE(0) },
 	{ NULL, "third", "GREEN", VALUE(5) },
-	{ NULL, "third", "UNNAMED", VALUE(7) },
-	{ NULL, "third", "NEGATIVE", VALUE(-3) },
-	{ NULL, "third", "HUGE", VALUE(-2) },
-	{ NULL, "third", "TOP_BIT", VALUE(0x80000000) },
-	{ NULL, "third", "IN_STRUCT", VALUE(12) },
-	{ NULL, "third", "IN_INLINE", VALUE(13) },
-	{ NULL, "third", "IN_FUNCTION", VALUE(14) },
-	{ NULL, "third", "IN_BLOCK", VALUE(16) },
-	{ NULL, "third", "WIDTH", VALUE(4) },
+	{ NULL, "first", "UNNAMED", VALUE(7) },
+	{ NULL, "first", "NEGATIVE", VALUE(-3) },
+	{ NULL, "first", "HUGE", VALUE(-2) },
+	{ NULL, "first", "TOP_BIT", VALUE(0x80000000) },
+	{ NULL, "first", "IN_STRUCT", VALUE(12) },
+	{ NULL, "first", "IN_INLINE", VALUE(13) },
+	{ NULL, "first", "IN_FUNCTION", VALUE(14) },
+	{ NULL, "first", "IN_BLOCK", VALUE(16) },
 	{ NULL, "third", "colour", NOT_FOUND("no enumerator colour") },
 	{ NULL, "first", "PER_FILE", VALUE(1) },
 	{ NULL, "second", "PER_FILE", VALUE(2) },
-	{ NULL, "third", "PER_FILE", AMBIGUOUS("other files (1, 2)") },
 	{ NULL, "first", "TWICE", AMBIGUOUS("this file (15, 17)") },
-	{ NULL, "third", "ALL_ONES", AMBIGUOUS("(-1, 18446744073709551615)") },
-	{ NULL, "third", "IN_FIRST_AND_MODULE", VALUE(10) },
 	{ "one", "with_enums", "IN_FIRST_AND_MODULE", VALUE(20) },
 	{ "two", "with_enums", "IN_FIRST_AND_MODULE", VALUE(30) },
+	{ "two", "with_enums", "PER_FILE", VALUE(3) },
+	{ "two", "with_enums", "ABSENT", NOT_FOUND("no enumerator ABSENT") },
+
+	/* A header's are seen from anywhere, and another .c file's only with that file. */
+	{ "two", "without_enums", "GREEN", VALUE(5) },
+	{ NULL, "third", "amber", VALUE(6) },
+	{ NULL, "first", "active", VALUE(8) },
+	{ NULL, "third", "active", NOT_FOUND("is seen here") },
+	{ NULL, "third", "UNNAMED", NOT_FOUND("is seen here") },
+	{ NULL, "third", "PER_FILE", NOT_FOUND("is seen here") },
+	{ "one", "without_enums", "PER_MODULE", NOT_FOUND("is seen here") },
+	{ "two", "with_enums", "UNNAMED", NOT_FOUND("is seen here") },
+	{ NULL, "third", "active@first.c", VALUE(8) },
+	{ NULL, "third", "active@second.c", NOT_FOUND("is seen here") },
+	{ NULL, "first", "PER_FILE@enumerators/second.c", VALUE(2) },
+	{ "two", "with_enums", "PER_FILE@first.c", VALUE(1) },
+	{ "two", "without_enums", "PER_MODULE@module.c", VALUE(31) },
+};
+
+/* These hold for an index that does not say which enums are local. */
+static const struct example examples_without_locals[] = {
+	{ NULL, "third", "UNNAMED", VALUE(7) },
+	{ NULL, "third", "WIDTH", VALUE(4) },
+	{ NULL, "third", "active", NOT_FOUND("is seen here") },
+	{ NULL, "third", "active@first.c", VALUE(8) },
+	{ NULL, "second", "PER_FILE", VALUE(2) },
+	{ NULL, "third", "PER_FILE", AMBIGUOUS("other files (1, 2)") },
+	{ NULL, "third", "ALL_ONES", AMBIGUOUS("(-1, 18446744073709551615)") },
+	{ NULL, "third", "IN_FIRST_AND_MODULE", VALUE(10) },
 	{ "one", "without_enums", "IN_FIRST_AND_MODULE", AMBIGUOUS("(10, 20)") },
 	{ "one", "without_enums", "PER_MODULE", VALUE(21) },
 	{ "two", "without_enums", "PER_MODULE", VALUE(31) },
-	{ "two", "with_enums", "PER_FILE", VALUE(3) },
 	{ "one", "with_enums", "PER_FILE", AMBIGUOUS("(1, 2)") },
 	{ "two", "without_enums", "PER_FILE", AMBIGUOUS("(1, 2, 3)") },
 	{ "two", "with_enums", "ONLY_IN_ONE", VALUE(50) },
 	{ "two", "with_enums", "UNNAMED", VALUE(7) },
-	{ "two", "with_enums", "ABSENT", NOT_FOUND("no enumerator ABSENT") },
 };
 
 static void a_site_gets_the_nearest_value(void **state)
@@ -146,9 +169,35 @@ static void a_site_gets_the_nearest_value(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++)
 		try_example(question, examples[i]);
+}
+
+static const char *index_without_locals(struct arena *arena, const char *name)
+{
+	return index_without(arena, name, key_make(STREAM_LOCAL_ENUMS, 0),
+			     key_make(STREAM_LOCAL_ENUMS, 0));
+}
+
+static void without_local_enums_only_names_with_capitals_are_borrowed(void **state)
+{
+	CLEANUP(indexes_free) struct indexes indexes;
+	struct question *question =
+		open_indexes(&indexes, index_without_locals(*state, "all"), NULL, *state);
+
+	for (size_t i = 0; i < COUNT_OF(examples_without_locals); i++)
+		try_example(question, examples_without_locals[i]);
 	try_example(question, (struct example){ NULL, "third", "IN_BOTH_MODULES", VALUE(40) });
 	try_example(question,
 		    (struct example){ NULL, "third", "PER_MODULE", AMBIGUOUS("(21, 31)") });
+}
+
+static void the_same_holds_for_modules_apart(void **state)
+{
+	CLEANUP(indexes_free) struct indexes indexes;
+	struct question *question = open_indexes(&indexes, index_without_locals(*state, "kernel"),
+						 index_without_locals(*state, "modules"), *state);
+
+	for (size_t i = 0; i < COUNT_OF(examples_without_locals); i++)
+		try_example(question, examples_without_locals[i]);
 }
 
 static void modules_apart_fall_back_on_the_kernel(void **state)
@@ -220,6 +269,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_site_gets_the_nearest_value),
+		TEST(without_local_enums_only_names_with_capitals_are_borrowed),
+		TEST(the_same_holds_for_modules_apart),
 		TEST(modules_apart_fall_back_on_the_kernel),
 		TEST(one_value_has_the_type_of_its_own_unit),
 		TEST(an_older_index_has_none),
