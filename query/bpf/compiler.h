@@ -22,11 +22,6 @@ struct bpf_entry {
 	VEC(const struct term *) terms; /* of kind TERM_ENTRY */
 };
 
-struct bpf_glob {
-	const char *pattern;
-	uint32_t offset; /* of its table in struct bpf_shared */
-};
-
 /* Set the first two. */
 struct bpf_data {
 	struct question *question;
@@ -43,7 +38,7 @@ struct bpf_data {
 	uint32_t reserved; /* bytes between struct bpf_shared and: */
 	struct buffer constants;
 	VEC(struct bpf_address) addresses;
-	VEC(struct bpf_glob) globs;
+	VEC(uint32_t) globs; /* the offsets of their tables in struct bpf_shared */
 	VEC(struct bpf_entry) entries;
 	uint32_t record_size; /* the most that any record needs */
 };

@@ -2,11 +2,12 @@
  * The text is built from its end. Each round takes one step towards the root:
  *
  *	at the root of a mount that is mounted somewhere	go to that mount point
- *	at the root of the first mount				the path is whole
- *	at another dentry that is its own parent		put "FILESYSTEM:" before it all
+ *	at the root of a namespace's first mount		the path is whole
+ *	at the root of a mount that is detached			put "FILESYSTEM:" before it all
+ *	at another dentry that is its own parent		the same
  *	anywhere else						put "/NAME" before it, and go up
  *
- * The third is for what has no place in the tree, such as a pipe or a socket.
+ * The fourth is for what has no place in the tree, such as a pipe or a socket.
  */
 #include "query/bpf/path.h"
 
@@ -17,11 +18,17 @@ enum { MOST_STEPS = 64, END = MAX_STRING - 2, LONGEST_FILESYSTEM = 32 };
 #define DENTRY "((struct dentry *)dentry)"
 #define MOUNT "((struct mount *)mount)"
 
+/* A name that is being looked up is not hashed either, but it has no inode yet. */
+#define IS_DELETED                                                                             \
+	"!" DENTRY "->d_hash.pprev && " DENTRY "->d_inode && dentry != (unsigned long)" DENTRY \
+	"->d_parent"
+
 struct walk {
 	struct compiler *compiler;
 	bool (*compile)(struct compiler *, const struct term *, unsigned);
 	struct phrases phrases;
 	long dentry, mount, start, length; /* temporaries; `start` is the text's offset */
+	long marks;			   /* a temporary with PATH_CUT and PATH_DELETED */
 	struct label cut;
 	bool ok;
 };
@@ -107,7 +114,7 @@ static void prepend_filesystem(struct walk *walk)
 	prepend_text(walk);
 }
 
-static void compile_rounds(struct walk *walk, struct label whole, struct label outside)
+static void compile_rounds(struct walk *walk, struct label top, struct label outside)
 {
 	struct assembler *out = walk->compiler->out;
 	struct label round = asm_label(out), within = asm_label(out), next = asm_label(out);
@@ -115,7 +122,7 @@ static void compile_rounds(struct walk *walk, struct label whole, struct label o
 	asm_constant(out, REG_KEPT, 0);
 	asm_place(out, round);
 	jump_if(walk, "!mount || dentry != (unsigned long)" MOUNT "->mnt.mnt_root", within);
-	jump_if(walk, "mount == (unsigned long)" MOUNT "->mnt_parent", whole);
+	jump_if(walk, "mount == (unsigned long)" MOUNT "->mnt_parent", top);
 	assign(walk, walk->dentry, MOUNT "->mnt_mountpoint");
 	assign(walk, walk->mount, MOUNT "->mnt_parent");
 	asm_jump(out, next);
@@ -127,6 +134,24 @@ static void compile_rounds(struct walk *walk, struct label whole, struct label o
 	asm_place(out, next);
 	asm_operate_with(out, BPF_ADD, REG_KEPT, 1);
 	asm_jump_if(out, REG_KEPT, BPF_JLT, MOST_STEPS, round);
+}
+
+/*
+ * A mount has no namespace after `umount -l`, and an error in its place if only the kernel uses
+ * it. One that is not yet attached has an anonymous namespace, which kernels mark in two ways.
+ */
+static void jump_if_attached(struct walk *walk, struct label attached)
+{
+	static const char *const tests[] = { "!" MOUNT "->mnt_ns->is_anon", MOUNT "->mnt_ns->seq" };
+	struct label detached = asm_label(walk->compiler->out);
+	const char *is_named = "1";
+
+	for (size_t i = COUNT_OF(tests); walk->ok && i--;)
+		if (phrase_term(&walk->phrases, tests[i]))
+			is_named = tests[i];
+	jump_if(walk, "!" MOUNT "->mnt_ns || " MOUNT "->mnt_ns < 0", detached);
+	jump_if(walk, is_named, attached);
+	asm_place(walk->compiler->out, detached);
 }
 
 static const struct term *kept(struct compiler *compiler, long temporary)
@@ -146,31 +171,67 @@ static void point_at_text(struct walk *walk, int before)
 	asm_operate_with(out, BPF_ADD, R0, (int32_t)SCRATCH(path) + 1 - before);
 }
 
+static void add_mark(struct walk *walk, int32_t mark)
+{
+	struct assembler *out = walk->compiler->out;
+
+	asm_load(out, 8, R0, REG_SCRATCH, walk->marks);
+	asm_operate_with(out, BPF_OR, R0, mark);
+	asm_store(out, 8, REG_SCRATCH, walk->marks, R0);
+}
+
+static void mark_if_deleted(struct walk *walk)
+{
+	struct label linked = asm_label(walk->compiler->out);
+
+	jump_if(walk, "!(" IS_DELETED ")", linked);
+	add_mark(walk, PATH_DELETED);
+	asm_place(walk->compiler->out, linked);
+}
+
+/* Leaves in R0 the address of the text, or of its marks if it has any. */
+static void finish_text(struct walk *walk)
+{
+	struct assembler *out = walk->compiler->out;
+	struct label done = asm_label(out);
+
+	point_at_text(walk, 0);
+	asm_load(out, 8, R1, REG_SCRATCH, walk->marks);
+	asm_jump_if(out, R1, BPF_JEQ, 0, done);
+	point_at_text(walk, 1);
+	asm_store(out, 1, R0, 0, R1);
+	asm_place(out, done);
+}
+
+/* Only a path that is shown gets marks. A filter compares the text alone. */
 static void compile_walk(struct walk *walk)
 {
 	struct compiler *compiler = walk->compiler;
 	struct assembler *out = compiler->out;
-	struct label whole = asm_label(out), outside = asm_label(out), built = asm_label(out),
-		     done = asm_label(out);
+	struct label top = asm_label(out), whole = asm_label(out), outside = asm_label(out),
+		     built = asm_label(out);
 
+	asm_store_constant(out, 8, REG_SCRATCH, walk->marks, 0);
+	if (compiler->may_cut)
+		mark_if_deleted(walk);
 	asm_store_constant(out, 8, REG_SCRATCH, walk->start, END);
 	asm_store_constant(out, 1, REG_SCRATCH, SCRATCH(path) + 1 + END, 0);
-	compile_rounds(walk, whole, outside);
+	compile_rounds(walk, top, outside);
 	asm_jump(out, walk->cut);
+	asm_place(out, top);
+	jump_if_attached(walk, whole);
 	asm_place(out, outside);
 	prepend_filesystem(walk);
 	asm_place(out, whole);
 	jump_if(walk, "begun", built);
 	prepend_character(walk, '/');
-	asm_place(out, built);
-	point_at_text(walk, 0);
-	asm_jump(out, done);
+	asm_jump(out, built);
 	asm_place(out, walk->cut);
 	if (!compiler->may_cut)
 		asm_jump(out, compiler->unknown);
-	point_at_text(walk, 1);
-	asm_store_constant(out, 1, R0, 0, PATH_CUT);
-	asm_place(out, done);
+	add_mark(walk, PATH_CUT);
+	asm_place(out, built);
+	finish_text(walk);
 }
 
 bool compile_path(struct compiler *compiler, const struct term *path,
@@ -187,6 +248,7 @@ bool compile_path(struct compiler *compiler, const struct term *path,
 	walk.mount = compiler_temporary(compiler);
 	walk.start = compiler_temporary(compiler);
 	walk.length = compiler_temporary(compiler);
+	walk.marks = compiler_temporary(compiler);
 	phrases_define(&walk.phrases, "dentry", kept(compiler, walk.dentry));
 	phrases_define(&walk.phrases, "mount", kept(compiler, walk.mount));
 	phrases_define(&walk.phrases, "begun",

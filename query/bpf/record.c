@@ -11,6 +11,7 @@
 #include "query/sites/symbols.h"
 #include "query/values/errnos.h"
 
+/* No architecture has smaller pages, or maps the first. */
 enum { PAGE_SIZE = 4096 };
 
 struct recorder {
@@ -28,9 +29,10 @@ static uint32_t add_slot(struct recorder *recorder, enum slot_kind kind, uint32_
 
 	if (kind != SLOT_STATUS)
 		record->size += -record->size % alignment;
-	vec_push(
-		recorder->arena, &record->slots,
-		(struct slot){ kind, (uint32_t)sizeof(struct bpf_header) + record->size, size, 0 });
+	vec_push(recorder->arena, &record->slots,
+		 (struct slot){ .kind = kind,
+				.offset = (uint32_t)sizeof(struct bpf_header) + record->size,
+				.size = size });
 	record->size += size;
 	return record->slots.count - 1;
 }
@@ -40,15 +42,33 @@ static long scratch_offset(const struct recorder *recorder, uint32_t slot)
 	return SCRATCH(header) + (long)recorder->record->slots.at[slot].offset;
 }
 
-static void end_with_guard(struct recorder *recorder, struct attempt attempt, u64_vec *guards)
+/* Stores R0 in a slot of its own, and gives the term that reads it. */
+static const struct term *record_result(struct recorder *recorder)
+{
+	uint32_t slot = add_slot(recorder, SLOT_BYTES, 8);
+
+	asm_store(recorder->compiler->out, 8, REG_SCRATCH, scratch_offset(recorder, slot), R0);
+	return term_new(recorder->arena,
+			(struct term){ .kind = TERM_RECORDED, .number = slot, .size = 8 });
+}
+
+/* Ends an attempt with a guard, and gives where that is in the scratch memory. */
+static long add_guard(struct recorder *recorder, struct attempt attempt, u64_vec *guards)
 {
 	uint32_t slot = add_slot(recorder, SLOT_STATUS, 1);
 
 	attempt_end(recorder->compiler, attempt, scratch_offset(recorder, slot));
 	vec_push(recorder->arena, guards, slot);
+	return scratch_offset(recorder, slot);
+}
+
+static void end_with_guard(struct recorder *recorder, struct attempt attempt, u64_vec *guards)
+{
+	long status = add_guard(recorder, attempt, guards);
+
 	if (!recorder->record->digests)
 		return;
-	asm_load(recorder->compiler->out, 1, R0, REG_SCRATCH, scratch_offset(recorder, slot));
+	asm_load(recorder->compiler->out, 1, R0, REG_SCRATCH, status);
 	digest_number(recorder->compiler);
 }
 
@@ -92,15 +112,9 @@ static bool record_number(struct recorder *recorder, struct display *number)
 			continue;
 		if (!compile_term(compiler, part->term, part->shift + part->bits))
 			return false;
-
-		uint32_t slot = add_slot(recorder, SLOT_BYTES, 8);
-
-		asm_store(compiler->out, 8, REG_SCRATCH, scratch_offset(recorder, slot), R0);
+		part->term = record_result(recorder);
 		if (recorder->record->digests && !number->measured)
 			digest_part(compiler, number, part);
-		part->term =
-			term_new(recorder->arena,
-				 (struct term){ .kind = TERM_RECORDED, .number = slot, .size = 8 });
 	}
 	end_with_guard(recorder, attempt, &number->guards);
 	recorder->record->needs_addresses |= number->style == STYLE_SYMBOL;
@@ -121,17 +135,62 @@ static bool compile_start(struct compiler *compiler, const struct term *address)
 	return why ? compiler_refuse(compiler, why) : compile_term(compiler, address, 64);
 }
 
-/* What follows a NUL does not count. Copying them is the quickest way to find that. */
-static void digest_chars(struct compiler *compiler, const struct display *chars, long text)
+/* Puts into R2 how many bytes from the address in R3 are in its page. A whole page is a fault. */
+static void measure_to_page_end(struct compiler *compiler)
 {
-	compile_tail_begin(compiler);
-	asm_address(compiler->out, R0, REG_SCRATCH, (size_t)text);
-	compile_text(compiler, chars->address, chars->size + 1);
-	digest_tail(compiler, chars->size + 1);
+	struct assembler *out = compiler->out;
+
+	asm_move(out, R2, R3);
+	asm_operate_with(out, BPF_NEG, R2, 0);
+	asm_operate_with(out, BPF_AND, R2, PAGE_SIZE - 1);
+	asm_jump_if(out, R2, BPF_JEQ, 0, compiler->fault);
 }
 
-/* If they reach into a page that is not there, it keeps what is in their first. */
-static bool record_chars(struct recorder *recorder, struct display *chars)
+/* Copies to the address in R1, from that in R3, as many of the chars as a temporary says. */
+static void copy_chars(struct compiler *compiler, const struct display *chars, long size)
+{
+	struct assembler *out = compiler->out;
+
+	asm_load(out, 8, R2, REG_SCRATCH, size);
+	asm_jump_if(out, R2, BPF_JGT, (int32_t)chars->size, compiler->fault);
+	asm_call(out, BPF_FUNC_probe_read);
+	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
+}
+
+/*
+ * What follows their length or a NUL does not count. Copying them is the quickest way to leave that
+ * out. The temporary `size` says how many were read.
+ */
+static void digest_chars(struct compiler *compiler, const struct display *chars, long text,
+			 long size)
+{
+	struct assembler *out = compiler->out;
+
+	compile_tail_begin(compiler);
+	if (chars->counted) {
+		asm_address(out, R3, REG_SCRATCH, (size_t)text);
+		copy_chars(compiler, chars, size);
+		asm_load(out, 8, R0, REG_SCRATCH, size);
+		digest_tail(compiler, chars->size);
+		return;
+	}
+	asm_address(out, R0, REG_SCRATCH, (size_t)text);
+	compile_text(compiler, chars->address, chars->size + 1);
+	digest_tail(compiler, chars->size + 1);
+
+	/* They are shown as cut if the NUL is not among those that were read. */
+	asm_load(out, 8, R1, REG_SCRATCH, size);
+	asm_operate(out, BPF_SUB, R1, R0);
+	asm_move(out, R0, R1);
+	asm_operate_with(out, BPF_RSH, R0, 63);
+	digest_number(compiler);
+}
+
+/*
+ * Reads as many as the temporary `size` says. If those reach into a page that is not there, it
+ * keeps what is in their first.
+ */
+static bool record_so_many(struct recorder *recorder, struct display *chars, long size)
 {
 	struct compiler *compiler = recorder->compiler;
 	struct assembler *out = compiler->out;
@@ -140,41 +199,85 @@ static bool record_chars(struct recorder *recorder, struct display *chars)
 
 	if (!compile_start(compiler, chars->address))
 		return false;
+	asm_jump_if(out, R0, BPF_JLT, PAGE_SIZE, compiler->fault);
+	chars->start = record_result(recorder);
 	chars->slot = add_slot(recorder, SLOT_BYTES, chars->size);
 
-	long address = compiler_temporary(compiler), text = scratch_offset(recorder, chars->slot);
+	long text = scratch_offset(recorder, chars->slot);
 	struct attempt whole = attempt_begin(compiler);
 
-	asm_store(out, 8, REG_SCRATCH, address, R0);
-	compile_read(compiler, text, chars->size);
-	end_with_guard(recorder, whole, &chars->end_guards);
-	asm_load(out, 1, R0, REG_SCRATCH,
-		 scratch_offset(recorder, (uint32_t)chars->end_guards.at[0]));
-	asm_jump_if(out, R0, BPF_JEQ, STATUS_KNOWN, done);
-	asm_load(out, 8, R3, REG_SCRATCH, address);
-	asm_move(out, R2, R3);
-	asm_operate_with(out, BPF_NEG, R2, 0);
-	asm_operate_with(out, BPF_AND, R2, PAGE_SIZE - 1);
-	asm_jump_if(out, R2, BPF_JEQ, 0, compiler->fault);
-	asm_jump_if(out, R2, BPF_JGE, (int32_t)chars->size, compiler->fault);
+	asm_move(out, R3, R0);
 	asm_address(out, R1, REG_SCRATCH, (size_t)text);
-	asm_call(out, BPF_FUNC_probe_read);
-	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
+	copy_chars(compiler, chars, size);
+
+	long status = add_guard(recorder, whole, &chars->end_guards);
+
+	asm_load(out, 1, R0, REG_SCRATCH, status);
+	asm_jump_if(out, R0, BPF_JEQ, STATUS_KNOWN, done);
+	asm_load(out, 8, R3, REG_SCRATCH, scratch_offset(recorder, (uint32_t)chars->start->number));
+	measure_to_page_end(compiler);
+	asm_store(out, 8, REG_SCRATCH, size, R2);
+	asm_address(out, R1, REG_SCRATCH, (size_t)text);
+	copy_chars(compiler, chars, size);
 	asm_place(out, done);
-	compiler->temporaries--;
-	if (recorder->record->digests && chars->counted) {
-		for (long at = 0; at < (long)chars->size; at += 4) {
-			asm_load(out, 4, R0, REG_SCRATCH, text + at);
-			asm_extend(out, R0,
-				   chars->size - at < 4 ? 8 * (unsigned)(chars->size - at) : 32,
-				   false);
-			digest_number(compiler);
-		}
-	} else if (recorder->record->digests) {
-		digest_chars(compiler, chars, text);
+	if (recorder->record->digests) {
+		digest_chars(compiler, chars, text, size);
 		recorder->record->has_tail = true;
 	}
 	end_with_guard(recorder, all, &chars->guards);
+	return true;
+}
+
+static bool record_chars(struct recorder *recorder, struct display *chars)
+{
+	struct compiler *compiler = recorder->compiler;
+	long size = compiler_temporary(compiler);
+
+	asm_store_constant(compiler->out, 8, REG_SCRATCH, size, (int32_t)chars->size);
+	if (!record_so_many(recorder, chars, size))
+		return false;
+	compiler->temporaries--;
+	return true;
+}
+
+/* Stores R0 in a temporary, or `most` if that is less. */
+static void store_at_most(struct assembler *out, long temporary, uint32_t most)
+{
+	struct label done = asm_label(out);
+
+	asm_store(out, 8, REG_SCRATCH, temporary, R0);
+	asm_jump_if(out, R0, BPF_JLE, (int32_t)most, done);
+	asm_store_constant(out, 8, REG_SCRATCH, temporary, (int32_t)most);
+	asm_place(out, done);
+}
+
+/* All lengths below 1 look alike, and so do all that are too long. A digest takes them as one. */
+static bool record_buffer(struct recorder *recorder, struct display *buffer)
+{
+	struct compiler *compiler = recorder->compiler;
+	struct assembler *out = compiler->out;
+	struct display *length = &buffer->items.at[BUFFER_LENGTH];
+	struct display *chars = &buffer->items.at[BUFFER_CHARS];
+	struct label empty = asm_label(out);
+	long size = compiler_temporary(compiler);
+
+	length->measured = true;
+	if (!record_number(recorder, length))
+		return false;
+	asm_store_constant(out, 8, REG_SCRATCH, size, 0);
+	asm_load(out, 1, R0, REG_SCRATCH, scratch_offset(recorder, (uint32_t)length->guards.at[0]));
+	asm_jump_if(out, R0, BPF_JNE, STATUS_KNOWN, empty);
+	asm_load(out, 8, R0, REG_SCRATCH, measure_offset(recorder->record, length));
+	asm_jump_if(out, R0, BPF_JSLE, 0, empty);
+	store_at_most(out, size, chars->size + 1);
+	asm_place(out, empty);
+	asm_load(out, 8, R0, REG_SCRATCH, size);
+	if (recorder->record->digests)
+		digest_number(compiler);
+	store_at_most(out, size, chars->size);
+	if (!record_so_many(recorder, chars, size))
+		return false;
+	compiler->temporaries--;
 	return true;
 }
 
@@ -201,6 +304,36 @@ void compile_tail_end(struct compiler *compiler, long offset)
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(tail), R1);
 }
 
+/*
+ * Appends the string at the address in R0, and leaves its size there. Of one that reaches into a
+ * page that is not there, it appends what is in its first, which has no NUL.
+ */
+static void append_string(struct compiler *compiler, const struct term *source)
+{
+	struct assembler *out = compiler->out;
+	struct label fault = compiler->fault, done = asm_label(out);
+	long kept = compiler_temporary(compiler);
+
+	asm_jump_if(out, R0, BPF_JLT, PAGE_SIZE, fault);
+	asm_store(out, 8, REG_SCRATCH, kept, R0);
+	compile_tail_begin(compiler);
+	compiler->fault = asm_label(out);
+	compile_text(compiler, source, MAX_STRING);
+	asm_jump(out, done);
+	asm_place(out, compiler->fault);
+	compiler->fault = fault;
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(faults), 1);
+	compile_tail_begin(compiler);
+	asm_load(out, 8, R3, REG_SCRATCH, kept);
+	measure_to_page_end(compiler);
+	asm_store(out, 8, REG_SCRATCH, kept, R2);
+	asm_call(out, BPF_FUNC_probe_read);
+	asm_jump_if(out, R0, BPF_JNE, 0, fault);
+	asm_load(out, 8, R0, REG_SCRATCH, kept);
+	asm_place(out, done);
+	compiler->temporaries--;
+}
+
 static bool record_string(struct recorder *recorder, struct display *string)
 {
 	struct compiler *compiler = recorder->compiler;
@@ -211,8 +344,12 @@ static bool record_string(struct recorder *recorder, struct display *string)
 		return false;
 	compiler->may_cut = false;
 	string->slot = add_slot(recorder, SLOT_TEXTS, 4);
-	compile_tail_begin(compiler);
-	compile_text(compiler, string->address, MAX_STRING);
+	if (term_is_text(string->address) || string->address->kind == TERM_PATH) {
+		compile_tail_begin(compiler);
+		compile_text(compiler, string->address, MAX_STRING);
+	} else {
+		append_string(compiler, string->address);
+	}
 	if (recorder->record->digests)
 		digest_tail(compiler, string->address->kind == TERM_COMM
 					      ? sizeof(((struct bpf_header *)NULL)->task)
@@ -259,6 +396,8 @@ static bool record(struct recorder *recorder, struct display *display)
 		return record_chars(recorder, display);
 	if (display->kind == DISPLAY_STRING)
 		return record_string(recorder, display);
+	if (display->style >= STYLE_TEXT)
+		return record_buffer(recorder, display);
 	return !display_is_bulky(display) ||
 	       ((!display->address || guard_ends(recorder, display)) &&
 		display_record_items(recorder->compiler->question, display, record_item, recorder));
@@ -271,7 +410,7 @@ static bool record_or_undo(struct recorder *recorder, struct display *display)
 
 	/* Each item of a list or record has been checked. */
 	if (record(recorder, display) &&
-	    (display_is_bulky(display) ||
+	    ((display_is_bulky(display) && display->style < STYLE_TEXT) ||
 	     (compiler_has_room(recorder->compiler) &&
 	      (recorder->record->size <= MAX_FIXED ||
 	       fail(compiler.question->error, ERROR_LIMIT,

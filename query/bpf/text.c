@@ -31,44 +31,55 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 		asm_move(out, R3, R0);
 		asm_constant(out, R2, size);
 		asm_call(out, BPF_FUNC_probe_read_str);
-		asm_jump_if(out, R0, BPF_JSLE, 0, compiler->fault);
+		asm_jump_if(out, R0, BPF_JSLT, 0, compiler->fault);
+
+		/* The kernel gives 0, and not 1, for a user's string that is empty. */
+		asm_move(out, R1, R0);
+		asm_operate_with(out, BPF_SUB, R1, 1);
+		asm_operate_with(out, BPF_RSH, R1, 63);
+		asm_operate(out, BPF_ADD, R0, R1);
 	}
 }
 
-/* Reads up to so many characters of it into the scratch memory. */
-static void read_text(struct compiler *compiler, const struct term *match, long length,
-		      uint32_t most)
+/* Reads up to so many characters of a text that ends with a NUL into the scratch memory. */
+static void read_string(struct compiler *compiler, const struct term *match, uint32_t most)
 {
-	struct assembler *out = compiler->out;
-	struct label longer = asm_label(out), some = asm_label(out);
-
-	asm_address(out, R1, REG_SCRATCH, SCRATCH(text));
+	asm_address(compiler->out, R1, REG_SCRATCH, SCRATCH(text));
 	compile_text(compiler, match->left,
 		     1 + (match->size && match->size < most ? match->size : most));
-	if (!match->right)
-		return;
-	asm_load(out, 8, R1, REG_SCRATCH, length);
-	asm_jump_if(out, R1, BPF_JSGT, 0, some);
-	asm_constant(out, R1, 0);
-	asm_place(out, some);
-	asm_jump_if(out, R1, BPF_JGT, (int32_t)most, longer);
-	asm_operate(out, BPF_ADD, R1, REG_SCRATCH);
-	asm_store_constant(out, 1, R1, SCRATCH(text), 0);
-	asm_place(out, longer);
 }
 
-/* Whether the text starts with these bytes, which may include a NUL. */
-static void compile_prefix(struct compiler *compiler, const struct term *match, long length,
-			   size_t size)
+/* The same for a text with a length, which is in a temporary. A negative length becomes 0. */
+static void read_counted(struct compiler *compiler, long length, uint32_t most)
 {
 	struct assembler *out = compiler->out;
+	struct label fits = asm_label(out), empty = asm_label(out), done = asm_label(out);
+
+	asm_load(out, 8, R2, REG_SCRATCH, length);
+	asm_jump_if(out, R2, BPF_JSLE, 0, empty);
+	asm_jump_if(out, R0, BPF_JLT, NULL_PAGE, compiler->fault);
+	asm_jump_if(out, R2, BPF_JLE, (int32_t)most, fits);
+	asm_constant(out, R2, most);
+	asm_place(out, fits);
+	asm_move(out, R3, R0);
+	asm_address(out, R1, REG_SCRATCH, SCRATCH(text));
+	asm_call(out, BPF_FUNC_probe_read);
+	asm_jump_if(out, R0, BPF_JNE, 0, compiler->fault);
+	asm_jump(out, done);
+	asm_place(out, empty);
+	asm_store_constant(out, 8, REG_SCRATCH, length, 0);
+	asm_place(out, done);
+}
+
+/* Gives in R0 whether the text that was read starts with these bytes. */
+static void compare_bytes(struct assembler *out, const char *bytes, size_t size)
+{
 	struct label done = asm_label(out);
 
-	read_text(compiler, match, length, (uint32_t)size);
 	asm_constant(out, R1, 0);
 	for (size_t i = 0; i < size; i++) {
 		asm_load(out, 1, R2, REG_SCRATCH, SCRATCH(text) + (long)i);
-		asm_operate_with(out, BPF_XOR, R2, (uint8_t)match->name[i]);
+		asm_operate_with(out, BPF_XOR, R2, (uint8_t)bytes[i]);
 		asm_operate(out, BPF_OR, R1, R2);
 	}
 	asm_constant(out, R0, 1);
@@ -77,85 +88,141 @@ static void compile_prefix(struct compiler *compiler, const struct term *match, 
 	asm_place(out, done);
 }
 
-/* [abc], [a-z] or [!...]. Gives what follows it, or NULL if it is not closed and so no class. */
-static const uint8_t *read_class(const uint8_t *class, uint64_t bit, uint64_t *table)
+/* Whether the text starts with `size` bytes of the pattern, and unless `may_go_on`, ends there. */
+static void compile_plain(struct compiler *compiler, const struct term *match, long length,
+			  size_t size, bool may_go_on)
 {
-	bool negated = *class == '!', taken[256] = { false };
+	struct assembler *out = compiler->out;
 
-	class += negated;
+	if (!match->right) {
+		size_t compared = may_go_on ? size : size + 1;
+
+		read_string(compiler, match, (uint32_t)compared);
+		compare_bytes(out, match->name, compared);
+		return;
+	}
+
+	struct label differs = asm_label(out), done = asm_label(out);
+
+	/* A text of another length is not read. A negative length counts as 0. */
+	asm_load(out, 8, R1, REG_SCRATCH, length);
+	if (size)
+		asm_jump_if(out, R1, BPF_JSLT, (int32_t)size, differs);
+	if (!may_go_on)
+		asm_jump_if(out, R1, BPF_JSGT, (int32_t)size, differs);
+	if (size)
+		compile_read(compiler, SCRATCH(text), (uint32_t)size);
+	compare_bytes(out, match->name, size);
+	asm_jump(out, done);
+	asm_place(out, differs);
+	asm_constant(out, R0, 0);
+	asm_place(out, done);
+}
+
+/* [abc], [a-z] or [!...]. Gives what follows it, or NULL if it is not closed and so no class. */
+static const uint8_t *read_class(const uint8_t *class, const uint8_t *end, uint64_t bit,
+				 uint64_t *table)
+{
+	bool negated = class < end && *class == '!', taken[256] =
+	{
+		false
+	};
+
+	if (negated)
+		class ++;
 	do {
-		bool range = *class && class[1] == '-' && class[2] != ']';
+		if (end - class < 2)
+			return NULL;
+
+		bool range = end - class > 3 && class[1] == '-' && class[2] != ']';
 		unsigned last = range ? class[2] : *class;
 
-		if (!last)
-			return NULL;
 		for (unsigned c = *class; c <= last; c++)
 			taken[c] = true;
 		class += range ? 3 : 1;
 	} while (*class != ']');
-	for (unsigned c = 1; c < 256; c++)
+	for (unsigned c = 0; c < 256; c++)
 		table[c] |= taken[c] != negated ? bit : 0;
 	return class + 1;
 }
 
 /* Gives the number of its items, which may be too many. */
-static unsigned read_glob(const char *pattern, uint64_t *table, uint64_t *stars)
+static unsigned read_glob(struct bytes pattern, uint64_t *table, uint64_t *stars)
 {
+	const uint8_t *end = pattern.at + pattern.size;
 	unsigned items = 0;
 
 	*stars = 0;
-	for (const uint8_t *at = (const uint8_t *)pattern, *rest; *at && items <= MAX_GLOB_ITEMS;) {
+	for (const uint8_t *at = pattern.at, *rest; at < end && items <= MAX_GLOB_ITEMS;) {
 		uint64_t bit = UINT64_C(1) << items;
 		uint8_t c = *at++;
 
-		items += c != '*';
-		if (c == '*')
+		if (c == '*') {
 			*stars |= bit;
-		else if (c == '?')
-			for (unsigned any = 1; any < 256; any++)
+			continue;
+		}
+		items++;
+		if (c == '?')
+			for (unsigned any = 0; any < 256; any++)
 				table[any] |= bit;
-		else if (c == '[' && (rest = read_class(at, bit, table)))
+		else if (c == '[' && (rest = read_class(at, end, bit, table)))
 			at = rest;
 		else
-			table[c == '\\' && *at ? *at++ : c] |= bit;
+			table[c == '\\' && at < end ? *at++ : c] |= bit;
 	}
 	return items;
 }
 
-static uint32_t table_offset(struct bpf_data *data, const char *pattern, const uint64_t *table)
+static uint32_t table_offset(struct bpf_data *data, const uint64_t *table)
 {
-	vec_each (glob, &data->globs)
-		if (text_is(glob->pattern, pattern))
-			return glob->offset;
+	size_t size = 256 * sizeof(*table);
 
-	uint32_t offset = bpf_data_reserve(data, 256 * sizeof(*table));
+	vec_each (known, &data->globs)
+		if (memcmp(bpf_data_at(data, *known), table, size) == 0)
+			return *known;
 
-	memcpy(bpf_data_at(data, offset), table, 256 * sizeof(*table));
-	vec_push(data->question->arena, &data->globs, (struct bpf_glob){ pattern, offset });
+	uint32_t offset = bpf_data_reserve(data, size);
+
+	memcpy(bpf_data_at(data, offset), table, size);
+	vec_push(data->question->arena, &data->globs, offset);
 	return offset;
 }
+
+/* A glob, and how far it may have to look. */
+struct automaton {
+	uint32_t table; /* its offset in struct bpf_shared */
+	uint64_t stars;
+	unsigned items;
+	uint32_t rounds;
+	bool counted; /* no NUL ends the text, but the length in the temporary: */
+	long length;
+};
 
 /*
  * R0 is the state, R3 the stars and R4 the index. The exits come first, so few branches stay open.
  */
-static void compile_automaton(struct compiler *compiler, uint32_t table, uint32_t length,
-			      uint64_t stars, unsigned items)
+static void compile_automaton(struct compiler *compiler, struct automaton glob)
 {
 	struct assembler *out = compiler->out;
 	struct label next = asm_label(out), step = asm_label(out), end = asm_label(out);
 
 	asm_constant(out, R0, 1);
-	asm_constant(out, R3, stars);
+	asm_constant(out, R3, glob.stars);
 	asm_constant(out, R4, 0);
 	asm_place(out, next);
 	asm_move(out, R1, REG_SCRATCH);
 	asm_operate(out, BPF_ADD, R1, R4);
 	asm_load(out, 1, R1, R1, SCRATCH(text));
-	asm_jump_if(out, R1, BPF_JNE, 0, step);
+	if (glob.counted) {
+		asm_load(out, 8, R2, REG_SCRATCH, glob.length);
+		asm_jump_if_register(out, R2, BPF_JGT, R4, step);
+	} else {
+		asm_jump_if(out, R1, BPF_JNE, 0, step);
+	}
 	asm_jump(out, end);
 	asm_place(out, step);
 	asm_operate_with(out, BPF_LSH, R1, 3);
-	asm_address(out, R2, REG_SHARED, table);
+	asm_address(out, R2, REG_SHARED, glob.table);
 	asm_operate(out, BPF_ADD, R2, R1);
 	asm_load(out, 8, R2, R2, 0);
 	asm_operate(out, BPF_AND, R2, R0);
@@ -163,41 +230,61 @@ static void compile_automaton(struct compiler *compiler, uint32_t table, uint32_
 	asm_operate(out, BPF_AND, R0, R3);
 	asm_operate(out, BPF_OR, R0, R2);
 	asm_operate_with(out, BPF_ADD, R4, 1);
-	asm_jump_if(out, R4, BPF_JLT, (int32_t)length, next);
+	asm_jump_if(out, R4, BPF_JLT, (int32_t)glob.rounds, next);
 
 	/*
 	 * The text goes on. That decides nothing if it has failed already, or only a star is left.
 	 */
 	asm_jump_if(out, R0, BPF_JEQ, 0, end);
-	asm_constant(out, R1, stars & UINT64_C(1) << items);
+	asm_constant(out, R1, glob.stars & UINT64_C(1) << glob.items);
 	asm_operate(out, BPF_AND, R1, R0);
 	asm_jump_if(out, R1, BPF_JEQ, 0, compiler->unknown);
 	asm_place(out, end);
-	asm_operate_with(out, BPF_RSH, R0, (int32_t)items);
+	asm_operate_with(out, BPF_RSH, R0, (int32_t)glob.items);
 	asm_operate_with(out, BPF_AND, R0, 1);
+}
+
+/* How many of its first bytes stand for themselves. */
+static size_t plain_start(struct bytes pattern, bool is_glob)
+{
+	size_t plain = 0;
+
+	if (!is_glob)
+		return pattern.size;
+	while (plain < pattern.size && (!pattern.at[plain] || !strchr("*?[\\", pattern.at[plain])))
+		plain++;
+	return plain;
 }
 
 bool compile_match(struct compiler *compiler, const struct term *match, long length)
 {
-	const char *pattern = match->name;
-	size_t plain = match->number ? strcspn(pattern, "*?[\\") : strlen(pattern);
-	uint64_t table[256] = { 0 }, stars;
+	struct bytes pattern = { (const uint8_t *)match->name,
+				 match->right ? match->byte : strlen(match->name) };
+	size_t plain = plain_start(pattern, match->number);
+	bool is_prefix = plain + 1 == pattern.size && pattern.at[plain] == '*';
 
-	if (plain < MAX_MATCHED && (!pattern[plain] || text_is(pattern + plain, "*"))) {
-		compile_prefix(compiler, match, length, plain + !pattern[plain]);
+	if (plain < MAX_MATCHED && (plain == pattern.size || is_prefix)) {
+		compile_plain(compiler, match, length, plain, is_prefix);
 		return true;
 	}
 
-	unsigned items = read_glob(pattern, table, &stars);
+	uint64_t table[256] = { 0 };
 	uint32_t bound = match->left->kind == TERM_COMM ? TASK_NAME_SIZE : match->size;
+	struct automaton glob = { .rounds = bound && bound < MAX_MATCHED ? bound + 1 : MAX_MATCHED,
+				  .counted = match->right,
+				  .length = length };
 
-	if (items > MAX_GLOB_ITEMS)
+	glob.items = read_glob(pattern, table, &glob.stars);
+	if (plain >= MAX_MATCHED || glob.items > MAX_GLOB_ITEMS)
 		return fail(compiler->question->error, ERROR_LIMIT,
 			    "text to compare may have %d characters, and a glob %d besides its "
 			    "stars; shorten it",
 			    MAX_MATCHED - 1, MAX_GLOB_ITEMS);
-	read_text(compiler, match, length, MAX_MATCHED);
-	compile_automaton(compiler, table_offset(compiler->data, pattern, table),
-			  bound && bound < MAX_MATCHED ? bound + 1 : MAX_MATCHED, stars, items);
+	glob.table = table_offset(compiler->data, table);
+	if (match->right)
+		read_counted(compiler, length, MAX_MATCHED);
+	else
+		read_string(compiler, match, MAX_MATCHED);
+	compile_automaton(compiler, glob);
 	return true;
 }

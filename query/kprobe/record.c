@@ -108,17 +108,73 @@ static bool record_number(struct recorder *recorder, struct display *number)
 	return true;
 }
 
+/*
+ * Text of unknown length may end just before an absent page, and a word that reaches into that
+ * page is lost whole. So its first bytes are read singly, and its address tells where the page is.
+ */
+static bool record_open_chars(struct recorder *recorder, const struct fetch_source *source,
+			      struct display *chars)
+{
+	struct question *question = recorder->question;
+	uint32_t head = chars->size < MAX_ELEMENTS ? chars->size : MAX_ELEMENTS;
+
+	if (!slots_add_single_bytes(question, recorder->slots, source, head, &chars->slot) ||
+	    !slots_add_back_guard(question, recorder->slots, source, &chars->back_guards))
+		return false;
+	chars->start = record_term(recorder, chars->address, &(u64_vec){ 0 });
+	chars->has_rest = head < chars->size;
+	if (!chars->has_rest)
+		return true;
+
+	const struct fetch_source *rest = source_of_memory(
+		&recorder->sourcing, term_plus(question->arena, chars->address, head), chars->user);
+
+	return rest && slots_add_bytes(question, recorder->slots, rest, chars->size - head,
+				       &chars->rest_slot);
+}
+
 static bool record_chars(struct recorder *recorder, struct display *chars)
 {
 	struct question *question = recorder->question;
+
+	/* The kernel takes no +u on an array, and needs none where an address tells whose it is. */
+	chars->user &= addresses_are_ambiguous(question->indexes);
+
 	const struct fetch_source *source =
 		source_of_memory(&recorder->sourcing, chars->address, chars->user);
 
-	return source &&
-	       slots_add_bytes(question, recorder->slots, source, chars->size, &chars->slot) &&
-	       slots_add_guards(question, recorder->slots, source, 0, 1, &chars->guards) &&
+	if (!source)
+		return false;
+	if (!chars->whole && source_may_fault(question->indexes->arch, source)) {
+		if (!record_open_chars(recorder, source, chars))
+			return false;
+	} else if (!slots_add_bytes(question, recorder->slots, source, chars->size, &chars->slot)) {
+		return false;
+	}
+	return slots_add_guards(question, recorder->slots, source, 0, 1, &chars->guards) &&
 	       slots_add_guards(question, recorder->slots, source, chars->size - 1, chars->size,
 				&chars->end_guards);
+}
+
+/*
+ * The kernel gives nothing for a string that reaches into an absent page, or for a user's string
+ * that is empty. Its first chars then tell more, if word guards can vouch for them.
+ */
+static void record_fallback(struct recorder *recorder, struct display *string)
+{
+	struct fetch_slots before = *recorder->slots;
+	struct display chars = { .kind = DISPLAY_CHARS,
+				 .variable = string->variable,
+				 .address = string->address,
+				 .size = MAX_ELEMENTS,
+				 .user = string->user };
+
+	if (term_is_text(string->address) || !slots_are_roomy(recorder->slots))
+		return;
+	if (record_chars(recorder, &chars) && chars.back_guards.count)
+		string->fallback = arena_copy(recorder->question->arena, &chars, sizeof(chars));
+	else
+		*recorder->slots = before;
 }
 
 static bool record_item(void *recorder, struct display *item)
@@ -192,8 +248,11 @@ static bool record_fetched(struct recorder *recorder, struct display *display)
 			     slot, i, size);
 
 	/* A string tells of its own faults. */
-	return display->kind == DISPLAY_STRING ||
-	       slots_add_guards(question, recorder->slots, fetch.source, 0,
+	if (display->kind == DISPLAY_STRING) {
+		record_fallback(recorder, display);
+		return true;
+	}
+	return slots_add_guards(question, recorder->slots, fetch.source, 0,
 				count * (fetch_is_text(fetch) ? word : size), &display->guards);
 }
 

@@ -57,6 +57,20 @@ bool slots_add_bytes(struct question *question, struct fetch_slots *slots,
 	return slots_add(question, slots, fetch_of_bytes(source, size), slot);
 }
 
+bool slots_add_single_bytes(struct question *question, struct fetch_slots *slots,
+			    const struct fetch_source *source, uint32_t size, uint32_t *slot)
+{
+	struct format bytes = { .kind = FORMAT_HEX, .bits = 8, .count = (uint8_t)size };
+
+	return slots_add(question, slots, (struct fetch){ source, bytes }, slot);
+}
+
+bool slots_are_roomy(const struct fetch_slots *slots)
+{
+	return slots->fetches.count < MOST_SLOTS / 2 && slots->bytes < MOST_BYTES / 2 &&
+	       slots->characters < MOST_CHARACTERS / 2;
+}
+
 static bool add_guard(struct question *question, struct fetch_slots *slots, struct fetch fetch,
 		      u64_vec *guards)
 {
@@ -68,16 +82,46 @@ static bool add_guard(struct question *question, struct fetch_slots *slots, stru
 	return true;
 }
 
-/* The aligned word that holds a byte of some memory, as a symstr. */
-static struct fetch word_guard(struct question *question, const struct fetch_source *memory,
-			       uint32_t byte)
+/* The word at an offset from the pointer of some memory, as a symstr. */
+static struct fetch guard_at(struct question *question, const struct fetch_source *memory,
+			     int64_t offset)
 {
 	struct fetch_source word = { .kind = SOURCE_MEMORY,
-				     .number = (memory->number + byte) &
-					       -(int64_t)question->indexes->word,
+				     .number = offset,
 				     .from = memory->from };
 
 	return (struct fetch){ source_new(question->arena, word), { .kind = FORMAT_SYMSTR } };
+}
+
+/* The aligned word that holds a byte of some memory. */
+static struct fetch word_guard(struct question *question, const struct fetch_source *memory,
+			       uint32_t byte)
+{
+	return guard_at(question, memory,
+			(memory->number + byte) & -(int64_t)question->indexes->word);
+}
+
+bool addresses_are_ambiguous(const struct indexes *indexes)
+{
+	return indexes->arch && text_is(indexes->arch->name, "s390x");
+}
+
+/* A symstr takes no +u, and needs none where an address tells whose it is. */
+static bool takes_word_guards(const struct indexes *indexes, const struct fetch_source *source)
+{
+	return indexes->capabilities & CAN_TYPE_SYMSTR &&
+	       !(source->user && addresses_are_ambiguous(indexes));
+}
+
+bool slots_add_back_guard(struct question *question, struct fetch_slots *slots,
+			  const struct fetch_source *source, u64_vec *guards)
+{
+	struct fetch word =
+		guard_at(question, source, source->number + 1 - (int64_t)question->indexes->word);
+
+	if (!takes_word_guards(question->indexes, source) || !fetch_fits(word))
+		return true;
+	return add_guard(question, slots, word, guards);
 }
 
 bool slots_add_guards(struct question *question, struct fetch_slots *slots,
@@ -90,13 +134,10 @@ bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 	if (!source_may_fault(indexes->arch, source) || sources_equal(pointer, slots->vouched))
 		return true;
 
-	/* A symstr takes no +u, and needs none where an address tells whose it is. */
-	bool ambiguous = source->user && indexes->arch && text_is(indexes->arch->name, "s390x");
 	struct fetch first_word = word_guard(question, source, first),
 		     last_word = word_guard(question, source, end - 1);
 
-	if (indexes->capabilities & CAN_TYPE_SYMSTR && !ambiguous && fetch_fits(first_word) &&
-	    fetch_fits(last_word))
+	if (takes_word_guards(indexes, source) && fetch_fits(first_word) && fetch_fits(last_word))
 		return add_guard(question, slots, first_word, guards) &&
 		       add_guard(question, slots, last_word, guards);
 	slots->misses_faults = true;

@@ -31,6 +31,23 @@ bool slots_add(struct question *question, struct fetch_slots *slots, struct fetc
 bool slots_add_bytes(struct question *question, struct fetch_slots *slots,
 		     const struct fetch_source *source, uint32_t size, uint32_t *slot);
 
+/* The same for up to MAX_ELEMENTS bytes, read one at a time so that a fault loses no other. */
+bool slots_add_single_bytes(struct question *question, struct fetch_slots *slots,
+			    const struct fetch_source *source, uint32_t size, uint32_t *slot);
+
+/* Whether a user's memory and the kernel's can have the same address. */
+bool addresses_are_ambiguous(const struct indexes *indexes);
+
+/* Whether more than half of the room is left. */
+bool slots_are_roomy(const struct fetch_slots *slots);
+
+/*
+ * Adds the word that ends with a source's first byte as a guard, if the kernel can fetch that. The
+ * byte is sound if this guard is, even when the word that starts with it reaches an absent page.
+ */
+bool slots_add_back_guard(struct question *question, struct fetch_slots *slots,
+			  const struct fetch_source *source, u64_vec *guards);
+
 /* Adds the guards for the bytes from `first` up to `end` of a source, if reading them can fault. */
 bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 		      const struct fetch_source *source, uint32_t first, uint32_t end,

@@ -94,6 +94,7 @@ void print_datum(FILE *out, const struct datum *datum)
 		fputs_unlocked(datum->lacks_start ? "..." : "", out);
 		print_escaped(out, datum->text, datum->kind == DATUM_CHAR ? '\'' : '"');
 		fputs_unlocked(datum->cut ? "..." : "", out);
+		fputs_unlocked(datum->deleted ? "(deleted)" : "", out);
 		break;
 	case DATUM_LIST:
 	case DATUM_RECORD:
@@ -108,7 +109,7 @@ void print_datum(FILE *out, const struct datum *datum)
 
 /* Which values are not all there, each by its path: a, a.b or a[2]. */
 struct flaws {
-	json_object *faults, *truncated;
+	json_object *faults, *truncated, *deleted;
 	struct arena *arena;
 };
 
@@ -121,6 +122,8 @@ static json_object *datum_value(const struct datum *datum, const char *path,
 		json_object_array_add(flaws->faults, json_text(path));
 	if (datum->cut || datum->lacks_start || datum->kind == DATUM_SKIPPED)
 		json_object_array_add(flaws->truncated, json_text(path));
+	if (datum->deleted)
+		json_object_array_add(flaws->deleted, json_text(path));
 	switch (datum->kind) {
 	case DATUM_SIGNED:
 		return json_object_new_int64((int64_t)datum->number);
@@ -163,9 +166,14 @@ static json_object *datum_value(const struct datum *datum, const char *path,
 void json_put_datum(json_object *object, const char *key, const struct datum *datum,
 		    struct arena *arena)
 {
-	struct flaws flaws = { json_object_new_array(), json_object_new_array(), arena };
+	struct flaws flaws = { json_object_new_array(), json_object_new_array(),
+			       json_object_new_array(), arena };
 
 	json_put(object, key, datum_value(datum, datum->name ? datum->name : "", &flaws));
 	json_put(object, "faults", flaws.faults);
 	json_put(object, "truncated", flaws.truncated);
+	if (json_object_array_length(flaws.deleted))
+		json_put(object, "deleted", flaws.deleted);
+	else
+		json_object_put(flaws.deleted);
 }

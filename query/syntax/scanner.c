@@ -71,7 +71,7 @@ bool scan_required(struct scanner *scanner, const char *token)
 	return scan(scanner, token) || scan_expected(scanner, token);
 }
 
-const char *text_unescaped(struct arena *arena, const char *text, bool glob)
+struct bytes bytes_unescaped(struct arena *arena, const char *text, bool glob)
 {
 	static const char letters[] = "nrt\"'\\", meanings[] = "\n\r\t\"'\\";
 	char *plain = arena_strdup(arena, text), *out = plain;
@@ -88,10 +88,18 @@ const char *text_unescaped(struct arena *arena, const char *text, bool glob)
 			   isxdigit((unsigned char)in[3])) {
 			*out++ = (char)strtol((char[]){ in[2], in[3], '\0' }, NULL, 16);
 			in += 3;
+		} else if (*in == '\\' && in[1] == '0' && !isdigit((unsigned char)in[2])) {
+			*out++ = '\0';
+			in++;
 		} else {
 			*out++ = *in;
 		}
 	}
 	*out = '\0';
-	return plain;
+	return (struct bytes){ (const uint8_t *)plain, (size_t)(out - plain) };
+}
+
+const char *text_unescaped(struct arena *arena, const char *text, bool glob)
+{
+	return (const char *)bytes_unescaped(arena, text, glob).at;
 }

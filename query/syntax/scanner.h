@@ -3,6 +3,7 @@
 #define QUERY_SYNTAX_SCANNER_H
 
 #include "schema/base/arena.h"
+#include "schema/base/bytes.h"
 
 struct scanner {
 	const char *what; /* "argument" or "filter", for messages */
@@ -29,6 +30,9 @@ const char *scanned_since(const struct scanner *scanner, const char *start);
 
 /* Text with the escapes that a trace prints undone. A glob keeps its own backslashes. */
 const char *text_unescaped(struct arena *arena, const char *text, bool glob);
+
+/* The same, with the size that tells a NUL within the text from the one that follows it. */
+struct bytes bytes_unescaped(struct arena *arena, const char *text, bool glob);
 
 /* Fails with a syntax error: `what` should be at the current position. */
 bool scan_expected(const struct scanner *scanner, const char *what);

@@ -37,18 +37,31 @@ static struct bytes up_to_nul(struct bytes text)
 }
 
 /* A fault can leave any length, but the next text then starts at the same offset. */
-struct bytes record_text(struct bytes record, const struct slot *slot, uint32_t element,
-			 bool big_endian)
+static struct range text_range(struct bytes record, const struct slot *slot, uint32_t element,
+			       bool big_endian)
 {
 	uint32_t offset = slot->offset + 4 * element;
 	uint32_t next = 4 * (element + 1) < slot->size ? offset + 4 : slot->next_text;
 	uint64_t own = record_number(record, offset, 4, big_endian), start = own & 0xffff;
-	uint64_t end =
-		next ? record_number(record, next, 4, big_endian) & 0xffff : start + (own >> 16);
 
-	return start < end && end <= record.size
-		       ? up_to_nul((struct bytes){ record.at + start, end - start })
-		       : (struct bytes){ 0 };
+	if (next)
+		return (struct range){ start, record_number(record, next, 4, big_endian) & 0xffff };
+	return (struct range){ start, start + (own >> 16) };
+}
+
+static bool holds_text(struct bytes record, struct range range)
+{
+	return range.start < range.end && range.end <= record.size;
+}
+
+struct bytes record_text(struct bytes record, const struct slot *slot, uint32_t element,
+			 bool big_endian)
+{
+	struct range range = text_range(record, slot, element, big_endian);
+
+	if (!holds_text(record, range))
+		return (struct bytes){ 0 };
+	return up_to_nul((struct bytes){ record.at + range.start, range.end - range.start });
 }
 
 static struct bytes slot_text(const struct decoder *decoder, uint64_t slot, uint32_t element)
@@ -69,18 +82,32 @@ static bool is_bad_pointer(uint64_t pointer, unsigned bits)
 	       pointer == UINT64_C(0x6b6b6b6b6b6b6b6b) || pointer == UINT64_C(0x5a5a5a5a5a5a5a5a);
 }
 
+static bool tells_of_fault(const struct decoder *decoder, uint64_t guard)
+{
+	const struct slot *slot = &decoder->slots[guard];
+	uint64_t number = slot_number(decoder, guard, 0, slot->size);
+
+	if (slot->kind == SLOT_STATUS)
+		return number == STATUS_FAULT;
+	if (slot->kind == SLOT_BYTES)
+		return is_bad_pointer(number, 8 * slot->size);
+	return !holds_text(decoder->record,
+			   text_range(decoder->record, slot, 0, decoder->big_endian));
+}
+
 static bool has_fault(struct decoder *decoder, const u64_vec *guards)
 {
-	vec_each (guard, guards) {
-		const struct slot *slot = &decoder->slots[*guard];
-		uint64_t pointer = slot_number(decoder, *guard, 0, slot->size);
-
-		if (slot->kind == SLOT_STATUS  ? pointer == STATUS_FAULT
-		    : slot->kind == SLOT_TEXTS ? !slot_text(decoder, *guard, 0).at
-					       : is_bad_pointer(pointer, 8 * slot->size))
+	vec_each (guard, guards)
+		if (tells_of_fault(decoder, *guard))
 			return true;
-	}
 	return false;
+}
+
+static bool has_faulted(struct decoder *decoder, const struct display *display)
+{
+	if (display->back_guards.count && !has_fault(decoder, &display->back_guards))
+		return false;
+	return has_fault(decoder, &display->guards);
 }
 
 static bool is_unknown(const struct decoder *decoder, const u64_vec *guards)
@@ -134,28 +161,54 @@ static struct datum number_datum(enum datum_kind kind, uint64_t number)
 	return (struct datum){ .kind = kind, .number = number };
 }
 
-/* `address` is where they were read, or 0 if that was not recorded. Their `at` is NULL after a
- * fault. */
-static struct bytes known_chars(struct decoder *decoder, const struct display *display,
-				uint64_t address)
+static struct bytes slot_bytes(const struct decoder *decoder, uint32_t slot)
 {
-	struct bytes known = { decoder->record.at + decoder->slots[display->slot].offset,
-			       decoder->slots[display->slot].size };
-	bool shortened = has_fault(decoder, &display->end_guards);
+	return (struct bytes){ decoder->record.at + decoder->slots[slot].offset,
+			       decoder->slots[slot].size };
+}
 
-	if (has_fault(decoder, &display->guards) || (shortened && !address))
+static struct bytes recorded_chars(const struct decoder *decoder, const struct display *display)
+{
+	struct bytes head = slot_bytes(decoder, display->slot);
+
+	if (!display->has_rest)
+		return head;
+
+	struct bytes rest = slot_bytes(decoder, display->rest_slot);
+	uint8_t *both = arena_alloc(decoder->arena, head.size + rest.size);
+
+	memcpy(both, head.at, head.size);
+	memcpy(both + head.size, rest.at, rest.size);
+	return (struct bytes){ both, head.size + rest.size };
+}
+
+/* Those that could be read. Their `at` is NULL after a fault. */
+static struct bytes known_chars(struct decoder *decoder, const struct display *display)
+{
+	struct computer computer = { leaf_number, decoder, decoder->word };
+	struct bytes known = recorded_chars(decoder, display);
+	uint64_t address;
+
+	if (has_faulted(decoder, display))
+		return (struct bytes){ 0 };
+	if (!has_fault(decoder, &display->end_guards))
+		return known;
+	if (!display->start || !term_compute(&computer, display->start, 64, &address))
 		return (struct bytes){ 0 };
 
-	/* They are read by words, so one that reaches into the next page is lost whole. */
-	if (shortened && PAGE_SIZE - address % PAGE_SIZE < known.size)
-		known.size = (PAGE_SIZE - address % PAGE_SIZE) / 8 * 8;
+	size_t in_page = PAGE_SIZE - address % PAGE_SIZE;
+
+	if (in_page >= known.size)
+		return known;
+
+	/* A word of the rest that reaches into the next page is lost whole. */
+	known.size = in_page > decoder->slots[display->slot].size ? in_page / 8 * 8 : in_page;
 	return known;
 }
 
-static struct datum chars_datum(struct decoder *decoder, const struct display *display,
-				uint64_t address)
+static struct datum chars_datum(struct decoder *decoder, const struct display *display)
 {
-	struct bytes known = known_chars(decoder, display, address), text = up_to_nul(known);
+	struct bytes known = known_chars(decoder, display), text = up_to_nul(known);
 
 	return (struct datum){ .kind = known.at ? DATUM_STRING : DATUM_FAULT,
 			       .text = text,
@@ -178,7 +231,7 @@ static struct datum pointer_datum(struct decoder *decoder, const struct display 
 	if (error)
 		return error_datum(decoder->arena, error);
 	if (display->items.count && !is_unknown(decoder, &display->items.at->guards))
-		return chars_datum(decoder, display->items.at, pointer);
+		return chars_datum(decoder, display->items.at);
 
 	const struct position *position =
 		display->style == STYLE_SYMBOL
@@ -287,9 +340,7 @@ static struct datum buffer_datum(struct decoder *decoder, const struct display *
 	if (is_unknown(decoder, &chars->guards))
 		return (struct datum){ .kind = DATUM_ABSENT };
 
-	struct datum datum = { .kind = DATUM_STRING,
-			       .text = known_chars(decoder, chars,
-						   list->items.at[BUFFER_ADDRESS].number) };
+	struct datum datum = { .kind = DATUM_STRING, .text = known_chars(decoder, chars) };
 
 	if (!datum.text.at)
 		return (struct datum){ .kind = DATUM_FAULT };
@@ -303,18 +354,48 @@ static struct datum buffer_datum(struct decoder *decoder, const struct display *
 	return datum;
 }
 
+/* Whether the room for texts was used up by this one, or before it. */
+static bool lacked_room(const struct decoder *decoder, const struct slot *slot, struct range range)
+{
+	uint64_t mark = record_number(decoder->record, slot->end_mark, 4, decoder->big_endian);
+
+	return slot->end_mark && !(mark >> 16) && range.end == (mark & 0xffff);
+}
+
+static struct datum path_datum(struct datum path)
+{
+	if (!path.text.size || *path.text.at > (PATH_CUT | PATH_DELETED))
+		return path;
+	path.lacks_start = *path.text.at & PATH_CUT;
+	path.deleted = *path.text.at & PATH_DELETED;
+	path.text = (struct bytes){ path.text.at + 1, path.text.size - 1 };
+	return path;
+}
+
+/* A string without its NUL is the start of one that goes on into an absent page. */
 static struct datum string_datum(struct decoder *decoder, const struct display *display)
 {
-	struct bytes text = slot_text(decoder, display->slot, display->element);
-	bool is_path = display->address && display->address->kind == TERM_PATH;
-	bool lacks_start = is_path && text.size && *text.at == PATH_CUT;
+	const struct slot *slot = &decoder->slots[display->slot];
+	struct range range =
+		text_range(decoder->record, slot, display->element, decoder->big_endian);
+	struct datum string = { .kind = DATUM_STRING,
+				.text = slot_text(decoder, display->slot, display->element) };
+	bool was_read = holds_text(decoder->record, range);
+	bool squeezed = lacked_room(decoder, slot, range);
 
-	if (lacks_start)
-		text = (struct bytes){ text.at + 1, text.size - 1 };
-	return (struct datum){ .kind = text.at ? DATUM_STRING : DATUM_FAULT,
-			       .text = text,
-			       .lacks_start = lacks_start,
-			       .cut = text.size >= LONGEST_STRING };
+	if (display->fallback && (squeezed || !was_read)) {
+		struct datum start = chars_datum(decoder, display->fallback);
+
+		if (start.text.size >= string.text.size)
+			return start;
+	}
+	if (!was_read)
+		return (struct datum){ .kind = squeezed ? DATUM_ABSENT : DATUM_FAULT };
+	if (display->address && display->address->kind == TERM_PATH)
+		return path_datum(string);
+	string.cut = squeezed || string.text.size >= LONGEST_STRING ||
+		     string.text.size == range.end - range.start;
+	return string;
 }
 
 struct datum decode_value(struct decoder *decoder, const struct display *display)
@@ -323,7 +404,7 @@ struct datum decode_value(struct decoder *decoder, const struct display *display
 			       .cut = !display->whole };
 	uint64_t number;
 
-	if (has_fault(decoder, &display->guards))
+	if (has_faulted(decoder, display))
 		return (struct datum){ .kind = DATUM_FAULT };
 	switch (is_unknown(decoder, &display->guards) ? DISPLAY_ABSENT : display->kind) {
 	case DISPLAY_ABSENT:
@@ -334,7 +415,7 @@ struct datum decode_value(struct decoder *decoder, const struct display *display
 		return assemble(decoder, display, &number) ? styled(decoder, display, number)
 							   : (struct datum){ .kind = DATUM_ABSENT };
 	case DISPLAY_CHARS:
-		return chars_datum(decoder, display, 0);
+		return chars_datum(decoder, display);
 	case DISPLAY_STRING:
 		return string_datum(decoder, display);
 	default:

@@ -13,7 +13,11 @@ int datum_order(const struct datum *a, const struct datum *b)
 	if (!order)
 		order = ORDER(a->text.size, b->text.size);
 	if (!order)
-		order = ORDER(a->cut + 2 * a->lacks_start, b->cut + 2 * b->lacks_start);
+		order = ORDER(a->lacks_start, b->lacks_start);
+	if (!order)
+		order = ORDER(a->cut, b->cut);
+	if (!order)
+		order = ORDER(a->deleted, b->deleted);
 	if (!order)
 		order = ORDER(a->items.count, b->items.count);
 	for (uint32_t i = 0; !order && i < a->items.count; i++)

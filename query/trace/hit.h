@@ -27,8 +27,8 @@ struct datum {
 	const char *name; /* of an argument or member */
 	uint64_t number;
 	struct bytes text;
-	bool lacks_start; /* of a path */
-	bool cut;	  /* there is more text, or there are more items */
+	bool lacks_start, deleted; /* of a path */
+	bool cut;		   /* there is more text, or there are more items */
 	VEC(struct datum) items;
 };
 

@@ -32,8 +32,8 @@ static bool fits_with_filter(const struct fetch_slots *slots, const struct event
 	vec_each (field, &filter->fields)
 		characters += NAME_CHARACTERS + fetch_length(*field);
 
-	/* The task's name is a field, and so is the probe's number in a shared event. */
-	return slots->fetches.count + filter->fields.count + 2 <= MAX_ARGUMENTS &&
+	/* The task's name, the end mark and the probe's number in a shared event are fields too. */
+	return slots->fetches.count + filter->fields.count + 3 <= MAX_ARGUMENTS &&
 	       characters <= MAX_EVENT_LINE - HEAD_CHARACTERS;
 }
 
@@ -191,9 +191,13 @@ static struct slot slot_of_field(const struct kprobe_line *line, const uint32_t 
 				 uint32_t field, uint32_t word)
 {
 	struct fetch fetch = line->fields.at[field].fetch;
-	struct slot slot = { fetch_is_text(fetch) ? SLOT_TEXTS : SLOT_BYTES, offsets[field],
-			     fetch_size(fetch, word), 0 };
+	struct slot slot = { .kind = fetch_is_text(fetch) ? SLOT_TEXTS : SLOT_BYTES,
+			     .offset = offsets[field],
+			     .size = fetch_size(fetch, word) };
 
+	for (uint32_t i = field; format_is_string(fetch.format) && i < line->fields.count; i++)
+		if (text_is(line->fields.at[i].name, END_FIELD))
+			slot.end_mark = offsets[i];
 	while (slot.kind == SLOT_TEXTS && !slot.next_text && ++field < line->fields.count)
 		if (fetch_is_text(line->fields.at[field].fetch))
 			slot.next_text = offsets[field];

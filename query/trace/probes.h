@@ -44,6 +44,7 @@ static inline const struct event_filter *probe_filter(const struct trace_probe *
 bool probes_plan(struct question *question, traced_site_vec *sites, trace_probe_vec *probes);
 
 #define TASK_FIELD "__task"
+#define END_FIELD "__end" /* see `end_mark` in struct slot */
 
 /* Gives its sites their `slots`, from where each field of its line is in a record. */
 void probe_lay_out(struct question *question, struct trace_probe *probe, const uint32_t *offsets);

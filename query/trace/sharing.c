@@ -34,18 +34,43 @@ static bool faults_harm_texts(const struct indexes *indexes, const struct trace_
 	return false;
 }
 
-static void put_texts_first(struct arena *arena, struct kprobe_line *line)
+/*
+ * The kernel measures all texts, and then lets each take what is left of their room together. A
+ * string that reaches into an absent page measures 0, and yet takes all that room. So texts come
+ * in this order, and the last shows whether that has happened.
+ */
+enum field_order { SURE_TEXTS, COMPARED_STRINGS, SHOWN_STRINGS, END_MARK, NUMBERS, FIELD_ORDERS };
+
+static enum field_order order_of(const struct named_fetch *field, bool compared)
+{
+	if (!fetch_is_text(field->fetch))
+		return NUMBERS;
+	if (format_is_string(field->fetch.format))
+		return compared ? COMPARED_STRINGS : SHOWN_STRINGS;
+	return strcmp(field->name, END_FIELD) == 0 ? END_MARK : SURE_TEXTS;
+}
+
+/* The last `compared` fields are the filter's. */
+static void put_texts_first(struct arena *arena, struct kprobe_line *line, uint32_t compared)
 {
 	struct kprobe_line mixed = *line;
+	const struct named_fetch *of_filter = mixed.fields.at + mixed.fields.count - compared;
 
 	line->fields.count = line->fields.capacity = 0;
-	for (int texts = 1; texts >= 0; texts--)
+	for (enum field_order order = 0; order < FIELD_ORDERS; order++)
 		vec_each (field, &mixed.fields)
-			if (fetch_is_text(field->fetch) == texts)
+			if (order_of(field, field >= of_filter) == order)
 				vec_push(arena, &line->fields, *field);
 }
 
-/* The task's name follows the slots, so that each of their texts has one after it. */
+static bool has_string(const fetch_vec *slots)
+{
+	vec_each (fetch, slots)
+		if (format_is_string(fetch->format))
+			return true;
+	return false;
+}
+
 static void make_line(struct question *question, const struct event_naming *naming,
 		      const struct trace_event *event, const fetch_vec *slots,
 		      struct trace_probe *probe)
@@ -66,12 +91,15 @@ static void make_line(struct question *question, const struct event_naming *nami
 		vec_push(arena, &line->fields,
 			 (struct named_fetch){ arena_printf(arena, "__%u", i), slots->at[i] });
 	vec_push(arena, &line->fields, (struct named_fetch){ TASK_FIELD, { .source = &comm } });
+	if (has_string(slots))
+		vec_push(arena, &line->fields,
+			 (struct named_fetch){ END_FIELD, { .source = &comm } });
 	for (uint32_t i = 0; i < filter->fields.count; i++)
 		vec_push(
 			arena, &line->fields,
 			(struct named_fetch){ event_filter_field(arena, i), filter->fields.at[i] });
-	if (event->shared || faults_harm_texts(question->indexes, probe))
-		put_texts_first(arena, line);
+	if (event->shared || has_string(slots) || faults_harm_texts(question->indexes, probe))
+		put_texts_first(arena, line, filter->fields.count);
 }
 
 static void add_event(struct arena *arena, const struct event_naming *naming, uint32_t first,

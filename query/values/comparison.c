@@ -45,11 +45,11 @@ static bool compares_text(const struct display *display, const char *word)
 	       !starts_with(word, "0x") && !starts_with(word, "-E");
 }
 
-static const char *unquoted(struct arena *arena, const char *word, bool glob)
+static struct bytes unquoted(struct arena *arena, const char *word, bool glob)
 {
 	bool quoted = *word == '"' || *word == '\'';
 
-	return text_unescaped(
+	return bytes_unescaped(
 		arena, quoted ? arena_strndup(arena, word + 1, strlen(word) - 2) : word, glob);
 }
 
@@ -61,7 +61,10 @@ static bool take_text(struct question *question, struct comparison *comparison,
 	if (op != OPERATOR_MATCH && op != OPERATOR_EQUAL && op != OPERATOR_UNEQUAL)
 		return fail(question->error, ERROR_SYNTAX,
 			    "--where: %s is text; compare it with ==, != or ~", comparison->name);
-	comparison->text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
+
+	struct bytes text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
+
+	comparison->text = (const char *)text.at;
 	if (span.address->kind == TERM_COMM && op != OPERATOR_MATCH &&
 	    strlen(comparison->text) > LONGEST_TASK_NAME)
 		question_warn(question,
@@ -69,7 +72,7 @@ static bool take_text(struct question *question, struct comparison *comparison,
 			      "it with \"%.*s\"",
 			      LONGEST_TASK_NAME, comparison->word, LONGEST_TASK_NAME,
 			      comparison->text);
-	*term = text_matches(question->arena, op, span, comparison->text).term;
+	*term = text_matches(question->arena, op, span, text).term;
 	return true;
 }
 
@@ -101,9 +104,12 @@ static bool read_number(struct arena *arena, const struct display *display, cons
 	*number = text_is(word, "true");
 	if (*number || text_is(word, "false") || text_is(word, "NULL"))
 		return true;
-	if (*word == '\'')
-		return strlen(word = unquoted(arena, word, false)) == 1 &&
-		       (*number = (uint8_t)*word);
+	if (*word == '\'') {
+		struct bytes character = unquoted(arena, word, false);
+
+		*number = *character.at;
+		return character.size == 1;
+	}
 	return (*negative && (*number = errno_named(word + 1))) ||
 	       parse_number(word + *negative, 0, number);
 }

@@ -362,8 +362,6 @@ static void add_buffer(struct question *question, const struct formatted *format
 		size = length <= MAX_ELEMENTS ? length : (length + 3) / 4 * 4;
 	if (shape_is_aggregate(&shape) && shape.size && shape.size < size)
 		size = shape.size <= MAX_ELEMENTS ? shape.size : shape.size / 4 * 4;
-	add_integer(question->arena,
-		    (struct integer){ formatted->address, question->indexes->word, false }, list);
 	vec_push(question->arena, &list->items,
 		 (struct display){ .kind = DISPLAY_CHARS,
 				   .variable = list->variable,

@@ -49,7 +49,7 @@ enum style {
 	STYLE_BYTES,
 };
 
-enum buffer_item { BUFFER_LENGTH, BUFFER_ADDRESS, BUFFER_CHARS };
+enum buffer_item { BUFFER_LENGTH, BUFFER_CHARS };
 
 struct display {
 	enum display_kind kind;
@@ -78,7 +78,16 @@ struct display {
 	/* Only in an engine's copy: */
 	uint32_t slot, element; /* of chars or a string */
 	u64_vec guards;		/* slots; if one tells of a fault, that is the value */
-	u64_vec end_guards; /* of chars: if one tells of a fault, only their first page is known */
+
+	/* Only in an engine's copy of chars: */
+	u64_vec end_guards;	  /* if one tells of a fault, only their first page is known */
+	u64_vec back_guards;	  /* if there are any, `guards` count only when these fault too */
+	const struct term *start; /* their address as it was recorded; or NULL */
+	bool has_rest;		  /* they go on in `rest_slot`, which was read by words */
+	uint32_t rest_slot;
+
+	/* Only in an engine's copy of a string: its first chars, in case it fails; or NULL. */
+	const struct display *fallback;
 };
 
 /* `formatted` must outlive the display. Members and elements that the site lacks are absent. */

@@ -339,16 +339,22 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 
 /* As in the kernel's filters, a glob that starts with ! matches the rest. */
 struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span,
-			    const char *text)
+			    struct bytes text)
 {
-	bool glob = op == OPERATOR_MATCH,
-	     negated = op == OPERATOR_UNEQUAL || (glob && *text == '!');
+	bool glob = op == OPERATOR_MATCH, negated = op == OPERATOR_UNEQUAL;
+
+	if (glob && *text.at == '!') {
+		negated = true;
+		text = (struct bytes){ text.at + 1, text.size - 1 };
+	}
+
 	struct integer match = { term_new(arena, (struct term){ .kind = TERM_MATCH,
 								.number = glob,
 								.size = span.size,
 								.left = span.address,
 								.right = span.length,
-								.name = text + (glob && negated) }),
+								.byte = (uint16_t)text.size,
+								.name = (const char *)text.at }),
 				 4, true };
 
 	return negated ? integer_not(arena, match) : match;
@@ -380,7 +386,7 @@ bool operate_match(const struct operation *operation, enum binary_operator op, s
 			     (struct text_span){
 				     pointer.integer.term,
 				     shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0, NULL },
-			     text),
+			     bytes_of(text)),
 		operation->name);
 	return true;
 }

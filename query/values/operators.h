@@ -52,7 +52,7 @@ struct text_span {
 };
 
 struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span,
-			    const char *text);
+			    struct bytes text);
 
 /* The comparison that an operator from & on stands for, in the left integer's type. */
 struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left,

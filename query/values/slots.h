@@ -18,13 +18,19 @@ enum slot_kind {
 
 enum slot_status { STATUS_KNOWN, STATUS_FAULT, STATUS_UNKNOWN };
 
-/* A path whose start is lacking has this in its place. */
-enum { PATH_CUT = 1 };
+/* A byte with these bits comes before a path that lacks its start, or whose file is deleted. */
+enum { PATH_CUT = 1, PATH_DELETED = 2 };
 
 struct slot {
 	enum slot_kind kind;
 	uint32_t offset, size;
 	uint32_t next_text; /* the offset of the four bytes of the text after its own; or 0 */
+
+	/*
+	 * The offset of the four bytes of a text that comes after all strings; or 0. That text is
+	 * empty if a string has taken more room than the kernel had measured for it.
+	 */
+	uint32_t end_mark;
 };
 
 #endif

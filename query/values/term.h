@@ -31,7 +31,8 @@ enum term_kind {
 
 	/*
 	 * 1 if the text at `left` is `name`, or with `number` set matches that glob; else 0. The
-	 * text ends after `size` bytes at the latest, unless that is 0, and after `right` bytes.
+	 * text ends after `size` bytes at the latest, unless that is 0. If there is a `right`, the
+	 * text has that many bytes and `name` has `byte`, and a NUL ends neither.
 	 */
 	TERM_MATCH,
 

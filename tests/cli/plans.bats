@@ -83,13 +83,17 @@ kinds() {
 
 # The indexer takes a kernel with kallsyms and without trace_kprobe_entry_handler for an old one.
 @test "texts come first where a nested read that faults would harm them" {
-	local nested='vfs_read count file->next->position file->name:string'
+	local nested='vfs_read count file->next->position'
 	assert_equal "$(plan -a "$nested" | kinds)" 'N T'
 	echo 'const int kallsyms_num_syms = 1000;' >old.c
 	link_kernel vmlinux "${UNITS[@]}" "$PWD/old.c"
 	reindex -q vmlinux
 	assert_equal "$(plan -a "$nested" | kinds)" 'T N'
-	assert_equal "$(plan -a 'vfs_read count file->position file->name:string' | kinds)" 'N T'
+	assert_equal "$(plan -a 'vfs_read count file->position' | kinds)" 'N T'
+}
+
+@test "a string comes after the task's name, whose room it could take" {
+	assert_equal "$(plan -a 'vfs_read file->name:string' | head -n 1 | grep -o '__task\|:string\|__end' | xargs)" '__task :string __end'
 }
 
 @test "the lines at one address have one kprobe, unless their filters differ" {

@@ -21,7 +21,8 @@ static void put_at(struct scene *scene, uint32_t offset, uint64_t number, uint32
 
 static uint32_t add_slot(struct scene *scene, enum slot_kind kind, uint32_t size)
 {
-	scene->slots[scene->slot_count] = (struct slot){ kind, scene->size, size, 0 };
+	scene->slots[scene->slot_count] =
+		(struct slot){ .kind = kind, .offset = scene->size, .size = size };
 	scene->size += size;
 	return scene->slot_count++;
 }
@@ -185,26 +186,58 @@ static void a_text_that_faulted_is_not_the_next_one(void **state)
 	}
 }
 
-/* 32 characters are recorded from 20 bytes before a page that faults, so two words are sound. */
+/* Of 32 characters before a page that faults, the first 8 were read singly and the rest by words.
+ */
 static void chars_stop_before_a_page_that_faults(void **state)
 {
+	static const struct {
+		uint64_t in_page;
+		const char *text;
+		bool cut;
+	} cases[] = { { 20, "0123456789abcdef", true },
+		      { 3, "012", true },
+		      { 8, "01234567", true },
+		      { 24, "0123456789abcdefghij", false } };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct scene scene = { .arena = *state };
+		struct display pointer = { .style = STYLE_POINTER, .bits = 64 },
+			       chars = { .kind = DISPLAY_CHARS, .has_rest = true };
+
+		add_part(&scene, &pointer, 0x20000 - cases[i].in_page, 8, 0, 64);
+		memcpy(scene.bytes + scene.size, "0123456789abcdefghij", 21);
+		chars.slot = add_slot(&scene, SLOT_BYTES, 8);
+		chars.rest_slot = add_slot(&scene, SLOT_BYTES, 24);
+		vec_push(scene.arena, &chars.end_guards, add_slot(&scene, SLOT_TEXTS, 4));
+		assert_int_equal(decoded(&scene, &chars).kind, DATUM_FAULT);
+		chars.start = pointer.parts.at->term;
+
+		struct datum datum = decoded(&scene, &chars);
+
+		assert_true(has_text(datum, DATUM_STRING, cases[i].text));
+		assert_int_equal(datum.cut, cases[i].cut);
+	}
+}
+
+/* The second string takes the room of the third, and that of the end mark. */
+static void a_string_that_took_all_room_is_cut(void **state)
+{
 	struct scene scene = { .arena = *state };
-	struct display pointer = { .style = STYLE_POINTER, .bits = 64 },
-		       chars = { .kind = DISPLAY_CHARS };
+	uint32_t row = add_slot(&scene, SLOT_TEXTS, 12), mark = add_slot(&scene, SLOT_TEXTS, 4);
+	struct datum strings[3];
 
-	add_part(&scene, &pointer, 0x20000 - 20, 8, 0, 64);
-	memset(scene.bytes + scene.size, 'x', 32);
-	chars.slot = add_slot(&scene, SLOT_BYTES, 32);
-	vec_push(scene.arena, &chars.end_guards, add_slot(&scene, SLOT_TEXTS, 4));
-	vec_push(scene.arena, &pointer.items, chars);
-
-	struct datum datum = decoded(&scene, &pointer);
-
-	assert_true(has_text(datum, DATUM_STRING, "xxxxxxxxxxxxxxxx") && datum.cut);
-	assert_int_equal(decoded(&scene, &chars).kind, DATUM_FAULT);
-	scene.bytes[scene.slots[chars.slot].offset + 3] = '\0';
-	datum = decoded(&scene, &pointer);
-	assert_true(has_text(datum, DATUM_STRING, "xxx") && !datum.cut);
+	scene.slots[row].next_text = scene.slots[row].end_mark = scene.slots[mark].offset;
+	add_text(&scene, 0, "whole");
+	add_text(&scene, 4, "/tm");
+	put_at(&scene, 8, scene.size, 4);
+	put_at(&scene, 12, scene.size, 4);
+	for (uint32_t i = 0; i < COUNT_OF(strings); i++)
+		strings[i] = decoded(
+			&scene,
+			&(struct display){ .kind = DISPLAY_STRING, .slot = row, .element = i });
+	assert_true(has_text(strings[0], DATUM_STRING, "whole") && !strings[0].cut);
+	assert_true(has_text(strings[1], DATUM_STRING, "/tm") && strings[1].cut);
+	assert_int_equal(strings[2].kind, DATUM_ABSENT);
 }
 
 static void a_number_past_the_end_is_zero(void **state)
@@ -226,6 +259,7 @@ int main(void)
 		TEST(a_pointer_guards_what_is_behind_it),
 		TEST(a_text_that_faulted_is_not_the_next_one),
 		TEST(chars_stop_before_a_page_that_faults),
+		TEST(a_string_that_took_all_room_is_cut),
 		TEST(a_number_past_the_end_is_zero),
 	};
 

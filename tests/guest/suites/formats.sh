@@ -1,6 +1,6 @@
 # shellcheck shell=dash disable=SC2016
 # The formats of a trace, and --print, against the values in tests/fixtures/formats/module.c.
-# needs: index formats
+# needs: index formats texts
 
 insmod formats.ko
 
@@ -55,6 +55,50 @@ case_buffers() {
 	same "and so does a glob" "$(shown 'buffer data:text(length) if length == 5 && data ~ "*lo"')" 'data="hello";'
 }
 
+case_buffers_with_a_nul() {
+	same "all bytes count" "$(shown 'buffer t=data:text(length) if length == 3 && (t == "a" || t ~ "*a" || t ~ "a[!\x00]*")')" ''
+	same "and can be matched" "$(shown 'buffer t=data:text(length) if length != 1 && t == "a\x00b" && t ~ "*b" && t ~ "a?b" && t ~ "a\0*" && t != "a\x00c"')" 't="a\x00b";'
+	same "no bytes need no pointer" "$(shown 'buffer t=data:text(length) if length != 1 && t == "" && t ~ "**"')" 't="";'
+}
+
+# written ENGINE ARGUMENTS WORD...: the task and the values of each write of `texts`.
+written() {
+	local engine="$1" arguments="$2"
+	shift 2
+	ask --trace --engine "$engine" -a "vfs_write $arguments" -- ./texts "$@" 2>&1 |
+		sed 's/^[0-9.]* \([^/]*\)[^ ]* [^ ]* [^ ]*/\1/'
+}
+
+case_texts_before_an_absent_page() {
+	engines=bpf
+	! grep -q symstr "$T/README" || engines="bpf tracefs"
+	for engine in $engines; do
+		same "by $engine" "$(written "$engine" 'buf s=buf:string t=buf:text(count) name=file->f_path.dentry->d_name.name:string' \
+			edge abc 4 0123456789 11 '' 1 /tmp/some/long/path 13 /tmp 2 abc 3 abc 0)" \
+			'texts buf="abc" s="abc" t="abc" name="null"
+texts buf="0123456789" s="0123456789" t="0123456789" name="null"
+texts buf="" s="" t="" name="null"
+texts buf="/tmp/some/lon"... s="/tmp/some/lon"... t="/tmp/some/lon"... name="null"
+texts buf="/t"... s="/t"... t="/t"... name="null"
+texts buf="abc"... s="abc"... t="abc" name="null"
+texts buf=(fault) s=(fault) t=(fault) name="null"'
+	done
+	same "of a user, by tracefs" "$(written tracefs 'buf@user s=buf:ustring' edge abc 4)" 'texts buf="abc" s="abc"'
+	long=$(printf %0100d 7)
+	same "a long one" "$(written bpf 'buf s=buf:string' edge "$long" 101 "${long}8" 100)" "texts buf=\"$long\" s=\"$long\"
+texts buf=\"$long\"... s=\"$long\"..."
+	same "tracefs never shows a part as the whole" "$(written tracefs buf:string edge /tmp/some/long/path 13 | sed 's|"/tmp[^"]*"|START|')" 'texts buf=START...'
+	same "an empty one in a filter" "$(written bpf 'count if buf == ""' edge '' 1 a 2)" 'texts count=0'
+	same "a tally keeps them apart" "$(ask --trace -a vfs_write --by buf -- ./texts edge abc 4 abcd 3 abc 4 abc 100 | tr -s ' ')" 'count buf
+ 3 "abc"
+ 1 "abc"...'
+}
+
+case_tally_of_buffers() {
+	same "only the bytes count" "$(ask --trace -a vfs_write --by 'buf:text(count)' --max-keys 2 --buffer 4 -- ./texts often 3000 GET 2>&1)" 'count  buf
+ 3000  "GET"'
+}
+
 # paths DEFINITION COMMAND
 paths() {
 	ask --trace -a "$1" -- sh -c "$2" 2>&1 | values | sort -u
@@ -78,6 +122,16 @@ case_paths() {
 	same "one that is cut" "$(paths 'vfs_write file:path' "echo >/tmp/a/b$deep/k")" "file=...\"$(printf '/%s' $(seq 8 70))/k\""
 	has "decides no filter" "$(ask --trace -a 'vfs_write file:path if file ~ "/tmp/*"' -- sh -c "echo >/tmp/a/b$deep/k" 2>&1)" '1 undecided'
 	umount /tmp/a/b
+}
+
+case_paths_that_are_gone() {
+	mkdir -p /tmp/m
+	mount -t tmpfs two /tmp/m
+	same "a deleted file" "$(paths 'vfs_write file:path if file == "/tmp/m/f"' 'exec >/tmp/m/f; echo; rm /tmp/m/f; echo')" 'file="/tmp/m/f"
+file="/tmp/m/f"(deleted)'
+	has "in JSON" "$(ask --json --trace -a 'vfs_write file:path' -- sh -c 'exec >/tmp/m/f; rm /tmp/m/f; echo')" \
+		'"values":{"file":"/tmp/m/f"},"faults":[],"truncated":[],"deleted":["file"]'
+	same "a detached mount" "$(paths 'vfs_write file:path current->fs->pwd:path' 'cd /tmp/m; exec >lazy; umount -l /tmp/m; echo')" 'file="tmpfs:/lazy" pwd="tmpfs:/"'
 }
 
 case_print() {
