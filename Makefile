@@ -45,7 +45,7 @@ HANDOVER := $(BUILD)/query/cli/handover.o
 # The same for --decode, which shows values as a trace does.
 DECODING := $(call objects_of,query/oops/*.c query/cli/decode.c query/output/reports.c)
 DECODING_HANDOVER := $(BUILD)/query/cli/handover_decode.o
-SHOWING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode engine)
+SHOWING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode)
 LIBRARY := $(call objects_of,query/library/*.c)
 QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER) $(LIBRARY), \
 	$(call objects_of,query/*.c query/*/*.c))

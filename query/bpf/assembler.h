@@ -37,6 +37,8 @@ enum map {
 	MAP_PROGRAMS,
 	MAP_SPANS,
 	MAP_TALLIES,
+	MAP_THREADS,
+	MAP_GUARD,
 	MAPS
 };
 

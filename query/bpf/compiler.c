@@ -7,7 +7,7 @@ enum { NULL_PAGE = 4096 };
 
 uint32_t bpf_data_reserve(struct bpf_data *data, size_t size)
 {
-	size_t offset = sizeof(struct bpf_shared) + data->reserved + data->constants.size;
+	size_t offset = sizeof(struct bpf_shared) + data->constants.size;
 
 	data->constants.arena = data->question->arena;
 	memset(buffer_reserve(&data->constants, size), 0, size);
@@ -17,7 +17,7 @@ uint32_t bpf_data_reserve(struct bpf_data *data, size_t size)
 
 void *bpf_data_at(struct bpf_data *data, uint32_t offset)
 {
-	return data->constants.at + (offset - sizeof(struct bpf_shared) - data->reserved);
+	return data->constants.at + (offset - sizeof(struct bpf_shared));
 }
 
 struct compiler compiler_new(struct bpf_data *data, const struct site *site)

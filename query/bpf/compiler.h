@@ -22,6 +22,17 @@ struct bpf_entry {
 	VEC(const struct term *) terms; /* of kind TERM_ENTRY */
 };
 
+/* In the kernel's preemption count. The bits of hard interrupts and then of NMIs are above it. */
+enum { SOFT_INTERRUPT_BIT = 0x100 };
+
+/* What guard.h must know of the kernel. */
+struct bpf_guard {
+	bool needed; /* the locks of this kernel's maps do not notice a deadlock by themselves */
+	const struct term *interrupt_bits; /* of the preemption count, or NULL */
+	uint32_t lowest_nmi_bit;
+	uint32_t addresses; /* so many of the data's are for that term, which can do without them */
+};
+
 /* Set the first two. */
 struct bpf_data {
 	struct question *question;
@@ -35,8 +46,8 @@ struct bpf_data {
 		uint32_t table; /* the offset of its struct bpf_watched in struct bpf_shared */
 	} watched;
 
-	uint32_t reserved; /* bytes between struct bpf_shared and: */
-	struct buffer constants;
+	struct bpf_guard guard;
+	struct buffer constants; /* after struct bpf_shared */
 	VEC(struct bpf_address) addresses;
 	VEC(uint32_t) globs; /* the offsets of their tables in struct bpf_shared */
 	VEC(struct bpf_entry) entries;

@@ -4,6 +4,8 @@
  */
 #include "query/bpf/digest.h"
 
+#include "query/bpf/guard.h"
+
 #define DIGEST(member) \
 	(SCRATCH(header) + (long)(sizeof(struct bpf_header) + offsetof(struct bpf_digest, member)))
 #define TALLY(member) ((long)offsetof(struct bpf_tally, member))
@@ -106,15 +108,14 @@ static void count_in_table(struct assembler *out, long sum)
 void digest_count(struct compiler *compiler, long sum, struct label counted)
 {
 	struct assembler *out = compiler->out;
-	struct label found = asm_label(out), record = asm_label(out);
+	struct label found = asm_label(out), tried = asm_label(out), record = asm_label(out);
 
 	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_TALLIES, DIGEST(words));
 	asm_jump_if(out, R0, BPF_JNE, 0, found);
 	for (long offset = 0; offset < (long)sizeof(struct bpf_tally); offset += 8)
 		asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(text) + offset, 0);
-	asm_address(out, R3, REG_SCRATCH, SCRATCH(text));
-	asm_constant(out, R4, BPF_NOEXIST);
-	compile_map_call(compiler, BPF_FUNC_map_update_elem, MAP_TALLIES, DIGEST(words));
+	guarded_update(compiler, MAP_TALLIES, DIGEST(words), SCRATCH(text), BPF_NOEXIST, tried);
+	asm_place(out, tried);
 	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_TALLIES, DIGEST(words));
 	asm_place(out, found);
 	asm_move(out, REG_KEPT, R0);

@@ -7,6 +7,7 @@
  */
 #include "query/bpf/failures.h"
 
+#include "query/bpf/guard.h"
 #include "query/bpf/terms.h"
 #include "query/values/errnos.h"
 
@@ -24,9 +25,7 @@ static void find_task(struct compiler *compiler, struct label none)
 	asm_jump_if(out, R0, BPF_JNE, 0, found);
 	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(carried) + LAST_RECORD, -1);
 	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(carried) + LAST_RETURN, 0);
-	asm_address(out, R3, REG_SCRATCH, SCRATCH(carried));
-	asm_constant(out, R4, BPF_ANY);
-	compile_map_call(compiler, BPF_FUNC_map_update_elem, MAP_SPANS, SCRATCH(key));
+	guarded_update(compiler, MAP_SPANS, SCRATCH(key), SCRATCH(carried), BPF_ANY, none);
 	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_SPANS, SCRATCH(key));
 	asm_jump_if(out, R0, BPF_JEQ, 0, none);
 	asm_place(out, found);

@@ -2,6 +2,7 @@
 
 #include "query/bpf/digest.h"
 #include "query/bpf/failures.h"
+#include "query/bpf/guard.h"
 #include "query/bpf/spans.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
@@ -33,8 +34,8 @@ static bool compile_gate(struct probe_program *program, const struct hit_gate *g
 	}
 	if ((compiler->site->wide &&
 	     !compile_failure_gate(compiler, gate->in_interrupt, program->skip)) ||
-	    (span == SPAN_TO &&
-	     !compile_span_end(compiler, gate->key, gate->carried->count, program->skip)) ||
+	    (span == SPAN_TO && !compile_span_end(compiler, gate->key, gate->born,
+						  gate->carried->count, program->skip)) ||
 	    (gate->filter && !compile_filter(compiler, gate->filter, program->skip)) ||
 	    (span == SPAN_FROM && !compile_span_start(compiler, gate->key, gate->carried)))
 		return false;
@@ -181,24 +182,41 @@ static uint32_t settle_size(struct probe_program *program, bool with_stack)
 	return most;
 }
 
-/* Within a trap, the kernel gives up at once if another CPU has the ring's lock. */
-static void compile_output(struct compiler *compiler, uint32_t most, struct label lost)
+/*
+ * Leaves 0 in R0 if the record was sent. Within a trap, the kernel gives up at once if another CPU
+ * has the ring's lock.
+ */
+static void compile_output(struct compiler *compiler, uint32_t most, struct label nested)
 {
 	enum { TRIES = 3 };
 	struct assembler *out = compiler->out;
-	struct label sent = asm_label(out);
+	struct label done = asm_label(out);
 
+	guard_enter(compiler, nested);
+	asm_constant(out, R0, 1);
 	for (int i = 0; i < (compiler->site->breakpoint ? TRIES : 1); i++) {
+		if (i)
+			asm_jump_if(out, R0, BPF_JEQ, 0, done);
 		asm_map(out, R1, MAP_RING);
 		asm_address(out, R2, REG_SCRATCH, SCRATCH(header));
 		asm_load(out, 8, R3, REG_SCRATCH, SCRATCH(tail));
-		asm_jump_if(out, R3, BPF_JGT, (int32_t)most, lost);
+		asm_jump_if(out, R3, BPF_JGT, (int32_t)most, done);
 		asm_constant(out, R4, BPF_RB_NO_WAKEUP);
 		asm_call(out, BPF_FUNC_ringbuf_output);
-		asm_jump_if(out, R0, BPF_JEQ, 0, sent);
 	}
-	asm_jump(out, lost);
-	asm_place(out, sent);
+	asm_place(out, done);
+	guard_leave(compiler);
+}
+
+/* For a hit that was not recorded. A tally's table may still count it; else that counter does. */
+static void compile_unsent(struct probe_program *program, const struct hit_rest *rest, long counter)
+{
+	struct compiler *compiler = &program->compiler;
+
+	if (program->record.digests)
+		digest_defer(compiler, sum_offset(program, rest), program->skip);
+	asm_count(compiler->out, REG_SHARED, counter);
+	asm_jump(compiler->out, program->skip);
 }
 
 void hit_end(struct probe_program *program, const struct hit_rest *rest)
@@ -206,7 +224,7 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
 	uint32_t most = settle_size(program, rest->stack_bytes);
-	struct label lost = asm_label(out);
+	struct label lost = asm_label(out), nested = asm_label(out);
 
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
 	if (rest->stack_bytes)
@@ -214,14 +232,15 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 	if (program->record.digests)
 		compile_tally(program, rest);
 	compile_header(compiler, rest);
-	compile_output(compiler, most, lost);
+	compile_output(compiler, most, nested);
+	asm_jump_if(out, R0, BPF_JNE, 0, lost);
 	if (program->record.digests)
 		digest_told(compiler);
 	asm_jump(out, program->skip);
+	asm_place(out, nested);
+	compile_unsent(program, rest, SHARED(nested));
 	asm_place(out, lost);
-	if (program->record.digests)
-		digest_defer(compiler, sum_offset(program, rest), program->skip);
-	asm_count(out, REG_SHARED, SHARED(lost));
+	compile_unsent(program, rest, SHARED(lost));
 	asm_place(out, program->skip);
 }
 

@@ -21,6 +21,7 @@ struct hit_gate {
 	const struct term *filter;
 	const struct term *key; /* of a span, at either end; and: */
 	const term_vec *carried;
+	const struct term *born;	 /* at an end whose key is a task: when that task began */
 	const struct term *in_interrupt; /* for a wide site */
 };
 

@@ -68,6 +68,7 @@ struct bpf_scratch {
 	uint64_t runs, faults;
 	uint64_t breakpoint_runs;
 	uint64_t users;
+	uint64_t marks;	   /* that the program makes in the guard */
 	uint64_t now;	   /* the hit's time, once it has been asked for; else 0 */
 	uint64_t selected; /* the task is among those that are traced */
 	uint64_t key;	   /* of a span */
@@ -83,7 +84,7 @@ struct bpf_scratch {
 	struct bpf_header header; /* and the rest of the record */
 };
 
-/* probedex maps this. A byte for each thread may follow, and then the programs' constants. */
+/* probedex maps this. The programs' constants follow it. */
 struct bpf_shared {
 	uint64_t enabled;
 	uint64_t cpus;
@@ -92,7 +93,7 @@ struct bpf_shared {
 	uint64_t deferred;   /* hits of a tally that were counted before their key was told */
 	uint64_t undecided;  /* hits whose filter faulted or could not be computed */
 	uint64_t unfollowed; /* new threads whose id is beyond the table */
-	uint64_t crowded;    /* hits of tracepoints that found no scratch memory */
+	uint64_t nested; /* hits within other programs that found no scratch memory, or the guard */
 	uint64_t starts, pairs, lone_ends; /* of spans */
 	uint64_t answers[2];		   /* of a program that is run once */
 };

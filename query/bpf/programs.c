@@ -1,5 +1,6 @@
 #include "query/bpf/programs.h"
 
+#include "query/bpf/guard.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
 
@@ -22,7 +23,7 @@ static void find_thread(struct assembler *out, const struct bpf_selection *selec
 			struct label beyond)
 {
 	asm_jump_if(out, R0, BPF_JGE, (int32_t)selection->threads, beyond);
-	asm_address(out, R1, REG_SHARED, selection->table);
+	asm_map_value(out, R1, MAP_THREADS);
 	asm_operate(out, BPF_ADD, R1, R0);
 }
 
@@ -100,7 +101,7 @@ static void claim_scratch(struct probe_program *program)
 		asm_jump_if(out, R0, BPF_JEQ, 1, claimed);
 		release_scratch(out);
 	}
-	asm_count(out, REG_SHARED, SHARED(crowded));
+	asm_count(out, REG_SHARED, SHARED(nested));
 	asm_jump(out, program->exit);
 	asm_place(out, claimed);
 }
@@ -182,9 +183,13 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 	return true;
 }
 
+/* If the guard forbids that, the next call at this frame address replaces it all the same. */
 static void forget_call(struct compiler *compiler)
 {
-	compile_map_call(compiler, BPF_FUNC_map_delete_elem, MAP_ENTRIES, SCRATCH(call));
+	struct label done = asm_label(compiler->out);
+
+	guarded_delete(compiler, MAP_ENTRIES, SCRATCH(call), done);
+	asm_place(compiler->out, done);
 }
 
 bool probe_program_end(struct probe_program *program)
@@ -206,6 +211,20 @@ bool probe_program_end(struct probe_program *program)
 	return compiler->out->code.count <= INT16_MAX || compiler_has_room(compiler);
 }
 
+/* An earlier call at this frame address must not pass for this one. A lookup takes no lock. */
+static void spoil_earlier_call(struct probe_program *program, const struct bpf_entry *entry)
+{
+	struct assembler *out = program->compiler.out;
+
+	compile_map_call(&program->compiler, BPF_FUNC_map_lookup_elem, MAP_ENTRIES, SCRATCH(call));
+	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
+	for (size_t i = 0; i < entry->terms.count; i++)
+		asm_store_constant(out, 8, R0,
+				   (long)(i * sizeof(struct bpf_entry_value) +
+					  offsetof(struct bpf_entry_value, status)),
+				   STATUS_UNKNOWN);
+}
+
 bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_t function,
 		   const struct bpf_selection *selection)
 {
@@ -216,6 +235,9 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	if (!probe_program_begin(program, data, &entry->site, selection,
 				 (struct program_needs){ 0 }))
 		return false;
+
+	struct label unsaved = asm_label(out);
+
 	for (uint32_t i = 0; i < entry->terms.count; i++) {
 		const struct term *term = entry->terms.at[i];
 
@@ -225,13 +247,10 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	}
 	if (!compile_call(compiler, function, true))
 		return false;
-	asm_address(out, R3, REG_SCRATCH, SCRATCH(entry));
-	asm_constant(out, R4, BPF_ANY);
-	compile_map_call(compiler, BPF_FUNC_map_update_elem, MAP_ENTRIES, SCRATCH(call));
-
-	/* An earlier call at this frame address must not pass for this one. */
+	guarded_update(compiler, MAP_ENTRIES, SCRATCH(call), SCRATCH(entry), BPF_ANY, unsaved);
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->exit);
-	forget_call(compiler);
+	asm_place(out, unsaved);
+	spoil_earlier_call(program, entry);
 	return probe_program_end(program);
 }
 

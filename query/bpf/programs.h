@@ -6,8 +6,7 @@
 
 /* Whose hits count. */
 struct bpf_selection {
-	uint32_t threads; /* the size of the table of selected threads; 0 for all but: */
-	uint32_t table;	  /* its offset in struct bpf_shared */
+	uint32_t threads; /* the size of MAP_THREADS, which has a byte for each; 0 for all but: */
 	uint32_t self;	  /* this process, unless it is only what an interrupt came upon: */
 	const struct term *in_interrupt; /* or NULL */
 	bool cgroup;			 /* only those within the one in MAP_CGROUP */
@@ -33,7 +32,12 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 enum { PAGE_OFFSETS = 4096 };
 void dispatch_program(struct compiler *compiler, uint32_t first);
 
-/* For the tracepoint sched_process_fork: a new thread is selected if its parent is. */
+/*
+ * For FORK_TRACEPOINT: a new thread is selected if its parent is. Unlike sched_process_fork, that
+ * tracepoint also announces io_uring's workers. It runs with interrupts off, so the kernel never
+ * skips its program in favour of one that was preempted.
+ */
+#define FORK_TRACEPOINT "sched_wakeup_new"
 bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
 		  const struct term *child);
 

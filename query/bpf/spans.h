@@ -9,8 +9,11 @@
 /* `carried` are the values that wait with it, of which the first is the time. */
 bool compile_span_start(struct compiler *compiler, const struct term *key, const term_vec *carried);
 
-/* Takes so many values out for TERM_CARRIED, or goes to `alone` if no start waits. */
-bool compile_span_end(struct compiler *compiler, const struct term *key, uint32_t carried,
-		      struct label alone);
+/*
+ * Takes so many values out for TERM_CARRIED, or goes to `alone` if no start waits. If the key
+ * stands for a task, `born` is the time at which that began; else it is NULL.
+ */
+bool compile_span_end(struct compiler *compiler, const struct term *key, const struct term *born,
+		      uint32_t carried, struct label alone);
 
 #endif

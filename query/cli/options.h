@@ -65,9 +65,9 @@ struct options {
 	enum layout_choice layout;
 	uint64_t top, interval; /* of a tally, the second in nanoseconds; 0 if not given */
 	int error;		/* that --why asks about, or 0 */
-	bool rerun;
-	const char *output; /* -o, or NULL */
-	const char *filter; /* or NULL */
+	uint64_t reruns;	/* how often --why may run the program again */
+	const char *output;	/* -o, or NULL */
+	const char *filter;	/* or NULL */
 	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live, returns;
 };

@@ -6,6 +6,9 @@
 #include "query/values/errnos.h"
 #include "schema/base/text.h"
 
+/* One more run follows an error into notrace code, and one finds its line. */
+enum { DEFAULT_RERUNS = 2 };
+
 bool option_number(struct option_parser *parser, const char *text, uint64_t *number)
 {
 	return (parse_number(text, 10, number) && *number && *number <= INT32_MAX) ||
@@ -29,16 +32,30 @@ static bool take_where(struct option_parser *parser, const char **where)
 
 static bool take_pids(struct option_parser *parser)
 {
+	u64_vec *pids = &parser->options->extent.pids;
+	uint32_t before = pids->count;
 	uint64_t pid;
 
 	for (char *rest = arena_strdup(parser->arena, optarg), *word;
-	     (word = strsep(&rest, ", "));) {
-		if (!*word && rest)
+	     (word = strsep(&rest, ", \t\r\n"));) {
+		if (!*word)
 			continue;
 		if (!option_number(parser, word, &pid))
 			return false;
-		vec_push(parser->arena, &parser->options->extent.pids, pid);
+		vec_push(parser->arena, pids, pid);
 	}
+	return pids->count > before ||
+	       fail(parser->error, ERROR_USAGE, "--pid takes the ids of processes, and got none");
+}
+
+static bool take_memory(struct option_parser *parser)
+{
+	uint64_t *bytes = &parser->options->trace.max_memory;
+
+	if (!parse_number(optarg, 10, bytes) || !*bytes || *bytes > INT32_MAX)
+		return fail(parser->error, ERROR_USAGE,
+			    "--max-memory takes a number of MiB, such as 512, not '%s'", optarg);
+	*bytes <<= 20;
 	return true;
 }
 
@@ -119,6 +136,8 @@ bool trace_option_take(struct option_parser *parser, int option)
 		       (trace->max_active <= MAX_ACTIVE ||
 			fail(parser->error, ERROR_USAGE,
 			     "the kernel takes a --max-active of up to %d", MAX_ACTIVE));
+	case OPTION_MAX_MEMORY:
+		return take_memory(parser);
 	case OPTION_PID:
 		return take_pids(parser);
 	case OPTION_WHERE:
@@ -127,8 +146,8 @@ bool trace_option_take(struct option_parser *parser, int option)
 		parser->options->question.backend = BACKEND_TRACEFS;
 		return take_once(parser, &trace->watch);
 	case OPTION_RERUN:
-		parser->options->rerun = true;
-		return true;
+		parser->options->reruns = DEFAULT_RERUNS;
+		return !optarg || option_number(parser, optarg, &parser->options->reruns);
 	case OPTION_STACK:
 		trace->stack = true;
 		return true;
@@ -169,7 +188,7 @@ static bool check_explaining(const struct option_parser *parser)
 	const struct trace_options *trace = &options->trace;
 	bool why = options->command == COMMAND_WHY;
 
-	if (options->rerun && !(why && options->extent.command))
+	if (options->reruns && !(why && options->extent.command))
 		return fail(parser->error, ERROR_USAGE, "--rerun goes with --why and a program");
 	if (!why && options->command != COMMAND_STEP)
 		return true;
@@ -281,5 +300,8 @@ bool trace_options_check(const struct option_parser *parser)
 	options->trace.dry_run = options->dry_run;
 	if (options->dry_run && options->json)
 		return fail(parser->error, ERROR_USAGE, "--trace -n has no --json");
+	if (options->dry_run && options->output)
+		return fail(parser->error, ERROR_USAGE,
+			    "-o takes the hits, and -n has none; redirect its plan with >FILE");
 	return check_tally(parser);
 }

@@ -1,5 +1,7 @@
 #include "query/cli/session.h"
 
+#include <signal.h>
+
 #include "query/cli/programs.h"
 #include "query/kernel/discovery.h"
 #include "schema/system.h"
@@ -23,6 +25,19 @@ static bool build_index(const char *path, const void *options, struct question *
 			     question->error);
 }
 
+static bool prepare_tracing(struct session *session)
+{
+	struct inheritance *inheritance = &session->inheritance;
+	struct sigaction children;
+
+	getrlimit(RLIMIT_NOFILE, &inheritance->files);
+	getrlimit(RLIMIT_MEMLOCK, &inheritance->locked_memory);
+	sigaction(SIGCHLD, NULL, &children);
+	inheritance->ignores_children = children.sa_handler == SIG_IGN;
+	session->kernel.clock_offset = kernel_clock_offset(session->question.arena);
+	return backend_choose(&session->kernel, session->options->trace.engine, &session->question);
+}
+
 bool session_open(struct session *session)
 {
 	const struct options *options = session->options;
@@ -30,6 +45,5 @@ bool session_open(struct session *session)
 				       build_index,	 options,	   { 0 } };
 
 	return indexes_discover(&session->indexes, &discovery, &session->question) &&
-	       (!is_traced(&session->question) ||
-		backend_choose(&session->kernel, options->trace.engine, &session->question));
+	       (!is_traced(&session->question) || prepare_tracing(session));
 }

@@ -3,6 +3,7 @@
 #define QUERY_CLI_SESSION_H
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "query/cli/options.h"
 #include "query/kernel/kernel.h"
@@ -14,10 +15,17 @@ struct answer {
 	size_t size;
 };
 
+/* What a trace changes in this process, and a program that it runs must get as it was. */
+struct inheritance {
+	struct rlimit files, locked_memory;
+	bool ignores_children; /* SIGCHLD */
+};
+
 /* It must not be moved. */
 struct session {
 	const struct options *options;
 	struct kernel kernel;
+	struct inheritance inheritance; /* if the command traces */
 	struct indexes indexes;
 	struct question question;
 	struct answer *answer;

@@ -13,6 +13,7 @@ enum { DEFAULT_COLUMNS = 80, NANOSECONDS = 1000000000 };
 
 struct printer {
 	const struct options *options;
+	const struct kernel *kernel;
 	struct perfetto perfetto;
 	struct tally tally;
 	uint64_t due; /* the end of the tally's interval */
@@ -50,8 +51,9 @@ static void begin_tally(void *context, FILE *out)
 	struct printer *printer = context;
 
 	(void)out;
-	printer->due = printer->options->interval ? trace_clock() + printer->options->interval
-						  : UINT64_MAX;
+	printer->due = printer->options->interval
+			       ? kernel_clock(printer->kernel) + printer->options->interval
+			       : UINT64_MAX;
 }
 
 static unsigned count_hit(void *context, FILE *out, const struct hit *hit, struct arena *scratch)
@@ -66,7 +68,7 @@ static void print_tally(struct printer *printer, FILE *out, struct arena *scratc
 	const struct options *options = printer->options;
 	struct winsize window = { 0 };
 	struct tally_page page = { &printer->tally, tally_collect(&printer->tally, scratch),
-				   trace_clock(), 0, scratch };
+				   kernel_clock(printer->kernel), 0, scratch };
 	uint32_t keys = page.rows.count;
 
 	page.columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col
@@ -125,7 +127,7 @@ const bool links_tracing = true;
 int command_trace(struct session *session)
 {
 	struct question *question = &session->question;
-	struct printer printer = { .options = session->options };
+	struct printer printer = { .options = session->options, .kernel = &session->kernel };
 	struct sink sink = sink_for(&printer);
 	CLEANUP(trace_free) struct trace trace;
 	event_vec events = { 0 };
@@ -139,7 +141,7 @@ int command_trace(struct session *session)
 		return trace_refuse(session);
 	tally_init(&printer.tally, &trace);
 
-	int status = trace_run(session, &trace, &session->options->extent, &sink);
+	int status = trace_run(session, &trace, &session->options->extent, &sink).status;
 
 	tally_free(&printer.tally);
 	return status;

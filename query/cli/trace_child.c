@@ -1,54 +1,92 @@
 #include "query/cli/trace_child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Stopping, rather than reading a pipe, leaves no system call of ours to be traced. */
-static _Noreturn void run(const char *path, char **command, const sigset_t *mask, int failures)
+/* The child and its parent share this. Unlike a pipe, it takes no system call that could be traced.
+ */
+struct child_page {
+	uint8_t *volatile gate;
+	volatile int cause; /* why the program could not be run, or 0 */
+};
+
+/* Otherwise the program's exec would close them, and that would be traced. */
+static void close_own_files(void)
+{
+	DIR *files = opendir("/proc/self/fd");
+
+	if (!files)
+		return;
+	for (const struct dirent *entry; (entry = readdir(files));) {
+		int file = (int)strtol(entry->d_name, NULL, 10);
+
+		if (file != dirfd(files) && fcntl(file, F_GETFD) == FD_CLOEXEC)
+			close(file);
+	}
+	closedir(files);
+}
+
+static void restore(const struct inheritance *inheritance)
+{
+	setrlimit(RLIMIT_NOFILE, &inheritance->files);
+	setrlimit(RLIMIT_MEMLOCK, &inheritance->locked_memory);
+	signal(SIGCHLD, inheritance->ignores_children ? SIG_IGN : SIG_DFL);
+}
+
+static _Noreturn void run(const char *path, char **command, const sigset_t *mask,
+			  struct child_page *page)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	raise(SIGSTOP);
 	prctl(PR_SET_PDEATHSIG, 0);
 	sigprocmask(SIG_SETMASK, mask, NULL);
+	if (page->gate)
+		*page->gate = true;
 	execvp(path, command);
-
-	int cause = errno;
-
-	_exit(write(failures, &cause, sizeof(cause)) > 0 && cause == ENOENT ? 127 : 126);
+	page->cause = errno;
+	_exit(errno == ENOENT ? 127 : 126);
 }
 
 bool child_start(struct child *child, const char *path, char **command, const sigset_t *mask,
-		 struct error *error)
+		 const struct inheritance *inheritance, struct error *error)
 {
-	int ends[2];
-	pid_t pid;
+	struct child_page *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (pipe2(ends, O_CLOEXEC) != 0 || (pid = fork()) < 0)
+	if (page == MAP_FAILED)
 		return fail(error, ERROR_INPUT, "cannot start %s: %m", *command);
-	if (!pid)
-		run(path, command, mask, ends[1]);
-	close(ends[1]);
-	*child = (struct child){ .pid = pid, .failures = ends[0] };
+	*child = (struct child){ .page = page };
+
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail(error, ERROR_INPUT, "cannot start %s: %m", *command);
+	if (!pid) {
+		close_own_files();
+		restore(inheritance);
+		run(path, command, mask, page);
+	}
+	child->pid = pid;
 	waitpid(pid, NULL, WUNTRACED);
 	return true;
 }
 
-bool child_release(struct child *child, const char *name, struct error *error)
+void child_release(struct child *child, uint8_t *gate)
 {
-	int cause = 0;
-
+	child->page->gate = gate;
 	child->released = true;
 	kill(child->pid, SIGCONT);
+}
 
-	bool failed = read(child->failures, &cause, sizeof(cause)) > 0;
-
-	close(child->failures);
-	child->running = !failed;
-	errno = cause;
-	return !failed || fail(error, ERROR_INPUT, "cannot run %s: %m", name);
+bool child_ran(const struct child *child, const char *name, struct error *error)
+{
+	return !child->page->cause ||
+	       fail(error, ERROR_INPUT, "cannot run %s: %s", name, strerror(child->page->cause));
 }
 
 static void reap(struct child *child, int flags)
@@ -72,4 +110,7 @@ void child_finish(struct child *child, int signal)
 	if (child->pid && (signal || !child->released))
 		kill(child->pid, child->released ? signal : SIGKILL);
 	reap(child, 0);
+	if (child->page)
+		munmap(child->page, sizeof(*child->page));
+	child->page = NULL;
 }

@@ -33,7 +33,11 @@ bool console_open(struct console *console, struct error *error)
 	/* nohup ignores it, and would be undone by taking it. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(&set, SIGHUP);
-	signal(SIGCHLD, SIG_DFL);
+
+	/* The program is stopped until the trace is ready, and must not send a signal as it goes
+	 * on. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
+		  NULL);
 
 	*console = (struct console){ .timer = -1 };
 	console_look(console);

@@ -3,8 +3,25 @@
 #include "query/explain/rounds.h"
 #include "query/output/trails.h"
 #include "query/sites/symbols.h"
+#include "schema/base/text.h"
 
-enum { MOST_ROUNDS = 24 };
+/* How many failures of a running process are waited for. */
+enum { MOST_WATCHES = 32 };
+
+/* A process is watched until it fails as asked, and can then be watched for the next time. */
+uint64_t inquiry_runs_left(const struct inquiry *inquiry)
+{
+	const struct options *options = inquiry->session->options;
+	uint64_t most = 1;
+
+	if (inquiry->failed || inquiry->interrupted)
+		return 0;
+	if (options->extent.command)
+		most += options->reruns;
+	else if (inquiry->extent.count)
+		most = MOST_WATCHES;
+	return inquiry->runs < most ? most - inquiry->runs : 0;
+}
 
 void inquiry_start_trace(const struct inquiry *inquiry, struct trace *trace, bool stack,
 			 u64_vec wide)
@@ -14,6 +31,7 @@ void inquiry_start_trace(const struct inquiry *inquiry, struct trace *trace, boo
 
 	options.stack = stack;
 	options.wide = wide;
+	options.memory_held = inquiry->memory_held;
 	trace_init(trace, &session->kernel, &session->question, &options);
 }
 
@@ -24,10 +42,12 @@ bool inquiry_run(struct inquiry *inquiry, struct trace *trace, event_vec *events
 	sink.silent = true;
 	inquiry->runs++;
 
-	int status = trace_run(inquiry->session, trace, &inquiry->extent, &sink);
+	struct trace_outcome outcome = trace_run(inquiry->session, trace, &inquiry->extent, &sink);
 
-	if (inquiry->runs == 1)
-		inquiry->status = status;
+	if (inquiry->runs == 1 || outcome.failed || outcome.interrupted)
+		inquiry->status = outcome.status;
+	inquiry->failed = outcome.failed;
+	inquiry->interrupted = outcome.interrupted;
 	return true;
 }
 
@@ -154,19 +174,21 @@ static bool run_round(struct search *search)
 	unsigned registers = registers_left(trace.question);
 	uint32_t needed = registers ? rounds_needed(&search->rounds, registers) : 0;
 
-	if (!search->rounds.planned && registers)
+	if (!search->rounds.planned && needed > inquiry_runs_left(inquiry)) {
 		question_warn(trace.question,
 			      "%s is notrace, so its lines take %u more failures, with %u debug "
-			      "registers%s",
+			      "registers; %s",
 			      inquiry->origin.symbol, needed, registers,
-			      needed > MOST_ROUNDS
-				      ? "; that is too many, so use --step on a few lines"
-				      : "");
-	return needed > MOST_ROUNDS ||
-	       (rounds_plan(&search->rounds) &&
-		inquiry_run(
-			inquiry, &trace, &search->rounds.plan.events,
-			(struct sink){ .context = search, .take = take_line, .end = end_round }));
+			      inquiry->extent.command
+				      ? arena_printf(trace.question->arena,
+						     "allow them with --rerun=%u",
+						     inquiry->runs - 1 + needed)
+				      : "that is too many, so use --step on a few lines");
+		return true;
+	}
+	return rounds_plan(&search->rounds) &&
+	       inquiry_run(inquiry, &trace, &search->rounds.plan.events,
+			   (struct sink){ .context = search, .take = take_line, .end = end_round });
 }
 
 bool inquiry_find_line(struct inquiry *inquiry)
@@ -180,7 +202,7 @@ bool inquiry_find_line(struct inquiry *inquiry)
 	if (!rounds_begin(&search.rounds, &inquiry->session->question, origin, &inquiry->caller,
 			  inquiry->error))
 		return false;
-	while (search.goes_on)
+	while (search.goes_on && inquiry_runs_left(inquiry))
 		if (!run_round(&search))
 			return false;
 	return true;

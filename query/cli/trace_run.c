@@ -27,7 +27,8 @@ struct run {
 	struct child child;
 	struct arena scratch[1];
 	uint64_t hits, most_hits;
-	bool cut_short; /* we have told the program to end */
+	bool cut_short;	 /* we have told the program to end */
+	bool unrunnable; /* the program could not be executed */
 };
 
 static bool subjects_ended(struct run *run)
@@ -50,7 +51,7 @@ static void stop(void *context)
 	struct run *run = context;
 
 	trace_stop(run->trace);
-	if (run->cut_short || run->console.interrupt || !run->child.running ||
+	if (run->cut_short || run->console.interrupt || !run->child.released ||
 	    child_ended(&run->child))
 		return;
 	run->cut_short = true;
@@ -92,13 +93,14 @@ static void take_until_end(struct run *run)
 {
 	struct question *question = &run->session->question;
 	uint64_t duration = run->extent->nanoseconds,
-		 end = duration ? trace_clock() + duration : UINT64_MAX;
+		 end = duration ? kernel_clock(&run->session->kernel) + duration : UINT64_MAX;
 	bool ended = false, warned = false;
 
 	if (duration)
 		console_set_alarm(&run->console, duration, stop, run);
 	while (!ended) {
-		uint64_t time = trace_clock(), settled = time - SETTLING_NANOSECONDS;
+		uint64_t time = kernel_clock(&run->session->kernel),
+			 settled = time - SETTLING_NANOSECONDS;
 		bool busy = take_hits(run, settled < end ? settled : end) >= BUSY_HITS;
 
 		if (trace_is_losing(run->trace) && !warned)
@@ -125,7 +127,9 @@ static void take_until_end(struct run *run)
 static bool summarise(struct run *run)
 {
 	const struct options *options = run->session->options;
-	struct summary summary = { .hits = run->hits, .unit = "hit" };
+	struct summary summary = { .hits = run->hits,
+				   .interrupted = run->console.interrupt != 0,
+				   .unit = "hit" };
 
 	if (!trace_losses(run->trace, run->hits < run->most_hits && !run->console.failure,
 			  &summary.losses))
@@ -175,12 +179,14 @@ static bool record(struct run *run)
 	fflush(stdout);
 	if (session->original_output)
 		dup2(session->original_output, STDOUT_FILENO);
+	if (!trace_open(run->trace))
+		return false;
 	if (command) {
-		if (!child_start(&run->child,
-				 run->extent->finds_first
-					 ? program_in_path(*command, question->arena)
-					 : *command,
-				 command, &run->console.before, question->error))
+		if (!child_start(
+			    &run->child,
+			    run->extent->finds_first ? program_in_path(*command, question->arena)
+						     : *command,
+			    command, &run->console.before, &session->inheritance, question->error))
 			return false;
 		vec_push(question->arena, &pids, (uint64_t)run->child.pid);
 	}
@@ -192,13 +198,14 @@ static bool record(struct run *run)
 	session_report(session);
 	fflush(stdout);
 	console_wait(&run->console, 0);
-	if (command && !run->console.interrupt &&
-	    !child_release(&run->child, *command, question->error))
-		return false;
+	if (command && !run->console.interrupt)
+		child_release(&run->child, trace_gate(run->trace, (uint64_t)run->child.pid));
 	if (!command && !session->options->quiet)
 		print_line(stderr, "probedex: tracing; Ctrl-C ends it");
 	take_until_end(run);
-	if (!question_intact(question) || !summarise(run) || !trace_ok(run->trace))
+	run->unrunnable = command && !child_ran(&run->child, *command, question->error);
+	if (run->unrunnable || !question_intact(question) || !summarise(run) ||
+	    !trace_ok(run->trace) || !trace_check_unpatched(run->trace))
 		return false;
 
 	int cause = run->console.failure;
@@ -208,26 +215,42 @@ static bool record(struct run *run)
 		    cause == ETIMEDOUT ? "nothing reads the output" : strerror(cause));
 }
 
+/* `own` is the status of probedex's own error, or 0. */
+static int exit_status(const struct run *run, int own)
+{
+	const struct child *child = &run->child;
+
+	if (run->unrunnable)
+		return child->status;
+	if (own || !run->extent->command)
+		return own;
+
+	/* A signal came before the program began, which must not pass for its success. */
+	if (!child->released)
+		return 128 + run->console.interrupt;
+
+	/* --count or --duration has ended it, as the user asked. */
+	if (run->cut_short && child->status == 128 + SIGTERM)
+		return 0;
+	return child->status;
+}
+
 /* A program that is still running gets the signal that ended the trace. */
-static int run_live(struct run *run)
+static struct trace_outcome run_live(struct run *run)
 {
 	struct session *session = run->session;
 	const struct console *console = &run->console;
 	bool ok = console_open(&run->console, session->question.error) && record(run);
-	int status = ok ? 0 : report_error(session, session->question.error);
+	int own = ok ? 0 : report_error(session, session->question.error);
 	struct error error;
 
 	if (!trace_close(run->trace, &error))
-		status = report_error(session, &error);
+		own = report_error(session, &error);
 	console_close(&run->console);
-
 	child_finish(&run->child, console->from_terminal ? 0 : console->interrupt);
-	if (run->child.released && !run->child.running)
-		return run->child.status;
-	return status || !run->child.released ||
-			       (run->cut_short && run->child.status == 128 + SIGTERM)
-		       ? status
-		       : run->child.status;
+	return (struct trace_outcome){ .status = exit_status(run, own),
+				       .failed = own != 0,
+				       .interrupted = console->interrupt != 0 };
 }
 
 bool trace_prepare(struct session *session, struct trace *trace, event_vec *events)
@@ -239,8 +262,8 @@ bool trace_prepare(struct session *session, struct trace *trace, event_vec *even
 	       question_intact(question);
 }
 
-int trace_run(struct session *session, struct trace *trace, const struct trace_extent *extent,
-	      const struct sink *sink)
+struct trace_outcome trace_run(struct session *session, struct trace *trace,
+			       const struct trace_extent *extent, const struct sink *sink)
 {
 	struct run run = { .session = session,
 			   .extent = extent,
@@ -254,14 +277,14 @@ int trace_run(struct session *session, struct trace *trace, const struct trace_e
 
 		vec_each (line, &lines)
 			print_line(stdout, "%s", *line);
-		return 0;
+		return (struct trace_outcome){ 0 };
 	}
 	arena_init(run.scratch);
 
-	int status = run_live(&run);
+	struct trace_outcome outcome = run_live(&run);
 
 	arena_free(run.scratch);
-	return status;
+	return outcome;
 }
 
 int trace_refuse(struct session *session)

@@ -26,9 +26,15 @@ struct sink {
 /* Names the events, and plans their trace. */
 bool trace_prepare(struct session *session, struct trace *trace, event_vec *events);
 
-/* Runs a trace that is prepared, or with -n prints its plan. Gives the exit status. */
-int trace_run(struct session *session, struct trace *trace, const struct trace_extent *extent,
-	      const struct sink *sink);
+struct trace_outcome {
+	int status;	  /* to exit with */
+	bool failed;	  /* and the error has been reported */
+	bool interrupted; /* by a signal */
+};
+
+/* Runs a trace that is prepared, or with -n prints its plan. */
+struct trace_outcome trace_run(struct session *session, struct trace *trace,
+			       const struct trace_extent *extent, const struct sink *sink);
 
 /*
  * Reports the warnings and the error of a trace that could not be prepared. Gives the exit status.

@@ -94,7 +94,8 @@ int command_step(struct session *session)
 	stepper_init(&printer.stepper);
 
 	int status = trace_run(session, &trace, &session->options->extent,
-			       &(struct sink){ .context = &printer, .take = take, .end = end });
+			       &(struct sink){ .context = &printer, .take = take, .end = end })
+			     .status;
 
 	if (!printer.ended)
 		stepper_end(&printer.stepper, false);

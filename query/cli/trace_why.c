@@ -3,6 +3,9 @@
  * error, and another goes on into notrace code. A kernel that cannot probe so many functions needs
  * more: one to find the system call, and some that each go further in.
  */
+#include <errno.h>
+#include <inttypes.h>
+
 #include "query/cli/commands.h"
 #include "query/cli/trace_inquiry.h"
 #include "query/kernel/checks.h"
@@ -11,23 +14,21 @@
 #include "query/sites/symbols.h"
 #include "schema/base/text.h"
 
-enum { MOST_RUNS = 8 };
-
 struct pursuit {
 	struct inquiry inquiry;
 	struct trails trails;
 	position_vec path;     /* from the start to the function to look into next */
 	position_vec suspects; /* notrace functions that the error may have come from */
-	bool wide, goes_on;
+	bool wide;
+	uint64_t wide_bytes; /* of the kernel's memory, that each wide run may leave for a while */
+	uint64_t most_wide_runs; /* that the budget has room for */
+	bool unfinished;	 /* another run could follow the error further */
+	bool goes_on;		 /* and there will be one */
 };
 
-/* A process is watched until it fails as asked, and can then be watched for the next time. */
 static bool can_look_again(const struct inquiry *inquiry)
 {
-	const struct options *options = inquiry->session->options;
-
-	return inquiry->runs < MOST_RUNS &&
-	       (options->extent.command ? options->rerun : inquiry->extent.count != 0);
+	return inquiry_runs_left(inquiry) > 0;
 }
 
 static struct position lasting(struct question *question, const struct position *position)
@@ -59,10 +60,10 @@ static unsigned take_exit(void *context, FILE *out, const struct hit *hit, struc
 
 static void end_exits(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
-	const struct pursuit *pursuit = context;
-	const struct inquiry *inquiry = &pursuit->inquiry;
+	struct pursuit *pursuit = context;
+	struct inquiry *inquiry = &pursuit->inquiry;
 
-	(void)summary;
+	inquiry->interrupted = summary->interrupted;
 	if (pursuit->path.count && !can_look_again(inquiry) && !inquiry->session->options->json)
 		print_line(out, "%s failed with %s", pursuit->path.at->symbol,
 			   error_text(inquiry->error, scratch));
@@ -126,8 +127,9 @@ static void take_trail(struct pursuit *pursuit, const struct trail *trail)
 
 	inquiry->error = trail->links.at->error;
 	inquiry->origin = lasting(question, origin);
-	pursuit->goes_on =
-		(add_suspects(pursuit, &trail->catchable) || further) && can_look_again(inquiry);
+	pursuit->unfinished = add_suspects(pursuit, &trail->catchable) || further;
+	pursuit->goes_on = pursuit->unfinished && can_look_again(inquiry) &&
+			   (!pursuit->wide || inquiry->runs < pursuit->most_wide_runs);
 	pursuit->path = (position_vec){ 0 };
 	for (uint32_t i = 0; i <= trail->origin; i++) {
 		struct position function = lasting(question, &trail->links.at[i].function);
@@ -140,15 +142,27 @@ static void take_trail(struct pursuit *pursuit, const struct trail *trail)
 	}
 }
 
+static bool is_failed_unloading(const struct trail *trail)
+{
+	return trail->links.count && trail->links.at->error == EAGAIN && trail->system_call &&
+	       text_is(trail->system_call, "delete_module");
+}
+
 static void end_returns(void *context, FILE *out, struct summary *summary, struct arena *scratch)
 {
 	struct pursuit *pursuit = context;
 	struct session *session = pursuit->inquiry.session;
 
+	pursuit->inquiry.interrupted = summary->interrupted;
 	trails_conclude(&pursuit->trails);
 	if (summary->losses.lost)
 		question_warn(&session->question,
 			      "returns were lost, so the trail may be wrong; raise --buffer");
+	if (pursuit->wide && is_failed_unloading(&pursuit->trails.last))
+		question_warn(&session->question,
+			      "probedex may have caused this failure, as its link on many "
+			      "functions keeps every "
+			      "module loaded; try again with --engine tracefs, which keeps none");
 	if (pursuit->trails.last.links.count)
 		take_trail(pursuit, &pursuit->trails.last);
 	if (!pursuit->goes_on)
@@ -227,7 +241,7 @@ static bool follow_narrowly(struct pursuit *pursuit)
 		if (!watch_some(question, &pursuit->path, &watched) ||
 		    !follow_trail(pursuit, watched, pursuit->path.at))
 			return false;
-	} while (pursuit->goes_on);
+	} while (pursuit->goes_on && can_look_again(&pursuit->inquiry));
 	return true;
 }
 
@@ -243,8 +257,43 @@ static bool follow_widely(struct pursuit *pursuit, const struct watched *watched
 	do {
 		if (!follow_trail(pursuit, *watched, start))
 			return false;
-	} while (pursuit->goes_on);
+		pursuit->inquiry.memory_held += pursuit->wide_bytes;
+	} while (pursuit->goes_on && can_look_again(&pursuit->inquiry));
 	return true;
+}
+
+/*
+ * The kernel frees a link's pool of return slots only when the last task that slept during the
+ * trace has woken, so the pools of all runs count together. A quarter of the budget is left for the
+ * rest.
+ */
+static bool afford_wide_runs(struct pursuit *pursuit, const struct watched *watched)
+{
+	struct session *session = pursuit->inquiry.session;
+	struct question *question = &session->question;
+	struct budget budget = budget_of(&session->kernel, question, &session->options->trace);
+
+	pursuit->wide_bytes = budget_wide_bytes(&budget, watched->wide.count);
+	if (!pursuit->wide_bytes)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "the kernel hides their addresses (set kernel.kptr_restrict below 2)");
+	pursuit->most_wide_runs = budget.bytes / 4 * 3 / pursuit->wide_bytes;
+	return pursuit->most_wide_runs ||
+	       fail(question->error, ERROR_UNSUPPORTED,
+		    "that would take %s of the kernel's memory with %" PRIu64
+		    " possible CPUs, and the budget of --max-memory is %s",
+		    mebibytes(pursuit->wide_bytes, question->arena), budget.possible_cpus,
+		    mebibytes(budget.bytes, question->arena));
+}
+
+static const char *how_to_look_again(const struct options *options, struct arena *arena)
+{
+	if (!options->extent.command)
+		return "name the error, and the next failure is looked at too";
+	if (!options->reruns)
+		return "add --rerun, which runs the program again";
+	return arena_printf(arena, "allow more runs of the program, as with --rerun=%" PRIu64,
+			    options->reruns + 4);
 }
 
 static bool inquire(struct pursuit *pursuit)
@@ -258,21 +307,22 @@ static bool inquire(struct pursuit *pursuit)
 	if (!question_has_index(question) || !check_vmlinux(&session->kernel, question) ||
 	    (options->subjects.count && !find_start(pursuit, options->subjects.at->text)))
 		return false;
-	if (!(watch_all(question, &session->kernel, &watched)
-		      ? follow_widely(pursuit, &watched)
-		      : question->error->code == ERROR_UNSUPPORTED && follow_narrowly(pursuit)))
+	if (watch_all(question, &session->kernel, &watched) &&
+	    afford_wide_runs(pursuit, &watched)) {
+		if (!follow_widely(pursuit, &watched))
+			return false;
+	} else if (question->error->code != ERROR_UNSUPPORTED || !follow_narrowly(pursuit)) {
 		return false;
-	if (!inquiry->origin.owner)
+	}
+	if (!inquiry->origin.owner || inquiry->failed || inquiry->interrupted)
 		return true;
 	if (can_look_again(inquiry))
 		return inquiry_find_line(inquiry);
 	if (!options->quiet && !options->json)
 		print_line(stderr, "probedex: %s, %s",
-			   pursuit->suspects.count ? "to follow the error into notrace code"
-						   : "for the line that decided",
-			   options->extent.command
-				   ? "add --rerun, which runs the program again"
-				   : "name the error, and the next failure is looked at too");
+			   pursuit->unfinished ? "to follow the error further"
+					       : "for the line that decided",
+			   how_to_look_again(options, question->arena));
 	return true;
 }
 
@@ -287,7 +337,7 @@ int command_why(struct session *session)
 	inquiry->extent.count = !options->extent.command && options->error;
 	if (!inquire(&pursuit))
 		return trace_refuse(session);
-	if (!inquiry->error)
+	if (!inquiry->error && !inquiry->failed)
 		question_warn(&session->question, "%s was seen",
 			      options->error ? "no such failure" : "no failure to explain");
 	session_report(session);

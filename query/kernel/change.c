@@ -71,7 +71,8 @@ bool change_prepare(struct change *change)
 {
 	struct question *question = change->question;
 
-	if (!check_modules(change->kernel, question))
+	if (!check_modules(change->kernel, question) ||
+	    !check_livepatches(change->kernel, question, &change->events))
 		return false;
 
 	const char *silent = change->events.count

@@ -1,6 +1,12 @@
 #include "query/kernel/checks.h"
 
+#include <glob.h>
+
 #include "query/sites/symbols.h"
+#include "schema/base/text.h"
+
+/* The ftrace site may follow an instruction that marks the entry. */
+enum { LAST_FTRACE_OFFSET = 4 };
 
 bool check_modules(const struct kernel *kernel, struct question *question)
 {
@@ -27,11 +33,78 @@ bool check_vmlinux(const struct kernel *kernel, struct question *question)
 	       kernel_compare(kernel, vmlinux, question->arena, question->error) == MODULE_MATCHES;
 }
 
+/* A function that a livepatch replaces. */
+struct patched {
+	const char *patch, *object, *function;
+};
+
+typedef VEC(struct patched) patched_vec;
+
+/* Each has a directory PATCH/OBJECT/FUNCTION,NUMBER. */
+static patched_vec patched_functions(const struct kernel *kernel, struct arena *arena)
+{
+	const char *top = arena_join(arena, kernel->root, "/sys/kernel/livepatch/");
+	patched_vec all = { 0 };
+	glob_t found = { 0 };
+
+	glob(arena_join(arena, top, "*/*/*,*"), 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *rest = arena_strdup(arena, found.gl_pathv[i] + strlen(top));
+		struct patched patched;
+
+		patched.patch = strsep(&rest, "/");
+		patched.object = strsep(&rest, "/");
+		patched.function = strsep(&rest, ",");
+		vec_push(arena, &all, patched);
+	}
+	globfree(&found);
+	return all;
+}
+
+/*
+ * A patch takes a call away at the function's entry, after the probes there have run. So those and
+ * return probes still fire, and no others in the function or in its cold part do.
+ */
+static bool is_bypassed(const struct site *site, const struct patched *patched)
+{
+	if (!site->module || site->tracepoint || site->wide || site->watch == WATCH_WRITE ||
+	    !text_is(site->module->object.name, patched->object))
+		return false;
+
+	struct symbolic symbol = address_symbol(site->module, site->at.address, patched->function);
+
+	if (!symbol.symbol || !starts_with(symbol.symbol, patched->function))
+		return false;
+
+	const char *suffix = symbol.symbol + strlen(patched->function);
+
+	if (*suffix)
+		return starts_with(suffix, ".cold");
+	return symbol.offset > LAST_FTRACE_OFFSET;
+}
+
+bool check_livepatches(const struct kernel *kernel, struct question *question,
+		       const event_vec *events)
+{
+	patched_vec functions = patched_functions(kernel, question->arena);
+
+	vec_each (patched, &functions)
+		vec_each (event, events)
+			vec_each (probe, &event->probes)
+				if (is_bypassed(&probe->site, patched))
+					return fail(
+						question->error, ERROR_UNPROBEABLE,
+						"the livepatch %s has replaced %s, so its code at "
+						"%s never runs; probe the function's entry or "
+						"return, or index the module %s and probe its code",
+						patched->patch, patched->function,
+						site_name(question, &probe->site), patched->patch);
+	return true;
+}
+
 const char *events_why_silent(const struct kernel *kernel, struct question *question,
 			      const event_vec *events)
 {
-	/* The ftrace site may follow an instruction that marks the entry. */
-	enum { LAST_FTRACE_OFFSET = 4 };
 	bool at_entry = false;
 
 	vec_each (event, events)

@@ -11,6 +11,10 @@ bool check_vmlinux(const struct kernel *kernel, struct question *question);
 /* Fails unless each loaded module that the answer involves is the build that was indexed. */
 bool check_modules(const struct kernel *kernel, struct question *question);
 
+/* Fails if a site is in the body of a function that a livepatch has replaced. */
+bool check_livepatches(const struct kernel *kernel, struct question *question,
+		       const event_vec *events);
+
 /* Why the kernel would take these events and never fire them, or NULL. */
 const char *events_why_silent(const struct kernel *kernel, struct question *question,
 			      const event_vec *events);

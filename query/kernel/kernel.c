@@ -3,12 +3,13 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "schema/base/file.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
 
-enum { MAX_FILE_SIZE = 256 << 20 };
+enum { MAX_FILE_SIZE = 256 << 20, NANOSECONDS = 1000000000 };
 
 char *kernel_read(const struct kernel *kernel, const char *path, struct arena *arena)
 {
@@ -207,6 +208,34 @@ uint64_t kernel_pid_namespace(void)
 
 	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != first ? status.st_ino
 										 : 0;
+}
+
+/* The file is about the namespace of new children, which is also ours unless ours is the first. */
+int64_t kernel_clock_offset(struct arena *arena)
+{
+	static const uint64_t first = 0xeffffffa;
+	struct stat status;
+
+	if (stat("/proc/self/ns/time", &status) != 0 || status.st_ino == first)
+		return 0;
+
+	/* The first line is: monotonic SECONDS NANOSECONDS */
+	char *text = (char *)file_read("/proc/self/timens_offsets", MAX_FILE_SIZE, arena).at;
+
+	if (!text)
+		return 0;
+
+	int64_t seconds = strtoll(text + strcspn(text, " "), &text, 10);
+
+	return seconds * NANOSECONDS + strtoll(text, NULL, 10);
+}
+
+uint64_t kernel_clock(const struct kernel *kernel)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)((int64_t)time.tv_sec * NANOSECONDS + time.tv_nsec - kernel->clock_offset);
 }
 
 uint64_t kernel_text_start(const struct kernel *kernel, struct arena *arena)

@@ -10,7 +10,14 @@
 struct kernel {
 	const char *root; /* the directory that has its sys and proc; "" for this system's */
 	struct kallsyms *kallsyms; /* if it stands in for an index of vmlinux */
+	int64_t clock_offset; /* how far this process's time namespace is ahead of the kernel */
 };
+
+/* For struct kernel. */
+int64_t kernel_clock_offset(struct arena *arena);
+
+/* The time now, as hits have it: nanoseconds of CLOCK_MONOTONIC outside any time namespace. */
+uint64_t kernel_clock(const struct kernel *kernel);
 
 /* The text of a file under the root. NULL on failure, with errno set. */
 char *kernel_read(const struct kernel *kernel, const char *path, struct arena *arena);

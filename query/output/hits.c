@@ -101,6 +101,20 @@ static void print_gap(FILE *out, uint64_t count, const char *what)
 		fprintf(out, ", %" PRIu64 " %s", count, what);
 }
 
+static const char *why_missed(const struct losses *losses)
+{
+	if (!losses->missed)
+		return "";
+	if (losses->preempted > losses->missed / 2)
+		return " (this kernel skips a tracepoint's hits on a CPU while its program is "
+		       "preempted "
+		       "there; this counts the hits of all tasks, traced or not)";
+	if (losses->has_returns)
+		return " (hit within another probe, or too many returns were pending; this counts "
+		       "the calls of all tasks, traced or not; see --max-active)";
+	return " (hit within another probe; this counts the hits of all tasks, traced or not)";
+}
+
 void summary_print(FILE *out, const struct summary *summary)
 {
 	const struct losses *losses = &summary->losses;
@@ -110,11 +124,7 @@ void summary_print(FILE *out, const struct summary *summary)
 		losses->lost	  ? " (the buffer was full; use --where or --buffer)"
 		: losses->dropped ? " (a string was too long; leave out :string)"
 				  : "",
-		losses->missed,
-		losses->missed
-			? " (hit within another probe, or too many returns were pending; this "
-			  "counts the calls of all tasks, traced or not; see --max-active)"
-			: "");
+		losses->missed, why_missed(losses));
 	print_gap(out, losses->undecided,
 		  "undecided (the filter faulted, or could not be computed)");
 	print_gap(out, losses->throttled,

@@ -12,6 +12,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena);
 /* What is counted at the end of a trace. */
 struct summary {
 	uint64_t hits;
+	bool interrupted; /* a signal has ended the trace */
 	const char *unit; /* what those are, in the singular */
 	struct losses losses;
 	const struct tally_counts *tally; /* or NULL */

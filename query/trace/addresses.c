@@ -2,7 +2,6 @@
 
 #include <search.h>
 
-#include "query/trace/engine.h"
 #include "schema/base/text.h"
 
 /* Wild values of a function pointer must not fill memory. */
@@ -95,7 +94,7 @@ static void follow_arrival(struct addresses *addresses, struct arrival *arrival,
 		layout_address(&addresses->layout, module, arrival->section->address, scratch,
 			       &arrival->start);
 	if (state && !starts_with(state, "coming"))
-		arrival->until = trace_clock();
+		arrival->until = kernel_clock(addresses->kernel);
 }
 
 static void add_arrivals(struct addresses *addresses, const char *line, struct arena *scratch)
@@ -118,7 +117,7 @@ void addresses_refresh(struct addresses *addresses)
 		return;
 
 	struct arena *scratch = addresses->scratch.arena;
-	uint64_t unloaded = addresses->unloaded, started = trace_clock();
+	uint64_t unloaded = addresses->unloaded, started = kernel_clock(addresses->kernel);
 
 	question_clear(&addresses->scratch);
 
@@ -140,7 +139,7 @@ void addresses_refresh(struct addresses *addresses)
 			follow_arrival(addresses, arrival, scratch);
 	addresses->refreshed = started;
 	if (stayed < addresses->modules.count)
-		unloaded = trace_clock();
+		unloaded = kernel_clock(addresses->kernel);
 	else if (stayed == modules.count)
 		return;
 	addresses_load(addresses);

@@ -8,6 +8,7 @@
 #include "query/kernel/layout.h"
 #include "query/kernel/probe.h"
 #include "query/trace/bpf_breakpoints.h"
+#include "query/trace/bpf_maps.h"
 #include "query/trace/bpf_ring.h"
 #include "query/trace/bpf_sharing.h"
 #include "query/trace/decode.h"
@@ -17,13 +18,11 @@
 /* The ring is shared by the CPUs, and by default grows with the first few. */
 enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
 
-/* The calls whose entry values are kept; the longest untouched make way. */
-enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
-
 /* What the kernel and the programs had counted at one time. */
 struct counts {
 	uint64_t hits, missed; /* by the kprobes */
-	uint64_t skipped, breakpoint_hits;
+	uint64_t breakpoint_hits;
+	struct bpf_skips skipped;
 	struct bpf_counts programs;
 };
 
@@ -31,6 +30,8 @@ struct bpf_engine {
 	struct engine common;
 	const char *group, *prefix; /* of its events */
 	struct bpf_plan plan;
+	bpf_map_plan_vec maps;
+	struct demand demand;
 	struct bpf_objects objects;
 	struct bpf_breakpoints breakpoints;
 	struct bpf_ring ring;
@@ -76,28 +77,91 @@ static const char *event_name(const struct bpf_engine *engine, uint64_t number)
 	return arena_printf(engine->common.question->arena, "%s%" PRIu64, engine->prefix, number);
 }
 
+static uint64_t ring_size(const struct engine *engine)
+{
+	uint64_t given = engine->options->buffer_kb;
+	uint64_t kb = (given ? given : BUFFER_KB) * engine->budget.online_cpus;
+	uint64_t most = given ? MOST_KB : MOST_DEFAULT_KB, size = engine->budget.page;
+
+	while (size < (kb < most ? kb : most) * 1024)
+		size *= 2;
+	return size;
+}
+
+static void add_demand(struct demand *demand, const struct bpf_probe *probe, uint64_t online_cpus)
+{
+	const struct site *site = probe->site;
+
+	demand->programs++;
+	demand->instructions += probe->program.code.count;
+	demand->files += site->breakpoint ? 1 + DEBUG_REGISTERS * online_cpus : 1;
+	if (site->tracepoint || site->wide)
+		demand->files++;
+	if (site->tracepoint || site->wide || site->breakpoint)
+		return;
+	demand->kprobes++;
+	if (site->on_return)
+		demand->return_probes++;
+	if (!probe->keys.count)
+		demand->events++;
+}
+
+static struct demand demand_of(const struct bpf_engine *engine)
+{
+	const struct bpf_plan *plan = &engine->plan;
+	const struct budget *budget = &engine->common.budget;
+	struct demand demand = { .events = plan->dispatchers.count,
+				 .programs = plan->dispatchers.count,
+				 .wide_functions = engine->common.options->wide.count,
+				 .tables = bpf_maps_bytes(&engine->maps, budget->possible_cpus) +
+					   plan->tasks.selection.threads +
+					   plan->data.constants.size,
+				 .files = plan->dispatchers.count,
+				 .buffers = 1,
+				 .buffer_bytes = ring_size(&engine->common) };
+
+	vec_each (probe, &plan->probes)
+		add_demand(&demand, probe, budget->online_cpus);
+	demand.files += demand.events;
+	return demand;
+}
+
+/* kernel.kptr_restrict may hide them all, and a module has none until it is loaded. */
+static bool lacks_addresses(const struct engine *engine, const struct bpf_data *data)
+{
+	struct arena *arena = engine->question->arena;
+
+	if (engine->options->dry_run || data->addresses.count == data->guard.addresses)
+		return false;
+	vec_each (address, &data->addresses)
+		if (!is_vmlinux(address->module) &&
+		    !kernel_has_loaded(engine->kernel, address->module, arena))
+			return true;
+	return !kernel_text_start(engine->kernel, arena);
+}
+
 static bool plan(struct engine *common)
 {
 	struct bpf_engine *engine = own(common);
-	uint32_t returns = 0;
 
 	if ((!common->options->dry_run && !check_kernel(common->kernel, common->question)) ||
 	    !bpf_plan_make(common, &engine->plan))
 		return false;
-	vec_each (probe, &engine->plan.probes)
-		returns += probe->line.on_return;
-
 	if (engine->plan.probes.count > MOST_UNSHARED)
 		bpf_plan_share(common, &engine->plan);
+	common->lacks_addresses = lacks_addresses(common, &engine->plan.data);
+	engine->maps = bpf_maps_plan(common, &engine->plan);
+	engine->demand = demand_of(engine);
+	if (!budget_fit(&common->budget, common->options, &engine->demand, common->question))
+		return false;
 
-	uint32_t max_active = engine_max_active(common, returns),
-		 events = engine->plan.dispatchers.count;
+	uint32_t events = engine->plan.dispatchers.count;
 
 	vec_each (probe, &engine->plan.probes) {
 		probe->line.group = engine->group;
 		probe->line.event = event_name(
 			engine, probe->keys.count ? probe->keys.at[0] / PAGE_OFFSETS : events++);
-		probe->line.max_active = probe->line.on_return ? max_active : 0;
+		probe->line.max_active = probe->line.on_return ? engine->demand.max_active : 0;
 	}
 	return true;
 }
@@ -133,59 +197,26 @@ static string_vec describe(struct engine *common)
 	return lines;
 }
 
-static size_t scratch_size(const struct bpf_engine *engine)
+static bool open_engine(struct engine *common)
 {
-	return sizeof(struct bpf_scratch) + engine->plan.data.record_size;
-}
+	struct bpf_engine *engine = own(common);
+	uint32_t threads = engine->plan.tasks.selection.threads;
 
-static size_t ring_size(const struct bpf_engine *engine)
-{
-	uint64_t given = engine->common.options->buffer_kb,
-		 cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-	uint64_t kb = (given ? given : BUFFER_KB) * cpus, most = given ? MOST_KB : MOST_DEFAULT_KB;
-	size_t size = (size_t)sysconf(_SC_PAGESIZE);
-
-	while (size < (kb < most ? kb : most) * 1024)
-		size *= 2;
-	return size;
-}
-
-/* A key takes a place for each of its sites and buckets. Hits that find none are recorded. */
-static size_t table_size(const struct engine *engine)
-{
-	return engine->options->tally.max_keys * (engine->keys->histogram ? 4 : 2) +
-	       engine->sites->count;
+	if (threads && !bpf_objects_threads(&engine->objects, threads))
+		return false;
+	common->selected = engine->objects.threads;
+	return true;
 }
 
 static bool make_maps(struct bpf_engine *engine)
 {
 	struct bpf_objects *objects = &engine->objects;
 	const struct bpf_data *data = &engine->plan.data;
-	size_t values = 0;
 
-	vec_each (entry, &data->entries)
-		values = entry->terms.count > values ? entry->terms.count : values;
-	return bpf_objects_share(objects, data) &&
-	       bpf_objects_map(objects, MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-			       scratch_size(engine),
-			       engine->plan.has_tracepoints ? 1 + MAX_NESTED : 1) &&
-	       (!engine->plan.counts ||
-		bpf_objects_map(objects, MAP_TALLIES, BPF_MAP_TYPE_HASH, sizeof(struct digest),
-				sizeof(struct bpf_tally), table_size(&engine->common))) &&
-	       ((!engine->plan.carried && !engine->common.options->wide.count) ||
-		bpf_objects_map(objects, MAP_SPANS, BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t),
-				(engine->plan.carried ? engine->plan.carried : 1) *
-					sizeof(struct bpf_entry_value),
-				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
-	       (!values ||
-		bpf_objects_map(objects, MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
-				sizeof(struct bpf_call), values * sizeof(struct bpf_entry_value),
-				CALLS_KEPT + CALLS_FOR_EACH_CPU * objects->shared->cpus)) &&
-	       (!engine->plan.dispatchers.count ||
-		bpf_objects_map(objects, MAP_PROGRAMS, BPF_MAP_TYPE_PROG_ARRAY, sizeof(uint32_t),
-				sizeof(uint32_t),
-				(size_t)engine->plan.dispatchers.count * PAGE_OFFSETS)) &&
-	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size(engine)) &&
+	return bpf_objects_share(objects, data) && bpf_maps_make(objects, &engine->maps) &&
+	       (!data->guard.needed || bpf_maps_join_guard(objects)) &&
+	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0,
+			       engine->demand.buffer_bytes) &&
 	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
 			     engine->common.question->error);
 }
@@ -235,10 +266,13 @@ static void place_all_symbols(struct bpf_engine *engine)
 {
 	struct question *question = engine->common.question;
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	const struct bpf_data *data = &engine->plan.data;
+	bool needs_symbols =
+		data->addresses.count > data->guard.addresses || engine->plan.has_breakpoints;
 
 	engine->layout.kernel = engine->common.kernel;
-	if ((engine->plan.data.addresses.count || engine->plan.has_breakpoints) &&
-	    !layout_read_start(&engine->layout, engine->common.kernel, question))
+	if ((data->addresses.count || needs_symbols) &&
+	    !layout_read_start(&engine->layout, engine->common.kernel, question) && needs_symbols)
 		question_warn(question, "what needs a symbol's address shows as ?: %s",
 			      question->error->message);
 	bpf_objects_place(&engine->objects, &engine->plan.data, &engine->layout, vmlinux,
@@ -327,7 +361,8 @@ static bool start(struct engine *common, const u64_vec *pids)
 	engine->has_events = true;
 	if (!add_probes(engine, &file))
 		return false;
-	engine->first.programs = bpf_objects_count(&engine->objects, scratch_size(engine));
+	engine->first.programs =
+		bpf_objects_count(&engine->objects, bpf_scratch_size(&engine->plan));
 	if (!count_kprobes(engine, &engine->first))
 		return false;
 
@@ -429,7 +464,8 @@ static void stop(struct engine *common)
 	__atomic_store_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST);
 	if (!count_kprobes(engine, &engine->last))
 		engine->last = engine->first;
-	engine->last.programs = bpf_objects_count(&engine->objects, scratch_size(engine));
+	engine->last.programs =
+		bpf_objects_count(&engine->objects, bpf_scratch_size(&engine->plan));
 }
 
 /*
@@ -440,9 +476,15 @@ static void stop(struct engine *common)
 static uint64_t count_skipped(const struct counts *first, const struct counts *last)
 {
 	uint64_t hits = last->hits - first->hits, runs = last->programs.runs - first->programs.runs;
-	uint64_t told = last->skipped - first->skipped;
+	uint64_t told = last->skipped.of_others - first->skipped.of_others;
 
 	return hits > runs + told ? hits - runs : told;
+}
+
+/* Since Linux 7.0, tracepoints no longer turn preemption off. */
+static bool preempts_programs(const struct engine *engine)
+{
+	return !kernel_is_older(engine->kernel, "7.0", engine->question->arena);
 }
 
 static uint64_t count_throttled(const struct counts *first, const struct counts *last)
@@ -459,6 +501,8 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	struct question *question = common->question;
 	const struct bpf_shared *shared = engine->objects.shared;
 	uint64_t missed = engine->last.missed - engine->first.missed;
+	uint64_t of_tracepoints =
+		engine->last.skipped.of_tracepoints - engine->first.skipped.of_tracepoints;
 
 	(void)all_read;
 	if (missed && engine->last.programs.faults &&
@@ -474,8 +518,10 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
 			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
 	*losses = (struct losses){ .lost = shared->lost + bpf_objects_untold(&engine->objects),
-				   .missed = missed + shared->crowded +
+				   .missed = missed + shared->nested + of_tracepoints +
 					     count_skipped(&engine->first, &engine->last),
+				   .preempted = preempts_programs(common) ? of_tracepoints : 0,
+				   .has_returns = engine->demand.return_probes,
 				   .undecided = shared->undecided,
 				   .has_breakpoints = engine->plan.has_breakpoints,
 				   .throttled = count_throttled(&engine->first, &engine->last),
@@ -485,7 +531,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 
 	/* A wide site misses what its own program calls, and interrupts, and it wants neither. */
 	if (common->options->wide.count)
-		losses->missed = 0;
+		losses->missed = losses->preempted = 0;
 	return true;
 }
 
@@ -504,10 +550,17 @@ static bool close_engine(struct engine *common, struct error *error)
 
 struct engine *bpf_engine_new(struct engine common)
 {
-	static const struct engine_operations operations = { plan,	describe,     start,
-							     poll_ring, next,	      counted,
-							     stop,	count_losses, close_engine,
-							     watch };
+	static const struct engine_operations operations = { .plan = plan,
+							     .describe = describe,
+							     .open = open_engine,
+							     .start = start,
+							     .poll = poll_ring,
+							     .next = next,
+							     .counted = counted,
+							     .stop = stop,
+							     .losses = count_losses,
+							     .close = close_engine,
+							     .watch = watch };
 	struct arena *arena = common.question->arena;
 	struct bpf_engine *engine = arena_new(arena, struct bpf_engine);
 	uint64_t space = common.options->dry_run ? 0 : kernel_pid_namespace();

@@ -8,7 +8,6 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -31,13 +30,13 @@ static bool refused(struct error *error, const char *what)
 bool bpf_check_usable(struct error *error)
 {
 	libbpf_set_print(NULL);
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_ringbuf_output, NULL) > 0 &&
-			       libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) > 0
-		       ? true
-		       : refused(error, "a BPF program for a kprobe");
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) <= 0 ||
+	    libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_ringbuf_output, NULL) <= 0)
+		return refused(error, "a BPF program for a kprobe");
+	return true;
 }
 
-static bool keep(struct bpf_objects *objects, int file, const char *what)
+bool bpf_objects_keep(struct bpf_objects *objects, int file, const char *what)
 {
 	if (file < 0)
 		return refused(objects->question->error, what);
@@ -49,34 +48,48 @@ bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_typ
 		     size_t key_size, size_t value_size, size_t entries)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options,
-		    .map_flags = map == MAP_SHARED ? BPF_F_MMAPABLE : 0);
+		    .map_flags = map == MAP_SHARED || map == MAP_THREADS ? BPF_F_MMAPABLE : 0);
 
 	libbpf_set_print(NULL);
 	objects->maps[map] = bpf_map_create(type, "probedex", (uint32_t)key_size,
 					    (uint32_t)value_size, (uint32_t)entries, &options);
-	return keep(objects, objects->maps[map],
-		    map == MAP_RING ? "a BPF ring buffer of that size" : "a BPF map");
+	return bpf_objects_keep(objects, objects->maps[map],
+				map == MAP_RING ? "a BPF ring buffer of that size" : "a BPF map");
+}
+
+/* Makes an array of one value, and gives this process's view of it, or NULL. */
+static void *make_mapped(struct bpf_objects *objects, enum map map, size_t size)
+{
+	if (!bpf_objects_map(objects, map, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1))
+		return NULL;
+
+	void *view = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, objects->maps[map], 0);
+
+	if (view != MAP_FAILED)
+		return view;
+	refused(objects->question->error, "to share a BPF map");
+	return NULL;
 }
 
 bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data)
 {
-	size_t constants = sizeof(struct bpf_shared) + data->reserved,
-	       size = constants + data->constants.size;
-
-	if (!bpf_objects_map(objects, MAP_SHARED, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1))
+	objects->shared_size = sizeof(struct bpf_shared) + data->constants.size;
+	objects->shared = make_mapped(objects, MAP_SHARED, objects->shared_size);
+	if (!objects->shared)
 		return false;
-
-	void *shared =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, objects->maps[MAP_SHARED], 0);
-
-	if (shared == MAP_FAILED)
-		return refused(objects->question->error, "to share a BPF map");
-	objects->shared = shared;
-	objects->shared_size = size;
 	objects->shared->cpus = (uint64_t)libbpf_num_possible_cpus();
 	if (data->constants.size)
-		memcpy((char *)shared + constants, data->constants.at, data->constants.size);
+		memcpy(objects->shared + 1, data->constants.at, data->constants.size);
 	return true;
+}
+
+/* It is a map of its own, because before Linux 6.0 a value may have only the 4 MiB that it needs.
+ */
+bool bpf_objects_threads(struct bpf_objects *objects, size_t count)
+{
+	objects->threads_size = count;
+	objects->threads = make_mapped(objects, MAP_THREADS, count);
+	return objects->threads;
 }
 
 void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data,
@@ -120,15 +133,6 @@ static const char *last_complaint(char *log)
 	return complaint;
 }
 
-/* A trace has two files for each probe, and may have thousands of probes. */
-static void allow_files(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 /* Gives its file, or -1. */
 static int load_for(struct bpf_objects *objects, const struct assembler *program,
 		    enum bpf_prog_type type, enum bpf_attach_type attachment, const char *what)
@@ -137,8 +141,6 @@ static int load_for(struct bpf_objects *objects, const struct assembler *program
 	struct assembler linked = *program;
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attachment);
 
-	if (!objects->programs.count)
-		allow_files();
 	vec_detach(question->arena, &linked.code);
 	vec_each (instruction, &linked.code)
 		if (instruction->code == (BPF_LD | BPF_DW) && instruction->src_reg)
@@ -188,8 +190,8 @@ bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *
 			    "the returns of many functions");
 
 	return file >= 0 &&
-	       keep(objects, bpf_link_create(file, 0, BPF_TRACE_KPROBE_MULTI, &options),
-		    "to probe the returns of many functions at once");
+	       bpf_objects_keep(objects, bpf_link_create(file, 0, BPF_TRACE_KPROBE_MULTI, &options),
+				"to probe the returns of many functions at once");
 }
 
 /* The program runs for every task and CPU, whichever the perf event is opened for. */
@@ -202,9 +204,10 @@ bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *pr
 	int file = load(objects, program, BPF_PROG_TYPE_KPROBE, what);
 
 	return file >= 0 &&
-	       keep(objects,
-		    (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC),
-		    "a perf event for a kprobe") &&
+	       bpf_objects_keep(
+		       objects,
+		       (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC),
+		       "a perf event for a kprobe") &&
 	       (ioctl(*vec_last(&objects->files), PERF_EVENT_IOC_SET_BPF, file) == 0 ||
 		refused(objects->question->error, "to attach a BPF program to a kprobe"));
 }
@@ -218,7 +221,8 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 	if (link == -ENOENT)
 		return fail(objects->question->error, ERROR_KERNEL,
 			    "the running kernel has no tracepoint %s; load its module first", name);
-	return file >= 0 && keep(objects, link, "to attach a BPF program to a tracepoint");
+	return file >= 0 &&
+	       bpf_objects_keep(objects, link, "to attach a BPF program to a tracepoint");
 }
 
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
@@ -252,7 +256,7 @@ bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path)
 
 	if (directory < 0)
 		return fail(error, ERROR_NOT_FOUND, "cannot open the cgroup %s: %m", path);
-	keep(objects, directory, path);
+	bpf_objects_keep(objects, directory, path);
 	if (fstatfs(directory, &system) != 0 || system.f_type != CGROUP2_SUPER_MAGIC)
 		return fail(error, ERROR_INPUT,
 			    "%s is no cgroup of version 2; give a directory under /sys/fs/cgroup",
@@ -294,23 +298,29 @@ uint64_t bpf_objects_untold(const struct bpf_objects *objects)
 	return untold;
 }
 
-uint64_t bpf_objects_skipped(const struct bpf_objects *objects)
+struct bpf_skips bpf_objects_skipped(const struct bpf_objects *objects)
 {
-	uint64_t skipped = 0;
+	struct bpf_skips skips = { 0 };
 
 	vec_each (program, &objects->programs) {
 		struct bpf_prog_info info = { 0 };
 
-		if (bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }) == 0)
-			skipped += info.recursion_misses;
+		if (bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }) != 0)
+			continue;
+		if (info.type == BPF_PROG_TYPE_RAW_TRACEPOINT)
+			skips.of_tracepoints += info.recursion_misses;
+		else
+			skips.of_others += info.recursion_misses;
 	}
-	return skipped;
+	return skips;
 }
 
 void bpf_objects_close(struct bpf_objects *objects)
 {
 	if (objects->shared)
 		munmap(objects->shared, objects->shared_size);
+	if (objects->threads)
+		munmap(objects->threads, objects->threads_size);
 	vec_each (file, &objects->files)
 		close(*file);
 	vec_each (file, &objects->programs)

@@ -16,16 +16,25 @@ struct bpf_objects {
 	VEC(int) programs;
 	struct bpf_shared *shared; /* mapped */
 	size_t shared_size;
+	uint8_t *threads; /* mapped */
+	size_t threads_size;
 };
 
-/* Fails unless this process can load a program for a kprobe that writes to a ring. */
+/* Fails unless this process can load a program for a kprobe that reads memory and writes to a ring.
+ */
 bool bpf_check_usable(struct error *error);
+
+/* Takes over a file that the kernel has just given. If that is -1, fails for its errno. */
+bool bpf_objects_keep(struct bpf_objects *objects, int file, const char *what);
 
 bool bpf_objects_map(struct bpf_objects *objects, enum map map, enum bpf_map_type type,
 		     size_t key_size, size_t value_size, size_t entries);
 
 /* Makes MAP_SHARED, with the programs' constants in it, and maps it. */
 bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data);
+
+/* Makes MAP_THREADS, with a byte for each of so many ids, and maps it. */
+bool bpf_objects_threads(struct bpf_objects *objects, size_t count);
 
 /* Tells the programs where a module's symbols are, or with no layout that it is not there. */
 void bpf_objects_place(struct bpf_objects *objects, const struct bpf_data *data,
@@ -67,8 +76,12 @@ struct bpf_counts bpf_objects_count(const struct bpf_objects *objects, size_t sc
 /* The hits in MAP_TALLIES whose key no record has told. */
 uint64_t bpf_objects_untold(const struct bpf_objects *objects);
 
-/* How often the kernel has not run a program because another was running. Linux 6.7 on tells. */
-uint64_t bpf_objects_skipped(const struct bpf_objects *objects);
+/* How often the kernel has not run a program because one was running. Linux 6.7 on tells. */
+struct bpf_skips {
+	uint64_t of_tracepoints, of_others;
+};
+
+struct bpf_skips bpf_objects_skipped(const struct bpf_objects *objects);
 
 void bpf_objects_close(struct bpf_objects *objects);
 

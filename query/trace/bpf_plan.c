@@ -40,7 +40,7 @@ static bool begin_site(struct question *question, const struct bpf_plan *plan,
 {
 	const struct condition *condition = site->condition;
 	struct hit_gate gate = { condition ? condition->term : NULL, site->key, &site->carried,
-				 plan->tasks.selection.in_interrupt };
+				 site->born, plan->tasks.selection.in_interrupt };
 
 	if (condition && !condition->term)
 		error_set(question->error, ERROR_UNAVAILABLE,
@@ -96,8 +96,8 @@ static bool compile_site(struct engine *engine, struct bpf_plan *plan,
 
 	/* The time keeps others from choosing keys that have one digest. */
 	if (plan->counts && !site_prepares(&site->probe->site))
-		hit_begin_digest(program,
-				 XXH3_64bits_withSeed(&number, sizeof(number), trace_clock()));
+		hit_begin_digest(program, XXH3_64bits_withSeed(&number, sizeof(number),
+							       kernel_clock(engine->kernel)));
 	if (!traced_site_record(engine->question, site, compile_display, program))
 		return false;
 	if (site->dropped) {

@@ -3,11 +3,15 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "query/bpf/terms.h"
 #include "query/sites/symbols.h"
 #include "query/values/phrases.h"
 #include "schema/base/text.h"
 
 enum { DEFAULT_PID_MAX = 32768, MOST_PID_MAX = 4 << 20, USUAL_STACK_LIMIT = 32 << 10 };
+
+/* So many bits of the preemption count are for hard interrupts. */
+enum { HARD_INTERRUPT_BITS = 4 };
 
 #define CURRENT "current"
 #define CHILD "((struct task_struct *)child)"
@@ -106,6 +110,37 @@ static uint32_t thread_limit(const struct engine *engine)
 				       : (uint32_t)(limit + 7) / 8 * 8;
 }
 
+/* Linux 6.15 began to give BPF's maps locks that fail in place of a deadlock. The LRU came last. */
+static bool has_resilient_locks(struct question *question, struct phrases *terms)
+{
+	struct store *store = terms->site.module->store;
+
+	return store_name(store, "resilient_queued_spin_lock_slowpath", question->arena)
+		       .refs[NAMED_CODE]
+		       .count &&
+	       phrase_term(terms, "((struct bpf_lru_list *)0)->lock.locked");
+}
+
+static void plan_guard(struct phrases *terms, struct bpf_data *data)
+{
+	struct question *question = terms->question;
+	uint32_t bits = interrupt_bits(question, terms->site.module->store);
+	uint32_t above_soft = bits & ~(uint32_t)SOFT_INTERRUPT_BIT;
+	uint32_t lowest_hard_bit = above_soft & -above_soft;
+
+	data->guard =
+		(struct bpf_guard){ .needed = !has_resilient_locks(question, terms),
+				    .interrupt_bits = in_interrupt(terms, data->machine),
+				    .lowest_nmi_bit = lowest_hard_bit << HARD_INTERRUPT_BITS };
+
+	/* This takes the addresses that the term needs, so that they are the first. */
+	struct compiler trial = compiler_new(data, &terms->site);
+
+	if (data->guard.interrupt_bits)
+		compile_term(&trial, data->guard.interrupt_bits, 32);
+	data->guard.addresses = data->addresses.count;
+}
+
 bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct bpf_tasks *tasks)
 {
 	struct question *question = engine->question;
@@ -118,18 +153,16 @@ bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct b
 					     .cgroup = engine->options->cgroup };
 	if (live && kernel_pid_namespace() && !learn_namespace(terms, data))
 		return false;
+	plan_guard(terms, data);
 	if (!engine->options->selects_tasks) {
-		selection->in_interrupt = in_interrupt(terms, data->machine);
+		selection->in_interrupt = data->guard.interrupt_bits;
 		return true;
 	}
 	if (engine->options->wide.count && !(selection->in_interrupt = off_task_stack(terms)))
 		return false;
 
-	/* The table goes before the constants, whose size is not known yet. */
 	selection->threads = thread_limit(engine);
-	selection->table = sizeof(struct bpf_shared);
-	data->reserved = selection->threads;
-	define(terms, "child", (struct term){ .kind = TERM_ARGUMENT, .number = 2 });
+	define(terms, "child", (struct term){ .kind = TERM_ARGUMENT, .number = 1 });
 	tasks->fork = compiler_new(data, &terms->site);
 
 	const struct term *child =
@@ -146,13 +179,9 @@ static bool follow_process(const struct engine *engine, const struct bpf_selecti
 {
 	struct question *question = engine->question;
 
-	/*
-	 * A new namespace may not have its own /proc, and the program that we start has one thread.
-	 */
-	if (engine->options->starts_program && pid < selection->threads) {
-		table[pid] = true;
+	/* A program that probedex starts selects itself. */
+	if (engine->options->starts_program && pid < selection->threads)
 		return true;
-	}
 	for (int look = 0; look < 2; look++) {
 		u64_vec threads = kernel_thread_ids(engine->kernel, pid, question->arena);
 
@@ -187,11 +216,10 @@ bool bpf_tasks_follow(const struct engine *engine, const struct bpf_tasks *tasks
 
 	if ((selection->cgroup && !bpf_objects_cgroup(objects, cgroup_directory(engine))) ||
 	    (selection->threads &&
-	     !bpf_attach_to_tracepoint(objects, tasks->fork.out, "sched_process_fork")))
+	     !bpf_attach_to_tracepoint(objects, tasks->fork.out, FORK_TRACEPOINT)))
 		return false;
 	vec_each (pid, pids)
-		if (!follow_process(engine, selection,
-				    (uint8_t *)objects->shared + selection->table, *pid))
+		if (!follow_process(engine, selection, objects->threads, *pid))
 			return false;
 	return true;
 }

@@ -6,6 +6,7 @@
 #define QUERY_TRACE_ENGINE_H
 
 #include "query/kernel/backend.h"
+#include "query/trace/budget.h"
 #include "query/trace/keys.h"
 
 /* Up to this many probes have an event each, which keeps their lines plain and records small. */
@@ -16,10 +17,12 @@ struct trace_options {
 	const char *where;  /* or NULL */
 	const char *cgroup; /* or NULL */
 	enum engine_choice engine;
-	bool selects_tasks;  /* start() will be given pids */
-	bool starts_program; /* which are of a child that has not begun to run */
-	uint64_t buffer_kb;  /* for each CPU */
-	uint64_t max_active; /* calls that a return probe can wait for at once */
+	bool selects_tasks;   /* start() will be given pids */
+	bool starts_program;  /* which are of a child that has not begun to run */
+	uint64_t buffer_kb;   /* for each CPU */
+	uint64_t max_active;  /* calls that a return probe can wait for at once */
+	uint64_t max_memory;  /* bytes of the kernel's */
+	uint64_t memory_held; /* of those, by earlier traces of this command */
 	bool stack;
 	u64_vec wide;	   /* where the running kernel has the functions of a wide site */
 	const char *watch; /* the expression, or NULL */
@@ -42,7 +45,7 @@ struct raw_hit {
 	struct traced_site *const *sites; /* those at its address, in the order of their views */
 	uint32_t site_count;
 	struct bytes record; /* has all the sites' slots */
-	uint64_t time;	     /* nanoseconds of CLOCK_MONOTONIC */
+	uint64_t time;	     /* as kernel_clock() has it */
 	uint64_t address;    /* of the probe */
 	uint32_t cpu, pid;
 	struct bytes task;
@@ -58,6 +61,8 @@ struct losses {
 	uint64_t lost;	    /* records that the buffer had no room for */
 	uint64_t dropped;   /* those that a string made too large */
 	uint64_t missed;    /* hits at which the kernel could not run the probe */
+	uint64_t preempted; /* those of them at tracepoints whose programs can be preempted */
+	bool has_returns;   /* so some may have been missed for want of room */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
 
 	bool has_breakpoints;
@@ -75,6 +80,12 @@ struct engine_operations {
 
 	/* What start() would put into the kernel, as lines for people. */
 	string_vec (*describe)(struct engine *engine);
+
+	/*
+	 * Comes before a program is forked, and makes `selected`. It is NULL in an engine that has
+	 * no such table.
+	 */
+	bool (*open)(struct engine *engine);
 
 	/*
 	 * For these processes with their threads and children; with none, for every task but ours.
@@ -119,15 +130,19 @@ struct engine {
 	const struct tally_keys *keys;	       /* or NULL */
 	uint32_t watched_size, watched_copies; /* of a watch's object */
 
+	struct budget budget;
+
+	/*
+	 * After open(), if tasks are selected: a byte for each thread id, which children share. A
+	 * program that is started sets its own, when nothing of probedex's start-up is left to be
+	 * traced.
+	 */
+	uint8_t *selected;
+
 	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
+	bool lacks_addresses; /* after plan(): it needs some that the kernel does not tell yet */
 	bool losing;	      /* it has seen that records were lost */
 	int failure;	      /* the errno of a read that failed */
 };
-
-/* The time now, as hits have it. */
-uint64_t trace_clock(void);
-
-/* How many calls each of so many return probes should have room for. */
-uint32_t engine_max_active(const struct engine *engine, uint32_t return_probes);
 
 #endif

@@ -43,13 +43,29 @@ bool instance_follow(struct instance *instance, uint64_t pid)
 	return true;
 }
 
+struct demand instance_demand(const struct budget *budget, uint64_t buffer_kb)
+{
+	/* An instance has its own copy of each of the kernel's events, and files for each CPU. */
+	enum { FOR_EVENTS = 1 << 20, FOR_FILES_OF_EVENTS = 12 << 20, FOR_CPU = 16 << 10 };
+	uint64_t kb = ALL_BUFFERS_KB / budget->online_cpus;
+
+	if (kb > MOST_BUFFER_KB)
+		kb = MOST_BUFFER_KB;
+	if (kb < LEAST_BUFFER_KB)
+		kb = LEAST_BUFFER_KB;
+	return (struct demand){ .tables = (budget->event_files ? FOR_FILES_OF_EVENTS : FOR_EVENTS) +
+					  budget->possible_cpus * FOR_CPU,
+				.files = 3 * budget->possible_cpus,
+				.buffers = budget->online_cpus,
+				.buffer_bytes = (buffer_kb ? buffer_kb : kb) << 10 };
+}
+
 bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,
 		   bool stack)
 {
 	struct question *question = instance->question;
 	const char *header = kprobe_events_read(file, "events/header_page");
 	uint32_t word = header ? event_format_word(header) : 0;
-	uint64_t kb = ALL_BUFFERS_KB / (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
 
 	if (kernel_pid_namespace())
 		return fail(question->error, ERROR_UNSUPPORTED,
@@ -57,14 +73,13 @@ bool instance_make(struct instance *instance, const struct kprobe_events *file, 
 			    "tasks to "
 			    "follow, but %s; run it in the host's",
 			    question->options.why_no_bpf);
+	if (!header)
+		return fail(question->error, ERROR_KERNEL,
+			    "cannot read tracefs's events/header_page: %m");
 	if (!word)
 		return fail(question->error, ERROR_KERNEL,
 			    "the kernel's events/header_page cannot be understood");
 	leftovers_clear(question, file);
-	kb = buffer_kb		    ? buffer_kb
-	     : kb > MOST_BUFFER_KB  ? MOST_BUFFER_KB
-	     : kb < LEAST_BUFFER_KB ? LEAST_BUFFER_KB
-				    : kb;
 
 	/* Left to itself, the library would mount tracefs and print its own complaints. */
 	tracefs_set_tracing_dir(
@@ -77,7 +92,8 @@ bool instance_make(struct instance *instance, const struct kprobe_events *file, 
 
 	/* A new instance takes its options from the top one. */
 	if (!set(instance, "tracing_on", "0") ||
-	    !set(instance, "buffer_size_kb", arena_printf(question->arena, "%" PRIu64, kb)) ||
+	    !set(instance, "buffer_size_kb",
+		 arena_printf(question->arena, "%" PRIu64, buffer_kb)) ||
 	    !set(instance, "trace_clock", "mono") || !set(instance, "options/overwrite", "1") ||
 	    !set(instance, "options/event-fork", "1"))
 		return false;

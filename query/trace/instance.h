@@ -2,6 +2,7 @@
 #ifndef QUERY_TRACE_INSTANCE_H
 #define QUERY_TRACE_INSTANCE_H
 
+#include "query/trace/budget.h"
 #include "query/trace/leftovers.h"
 #include "query/trace/ring.h"
 
@@ -17,6 +18,9 @@ struct instance {
 	struct tracefs_instance *handle;
 	struct ring ring;
 };
+
+/* What an instance takes, without its probes. `buffer_kb` is for each CPU, or 0 for the default. */
+struct demand instance_demand(const struct budget *budget, uint64_t buffer_kb);
 
 /* Clears what killed runs left, and makes it with its ring open. Remove it after a failure too. */
 bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,

@@ -5,8 +5,6 @@
 #include <time.h>
 #include <tracefs.h>
 
-#include "query/trace/engine.h"
-
 bool ring_open(struct ring *ring, struct tracefs_instance *instance, uint32_t word,
 	       struct arena *arena, struct error *error)
 {
@@ -73,11 +71,12 @@ void ring_refill(struct ring *ring)
 		fill(ring, cpu);
 }
 
-void ring_await(struct ring *ring, struct cpu_buffer *cpu, uint64_t until)
+void ring_await(struct ring *ring, struct cpu_buffer *cpu, const struct kernel *kernel,
+		uint64_t until)
 {
 	for (bool late = false; !late && !cpu->next.data.at && !ring->failure;) {
 		/* The clock comes first, so that the last look is after that time. */
-		late = trace_clock() >= until;
+		late = kernel_clock(kernel) >= until;
 		if (!late)
 			nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
 		fill(ring, cpu);

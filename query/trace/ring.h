@@ -2,13 +2,13 @@
 #ifndef QUERY_TRACE_RING_H
 #define QUERY_TRACE_RING_H
 
-#include "schema/base/bytes.h"
+#include "query/kernel/kernel.h"
 
 struct tracefs_instance;
 
 struct raw_record {
 	struct bytes data;
-	uint64_t time; /* nanoseconds of CLOCK_MONOTONIC */
+	uint64_t time; /* as kernel_clock() has it */
 };
 
 /* The page of one CPU that is being read. */
@@ -36,7 +36,8 @@ void ring_close(struct ring *ring);
 void ring_refill(struct ring *ring);
 
 /* Waits for a CPU to have a next record, up to that time. */
-void ring_await(struct ring *ring, struct cpu_buffer *cpu, uint64_t until);
+void ring_await(struct ring *ring, struct cpu_buffer *cpu, const struct kernel *kernel,
+		uint64_t until);
 
 /* The CPU whose next record is the earliest, or NULL if none has one up to that time. */
 struct cpu_buffer *ring_earliest(struct ring *ring, uint64_t until);

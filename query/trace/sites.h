@@ -26,6 +26,7 @@ struct traced_site {
 	 */
 	const struct term *key;
 	term_vec carried;
+	const struct term *born; /* at an end whose key is a task: when that task began; or NULL */
 
 	/* The engine's: */
 	enum shortfall shortfall;

@@ -5,7 +5,6 @@
 #include "query/sites/modules.h"
 #include "query/trace/bpf_objects.h"
 #include "query/trace/decode.h"
-#include "query/trace/engine.h"
 
 static const struct resolved *resolve_anywhere(struct question *question,
 					       const struct argument *argument, struct site *site)
@@ -76,7 +75,7 @@ bool snapshot_read(struct question *question, struct addresses *addresses, const
 					       data.record_size },
 				   .slots = program.record.slots.at,
 				   .word = question->indexes->word,
-				   .time = trace_clock(),
+				   .time = kernel_clock(addresses->kernel),
 				   .addresses = addresses,
 				   .arena = question->arena };
 

@@ -2,6 +2,7 @@
 
 #include "query/bpf/memory.h"
 #include "query/values/names.h"
+#include "query/values/phrases.h"
 #include "schema/base/text.h"
 
 static const struct term *context_term(struct question *question, enum context context)
@@ -20,6 +21,33 @@ static const struct term *number_of(struct question *question, const struct site
 			       &shown->formatted->value, &scalar)
 		       ? integer_convert(question->arena, scalar.integer, 8, false).term
 		       : NULL;
+}
+
+/* The task that a key stands for, as C, or NULL. */
+static const char *task_of_key(const struct term *key, const char *c_type)
+{
+	if (key->kind == TERM_CONTEXT && key->number == CONTEXT_TASK)
+		return "current";
+	if (key->kind == TERM_CONTEXT && key->number == CONTEXT_PID)
+		return "current";
+	if (key->kind == TERM_CONTEXT && key->number == CONTEXT_TGID)
+		return "current->group_leader";
+	return ends_with(c_type, "struct task_struct*") ? "((struct task_struct *)key)" : NULL;
+}
+
+/* NULL if the key is no task, or the index does not know the kernel's tasks. */
+static const struct term *birth_of_key(struct question *question, const struct term *key,
+				       const char *c_type)
+{
+	const char *task = task_of_key(key, c_type);
+
+	if (!task || !indexes_vmlinux(question->indexes))
+		return NULL;
+
+	struct phrases phrases = phrases_of_kernel(question);
+
+	phrases_define(&phrases, "key", key);
+	return phrase_term(&phrases, arena_join(question->arena, task, "->start_time"));
 }
 
 static bool add_keys(struct question *question, const char *text, enum span_role role,
@@ -44,6 +72,9 @@ static bool add_keys(struct question *question, const char *text, enum span_role
 							       &(string_vec){ 0 }, false },
 				       argument, &key))
 			site->key = number_of(question, own, &key);
+		if (site->key && role == SPAN_TO)
+			site->born = birth_of_key(question, site->key,
+						  text ? key.formatted->c_type : "");
 		given |= site->key != NULL;
 		site->dropped |= !site->key;
 		if (site->key)

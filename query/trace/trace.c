@@ -54,7 +54,8 @@ static bool check_kernel(struct trace *trace, const event_vec *events)
 {
 	struct question *question = trace->question;
 
-	if (!check_modules(trace->kernel, question))
+	if (!check_modules(trace->kernel, question) ||
+	    !check_livepatches(trace->kernel, question, events))
 		return false;
 
 	const char *silent = events_why_silent(trace->kernel, question, events);
@@ -69,6 +70,18 @@ static bool check_kernel(struct trace *trace, const event_vec *events)
 	return true;
 }
 
+/* Sites of two modules that have one address count once, so this is never too many. */
+static uint64_t count_addresses(struct arena *arena, const event_vec *events)
+{
+	u64_vec addresses = { 0 };
+
+	vec_each (event, events)
+		vec_each (probe, &event->probes)
+			vec_push(arena, &addresses, probe->site.at.address);
+	u64s_sort_unique(&addresses);
+	return addresses.count;
+}
+
 bool trace_plan(struct trace *trace, const event_vec *events)
 {
 	struct question *question = trace->question;
@@ -76,10 +89,14 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 	const struct expression *filter =
 		where ? filter_parse(where, true, question->arena, question->error) : NULL;
 	const struct tally_options *tally = &trace->options.tally;
+	struct budget budget = budget_of(trace->kernel, question, &trace->options);
 	bool has_spans = false;
 
 	vec_each (event, events)
 		has_spans |= event->span != SPAN_NONE;
+	if (!budget_allows_kprobes(&budget, count_addresses(question->arena, events), question))
+		return false;
+	trace->events = events;
 	trace->sites = traced_sites_of(question, events);
 	if ((where && !filter) ||
 	    (trace->options.watch && !watch_plan_values(question, &trace->watch, &trace->sites)) ||
@@ -97,7 +114,8 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 							.sites = &trace->sites,
 							.keys = tally->wanted ? &trace->keys : NULL,
 							.watched_size = trace->watch.size,
-							.watched_copies = trace->watch.copies });
+							.watched_copies = trace->watch.copies,
+							.budget = budget });
 	return trace->engine && (trace->options.dry_run || check_kernel(trace, events));
 }
 
@@ -120,6 +138,16 @@ static bool arm_watch(struct trace *trace, const u64_vec *addresses)
 		return true;
 	return fail(error, error->code, "cannot watch %s: %s", trace->watch.argument.text,
 		    error->message);
+}
+
+bool trace_open(struct trace *trace)
+{
+	return !trace->engine->operations->open || trace->engine->operations->open(trace->engine);
+}
+
+uint8_t *trace_gate(const struct trace *trace, uint64_t pid)
+{
+	return trace->engine->selected ? &trace->engine->selected[pid] : NULL;
 }
 
 bool trace_start(struct trace *trace, const u64_vec *pids)
@@ -170,7 +198,7 @@ static void take_address(struct trace *trace, const struct hit *hit)
 	question_warn(question,
 		      "watching %#" PRIx64 "; any writes in the %" PRIu64
 		      " ms since the hit of --from were missed",
-		      address->number, (trace_clock() - hit->time) / 1000000);
+		      address->number, (kernel_clock(trace->kernel) - hit->time) / 1000000);
 }
 
 static const struct position *store_position(struct trace *trace)
@@ -251,6 +279,15 @@ bool trace_ok(struct trace *trace)
 	       (!trace->engine->failure ||
 		fail(trace->question->error, ERROR_KERNEL, "cannot read the trace buffer: %s",
 		     strerror(trace->engine->failure)));
+}
+
+bool trace_check_unpatched(struct trace *trace)
+{
+	struct error *error = trace->question->error;
+
+	return check_livepatches(trace->kernel, trace->question, trace->events) ||
+	       fail(error, error->code, "hits may be lacking, as a patch came during the trace: %s",
+		    error->message);
 }
 
 void trace_stop(struct trace *trace)

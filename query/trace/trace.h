@@ -14,6 +14,7 @@ struct trace {
 	struct question *question;
 	const struct kernel *kernel;
 	struct trace_options options;
+	const event_vec *events;
 	traced_site_vec sites;
 	struct tally_keys keys;
 	struct debug_registers registers;
@@ -44,13 +45,22 @@ bool trace_plan(struct trace *trace, const event_vec *events);
 /* What it would put into the kernel, as lines for people. */
 string_vec trace_describe(struct trace *trace);
 
+/* Comes before a program is forked for the trace. Close it after a failure too. */
+bool trace_open(struct trace *trace);
+
+/*
+ * After trace_start(): the byte that the program with this id must set just before it is executed,
+ * or NULL if it is traced already.
+ */
+uint8_t *trace_gate(const struct trace *trace, uint64_t pid);
+
 /* With no pids, for every task but this one. Close it after a failure too. */
 bool trace_start(struct trace *trace, const u64_vec *pids);
 
 /* Looks for new hits, and for modules that have come or gone. */
 void trace_poll(struct trace *trace);
 
-/* The earliest hit up to a time of trace_clock(), which lasts until the next call. Or false. */
+/* The earliest hit up to a time of kernel_clock(), which lasts until the next call. Or false. */
 bool trace_next(struct trace *trace, uint64_t until, struct hit *hit);
 
 /* Of the hits so far that were counted under a hit's digest, and not given. */
@@ -61,6 +71,9 @@ bool trace_is_losing(const struct trace *trace);
 
 /* Fails if reading the hits has. */
 bool trace_ok(struct trace *trace);
+
+/* At the end: fails if a livepatch has replaced code that was being traced. */
+bool trace_check_unpatched(struct trace *trace);
 
 /* What was recorded can still be taken. It may be called again. */
 void trace_stop(struct trace *trace);

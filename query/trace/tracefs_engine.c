@@ -20,6 +20,7 @@ struct tracefs_engine {
 	struct engine common;
 	struct instance instance;
 	struct event_naming naming;
+	struct demand demand;
 	trace_probe_vec probes;
 	trace_event_vec events;
 
@@ -47,20 +48,25 @@ static bool plan(struct engine *common)
 {
 	struct tracefs_engine *engine = own(common);
 	struct question *question = common->question;
-	uint32_t returns = 0;
+	struct demand *demand = &engine->demand;
 
 	if (!probes_plan(question, common->sites, &engine->probes))
 		return false;
+	*demand = instance_demand(&common->budget, common->options->buffer_kb);
+	demand->kprobes = demand->events = engine->probes.count;
 	vec_each (probe, &engine->probes) {
-		returns += probe->sites.at[0]->event->on_return;
+		if (probe->sites.at[0]->event->on_return)
+			demand->return_probes++;
 		common->needs_addresses |= probe->slots.needs_addresses;
 	}
+	if (!budget_fit(&common->budget, common->options, demand, question))
+		return false;
 
 	/* kprobe_profile has no groups, so the events' names must tell whose they are. */
 	engine->naming =
 		(struct event_naming){ engine->instance.name,
 				       arena_printf(question->arena, "probedex_%d_", getpid()),
-				       engine_max_active(common, returns) };
+				       demand->max_active };
 	engine->events = (engine->probes.count > MOST_UNSHARED && can_share(common)
 				  ? events_share
 				  : events_one_each)(question, &engine->naming, &engine->probes);
@@ -144,7 +150,7 @@ static bool start(struct engine *common, const u64_vec *pids)
 	CLEANUP(kprobe_events_close) struct kprobe_events file;
 
 	if (!kprobe_events_open(&file, common->kernel, true, question->arena, question->error) ||
-	    !instance_make(&engine->instance, &file, common->options->buffer_kb,
+	    !instance_make(&engine->instance, &file, engine->demand.buffer_bytes >> 10,
 			   common->options->stack))
 		return false;
 
@@ -191,7 +197,7 @@ static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, st
 {
 	struct ring *ring = &engine->instance.ring;
 
-	ring_await(ring, cpu, hit->time + STACK_WAIT_NANOSECONDS);
+	ring_await(ring, cpu, engine->common.kernel, hit->time + STACK_WAIT_NANOSECONDS);
 
 	struct bytes stack = cpu->next.data;
 
@@ -330,6 +336,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	if (!kprobe_events_open(&file, common->kernel, false, common->question->arena,
 				common->question->error))
 		return false;
+	losses->has_returns = engine->demand.return_probes;
 	losses->lost = instance_lost(&engine->instance, &file);
 
 	/* A string can make a record too large for the kernel, which then drops it without
@@ -351,9 +358,14 @@ static bool close_engine(struct engine *common, struct error *error)
 
 struct engine *tracefs_engine_new(struct engine common)
 {
-	static const struct engine_operations operations = {
-		plan, describe, start, poll_ring, next, NULL, stop, count_losses, close_engine, NULL
-	};
+	static const struct engine_operations operations = { .plan = plan,
+							     .describe = describe,
+							     .start = start,
+							     .poll = poll_ring,
+							     .next = next,
+							     .stop = stop,
+							     .losses = count_losses,
+							     .close = close_engine };
 	struct tracefs_engine *engine = arena_new(common.question->arena, struct tracefs_engine);
 
 	engine->common = common;

@@ -85,7 +85,7 @@ _probedex() {
 		mapfile -t names < <("$1" -q -l 2>/dev/null | sed -n 's/^  probe:\([^ ]*\) .*/\1/p' | sort -u)
 		_probedex_offer "$typed" "${names[@]}"
 		;;
-	--by | --sum | --hist | --top | --interval | --key | --max-keys | --print | --watch | --sql | --where | --filter | --pid | --count | --duration | --buffer | --cgroup | --max-active | --max-probes | -P | --probe) ;;
+	--by | --sum | --hist | --top | --interval | --key | --max-keys | --print | --watch | --sql | --where | --filter | --pid | --count | --duration | --buffer | --cgroup | --max-active | --max-memory | --max-probes | -P | --probe) ;;
 	*)
 		if [[ $typed == -* ]]; then
 			_probedex_options "$1" "$typed"

@@ -88,3 +88,12 @@ linux_before() {
 keeps_arguments() {
 	grep -q ' trace_kprobe_entry_handler$' /proc/kallsyms
 }
+
+# Prints and clears the kernel's log, if it has a warning, an oops or a stall.
+kernel_complaints() {
+	local log
+	log=$(dmesg -c)
+	if echo "$log" | grep -qE 'WARNING:|BUG:|Call Trace|stall|lockup|Out of memory|blocked for more'; then
+		echo "$log"
+	fi
+}
