@@ -157,6 +157,6 @@ clean:
 
 include query/library/rules.mk scripts/package/rules.mk
 # What tests link to plan and decode a trace without a kernel.
-PLANNING := $(BUILD)/tests/unit/plan.o $(SHOWING) $(patsubst %,$(BUILD)/query/trace/%.o,probes sharing sites)
+PLANNING := $(BUILD)/tests/unit/plan.o $(SHOWING) $(patsubst %,$(BUILD)/query/trace/%.o,probes sharing sites sums)
 -include $(wildcard tests/*/rules.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

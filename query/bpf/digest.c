@@ -96,16 +96,24 @@ void digest_tail(struct compiler *compiler, uint32_t most)
 	compiler->temporaries--;
 }
 
-static void count_in_table(struct assembler *out, long sum)
+static void add_to_sum(struct assembler *out, struct addend sum)
 {
-	if (sum) {
-		asm_load(out, 8, R1, REG_SCRATCH, sum);
-		asm_add_atomically(out, REG_KEPT, TALLY(sum), R1);
+	asm_load(out, 8, R1, REG_SCRATCH, sum.offset);
+	for (long word = 0; word < SUM_WORDS; word++) {
+		if (word)
+			asm_operate_with(out, sum.is_signed ? BPF_ARSH : BPF_RSH, R1, SUM_SHIFT);
+		asm_add_atomically(out, REG_KEPT, TALLY(sum) + 8 * word, R1);
 	}
+}
+
+static void count_in_table(struct assembler *out, struct addend sum)
+{
+	if (sum.offset)
+		add_to_sum(out, sum);
 	asm_count(out, REG_KEPT, TALLY(count));
 }
 
-void digest_count(struct compiler *compiler, long sum, struct label counted)
+void digest_count(struct compiler *compiler, struct addend sum, struct label counted)
 {
 	struct assembler *out = compiler->out;
 	struct label found = asm_label(out), tried = asm_label(out), record = asm_label(out);
@@ -138,7 +146,7 @@ void digest_told(struct compiler *compiler)
 	asm_place(compiler->out, done);
 }
 
-void digest_defer(struct compiler *compiler, long sum, struct label counted)
+void digest_defer(struct compiler *compiler, struct addend sum, struct label counted)
 {
 	struct label no_room = asm_label(compiler->out);
 

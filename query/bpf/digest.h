@@ -19,14 +19,20 @@ void digest_magnitude(struct compiler *compiler, bool is_signed);
  * them. */
 void digest_tail(struct compiler *compiler, uint32_t most);
 
+/* The number that a hit adds to its key's sum. */
+struct addend {
+	long offset; /* in the scratch memory; or 0 if there is none */
+	bool is_signed;
+};
+
 /*
- * Counts the hit and goes to `counted`, if the table can. `sum` is an offset of the scratch memory,
- * or 0. Otherwise the hit must be recorded, and if that works, digest_told() must follow.
+ * Counts the hit and goes to `counted`, if the table can. Otherwise the hit must be recorded, and
+ * if that works, digest_told() must follow.
  */
-void digest_count(struct compiler *compiler, long sum, struct label counted);
+void digest_count(struct compiler *compiler, struct addend sum, struct label counted);
 void digest_told(struct compiler *compiler);
 
 /* If recording fails, this counts the hit if the table can, for a later hit to tell its key. */
-void digest_defer(struct compiler *compiler, long sum, struct label counted);
+void digest_defer(struct compiler *compiler, struct addend sum, struct label counted);
 
 #endif

@@ -112,9 +112,11 @@ static void digest_stored(struct compiler *compiler, unsigned size, long offset)
 	digest_number(compiler);
 }
 
-static long sum_offset(const struct probe_program *program, const struct hit_rest *rest)
+static struct addend addend_of(const struct probe_program *program, const struct hit_rest *rest)
 {
-	return rest->sum ? measure_offset(&program->record, rest->sum) : 0;
+	if (!rest->sum)
+		return (struct addend){ 0 };
+	return (struct addend){ measure_offset(&program->record, rest->sum), rest->sum->is_signed };
 }
 
 static void compile_tally(struct probe_program *program, const struct hit_rest *rest)
@@ -142,7 +144,7 @@ static void compile_tally(struct probe_program *program, const struct hit_rest *
 			 measure_offset(&program->record, rest->histogram));
 		digest_magnitude(compiler, rest->histogram->is_signed);
 	}
-	digest_count(compiler, sum_offset(program, rest), program->skip);
+	digest_count(compiler, addend_of(program, rest), program->skip);
 }
 
 static void compile_header(struct compiler *compiler, const struct hit_rest *rest)
@@ -214,7 +216,7 @@ static void compile_unsent(struct probe_program *program, const struct hit_rest 
 	struct compiler *compiler = &program->compiler;
 
 	if (program->record.digests)
-		digest_defer(compiler, sum_offset(program, rest), program->skip);
+		digest_defer(compiler, addend_of(program, rest), program->skip);
 	asm_count(compiler->out, REG_SHARED, counter);
 	asm_jump(compiler->out, program->skip);
 }

@@ -48,8 +48,14 @@ struct bpf_digest {
 	uint64_t in_table; /* later hits with these words are counted in MAP_TALLIES */
 };
 
+/*
+ * An atomic addition does not tell of its carry, so a sum is kept in several words. Word N adds up
+ * the numbers without their lowest N * SUM_SHIFT bits.
+ */
+enum { SUM_WORDS = 3, SUM_SHIFT = 21 };
+
 struct bpf_tally {
-	uint64_t count, sum;
+	uint64_t count, sum[SUM_WORDS];
 	uint64_t told; /* a record has said what the digest stands for */
 };
 

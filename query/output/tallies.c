@@ -55,9 +55,18 @@ static const char *key_text(enum key_kind kind, const struct key_value *value, s
 	return cell_end(&cell, arena);
 }
 
-static struct datum sum_of(const struct tally *tally, const struct tally_row *row)
+/* A question mark stands for the part of the hits that had no number. */
+static const char *sum_cell(const struct tally_page *page, const struct tally_row *row)
 {
-	return (struct datum){ .kind = tally->sum_kind, .number = row->totals.sum };
+	const char *known = sum_text(page->arena, row->sum);
+
+	if (row->unsummed == row->count)
+		return "?";
+	if (page->tally->sum_kind == DATUM_DURATION && row->sum.high)
+		known = arena_join(page->arena, known, "ns");
+	else if (page->tally->sum_kind == DATUM_DURATION)
+		known = duration_text(row->sum.low, arena_alloc(page->arena, DURATION_TEXT_SIZE));
+	return row->unsummed ? arena_join(page->arena, known, "+?") : known;
 }
 
 /* The lowest number of a bucket is plus or minus this; 0 stands for 2^64 after the last. */
@@ -98,10 +107,12 @@ static void print_histogram(FILE *out, const struct tally_page *page, const stru
 {
 	enum { BOUNDS = 16, MARGINS = 7 };
 	struct range used = buckets_used(row);
-	uint64_t most = 1;
+	uint64_t most = 1, unmeasured = row->count;
 
-	for (uint64_t i = used.start; i < used.end; i++)
+	for (uint64_t i = used.start; i < used.end; i++) {
 		most = row->buckets[i] > most ? row->buckets[i] : most;
+		unmeasured -= row->buckets[i];
+	}
 
 	int digits = snprintf(NULL, 0, "%" PRIu64, most),
 	    room = (int)page->columns - BOUNDS - MARGINS - digits;
@@ -118,6 +129,8 @@ static void print_histogram(FILE *out, const struct tally_page *page, const stru
 			putc('#', out);
 		putc('\n', out);
 	}
+	if (row->buckets && unmeasured)
+		fprintf(out, "    %-*s %*" PRIu64 "\n", BOUNDS, "?", digits, unmeasured);
 }
 
 /* With no row, the headings. The numbers come first, so that a long key does not push them away. */
@@ -129,13 +142,9 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 	struct arena *arena = page->arena;
 	string_vec cells = { 0 };
 
-	vec_push(arena, &cells, row ? arena_printf(arena, "%" PRIu64, row->totals.count) : "count");
+	vec_push(arena, &cells, row ? arena_printf(arena, "%" PRIu64, row->count) : "count");
 	if (trace->keys.sum)
-		vec_push(arena, &cells,
-			 row ? key_text(KEY_VALUE,
-					&(struct key_value){ .datum = sum_of(page->tally, row) },
-					arena)
-			     : "sum");
+		vec_push(arena, &cells, row ? sum_cell(page, row) : "sum");
 	vec_each (site, &trace->sites) {
 		if (site_prepares(&site->probe->site))
 			continue;
@@ -212,6 +221,14 @@ static json_object *json_bound(int bucket)
 				    : json_object_new_uint64(bound_of(bucket));
 }
 
+/* json-c has no integer of more than 64 bits, but it prints a number as it is told to. */
+static json_object *json_sum(struct arena *arena, struct sum sum)
+{
+	const char *text = sum_text(arena, sum);
+
+	return json_object_new_double_s(strtod(text, NULL), text);
+}
+
 static void put_key(json_object *object, const struct tally_page *page, const struct tally_row *row)
 {
 	const struct tally_keys *keys = &page->tally->trace->keys;
@@ -249,12 +266,11 @@ void tally_print_objects(FILE *out, const struct tally_page *page)
 		json_put_number(object, "time_ns", page->time);
 		json_put_text(object, "event", row->event->name);
 		put_key(object, page, row);
-		json_put_number(object, "count", row->totals.count);
+		json_put_number(object, "count", row->count);
 		if (page->tally->trace->keys.sum)
-			json_put(object, "sum",
-				 page->tally->sum_kind == DATUM_SIGNED
-					 ? json_object_new_int64((int64_t)row->totals.sum)
-					 : json_object_new_uint64(row->totals.sum));
+			json_put(object, "sum", json_sum(page->arena, row->sum));
+		if (row->unsummed)
+			json_put_number(object, "unsummed", row->unsummed);
 
 		json_object *buckets = row->buckets ? json_put_array(object, "buckets") : NULL;
 
@@ -305,10 +321,9 @@ void tally_print_folded(FILE *out, const struct tally_page *page)
 						 page->arena),
 					&first);
 		}
-		if (keys->sum && page->tally->sum_kind == DATUM_SIGNED)
-			fprintf(out, " %" PRId64 "\n", (int64_t)row->totals.sum);
+		if (keys->sum)
+			fprintf(out, " %s\n", sum_text(page->arena, row->sum));
 		else
-			fprintf(out, " %" PRIu64 "\n",
-				keys->sum ? row->totals.sum : row->totals.count);
+			fprintf(out, " %" PRIu64 "\n", row->count);
 	}
 }

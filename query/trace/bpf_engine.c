@@ -451,7 +451,11 @@ static struct totals counted(struct engine *common, const struct digest *digest)
 	struct bpf_tally tally = { 0 };
 
 	bpf_objects_look_up(&own(common)->objects, MAP_TALLIES, digest, &tally);
-	return (struct totals){ tally.count, tally.sum };
+
+	struct totals totals = { .count = tally.count };
+
+	memcpy(totals.sum, tally.sum, sizeof(totals.sum));
+	return totals;
 }
 
 static void stop(struct engine *common)

@@ -5,6 +5,7 @@
 #ifndef QUERY_TRACE_ENGINE_H
 #define QUERY_TRACE_ENGINE_H
 
+#include "query/bpf/memory.h"
 #include "query/kernel/backend.h"
 #include "query/trace/budget.h"
 #include "query/trace/keys.h"
@@ -36,8 +37,9 @@ struct digest {
 	uint64_t words[2];
 };
 
+/* What the kernel has counted under a digest. sum_of_words() reads the sum. */
 struct totals {
-	uint64_t count, sum;
+	uint64_t count, sum[SUM_WORDS];
 };
 
 /* A hit as it was recorded. It lasts until the next is asked for. */

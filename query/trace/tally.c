@@ -8,8 +8,11 @@ struct counter {
 	struct digest digest;
 	struct tally_row *row; /* NULL if there was no room for it */
 	int bucket;	       /* or -1 */
-	bool summed, faulted;
-	struct totals taken; /* from the kernel so far */
+	bool summed, is_signed, faulted;
+
+	/* What has been taken from the kernel so far. */
+	uint64_t taken_count;
+	struct sum taken_sum;
 };
 
 void tally_init(struct tally *tally, struct trace *trace)
@@ -173,25 +176,27 @@ static bool take_kind(const struct datum *measure, enum datum_kind *kind)
 	return measure->kind > DATUM_FAULT;
 }
 
-static void count(struct tally *tally, const struct counter *counter, struct totals more)
+static void count(struct tally *tally, const struct counter *counter, uint64_t hits, struct sum sum)
 {
 	const struct tally_keys *keys = &tally->trace->keys;
 	struct tally_row *row = counter->row;
 
-	tally->counts.hits += more.count;
+	tally->counts.hits += hits;
 	if (!row) {
-		tally->counts.overflowed += more.count;
+		tally->counts.overflowed += hits;
 		return;
 	}
-	row->totals.count += more.count;
+	row->count += hits;
 	if (counter->summed)
-		row->totals.sum += more.sum;
+		row->sum = sum_plus(row->sum, sum);
+	else if (keys->sum)
+		row->unsummed += hits;
 	if (counter->bucket >= 0)
-		row->buckets[counter->bucket] += more.count;
+		row->buckets[counter->bucket] += hits;
 	if (counter->faulted)
-		tally->counts.faulted += more.count;
+		tally->counts.faulted += hits;
 	if ((keys->sum && !counter->summed) || (keys->histogram && counter->bucket < 0))
-		tally->counts.unmeasured += more.count;
+		tally->counts.unmeasured += hits;
 }
 
 void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch)
@@ -207,11 +212,12 @@ void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch
 				  ? bucket_of(histogram)
 				  : -1,
 		.summed = sum && take_kind(sum, &tally->sum_kind),
+		.is_signed = sum && sum->kind == DATUM_SIGNED,
 	};
 
 	vec_each (value, &key.key)
 		counter.faulted |= has_fault(&value->datum);
-	count(tally, &counter, (struct totals){ 1, sum ? sum->number : 0 });
+	count(tally, &counter, 1, sum_of_number(sum ? sum->number : 0, counter.is_signed));
 	if (!hit->digest || tfind(hit->digest, &tally->counters_by_digest, compare_digests))
 		return;
 	counter.digest = *hit->digest;
@@ -221,17 +227,14 @@ void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch
 		abort();
 }
 
-static int compare_sizes(const void *first, const void *second, void *context)
+static int compare_sizes(const void *first, const void *second)
 {
 	const struct tally_row *a = *(struct tally_row *const *)first,
 			       *b = *(struct tally_row *const *)second;
-	const struct tally *tally = context;
-	int order = tally->sum_kind == DATUM_SIGNED
-			    ? ORDER((int64_t)b->totals.sum, (int64_t)a->totals.sum)
-			    : ORDER(b->totals.sum, a->totals.sum);
+	int order = sum_order(b->sum, a->sum);
 
 	if (!order)
-		order = ORDER(b->totals.count, a->totals.count);
+		order = ORDER(b->count, a->count);
 	return order ? order : compare_keys(a, b);
 }
 
@@ -243,26 +246,28 @@ row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
 	vec_each (each, &tally->counters) {
 		struct counter *counter = *each;
 		struct totals now = trace_counted(tally->trace, &counter->digest);
+		struct sum sum = sum_of_words(now.sum, counter->is_signed);
 
-		if (now.count <= counter->taken.count)
+		if (now.count <= counter->taken_count)
 			continue;
-		count(tally, counter,
-		      (struct totals){ now.count - counter->taken.count,
-				       now.sum - counter->taken.sum });
-		counter->taken = now;
+		count(tally, counter, now.count - counter->taken_count,
+		      sum_minus(sum, counter->taken_sum));
+		counter->taken_count = now.count;
+		counter->taken_sum = sum;
 	}
 	vec_each (row, &tally->rows)
-		if ((*row)->totals.count)
+		if ((*row)->count)
 			vec_push(scratch, &rows, *row);
 	if (rows.count)
-		qsort_r(rows.at, rows.count, sizeof(struct tally_row *), compare_sizes, tally);
+		qsort(rows.at, rows.count, sizeof(struct tally_row *), compare_sizes);
 	return rows;
 }
 
 void tally_reset(struct tally *tally)
 {
 	vec_each (row, &tally->rows) {
-		(*row)->totals = (struct totals){ 0 };
+		(*row)->count = (*row)->unsummed = 0;
+		(*row)->sum = (struct sum){ 0 };
 		if ((*row)->buckets)
 			memset((*row)->buckets, 0, BUCKETS * sizeof(uint64_t));
 	}

@@ -2,6 +2,7 @@
 #ifndef QUERY_TRACE_TALLY_H
 #define QUERY_TRACE_TALLY_H
 
+#include "query/trace/sums.h"
 #include "query/trace/trace.h"
 
 /* Bucket ZERO_BUCKET + N has the numbers of N bits, and ZERO_BUCKET - 1 - N their complements. */
@@ -16,7 +17,9 @@ struct key_value {
 struct tally_row {
 	const struct event *event;
 	VEC(struct key_value) key;
-	struct totals totals;
+	uint64_t count;
+	struct sum sum;
+	uint64_t unsummed; /* hits that had no number for the sum */
 	uint64_t *buckets; /* or NULL */
 };
 

@@ -45,6 +45,15 @@ case_keys_and_sums() {
 2 1'
 }
 
+# The sums are 400 * 2^63 and -400 * (2^63 - 3), each plus the 100,200 of the sizes.
+case_sums_beyond_64_bits() {
+	both "without a sign" 'count sum event
+400 3689348814741910423400 weigh' -a weigh --sum '0x8000000000000000 + size'
+	both "with one" 'count sum event
+400 -3689348814741910221800 weigh' -a weigh --sum '(long)0x8000000000000003 + size'
+	has "in JSON" "$(during 100 --json -a weigh --sum '0x8000000000000000 + size')" '"count":400,"sum":3689348814741910423400}'
+}
+
 buckets() {
 	during 100 --json -a 'weigh size' --hist size "$@" | grep -o '{"low[^}]*}' | grep -v '"count":0' | tr -dc '0-9,\n-' | xargs
 }
@@ -76,8 +85,11 @@ probedex: 400 hits, 0 lost, 0 missed, 200 in no row (the table was full; raise -
 	has "a key that faults" "$(during 100 -a weigh --by 'name[0]')" '100 (fault)
 100 112
 probedex: 400 hits, 0 lost, 0 missed, 100 under a key that faulted'
-	has "a sum that faults" "$(during 100 -a weigh --sum 'name[0]')" "400 $((200 * 97 + 100 * 112)) weigh
+	has "a sum that faults" "$(during 100 -a weigh --sum 'name[0]')" "400 $((200 * 97 + 100 * 112))+? weigh
 probedex: 400 hits, 0 lost, 0 missed, 100 unmeasured"
+	has "in JSON" "$(during 100 --json -a weigh --sum 'name[0]')" '"unsummed":100}'
+	has "in each hit" "$(during 100 -a 'weigh if !name' --sum 'name[0]' --hist 'name[0]')" '100 ? weigh
+? 100'
 }
 
 case_two_cpus_and_intervals() {
