@@ -222,13 +222,24 @@ static struct integer compare(struct arena *arena, enum binary_operator op, stru
 	return integers_compare(arena, op, a.integer, b.integer);
 }
 
+/* The count keeps all its bits, so the shift is done in the wider of the two types. */
+static struct integer shift(struct arena *arena, enum binary_operator op, struct integer number,
+			    struct integer count)
+{
+	unsigned size = count.size > number.size ? count.size : number.size;
+	enum opcode code = op == OPERATOR_SHIFT_RIGHT && number.is_signed ? OP_SHRA : opcodes[op];
+	struct integer shifted =
+		integer_operate(arena, code, integer_convert(arena, number, size, number.is_signed),
+				integer_convert(arena, count, size, false));
+
+	return integer_convert(arena, shifted, number.size, number.is_signed);
+}
+
 static struct integer calculate(struct arena *arena, enum binary_operator op, struct integer a,
 				struct integer b)
 {
 	if (op == OPERATOR_SHIFT_LEFT || op == OPERATOR_SHIFT_RIGHT)
-		return integer_operate(
-			arena, op == OPERATOR_SHIFT_RIGHT && a.is_signed ? OP_SHRA : opcodes[op], a,
-			integer_convert(arena, b, a.size, false));
+		return shift(arena, op, a, b);
 	balance(arena, &a, &b);
 	return integer_operate(arena, opcodes[op], a, b);
 }

@@ -47,6 +47,11 @@ case_numbers() {
 		'numbers error:errno open:flags(O_) if error == -EINVAL && open == O_RDWR|O_SYNC|O_CREAT && family == AF_UNIX'
 }
 
+case_shifts() {
+	both "by more than the width" 'a=0 b=0 c=0 d=-1 e=0 f=0 g=-2147483648 h=-2;' \
+		'buffer a=(1 << 0x100000001L) b=(length << 0x100000001L) c=(1 << (length + 0xfffffffcL)) d=(-length >> 0x100000001L) e=((unsigned)-length >> 32L) f=(length << -1) g=(length << 31L) h=(-length >> 2L)' --count 1
+}
+
 case_buffers() {
 	lots=$(printf '%256s' '' | tr ' ' x)
 	both "text" 'data="hello";data="a\x00b";data="";data=(fault);data="'"$lots"'"...;' 'buffer data:text(length)'
