@@ -12,21 +12,10 @@ struct filter {
 	int status;
 };
 
-/* A damaged index is told of once, and the log still passes through. */
-static void take_line(void *context, const struct log_line *line)
+static void end_question(struct filter *filter)
 {
-	struct filter *filter = context;
 	struct question *question = &filter->session->question;
-	struct finding finding;
 
-	decoder_add(&filter->decoder, line, &finding);
-	if (!question_intact(question)) {
-		if (!filter->status)
-			filter->status = report_error(filter->session, question->error);
-	} else if (filter->log.copy && finding_has_text(&finding)) {
-		log_start_line(&filter->log);
-		finding_print(stdout, &finding, question->arena);
-	}
 	if (question->remarks.warnings.count && !filter->status) {
 		fflush(stdout);
 		session_report(filter->session);
@@ -35,9 +24,31 @@ static void take_line(void *context, const struct log_line *line)
 	indexes_trim(question->indexes);
 }
 
+/* A damaged index is told of once, and the log still passes through. */
+static void take_line(void *context, const struct log_line *line)
+{
+	struct filter *filter = context;
+	struct question *question = &filter->session->question;
+	bool with_doubtful = filter->session->options->verbose;
+	struct finding finding;
+
+	decoder_add(&filter->decoder, line, &finding);
+	if (!question_intact(question)) {
+		if (!filter->status)
+			filter->status = report_error(filter->session, question->error);
+	} else if (filter->log.copy && finding_has_text(&finding, with_doubtful)) {
+		log_start_line(&filter->log);
+		finding_print(stdout, &finding, with_doubtful, question->arena);
+	}
+	end_question(filter);
+}
+
 static void take_pause(void *context)
 {
-	decoder_flush(&((struct filter *)context)->decoder);
+	struct filter *filter = context;
+
+	decoder_flush(&filter->decoder);
+	end_question(filter);
 }
 
 static void take_report(void *context, struct report *report)
@@ -46,18 +57,22 @@ static void take_report(void *context, struct report *report)
 		report_print_object(stdout, report);
 }
 
-static bool decode_file(struct filter *filter, const char *path)
+static bool decode_file(struct filter *filter, const char *path, struct error *error)
 {
-	struct error *error = filter->session->question.error;
-	int file = text_is(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	bool ok = (file >= 0 && log_read(&filter->log, file)) ||
-		  fail(error, ERROR_INPUT, "cannot read %s: %m", path);
+	bool is_stdin = text_is(path, "-");
+	int file = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
 
-	if (file >= 0)
+	if (file < 0)
+		return fail(error, ERROR_INPUT, "cannot read %s: %m", path);
+
+	bool ok = log_read(&filter->log, file, is_stdin ? "the standard input" : path, error);
+
+	if (!is_stdin)
 		close(file);
-	decoder_flush(&filter->decoder);
-	return ok && ((fflush(stdout) == 0 && !ferror(stdout)) ||
-		      fail(error, ERROR_OUTPUT, "cannot write the output: %m"));
+	take_pause(filter);
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return fail(error, ERROR_OUTPUT, "cannot write the output: %m");
+	return ok;
 }
 
 const bool links_decoding = true;
@@ -84,8 +99,10 @@ int command_decode(struct session *session)
 	filter->decoder.done = take_report;
 	session_report(session);
 
-	bool ok = decode_file(filter, options->subjects.count ? options->subjects.at->text : "-");
+	struct error error;
+	bool ok = decode_file(filter, options->subjects.count ? options->subjects.at->text : "-",
+			      &error);
 
 	session->question.indexes = &session->indexes;
-	return ok ? filter->status : report_error(session, session->question.error);
+	return ok ? filter->status : report_error(session, &error);
 }

@@ -1,11 +1,17 @@
 #include "query/oops/decoder.h"
 
-#include "query/oops/locate.h"
+#include "query/oops/held.h"
 
 /* A report without an end mark is over after so many other lines, and a dump is cut off. */
 enum { MOST_QUIET_LINES = 24, LONGEST_DUMP = 24 };
 
 enum { MOST_LINES_WITHIN_TRACE = 3, MOST_WAITING = 16 };
+
+static bool says_anything(const struct scanned *line)
+{
+	return line->starts || line->frames.count || line->registers.arch || line->code_size ||
+	       line->heads_trace || line->in_trace || line->starts_dump || line->of_crash;
+}
 
 static void end_report(struct log_decoder *decoder, struct voice *voice)
 {
@@ -14,18 +20,17 @@ static void end_report(struct log_decoder *decoder, struct voice *voice)
 	if (!report)
 		return;
 	report->kernel = voice->kernel;
-	decoder->done(decoder->context, report);
-	arena_free(report->arena);
-	free(report);
 	voice->report = NULL;
-	voice->has_fault_address = voice->left_interrupt = voice->in_trace = false;
-	voice->access = ACCESS_UNTOLD;
+	voice->left_interrupt = voice->in_trace = false;
+	voice->fault = (struct fault){ 0 };
+	held_take(decoder, report);
 }
 
 void decoder_flush(struct log_decoder *decoder)
 {
 	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++)
 		end_report(decoder, &decoder->voices[i]);
+	held_release(decoder, NULL);
 }
 
 static void begin_report(struct log_decoder *decoder, struct voice *voice, enum report_kind kind,
@@ -33,7 +38,8 @@ static void begin_report(struct log_decoder *decoder, struct voice *voice, enum 
 {
 	const struct report *earlier = voice->report;
 	bool cuts_in = earlier && !earlier->frames.count && earlier->kind != REPORT_PANIC &&
-		       voice->quiet_lines < 4 && kind != REPORT_PANIC;
+		       voice->quiet_lines < 4 && kind != REPORT_PANIC &&
+		       earlier->kind != REPORT_STACK;
 	struct report *report = calloc(1, sizeof(*report));
 
 	if (!report)
@@ -41,8 +47,9 @@ static void begin_report(struct log_decoder *decoder, struct voice *voice, enum 
 	end_report(decoder, voice);
 	arena_init(report->arena);
 	report->kind = kind;
-	report->title = title ? arena_strdup(report->arena, title) : NULL;
-	report->line = voice->last_line;
+	report->title = title ? text_trimmed(report->arena, title) : NULL;
+	report->host = arena_strdup(report->arena, voice->host);
+	report->line = decoder->input_line;
 	report->interleaved = cuts_in;
 	voice->report = report;
 }
@@ -76,17 +83,45 @@ static struct voice *voice_of(struct log_decoder *decoder, const struct scanned 
 static void name_kernel(struct log_decoder *decoder, struct voice *voice,
 			const struct scanned *line)
 {
-	struct kernel_name name = { 0 };
+	bool is_other = *voice->kernel.release && !text_is(line->release, voice->kernel.release);
+	struct kernel_name name = voice->kernel;
 
+	if (is_other || line->boots) {
+		if (voice->report && (voice->report->named || voice->report->traced))
+			end_report(decoder, voice);
+		held_release(decoder, voice->host);
+		name = (struct kernel_name){ 0 };
+	}
 	snprintf(name.release, sizeof(name.release), "%s", line->release);
 	snprintf(name.build_id, sizeof(name.build_id), "%s", line->build_id ? line->build_id : "");
-	if (voice->report && (voice->report->named || voice->report->traced) &&
-	    !text_is(name.release, voice->kernel.release) && *voice->kernel.release)
-		end_report(decoder, voice);
 	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++)
 		if (text_is(decoder->voices[i].host, voice->host) &&
 		    (&decoder->voices[i] == voice || !decoder->voices[i].report))
 			decoder->voices[i].kernel = name;
+}
+
+/*
+ * A panic tells the offset as its boot ends, so that is for the frames before it. Outside any
+ * report, the line is from the start of a boot, or was put there by hand, and is for those after it
+ * too.
+ */
+static void take_offset(struct log_decoder *decoder, struct voice *voice, uint64_t offset,
+			struct finding *finding)
+{
+	struct kernel_name name = voice->kernel;
+	bool goes_forward = !voice->report && !decoder->held_count;
+
+	name.has_offset = true;
+	name.offset = offset;
+	held_relocate(decoder, voice->host, &name, finding);
+	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++) {
+		struct voice *other = &decoder->voices[i];
+
+		if (text_is(other->host, voice->host)) {
+			other->kernel.has_offset = goes_forward;
+			other->kernel.offset = offset;
+		}
+	}
 }
 
 static void recall_frames(struct log_decoder *decoder, struct voice *voice, struct finding *finding)
@@ -95,8 +130,8 @@ static void recall_frames(struct log_decoder *decoder, struct voice *voice, stru
 	vec_each (scanned, &voice->report->waiting) {
 		struct decoded_frame frame = { .scanned = *scanned, .recalled = true };
 
-		frame_locate(decoder->kernels, &voice->kernel, decoder->question,
-			     scanned->role == ROLE_WARNED ? SENSE_EXACT : SENSE_EITHER, &frame);
+		frame.sense = scanned->role == ROLE_WARNED ? SENSE_EXACT : SENSE_EITHER;
+		frame_locate(decoder->kernels, &voice->kernel, decoder->question, &frame);
 		if (frame.position.symbol)
 			vec_push(decoder->question->arena, &finding->frames, frame);
 	}
@@ -109,7 +144,7 @@ static bool waits_for_name(const struct log_decoder *decoder, struct report *rep
 {
 	if (decoder->kernels->only_given || !report || report->named || report->traced ||
 	    report->kind == REPORT_STACK || report->frames.count || frame.role == ROLE_STOPPED ||
-	    report->waiting.count == MOST_WAITING)
+	    frame_is_bare(&frame) || report->waiting.count == MOST_WAITING)
 		return false;
 	frame.printed.symbol = arena_strdup(report->arena, frame.printed.symbol);
 	if (frame.printed.module)
@@ -135,25 +170,26 @@ static void take_heading(struct log_decoder *decoder, struct voice *voice,
 
 	if (line->starts && !goes_on)
 		begin_report(decoder, voice, line->starts, line->title);
-	if (line->of_proc && !voice->of_proc) {
+	if (line->starts == REPORT_STACK)
+		voice->in_stack = false;
+	if ((line->of_proc && !voice->of_proc) ||
+	    (line->first_of_crash && voice->report && voice->report->frames.count)) {
 		end_report(decoder, voice);
 		voice->in_stack = false;
 	}
 	if (line->heads_trace && voice->report)
 		begin_trace(voice->report);
 	if (line->has_fault_address) {
-		voice->has_fault_address = true;
-		voice->fault_address = line->fault_address;
+		voice->fault.has_address = true;
+		voice->fault.address = line->fault_address;
 	}
 	if (line->access)
-		voice->access = line->access;
+		voice->fault.access = line->access;
 }
 
 /* Two CPUs' dumps that overlap cannot be told apart, until both have ended. */
-static void begin_dump(struct voice *voice, const struct printed_frame *frame)
+static void begin_dump(struct voice *voice, const struct scanned_frame *frame)
 {
-	struct kept_frame *kept = &voice->dump.frame;
-
 	if (voice->last_line - voice->dump_line > LONGEST_DUMP)
 		voice->open_dumps = 0;
 	voice->mixed = voice->open_dumps++;
@@ -161,25 +197,32 @@ static void begin_dump(struct voice *voice, const struct printed_frame *frame)
 	voice->dump = (struct dump){ 0 };
 	if (voice->mixed && voice->report)
 		voice->report->interleaved = true;
-	if (!frame)
-		return;
-	snprintf(kept->symbol, sizeof(kept->symbol), "%s", frame->symbol);
-	snprintf(kept->module, sizeof(kept->module), "%s", frame->module ? frame->module : "");
-	kept->offset = frame->offset;
-	kept->size = frame->size;
+	if (frame)
+		voice->dump.frame = frame_keep(frame);
 }
 
-static bool is_dumped_frame(const struct voice *voice, const struct printed_frame *frame)
+/* On arm64, crash lists the instruction before the one that stopped. */
+static bool is_dumped_frame(const struct voice *voice, const struct scanned_frame *frame)
 {
-	return text_is(frame->symbol, voice->dump.frame.symbol) &&
-	       frame->offset == voice->dump.frame.offset;
+	enum { ARM64_INSTRUCTION = 4 };
+	const struct dump *dump = &voice->dump;
+
+	if (!frame->address)
+		return text_is(frame->printed.symbol, dump->frame.symbol) &&
+		       frame->printed.offset == dump->frame.offset;
+	if (frame->numbered && !(dump->registers.arch && text_is(dump->registers.arch, "x86_64")) &&
+	    frame->address + ARM64_INSTRUCTION == dump->frame.address)
+		return true;
+	return frame->address == dump->frame.address;
 }
 
 static enum frame_sense sense_of(const struct voice *voice, const struct scanned_frame *frame,
 				 bool repeats_dump)
 {
 	if (frame->role == ROLE_STOPPED || frame->role == ROLE_WARNED ||
-	    frame->role == ROLE_LISTED_EXACT || !frame->printed.offset || repeats_dump)
+	    frame->role == ROLE_LISTED_EXACT || repeats_dump)
+		return SENSE_EXACT;
+	if (!frame->printed.offset && !frame->lacks_offset)
 		return SENSE_EXACT;
 	if (frame->role == ROLE_LISTED && !frame->doubtful && voice->after_interrupt)
 		return SENSE_EXACT;
@@ -224,10 +267,17 @@ static bool is_users(const struct voice *voice, const struct scanned_frame *fram
 {
 	const char *symbol = frame->printed.symbol;
 
-	return !frame->printed.size && !frame->sampled &&
+	return !frame->printed.size && !frame->sampled && !frame->address &&
 	       (voice->in_user_stack ||
 		(!voice->in_stack && (starts_with(symbol, "str") || starts_with(symbol, "mem") ||
 				      strstr(symbol, "printf") || text_is(symbol, "bsearch"))));
+}
+
+/* Whether the next frame of bpftrace's stack, if it has one, is a user program's. */
+static bool enters_kernel(const char *symbol)
+{
+	return starts_with(symbol, "entry_SYSCALL") ||
+	       text_is(symbol, "asm_fred_entrypoint_user") || text_is(symbol, "el0t_64_sync");
 }
 
 static void take_frame(struct log_decoder *decoder, struct voice *voice,
@@ -241,29 +291,56 @@ static void take_frame(struct log_decoder *decoder, struct voice *voice,
 	 */
 	bool follows_dump = report && report->frames.count &&
 			    vec_last(&report->frames)->scanned.role == ROLE_STOPPED;
-	bool repeats_dump = listed && (scanned->doubtful || follows_dump) &&
-			    is_dumped_frame(voice, &scanned->printed);
-	struct decoded_frame frame = { .scanned = *scanned };
+	bool repeats_dump =
+		listed && (scanned->doubtful || follows_dump) && is_dumped_frame(voice, scanned);
+	struct decoded_frame frame = { .scanned = *scanned,
+				       .sense = sense_of(voice, scanned, repeats_dump) };
 
 	if (scanned->role == ROLE_STOPPED)
-		begin_dump(voice, &scanned->printed);
+		begin_dump(voice, scanned);
 
 	if (waits_for_name(decoder, voice->report, *scanned))
 		return;
 	if (!is_users(voice, scanned))
-		frame_locate(decoder->kernels, &voice->kernel, decoder->question,
-			     sense_of(voice, scanned, repeats_dump), &frame);
+		frame_locate(decoder->kernels, &voice->kernel, decoder->question, &frame);
 	if (frame.position.symbol)
 		vec_push(decoder->question->arena, &finding->frames, frame);
-	voice->in_user_stack |= starts_with(scanned->printed.symbol, "entry_SYSCALL") ||
-				text_is(scanned->printed.symbol, "el0t_64_sync");
-	frame.exact |= sense_of(voice, scanned, repeats_dump) == SENSE_EXACT;
+	if (enters_kernel(scanned->printed.symbol))
+		voice->in_user_stack = true;
+	if (frame.sense == SENSE_EXACT)
+		frame.exact = true;
 	if ((listed && (!repeats_dump || scanned->doubtful)) || scanned->role == ROLE_STOPPED)
 		record_frame(decoder, voice, frame);
 	if (!scanned->doubtful)
 		voice->after_interrupt =
-			listed && frame_is_interrupt_entry(scanned->printed.symbol);
+			listed && frame_is_interrupt_entry(frame.scanned.printed.symbol);
 	voice->in_stack |= listed;
+}
+
+static void take_frames(struct log_decoder *decoder, struct voice *voice, struct scanned *line,
+			struct finding *finding)
+{
+	/* An address on a line of its own is a frame only within a stack. */
+	if (line->frames.count && frame_is_bare(line->frames.at) &&
+	    line->frames.at->role != ROLE_STOPPED && line->frames.at->role != ROLE_LINK &&
+	    !voice->in_stack && !line->of_proc)
+		line->frames.count = 0;
+	if (line->exception_address && *voice->exception.symbol) {
+		struct scanned_frame frame = frame_restore(&voice->exception);
+
+		frame.printed.symbol = arena_strdup(decoder->question->arena, frame.printed.symbol);
+		frame.address = line->exception_address;
+		vec_push(decoder->question->arena, &line->frames, frame);
+	}
+	vec_each (frame, &line->frames)
+		take_frame(decoder, voice, frame, finding);
+	if (line->exception.symbol) {
+		voice->exception =
+			frame_keep(&(struct scanned_frame){ .printed = line->exception });
+		voice->after_interrupt = false;
+	} else if (says_anything(line)) {
+		*voice->exception.symbol = '\0';
+	}
 }
 
 static void take_registers(struct voice *voice, const struct scanned *line)
@@ -283,52 +360,35 @@ static void take_registers(struct voice *voice, const struct scanned *line)
 	voice->open_dumps -= voice->open_dumps != 0;
 }
 
-static frame_values_vec dump_variables(struct log_decoder *decoder, const struct voice *voice)
-{
-	const struct kept_frame *kept = &voice->dump.frame;
-	struct decoded_frame frame = { .scanned.printed = { kept->symbol,
-							    *kept->module ? kept->module : NULL,
-							    kept->offset, kept->size, false } };
-
-	if (*kept->symbol)
-		frame_locate(decoder->kernels, &voice->kernel, decoder->question, SENSE_EXACT,
-			     &frame);
-	return frame.position.owner && text_is(decoder->question->indexes->arch->name,
-					       voice->dump.registers.arch)
-		       ? variables_of_dump(decoder->question, &frame.position,
-					   &voice->dump.registers)
-		       : (frame_values_vec){ 0 };
-}
-
 /*
  * The variables follow the last register, and the access whichever of that and the code is later.
  */
 static void explain_dump(struct log_decoder *decoder, struct voice *voice, bool just_ended,
 			 struct finding *finding)
 {
-	struct dump *dump = &voice->dump;
-	frame_values_vec variables = dump_variables(decoder, voice);
+	const struct dump *dump = &voice->dump;
+	struct report *report = voice->report;
+	frame_values_vec variables =
+		dump_variables(dump, decoder->kernels, &voice->kernel, decoder->question);
 	struct memory_operand operand;
 
 	if (just_ended)
 		finding->variables = variables;
-	if (just_ended && voice->report && !voice->report->variables.count)
-		report_keep_variables(voice->report, &variables);
-	if (!voice->has_fault_address || !dump->code_size ||
-	    !operand_at(&dump->registers, (struct bytes){ dump->code, dump->code_size },
-			voice->fault_address, &operand))
-		return;
-	if (voice->access)
-		operand.writes = voice->access == ACCESS_WRITE;
-	voice->has_fault_address = false;
-	if (access_of(decoder->question, &variables, &operand, &finding->access) && voice->report)
-		report_keep_access(voice->report, &finding->access);
-}
+	if (just_ended && report && !report->variables.count)
+		report_keep_variables(report, &variables);
 
-static bool says_anything(const struct scanned *line)
-{
-	return line->starts || line->frames.count || line->registers.arch || line->code_size ||
-	       line->heads_trace || line->in_trace || line->starts_dump;
+	/* A bare report keeps its first dump, of which the code may come last. */
+	if (report && report_is_bare(report) && dump->frame.address &&
+	    (!report->dump.whole || dump->frame.address == report->dump.frame.address)) {
+		if (!report->dump.whole)
+			report->fault = voice->fault;
+		report->dump = *dump;
+	}
+	if (!dump_operand(dump, &voice->fault, &operand))
+		return;
+	voice->fault.has_address = false;
+	if (access_of(decoder->question, &variables, &operand, &finding->access) && report)
+		report_keep_access(report, &finding->access);
 }
 
 static void take_dump(struct log_decoder *decoder, struct voice *voice, const struct scanned *line,
@@ -349,7 +409,11 @@ static void take_dump(struct log_decoder *decoder, struct voice *voice, const st
 
 static void follow_stack(struct voice *voice, const struct scanned *line, bool blank)
 {
-	bool says = says_anything(line), heading = line->heads_trace || line->in_trace;
+	bool says = says_anything(line) || (line->stack_words && voice->in_trace);
+
+	/* crash's frames need no heading, and its heading is not yet part of the stack. */
+	bool heading =
+		line->heads_trace || line->in_trace || (line->of_crash && line->frames.count);
 
 	voice->left_interrupt |= line->leaves_stack;
 	voice->of_proc = line->of_proc;
@@ -362,6 +426,19 @@ static void follow_stack(struct voice *voice, const struct scanned *line, bool b
 	voice->after_interrupt &= voice->in_stack;
 }
 
+static bool is_over(const struct voice *voice, const struct scanned *line)
+{
+	const struct report *report = voice->report;
+
+	if (!report->frames.count)
+		return line->ends && report->kind == REPORT_PANIC;
+	if (line->ends)
+		return true;
+	if (report->kind == REPORT_STACK)
+		return !voice->in_stack;
+	return voice->quiet_lines > MOST_QUIET_LINES;
+}
+
 void decoder_add(struct log_decoder *decoder, const struct log_line *text, struct finding *finding)
 {
 	bool blank = !text->text[strspn(text->text, " ")];
@@ -372,22 +449,21 @@ void decoder_add(struct log_decoder *decoder, const struct log_line *text, struc
 
 	struct voice *voice = voice_of(decoder, &line);
 
-	voice->last_line = text->number;
+	decoder->input_line = text->number;
+	if (!blank || !decoder->lines)
+		decoder->lines++;
+	voice->last_line = decoder->lines;
 	take_heading(decoder, voice, &line);
 	if (line.release)
 		name_kernel(decoder, voice, &line);
 	if (line.release && voice->report)
 		recall_frames(decoder, voice, finding);
-	vec_each (frame, &line.frames)
-		take_frame(decoder, voice, frame, finding);
+	if (line.has_offset)
+		take_offset(decoder, voice, line.offset, finding);
+	take_frames(decoder, voice, &line, finding);
 	take_dump(decoder, voice, &line, finding);
 	follow_stack(voice, &line, blank);
 
-	const struct report *report = voice->report;
-
-	if (report && ((line.ends && (report->frames.count || report->kind == REPORT_PANIC)) ||
-		       (report->frames.count &&
-			(report->kind == REPORT_STACK ? !voice->in_stack
-						      : voice->quiet_lines > MOST_QUIET_LINES))))
+	if (voice->report && is_over(voice, &line))
 		end_report(decoder, voice);
 }

@@ -17,16 +17,45 @@ void kernels_free(struct kernels *kernels)
 	indexes_free(&kernels->found);
 }
 
+static uint64_t hash_of(const struct kernel_name *name, const char *subject)
+{
+	return XXH3_64bits_withSeed(subject, strlen(subject),
+				    XXH3_64bits(name->release, strlen(name->release)));
+}
+
+static bool is_recent(const struct recent_subjects *recent, uint64_t hash)
+{
+	for (size_t i = 0; i < COUNT_OF(recent->hashes); i++)
+		if (recent->hashes[i] == hash)
+			return true;
+	return false;
+}
+
+/* False if it was there already. */
+static bool add_recent(struct recent_subjects *recent, uint64_t hash)
+{
+	if (is_recent(recent, hash))
+		return false;
+	recent->hashes[recent->count++ % COUNT_OF(recent->hashes)] = hash;
+	return true;
+}
+
 bool kernels_is_news(struct kernels *kernels, const struct kernel_name *name, const char *subject)
 {
-	uint64_t hash = XXH3_64bits_withSeed(subject, strlen(subject),
-					     XXH3_64bits(name->release, strlen(name->release)));
+	return add_recent(&kernels->warned_of, hash_of(name, subject));
+}
 
-	for (size_t i = 0; i < COUNT_OF(kernels->said); i++)
-		if (kernels->said[i] == hash)
-			return false;
-	kernels->said[kernels->warnings++ % COUNT_OF(kernels->said)] = hash;
-	return true;
+void kernels_distrust(struct kernels *kernels, const struct kernel_name *name, const char *object)
+{
+	add_recent(&kernels->distrusted, hash_of(name, object));
+}
+
+bool kernels_distrusts(const struct kernels *kernels, const struct kernel_name *name,
+		       const char *object)
+{
+	if (*name->build_id && text_is(object, "vmlinux"))
+		return false;
+	return is_recent(&kernels->distrusted, hash_of(name, object));
 }
 
 /* An index that does not know its release is taken on trust, as the sizes still have to fit. */

@@ -5,10 +5,18 @@
 #include "query/kernel/kernel.h"
 #include "query/store/question.h"
 
-/* What a log has said of its kernel. Both are "" until it has. */
+/* What a log has said of its kernel. The texts are "" until it has. */
 struct kernel_name {
 	char release[128];
 	char build_id[41];
+	bool has_offset;
+	uint64_t offset; /* by which KASLR moved it in this boot */
+};
+
+/* The hashes of the last few subjects of a kernel, such as its modules. */
+struct recent_subjects {
+	uint64_t hashes[64];
+	unsigned count;
 };
 
 /* It must not be moved. */
@@ -21,8 +29,7 @@ struct kernels {
 	struct indexes found;
 	bool searched;
 
-	uint64_t said[64]; /* hashes of what has been warned of */
-	unsigned warnings;
+	struct recent_subjects warned_of, distrusted;
 };
 
 void kernels_init(struct kernels *kernels, const struct kernel *host, const struct indexes *given,
@@ -35,5 +42,13 @@ bool kernels_choose(struct kernels *kernels, const struct kernel_name *name,
 
 /* True the first time that it is asked about a subject of a kernel. */
 bool kernels_is_news(struct kernels *kernels, const struct kernel_name *name, const char *subject);
+
+/*
+ * Notes that a frame of vmlinux or a module did not fit the index. Its other frames may then fit by
+ * chance, and have other lines. A kernel that the log names by its build id is never distrusted.
+ */
+void kernels_distrust(struct kernels *kernels, const struct kernel_name *name, const char *object);
+bool kernels_distrusts(const struct kernels *kernels, const struct kernel_name *name,
+		       const char *object);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include "query/oops/binary.h"
+#include "query/oops/journal.h"
 #include "query/oops/scan.h"
 
 enum { MOST_PIECES = 6, ESCAPE = 033 };
@@ -56,11 +59,45 @@ static const char *unquoted(const char *text)
 	return rest + (rest > text && *rest == ' ');
 }
 
+/* Gives each line of an entry's message, in the form that journalctl prints by default. */
+static void give_entry(struct log *log, const struct journal_line *entry)
+{
+	struct log_line *whole = &log->whole;
+
+	for (const char *at = entry->message; at && *at; at += strspn(at, "\n")) {
+		size_t length = strcspn(at, "\n");
+
+		whole->length = 0;
+		whole->too_long = false;
+		whole->number = log->piece.number + 1;
+		append(whole, entry->host, strlen(entry->host));
+		append(whole, " kernel: ", strlen(" kernel: "));
+		append(whole, at, length);
+		log->pieces = 1;
+		give_whole(log);
+		at += length;
+	}
+}
+
+/* False if the piece is not part of a journal's entry. */
+static bool take_journal_piece(struct log *log, const char *text)
+{
+	CLEANUP(arena_free) struct arena arena;
+	struct journal_line entry;
+
+	arena_init(&arena);
+	if (log->piece.too_long || !journal_scan(text, &arena, &entry))
+		return false;
+	give_whole(log);
+	copy_held(log);
+	give_entry(log, &entry);
+	return true;
+}
+
 /* A blank that a wrap dropped is not put back, since the scanner needs none. */
-static void end_piece(struct log *log)
+static void take_piece(struct log *log, const char *text)
 {
 	struct log_line *piece = &log->piece, *whole = &log->whole;
-	const char *text = unquoted(piece->text);
 
 	if (!log->pieces || log->pieces == MOST_PIECES || piece->too_long ||
 	    !line_continues(whole->text, text)) {
@@ -72,10 +109,34 @@ static void end_piece(struct log *log)
 	append(whole, text, strlen(text));
 	log->pieces++;
 	copy_held(log);
-	piece->number++;
+}
+
+static void end_piece(struct log *log)
+{
+	struct log_line *piece = &log->piece;
+	const char *text = unquoted(piece->text);
+
+	if (!take_journal_piece(log, text))
+		take_piece(log, text);
 	piece->text[0] = '\0';
 	piece->length = 0;
 	piece->too_long = false;
+	log->escape = PLAIN;
+}
+
+/*
+ * Carriage returns that no newline follows end a line too. In a log that has newlines, they are a
+ * console's, which may also send one after each newline.
+ */
+static void take_carriage_returns(struct log *log)
+{
+	if (log->has_newlines && log->piece.length)
+		end_piece(log);
+	for (unsigned i = 0; !log->has_newlines && i < log->carriage_returns; i++) {
+		end_piece(log);
+		log->piece.number++;
+	}
+	log->carriage_returns = 0;
 }
 
 static void add_to_text(struct log *log, char byte)
@@ -90,7 +151,7 @@ static void add_to_text(struct log *log, char byte)
 		 log->piece.text[log->piece.length - 1] == '\xc2')
 		log->piece.text[log->piece.length - 1] =
 			' '; /* web mail's space that does not break */
-	else if (byte && byte != '\r')
+	else if (byte)
 		append(&log->piece, byte == '\t' ? " " : &byte, 1);
 }
 
@@ -101,13 +162,19 @@ void log_add(struct log *log, const char *bytes, size_t size)
 			give_whole(log);
 			copy_held(log);
 		}
+		if (log->carriage_returns && *byte && *byte != '\r' && *byte != '\n')
+			take_carriage_returns(log);
 		log->held[log->held_size++] = *byte;
-		if (*byte != '\n') {
+		if (*byte == '\r') {
+			log->carriage_returns++;
+		} else if (*byte == '\n') {
+			end_piece(log);
+			log->piece.number++;
+			log->has_newlines = true;
+			log->carriage_returns = 0;
+		} else {
 			add_to_text(log, *byte);
-			continue;
 		}
-		log->escape = PLAIN;
-		end_piece(log);
 	}
 }
 
@@ -136,20 +203,41 @@ static void wait_for_input(struct log *log, int file)
 	fflush(stdout);
 }
 
-bool log_read(struct log *log, int file)
+bool log_read(struct log *log, int file, const char *name, struct error *error)
 {
-	char bytes[64 << 10];
+	uint8_t bytes[64 << 10];
+	const char *advice = NULL;
+	bool is_at_start = true, starts_line = true;
 
-	while (!ferror(stdout)) {
+	while (!ferror(stdout) && !advice) {
 		ssize_t size = read(file, bytes, sizeof(bytes));
 
 		if (size < 0 && errno != EINTR && errno != EAGAIN)
-			return false;
+			return fail(error, ERROR_INPUT, "cannot read %s: %m", name);
 		if (!size)
 			break;
-		log_add(log, bytes, size > 0 ? (size_t)size : 0);
-		wait_for_input(log, file);
+		if (size > 0) {
+			struct bytes text = { bytes, (size_t)size };
+
+			text.size = binary_find(text, starts_line, &advice);
+
+			const char *why_no_text =
+				is_at_start ? binary_advice_for_start(text) : NULL;
+
+			if (why_no_text)
+				return fail(error, ERROR_INPUT, "%s %s", name, why_no_text);
+			log_add(log, (const char *)text.at, text.size);
+			starts_line = bytes[size - 1] == '\n';
+			is_at_start = is_at_start && !text.size;
+		}
+		if (!advice)
+			wait_for_input(log, file);
 	}
 	log_end(log);
-	return true;
+	if (!advice)
+		return true;
+	if (is_at_start)
+		return fail(error, ERROR_INPUT, "%s %s", name, advice);
+	return fail(error, ERROR_INPUT, "what follows line %" PRIu64 " of %s %s", log->piece.number,
+		    name, advice);
 }

@@ -1,6 +1,7 @@
 /*
  * A log as people paste it. Every byte passes through, and each line of the kernel comes out once
- * as plain text: without colours, quotation marks and NULs, and joined again if it was wrapped.
+ * as plain text: without colours, quotation marks, NULs and a journal's fields, and joined again if
+ * it was wrapped.
  */
 #ifndef QUERY_OOPS_LOG_H
 #define QUERY_OOPS_LOG_H
@@ -35,12 +36,17 @@ struct log {
 	unsigned pieces;
 	char held[2 * LONGEST_LOG_LINE]; /* the bytes of `piece` that have not been copied yet */
 	size_t held_size;
-	bool mid_line; /* the copy does not end with a newline */
+	bool mid_line;		   /* the copy does not end with a newline */
+	bool has_newlines;	   /* so a carriage return does not count as a line */
+	unsigned carriage_returns; /* that have just been read */
 	enum { PLAIN, AFTER_ESCAPE, IN_SEQUENCE } escape;
 };
 
-/* Reads a file to its end. False, with errno, if reading fails. */
-bool log_read(struct log *log, int file);
+/*
+ * Reads a file to its end. It fails if that cannot be read, or where a file that is no log starts
+ * in it, of which nothing is copied. `name` is for the message.
+ */
+bool log_read(struct log *log, int file, const char *name, struct error *error);
 
 /* The same for bytes that are at hand, in any portions. */
 void log_add(struct log *log, const char *bytes, size_t size);

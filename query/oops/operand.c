@@ -1,8 +1,18 @@
+/*
+ * Capstone 6 renamed all that is arm64's, and changed what the operands of some instructions hold.
+ * So those are read from the instruction's text, which is the same in every version.
+ */
 #include "query/oops/operand.h"
 
 #include <capstone.h>
 
 #include "schema/base/text.h"
+
+#if CS_API_MAJOR >= 6
+#define CAPSTONE_ARM64 CS_ARCH_AARCH64
+#else
+#define CAPSTONE_ARM64 CS_ARCH_ARM64
+#endif
 
 enum { NO_NUMBER = DUMPED_REGISTERS };
 
@@ -14,13 +24,15 @@ static bool value_of(const struct register_dump *registers, uint32_t number, uin
 
 static uint32_t x86_number(x86_reg reg)
 {
-	static const x86_reg first[] = { X86_REG_RAX, X86_REG_RDX, X86_REG_RCX, X86_REG_RBX,
-					 X86_REG_RSI, X86_REG_RDI, X86_REG_RBP, X86_REG_RSP };
+	static const x86_reg numbered[] = { X86_REG_RAX, X86_REG_RDX, X86_REG_RCX, X86_REG_RBX,
+					    X86_REG_RSI, X86_REG_RDI, X86_REG_RBP, X86_REG_RSP,
+					    X86_REG_R8,	 X86_REG_R9,  X86_REG_R10, X86_REG_R11,
+					    X86_REG_R12, X86_REG_R13, X86_REG_R14, X86_REG_R15 };
 
-	for (uint32_t i = 0; i < COUNT_OF(first); i++)
-		if (first[i] == reg)
+	for (uint32_t i = 0; i < COUNT_OF(numbered); i++)
+		if (numbered[i] == reg)
 			return i;
-	return reg >= X86_REG_R8 && reg <= X86_REG_R15 ? 8U + reg - X86_REG_R8 : NO_NUMBER;
+	return NO_NUMBER;
 }
 
 static bool x86_operand(const struct register_dump *registers, const cs_x86 *instruction,
@@ -43,46 +55,75 @@ static bool x86_operand(const struct register_dump *registers, const cs_x86 *ins
 	return false;
 }
 
-static uint32_t arm64_number(arm64_reg reg)
+/* Reads x0 to x30, or sp. */
+static uint32_t arm64_number(const char *name)
 {
-	return reg >= ARM64_REG_X0 && reg <= ARM64_REG_X28 ? (uint32_t)(reg - ARM64_REG_X0)
-	       : reg == ARM64_REG_X29			   ? 29
-	       : reg == ARM64_REG_SP			   ? 31
-							   : NO_NUMBER;
+	enum { STACK = 31 };
+
+	if (starts_with(name, "sp"))
+		return STACK;
+	if (*name != 'x' || !isdigit((unsigned char)name[1]))
+		return NO_NUMBER;
+	return (uint32_t)strtoul(name + 1, NULL, 10);
 }
 
-/* The mnemonic's last letter gives a narrow size, and otherwise the register does. */
-static uint32_t arm64_size(const cs_insn *instruction)
+/* The mnemonic's end gives a narrow size. Otherwise the last register before the bracket does. */
+static uint32_t arm64_element_size(const cs_insn *instruction, const char *bracket)
 {
-	const char *name = instruction->mnemonic;
-	uint32_t size = ends_with(name, "b")	      ? 1
-			: ends_with(name, "h")	      ? 2
-			: ends_with(name, "sw")	      ? 4
-			: *instruction->op_str == 'w' ? 4
-						      : 8;
+	static const char letters[] = "bhswdxq";
+	static const uint8_t sizes[] = { 1, 2, 4, 4, 8, 8, 16 };
+	const char *mnemonic = instruction->mnemonic, *name = instruction->op_str;
 
-	return text_is(name + 2, "p") ? 2 * size : size;
+	if (ends_with(mnemonic, "b"))
+		return 1;
+	if (ends_with(mnemonic, "h"))
+		return 2;
+	if (ends_with(mnemonic, "sw"))
+		return 4;
+	for (const char *comma; (comma = strstr(name, ", ")) && comma + 2 < bracket;)
+		name = comma + 2;
+
+	const char *letter = strchr(letters, *name);
+
+	return letter ? sizes[letter - letters] : 0;
 }
 
+static bool arm64_moves_pair(const char *mnemonic)
+{
+	static const char *const pairs[] = { "ldp",  "stp",   "ldnp",  "stnp", "ldxp",
+					     "stxp", "ldaxp", "stlxp", "casp" };
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (starts_with(mnemonic, pairs[i]))
+			return true;
+	return false;
+}
+
+/* It takes [BASE] and [BASE, #OFFSET]. An offset after the bracket is added after the access. */
 static bool arm64_operand(const struct register_dump *registers, const cs_insn *instruction,
 			  uint64_t address, struct memory_operand *operand)
 {
-	const cs_arm64 *detail = &instruction->detail->arm64;
+	const char *bracket = strrchr(instruction->op_str, '[');
 
-	for (unsigned i = 0; i < detail->op_count; i++) {
-		const cs_arm64_op *own = &detail->operands[i];
-		uint64_t base;
+	if (!bracket)
+		return false;
 
-		if (own->type != ARM64_OP_MEM || own->mem.index ||
-		    !value_of(registers, arm64_number(own->mem.base), &base) ||
-		    base + (uint64_t)(int64_t)own->mem.disp != address)
-			continue;
-		*operand = (struct memory_operand){ arm64_number(own->mem.base), address,
-						    arm64_size(instruction),
-						    starts_with(instruction->mnemonic, "st") };
-		return true;
-	}
-	return false;
+	const char *after = bracket + 1 + strspn(bracket + 1, IDENTIFIER_CHARACTERS);
+	uint32_t number = arm64_number(bracket + 1),
+		 size = arm64_element_size(instruction, bracket);
+	uint64_t base, offset = 0;
+
+	if (starts_with(after, ", #"))
+		offset = (uint64_t)strtoll(after + strlen(", #"), NULL, 0);
+	else if (*after != ']')
+		return false;
+	if (!size || !value_of(registers, number, &base) || base + offset != address)
+		return false;
+	if (arm64_moves_pair(instruction->mnemonic))
+		size *= 2;
+	*operand = (struct memory_operand){ number, address, size,
+					    starts_with(instruction->mnemonic, "st") };
+	return true;
 }
 
 bool operand_at(const struct register_dump *registers, struct bytes code, uint64_t address,
@@ -92,8 +133,8 @@ bool operand_at(const struct register_dump *registers, struct bytes code, uint64
 	cs_insn *instruction;
 	csh decoder;
 
-	if (cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM,
-		    &decoder) != CS_ERR_OK)
+	if (cs_open(is_x86 ? CS_ARCH_X86 : CAPSTONE_ARM64,
+		    is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN, &decoder) != CS_ERR_OK)
 		return false;
 	cs_option(decoder, CS_OPT_DETAIL, CS_OPT_ON);
 

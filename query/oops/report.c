@@ -63,13 +63,52 @@ void report_keep_access(struct report *report, const struct access *access)
 		keep_text(report->arena, other);
 }
 
+static bool has_symbols(const struct report *report)
+{
+	vec_each (frame, &report->frames)
+		if (!frame_is_bare(&frame->scanned))
+			return true;
+	return false;
+}
+
+static void drop_bare_frames(struct report *report)
+{
+	uint32_t kept = 0;
+
+	vec_each (frame, &report->frames)
+		if (!frame_is_bare(&frame->scanned))
+			report->frames.at[kept++] = *frame;
+	report->frames.count = kept;
+}
+
+void report_finish(struct report *report, const struct kernels *kernels)
+{
+	if (has_symbols(report))
+		drop_bare_frames(report);
+	vec_each (frame, &report->frames) {
+		if (!frame->position.symbol ||
+		    !kernels_distrusts(kernels, &report->kernel, frame->position.module))
+			continue;
+		frame->unchecked = true;
+		if (frame->scanned.role == ROLE_STOPPED) {
+			report->variables.count = 0;
+			report->access.expression = NULL;
+		}
+	}
+}
+
+bool report_is_bare(const struct report *report)
+{
+	return report->frames.count && !has_symbols(report);
+}
+
 /* These print the report, and are the same for all of its kind. */
 static bool only_reports(const char *symbol)
 {
 	static const char *const patterns[] = {
 		"dump_*",      "show_stack", "print_*",	       "*kasan_*",	"__asan_*",
 		"*ubsan_*",    "check_*",    "validate_chain", "*lock_acquire", "mark_lock*",
-		"__switch_to", "*schedule*", "*panic",	       "__might_*",
+		"__switch_to", "*schedule*", "*panic",	       "__might_*",	"*_kexec",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
@@ -101,9 +140,21 @@ static void add_outer_frames(const struct report *report, struct arena *arena, s
 	}
 }
 
+/* crash lists the handlers of an exception before its place. They are the same for every crash. */
+static uint32_t first_own_frame(const struct report *report)
+{
+	if (!report->frames.count || !report->frames.at->scanned.numbered)
+		return 0;
+	for (uint32_t i = 0; i < report->frames.count; i++)
+		if (report->frames.at[i].scanned.role == ROLE_STOPPED)
+			return i;
+	return 0;
+}
+
 static void add_inner_frames(const struct report *report, struct arena *arena, string_vec *parts)
 {
-	vec_each (frame, &report->frames) {
+	for (uint32_t i = first_own_frame(report); i < report->frames.count; i++) {
+		const struct decoded_frame *frame = &report->frames.at[i];
 		const struct printed_frame *printed = &frame->scanned.printed;
 		bool first = parts->count == 1;
 
@@ -113,6 +164,8 @@ static void add_inner_frames(const struct report *report, struct arena *arena, s
 		if (frame->scanned.doubtful ||
 		    (first && !frame->exact && only_reports(printed->symbol)))
 			continue;
+		if (first && frame->scanned.lacks_offset)
+			return;
 		vec_push(
 			arena, parts,
 			first ? arena_printf(arena, "%s+%" PRIx64, printed->symbol, printed->offset)
@@ -124,13 +177,17 @@ const char *report_signature(struct report *report)
 {
 	string_vec parts = { 0 };
 
+	if (report->interleaved || report_is_bare(report))
+		return NULL;
 	vec_push(report->arena, &parts, report_kind_name(report->kind));
-	(report->kind == REPORT_LOCKUP ? add_outer_frames : add_inner_frames)(report, report->arena,
-									      &parts);
+	if (report->kind == REPORT_LOCKUP)
+		add_outer_frames(report, report->arena, &parts);
+	else
+		add_inner_frames(report, report->arena, &parts);
+	if (parts.count == 1)
+		return NULL;
 
 	const char *text = strings_join(report->arena, &parts, " ", parts.count);
 
-	return parts.count > 1 && !report->interleaved
-		       ? arena_printf(report->arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)))
-		       : NULL;
+	return arena_printf(report->arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
 }

@@ -2,32 +2,38 @@
 #ifndef QUERY_OOPS_REPORT_H
 #define QUERY_OOPS_REPORT_H
 
-#include "query/oops/access.h"
-#include "query/oops/kernels.h"
+#include "query/oops/dump.h"
 
 enum { MOST_REPORT_FRAMES = 512 };
 
-struct decoded_frame {
-	struct scanned_frame scanned;
-	bool exact;		  /* its address is no return address */
-	struct position position; /* without a symbol if it is not known */
-	uint32_t stack;		  /* which of the report's stacks it is in, from 0 */
-	bool recalled;		  /* it is of an earlier line */
-	bool interrupted;	  /* the frames before it are of an interrupt */
+typedef VEC(struct decoded_frame) decoded_frame_vec;
+
+/* What one line has told. It lasts until the question is cleared. */
+struct finding {
+	decoded_frame_vec frames;
+	frame_values_vec variables;
+	struct access access; /* if it has an expression */
+	struct finding *next; /* what the same line has told of another report; or NULL */
 };
 
 /* It must not be moved. */
 struct report {
 	enum report_kind kind;
-	const char *title;
+	const char *title, *host;
 	uint64_t line;
 	struct kernel_name kernel;
 	bool named, traced; /* it has said which kernel it is of; and "Call Trace:" */
 	VEC(struct scanned_frame) waiting; /* for the former */
 	bool interleaved; /* with another, so that some of its lines may be that one's */
-	VEC(struct decoded_frame) frames;
+	decoded_frame_vec frames;
 	frame_values_vec variables; /* of its first dump */
 	struct access access;	    /* if it has an expression */
+
+	/* If its frames are bare addresses, these wait with them for the kernel's offset. */
+	struct dump dump;
+	struct fault fault;
+	bool offered_offset;
+
 	struct arena arena[1];
 };
 
@@ -36,9 +42,19 @@ void report_add_frame(struct report *report, struct decoded_frame frame);
 void report_keep_variables(struct report *report, const frame_values_vec *variables);
 void report_keep_access(struct report *report, const struct access *access);
 
+/* Whether it has frames, and none of them has a symbol. */
+bool report_is_bare(const struct report *report);
+
+/*
+ * Readies a report that has ended. Among frames with symbols, it drops the bare addresses, which
+ * are of generated code. It marks the frames whose object has since been found to be another build.
+ */
+void report_finish(struct report *report, const struct kernels *kernels);
+
 /*
  * The same for one crash of one build, whatever the addresses, the task, and what was interrupted.
- * It needs no index. NULL if the report has no frames, or is interleaved.
+ * It needs an index only for frames that the log gives by address. NULL if the report has no such
+ * frames as it needs, or is interleaved.
  */
 const char *report_signature(struct report *report);
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "query/oops/scan_addresses.h"
 #include "query/oops/scan_frames.h"
 #include "schema/base/text.h"
 
@@ -50,7 +51,7 @@ static bool can_follow_frame(const char *before, const char *line)
 bool line_continues(const char *before, const char *line)
 {
 	return line[strspn(line, " ")] && has_prefix(before) && !has_prefix(line) &&
-	       !line_is_tracer_frame(line) && !strstr(line, "[<0>]") &&
+	       !line_is_tracer_frame(line) && !line_is_of_crash(line) && !strstr(line, "[<0>]") &&
 	       can_follow_frame(before, line);
 }
 
@@ -81,6 +82,19 @@ static size_t release_length(const char *text)
 	return minor && major < 3 && text[major + 1 + minor] == '.' ? strcspn(text, " #") : 0;
 }
 
+/* crash names the kernel on a line of its own. */
+static void scan_crash_release(const char *text, struct arena *arena, struct scanned *scanned)
+{
+	static const char label[] = "RELEASE: ";
+
+	text += strspn(text, " ");
+	if (!starts_with(text, label))
+		return;
+	text += strlen(label);
+	if (release_length(text))
+		scanned->release = arena_strndup(arena, text, release_length(text));
+}
+
 /* "Linux version RELEASE", or "RELEASE #1" on a line that says whether the kernel is tainted. */
 static void scan_kernel(const char *text, struct arena *arena, struct scanned *scanned)
 {
@@ -99,6 +113,7 @@ static void scan_kernel(const char *text, struct arena *arena, struct scanned *s
 			continue;
 		}
 		scanned->release = arena_strndup(arena, at, length);
+		scanned->boots = boot != NULL;
 		for (; !boot && (after = strchr(after, ' ')); after++)
 			if (strspn(after + 1, HEX_DIGITS) == ID_DIGITS)
 				scanned->build_id = arena_strndup(arena, after + 1, ID_DIGITS);
@@ -155,8 +170,16 @@ static void scan_heading(const char *text, struct scanned *scanned)
 	if (!scanned->starts && strstr(text, "CPU#") && (scanned->title = strstr(text, "WARNING:")))
 		scanned->starts = REPORT_WARNING;
 	scanned->ends = strstr(text, "---[ end") || strstr(text, "==========");
-	if (scanned->ends || strstr(text, "traps:") ||
-	    (scanned->starts == REPORT_HUNG_TASK && !strstr(text, "blocked for")))
+	if (scanned->ends || strstr(text, "traps:"))
+		scanned->starts = REPORT_NONE;
+
+	/* crash's summary quotes the heading of the crash. */
+	if (strstr(text, "PANIC: \""))
+		scanned->starts = REPORT_NONE;
+
+	/* A later line of the same report says which lock the task "is blocked on". */
+	if (scanned->starts == REPORT_HUNG_TASK && !strstr(text, "seconds") &&
+	    !strstr(text, "blocked for") && !strstr(text, "blocked in"))
 		scanned->starts = REPORT_NONE;
 }
 
@@ -199,36 +222,59 @@ static void take_register(struct scanned *scanned, const char *arch, unsigned nu
 	}
 }
 
-static void scan_registers(const char *text, struct scanned *scanned)
+/* What follows a register's label, unless that is the end of another, such as ORIG_RAX. */
+static const char *after_label(const char *text, const char *label)
 {
-	enum { X86_STACK = 7, X86_LAST = 15, ARM64_STACK = 31 };
-	static const char *const names[] = { "RAX:", "RDX:", "RCX:", "RBX:", "RSI:", "RDI:",
-					     "RBP:", "RSP:", "R08:", "R09:", "R10:", "R11:",
-					     "R12:", "R13:", "R14:", "R15:" };
+	const char *at = strstr(text, label);
 
-	for (unsigned i = 0; i < COUNT_OF(names); i++) {
-		const char *at = strstr(text, names[i]);
+	if (!at || (at > text && at[-1] == '_'))
+		return NULL;
+	return at + strlen(label);
+}
 
-		if (!at || (at > text && at[-1] == '_'))
+static void scan_x86_registers(const char *text, struct scanned *scanned)
+{
+	enum { STACK = 7, R8 = 8, R9 = 9, LAST = 15 };
+	static const char *const labels[] = { "RAX:", "RDX:", "RCX:", "RBX:", "RSI:", "RDI:",
+					      "RBP:", "RSP:", "R08:", "R09:", "R10:", "R11:",
+					      "R12:", "R13:", "R14:", "R15:" };
+
+	for (unsigned i = 0; i < COUNT_OF(labels); i++) {
+		const char *at = after_label(text, labels[i]);
+
+		/* crash leaves out the zero. */
+		if (!at && (i == R8 || i == R9))
+			at = after_label(text, i == R8 ? " R8:" : " R9:");
+		if (!at)
 			continue;
 
-		/* The stack pointer's segment comes first. */
-		at = i == X86_STACK ? strchr(at + strlen(names[i]), ':')
-				    : at + strlen(names[i]) - 1;
-		if (at)
-			take_register(scanned, "x86_64", i, at + 1);
-	}
-	scanned->ends_registers = scanned->registers.known & 1U << X86_LAST;
-	if (scanned->registers.arch)
-		return;
-	for (const char *at = text; (at = strpbrk(at, "xs")); at++) {
-		size_t digits = *at == 'x' ? strspn(at + 1, DIGITS) : at[1] == 'p';
-		const char *colon = at + 1 + digits + strspn(at + 1 + digits, " ");
+		/* The kernel prints the stack pointer's segment first. */
+		const char *colon = at + strspn(at, " " HEX_DIGITS);
 
-		if (digits && digits < 3 && *colon == ':')
+		if (i == STACK && *colon == ':')
+			at = colon + 1;
+		take_register(scanned, "x86_64", i, at);
+	}
+	scanned->ends_registers = scanned->registers.known & 1U << LAST;
+}
+
+/* The kernel prints "x1 :" and "sp :", and crash "X1:" and "SP:". */
+static void scan_arm64_registers(const char *text, struct scanned *scanned)
+{
+	enum { STACK = 31 };
+
+	for (const char *at = text; (at = strpbrk(at, "xXsS")); at++) {
+		bool is_stack = starts_with(at, "sp") || starts_with(at, "SP");
+		size_t length = tolower((unsigned char)*at) == 'x' ? strspn(at + 1, DIGITS) : 0;
+
+		if (is_stack)
+			length = 1;
+
+		const char *colon = at + 1 + length + strspn(at + 1 + length, " ");
+
+		if (length && length < 3 && *colon == ':')
 			take_register(scanned, "arm64",
-				      *at == 's' ? ARM64_STACK
-						 : (unsigned)strtoul(at + 1, NULL, 10),
+				      is_stack ? STACK : (unsigned)strtoul(at + 1, NULL, 10),
 				      colon + 1);
 	}
 	scanned->ends_registers = scanned->registers.known & 1;
@@ -259,10 +305,19 @@ void line_scan(const char *text, struct arena *arena, struct scanned *scanned)
 	*scanned = (struct scanned){ 0 };
 	scan_origin(text, arena, scanned);
 	scan_kernel(text, arena, scanned);
+	scan_crash_release(text, arena, scanned);
+	scan_kernel_offset(text, scanned);
 	scan_heading(text, scanned);
 	scan_fault(text, scanned);
-	scan_frames(text, arena, scanned);
-	scan_registers(text, scanned);
+	scanned->starts_dump = strstr(text, "RIP:") || strstr(text, "pc :");
+	scanned->of_crash = scan_crash_line(text, arena, scanned);
+	if (!scanned->frames.count)
+		scan_frames(text, arena, scanned);
+	if (!scanned->frames.count)
+		scan_bare_frame(text, arena, scanned);
+	scan_x86_registers(text, scanned);
+	if (!scanned->registers.arch)
+		scan_arm64_registers(text, scanned);
 	scan_code(text, scanned);
 	scanned->heads_trace = strcasestr(text, "Call Trace:");
 	scanned->ends_trace = strstr(text, "</TASK>");
@@ -271,6 +326,5 @@ void line_scan(const char *text, struct arena *arena, struct scanned *scanned)
 	scanned->heads_other = ends_with(text, ":");
 	scanned->of_proc = strstr(text, "[<0>]");
 	scanned->next_key = text[strspn(text, " ")] == ',';
-	scanned->starts_dump = strstr(text, "RIP:") || strstr(text, "pc :");
 	scanned->spoils_dump = strstr(text, "messages dropped") || strstr(text, "002b:");
 }

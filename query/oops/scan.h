@@ -35,9 +35,20 @@ struct scanned_frame {
 	struct printed_frame printed;
 	const char *module_id; /* its build id in hexadecimal, or NULL */
 	enum frame_role role;
+	uint64_t address; /* in the kernel that wrote the log; or 0 */
+	bool lacks_offset;
+	bool numbered; /* by crash's bt */
 	bool sampled;  /* by perf, whose first frame is where the CPU was */
 	bool doubtful; /* marked with ? */
 };
+
+/* Whether it has only an address. Its symbol is then "". */
+static inline bool frame_is_bare(const struct scanned_frame *frame)
+{
+	return !*frame->printed.symbol;
+}
+
+enum access_kind { ACCESS_UNTOLD, ACCESS_READ, ACCESS_WRITE };
 
 enum { DUMPED_REGISTERS = 32, LONGEST_INSTRUCTION = 15 };
 
@@ -51,6 +62,9 @@ struct register_dump {
 struct scanned {
 	const char *host, *caller;	/* of syslog, and printk's T123 or C1; or "" */
 	const char *release, *build_id; /* or NULL */
+	bool boots;
+	bool has_offset;
+	uint64_t offset; /* by which KASLR moved the kernel */
 
 	enum report_kind starts;
 	bool may_go_on;	   /* that heading is also the second of other reports */
@@ -59,7 +73,7 @@ struct scanned {
 
 	bool has_fault_address;
 	uint64_t fault_address;
-	enum { ACCESS_UNTOLD, ACCESS_READ, ACCESS_WRITE } access;
+	enum access_kind access;
 
 	bool heads_trace, in_trace, leaves_stack,
 		ends_trace; /* as "Call Trace:", <IRQ>, </IRQ>, </TASK> */
@@ -67,6 +81,13 @@ struct scanned {
 	bool of_proc;	    /* it is a line of /proc/PID/stack */
 	bool next_key;	    /* it parts two stacks of one key of bpftrace's */
 	bool starts_dump, spoils_dump;
+
+	/* On x86, crash gives the place of an exception on one line, and its address on the next.
+	 */
+	bool of_crash, first_of_crash, stack_words;
+	struct printed_frame exception; /* if it has a symbol */
+	uint64_t exception_address;	/* or 0 */
+
 	VEC(struct scanned_frame) frames;
 	struct register_dump registers;
 	bool ends_registers;

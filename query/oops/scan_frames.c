@@ -4,11 +4,9 @@
 
 #include "schema/base/text.h"
 
-#define SYMBOL_CHARACTERS IDENTIFIER_CHARACTERS ".$"
-
 enum { MOST_FRAMES_IN_LINE = 4, ID_DIGITS = 40 };
 
-static bool follows(const char *text, const char *at, const char *words)
+bool words_precede(const char *text, const char *at, const char *words)
 {
 	size_t length = strlen(words);
 
@@ -30,7 +28,7 @@ static enum frame_role role_of(const char *text, const char *symbol, const char 
 
 	if (strstr(text, "WARNING:"))
 		return ROLE_WARNED;
-	if (follows(text, symbol, ": ("))
+	if (words_precede(text, symbol, ": ("))
 		return strstr(after, "<-") ? ROLE_LINK : ROLE_WARNED;
 	if (strstr(text, "abled at"))
 		return ROLE_MENTIONED;
@@ -39,7 +37,7 @@ static enum frame_role role_of(const char *text, const char *symbol, const char 
 	if (strstr(text, "LR [") || strstr(after, "(L)"))
 		return ROLE_LINK;
 	for (size_t i = 0; i < COUNT_OF(labels); i++)
-		if (follows(text, symbol, labels[i].words))
+		if (words_precede(text, symbol, labels[i].words))
 			return labels[i].role;
 	return strstr(after, "(P)") ? ROLE_LISTED_EXACT : ROLE_LISTED;
 }
@@ -53,8 +51,7 @@ static const char *hex_at(const char *text, uint64_t *number)
 	return digits && digits <= 8 ? text + 2 + digits : NULL;
 }
 
-/* [MODULE] or [MODULE BUILD-ID] */
-static void scan_tag(const char *text, struct arena *arena, struct scanned_frame *frame)
+void scan_module_tag(const char *text, struct arena *arena, struct scanned_frame *frame)
 {
 	text += strspn(text, " ");
 
@@ -121,6 +118,20 @@ bool line_is_tracer_frame(const char *text)
 	return tracer_frame(text);
 }
 
+/* perf prints a frame's address before its symbol. It is 0 if there is none. */
+static uint64_t address_before(const char *text, const char *symbol)
+{
+	enum { ADDRESS_DIGITS = 16 };
+	const char *end = symbol;
+
+	while (end > text && end[-1] == ' ')
+		end--;
+	if (end - text < ADDRESS_DIGITS ||
+	    strspn(end - ADDRESS_DIGITS, HEX_DIGITS) != ADDRESS_DIGITS)
+		return 0;
+	return strtoull(end - ADDRESS_DIGITS, NULL, 16);
+}
+
 static struct scanned_frame unsized_frame(const char *text, const char *plus, struct arena *arena)
 {
 	const char *symbol = symbol_before(text, plus);
@@ -129,13 +140,14 @@ static struct scanned_frame unsized_frame(const char *text, const char *plus, st
 		.printed = { .symbol = arena_strndup(arena, symbol, (size_t)(plus - symbol)),
 			     .offset =
 				     strtoul(plus + 1, NULL, starts_with(plus, "+0x") ? 16 : 10) },
+		.address = address_before(text, symbol),
 		.sampled = starts_with(plus, "+0x")
 	};
 
 	if (open && strstr(open, ".ko"))
 		frame.printed.module = module_name(arena, open + 1);
 	else if (open && open[1] == '[')
-		scan_tag(open + 1, arena, &frame);
+		scan_module_tag(open + 1, arena, &frame);
 	return frame;
 }
 
@@ -157,9 +169,9 @@ void scan_frames(const char *text, struct arena *arena, struct scanned *scanned)
 		if (!after || !frame.printed.size || symbol == plus)
 			continue;
 		frame.printed.symbol = arena_strndup(arena, symbol, (size_t)(plus - symbol));
-		frame.doubtful = follows(text, symbol, "?");
+		frame.doubtful = words_precede(text, symbol, "?");
 		frame.role = role_of(text, symbol, after);
-		scan_tag(after, arena, &frame);
+		scan_module_tag(after, arena, &frame);
 		vec_push(arena, &scanned->frames, frame);
 	}
 }

@@ -5,10 +5,17 @@
 #include "query/oops/scan.h"
 
 #define HEX_DIGITS "0123456789abcdef"
+#define SYMBOL_CHARACTERS IDENTIFIER_CHARACTERS ".$"
 
 void scan_frames(const char *text, struct arena *arena, struct scanned *scanned);
 
 /* Whether the line is just one of perf's or bpftrace's frames, which have no size. */
 bool line_is_tracer_frame(const char *text);
+
+/* Whether these words, and any blanks, come just before a place in a line. */
+bool words_precede(const char *text, const char *at, const char *words);
+
+/* Takes [MODULE] or [MODULE BUILD-ID], if the text starts with that. */
+void scan_module_tag(const char *text, struct arena *arena, struct scanned_frame *frame);
 
 #endif

@@ -1,14 +1,38 @@
 #include "query/output/reports.h"
 
+#include <inttypes.h>
+
 #include "query/output/listings.h"
 #include "query/output/objects.h"
 #include "query/output/values.h"
 
 enum { OTHERS_SHOWN = 3 };
 
-bool finding_has_text(const struct finding *finding)
+static bool is_shown(const struct decoded_frame *frame, bool with_doubtful)
 {
-	return finding->frames.count || finding->variables.count || finding->access.expression;
+	return frame->position.frames.count && (with_doubtful || !frame->scanned.doubtful);
+}
+
+bool finding_has_text(const struct finding *finding, bool with_doubtful)
+{
+	for (; finding; finding = finding->next) {
+		if (finding->variables.count || finding->access.expression)
+			return true;
+		vec_each (frame, &finding->frames)
+			if (is_shown(frame, with_doubtful))
+				return true;
+	}
+	return false;
+}
+
+static const char *marks_of(const struct decoded_frame *frame, struct arena *arena)
+{
+	const char *place = frame->recalled ? "above: " : "";
+
+	if (frame->recalled && frame->scanned.address)
+		place = arena_printf(arena, "above: %#" PRIx64 ": ", frame->scanned.address);
+	return arena_printf(arena, "%s%s%s", place, frame->unchecked ? "unchecked: " : "",
+			    frame->scanned.doubtful ? "? " : "");
 }
 
 static void print_access(FILE *out, const struct access *access, struct arena *arena)
@@ -26,13 +50,12 @@ static void print_access(FILE *out, const struct access *access, struct arena *a
 		putc('\n', out);
 }
 
-void finding_print(FILE *out, const struct finding *finding, struct arena *arena)
+static void print_one_finding(FILE *out, const struct finding *finding, bool with_doubtful,
+			      struct arena *arena)
 {
 	vec_each (frame, &finding->frames)
-		print_source_frames(out, &frame->position,
-				    frame->recalled	      ? "above: "
-				    : frame->scanned.doubtful ? "? "
-							      : "");
+		if (is_shown(frame, with_doubtful))
+			print_source_frames(out, &frame->position, marks_of(frame, arena));
 	vec_each (frame, &finding->variables) {
 		fputs("\tin ", out);
 		print_name(out, frame->function);
@@ -44,20 +67,34 @@ void finding_print(FILE *out, const struct finding *finding, struct arena *arena
 		print_access(out, &finding->access, arena);
 }
 
-static void put_frame(json_object *object, const struct decoded_frame *frame)
+void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
+		   struct arena *arena)
+{
+	for (; finding; finding = finding->next)
+		print_one_finding(out, finding, with_doubtful, arena);
+}
+
+static void put_frame(json_object *object, const struct decoded_frame *frame, struct arena *arena)
 {
 	const struct printed_frame *printed = &frame->scanned.printed;
 	struct position position = frame->position;
 
 	position.symbol = printed->symbol;
 	position.offset = printed->offset;
-	if (!position.module)
+	if (!position.module && !frame_is_bare(&frame->scanned))
 		position.module = printed->module ? printed->module : "vmlinux";
 	json_put_position(object, &position);
+	if (frame->scanned.lacks_offset)
+		json_put(object, "offset", NULL);
 	json_put(object, "size", printed->size ? json_object_new_uint64(printed->size) : NULL);
 	json_put_bool(object, "reliable", !frame->scanned.doubtful);
 	json_put_bool(object, "exact", frame->exact);
 	json_put_number(object, "stack", frame->stack);
+	json_put_text(object, "address",
+		      frame->scanned.address
+			      ? arena_printf(arena, "%#" PRIx64, frame->scanned.address)
+			      : NULL);
+	json_put_bool(object, "unchecked", frame->unchecked);
 }
 
 static json_object *access_object(const struct access *access, struct arena *arena)
@@ -94,7 +131,7 @@ void report_print_object(FILE *out, struct report *report)
 		    *variables = json_put_array(object, "variables");
 
 	vec_each (frame, &report->frames)
-		put_frame(json_append(frames), frame);
+		put_frame(json_append(frames), frame, report->arena);
 	vec_each (frame, &report->variables) {
 		json_object *own = json_append(variables);
 

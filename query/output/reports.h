@@ -4,10 +4,12 @@
 
 #include "query/oops/decoder.h"
 
-bool finding_has_text(const struct finding *finding);
+/* The frames that the kernel marks with ? count only `with_doubtful`. */
+bool finding_has_text(const struct finding *finding, bool with_doubtful);
 
 /* Each line starts with a tab. */
-void finding_print(FILE *out, const struct finding *finding, struct arena *arena);
+void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
+		   struct arena *arena);
 
 void report_print_object(FILE *out, struct report *report);
 

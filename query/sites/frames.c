@@ -135,6 +135,8 @@ bool frame_is_interrupt_entry(const char *symbol)
 		"asm_sysvec_",
 		"asm_common_interrupt",
 		"asm_spurious_interrupt",
+		"asm_fred_entrypoint_kernel",
+		"end_repeat_nmi",
 		"el1h_64_",
 		"el1_irq",
 		"el1_sync",

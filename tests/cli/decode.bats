@@ -1,69 +1,21 @@
 #!/usr/bin/env bats
-# --decode and --addr -, on logs that are written here about the fixture kernel. Offsets come from
-# objdump, and lines from the fixture's source.
+# --decode and --addr -, on logs that are written here about the fixture kernel.
 # shellcheck disable=SC2016,SC2154
 
-load fixture
-
-# frame SYMBOL OFFSET
-frame() {
-	local start next
-	start=$(address_of "$1")
-	next=$(nm -n "$VMLINUX" | awk -v start="$start" '($1 "") > (start "") { print $1; exit }')
-	printf '%s+0x%x/0x%x' "$1" "$2" $((0x$next - 0x$start))
-}
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	RETURN=$(($(offset_of clobber 'call.*<tick>') + 5))
-	CALL="	clobber at fs/open.c:$(line_of 'tick();' fs/open.c)"
-	NEXT="	clobber at fs/open.c:$(line_of 'consume(0)' fs/open.c)"
-}
-
-# oops [RELEASE]: vfs_write reads file->count, and file is NULL.
-oops() {
-	local load code zero=0000000000000000
-	load=$(objdump --disassemble=vfs_write "$VMLINUX" | grep -m 1 '(%rdi)')
-	read -ra code <<<"$(cut -f2 <<<"$load")"
-	code[0]="<${code[0]}>"
-	sed 's/^/[   12.345678] /' <<END
-BUG: kernel NULL pointer dereference, address: $(printf %016x "$(grep -o '0x[0-9a-f]*(' <<<"$load" | tr -d '(')")
-#PF: supervisor read access in kernel mode
-Oops: 0000 [#1] PREEMPT SMP NOPTI
-CPU: 1 UID: 0 PID: 7 Comm: a-long-name Tainted: G        W  OE      ${1:-$RELEASE} #1  Debian 6.12.1-1
-RIP: 0010:$(frame vfs_write "$(offset_of vfs_write '[(]%rdi[)]')")
-Code: $(printf '90 %.0s' {1..42})${code[*]} c3 90 90 90 90 90 90 90 90 90 90 90
-RSP: 0018:ffffc90000013e00 EFLAGS: 00010246
-RAX: $zero RBX: $zero RCX: $zero
-RDX: $zero RSI: 00000000fffffffe RDI: $zero
-RBP: $zero R08: $zero R09: $zero
-R10: $zero R11: $zero R12: $zero
-R13: $zero R14: $zero R15: $zero
-Call Trace:
- <TASK>
- ? $(frame clobber "$RETURN")
- $(frame clobber "$RETURN")
- </TASK>
----[ end trace 0000000000000000 ]---
-END
-}
-
-added() {
-	query --decode | grep -a '^	'
-}
-
-expected() {
-	echo "	vfs_write at fs/open.c:$(line_of 'return file->count' fs/open.c)
-	in vfs_write: file=NULL flags=-2 folded=1
-	reading file->count, and file is NULL (those bytes are also in file->flags)
-	? ${CALL:1}
-$CALL"
-}
+load logs
 
 @test "an oops gets its lines, variables and access, and nothing else changes" {
 	oops >log
 	prints "$(expected)" added <log
 	assert_equal "$(query --decode <log | grep -v '^	')" "$(cat log)"
+}
+
+@test "a leftover on the stack gets its line only with -v, and always in JSON" {
+	need jq
+	oops >log
+	assert_equal "$(added -v <log | tail -n 2)" "	? ${CALL:1}
+$CALL"
+	assert_equal "$(query --decode --json log | jq -r '.frames[] | select(.reliable | not) | .function')" clobber
 }
 
 @test "logs are taken as people paste them" {
@@ -76,6 +28,72 @@ $CALL"
 		assert_equal "$width: $(fold -w $width log | added)" "$width: $(expected)"
 		assert_equal "$width: $(fold -s -w $((width + 9)) log | sed 's/ $//; s/^/> /' | added)" "$width: $(expected)"
 	done
+}
+
+@test "lines may end with CR alone, or as a console or Windows ends them" {
+	need jq iconv
+	{ echo && oops; } >log
+	query --decode --json log >objects
+	tr '\n' '\r' <log >cr
+	sed 's/$/\r\r/' log >doubled
+	sed 's/^/\r/' log | tail -c +2 >reversed
+	sed 's/$/\r/' log | iconv -t UTF-16LE >wide
+	for file in cr doubled reversed wide; do
+		assert_equal "$file: $(added <$file)" "$file: $(expected)"
+		assert_equal "$file: $(query --decode --json $file)" "$file: $(cat objects)"
+	done
+	assert_equal "$(query --decode cr | grep -v '^	' | tr -d '\n')" "$(cat cr)"
+}
+
+@test "a journal's entries are read in each of journalctl's formats" {
+	need jq
+	oops | sed 's/^[^]]*] //' >log
+	report() { query --decode --json "$1" | jq -c 'del(.input_line)'; }
+	jq -Rc '{__CURSOR: "s=1;i=2", _BOOT_ID: "0123", _HOSTNAME: "web7", _TRANSPORT: "kernel", PRIORITY: "4",
+		MESSAGE: ., SYSLOG_FACILITY: "0", SYSLOG_IDENTIFIER: "kernel"}' log >json
+	jq . json | sed 's/^  \("[A-Z_]*"\):/\t\1 :/' >pretty
+	sed 's/^/\x1e/' json >sequence
+	jq -c '.MESSAGE |= explode' json >bytes
+	jq -Rsc '{MESSAGE: .}' log >lines
+	jq -r '(to_entries[] | "\(.key)=\(.value)"), ""' json >exported
+	jq -r '"Sat 2026-12-26 10:00:00.000000 UTC [\(.__CURSOR)]", (to_entries[] | "    \(.key)=\(.value)")' json >verbose
+	for file in json pretty sequence bytes lines exported verbose; do
+		assert_equal "$file: $(added <$file | grep -v '^	"')" "$file: $(expected)"
+		assert_equal "$file: $(report $file)" "$file: $(report log)"
+		assert_equal "$(query --decode $file | grep -v '^	[a-z]')" "$(cat $file)"
+	done
+
+	# The entries of two hosts are told apart.
+	sed 's/web7/web8/; s/RSI: 00000000fffffffe/RSI: 0000000000000009/' json >other
+	assert_equal "$(paste -d'\n' json other | added | grep -o 'flags=[-0-9]*' | xargs)" 'flags=-2 flags=9'
+}
+
+@test "a file that is no log is refused with the next step, and none of it is printed" {
+	need gzip xz jq
+	oops >log
+	gzip -k log
+	xz -k log
+	tar cf log.tar log
+	cp "$VMLINUX" vmcore
+	overwrite vmcore 16 '\x04'
+	printf 'KDUMP   \6\0\0\0Linux' >kdump
+	printf 'makedumpfile\0\0\0\0' >flattened
+	seq 20000 | gzip | tail -c +11 >deflated
+	refuses 1 zcat query --decode log.gz
+	refuses 1 'the standard input is compressed with xz' query --decode <log.xz
+	refuses 1 'extract the log' query --decode log.tar
+	for file in vmcore kdump flattened; do
+		refuses 1 vmcore-dmesg query --decode $file
+	done
+	refuses 1 'with -k' query --decode "$VMLINUX"
+	refuses 1 'with -i' query --decode "$INDEX"
+	refuses 1 'is not text' query --decode deflated
+	assert_equal "$(query --decode --json log.gz | jq -r .code)" input
+
+	cat log log.gz >both
+	run -1 --separate-stderr query --decode both
+	assert_equal "$output" "$(query --decode log)"
+	assert_contains "$stderr" "what follows line $(wc -l <log) of both is compressed with gzip"
 }
 
 @test "long lines and binary bytes pass through, in bounded memory" {
@@ -107,7 +125,7 @@ $CALL"
 	oops >one
 	oops | sed 's/RSI: 00000000fffffffe/RSI: 0000000000000009/' >two
 	assert_equal "$(paste -d'\n' one two | added | grep -c '^	in \|reading')" 0
-	assert_equal "$(paste -d'\n' one two | added | grep -c 'at fs/open.c')" 6
+	assert_equal "$(paste -d'\n' one two | added | grep -c 'at fs/open.c')" 4
 	assert_equal "$(paste -d'\n' one two | query --decode --json | jq -c .signature | uniq)" null
 	assert_equal "$(paste -d'\n' <(sed 's/]/][ C0]/' one) <(sed 's/]/][ C1]/' two) | added | grep -o 'flags=[-0-9]*' | xargs)" 'flags=-2 flags=9'
 }
@@ -118,8 +136,11 @@ $CALL"
 	prints "$NEXT" added <<<"pc : $at"
 	prints "$CALL" added <<<"lr : $at"
 	prints "$NEXT" added <<<" $at (P)"
-	prints "$NEXT" added <<<" asm_sysvec_apic_timer_interrupt+0x1a/0x20
- $at"
+	for entry in asm_sysvec_apic_timer_interrupt asm_fred_entrypoint_kernel end_repeat_nmi el1h_64_irq; do
+		prints "$NEXT" added <<<" $entry+0x1a/0x20"$'\n'" $at"
+	done
+	prints "$CALL" added <<<" asm_fred_entry_from_kvm+0x1a/0x20"$'\n'" $at"
+	prints "$CALL" added <<<$' asm_common_interrupt+0x1a/0x20\n 0xffffffffc0001234\n'" $at"
 	for line in " => $at" "        clobber+$RETURN" \
 		" #0: ffff888004a1c3f0 (&lock){+.+.}-{3:3}, at: $at" "BUG: KASAN: slab-use-after-free in $at" " [<c0101234>] $at"; do
 		assert_equal "$line: $(query --decode <<<"$line" | tail -n 1)" "$line: $CALL"
@@ -142,6 +163,15 @@ $CALL"
 		"[\"$RELEASE\",\"file->count\",-2,[true,true,false,false,false,true]]"
 }
 
+@test "a hung task is known however it is blocked, and its lock's owner starts no other" {
+	need jq
+	for how in blocked 'blocked in I/O wait'; do
+		printf '%s\n' "INFO: task a:1 $how for more than 120 seconds." 'Call Trace:' " $(frame clobber "$RETURN")" \
+			'INFO: task a:1 is blocked on a mutex likely owned by task b:2.'
+	done >log
+	assert_equal "$(query --decode --json log | jq -r .type | xargs)" 'hung_task hung_task'
+}
+
 @test "other lines in a report change neither its frames nor its signature" {
 	need jq
 	oops >log
@@ -161,7 +191,7 @@ $CALL"
 
 @test "the first frame of a sample or a kprobe's event is exact, and a program's stack is left alone" {
 	at=$(frame clobber "$RETURN")
-	perf="ffffffff81000010 clobber+$(printf %#x "$RETURN") ([kernel.kallsyms])"
+	perf="$(printf %x $((0x$(address_of clobber) + RETURN + 0x3200000))) clobber+$(printf %#x "$RETURN") ([kernel.kallsyms])"
 	prints "$NEXT
 $NEXT" added < <(printf 'sh-1 [000] ..... 4.26: p: (%s)\n' "$at" "$at")
 	assert_equal "$(printf '\t%s\n\t%s\n\nsh 1 [000] 4.25: cpu-clock: %s\n' "$perf" "$perf" "$perf" | added | grep clobber.at)" "$NEXT
@@ -178,6 +208,40 @@ $NEXT"
 	says 'the index of another build' query --decode <(oops 6.1.0-other)
 	assert_lacks "$output" '	'
 	refuses 1 'cannot read nowhere' query --decode nowhere
+}
+
+@test "once a frame is another build's, those that fit by chance are marked, and give no variables" {
+	need jq
+	oops | sed '/ ? /d; s|^\(.*\] \) clobber.*|\1 tick+0x1/0x999\n&|' >log
+	assert_equal "$(added <log | tail -n 1)" "	unchecked: ${CALL:1}"
+	assert_equal "$(query --decode --json log | jq -c '[.variables, .access, [.frames[] | select(.line) | .unchecked]]')" '[[],null,[true,true]]'
+	assert_equal "$(cat log log | added | grep -c '^	in ')" 1
+
+	# A build id settles it, and a size that was cut short shows nothing.
+	assert_equal "$(sed "s/Debian.*/$(build_id "$VMLINUX")/" log | added)" "$(expected)"
+	assert_equal "$(sed 's|0x1/0x999|0x5/0x1|' log | added)" "$(expected)"
+}
+
+@test "a frame without a size is marked, unless a call or its address shows that it is of this build" {
+	bpftrace() { printf '@[\n' && printf '    %s\n' "$@"; }
+	prints "$CALL
+$CALL" added < <(bpftrace "clobber+$RETURN" "clobber+$RETURN")
+	prints "$CALL
+	unchecked: ${NEXT:1}" added < <(bpftrace "clobber+$RETURN" "clobber+$((RETURN + 1))")
+	prints "	unchecked: ${NEXT:1}" added < <(bpftrace "clobber+$((RETURN + 1))")
+	says "another build's frame" query --decode <<<"	ffffffff81001000 clobber+0x5 ([kernel.kallsyms])"
+	assert_equal "${#lines[@]}" 1
+
+	# Nothing checks the entry, so it is right only if the user has chosen the index.
+	mkdir -m 755 fleet
+	cp "$INDEX" fleet/
+	assert_lacks "$(bpftrace tick+0 | added)" unchecked
+	assert_contains "$(bpftrace tick+0 | PROBEDEX_PATH=$PWD/fleet probedex --decode)" '	unchecked: tick at'
+}
+
+@test "a module that is not indexed is named once, without a search for similar names" {
+	says 'no module twoo; index the module too' query --decode < <(yes ' helper+0x1/0x10 [twoo]' | head -n 300)
+	assert_equal "${#stderr_lines[@]} ${#lines[@]}" '1 300'
 }
 
 @test "without -i, each report finds its own kernel's index" {
@@ -201,6 +265,18 @@ $NEXT"
 	cp "$INDEX" fleet/
 	oops | tee logs/one >logs/two
 	assert_equal "$(PROBEDEX_PATH=$PWD/fleet bash -c "$(recipe decoding.md fleet)" | awk '{ print $1, $3, $5 }')" '2 oops vfs_write'
+}
+
+# Version 6 has AARCH64 wherever the others have ARM64.
+@test "the code that uses Capstone compiles with the names of its version 6" {
+	need pkg-config
+	mkdir capstone
+	for header in "$(pkg-config --variable=includedir capstone | sed 's|/capstone$||')"/capstone/*.h; do
+		sed '/#include/!{s/ARM64/AARCH64/g; s/arm64/aarch64/g}; s/define CS_API_MAJOR .*/define CS_API_MAJOR 6/' \
+			"$header" >"capstone/${header##*/}"
+	done
+	gcc -fsyntax-only -Werror -D_GNU_SOURCE -isystem capstone "-I$TOP" -MD -MF read "$TOP/query/oops/operand.c"
+	assert_contains "$(cat read)" ' capstone/capstone.h'
 }
 
 @test "--addr reads many addresses, and takes return addresses" {

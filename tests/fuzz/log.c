@@ -16,7 +16,7 @@ static void take_line(void *context, const struct log_line *line)
 
 	require(strlen(line->text) == line->length);
 	decoder_add(&run->decoder, line, &finding);
-	finding_print(run->nowhere, &finding, run->decoder.question->arena);
+	finding_print(run->nowhere, &finding, true, run->decoder.question->arena);
 	question_clear(run->decoder.question);
 }
 
