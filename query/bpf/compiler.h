@@ -52,6 +52,15 @@ struct bpf_data {
 	VEC(uint32_t) globs; /* the offsets of their tables in struct bpf_shared */
 	VEC(struct bpf_entry) entries;
 	uint32_t record_size; /* the most that any record needs */
+
+	/* The numbers that __percpu pointers share with real addresses; see snapshot_per_cpu(). */
+	struct range per_cpu_pointers;
+	struct {
+		bool looked_up, exist;
+	} tags; /* of users' pointers */
+
+	/* Whether any program has asked which task runs it, and on which CPU. */
+	bool asks_task, asks_cpu;
 };
 
 /* Adds zeroed bytes to the constants, and gives their offset in struct bpf_shared. */

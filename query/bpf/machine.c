@@ -10,7 +10,8 @@ static const struct bpf_machine machines[] = {
 	  NULL,
 	  1,
 	  4,
-	  { "__preempt_count", "pcpu_hot.preempt_count" } },
+	  { "__preempt_count", "pcpu_hot.preempt_count" },
+	  { 57, 63, "tlbstate_untag_mask" } },
 	{ "arm64",
 	  " x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20 x21 x22 x23 "
 	  "x24 x25 x26 x27 x28 x29 x30 sp pc pstate ",
@@ -19,7 +20,8 @@ static const struct bpf_machine machines[] = {
 	  "x30",
 	  0,
 	  0,
-	  { "current->thread_info.preempt.count" } },
+	  { "current->thread_info.preempt.count" },
+	  { 56, 55, NULL } },
 };
 
 const struct bpf_machine *bpf_machine_of(const struct arch *arch)

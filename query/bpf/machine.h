@@ -14,6 +14,13 @@ struct bpf_machine {
 
 	/* Expressions for the kernel's preemption count, from the newest kernels' on. */
 	const char *preempt_counts[3];
+
+	/* A user's pointer may have a tag in its top bits. */
+	struct {
+		uint8_t lowest_bit;
+		uint8_t kernel_bit; /* is set in the kernel's addresses, and never by a tag */
+		const char *symbol; /* that a kernel has if it allows tags; NULL if all do */
+	} tags;
 };
 
 /* NULL if the engine lacks that architecture, or `arch` is NULL. */

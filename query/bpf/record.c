@@ -6,6 +6,7 @@
 #include "query/bpf/record.h"
 
 #include "query/bpf/digest.h"
+#include "query/bpf/pointers.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
@@ -132,7 +133,12 @@ static bool compile_start(struct compiler *compiler, const struct term *address)
 				  ? address_why_unreadable(address->module, address->number)
 				  : NULL;
 
-	return why ? compiler_refuse(compiler, why) : compile_term(compiler, address, 64);
+	if (why)
+		return compiler_refuse(compiler, why);
+	if (!compile_term(compiler, address, 64))
+		return false;
+	compile_following(compiler, address);
+	return true;
 }
 
 /* Puts into R2 how many bytes from the address in R3 are in its page. A whole page is a fault. */

@@ -14,6 +14,7 @@
 
 #include "query/bpf/arithmetic.h"
 #include "query/bpf/path.h"
+#include "query/bpf/pointers.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
 #include "query/values/compute.h"
@@ -107,6 +108,10 @@ static bool compile_context(struct compiler *compiler, enum context context)
 					  : context == CONTEXT_TGID ? compiler->data->tgid
 								    : NULL;
 
+	if (context == CONTEXT_CPU)
+		compiler->data->asks_cpu = true;
+	else if (context < CONTEXT_CPU)
+		compiler->data->asks_task = true;
 	if (in_namespace)
 		return compile_term(compiler, in_namespace, 32);
 	if (context == CONTEXT_FUNCTION)
@@ -342,6 +347,7 @@ static bool compile_memory(struct compiler *compiler, struct guess *guess, const
 		return compiler_refuse(compiler, why);
 	if (!compile(compiler, guess, address, 64))
 		return false;
+	compile_following(compiler, address);
 	compile_load(compiler, load->size);
 	return true;
 }
@@ -355,8 +361,11 @@ static bool compile_comparison(struct compiler *compiler, struct guess *guess,
 		return false;
 	if (match->right)
 		asm_store(compiler->out, 8, REG_SCRATCH, length, R0);
-	if (!term_is_text(match->left) && !compile(compiler, guess, match->left, 64))
-		return false;
+	if (!term_is_text(match->left)) {
+		if (!compile(compiler, guess, match->left, 64))
+			return false;
+		compile_following(compiler, match->left);
+	}
 	compiler->temporaries--;
 	return compile_match(compiler, match, length);
 }

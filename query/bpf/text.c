@@ -17,6 +17,7 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 	struct assembler *out = compiler->out;
 
 	if (source->kind == TERM_COMM) {
+		compiler->data->asks_task = true;
 		asm_constant(out, R2, TASK_NAME_SIZE);
 		asm_call(out, BPF_FUNC_get_current_comm);
 		asm_constant(out, R0, TASK_NAME_SIZE);

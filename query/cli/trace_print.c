@@ -20,7 +20,12 @@ static bool print_one(struct session *session, struct addresses *addresses, cons
 	const char *name = argument.name ? argument.name : text;
 
 	if (!session->options->json) {
-		fprintf(session->out, "%s = ", name);
+		fputs(name, session->out);
+		if (snapshot.of_task)
+			fputs(" (of probedex)", session->out);
+		if (snapshot.of_cpu)
+			fprintf(session->out, " (on CPU %u)", snapshot.cpu);
+		fputs(" = ", session->out);
 		print_datum(session->out, &snapshot.value);
 		putc('\n', session->out);
 		return true;
@@ -32,6 +37,10 @@ static bool print_one(struct session *session, struct addresses *addresses, cons
 	json_put_text(object, "expression", name);
 	json_put_text(object, "type", snapshot.c_type);
 	json_put_datum(object, "value", &snapshot.value, question->arena);
+	if (snapshot.of_task)
+		json_put_bool(object, "of_probedex", true);
+	if (snapshot.of_cpu)
+		json_put_number(object, "cpu", snapshot.cpu);
 	json_print(session->out, object);
 	return true;
 }

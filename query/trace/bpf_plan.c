@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "query/kprobe/anchors.h"
+#include "query/trace/snapshot.h"
 
 static bool compile_display(void *context, const struct display *display, struct display *copy)
 {
@@ -177,6 +178,8 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 
 	plan->data = (struct bpf_data){ .question = question,
 					.machine = bpf_machine_of(question->indexes->arch) };
+	if (!engine->options->dry_run)
+		plan->data.per_cpu_pointers = snapshot_per_cpu(question, engine->kernel);
 	plan->counts = engine->keys && !engine->options->tally.of_records;
 	plan->sites = arena_array(question->arena, struct bpf_site, engine->sites->count);
 	if (!bpf_tasks_plan(engine, &plan->data, &plan->tasks))

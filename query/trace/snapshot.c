@@ -1,10 +1,14 @@
 /* The value is compiled as for a hit, into a program that the kernel runs when it is asked to. */
 #include "query/trace/snapshot.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include "query/bpf/programs.h"
 #include "query/sites/modules.h"
 #include "query/trace/bpf_objects.h"
 #include "query/trace/decode.h"
+#include "query/values/phrases.h"
 
 static const struct resolved *resolve_anywhere(struct question *question,
 					       const struct argument *argument, struct site *site)
@@ -48,11 +52,33 @@ static bool place_symbols(const struct kernel *kernel, const struct bpf_data *da
 	return true;
 }
 
-bool snapshot_read(struct question *question, struct addresses *addresses, const struct site *site,
-		   const struct display *display, struct datum *value)
+/* The kernel runs it on the caller's CPU, so the caller stays on one to know which. */
+static bool run_on_one_cpu(struct bpf_objects *objects, const struct assembler *program,
+			   uint32_t *cpu)
+{
+	enum { MOST_CPUS = 8192 };
+	cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE], one[MOST_CPUS / CPU_SETSIZE] = { 0 };
+
+	*cpu = (uint32_t)sched_getcpu();
+	CPU_SET_S(*cpu, sizeof(one), one);
+	if (sched_getaffinity(0, sizeof(allowed), allowed) ||
+	    sched_setaffinity(0, sizeof(one), one))
+		return fail(objects->question->error, ERROR_KERNEL,
+			    "cannot stay on one CPU to read its data: %m; name one with per_cpu()");
+
+	bool ok = bpf_run_once(objects, program);
+
+	sched_setaffinity(0, sizeof(allowed), allowed);
+	return ok;
+}
+
+bool snapshot_read(struct question *question, struct addresses *addresses, struct range per_cpu,
+		   const struct site *site, const struct display *display,
+		   struct snapshot *snapshot)
 {
 	struct bpf_data data = { .question = question,
-				 .machine = bpf_machine_of(question->indexes->arch) };
+				 .machine = bpf_machine_of(question->indexes->arch),
+				 .per_cpu_pointers = per_cpu };
 	CLEANUP(bpf_objects_close) struct bpf_objects objects = { .question = question };
 	struct probe_program program;
 	struct display copy;
@@ -65,9 +91,14 @@ bool snapshot_read(struct question *question, struct addresses *addresses, const
 	if (!bpf_objects_share(&objects, &data) ||
 	    !bpf_objects_map(&objects, MAP_SCRATCH, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size,
 			     1) ||
-	    !place_symbols(addresses->kernel, &data, &objects) ||
-	    !bpf_run_once(&objects, program.compiler.out) ||
-	    (program.record.needs_addresses && !addresses->loaded && !addresses_load(addresses)))
+	    !place_symbols(addresses->kernel, &data, &objects))
+		return false;
+	snapshot->of_task = data.asks_task;
+	snapshot->of_cpu = data.asks_cpu;
+	if (!(data.asks_cpu ? run_on_one_cpu(&objects, program.compiler.out, &snapshot->cpu)
+			    : bpf_run_once(&objects, program.compiler.out)))
+		return false;
+	if (program.record.needs_addresses && !addresses->loaded && !addresses_load(addresses))
 		return false;
 
 	const struct bpf_scratch *scratch = bpf_objects_scratch(&objects, size);
@@ -79,8 +110,78 @@ bool snapshot_read(struct question *question, struct addresses *addresses, const
 				   .addresses = addresses,
 				   .arena = question->arena };
 
-	*value = decode_value(&decoder, &copy);
+	snapshot->value = decode_value(&decoder, &copy);
 	return true;
+}
+
+/* NULL if it is linked at 0, where no real address is. */
+static const struct section *per_cpu_section(const struct module *vmlinux)
+{
+	vec_each (section, &vmlinux->object.sections)
+		if (section->flags & SECTION_PER_CPU && section->address + vmlinux->object.base)
+			return section;
+	return NULL;
+}
+
+static bool read_per_cpu(struct question *question, const struct kernel *kernel,
+			 const struct section *section, struct range *range)
+{
+	/* An address alone would be looked up after the run, which takes all of kallsyms. */
+	static const char *const phrases[] = {
+		"start | 0",
+		"(char *)pcpu_first_chunk->base_addr - (char *)pcpu_base_addr + "
+		"pcpu_first_chunk->nr_pages * page",
+	};
+	struct arena *arena = question->arena;
+	struct phrases kernels = phrases_of_kernel(question);
+	struct display both = { .kind = DISPLAY_LIST, .variable = "", .whole = true };
+	CLEANUP(addresses_free) struct addresses addresses;
+	struct snapshot snapshot;
+
+	addresses_init(&addresses, kernel, question);
+	phrases_define(&kernels, "start",
+		       term_new(arena, (struct term){ .kind = TERM_ADDRESS,
+						      .module = kernels.site.module,
+						      .number = section->address }));
+	phrases_define(&kernels, "page",
+		       term_new(arena, (struct term){ .offset = sysconf(_SC_PAGESIZE) }));
+	for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+		const struct term *term = phrase_term(&kernels, phrases[i]);
+
+		if (!term)
+			return false;
+		vec_push(arena, &both.items, display_of_address(arena, term, ""));
+	}
+	if (!snapshot_read(question, &addresses, (struct range){ 0 }, &kernels.site, &both,
+			   &snapshot))
+		return false;
+
+	const struct datum *start = snapshot.value.items.at, *size = start + 1;
+
+	if (snapshot.value.items.count != COUNT_OF(phrases) || start->kind != DATUM_HEX ||
+	    size->kind != DATUM_HEX || size->number > INT32_MAX)
+		return false;
+	*range = (struct range){ start->number, start->number + size->number };
+	return true;
+}
+
+struct range snapshot_per_cpu(struct question *question, const struct kernel *kernel)
+{
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	const struct section *section = vmlinux ? per_cpu_section(vmlinux) : NULL;
+	struct range range = { 0 };
+
+	if (!section)
+		return range;
+
+	/* Neither its remarks nor its failure are the caller's. */
+	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct error before = *question->error;
+
+	read_per_cpu(question, kernel, section, &range);
+	question_swap_remarks(question, outer);
+	*question->error = before;
+	return range;
 }
 
 bool snapshot_take(struct question *question, struct addresses *addresses,
@@ -89,7 +190,9 @@ bool snapshot_take(struct question *question, struct addresses *addresses,
 	struct site site;
 	const struct resolved *resolved = resolve_anywhere(question, argument, &site);
 
-	snapshot->c_type = resolved ? resolved->formatted->c_type : "";
-	return resolved &&
-	       snapshot_read(question, addresses, &site, resolved->display, &snapshot->value);
+	if (!resolved)
+		return false;
+	snapshot->c_type = resolved->formatted->c_type;
+	return snapshot_read(question, addresses, snapshot_per_cpu(question, addresses->kernel),
+			     &site, resolved->display, snapshot);
 }

@@ -129,12 +129,8 @@ static bool arm_watch(struct trace *trace, const u64_vec *addresses)
 	struct error *error = trace->question->error;
 
 	trace->watch.waits = false;
-	if ((int64_t)addresses->at[0] >= 0)
-		error_set(error, ERROR_UNAVAILABLE,
-			  "its address, %#" PRIx64 ", is not the kernel's memory",
-			  addresses->at[0]);
-	else if (trace->engine->operations->watch(trace->engine, addresses,
-						  watch_module(&trace->watch)))
+	if (watch_check_address(trace->question, trace->kernel, &trace->watch, addresses->at[0]) &&
+	    trace->engine->operations->watch(trace->engine, addresses, watch_module(&trace->watch)))
 		return true;
 	return fail(error, error->code, "cannot watch %s: %s", trace->watch.argument.text,
 		    error->message);

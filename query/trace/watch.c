@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
 #include "query/events/define.h"
 #include "query/events/names.h"
@@ -75,6 +76,40 @@ static bool is_per_cpu(const struct watch *watch)
 	return !watch->waits && watch->address->kind == TERM_PER_CPU && !watch->address->right;
 }
 
+static const struct term *copy_address(struct arena *arena, const struct watch *watch, uint32_t cpu)
+{
+	struct term address = *watch->address;
+
+	if (is_per_cpu(watch))
+		address.right = term_new(arena, (struct term){ .offset = cpu });
+	return term_new(arena, address);
+}
+
+/* Without --from, probedex works the address out itself, before any program has started. */
+static bool check_context(struct question *question, const struct site *site,
+			  const struct watch *watch)
+{
+	struct bpf_data data = { .question = question,
+				 .machine = bpf_machine_of(question->indexes->arch) };
+	struct compiler trial = compiler_new(&data, site);
+
+	trial.variable = watch->argument.text;
+	if (!compile_term(&trial, copy_address(question->arena, watch, 0), 64))
+		return false;
+	if (data.asks_task)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "%s depends on the running task, which would be probedex itself; add "
+			    "--from with a point that the task passes, such as --from "
+			    "sched:sched_process_exec",
+			    watch->argument.text);
+	if (data.asks_cpu)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "%s depends on the CPU that probedex happens to run on; name one with "
+			    "per_cpu(), or add --from",
+			    watch->argument.text);
+	return true;
+}
+
 const struct module *watch_module(const struct watch *watch)
 {
 	const struct term *base =
@@ -119,6 +154,8 @@ bool watch_define(struct question *question, const char *text, event_vec *events
 	if (!(watch->waits ? locate_at_hits(question, events, watch)
 			   : locate(question, &probe.site, watch)))
 		return false;
+	if (!watch->waits && !check_context(question, &probe.site, watch))
+		return false;
 	watch->copies = is_per_cpu(watch) ? (uint32_t)sysconf(_SC_NPROCESSORS_CONF) : 1;
 	if (watch_module(watch))
 		question_involve(question, watch_module(watch));
@@ -162,19 +199,6 @@ bool watch_plan_values(struct question *question, const struct watch *watch, tra
 	       add_value(question, watch, "new", watched_after(question->arena), vec_last(sites));
 }
 
-static struct display *display_of_address(struct arena *arena, const struct watch *watch,
-					  const struct term *address)
-{
-	struct display *display = arena_new(arena, struct display);
-
-	*display = (struct display){ .kind = DISPLAY_NUMBER,
-				     .style = STYLE_HEX,
-				     .bits = 64,
-				     .variable = watch->argument.text };
-	vec_push(arena, &display->parts, (struct part){ address, 0, 64 });
-	return display;
-}
-
 void watch_plan_address(struct question *question, const struct watch *watch,
 			traced_site_vec *sites)
 {
@@ -185,9 +209,12 @@ void watch_plan_address(struct question *question, const struct watch *watch,
 			continue;
 		site->dropped |= !locate(question, &site->probe->site, &own) ||
 				 own.size != watch->size || own.shift != watch->shift;
+
+		struct display *address = arena_new(question->arena, struct display);
+
+		*address = display_of_address(question->arena, own.address, watch->argument.text);
 		vec_push(question->arena, &site->arguments,
-			 (struct shown){ "address", &watch->argument, NULL,
-					 display_of_address(question->arena, watch, own.address) });
+			 (struct shown){ "address", &watch->argument, NULL, address });
 	}
 }
 
@@ -196,24 +223,43 @@ bool watch_addresses(struct question *question, const struct kernel *kernel,
 {
 	CLEANUP(addresses_free) struct addresses names;
 	struct site site = { .module = indexes_vmlinux(question->indexes), .function = "" };
+	struct range per_cpu = snapshot_per_cpu(question, kernel);
 
 	addresses_init(&names, kernel, question);
 	for (uint32_t cpu = 0; cpu < watch->copies; cpu++) {
-		struct term own = *watch->address;
-		struct datum address;
+		struct display display = display_of_address(
+			question->arena, copy_address(question->arena, watch, cpu),
+			watch->argument.text);
+		struct snapshot address;
 
-		if (is_per_cpu(watch))
-			own.right = term_new(question->arena, (struct term){ .offset = cpu });
-		if (!snapshot_read(question, &names, &site,
-				   display_of_address(question->arena, watch, &own), &address))
+		if (!snapshot_read(question, &names, per_cpu, &site, &display, &address))
 			return false;
-		if (address.kind != DATUM_HEX)
+		if (address.value.kind != DATUM_HEX)
 			return fail(
 				question->error, ERROR_UNAVAILABLE,
 				"%s has no address now, since a pointer on the way to it is not "
 				"valid; --print shows them",
 				watch->argument.text);
-		vec_push(question->arena, addresses, address.number);
+		vec_push(question->arena, addresses, address.value.number);
 	}
+	return true;
+}
+
+bool watch_check_address(struct question *question, const struct kernel *kernel,
+			 const struct watch *watch, uint64_t address)
+{
+	if ((int64_t)address >= 0)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "its address, %#" PRIx64 ", is not the kernel's memory", address);
+	if (watch_module(watch))
+		return true;
+
+	struct range per_cpu = snapshot_per_cpu(question, kernel);
+
+	if (address >= per_cpu.start && address < per_cpu.end)
+		return fail(question->error, ERROR_UNAVAILABLE,
+			    "its address, %#" PRIx64 ", may be a __percpu pointer; follow that "
+			    "with this_cpu_ptr() or per_cpu_ptr()",
+			    address);
 	return true;
 }

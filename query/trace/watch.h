@@ -32,6 +32,10 @@ void watch_plan_address(struct question *question, const struct watch *watch,
 bool watch_addresses(struct question *question, const struct kernel *kernel,
 		     const struct watch *watch, u64_vec *addresses);
 
+/* Fails if writes to the object would not go to that address of the running kernel. */
+bool watch_check_address(struct question *question, const struct kernel *kernel,
+			 const struct watch *watch, uint64_t address);
+
 /* The module whose own variable it is, or NULL. */
 const struct module *watch_module(const struct watch *watch);
 

@@ -418,3 +418,14 @@ bool display_of(struct question *question, const struct site *site,
 
 	return format_as_row(question, row) && display_of(question, site, row, display);
 }
+
+struct display display_of_address(struct arena *arena, const struct term *address,
+				  const char *variable)
+{
+	struct display display = {
+		.kind = DISPLAY_NUMBER, .style = STYLE_HEX, .bits = 64, .variable = variable
+	};
+
+	vec_push(arena, &display.parts, (struct part){ address, 0, 64 });
+	return display;
+}

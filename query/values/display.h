@@ -94,6 +94,10 @@ struct display {
 bool display_of(struct question *question, const struct site *site,
 		const struct formatted *formatted, struct display *display);
 
+/* A term's 64 bits, in hexadecimal. `variable` is for messages. */
+struct display display_of_address(struct arena *arena, const struct term *address,
+				  const char *variable);
+
 /*
  * For an engine that makes its copy of a list or record: has it record each item. Those that it
  * cannot become absent, and the first ERROR_LIMIT cuts off the rest. Fails if none is left.

@@ -5,6 +5,7 @@
  *	texts often N TEXT	TEXT N times, at changing addresses and with changing bytes after it
  *	texts tagged TEXT	TEXT through a pointer that has a tag in its top byte
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -49,9 +50,9 @@ static int tagged(int file, const char *text)
 {
 	uintptr_t address = (uintptr_t)text | (uintptr_t)0x2a << 56;
 
-	if (prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0))
-		return 1;
-	return write(file, (const char *)address, strlen(text)) < 0;
+	/* A kernel without tags refuses both calls, but a probe still sees the write. */
+	prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0);
+	return write(file, (const char *)address, strlen(text)) < 0 && errno != EFAULT;
 }
 
 int main(int count, char **words)

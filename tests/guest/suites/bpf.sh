@@ -1,6 +1,6 @@
 # shellcheck shell=dash disable=SC2016
 # What only the BPF engine shows, against the values in tests/fixtures/calls/module.c.
-# needs: index calls
+# needs: index calls texts
 
 RUN=/sys/module/workload/parameters/run
 
@@ -167,4 +167,11 @@ case_shared_events() {
 	same "they do share" "$(($(probedex -i index -i calls.db -q --engine bpf --trace -n --add-from /tmp/lines | grep '^p' | cut -d' ' -f1 | sort -u | wc -l) < 5))" 1
 	same "the hits are those of tracefs" "$(cat /tmp/bpf)" "$(cat /tmp/tracefs)"
 	same "in the module too" "$(grep -c index= /tmp/bpf)" 3
+}
+
+# Debian's x86-64 kernels allow no tags, so there such a pointer is a wild one.
+case_tagged_pointer() {
+	expected='buf="hello" s="hello" t="hello" c=104 same=1'
+	[ "$(uname -m)" = aarch64 ] || expected='buf=(fault) s=(fault) t=(fault) c=(fault) same=(fault)'
+	same "what it leads to" "$(px -q --trace -a 'ksys_write buf s=buf:string t=buf:text(count) c=(buf[0] + 0) same=(buf == "hello")' -- ./texts tagged hello 2>&1 | values)" "$expected"
 }

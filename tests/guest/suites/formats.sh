@@ -139,6 +139,24 @@ file="/tmp/m/f"(deleted)'
 	same "a detached mount" "$(paths 'vfs_write file:path current->fs->pwd:path' 'cd /tmp/m; exec >lazy; umount -l /tmp/m; echo')" 'file="tmpfs:/lazy" pwd="tmpfs:/"'
 }
 
+# Where the per-CPU section is linked at 0, such a pointer leads to no memory at all.
+case_per_cpu_pointers() {
+	same "--print" "$(ask -m workload --print '*own_pointer' --print '*init_net.loopback_dev->pcpu_refcnt' --print '*per_cpu_ptr(own_pointer, 0)' |
+		sed 's/.* = //; s/(fault)/?/' | xargs)" '? ? 77'
+	same "a trace" "$(shown 'shared a=*pointer b=*this_cpu_ptr(pointer)' --engine bpf | sed 's/(fault)/?/')" 'a=? b=77;'
+	fails "a watch" 1 'cannot watch' ask -m workload --watch '*own_pointer' -- true
+}
+
+case_own_task_and_cpu() {
+	same "--print says so" "$(taskset 1 probedex -q -i index -i formats.db -m workload --print 'current->comm' --print own --print 'per_cpu(own, 0)')" \
+		'current->comm (of probedex) = "probedex"
+own (on CPU 0) = 77
+per_cpu(own, 0) = 77'
+	has "in JSON" "$(taskset 1 probedex -q -i index --json --print '$pid + $cpu')" '"of_probedex":true,"cpu":0}'
+	fails "a watch of a task" 1 'would be probedex itself' ask --watch 'current->fs->umask' -- true
+	fails "a watch behind this CPU's data" 1 'happens to run on' ask --watch 'runqueues.curr->flags' -- true
+}
+
 case_print() {
 	echo 5000 60000 7000000 >/proc/sys/net/ipv4/tcp_rmem
 	same "several" "$(ask --print init_net.ipv4.sysctl_tcp_rmem --print ' 1 + 2 ' --print 'n=init_task.comm' --print 'init_fs.umask:o')" \
