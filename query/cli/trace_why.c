@@ -158,11 +158,11 @@ static void end_returns(void *context, FILE *out, struct summary *summary, struc
 	if (summary->losses.lost)
 		question_warn(&session->question,
 			      "returns were lost, so the trail may be wrong; raise --buffer");
-	if (pursuit->wide && is_failed_unloading(&pursuit->trails.last))
-		question_warn(&session->question,
-			      "probedex may have caused this failure, as its link on many "
-			      "functions keeps every "
-			      "module loaded; try again with --engine tracefs, which keeps none");
+	if (pursuit->trails.watched->holds_modules && is_failed_unloading(&pursuit->trails.last))
+		question_warn(&session->question, "probedex may have caused this failure, since "
+						  "its probes keep modules loaded; "
+						  "it probes none if the program is rmmod itself, "
+						  "as in --why -- rmmod MODULE");
 	if (pursuit->trails.last.links.count)
 		take_trail(pursuit, &pursuit->trails.last);
 	if (!pursuit->goes_on)
@@ -274,9 +274,6 @@ static bool afford_wide_runs(struct pursuit *pursuit, const struct watched *watc
 	struct budget budget = budget_of(&session->kernel, question, &session->options->trace);
 
 	pursuit->wide_bytes = budget_wide_bytes(&budget, watched->wide.count);
-	if (!pursuit->wide_bytes)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "the kernel hides their addresses (set kernel.kptr_restrict below 2)");
 	pursuit->most_wide_runs = budget.bytes / 4 * 3 / pursuit->wide_bytes;
 	return pursuit->most_wide_runs ||
 	       fail(question->error, ERROR_UNSUPPORTED,
@@ -296,6 +293,22 @@ static const char *how_to_look_again(const struct options *options, struct arena
 			    options->reruns + 4);
 }
 
+/* A link keeps the modules that it probes loaded, and would make these programs fail. */
+static bool unloads_modules(char *const *command)
+{
+	const char *program = command ? path_base(*command) : "";
+
+	if (!text_is(program, "modprobe"))
+		return text_is(program, "rmmod");
+	for (char *const *word = command + 1; *word; word++) {
+		bool is_short = starts_with(*word, "-") && !starts_with(*word, "--");
+
+		if (text_is(*word, "--remove") || (is_short && strchr(*word, 'r')))
+			return true;
+	}
+	return false;
+}
+
 static bool inquire(struct pursuit *pursuit)
 {
 	struct inquiry *inquiry = &pursuit->inquiry;
@@ -307,7 +320,13 @@ static bool inquire(struct pursuit *pursuit)
 	if (!question_has_index(question) || !check_vmlinux(&session->kernel, question) ||
 	    (options->subjects.count && !find_start(pursuit, options->subjects.at->text)))
 		return false;
-	if (watch_all(question, &session->kernel, &watched) &&
+	if (!kernel_text_start(&session->kernel, question->arena))
+		return fail(
+			question->error, ERROR_KERNEL,
+			"--why needs the kernel's addresses, which are hidden; run as root, with "
+			"kernel.kptr_restrict below 2");
+	if (watch_all(question, &session->kernel, !unloads_modules(options->extent.command),
+		      &watched) &&
 	    afford_wide_runs(pursuit, &watched)) {
 		if (!follow_widely(pursuit, &watched))
 			return false;

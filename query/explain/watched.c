@@ -169,16 +169,19 @@ static int compare_functions(const void *a, const void *b)
 }
 
 /* Each line is ADDRESS SYMBOL, and a module's goes on. The index is quickest to ask in order. */
-static void choose_functions(struct question *question, char *list, struct watched *watched)
+static void choose_functions(struct question *question, char *list, bool with_modules,
+			     struct watched *watched)
 {
 	VEC(struct live_function) all = { 0 };
 
 	for (char *line; (line = strsep(&list, "\n"));) {
 		uint64_t address = strtoull(strsep(&line, " "), NULL, 16);
+		const char *symbol = strsep(&line, " ");
 
-		if (line && address)
-			vec_push(question->arena, &all,
-				 (struct live_function){ strsep(&line, " "), address });
+		if (!symbol || !address || (line && !with_modules))
+			continue;
+		watched->holds_modules |= line != NULL;
+		vec_push(question->arena, &all, (struct live_function){ symbol, address });
 	}
 	vec_sort(&all, compare_functions);
 	vec_each (function, &all) {
@@ -204,7 +207,8 @@ static bool add_event(struct question *question, const char *text, const probe_v
 	       events_define_at(question, definition, probes, &watched->events);
 }
 
-bool watch_all(struct question *question, const struct kernel *kernel, struct watched *watched)
+bool watch_all(struct question *question, const struct kernel *kernel, bool with_modules,
+	       struct watched *watched)
 {
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 	struct probe probe = {
@@ -227,11 +231,16 @@ bool watch_all(struct question *question, const struct kernel *kernel, struct wa
 
 	char *list = kprobe_events_read(&file, "available_filter_functions_addrs");
 
+	if (!list && errno == EPERM)
+		return fail(question->error, ERROR_KERNEL, LOCKED_DOWN);
 	if (!list)
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "this kernel does not list its functions' addresses, as those from 6.5 "
 			    "on do");
-	choose_functions(question, list, watched);
+	choose_functions(question, list, with_modules, watched);
+	if (!watched->wide.count)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel lists no functions' addresses");
 	return add_event(question,
 			 "returns=f%return " VALUES
 			 " function=$function:x64 previous=$previous:x64",

@@ -31,11 +31,13 @@ struct watched {
 	string_vec symbols; /* sorted */
 	u64_vec wide;	    /* their live addresses, if they are probed all at once */
 	string_vec caught;  /* the notrace functions whose returns have debug registers */
+	bool holds_modules; /* some of `wide` are of modules, which cannot be unloaded meanwhile */
 	event_vec events;
 };
 
 /* Nearly all that can return an error. ERROR_UNSUPPORTED if the kernel cannot probe so many. */
-bool watch_all(struct question *question, const struct kernel *kernel, struct watched *watched);
+bool watch_all(struct question *question, const struct kernel *kernel, bool with_modules,
+	       struct watched *watched);
 
 /* Each of `functions`, and the nearest that the last of them calls. */
 typedef VEC(struct position) position_vec;

@@ -1,5 +1,6 @@
 #include "query/kernel/kernel.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -54,8 +55,9 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	if (!running.at)
 		error_set(error, ERROR_WRONG_KERNEL,
 			  "cannot read %s%s (%m), so %s cannot be matched with the running kernel; "
-			  "is /sys mounted?",
-			  kernel->root, path, index);
+			  "%s",
+			  kernel->root, path, index,
+			  errno == EMFILE ? "raise ulimit -n" : "is /sys mounted?");
 	else
 		error_set(error, ERROR_WRONG_KERNEL,
 			  "%s is of another build: its %s has build id %s and the running one has "

@@ -29,9 +29,7 @@ static bool is_locked_down(const struct kprobe_events *file)
 static bool refused(const struct kprobe_events *file, int cause, struct error *error)
 {
 	if (is_locked_down(file) || (cause == EPERM && geteuid() == 0))
-		return fail(error, ERROR_KERNEL,
-			    "the kernel is locked down, and allows no kprobes; boot without "
-			    "lockdown=confidentiality");
+		return fail(error, ERROR_KERNEL, LOCKED_DOWN);
 	if (cause == EACCES || cause == EPERM)
 		return fail(error, ERROR_KERNEL,
 			    "no permission to use %s; run as root, or use -D to see the lines",

@@ -4,6 +4,10 @@
 
 #include "query/kernel/kernel.h"
 
+/* What it means if root may not open a file of tracefs. */
+#define LOCKED_DOWN \
+	"the kernel is locked down, and allows no kprobes; boot without lockdown=confidentiality"
+
 struct kprobe_events {
 	const struct kernel *kernel;
 	struct arena *arena;

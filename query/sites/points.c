@@ -25,6 +25,9 @@ enum { NEARBY_LINES = 200 };
 /* Counting on tells the user what limit would do, but all of a kernel's sites take a gigabyte. */
 enum { SITES_COUNTED_PAST_LIMIT = 2000 };
 
+/* Planning a site takes about 25 kB, and the kernel arms and removes kprobes one by one. */
+enum { MOST_TRACED_SITES = 16384 };
+
 static void add_all(struct question *question, site_vec *sites, const site_vec *more)
 {
 	vec_each (site, more)
@@ -390,6 +393,13 @@ static bool sites_by_name(struct question *question, const struct probe_point *p
 				    "raise --max-probes",
 				    point->function, sites->count - 1,
 				    question->options.max_probes);
+		if (purpose != FOR_LISTING && is_traced(question) &&
+		    sites->count > MOST_TRACED_SITES)
+			return fail(question->error, ERROR_LIMIT,
+				    "%s has more than %d sites, the most that a trace takes for "
+				    "one definition; "
+				    "narrow it, or add --no-inlines",
+				    point->function, MOST_TRACED_SITES);
 		if (function_sites(question, *point, purpose, function, &own)) {
 			add_all(question, sites, &own);
 		} else if (functions.count > 1) {

@@ -133,6 +133,22 @@ static const char *last_complaint(char *log)
 	return complaint;
 }
 
+/* Under lockdown, the verifier knows none of the helpers that read the kernel's memory. */
+static void explain_refusal(const char *complaint, const char *what, struct error *error)
+{
+	if (strstr(complaint, "bpf_probe_read"))
+		error_set(error, ERROR_KERNEL,
+			  "the kernel is locked down, and lets no BPF program read its memory; "
+			  "boot without "
+			  "lockdown=confidentiality");
+	else
+		error_set(error, ERROR_KERNEL,
+			  "the kernel's verifier refused the program for %s (%s); try fewer "
+			  "values, or "
+			  "--engine tracefs",
+			  what, complaint);
+}
+
 /* Gives its file, or -1. */
 static int load_for(struct bpf_objects *objects, const struct assembler *program,
 		    enum bpf_prog_type type, enum bpf_attach_type attachment, const char *what)
@@ -157,10 +173,7 @@ static int load_for(struct bpf_objects *objects, const struct assembler *program
 		options.log_buf = arena_zalloc(question->arena, LOG_SIZE);
 		bpf_prog_load(type, "probedex", LICENCE, linked.code.at, linked.code.count,
 			      &options);
-		error_set(question->error, ERROR_KERNEL,
-			  "the kernel's verifier refused the program for %s (%s); try fewer "
-			  "values, or --engine tracefs",
-			  what, last_complaint(options.log_buf));
+		explain_refusal(last_complaint(options.log_buf), what, question->error);
 	} else {
 		refused(question->error, "a BPF program");
 	}

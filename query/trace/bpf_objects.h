@@ -20,7 +20,7 @@ struct bpf_objects {
 	size_t threads_size;
 };
 
-/* Fails unless this process can load a program for a kprobe that reads memory and writes to a ring.
+/* Fails unless this process can load a program for a kprobe that writes to a ring.
  */
 bool bpf_check_usable(struct error *error);
 

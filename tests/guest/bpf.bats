@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
-# The BPF engine: what only it shows, and all that the tracefs engine is held to.
+# What only the BPF engine shows, and that the tracefs engine does all else that BPF is held to.
 
 load guest
 
-both_engines() {
-	GUEST_ENGINE=bpf guest "$1" traced
-	GUEST_ENGINE=bpf guest "$1" tracing "${@:2}"
+by_tracefs() {
+	GUEST_ENGINE=tracefs guest "$1" traced
+	GUEST_ENGINE=tracefs guest "$1" tracing "${@:2}"
 }
 
 @test "6.12: expressions, entry values, namespaces and cgroups" { guest 6.12 bpf; }
@@ -15,11 +15,11 @@ both_engines() {
 @test "newest: expressions, entry values, namespaces and cgroups" { guest newest bpf; }
 
 # bats test_tags=long
-@test "6.12: BPF shows what tracefs does" { both_engines 6.12; }
+@test "6.12: tracefs shows what BPF does" { by_tracefs 6.12; }
 # bats test_tags=matrix
-@test "5.10: BPF shows what tracefs does" { both_engines 5.10 program 'stack*' killed_run; }
+@test "5.10: tracefs shows what BPF does" { by_tracefs 5.10 program 'stack*' killed_run; }
 # bats test_tags=matrix
-@test "newest: BPF follows tasks as tracefs does" { GUEST_ENGINE=bpf guest newest tracing program 'stack*' killed_run; }
+@test "newest: tracefs follows tasks as BPF does" { GUEST_ENGINE=tracefs guest newest tracing program 'stack*' killed_run; }
 
 # bats test_tags=long
 @test "6.12: random expressions have the values that the compiler gives them" { guest 6.12 expressions; }

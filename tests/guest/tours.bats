@@ -23,4 +23,4 @@ two_cpus() {
 @test "5.10: a tour on two CPUs" { two_cpus 5.10; }
 @test "newest: a tour on one CPU" { one_cpu newest many_failures; }
 @test "newest: a tour on two CPUs" { two_cpus newest; }
-@test "6.1: a short tour" { guest 6.1 probes + modules + tracing program killed_run + returns max_active; }
+@test "6.1: a short tour, with the tracefs engine" { GUEST_ENGINE=tracefs guest 6.1 probes + modules + tracing program killed_run + returns max_active; }

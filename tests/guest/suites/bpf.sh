@@ -114,8 +114,8 @@ case_entry_that_was_not_seen() {
 }
 
 case_choice() {
-	same "tracefs, where that is exact" "$(ask --trace -n 'picks index' | grep -c BPF)" 0
-	same "and else BPF" "$(ask --trace -n 'picks basket.counts[index]' | grep -c BPF)" 1
+	same "BPF by default" "$(ask --trace -n 'picks index' | grep -c BPF)" 1
+	same "and tracefs if that is asked for" "$(ask --trace --engine tracefs -n 'picks index' | grep -c BPF)" 0
 	fails "tracefs says what it lacks" 1 'the BPF engine can show it' ask --engine tracefs --trace 'picks basket.counts[index]' -- true
 }
 

@@ -89,4 +89,7 @@ case_lockdown() {
 	mount -t securityfs none /sys/kernel/security
 	echo confidentiality >/sys/kernel/security/lockdown
 	fails "refused" 4 "locked down" px vfs_read
+	fails "a trace" 4 "locked down" px --trace -a 'vfs_read current->pid' -- true
+	fails "--why" 4 "locked down" px --why -- true
+	linux_before 5.13 || fails "--print" 4 "locked down" px --print jiffies
 }

@@ -22,12 +22,16 @@ shown() {
 	trace -a "$@" -- sh -c "$RUN" 2>&1 | grep -v '0 lost, 0 missed, . undecided' | values
 }
 
-# A BPF program is told where a new module's data is only once the trace has noticed the module.
 case_module_that_the_program_loads() {
 	rmmod workload
-	[ "$ENGINE" != bpf ] || RUN="until grep -q '\"' /tmp/out; do $RUN; sleep 0.2; done"
-	trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" >/tmp/out
-	same "values" "$(values </tmp/out | sed -n '/"/,$p' | uniq)" 'function=flood text="a\"b\n"'
+	same "values" "$(trace -a 'addresses function text' -- sh -c "insmod traced.ko; $RUN" | values)" 'function=flood text="a\"b\n"'
+	[ -z "$ENGINE" ] || return 0
+
+	# A BPF program is told where a new module's data is only once the trace has noticed the module.
+	rmmod workload
+	trace --engine bpf -a 'addresses function text' -- \
+		sh -c "insmod traced.ko; until grep -q '\"' /tmp/out; do $RUN; sleep 0.2; done" >/tmp/out
+	same "by BPF" "$(values </tmp/out | sed -n '/"/,$p' | uniq)" 'function=flood text="a\"b\n"'
 	same "until then, the text's address" "$(values </tmp/out | sed '/"/,$d' | grep -vx 'function=flood text=0xffff[0-9a-f]*')" ''
 }
 
@@ -96,16 +100,13 @@ case_nested_faults() {
 # and whether it has a variable of the same name.
 case_module_index_alone() {
 	INDEXES='-i traced.db'
-	if [ "$ENGINE" = bpf ]; then
-		fails "BPF is refused" 1 "needs the kernel's index" trace -a readable -- true
-		return
-	fi
+	fails "BPF is refused" 1 "needs the kernel's index" trace --engine bpf -a readable -- true
 	same "a member" "$(shown 'readable packet->port' --count 1)" port=8080
 	same "a static variable" "$(shown 'readable table' --count 1)" 'table=[1, -2, 3]'
 }
 
 case_long_strings() {
-	if [ "$ENGINE" = bpf ]; then
+	if [ "$ENGINE" != tracefs ]; then
 		has "no hit is lost" "$(ask --trace -a 'readable text:string' -- sh -c "$RUN" 2>&1)" '4 hits, 0 lost'
 		return
 	fi
@@ -124,7 +125,7 @@ phase=3 flag=false'
 	same "by other text" "$(shown 'readable packet->note flag' --where 'note ~ "ye*" && flag == true')" ''
 	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"' | grep '"')" 'text="tab\t"'
 	same "by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
-	[ "$ENGINE" = bpf ] ||
+	[ "$ENGINE" != tracefs ] ||
 		fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'common_flags ~ 1' -- true
 }
 
@@ -144,7 +145,7 @@ case_lost_hits() {
 	said=$(trace --buffer 16 -a 'flood number' -- sh -c "kill -STOP \$PPID; $FLOOD; kill -CONT \$PPID" 2>&1 >/tmp/hits)
 	lost=$(echo "$said" | sed -n 's/.* hits, \([0-9]*\) lost .*/\1/p')
 	same "they are counted" "$((lost + $(wc -l </tmp/hits))) $((lost > 0))" '5000 1'
-	if [ "$ENGINE" = bpf ]; then
+	if [ "$ENGINE" != tracefs ]; then
 		same "the oldest are kept" "$(head -n 1 /tmp/hits | values)" number=0
 	else
 		same "the newest are kept" "$(tail -n 1 /tmp/hits | values)" number=4999

@@ -188,7 +188,7 @@ case_stalled_reader() {
 			sleep 0.2
 		done
 		same "--duration ends the program" "$running" 0
-		[ "$ENGINE" = bpf ] || same "and the probes" "$(cat "$T"/instances/*/events/enable)" 0
+		[ "$ENGINE" != tracefs ] || same "and the probes" "$(cat "$T"/instances/*/events/enable)" 0
 	}
 }
 
@@ -201,10 +201,7 @@ case_ftrace_switched_off() {
 }
 
 case_without_an_index() {
-	if [ "$ENGINE" = bpf ]; then
-		fails "BPF is refused" 1 "needs the kernel's index" probedex --trace -a vfs_write -- true
-		return
-	fi
+	fails "BPF is refused" 1 "needs the kernel's index" probedex --trace --engine bpf -a vfs_write -- true
 	same "a register" "$(probedex -q --trace -a 'vfs_write size=%dx:u64' -- dd if=/dev/zero of=/tmp/known bs=99 count=1 status=none | values)" 'size=99'
 }
 

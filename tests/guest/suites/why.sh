@@ -1,6 +1,6 @@
 # shellcheck shell=dash disable=SC2016
 # --why, against tests/fixtures/failing/module.c and the failures of tests/guest/failures.c.
-# needs: index failing failures
+# needs: index failing failures dummy
 
 RUN=/sys/module/workload/parameters/run
 
@@ -72,13 +72,21 @@ case_a_running_process() {
 }
 
 case_the_kernels_own() {
-	said=$(why ENOMEM --rerun -- failures unmapped)
+	said=$(why ENOMEM --rerun=6 -- failures unmapped)
 	has "the system call" "$said" 'mprotect() failed with -ENOMEM'
 	has "the origin" "$said" 'do_mprotect_pkey left its normal path here'
 }
 
 case_nothing_to_explain() {
 	has "neither the search for the program nor a shell's waiting" "$(px --why -- sh -c '/bin/true; /bin/true' 2>&1 | tail -n 1)" 'no failure to explain was seen'
+}
+
+case_unloading() {
+	insmod dummy.ko
+	ends "the probes keep no module loaded" 0 px -q --why -o /dev/null -- rmmod dummy 2>/dev/null
+	has_fprobe || return 0
+	insmod dummy.ko
+	has "or it says that they did" "$(px --why EAGAIN -- sh -c 'rmmod dummy' 2>&1)" 'probedex may have caused this failure'
 }
 
 case_what_one_run_tells() {
