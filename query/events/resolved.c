@@ -73,7 +73,7 @@ const struct resolved *argument_resolve(struct question *question, const struct 
 	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
 	struct resolver resolver = { .question = question, .site = site, .text = argument->text };
 	struct value value;
-	bool found = resolve_expression(&resolver, argument->expression, &value);
+	bool found = resolve_argument(&resolver, argument, &value);
 
 	resolved->argument = argument;
 	resolved->unknown = resolver.unknown;

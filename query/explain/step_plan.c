@@ -142,8 +142,10 @@ static bool add_returns(struct question *question, struct step_plan *plan,
 	if (plan->where && returns.count &&
 	    (has_result || !expression_mentions(plan->where, "retval"))) {
 		plan->can_keep = true;
-		if (!step_plan_add_event(question, plan, (struct step_event){ STEP_KEPT, function },
-					 &returns, has_result ? "$retval" : "", plan->where))
+		if (!step_plan_add_event(
+			    question, plan, (struct step_event){ STEP_KEPT, function }, &returns,
+			    expression_mentions(plan->where, "retval") ? "$retval" : "",
+			    plan->where))
 			return false;
 	}
 	return (!returns.count ||

@@ -89,6 +89,13 @@ static bool fetch_to_compare(const struct lowering *lowering, const struct compa
 		formatted.format.kind = display_is_signed(comparison->subject->display)
 						? FORMAT_SIGNED
 						: FORMAT_HEX;
+
+	/* The kernel has no signed bitfields, but their bits are enough to test for equality. */
+	if (formatted.value.bit_size &&
+	    (!formatted.format.kind || formatted.format.kind == FORMAT_SIGNED))
+		formatted.format =
+			(struct format){ .kind = FORMAT_HEX,
+					 .bits = (uint8_t)comparison->subject->display->bits };
 	if (comparison->text && !formatted.format.kind &&
 	    !format_apply(question, lowering->site, &comparison->subject->formatted->value,
 			  &as_string, &formatted))

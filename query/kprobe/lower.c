@@ -20,6 +20,7 @@ struct lowering {
 	struct sourcing sourcing;
 	const struct formatted *formatted;
 	bool is_signed, is_pointer; /* the C type */
+	bool shows_sign;	    /* by that type or by the format */
 	struct fetch *fetch;
 };
 
@@ -48,12 +49,9 @@ static bool finish_bitfield(struct lowering *lowering, const struct fetch_source
 	if (lowering->is_signed && !lowering->formatted->value.bit_size)
 		return refuse(lowering, "is in the upper part of a register, which the kernel "
 					"cannot read with its sign");
-	if (lowering->is_signed && source)
-		question_warn(lowering->question,
-			      "%s is a signed bitfield, which the kernel shows unsigned: subtract "
-			      "%" PRIu64 " from values of %" PRIu64 " and more",
-			      lowering->formatted->text, UINT64_C(2) << (width - 1),
-			      UINT64_C(1) << (width - 1));
+	if (lowering->shows_sign)
+		return refuse(lowering, "is a signed bitfield, which the kernel cannot read with "
+					"its sign; the format :u or :x gives its bare bits");
 	return finish(lowering, source,
 		      (struct format){ FORMAT_BITFIELD, (uint8_t)container, (uint8_t)width,
 				       (uint8_t)shift, 0 });
@@ -171,8 +169,15 @@ static bool lower_number(struct lowering *lowering, uint64_t size, struct format
 	}
 	if (storage.kind == STORAGE_TERM)
 		return lower_term(lowering, storage, bits, format);
-	if (value->bit_size)
+
+	/* A signed bitfield of whole bytes can be read as a number of that size. */
+	if (value->bit_size && lowering->shows_sign && !storage.shift && bits % 8 == 0 &&
+	    is_width(bits / 8)) {
+		size = bits / 8;
+		format = (struct format){ .kind = FORMAT_SIGNED, .bits = (uint8_t)bits };
+	} else if (value->bit_size) {
 		return lower_memory_bitfield(lowering, storage, format.bits);
+	}
 	return lower_load(
 		lowering,
 		&(struct term){ .kind = TERM_LOAD, .size = (uint32_t)size, .left = storage.term },
@@ -187,6 +192,8 @@ static bool lower_typed(struct lowering *lowering)
 	bool is_number = is_width(shape.size) && shape.kind != TYPE_ARRAY;
 
 	lowering->is_signed = shape_is_signed(&shape);
+	lowering->shows_sign =
+		lowering->is_signed && (!format.kind || format.kind == FORMAT_SIGNED);
 	lowering->is_pointer = shape.kind == TYPE_POINTER;
 	if (formatted->address)
 		return finish(lowering, memory(lowering, formatted->address), format);

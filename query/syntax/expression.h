@@ -37,7 +37,7 @@ enum expression_kind {
 	EXPRESSION_SIZEOF,	/* sizeof left; without a left, sizeof(type) */
 	EXPRESSION_OFFSETOF,	/* offsetof(type, right) */
 	EXPRESSION_CONTAINER,	/* container_of(left, type, right) */
-	EXPRESSION_CALL,	/* name(left), of an accessor */
+	EXPRESSION_CALL,	/* name(left), of an accessor or of ntohs and its kin */
 	EXPRESSION_PER_CPU,	/* per_cpu(left, right); without a right, this_cpu_read(left) */
 	EXPRESSION_PER_CPU_PTR, /* per_cpu_ptr(left, right); without a right, this_cpu_ptr(left) */
 	EXPRESSION_ENTRY,	/* $entry(left) */
@@ -101,6 +101,10 @@ struct expression {
 	 * then depends on the name's type: in comm == dd it is text, whatever `right` makes of it.
 	 */
 	bool compares_word;
+
+	/* Of the whole: it has a (NAME) before an operator, which may or may not be a cast. */
+	bool guessed;
+	bool is_filter, as_kernel; /* how the whole was parsed */
 };
 
 static inline bool expression_is_kernel_form(const struct expression *expression)
@@ -129,9 +133,9 @@ struct qualified_name name_split(struct arena *arena, const char *name);
 bool expression_is_special(const struct expression *expression, const char *name);
 
 /* For an error about a call. */
-#define BUILT_IN_CALLS                                                                           \
-	"sizeof, offsetof, container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read and " \
-	"$entry"
+#define BUILT_IN_CALLS                                                                        \
+	"sizeof, offsetof, container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read, " \
+	"$entry, and ntohs and its kin"
 
 const char *operator_text(enum binary_operator op);
 
@@ -150,5 +154,16 @@ const struct expression *expression_scan(struct scanner *scanner);
  */
 const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
 				      struct error *error);
+
+/* Tells whether a name is that of a type where an expression is used. */
+struct typedefs {
+	bool (*has)(const void *context, const char *name);
+	const void *context;
+};
+
+/* Parses an expression that was `guessed` again, knowing its typedefs. NULL on failure. */
+const struct expression *expression_reparse(const struct expression *guessed,
+					    struct typedefs typedefs, struct arena *arena,
+					    struct error *error);
 
 #endif

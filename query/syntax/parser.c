@@ -22,6 +22,8 @@ struct parser {
 	struct scanner *in;
 	bool filter, as_kernel;
 	unsigned depth, nodes;
+	const struct typedefs *typedefs; /* or NULL, and then: */
+	bool guessed;
 };
 
 /* What follows a name with parentheses: e for an expression, t for a type, m for members. */
@@ -224,20 +226,36 @@ static bool is_word_comparison(struct scanner in)
 	return last_word(in.at);
 }
 
-/* After "sizeof": reads (TYPE), if that can be nothing else. */
-static bool scan_sized_type(struct scanner *in, struct type_name *type)
+/* After "(". Until the site is known, a name's spelling has to say whether it is a typedef. */
+static bool parse_cast(struct parser *parser, struct type_name *type)
 {
-	const char *start = in->at;
+	enum cast_reading reading = scan_cast(parser->in, type);
 
-	if (scan_spaced(in, "(") && scan_type_name(in, type) && type_name_is_certain(type) &&
-	    scan_spaced(in, ")"))
-		return true;
-	in->at = start;
-	return false;
+	if (reading != CAST_IF_TYPEDEF)
+		return reading == SURE_CAST;
+	if (parser->typedefs)
+		return parser->typedefs->has(parser->typedefs->context, type->name);
+	parser->guessed = true;
+	return type_name_looks_like_typedef(type->name);
 }
 
-static bool scan_prefix(struct scanner *in, struct expression *node)
+/* Parentheses after sizeof are never a cast, so sizeof(u64) - 1 is a difference. */
+static const struct expression *parse_sized(struct parser *parser)
 {
+	struct scanner *in = parser->in;
+
+	scan_blanks(in);
+
+	const char *start = in->at;
+
+	if (*start != '(')
+		return parse_nested(parser, BINDS_UNARY);
+	return parse_suffixes(parser, start, parse_primary(parser));
+}
+
+static bool scan_prefix(struct parser *parser, struct expression *node)
+{
+	struct scanner *in = parser->in;
 	static const char marks[] = "*&!~-+";
 	static const enum expression_kind kinds[] = { EXPRESSION_DEREF, EXPRESSION_ADDRESS,
 						      EXPRESSION_NOT,	EXPRESSION_COMPLEMENT,
@@ -249,7 +267,7 @@ static bool scan_prefix(struct scanner *in, struct expression *node)
 		in->at++;
 	} else if (identifier_length(start) == strlen("sizeof") && scan(in, "sizeof")) {
 		node->kind = EXPRESSION_SIZEOF;
-	} else if (scan(in, "(") && scan_cast(in, &node->type)) {
+	} else if (scan(in, "(") && parse_cast(parser, &node->type)) {
 		node->kind = EXPRESSION_CAST;
 	} else {
 		in->at = start;
@@ -266,14 +284,16 @@ static const struct expression *parse_unary(struct parser *parser)
 
 	const char *start = in->at;
 
-	if (!scan_prefix(in, &node))
+	if (!scan_prefix(parser, &node))
 		return parse_suffixes(parser, start, parse_primary(parser));
 	if (node.kind == EXPRESSION_SIZEOF && scan_sized_type(in, &node.type))
 		return finish(parser, start, node);
-	node.left = parse_nested(parser, node.kind == EXPRESSION_NOT && parser->as_kernel &&
-							 is_word_comparison(*in)
-						 ? BINDS_AND
-						 : BINDS_UNARY);
+	if (node.kind == EXPRESSION_SIZEOF)
+		node.left = parse_sized(parser);
+	else if (node.kind == EXPRESSION_NOT && parser->as_kernel && is_word_comparison(*in))
+		node.left = parse_nested(parser, BINDS_AND);
+	else
+		node.left = parse_nested(parser, BINDS_UNARY);
 	return node.left ? finish(parser, start, node) : NULL;
 }
 
@@ -355,22 +375,57 @@ static const struct expression *parse_binding(struct parser *parser, enum preced
 		       : NULL;
 }
 
+static const struct expression *parse_whole(struct parser parser)
+{
+	const struct expression *root = parse_binding(&parser, BINDS_CHOICE);
+
+	if (!root || !parser.guessed)
+		return root;
+
+	struct expression *marked = arena_copy(parser.in->arena, root, sizeof(*root));
+
+	marked->guessed = true;
+	marked->is_filter = parser.filter;
+	marked->as_kernel = parser.as_kernel;
+	return marked;
+}
+
+/* The same for what must end with its text. */
+static const struct expression *parse_to_end(struct parser parser)
+{
+	struct scanner *in = parser.in;
+	const struct expression *root = parse_whole(parser);
+
+	scan_blanks(in);
+	if (!root || !*in->at)
+		return root;
+	scan_expected(in, *in->at == '=' ? "==" : "an operator or its end");
+	return NULL;
+}
+
 const struct expression *expression_scan(struct scanner *scanner)
 {
-	return parse_binding(&(struct parser){ .in = scanner }, BINDS_CHOICE);
+	return parse_whole((struct parser){ .in = scanner });
 }
 
 const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
 				      struct error *error)
 {
 	struct scanner in = { "filter", text, text, arena, error };
-	const struct expression *filter =
-		parse_binding(&(struct parser){ .in = &in, .filter = true, .as_kernel = as_kernel },
-			      BINDS_CHOICE);
 
-	scan_blanks(&in);
-	return filter && (!*in.at ||
-			  scan_expected(&in, *in.at == '=' ? "==" : "an operator or its end"))
-		       ? filter
-		       : NULL;
+	return parse_to_end((struct parser){ .in = &in, .filter = true, .as_kernel = as_kernel });
+}
+
+const struct expression *expression_reparse(const struct expression *guessed,
+					    struct typedefs typedefs, struct arena *arena,
+					    struct error *error)
+{
+	const char *text = guessed->spelling;
+	struct scanner in = { guessed->is_filter ? "filter" : "argument", text, text, arena,
+			      error };
+
+	return parse_to_end((struct parser){ .in = &in,
+					     .filter = guessed->is_filter,
+					     .as_kernel = guessed->as_kernel,
+					     .typedefs = &typedefs });
 }

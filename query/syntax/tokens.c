@@ -209,19 +209,17 @@ static bool is_one_of(const char *name, const char *const *patterns, size_t coun
 	return false;
 }
 
-bool type_name_is_certain(const struct type_name *type)
+/* `words` is the length of its spelling, of which the name lacks any qualifier. */
+static bool is_certain(const struct type_name *type, size_t words)
 {
 	static const char *const keywords[] = { "void",	  "char",     "short", "int", "long",
 						"signed", "unsigned", "_Bool", "* *" };
 
-	return *type->keyword || type->stars || is_one_of(type->name, keywords, COUNT_OF(keywords));
+	return *type->keyword || type->stars || words > strlen(type->name) ||
+	       is_one_of(type->name, keywords, COUNT_OF(keywords));
 }
 
-/*
- * (u32)-1 is a cast and (count)-1 a difference, and only a declaration tells C so. The parser has
- * none, so before such an operator it goes by how the kernel spells its typedefs.
- */
-static bool looks_like_typedef(const char *name)
+bool type_name_looks_like_typedef(const char *name)
 {
 	static const char *const patterns[] = { "*_t",
 						"[su]8",
@@ -237,22 +235,56 @@ static bool looks_like_typedef(const char *name)
 	return is_one_of(name, patterns, COUNT_OF(patterns));
 }
 
-bool scan_cast(struct scanner *in, struct type_name *type)
+static bool starts_operand(const char *text)
+{
+	if (*text == '!')
+		return text[1] != '=';
+	if (*text == '@')
+		return !starts_with(text, "@user");
+	return *text && (isalnum((unsigned char)*text) || strchr("_($'\\", *text));
+}
+
+/* Whether an operator comes next that may have one operand or two. */
+static bool starts_either(const char *text)
+{
+	if (*text == '%')
+		return identifier_length(text + 1);
+	return *text && strchr("-+*&~", *text) && !starts_with(text, "->") &&
+	       !starts_with(text, "&&");
+}
+
+/* Reads TYPE), and says whether that can be nothing but a type, as `struct x` and `int` cannot. */
+static bool scan_closed_type(struct scanner *in, struct type_name *type, bool *certain)
 {
 	const char *start = in->at;
 
-	if (scan_type_name(in, type) && scan_spaced(in, ")")) {
-		const char *next = in->at + strspn(in->at, BLANKS);
-		bool operand = *next && (isalnum((unsigned char)*next) || strchr("_($'\\", *next) ||
-					 (*next == '!' && next[1] != '=') ||
-					 (*next == '@' && !starts_with(next, "@user")));
-		bool either = *next && strchr("-+*&~%", *next) && !starts_with(next, "->") &&
-			      !starts_with(next, "&&");
+	if (!scan_type_name(in, type))
+		return false;
+	*certain = is_certain(type, strlen(text_trimmed(in->arena, scanned_since(in, start))));
+	return scan_spaced(in, ")");
+}
 
-		if (type_name_is_certain(type) || operand ||
-		    (either && looks_like_typedef(type->name)))
-			return true;
-	}
+bool scan_sized_type(struct scanner *in, struct type_name *type)
+{
+	const char *start = in->at;
+	bool certain;
+
+	if (scan_spaced(in, "(") && scan_closed_type(in, type, &certain) && certain)
+		return true;
 	in->at = start;
 	return false;
+}
+
+enum cast_reading scan_cast(struct scanner *in, struct type_name *type)
+{
+	bool certain;
+
+	if (!scan_closed_type(in, type, &certain))
+		return NO_CAST;
+
+	const char *next = in->at + strspn(in->at, BLANKS);
+
+	if (certain || starts_operand(next))
+		return SURE_CAST;
+	return starts_either(next) ? CAST_IF_TYPEDEF : NO_CAST;
 }

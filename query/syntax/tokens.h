@@ -35,11 +35,17 @@ bool scan_type_name(struct scanner *in, struct type_name *type);
 bool type_name_parse(const char *text, struct arena *arena, struct type_name *type,
 		     struct error *error);
 
-/* Whether it can be nothing but a type, as `struct x`, `int` and `x *` cannot. */
-bool type_name_is_certain(const struct type_name *type);
+/* After "sizeof": reads (TYPE), if that can be nothing else. */
+bool scan_sized_type(struct scanner *in, struct type_name *type);
 
-/* After "(": reads TYPE) if that is a cast, going by its spelling and by what follows. */
-bool scan_cast(struct scanner *in, struct type_name *type);
+/* Whether it is spelled as the kernel's typedefs mostly are. */
+bool type_name_looks_like_typedef(const char *name);
+
+/* (u32)-1 is a cast and (count)-1 a difference, and only a declaration tells C so. */
+enum cast_reading { NO_CAST, SURE_CAST, CAST_IF_TYPEDEF };
+
+/* After "(": reads what may be TYPE), and leaves the scanner anywhere if it is not. */
+enum cast_reading scan_cast(struct scanner *in, struct type_name *type);
 
 /* The length of the @FILE that may follow a name, as in state@fs/open.c. 0 if there is none. */
 size_t file_suffix_length(const char *text);

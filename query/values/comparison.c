@@ -2,9 +2,8 @@
 
 #include "query/values/errnos.h"
 #include "query/values/names.h"
+#include "query/values/text_room.h"
 #include "schema/base/text.h"
-
-enum { LONGEST_TASK_NAME = 15 };
 
 bool display_is_signed(const struct display *display)
 {
@@ -45,6 +44,14 @@ static bool compares_text(const struct display *display, const char *word)
 	       !starts_with(word, "0x") && !starts_with(word, "-E");
 }
 
+bool comparison_is_of_text(const struct comparison *comparison)
+{
+	if (!comparison->subject)
+		return strcasecmp(comparison->name, "comm") == 0;
+	return comparison->subject->display &&
+	       compares_text(comparison->subject->display, comparison->word);
+}
+
 static struct bytes unquoted(struct arena *arena, const char *word, bool glob)
 {
 	bool quoted = *word == '"' || *word == '\'';
@@ -56,6 +63,7 @@ static struct bytes unquoted(struct arena *arena, const char *word, bool glob)
 static bool take_text(struct question *question, struct comparison *comparison,
 		      struct text_span span, const struct term **term)
 {
+	const struct shown *subject = comparison->subject;
 	enum binary_operator op = comparison->op;
 
 	if (op != OPERATOR_MATCH && op != OPERATOR_EQUAL && op != OPERATOR_UNEQUAL)
@@ -65,13 +73,12 @@ static bool take_text(struct question *question, struct comparison *comparison,
 	struct bytes text = unquoted(question->arena, comparison->word, op == OPERATOR_MATCH);
 
 	comparison->text = (const char *)text.at;
-	if (span.address->kind == TERM_COMM && op != OPERATOR_MATCH &&
-	    strlen(comparison->text) > LONGEST_TASK_NAME)
-		question_warn(question,
-			      "a task's name has at most %d characters, so it is never %s; compare "
-			      "it with \"%.*s\"",
-			      LONGEST_TASK_NAME, comparison->word, LONGEST_TASK_NAME,
-			      comparison->text);
+	if (subject)
+		text_warn_if_too_long(question, &subject->formatted->value,
+				      subject->argument->expression->spelling, op,
+				      comparison->text);
+	else
+		text_warn_if_too_long(question, NULL, comparison->name, op, comparison->text);
 	*term = text_matches(question->arena, op, span, text).term;
 	return true;
 }

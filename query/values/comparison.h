@@ -14,6 +14,9 @@ bool display_is_signed(const struct display *display);
 /* The number that a display shows, in the width and sign that it is shown in. */
 struct integer display_number(struct arena *arena, const struct display *display);
 
+/* Whether comparison_understand() would take its word for text. */
+bool comparison_is_of_text(const struct comparison *comparison);
+
 enum word_meaning { WORD_UNDERSTOOD, WORD_IS_NO_VALUE, WORD_FAILS };
 
 /*

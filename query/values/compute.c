@@ -11,7 +11,8 @@ unsigned operand_bits(const struct term *operation, const struct term *other, un
 	uint64_t constant = other && other->kind == TERM_CONSTANT ? (uint64_t)other->offset : 0;
 	unsigned own = 64;
 
-	if (operation->number >= OP_BRA && operation->number <= OP_NE)
+	if (operation->number == OP_SWAP ||
+	    (operation->number >= OP_BRA && operation->number <= OP_NE))
 		return own;
 	if (operation->number == OP_CONVERT)
 		own = 8 * operation->size;

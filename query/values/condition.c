@@ -4,6 +4,7 @@
 #include "query/values/logic.h"
 #include "query/values/names.h"
 #include "query/values/resolve.h"
+#include "query/values/words.h"
 #include "schema/base/text.h"
 
 struct filter_resolver {
@@ -61,6 +62,8 @@ static struct named_value shown_value(struct question *question, const struct sh
 		named.value = value_of_integer(question, display_number(question->arena, display),
 					       argument->name);
 		named.stored = &argument->formatted->value;
+		if (display->swapped)
+			named.value.unswapped = named.stored;
 	} else {
 		named.value = argument->formatted->value;
 	}
@@ -144,9 +147,12 @@ bool shown_finish(struct question *question, const struct site *site, const stru
 	return true;
 }
 
-/* What a test compares, as if it were an argument. NULL if it could not be one. */
+/*
+ * What a test compares, as if it were an argument. NULL if it could not be one. C computes with the
+ * bytes as they are in memory, and so does the kernel with a format.
+ */
 static const struct shown *subject_of(struct filter_resolver *filter,
-				      const struct expression *expression)
+				      const struct expression *expression, bool beside_converted)
 {
 	struct question *question = filter->resolver.question;
 	struct argument *argument = arena_new(question->arena, struct argument);
@@ -154,9 +160,13 @@ static const struct shown *subject_of(struct filter_resolver *filter,
 	struct value value;
 
 	*argument = (struct argument){ .text = expression->spelling, .expression = expression };
-	if (!resolve_expression(&filter->resolver, expression, &value) ||
-	    !shown_finish(question, filter->scope->site, &value, &subject) ||
-	    subject.display->swapped)
+	if (!resolve_expression(&filter->resolver, expression, &value))
+		return NULL;
+	if (beside_converted && value.unswapped)
+		value = *value.unswapped;
+	if (value_has_type(&value) && type_is_swapped(question, value.typed))
+		argument->format.kind = FORMAT_HEX;
+	if (!shown_finish(question, filter->scope->site, &value, &subject))
 		return NULL;
 	return arena_copy(question->arena, &subject, sizeof(subject));
 }
@@ -170,18 +180,24 @@ static const struct comparison *as_comparison(struct filter_resolver *filter,
 	struct question *question = filter->resolver.question;
 	bool binary = test->kind == EXPRESSION_BINARY && test->op >= OPERATOR_AND;
 	const struct expression *right = binary ? expression_ungrouped(test->right) : NULL;
-	struct comparison comparison = { .subject = subject_of(filter, binary ? test->left : test),
-					 .op = binary ? test->op : OPERATOR_UNEQUAL,
+	bool has_number = right && right->kind != EXPRESSION_TEXT;
+	struct operation operation = { question, filter->scope->site, test->spelling,
+				       test->spelling };
+	struct comparison comparison = { .op = binary ? test->op : OPERATOR_UNEQUAL,
 					 .word = right ? right->spelling : "0" };
+	struct value operand = { 0 };
 	const struct term *term;
 	struct scalar constant;
 	uint64_t number;
 
+	if (has_number && !resolve_expression(&filter->resolver, right, &operand))
+		return NULL;
+	comparison.subject = subject_of(filter, binary ? test->left : test, operand.converted);
 	if (!comparison.subject)
 		return NULL;
 	comparison.name = comparison.subject->name;
-	if (right && right->kind != EXPRESSION_TEXT) {
-		if (!resolve_scalar(&filter->resolver, right, &constant) ||
+	if (has_number) {
+		if (operand.unswapped || !scalar_of_value(&operation, &operand, &constant) ||
 		    !integer_is_constant(constant.integer, &number))
 			return NULL;
 
@@ -256,6 +272,16 @@ static bool resolve_test(struct filter_resolver *filter, const struct expression
 	struct resolver *resolver = &filter->resolver;
 	struct question *question = resolver->question;
 	struct comparison *comparison = word_comparison(question, filter->scope, test);
+
+	if (comparison && comparison_is_of_text(comparison)) {
+		enum word_reading reading = word_read(resolver, test, comparison->subject);
+
+		if (reading == READ_AS_NEITHER)
+			return false;
+		if (reading == READ_AS_C)
+			comparison = NULL;
+	}
+
 	enum word_meaning meaning =
 		comparison ? comparison_understand(question, comparison, &condition->term)
 			   : WORD_IS_NO_VALUE;
@@ -271,10 +297,14 @@ static bool resolve_test(struct filter_resolver *filter, const struct expression
 		condition->comparison = as_comparison(filter, test);
 		return true;
 	}
-	if (comparison && question->error->code != ERROR_UNAVAILABLE)
-		*question->error = no_value;
-	else
+	if (!comparison || question->error->code == ERROR_UNAVAILABLE ||
+	    question->error->code == ERROR_AMBIGUOUS)
 		explain_unknown(resolver);
+	else
+		error_set(question->error, no_value.code, "%s%s", no_value.message,
+			  resolver->unknown ? variable_suggestions(question, resolver->site,
+								   resolver->unknown)
+					    : "");
 	return false;
 }
 
@@ -310,27 +340,53 @@ static const struct condition *resolve(struct filter_resolver *filter,
 	return condition_combine(arena, condition);
 }
 
-/* In `*pos if pos != NULL`, the argument has been named pos without a word from the user. */
-static void warn_of_hidden(struct question *question, const struct filter_scope *scope,
-			   const struct expression *filter)
+/* Within $entry() and in a member's designator, a name is never an argument's. */
+static bool uses_name(const struct expression *node, const char *name)
+{
+	if (!node || node->kind == EXPRESSION_ENTRY || node->kind == EXPRESSION_OFFSETOF)
+		return false;
+	if (node->kind == EXPRESSION_NAME)
+		return text_is(node->name, name);
+	if (node->kind == EXPRESSION_CONTAINER)
+		return uses_name(node->left, name);
+	return uses_name(node->left, name) || uses_name(node->right, name) ||
+	       uses_name(node->third, name);
+}
+
+/*
+ * In `*pos if pos != NULL`, the argument has been named pos without a word from the user. Where
+ * variables come first, that name has two meanings.
+ */
+static bool check_hidden(struct question *question, const struct filter_scope *scope,
+			 const struct expression *filter)
 {
 	vec_each (argument, scope->arguments) {
-		const char *name = argument->name;
+		const char *name = argument->name, *text = argument->argument->text;
 		const struct expression *own = expression_ungrouped(argument->argument->expression);
 		struct found_variable found;
 
+		if (own->kind == EXPRESSION_ENTRY)
+			own = expression_ungrouped(own->left);
 		if (argument->argument->name || own->kind == EXPRESSION_NAME ||
-		    own->kind == EXPRESSION_SPECIAL || !expression_mentions(filter, name))
+		    own->kind == EXPRESSION_SPECIAL || !uses_name(filter, name))
 			continue;
-		if (text_is(name, "comm") || text_is(name, "pid") || text_is(name, "cpu") ||
-		    (scope->site->module &&
-		     variable_find_local(question, scope->site, name, &found)))
+
+		bool hides_local = scope->site->module &&
+				   variable_find_local(question, scope->site, name, &found);
+
+		if (hides_local && scope->variables_first)
+			return fail(question->error, ERROR_AMBIGUOUS,
+				    "in the filter, %s could be the variable or the argument %s; "
+				    "write %s=%s to mean the argument, or give that another name",
+				    name, text, name, text);
+		if (hides_local || text_is(name, "comm") || text_is(name, "pid") ||
+		    text_is(name, "cpu"))
 			question_warn(question,
 				      "in the filter, %s means the argument %s; to mean the other "
 				      "%s, give the argument a name, as in x=%s",
-				      name, argument->argument->text, name,
-				      argument->argument->text);
+				      name, text, name, text);
 	}
+	return true;
 }
 
 const struct condition *condition_resolve(struct question *question,
@@ -344,7 +400,9 @@ const struct condition *condition_resolve(struct question *question,
 									    filter) },
 					    .scope = scope };
 
-	warn_of_hidden(question, scope, filter);
+	filter = resolve_casts(&resolver.resolver, filter);
+	if (!filter || !check_hidden(question, scope, filter))
+		return NULL;
 
 	const struct condition *condition = resolve(&resolver, filter);
 
@@ -371,7 +429,7 @@ bool shown_resolve(struct question *question, const struct filter_scope *scope,
 	}
 	if (named && named->display)
 		return shown_finish(question, scope->site, &named->formatted->value, shown);
-	if (resolve_expression(&resolver, expression, &value))
+	if (resolve_argument(&resolver, argument, &value))
 		return shown_finish(question, scope->site, &value, shown);
 	explain_unknown(&resolver);
 	return false;

@@ -242,7 +242,7 @@ static bool build(struct builder *builder, const struct value *value, bool in_st
 	struct display chars = { 0 };
 
 	if (shape.kind == TYPE_POINTER && is_char(question, shape.target) &&
-	    value_deref(question, builder->site, &target) &&
+	    !value->saved_address && value_deref(question, builder->site, &target) &&
 	    build_chars(builder, &target, 0, in_struct, &chars))
 		vec_push(question->arena, &display->items, chars);
 	return true;

@@ -204,6 +204,9 @@ bool format_apply(struct question *question, const struct site *site, const stru
 					 .c_type = "",
 					 .format = argument->format,
 					 .user = argument->user };
+	if (value->saved_address && (format_is_string(argument->format) || argument->length))
+		return fail(question->error, ERROR_AMBIGUOUS, TEXT_IS_NOT_SAVED,
+			    argument->expression->spelling, argument->expression->spelling);
 	if (value_has_type(value))
 		formatted->c_type = type_spelling(question, value->typed);
 	if (format_needs_trace(argument->format))

@@ -88,13 +88,12 @@ static bool check_argument(struct question *question, const struct site *site, c
 
 	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
 
-	if (strchr(symbol, '.') && !strstr(symbol, ".llvm."))
-		question_warn(
-			question,
-			"the compiler may have changed the parameters of %s, so %s may not be "
-			"the one you mean; name it",
-			symbol, spelling);
-	return true;
+	if (!strstr(symbol, ".isra") && !strstr(symbol, ".constprop") && !strstr(symbol, ".part"))
+		return true;
+	return fail(question->error, ERROR_UNAVAILABLE,
+		    "the compiler may have changed the parameters of %s, so %s may be another; "
+		    "name the parameter, or a register",
+		    symbol, spelling);
 }
 
 static bool is_numbered(const char *name, const char *stem, uint64_t *number)

@@ -8,50 +8,13 @@
 #include "query/values/errnos.h"
 #include "query/values/kernel_forms.h"
 #include "query/values/macros.h"
+#include "query/values/results.h"
 #include "schema/base/text.h"
 
 static struct value untyped(const struct question *question, const struct term *term,
 			    const char *name)
 {
 	return value_of_term(term, (struct typed){ 0 }, question->indexes->word, name);
-}
-
-static bool result_value(struct question *question, const struct site *site, struct value *value)
-{
-	*value = untyped(question, term_new(question->arena, (struct term){ .kind = TERM_RESULT }),
-			 "$retval");
-	if (!site->on_return)
-		return fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
-	if (!site->module || !*site_function(site)->name ||
-	    store_unit(site->module, site_unit(site))->flags)
-		return true;
-
-	const struct function *function = site_function(site);
-	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
-	struct typed typed = { site->module->store, function->return_type,
-			       ref_make(site->module->number, site_unit(site)), 0, NULL };
-	struct shape shape = type_shape(question, typed);
-
-	if (shape.kind == TYPE_VOID)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "%s returns void, so there is no $retval", function->name);
-
-	/* Only some ABIs return a small struct in the register, and none of ours a float. */
-	if (shape.size > question->indexes->word ||
-	    (shape_is_aggregate(&shape) && !question->indexes->arch->returns_small_structs) ||
-	    (shape.kind == TYPE_BASE && shape.type->encoding == ENCODING_FLOAT))
-		return fail(
-			question->error, ERROR_UNAVAILABLE,
-			"%s returns %s, which $retval does not hold; read the registers that do",
-			function->name, type_spelling(question, typed));
-	if (symbol && (strstr(symbol, ".isra") || strstr(symbol, ".part")))
-		question_warn(question,
-			      "the compiler changed the signature of %s; if its callers do not use "
-			      "its result, $retval means nothing",
-			      symbol);
-	value->typed = typed;
-	value->whole_bits = 8 * shape.size;
-	return true;
 }
 
 /* A return probe's site is the function's entry, so the DWARF says where things were then. */
@@ -181,6 +144,15 @@ static bool constant_value(struct question *question, const struct site *site, c
 	return number || text_is(name, "true") || text_is(name, "false");
 }
 
+/* bpftrace spells the result without the dollar. */
+bool name_is_result(struct question *question, const struct site *site, const char *name)
+{
+	struct found_variable found;
+
+	return site->module && site->on_return && text_is(name, "retval") &&
+	       !variable_find_local(question, site, name, &found) && !unit_global(site, name);
+}
+
 bool name_value(struct question *question, const struct site *site, const char *name,
 		struct value *value)
 {
@@ -188,11 +160,8 @@ bool name_value(struct question *question, const struct site *site, const char *
 
 	if (!site->module)
 		return question_has_index(question);
-
-	/* bpftrace spells the result without the dollar. */
-	if (site->on_return && text_is(name, "retval") &&
-	    !variable_find_local(question, site, name, &found) && !unit_global(site, name))
-		return result_value(question, site, value);
+	if (name_is_result(question, site, name))
+		return result_value(question, site, false, value);
 	if (text_is(name, "current") && !variable_find_local(question, site, name, &found))
 		return current_value(question, site, name, value);
 	if (!variable_find(question, site, name, &found))
@@ -232,6 +201,41 @@ bool function_value(struct question *question, const struct site *site, const ch
 	return count;
 }
 
+static bool function_is_private(struct question *question, const struct site *site,
+				const struct value *function)
+{
+	const struct term *address = function->storage.term;
+	const struct symbol *symbol =
+		symbol_named_at(address->module, address->number, function->name);
+	const struct body *body = site_at_address(question, address->module, address->number).body;
+
+	if (!symbol || symbol->flags & SYMBOL_GLOBAL || !site_hides_private_names(site))
+		return false;
+	return address->module != site->module || !body || body->scopes.at->unit != site_unit(site);
+}
+
+bool function_suits(struct question *question, const struct site *site,
+		    const struct value *function, const struct value *other)
+{
+	if (!value_has_type(other))
+		return true;
+
+	struct shape shape = type_shape(question, other->typed);
+
+	if (shape.kind == TYPE_POINTER) {
+		enum type_kind target = type_shape(question, shape.target).kind;
+
+		if (target == TYPE_FUNCTION || target == TYPE_VOID)
+			return true;
+	}
+	if (shape.size == question->indexes->word && !function_is_private(question, site, function))
+		return true;
+	return fail(
+		question->error, ERROR_UNAVAILABLE,
+		"%s is no variable here, but a function; to compare with its address, write &%s",
+		function->name, function->name);
+}
+
 static bool duration_value(struct question *question, const struct site *site, struct value *value)
 {
 	struct integer now = { context_term(question, CONTEXT_TIME), 8, false };
@@ -261,7 +265,7 @@ bool kernel_form_value(struct question *question, const struct site *site,
 						[CONTEXT_CPU] = "cpu" };
 
 	if (expression_is_special(form, "retval"))
-		return result_value(question, site, value);
+		return result_value(question, site, false, value);
 	if (site->wide &&
 	    (expression_is_special(form, "function") || expression_is_special(form, "previous"))) {
 		*value = untyped(

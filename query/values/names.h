@@ -8,6 +8,9 @@
 bool name_value(struct question *question, const struct site *site, const char *name,
 		struct value *value);
 
+/* Whether a bare name means $retval at the site. */
+bool name_is_result(struct question *question, const struct site *site, const char *name);
+
 /* The value of a variable that has been found at the site. In a return probe, it is the entry's. */
 struct value variable_value(struct question *question, const struct site *site,
 			    const struct found_variable *found);
@@ -22,5 +25,12 @@ struct value context_value(struct question *question, enum context context, cons
 /* The address of a function. If there is none of that name, the error stays as it is. */
 bool function_value(struct question *question, const struct site *site, const char *name,
 		    struct value *value);
+
+/*
+ * Fails unless the bare name of a function may be compared with `other`. In count == size, the user
+ * means a variable, though some file has a function of that name.
+ */
+bool function_suits(struct question *question, const struct site *site,
+		    const struct value *function, const struct value *other);
 
 #endif

@@ -109,24 +109,10 @@ bool scalar_of_value(const struct operation *operation, const struct value *valu
 	return true;
 }
 
-/* A trace shows such a value in the host's order, so its arithmetic would surprise. */
-static bool operand_of(const struct operation *operation, const struct value *value,
-		       struct scalar *scalar)
-{
-	if (value_has_type(value) && !value->bit_size &&
-	    type_is_swapped(operation->question, value->typed))
-		question_warn(operation->question,
-			      "%s: C computes with a %s as it is in memory, with its bytes "
-			      "swapped; give it "
-			      "as an argument, and a filter can use that name as it is shown",
-			      operation->text, type_spelling(operation->question, value->typed));
-	return scalar_of_value(operation, value, scalar);
-}
-
 static bool integer_operand(const struct operation *operation, const struct value *value,
 			    struct scalar *scalar)
 {
-	return operand_of(operation, value, scalar) &&
+	return scalar_of_value(operation, value, scalar) &&
 	       (!scalar->is_pointer ||
 		operation_mismatch(operation, value, "is no integer; cast it to unsigned long"));
 }
@@ -251,9 +237,7 @@ bool operate_binary(const struct operation *operation, enum binary_operator op, 
 	bool joins = op == OPERATOR_AND_ALSO || op == OPERATOR_OR_ELSE,
 	     sums = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT;
 	bool (*take)(const struct operation *, const struct value *, struct scalar *) =
-		joins			      ? scalar_of_value
-		: sums || op > OPERATOR_MATCH ? operand_of
-					      : integer_operand;
+		joins || sums || op > OPERATOR_MATCH ? scalar_of_value : integer_operand;
 	struct scalar a, b;
 
 	if (op == OPERATOR_MATCH)
@@ -288,8 +272,8 @@ bool operate_choice(const struct operation *operation, struct value *condition,
 	struct scalar test, a, b;
 	uint64_t number;
 
-	if (!scalar_of_value(operation, condition, &test) || !operand_of(operation, yes, &a) ||
-	    !operand_of(operation, no, &b))
+	if (!scalar_of_value(operation, condition, &test) || !scalar_of_value(operation, yes, &a) ||
+	    !scalar_of_value(operation, no, &b))
 		return false;
 
 	/* NULL takes the type of the other. */

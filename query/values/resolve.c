@@ -7,11 +7,17 @@
  */
 #include "query/values/resolve.h"
 
+#include "query/syntax/tokens.h"
 #include "query/values/access.h"
+#include "query/values/byte_order.h"
+#include "query/values/entry.h"
 #include "query/values/kernel_forms.h"
+#include "query/values/literals.h"
 #include "query/values/macros.h"
 #include "query/values/names.h"
 #include "query/values/network.h"
+#include "query/values/results.h"
+#include "query/values/text_room.h"
 #include "schema/base/text.h"
 
 static struct operation operation_at(const struct resolver *resolver, const struct expression *node)
@@ -50,22 +56,6 @@ static bool resolve_name(struct resolver *resolver, const char *name, struct val
 	return true;
 }
 
-/* The first of int, unsigned, long and so on that its spelling allows and that holds it. */
-static struct value number_value(struct question *question, const struct expression *node)
-{
-	struct literal literal = node->literal;
-	uint64_t number = (uint64_t)node->number;
-	unsigned size = literal.longs == 2 ? 8 : literal.longs ? question->indexes->word : 4;
-
-	if (number > (literal.is_unsigned || !literal.decimal ? UINT32_MAX : INT32_MAX))
-		size = 8;
-	return value_of_integer(
-		question,
-		integer_constant(question->arena, number, size,
-				 !literal.is_unsigned && !(number >> (8 * size - 1))),
-		node->spelling);
-}
-
 static bool resolve_type(const struct resolver *resolver, const struct type_name *name,
 			 struct typed *typed)
 {
@@ -75,6 +65,35 @@ static bool resolve_type(const struct resolver *resolver, const struct type_name
 	return site->module
 		       ? type_named(resolver->question, name, site->module, site_unit(site), typed)
 		       : question_has_index(resolver->question);
+}
+
+/* As in C, a variable hides a typedef. */
+static bool is_typedef(const void *context, const char *name)
+{
+	const struct resolver *resolver = context;
+	struct question *question = resolver->question;
+	const struct site *site = resolver->site;
+	struct found_variable found;
+
+	vec_each (named, &resolver->names)
+		if (text_is(named->name, name))
+			return false;
+	if (!site->module)
+		return type_name_looks_like_typedef(name);
+	if (variable_find_local(question, site, name, &found) || unit_global(site, name))
+		return false;
+	return type_exists(question, site->module, name);
+}
+
+const struct expression *resolve_casts(const struct resolver *resolver,
+				       const struct expression *expression)
+{
+	struct question *question = resolver->question;
+
+	if (!expression->guessed)
+		return expression;
+	return expression_reparse(expression, (struct typedefs){ is_typedef, resolver },
+				  question->arena, question->error);
 }
 
 static struct value size_value(const struct resolver *resolver, uint64_t size,
@@ -132,6 +151,7 @@ static bool designate(struct resolver *resolver, const struct expression *node,
 		return false;
 	if (node->kind == EXPRESSION_INDEX)
 		return resolve_expression(resolver, node->right, &index) &&
+		       byte_order_check(&operation, node->right, &index) &&
 		       access_element(&operation, &index, object);
 	return node->kind == EXPRESSION_ARROW
 		       ? fail(resolver->question->error, ERROR_SYNTAX,
@@ -170,32 +190,6 @@ static bool resolve_offset(struct resolver *resolver, const struct expression *n
 	return true;
 }
 
-/* Whether a term is the same at the return as at the entry, once its registers are the entry's. */
-static bool needs_only_registers(const struct term *term)
-{
-	return !term_has(term, TERM_LOAD) && !term_has(term, TERM_CONTEXT) &&
-	       !term_has(term, TERM_PER_CPU) && !term_has(term, TERM_MATCH) &&
-	       !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
-}
-
-/* Only a number is saved, though an array or text would seem to be. */
-static bool check_saved(struct question *question, const struct expression *node,
-			struct typed typed)
-{
-	struct shape shape = type_shape(question, typed);
-
-	if (shape.kind == TYPE_ARRAY)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "%s: an array cannot be saved at the entry; save one element, or trace "
-			    "the entry too",
-			    node->spelling);
-	if (shape.kind == TYPE_POINTER && type_is_called(shape.target, "*char"))
-		question_warn(question,
-			      "%s saves only the pointer, and its text is read at the return",
-			      node->spelling);
-	return true;
-}
-
 static bool resolve_entry(struct resolver *resolver, const struct expression *node,
 			  struct value *value)
 {
@@ -204,33 +198,16 @@ static bool resolve_entry(struct resolver *resolver, const struct expression *no
 	struct site entry = *resolver->site;
 	struct resolver inner = { question, &entry, resolver->text,
 				  .unevaluated = resolver->unevaluated };
-	struct scalar scalar;
 
 	if (!entry.on_return)
 		return fail(question->error, ERROR_UNAVAILABLE,
 			    "$entry exists only in a return probe; add %%return to the function");
 	entry.on_return = false;
 
-	bool ok = resolve_expression(&inner, node->left, value) &&
-		  scalar_of_value(&operation, value, &scalar);
+	bool ok = resolve_expression(&inner, node->left, value);
 
 	resolver->unknown = inner.unknown;
-	if (!ok || (value_has_type(value) && !check_saved(question, node, value->typed)))
-		return false;
-
-	uint64_t size = value_has_type(value) && !scalar.is_pointer
-				? type_shape(question, value->typed).size
-				: scalar.integer.size;
-	const struct term *term = term_low_bits(scalar.integer.term, 8 * size);
-
-	*value = value_of_term(
-		needs_only_registers(term) && question->indexes->arch
-			? term_at_entry(question->arena, term, question->indexes->arch)
-			: term_new(question->arena, (struct term){ .kind = TERM_ENTRY,
-								   .size = (uint32_t)size,
-								   .left = term }),
-		scalar.pointer, size, value->name);
-	return true;
+	return ok && entry_save(&operation, value);
 }
 
 /* As in C, an accessor takes a pointer to its own struct or to void. So it does a register. */
@@ -263,6 +240,7 @@ static bool resolve_call(struct resolver *resolver, const struct expression *nod
 			 struct value *value)
 {
 	struct question *question = resolver->question;
+	struct operation operation = operation_at(resolver, node);
 	struct named_value argument = { .name = ACCESSOR_PARAMETER };
 	struct resolver inner = { question,
 				  resolver->site,
@@ -273,6 +251,9 @@ static bool resolve_call(struct resolver *resolver, const struct expression *nod
 
 	if (!question_has_index(question))
 		return false;
+	if (byte_order_has_call(node->name))
+		return resolve_expression(resolver, node->left, value) &&
+		       byte_order_call(&operation, node->name, value);
 
 	const struct expression *formula =
 		macro_accessor(question, resolver->text, node->name, &takes);
@@ -307,13 +288,17 @@ static bool compare_address(struct resolver *resolver, const struct expression *
 	return network_compare(&operation, node->op, value, address);
 }
 
-/* In a comparison, a function's name is its address. Elsewhere it is more likely a mistake. */
+/*
+ * In a comparison, a function's name is its address. Elsewhere it is more likely a mistake. `bare`
+ * is set if it is such a name without an &.
+ */
 static bool resolve_operand(struct resolver *resolver, const struct expression *node,
-			    const struct expression *operand, struct value *value)
+			    const struct expression *operand, struct value *value, bool *bare)
 {
 	const struct expression *name =
 		operand->kind == EXPRESSION_ADDRESS ? operand->left : operand;
 
+	*bare = false;
 	if (resolve_expression(resolver, operand, value))
 		return true;
 	if ((node->op != OPERATOR_EQUAL && node->op != OPERATOR_UNEQUAL) ||
@@ -321,7 +306,25 @@ static bool resolve_operand(struct resolver *resolver, const struct expression *
 	    !function_value(resolver->question, resolver->site, name->name, value))
 		return false;
 	resolver->unknown = NULL;
+	*bare = name == operand;
 	return true;
+}
+
+static bool compare_text(const struct resolver *resolver, const struct expression *node,
+			 const struct expression *subject, const struct expression *text,
+			 struct value *value)
+{
+	struct question *question = resolver->question;
+	struct operation operation = operation_at(resolver, node);
+	const char *plain =
+		text_unescaped(question->arena, text->name ? text->name : text->spelling,
+			       node->op == OPERATOR_MATCH);
+
+	if (value->saved_address)
+		return fail(question->error, ERROR_AMBIGUOUS, TEXT_IS_NOT_SAVED, subject->spelling,
+			    subject->spelling);
+	text_warn_if_too_long(question, value, subject->spelling, node->op, plain);
+	return operate_match(&operation, node->op, value, plain);
 }
 
 static bool resolve_binary(struct resolver *resolver, const struct expression *node,
@@ -332,22 +335,44 @@ static bool resolve_binary(struct resolver *resolver, const struct expression *n
 				*right = expression_ungrouped(node->right);
 	const struct expression *text =
 		left->kind == EXPRESSION_TEXT && node->op != OPERATOR_MATCH ? left : right;
+	const struct expression *subject = text == left ? right : left;
+	bool left_is_function, right_is_function;
 	struct network_address address;
 	struct value other;
 
 	if (right->kind == EXPRESSION_WORD && node->op >= OPERATOR_EQUAL &&
 	    network_address_read(right->spelling, &address) == strlen(right->spelling))
 		return compare_address(resolver, node, &address, value);
-	if (!resolve_operand(resolver, node, text == left ? right : left, value))
+	if (!resolve_operand(resolver, node, subject, value, &left_is_function))
 		return false;
 	if (text->kind == EXPRESSION_TEXT ||
 	    (text->kind == EXPRESSION_WORD && node->op == OPERATOR_MATCH))
-		return operate_match(&operation, node->op, value,
-				     text_unescaped(resolver->question->arena,
-						    text->name ? text->name : text->spelling,
-						    node->op == OPERATOR_MATCH));
-	return resolve_operand(resolver, node, right, &other) &&
-	       operate_binary(&operation, node->op, value, &other);
+		return compare_text(resolver, node, subject, text, value);
+	if (!resolve_operand(resolver, node, right, &other, &right_is_function) ||
+	    (left_is_function &&
+	     !function_suits(resolver->question, resolver->site, value, &other)) ||
+	    (right_is_function &&
+	     !function_suits(resolver->question, resolver->site, &other, value)))
+		return false;
+	if (resolver->unevaluated)
+		return operate_binary(&operation, node->op, value, &other);
+	return byte_order_binary(&operation, node, value, &other);
+}
+
+/* Arithmetic on the operand, or an index that is one, must not be in the other byte order. */
+static bool check_order(const struct resolver *resolver, const struct expression *node,
+			const struct value *left, const struct value *right)
+{
+	struct operation operation = operation_at(resolver, node);
+
+	if (resolver->unevaluated)
+		return true;
+	if (node->kind == EXPRESSION_COMPLEMENT || node->kind == EXPRESSION_MINUS ||
+	    node->kind == EXPRESSION_PLUS)
+		return byte_order_check(&operation, node->left, left);
+	if (node->right && node->kind != EXPRESSION_CHOICE)
+		return byte_order_check(&operation, node->right, right);
+	return true;
 }
 
 /* For a node whose left operand is in `value`. */
@@ -361,8 +386,14 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 		return fail(resolver->question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS,
 			    value->name);
 	if ((node->right && !resolve_expression(resolver, node->right, &right)) ||
-	    (node->third && !resolve_expression(resolver, node->third, &third)))
+	    (node->third && !resolve_expression(resolver, node->third, &third)) ||
+	    !check_order(resolver, node, value, &right))
 		return false;
+
+	bool converted = value->converted;
+
+	value->converted = value->saved_address = false;
+	value->unswapped = NULL;
 	switch (node->kind) {
 	case EXPRESSION_MEMBER:
 		return access_member(&operation, node->name, value);
@@ -377,13 +408,18 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 		return resolve_type(resolver, &node->type, &type) &&
 		       operate_cast(&operation, type, value);
 	case EXPRESSION_CHOICE:
-		return operate_choice(&operation, value, &right, &third);
+		if (resolver->unevaluated)
+			return operate_choice(&operation, value, &right, &third);
+		return byte_order_choice(&operation, node, value, &right, &third);
 	case EXPRESSION_PER_CPU:
 		return access_per_cpu(&operation, node->right ? &right : NULL, value);
 	case EXPRESSION_PER_CPU_PTR:
 		return access_per_cpu_pointer(&operation, node->right ? &right : NULL, value);
 	default:
-		return operate_unary(&operation, node->kind, value);
+		if (!operate_unary(&operation, node->kind, value))
+			return false;
+		value->converted = converted && node->kind == EXPRESSION_COMPLEMENT;
+		return true;
 	}
 }
 
@@ -391,16 +427,18 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 			struct value *value)
 {
 	struct question *question = resolver->question;
-	const struct expression *node = expression_ungrouped(expression);
+	const struct expression *node = resolve_casts(resolver, expression);
 
+	if (!node)
+		return false;
+	node = expression_ungrouped(node);
 	if (expression_is_kernel_form(node))
 		return kernel_form_value(question, resolver->site, node, false, value);
 	switch (node->kind) {
 	case EXPRESSION_NAME:
 		return resolve_name(resolver, node->name, value);
 	case EXPRESSION_NUMBER:
-		*value = number_value(question, node);
-		return true;
+		return literal_value(question, resolver->site, node, value);
 	case EXPRESSION_TEXT:
 	case EXPRESSION_WORD:
 		return fail(question->error, ERROR_SYNTAX,
@@ -424,6 +462,20 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 				: resolve_expression(resolver, node->left, value)) &&
 		       apply(resolver, node, value);
 	}
+}
+
+bool resolve_argument(struct resolver *resolver, const struct argument *argument,
+		      struct value *value)
+{
+	struct question *question = resolver->question;
+	const struct expression *node = expression_ungrouped(argument->expression);
+	bool is_result = expression_is_special(node, "retval") ||
+			 (node->kind == EXPRESSION_NAME &&
+			  name_is_result(question, resolver->site, node->name));
+
+	if (is_result && argument->format.kind)
+		return result_value(question, resolver->site, true, value);
+	return resolve_expression(resolver, argument->expression, value);
 }
 
 bool resolve_scalar(struct resolver *resolver, const struct expression *expression,

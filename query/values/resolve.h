@@ -30,7 +30,16 @@ struct resolver {
 bool resolve_expression(struct resolver *resolver, const struct expression *expression,
 			struct value *value);
 
-/* The same for what must be an integer or a pointer. */
+/* The same for an argument, whose format may ask for the raw bits of $retval. */
+bool resolve_argument(struct resolver *resolver, const struct argument *argument,
+		      struct value *value);
+
+/* The expression as C reads it at the site, where it is known what is a typedef. NULL on failure.
+ */
+const struct expression *resolve_casts(const struct resolver *resolver,
+				       const struct expression *expression);
+
+/* As resolve_expression(), for what must be an integer or a pointer. */
 bool resolve_scalar(struct resolver *resolver, const struct expression *expression,
 		    struct scalar *scalar);
 

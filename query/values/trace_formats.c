@@ -1,6 +1,7 @@
 #include "query/values/trace_formats.h"
 
 #include "query/values/access.h"
+#include "query/values/byte_order.h"
 #include "query/values/phrases.h"
 
 /* A dentry does not know its mount, so it is given the first that its filesystem lists. */
@@ -120,7 +121,7 @@ static bool apply_buffer(const struct operation *operation, const struct argumen
 	struct resolver resolver = { .question = question,
 				     .site = operation->site,
 				     .text = operation->text };
-	struct value start = formatted->value;
+	struct value start = formatted->value, count;
 	struct scalar length;
 
 	if (!value_has_type(&start)) {
@@ -141,7 +142,9 @@ static bool apply_buffer(const struct operation *operation, const struct argumen
 			      value_address(question, &start, 0, "is not in memory here")))
 			return false;
 	}
-	if (!resolve_scalar(&resolver, argument->length, &length))
+	if (!resolve_expression(&resolver, argument->length, &count) ||
+	    !byte_order_check(operation, argument->length, &count) ||
+	    !scalar_of_value(operation, &count, &length))
 		return false;
 	if (length.is_pointer)
 		return fail(question->error, ERROR_NOT_FOUND, "%s: %s is a pointer, and no length",

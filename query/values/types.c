@@ -413,3 +413,15 @@ bool type_named(struct question *question, const struct type_name *cast,
 		    suggest_name(question, cast->name, 1U << NAMED_TYPE,
 				 *cast->keyword ? "" : "; a struct needs the word struct"));
 }
+
+bool type_exists(struct question *question, const struct module *module, const char *name)
+{
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	struct type_name cast = { .keyword = "", .name = name };
+	bool ambiguous = false;
+
+	return find_named(question, &cast, name, &(struct typed){ .store = module->store },
+			  &ambiguous) ||
+	       (vmlinux && find_named(question, &cast, name,
+				      &(struct typed){ .store = vmlinux->store }, &ambiguous));
+}

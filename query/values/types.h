@@ -73,4 +73,7 @@ struct typed type_duration(void);
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed);
 
+/* Whether a cast in this module can name a type without a keyword so. */
+bool type_exists(struct question *question, const struct module *module, const char *name);
+
 #endif

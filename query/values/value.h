@@ -14,7 +14,18 @@ struct value {
 	uint64_t bit_offset; /* into it, in memory order; may wrap, for memory */
 	uint32_t bit_size;   /* 0 unless a bitfield */
 	const char *name;    /* of the variable that it came from, for messages */
+
+	/* What the expression that gave it says besides. No operator passes these on unasked. */
+	bool converted;	    /* htons() or its kin has put it into the other byte order */
+	bool saved_address; /* $entry() has saved this pointer to text, but not the text */
+	const struct value
+		*unswapped; /* of an argument's name: the value before a trace swaps it */
 };
+
+/* For a value with `saved_address`, which both of its %s spell. */
+#define TEXT_IS_NOT_SAVED                                                                         \
+	"%s saves only the address; trace the entry for the text that was there, or write (char " \
+	"*)%s for what is there at the return"
 
 /* The kernel's own forms have none until they are cast. Their storage is a term. */
 static inline bool value_has_type(const struct value *value)

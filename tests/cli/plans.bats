@@ -103,10 +103,13 @@ kinds() {
 	assert_equal "$(plan -q "${both[@]}" --where 'position > 1' | grep -c ^p)" 2
 }
 
-@test "\$entry refuses an array, and warns that text is read at the return" {
+@test "\$entry refuses an array, and text that would be read at the return" {
 	refuses 1 'an array cannot be saved' query --trace -n 'vfs_read%return $entry(file->cb)'
 	refuses 1 'an array cannot be saved' query --trace -n 'vfs_read%return if $entry(file->cb) == "a"'
-	says 'its text is read at the return' query --trace -n 'vfs_read%return $entry(file->name)'
+	refuses 1 'saves only the address' query --trace -n 'vfs_read%return $entry(file->name):string'
+	refuses 1 'write (char *)$entry(buf)' query --trace -n 'vfs_read%return if $entry(buf) == "a"'
+	refuses 1 'saves only the address' query --trace -n 'vfs_read%return was=$entry(buf) if was == "a"'
+	says '' query --trace -n 'vfs_read%return $entry(buf) if (char *)$entry(buf) == "a"'
 	run -0 query --trace -n 'vfs_read%return $entry(file->cb[0]) $entry(file->next)'
 	assert_lacks "$output" warning
 }

@@ -150,7 +150,7 @@ completes() {
 	refuses 2 'never -1' query --trace -n 'vfs_read count' --where 'count > -1'
 	refuses 2 'never 2147483648' query --trace -n 'vfs_write flags' --where 'flags < 2147483648'
 	says 'vfs_read: the kernel cannot apply' query --trace -n -a 'vfs_write pid=flags' -a vfs_read --where 'pid == 5'
-	says '4 kB' query --trace -n 'vfs_read buf' --where 'buf == 123'
+	says '4 kB' query --trace -n 'vfs_read buf' --where 'buf == "123"'
 	refuses 1 'not among its arguments' query --trace -n 'vfs_read count' --where 'size > 1'
 	refuses 3 'is /sys mounted' query --trace tick -- touch ran
 	[ ! -e ran ]

@@ -66,6 +66,28 @@ case_filters() {
 	has "also in JSON" "$(ask -q --trace --json -a 'picks if 6 / index == 2' -- sh -c "echo picks >$RUN" 2>&1)" '"undecided":1'
 }
 
+# Of the three calls, one passes, one fails, and one depends on a value that only vfs_rename has.
+case_a_site_that_lacks_a_value() {
+	local engine said
+	for engine in bpf tracefs; do
+		set -- --engine "$engine" -a 'picks i=index' -a 'vmlinux:vfs_rename absent=rd' --where 'absent != 0 && i == 3 || i == 1'
+		said=$(probedex -i index -i calls.db -q --trace "$@" -- sh -c "echo picks >$RUN" 2>&1)
+		same "$engine shows the hit that passes" "$(echo "$said" | grep -o ' i=.*')" ' i=1'
+		has "$engine counts the undecided one" "$said" '1 hit, 0 lost, 0 missed, 1 undecided'
+		same "$engine tallies only the first" "$(probedex -i index -i calls.db -q --trace --json --by i "$@" -- sh -c "echo picks >$RUN" 2>&1 |
+			grep -o '"i":[0-9]*')" '"i":1'
+	done
+}
+
+case_byte_order() {
+	local port='((struct sockaddr_in *)uaddr)->sin_port' filter
+	ip link set lo up
+	for filter in "$port == htons(8080)" "ntohs($port) == 8080" 'ntohs(port) > 8079 && port != htons(8081)'; do
+		same "$filter" "$(px -q --trace -a "tcp_v4_connect port=$port if $filter" -- \
+			sh -c 'for port in 80 8080 8081; do nc 127.0.0.1 $port; done 2>/dev/null; true' | values)" port=8080
+	done
+}
+
 case_per_cpu() {
 	same "this CPU's, and another's" \
 		"$(shown cpus 'on_cpu $cpu own mine=*this_cpu_ptr(pointer) other=per_cpu(own, 1 - $cpu) first=*per_cpu_ptr(pointer, 0) none=per_cpu(own, 9)')" \
