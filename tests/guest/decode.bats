@@ -29,6 +29,7 @@ decodes() {
 		'hung_task lockup warning oops bug oops stack'
 	assert_equal "$(reports 'select(.type != "lockup") | .frames[0] | select(.module == "workload") | .line' | head -n 4 | xargs)" \
 		"$(line_of WARNS) $(line_of READS) $(line_of WRITES) $(line_of WRITES)"
+	assert_equal "$(reports '.frames[] | select(.unchecked) | .symbol')" ''
 	assert_contains "$(cat decoded)" "	never_returns at module.c:$(line_of LAST)"
 	assert_contains "$(cat decoded)" '	in warns: level=7'
 	assert_contains "$(cat decoded)" '	in owner_of (inlined): inner=NULL depth=3
