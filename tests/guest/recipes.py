@@ -4,7 +4,8 @@
     recipes.py script PAGE [PATTERN]    prints them as a script for a guest
     recipes.py judge PAGE [PATTERN]     reads its output, in which each example's lines must come in order
 
-With a regular expression, only the examples that have a match count.
+With a regular expression, only the examples that have a match count. Source lines count only on the
+build of the kernel that the page names, as in "The lines are those of `RELEASE`".
 """
 import re
 import sys
@@ -18,9 +19,11 @@ def examples(page, pattern):
             yield [line[2:] for line in lines if line.startswith("# ")], [line for line in lines if not line.startswith("# ")]
 
 
-def steady(line):
+def steady(line, same_build):
     """Without what changes from run to run, or from build to build."""
-    line = re.sub(r"^(?:\d+\.\d{6} )?(\S+)/\d+\b|(?<=\.[chS]):\d+|\+0x[0-9a-f]+", lambda match: match[1] or "", line)
+    line = re.sub(r"^(?:\d+\.\d{6} )?(\S+)/\d+\b", r"\1", line)
+    if not same_build:
+        line = re.sub(r"(?<=\.[chS]):\d+|\+0x[0-9a-f]+", "", line)
     line = re.sub(r"\b[\d.]+[num]?s\b", "TIME", line)
     return " ".join(re.sub(r"(?<=TIME\)) .*", "", line).split())
 
@@ -34,20 +37,22 @@ def fits(expected, printed):
 
 def main(action, page, pattern=""):
     if action == "script":
-        print("export PROBEDEX_PATH=/test/index; ip link set lo up")
+        print("export PROBEDEX_PATH=/test/index; ip link set lo up; uname -r")
         for commands, _ in examples(page, pattern):
             print("echo '== example'", *commands, sep="\n")
         print("exit 0  # An example may show a command that fails.")
         return 0
-    outputs = sys.stdin.read().split("== example\n")[1:]
+    head, *outputs = sys.stdin.read().split("== example\n")
+    named = re.search(r"The lines are those of\s+`([^`]+)`", Path(page).read_text())
+    same_build = bool(named) and named[1] in head.split()
     wrong = []
     for (commands, expected), output in zip(examples(page, pattern), outputs, strict=True):
-        rest = map(steady, output.splitlines())
-        if not expected or not all(any(fits(steady(line), printed) for printed in rest) for line in expected):
+        rest = (steady(line, same_build) for line in output.splitlines())
+        if not expected or not all(any(fits(steady(line, same_build), printed) for printed in rest) for line in expected):
             wrong += [*commands, "should print:", *expected, "and printed:", output]
     if wrong:
         return "\n".join(wrong)
-    print(len(outputs), "examples are right")
+    print(len(outputs), "examples are right" + (", with their source lines" if same_build else ""))
     return 0
 
 
