@@ -154,8 +154,11 @@ static bool merge_part(void *context, uint32_t number, struct error *error)
 	struct job *job = &run->jobs.at[number];
 
 	(void)error;
-	if (!job->opening->problem)
-		catalog_merge(&run->catalog, job->batch);
+	if (job->opening->problem)
+		return true;
+	if (job->batch->problems.count)
+		job->batch->object->object.flags |= OBJECT_INCOMPLETE;
+	catalog_merge(&run->catalog, job->batch);
 	return true;
 }
 
@@ -356,20 +359,8 @@ static bool find_headers(struct run *run, const struct inputs *inputs, struct er
 
 static bool start_macros(struct run *run, struct error *error)
 {
-	if (!macro_errand_start(&run->macros, run->catalog.build.release, error))
-		return do_without_macros(run, error);
-
-	/* Some distributions keep a release's name for several builds. */
-	const struct headers *headers = run->macros.chosen;
-	const char *version = headers ? headers_version(headers, run->arena) : NULL;
-
-	if (version && *run->banner && !strstr(run->banner, version))
-		warn(run,
-		     arena_printf(run->arena,
-				  "the headers in %s are of another build of this release (%s), so "
-				  "a macro may differ; give --headers the kernel's own",
-				  headers->generated, version));
-	return true;
+	return macro_errand_start(&run->macros, run->catalog.build.release, run->banner, error) ||
+	       do_without_macros(run, error);
 }
 
 static bool write_macros(struct run *run, struct error *error)

@@ -288,6 +288,11 @@ static bool check_one_build(const struct inputs *inputs, struct error *error)
 				    "%s has no %s; give the vmlinux of the kernel's debug package, "
 				    "or build with CONFIG_DEBUG_INFO",
 				    own->path, input->debug->dwarf_size ? "symbol table" : "DWARF");
+		if (!*own->name)
+			return fail(error, ERROR_INPUT,
+				    "%s does not say which module it is; give the module's .ko "
+				    "file too, or name this one NAME.ko.debug",
+				    own->path);
 		if (own->arch != first->arch)
 			return fail(error, ERROR_INPUT,
 				    "%s is for %s and %s is for %s; index one build at a time",

@@ -107,13 +107,17 @@ static bool download(struct hunt *hunt, debuginfod_client *client, struct bytes 
 		return false;
 	close(fd);
 	vec_push(hunt->arena, hunt->paths, arena_strdup(hunt->arena, debug));
-	if (survey_file(debug, hunt->arena, &survey, &ignored) && survey.has_code)
+
+	bool readable = survey_file(debug, hunt->arena, &survey, &ignored);
+	bool named = readable && *survey.name;
+
+	if (named && survey.has_code)
 		return true;
 	fd = debuginfod_find_executable(client, id.at, (int)id.size, &image);
 	if (fd >= 0) {
 		close(fd);
 		vec_push(hunt->arena, hunt->paths, arena_strdup(hunt->arena, image));
-	} else if (hunt->paths->count > 1) {
+	} else if (!named && hunt->paths->count > 1) {
 		hunt->paths->count--;
 	}
 	return true;

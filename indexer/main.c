@@ -1,5 +1,4 @@
 /* probedex-index: options, progress and the last word. */
-#include <getopt.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "indexer/indexing.h"
+#include "schema/base/long_options.h"
 #include "schema/base/text.h"
 #include "schema/format.h"
 
@@ -100,7 +100,8 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 	};
 	uint64_t threads;
 
-	for (int option; (option = getopt_long(argc, argv, ":o:j:quvh", known, NULL)) != -1;) {
+	for (int option; (option = options_next(argc, argv, ":o:j:quvh", known, arena, error)) !=
+			 OPTIONS_END;) {
 		switch (option) {
 		case 'o':
 			options->output = optarg;
@@ -153,12 +154,8 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			      stdout);
 			*done = true;
 			return true;
-		case ':':
-			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
 		default:
-			return fail(error, ERROR_USAGE, "unknown option %s",
-				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
-							   : argv[optind - 1]);
+			return false;
 		}
 	}
 	options->paths = (string_vec){ (const char **)argv + optind, (uint32_t)(argc - optind), 0 };

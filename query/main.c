@@ -30,7 +30,9 @@ static int answer(struct session *session)
 	answer_begin(&held);
 	session->answer = &held;
 	session->out = held.out;
-	return session_conclude(session, commands[session->options->command](session), &held) &&
+	return session_conclude(session,
+				session_rescue(session, commands[session->options->command]),
+				&held) &&
 			       session_flush(session)
 		       ? 0
 		       : report_error(session, session->question.error);
@@ -51,7 +53,7 @@ static int run(struct session *session)
 {
 	enum command command = session->options->command;
 
-	if (opens_index(command) && !session_open(session)) {
+	if (opens_index(command) && !session_rescue(session, session_open)) {
 		session_report(session);
 		return report_error(session, session->question.error);
 	}

@@ -43,6 +43,7 @@ struct section {
 enum object_flag {
 	OBJECT_MODULE = 1,
 	OBJECT_NO_DWARF = 2,
+	OBJECT_INCOMPLETE = 4, /* some of its units could not be read */
 };
 
 /*

@@ -60,3 +60,18 @@ const char *system_user_cache(struct arena *arena)
 		return arena_printf(arena, "%s/probedex", cache);
 	return home && *home ? arena_printf(arena, "%s/.cache/probedex", home) : NULL;
 }
+
+static bool has_magic(struct bytes start, const char *magic)
+{
+	return start.size >= strlen(magic) && memcmp(start.at, magic, strlen(magic)) == 0;
+}
+
+bool is_memory_dump(struct bytes start)
+{
+	struct cursor in = cursor_over(start);
+	struct bytes ident = get_raw(&in, EI_NIDENT);
+
+	if (has_magic(ident, ELFMAG))
+		return get_fixed(&in, 2, ident.at[EI_DATA] == ELFDATA2MSB) == ET_CORE;
+	return has_magic(start, "KDUMP   ") || has_magic(start, "makedumpfile");
+}

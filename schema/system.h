@@ -27,4 +27,11 @@ struct running system_running(const char *root, struct arena *arena);
 /* The user's own directory of indexes, which may not exist yet. NULL if the user has no home. */
 const char *system_user_cache(struct arena *arena);
 
+/* Whether a file that starts so is an ELF core file, or a dump in one of makedumpfile's formats. */
+bool is_memory_dump(struct bytes start);
+
+#define DUMP_ADVICE                                                                               \
+	"For the crash, give the log from vmcore-dmesg or makedumpfile --dump-dmesg to probedex " \
+	"--decode; for the memory, use drgn or crash"
+
 #endif

@@ -47,12 +47,34 @@ static void *read_macros(void *context)
 		       : NULL;
 }
 
-bool macro_errand_start(struct macro_errand *errand, const char *release, struct error *error)
+/* Some distributions keep a release's name for several builds, whose macros may differ. */
+static bool check_build(const struct headers *headers, const char *banner, struct error *error)
+{
+	CLEANUP(arena_free) struct arena scratch;
+
+	arena_init(&scratch);
+
+	const char *version = headers_version(headers, &scratch);
+
+	if (!version || !*banner || strstr(banner, version))
+		return true;
+	return fail(error, ERROR_INPUT,
+		    "the headers in %s are of another build of this release (%s), so a macro may "
+		    "differ; give --headers the kernel's own",
+		    headers->generated, version);
+}
+
+bool macro_errand_start(struct macro_errand *errand, const char *release, const char *banner,
+			struct error *error)
 {
 	if (!errand->found.count)
 		return true;
-	if (!(errand->chosen = headers_choose(&errand->found, release, error)))
+
+	const struct headers *chosen = headers_choose(&errand->found, release, error);
+
+	if (!chosen || !check_build(chosen, banner, error))
 		return false;
+	errand->chosen = chosen;
 	arena_init_large(&errand->arena);
 	errand->thread = g_thread_new("macros", read_macros, errand);
 	return true;

@@ -24,8 +24,9 @@ struct macro_errand {
 bool macro_errand_plan(struct macro_errand *errand, const struct indexing_options *options,
 		       const struct inputs *inputs, struct arena *arena, struct error *error);
 
-/* Fails if none of them are of this release. */
-bool macro_errand_start(struct macro_errand *errand, const char *release, struct error *error);
+/* Fails if none of them are of this release, or if they are of another build than the banner. */
+bool macro_errand_start(struct macro_errand *errand, const char *release, const char *banner,
+			struct error *error);
 
 bool macro_errand_wait(struct macro_errand *errand, struct error *error);
 void macro_errand_end(struct macro_errand *errand);

@@ -30,6 +30,47 @@ static void read_modinfo(struct survey *survey, struct bytes modinfo, struct are
 	}
 }
 
+/* The kernel's build adds a unit NAME.mod.c to each module, and the symbols name every unit. */
+static const char *name_from_symbols(Elf *elf, struct arena *arena)
+{
+	struct elf_section table = elf_section_named(elf, ".symtab");
+	Elf_Data *data = table.handle ? elf_getdata(table.handle, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_FILE)
+			continue;
+
+		const char *unit = elf_strptr(elf, table.header.sh_link, symbol.st_name);
+
+		if (unit && ends_with(unit, ".mod.c"))
+			return module_name(arena, unit);
+	}
+	return NULL;
+}
+
+static bool is_named_as_module(const char *path)
+{
+	return ends_with(path, ".ko") || strstr(path_base(path), ".ko.");
+}
+
+/* A debug-only file has no .modinfo, and its own name may be only a build id. "" if nothing tells.
+ */
+static const char *name_without_modinfo(const struct survey *survey, Elf *elf, struct arena *arena)
+{
+	g_autofree char *real_path = realpath(survey->path, NULL);
+	const char *target = real_path ? real_path : survey->path;
+	const char *name = name_from_symbols(elf, arena);
+
+	if (name)
+		return name;
+	if (is_named_as_module(target))
+		return module_name(arena, target);
+	if (is_named_as_module(survey->path) || ends_with(survey->path, ".o"))
+		return module_name(arena, survey->path);
+	return "";
+}
+
 static void read_sections(struct survey *survey, Elf *elf, struct arena *arena)
 {
 	uint64_t info = 0, others = 0;
@@ -76,7 +117,6 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 		return false;
 
 	const GElf_Ehdr *header = &file.header;
-	g_autofree char *real_path = realpath(path, NULL);
 
 	*survey = (struct survey){ .path = path, .module = header->e_type == ET_REL };
 	survey->arch =
@@ -87,13 +127,19 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 			    "%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, "
 			    "riscv64, s390x and ppc64le",
 			    path, header->e_machine);
+	if (header->e_type == ET_CORE)
+		return fail(error, ERROR_INPUT,
+			    "%s is a memory dump, which has no debug information; give the "
+			    "kernel's vmlinux",
+			    path);
 	if (!survey->module && header->e_type != ET_EXEC && header->e_type != ET_DYN)
 		return fail(error, ERROR_INPUT,
 			    "%s is neither linked nor a module; give vmlinux or a .ko file", path);
 
-	survey->name =
-		survey->module ? module_name(arena, real_path ? real_path : path) : "vmlinux";
 	read_sections(survey, file.elf, arena);
+	if (!survey->name)
+		survey->name =
+			survey->module ? name_without_modinfo(survey, file.elf, arena) : "vmlinux";
 	identify(survey, file.elf, arena);
 
 	const char *link = dwelf_elf_gnu_debuglink(file.elf, &survey->debug_link_crc);

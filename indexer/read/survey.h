@@ -14,7 +14,7 @@ struct survey {
 	uint64_t dwarf_size;	/* 0 if it has none */
 	struct bytes build_id;	/* may be empty */
 	const char *identity;	/* the build id in hexadecimal, or else a hash of the file */
-	const char *name;	/* "vmlinux", or the module's */
+	const char *name;	/* "vmlinux", the module's, or "" if the file does not tell */
 	const char *release;	/* a module's, or NULL */
 	const char *debug_link; /* the name of its debug file, or NULL */
 	uint32_t debug_link_crc;

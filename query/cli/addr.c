@@ -1,4 +1,6 @@
 /* --addr: what is at an address. */
+#include <inttypes.h>
+
 #include "query/cli/commands.h"
 #include "query/kernel/checks.h"
 #include "query/kernel/layout.h"
@@ -16,6 +18,22 @@ static const char *module_tag(struct arena *arena, const char *text)
 		       : NULL;
 }
 
+/* An oops prints an offset in hexadecimal and with a size, while -D and crash print it in decimal.
+ */
+static bool check_one_meaning(const char *symbol, const char *offset, struct error *error)
+{
+	uint64_t decimal, hexadecimal;
+
+	if (offset[strspn(offset, "0123456789")] || !parse_number(offset, 10, &decimal) ||
+	    !parse_number(offset, 16, &hexadecimal) || decimal == hexadecimal)
+		return true;
+	return fail(error, ERROR_AMBIGUOUS,
+		    "the offset in %s+%s has two meanings; write %s+%#" PRIx64
+		    " if it is decimal, as -D and crash print it, or %s+%#" PRIx64
+		    " if it is hexadecimal",
+		    symbol, offset, symbol, decimal, symbol, hexadecimal);
+}
+
 /* A link-time address, an offset into a module's .text, or an oops's NAME+0xOFFSET[/0xSIZE]. */
 static bool written_position(struct session *session, char *text, const char *given,
 			     struct position *position)
@@ -25,6 +43,8 @@ static bool written_position(struct session *session, char *text, const char *gi
 				       .module = module_tag(question->arena, given),
 				       .returns = session->options->returns };
 
+	if (frame.symbol && !check_one_meaning(frame.symbol, text, question->error))
+		return false;
 	if (!parse_number(frame.symbol ? strsep(&text, "/") : text, 16, &frame.offset) ||
 	    (frame.symbol && text && !parse_number(text, 16, &frame.size)))
 		return fail(question->error, ERROR_SYNTAX,

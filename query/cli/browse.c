@@ -83,9 +83,9 @@ bool command_vars(struct session *session)
 
 		if (!definition_parse(subject->text, question->arena, &definition, question->error))
 			return false;
-		if (definition.arguments.count)
+		if (definition.arguments.count || definition.filter)
 			return fail(question->error, ERROR_USAGE,
-				    "-V takes a point without arguments");
+				    "-V takes a point without arguments or a filter");
 		if (!point_sites(question, &definition.point, FOR_LISTING, &sites))
 			return false;
 		if (!options->json)
@@ -142,8 +142,8 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	return true;
 }
 
-static bool find_scopes(struct question *question, const struct line_range *range,
-			line_scope_vec *scopes)
+static bool find_scopes_in_module(struct question *question, const struct line_range *range,
+				  line_scope_vec *scopes)
 {
 	function_vec functions = { 0 };
 
@@ -158,6 +158,21 @@ static bool find_scopes(struct question *question, const struct line_range *rang
 	vec_each (function, &functions)
 		line_scopes_of_function(question, function, scopes);
 	return scopes->count;
+}
+
+/* The module of MODULE:FUNC takes the place of -m's. */
+static bool find_scopes(struct question *question, const struct line_range *range,
+			line_scope_vec *scopes)
+{
+	const char *option = question->options.module;
+
+	if (range->point.module)
+		question->options.module = range->point.module;
+
+	bool found = find_scopes_in_module(question, range, scopes);
+
+	question->options.module = option;
+	return found;
 }
 
 bool command_lines(struct session *session)

@@ -105,6 +105,25 @@ static void announce(struct session *session, const event_vec *events)
 	}
 }
 
+struct news {
+	struct session *session;
+	const event_vec *events;
+};
+
+static void tell_added(void *context)
+{
+	const struct news *news = context;
+	struct session *session = news->session;
+
+	session_report(session);
+	if (session->options->json)
+		events_print(session, session->out, news->events);
+	else if (!session->options->quiet)
+		announce(session, news->events);
+	if (fflush(session->out) != 0)
+		out_of_memory();
+}
+
 bool command_add(struct session *session)
 {
 	const struct options *options = session->options;
@@ -115,10 +134,12 @@ bool command_add(struct session *session)
 	if (!check_vmlinux(&session->kernel, &session->question) ||
 	    !session_define_all(session, &events) || !apply(session, events))
 		return false;
-	session_report(session);
-	if (options->json)
-		events_print(session, session->out, &events);
-	else if (!options->quiet)
-		announce(session, &events);
+
+	/* The events are there, so the command has succeeded even if it cannot name them. */
+	if (!rescue_run(tell_added, &(struct news){ session, &events }, session->question.error)) {
+		rewind(session->out);
+		fputs("probedex: warning: there was no memory to name the events; -l lists them\n",
+		      stderr);
+	}
 	return true;
 }

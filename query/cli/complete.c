@@ -29,6 +29,22 @@ static void add_tracepoints(struct question *question, char *prefix, string_vec 
 		vec_push(question->arena, names, site->tracepoint);
 }
 
+static bool is_offered(struct question *question, const struct name_walk *walk, uint32_t kinds)
+{
+	if (!(walk->at.kinds & kinds) ||
+	    walk->at.text[strspn(walk->at.text, IDENTIFIER_CHARACTERS)])
+		return false;
+	if (!store_replacements(walk->store)->count)
+		return true;
+
+	struct name name = store_walk_name(walk, question->arena);
+
+	for (enum name_kind kind = 0; kind < NAME_KINDS; kind++)
+		if (kinds & 1U << kind && name.refs[kind].count)
+			return true;
+	return false;
+}
+
 bool command_complete(struct session *session)
 {
 	struct question *question = &session->question;
@@ -53,8 +69,7 @@ bool command_complete(struct session *session)
 	vec_each (store, &question->indexes->stores)
 		for (struct name_walk walk = { .store = *store, .prefix = prefix };
 		     kinds && names.count < MOST_OFFERED && store_walk_next(&walk);)
-			if (walk.at.kinds & kinds &&
-			    !walk.at.text[strspn(walk.at.text, IDENTIFIER_CHARACTERS)])
+			if (is_offered(question, &walk, kinds))
 				vec_push(question->arena, &names,
 					 arena_strdup(question->arena, walk.at.text));
 	strings_sort_unique(&names);

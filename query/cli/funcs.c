@@ -2,6 +2,7 @@
 #include "query/cli/commands.h"
 #include "query/output/json.h"
 #include "query/sites/modules.h"
+#include "query/sites/points.h"
 #include "query/sites/symbols.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
@@ -42,7 +43,40 @@ static void print_function(struct session *session, const struct module *module,
 struct unlisted {
 	module_vec elsewhere;
 	string_vec inlined, refused;
+	bool has_more; /* inlined ones, which were not looked into */
 };
+
+enum { MOST_NAMED = 6 };
+
+/* Asks what -D would say, since the copies may all lie in code that takes no probe. */
+static bool takes_probe(struct question *question, const struct module *home, const char *function)
+{
+	struct probe_point point = { .function = function, .module = home->object.name };
+	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	site_vec sites;
+	bool found = point_sites(question, &point, FOR_HITS, &sites);
+
+	question_swap_remarks(question, outer);
+	return found || question->error->code == ERROR_LIMIT;
+}
+
+static void note_inlined(struct question *question, const struct module *module,
+			 struct store *store, const struct name *name, struct unlisted *unlisted)
+{
+	const u64_vec *bodies = &name->refs[NAMED_BODY];
+	const struct module *home = module;
+
+	/* Asking is slow, and the warning names only the first few. */
+	if (unlisted->inlined.count == MOST_NAMED) {
+		unlisted->has_more = true;
+		return;
+	}
+	if (store != module->store || !refs_within(bodies, module).count)
+		home = store_module(store, ref_object(bodies->at[0]));
+	vec_push(question->arena,
+		 takes_probe(question, home, name->text) ? &unlisted->inlined : &unlisted->refused,
+		 name->text);
+}
 
 static void note_unlisted(struct question *question, const struct module *module,
 			  struct store *store, const struct name *name, struct unlisted *unlisted)
@@ -55,7 +89,7 @@ static void note_unlisted(struct question *question, const struct module *module
 	else if (symbols->count)
 		modules_add(question, &unlisted->elsewhere, store, symbols);
 	else if (name->refs[NAMED_BODY].count)
-		vec_push(question->arena, &unlisted->inlined, name->text);
+		note_inlined(question, module, store, name, unlisted);
 }
 
 static void explain_no_functions(struct question *question, const struct module *module,
@@ -72,7 +106,7 @@ static void explain_no_functions(struct question *question, const struct module 
 			if (!name_filter_matches(filter, walk.at.text))
 				continue;
 
-			struct name name = name_decode(&walk.at, arena);
+			struct name name = store_walk_name(&walk, arena);
 
 			note_unlisted(question, module, *store, &name, &unlisted);
 		}
@@ -83,16 +117,17 @@ static void explain_no_functions(struct question *question, const struct module 
 		question_warn(question,
 			      "%s matches functions of the module%s %s; list them with -m %s",
 			      pattern, plural(modules.count),
-			      strings_join(arena, &modules, ", ", 6), modules.at[0]);
+			      strings_join(arena, &modules, ", ", MOST_NAMED), modules.at[0]);
 	else if (unlisted.inlined.count)
 		question_warn(question,
 			      "only inlined, or cloned under another name, so not listed, though a "
-			      "probe can go there: %s",
-			      strings_join(arena, &unlisted.inlined, ", ", 6));
+			      "probe can go there: %s%s",
+			      strings_join(arena, &unlisted.inlined, ", ", MOST_NAMED),
+			      unlisted.has_more ? "; more inlined functions match" : "");
 	if (unlisted.refused.count)
 		question_warn(question,
 			      "not listed, as the kernel takes no probe there (-D says why): %s",
-			      strings_join(arena, &unlisted.refused, ", ", 6));
+			      strings_join(arena, &unlisted.refused, ", ", MOST_NAMED));
 }
 
 bool command_funcs(struct session *session)
@@ -127,7 +162,7 @@ bool command_funcs(struct session *session)
 		    !name_filter_matches(filter, walk.at.text))
 			continue;
 
-		struct name name = name_decode(&walk.at, question->arena);
+		struct name name = store_walk_name(&walk, question->arena);
 		u64_vec symbols = refs_within(&name.refs[NAMED_CODE], module);
 
 		if (is_probeable_function(module, &symbols, name.text)) {

@@ -1,9 +1,10 @@
 #include "query/cli/options.h"
 
-#include <getopt.h>
-
 #include "query/cli/options_trace.h"
+#include "schema/base/long_options.h"
 #include "schema/base/text.h"
+
+#define LETTERS ":a:d:D:fF::hi:k:l::L:m:no:P:qs:vV:x:"
 
 static const struct option known[] = {
 	{ "add", required_argument, NULL, 'a' },
@@ -162,6 +163,17 @@ static enum command command_of(int option)
 	return COMMAND_NONE;
 }
 
+/* A setting holds for the whole command line, so a second value would replace the first unseen. */
+static bool take_sole_value(struct option_parser *parser, const char **value)
+{
+	if (*value && !text_is(*value, optarg))
+		return fail(parser->error, ERROR_USAGE,
+			    "--%s is given as both '%s' and '%s'; give it once", parser->name,
+			    *value, optarg);
+	*value = optarg;
+	return true;
+}
+
 static bool take_setting(struct option_parser *parser, int option)
 {
 	struct options *options = parser->options;
@@ -175,14 +187,11 @@ static bool take_setting(struct option_parser *parser, int option)
 		vec_push(parser->arena, &options->deletions, optarg);
 		break;
 	case 'm':
-		options->question.module = optarg;
-		break;
+		return take_sole_value(parser, &options->question.module);
 	case 's':
-		options->question.source_dir = optarg;
-		break;
+		return take_sole_value(parser, &options->question.source_dir);
 	case OPTION_FILTER:
-		options->filter = optarg;
-		break;
+		return take_sole_value(parser, &options->filter);
 	case OPTION_MAX_PROBES:
 		if (!option_number(parser, optarg, &number))
 			return false;
@@ -211,8 +220,7 @@ static bool take_setting(struct option_parser *parser, int option)
 		return fail(parser->error, ERROR_UNSUPPORTED,
 			    "there is no --cache, as the index answers at once; leave it out");
 	case 'k':
-		options->vmlinux = optarg;
-		break;
+		return take_sole_value(parser, &options->vmlinux);
 	default:
 		options->json |= option == OPTION_JSON;
 		if (option == OPTION_TRACE)
@@ -292,35 +300,31 @@ static bool check_combination(struct options *options, struct error *error)
 	       fail(error, ERROR_USAGE, "--quiet and --verbose cannot be combined");
 }
 
-/*
- * An abbreviation that the first release took keeps its meaning, whatever options have come since.
- */
-static bool spell_out(char **word, struct arena *arena)
+/* These commands would pass over any subject after their first. */
+static bool check_subjects(const struct option_parser *parser)
 {
-	static const char *const released[] = {
-		"add",	      "add-from", "addr",     "batch",	     "buffer",
-		"cache",      "check",	  "complete", "count",	     "definition",
-		"del",	      "dry-run",  "duration", "exec",	     "externs",
-		"filter",     "force",	  "funcs",    "help",	     "index",
-		"info",	      "json",	  "line",     "list",	     "live",
-		"max-probes", "missing",  "module",   "no-demangle", "no-demangle-kernel",
-		"no-inlines", "pid",	  "probe",    "quiet",	     "range",
-		"source",     "sql",	  "stack",    "trace",	     "vars",
-		"verbose",    "version",  "vmlinux",  "where"
-	};
-	size_t length = strcspn(*word, "="), count = 0;
-	const char *meant = NULL;
+	const struct options *options = parser->options;
 
-	for (size_t i = 0; i < COUNT_OF(released) && starts_with(*word, "--"); i++) {
-		if (strncmp(released[i], *word + 2, length - 2) == 0) {
-			meant = released[i];
-			count++;
-		}
+	if (options->subjects.count <= 1)
+		return true;
+	switch (options->command) {
+	case COMMAND_FUNCS:
+	case COMMAND_LIST:
+		return fail(parser->error, ERROR_USAGE,
+			    "--%s takes one filter; join several with |, as in 'a*|b*'",
+			    parser->command_name);
+	case COMMAND_COMPLETE:
+	case COMMAND_DECODE:
+		return fail(parser->error, ERROR_USAGE, "--%s may be given once",
+			    parser->command_name);
+	default:
+		return true;
 	}
-	if (count != 1 || strlen(meant) == length - 2)
-		return false;
-	*word = arena_printf(arena, "--%s%s", meant, *word + length);
-	return true;
+}
+
+static bool is_negated_error(const char *word)
+{
+	return *word == '-' && strspn(word + 1, "E123456789") > 0;
 }
 
 bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
@@ -341,25 +345,17 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 		options->json |= text_is(argv[dashes], "--json");
 
 		/* A trace shows an error as -EINVAL, which getopt would take for options. */
-		argv[dashes] += text_is(argv[dashes - 1], "--why") && *argv[dashes] == '-' &&
-				strspn(argv[dashes] + 1, "E123456789");
+		if (text_is(argv[dashes - 1], "--why") && is_negated_error(argv[dashes]))
+			argv[dashes]++;
 	}
-	for (int option; (option = getopt_long(dashes, argv, ":a:d:D:fF::hi:k:l::L:m:no:P:qs:vV:x:",
-					       known, NULL)) != -1;) {
+	for (int option;
+	     (option = options_next(dashes, argv, LETTERS, known, arena, error)) != OPTIONS_END;) {
+		if (option == OPTIONS_FAILED)
+			return false;
 		if (option == 'h' || option == OPTION_VERSION) {
 			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
 			return true;
 		}
-		if (option == ':')
-			return fail(error, ERROR_USAGE, "%s needs a value", argv[optind - 1]);
-		if (option == '?' && !optopt && spell_out(&argv[optind - 1], arena)) {
-			optind--;
-			continue;
-		}
-		if (option == '?')
-			return fail(error, ERROR_USAGE, "unknown option %s",
-				    optopt && optopt < 256 ? (char[]){ '-', (char)optopt, 0 }
-							   : argv[optind - 1]);
 		parser.name = name_of(option);
 		if (!(command_of(option) ? take_command(&parser, option, command_of(option))
 		      : option > OPTION_TRACE || option == 'o' ? trace_option_take(&parser, option)
@@ -376,6 +372,6 @@ bool options_parse(int argc, char **argv, struct arena *arena, struct options *o
 			vec_push(arena, &words, argv[i]);
 	if (parser.subject_owed && !words.count)
 		return fail(error, ERROR_USAGE, "--%s needs a value", parser.command_name);
-	return (!words.count || take_words(&parser, &words)) && check_combination(options, error) &&
-	       trace_options_check(&parser);
+	return (!words.count || take_words(&parser, &words)) && check_subjects(&parser) &&
+	       check_combination(options, error) && trace_options_check(&parser);
 }

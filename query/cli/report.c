@@ -9,7 +9,19 @@
 /* Scripts rely on these. */
 static int status_of(enum error_code code)
 {
-	return code == ERROR_KERNEL ? 4 : code >= ERROR_NO_INDEX ? 3 : code <= ERROR_SYNTAX ? 2 : 1;
+	switch (code) {
+	case ERROR_USAGE:
+	case ERROR_SYNTAX:
+		return 2;
+	case ERROR_NO_INDEX:
+	case ERROR_BAD_INDEX:
+	case ERROR_WRONG_KERNEL:
+		return 3;
+	case ERROR_KERNEL:
+		return 4;
+	default:
+		return 1;
+	}
 }
 
 /* A filter on the JSON may drop the object, so standard error gets the text in any case. */

@@ -19,6 +19,26 @@ void session_end(struct session *session)
 	indexes_free(&session->indexes);
 }
 
+struct attempt {
+	struct session *session;
+	bool (*work)(struct session *session);
+	bool ok;
+};
+
+static void run_attempt(void *context)
+{
+	struct attempt *attempt = context;
+
+	attempt->ok = attempt->work(attempt->session);
+}
+
+bool session_rescue(struct session *session, bool (*work)(struct session *session))
+{
+	struct attempt attempt = { session, work, false };
+
+	return rescue_run(run_attempt, &attempt, session->question.error) && attempt.ok;
+}
+
 static bool build_index(const char *path, const void *options, struct question *question)
 {
 	return program_index(path, ((const struct options *)options)->quiet, question->arena,

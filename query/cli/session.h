@@ -41,6 +41,9 @@ void session_end(struct session *session);
 /* Opens the indexes of -i, or else those that it finds, if any. */
 bool session_open(struct session *session);
 
+/* Gives what `work` gives, or fails if memory or file descriptors run out within it. */
+bool session_rescue(struct session *session, bool (*work)(struct session *session));
+
 /* Prints and forgets the warnings, and with -v the notes. */
 void session_report(struct session *session);
 

@@ -6,9 +6,9 @@
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
-static bool is_doomed(const struct live_probe *probe, const live_probe_vec *doomed)
+static bool has_event_of(const live_probe_vec *probes, const struct live_probe *probe)
 {
-	vec_each (other, doomed)
+	vec_each (other, probes)
 		if (text_is(other->event, probe->event) && text_is(other->group, probe->group))
 			return true;
 	return false;
@@ -30,7 +30,7 @@ static bool find_doomed(struct change *change)
 		vec_each (probe, &live)
 			if (name_filter_matches_event(filter, probe->group, probe->event,
 						      DEFAULT_GROUP) &&
-			    !is_doomed(probe, &change->doomed))
+			    !has_event_of(&change->doomed, probe))
 				vec_push(question->arena, &change->doomed, *probe);
 	}
 	return change->doomed.count || change->events.count ||
@@ -107,34 +107,43 @@ static bool delete_doomed(struct change *change, const struct change_observer *o
 	return !kept;
 }
 
-static void take_back(struct change *change, const struct change_observer *observer, uint32_t count)
-{
-	struct error own;
-
-	while (count--) {
-		const struct event *event = &change->events.at[count];
-
-		if (kprobe_events_delete(&change->file, event->group, event->name, &own))
-			continue;
-		error_set(&own, own.code, "cannot take back what was added: %s", own.message);
-		observer->failed(observer->context, &own);
-	}
-	change->question->remarks.notes.count = 0;
-}
-
 struct addition {
 	struct change *change;
 	const struct change_observer *observer;
-	uint32_t begun;
+	uint32_t begun;	    /* the events that a write has been tried for */
 	struct arena spare; /* so that there is memory to take it back with */
 };
 
-static void take_back_with_spare(void *what)
+/* Work may be abandoned just before an event's first write, or just after it. */
+static bool may_be_added(const struct kprobe_events *file, const struct event *event)
+{
+	struct live_probe own = { .group = event->group, .event = event->name };
+	struct error ignored;
+	live_probe_vec live;
+
+	return !kprobe_events_list(file, &live, &ignored) || has_event_of(&live, &own);
+}
+
+static void take_back(void *what)
 {
 	struct addition *addition = what;
+	struct kprobe_events file = addition->change->file;
+	struct error own;
 
-	addition->change->file.arena = &addition->spare;
-	take_back(addition->change, addition->observer, addition->begun);
+	file.arena = &addition->spare;
+	addition->change->question->remarks.notes.count = 0;
+	while (addition->begun) {
+		const struct event *event = &addition->change->events.at[--addition->begun];
+		void *mark = arena_mark(file.arena);
+
+		if (may_be_added(&file, event) &&
+		    !kprobe_events_delete(&file, event->group, event->name, &own)) {
+			error_set(&own, own.code, "cannot take back what was added: %s",
+				  own.message);
+			addition->observer->failed(addition->observer->context, &own);
+		}
+		arena_rewind(file.arena, mark);
+	}
 }
 
 static void addition_end(struct addition *addition)
@@ -142,28 +151,42 @@ static void addition_end(struct addition *addition)
 	arena_free(&addition->spare);
 }
 
+static bool add_event(struct addition *addition, const struct event *event)
+{
+	struct change *change = addition->change;
+	const struct change_observer *observer = addition->observer;
+	struct question *question = change->question;
+
+	addition->begun++;
+	vec_each (probe, &event->probes) {
+		struct kprobe_line line = event_line(question->arena, event, probe);
+
+		if (!probe_write(question, &change->file, &probe->site, &line)) {
+			/* The refusal may be for an event of that name that another tool has just
+			 * made. */
+			if (probe == event->probes.at)
+				addition->begun--;
+			return false;
+		}
+		if (observer->is_interrupted(observer->context))
+			return fail(question->error, ERROR_KERNEL,
+				    "interrupted; nothing was added");
+	}
+	return true;
+}
+
 static bool add_events(struct change *change, const struct change_observer *observer)
 {
-	struct question *question = change->question;
 	CLEANUP(addition_end) struct addition addition = { .change = change, .observer = observer };
 
 	arena_init_large(&addition.spare);
 	IF_ABANDONED(arena_abandon, &addition.spare);
-	IF_ABANDONED(take_back_with_spare, &addition);
+	IF_ABANDONED(take_back, &addition);
 
 	vec_each (event, &change->events) {
-		vec_each (probe, &event->probes) {
-			struct kprobe_line line = event_line(question->arena, event, probe);
-			bool written = probe_write(question, &change->file, &probe->site, &line);
-
-			addition.begun += written && probe == event->probes.at;
-			if (written && observer->is_interrupted(observer->context))
-				written = fail(question->error, ERROR_KERNEL,
-					       "interrupted; nothing was added");
-			if (!written) {
-				take_back(change, observer, addition.begun);
-				return false;
-			}
+		if (!add_event(&addition, event)) {
+			take_back(&addition);
+			return false;
 		}
 	}
 	return true;

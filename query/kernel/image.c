@@ -58,14 +58,21 @@ struct bytes image_build_id(const char *path, struct arena *arena, struct error 
 	struct bytes id = { 0 };
 
 	if (fd < 0) {
+		check_errno_for_shortage();
 		error_set(error, ERROR_INPUT, "cannot open %s: %m", path);
 		return id;
 	}
 
 	struct cursor header = read_range(fd, 0, sizeof(Elf64_Ehdr), arena);
+	struct bytes start = { header.at, header.left };
 	struct bytes ident = get_raw(&header, EI_NIDENT);
 
-	if (!ident.size || memcmp(ident.at, ELFMAG, SELFMAG) != 0) {
+	if (is_memory_dump(start)) {
+		error_set(error, ERROR_INPUT,
+			  "%s is a memory dump, which probedex does not read; give the kernel's "
+			  "vmlinux. " DUMP_ADVICE,
+			  path);
+	} else if (!ident.size || memcmp(ident.at, ELFMAG, SELFMAG) != 0) {
 		error_set(
 			error, ERROR_INPUT,
 			"%s is not an ELF file; give the uncompressed vmlinux, or an index with -i",

@@ -68,7 +68,7 @@ static void try_file(struct finder *finder, const char *path)
 	struct error error;
 
 	if (!realpath(path, real_path)) {
-		check_errno_for_memory();
+		check_errno_for_shortage();
 		return;
 	}
 
@@ -139,7 +139,7 @@ static void try_place(struct finder *finder, const char *path)
 
 	listing.count = scandir(path, &listing.entries, NULL, alphasort);
 	if (listing.count < 0) {
-		check_errno_for_memory();
+		check_errno_for_shortage();
 		try_file(finder, path);
 	}
 	vec_push(finder->arena, &finder->search->places, path);

@@ -181,7 +181,7 @@ uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
 	char address[17] = "";
 
 	if (!kallsyms) {
-		check_errno_for_memory();
+		check_errno_for_shortage();
 		return 0;
 	}
 
@@ -247,7 +247,7 @@ uint64_t kernel_text_start(const struct kernel *kernel, struct arena *arena)
 	char line[1024];
 
 	if (!kallsyms) {
-		check_errno_for_memory();
+		check_errno_for_shortage();
 		return 0;
 	}
 	while (!address && fgets(line, sizeof(line), kallsyms))

@@ -75,6 +75,8 @@ bool kprobe_events_open(struct kprobe_events *file, const struct kernel *kernel,
 
 	/* O_TRUNC would delete everybody's events. */
 	file->fd = open(kprobe_events_path(file, "kprobe_events"), O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (file->fd < 0)
+		check_errno_for_shortage();
 	return (file->fd >= 0 && flock(file->fd, LOCK_EX) == 0) || refused(file, errno, error);
 }
 
@@ -214,10 +216,10 @@ bool kprobe_events_is_enabled(const struct kprobe_events *file, const char *grou
 
 	errno = 0;
 	glob(kprobe_events_path(file, enable), 0, NULL, &found);
-	check_errno_for_memory();
+	check_errno_for_shortage();
 	glob(kprobe_events_path(file, arena_printf(file->arena, "instances/*/%s", enable)),
 	     GLOB_APPEND, NULL, &found);
-	check_errno_for_memory();
+	check_errno_for_shortage();
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *state =
 			kernel_read(file->kernel, found.gl_pathv[i] + skipped, file->arena);

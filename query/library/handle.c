@@ -142,17 +142,22 @@ enum probedex_status library_call(struct call_of_library *call)
 		error_set(error, ERROR_USAGE, "the handle was not opened; close it");
 		return PROBEDEX_USAGE;
 	}
-	if (!rescue_run(run_call, call) && call->ok) {
+
+	struct error shortage;
+
+	if (!rescue_run(run_call, call, &shortage) && call->ok) {
 		static const char *const lost[] = { "there was no memory for the warnings", NULL };
 
 		handle->warnings = lost;
 	} else if (!call->returned) {
 		vec_each (store, &handle->indexes.stores)
 			store_forget(*store);
-		error_set(error, ERROR_MEMORY, NO_MEMORY);
+		*error = shortage;
 	}
-	if (call->ok)
-		error->code = (enum error_code)(error->message[0] = 0);
+	if (call->ok) {
+		error->code = (enum error_code)PROBEDEX_OK;
+		error->message[0] = '\0';
+	}
 	if (call->ok && call->place)
 		memcpy(call->place, (const void *)&call->result, sizeof(call->result));
 	return (enum probedex_status)error->code;

@@ -98,6 +98,7 @@ bool edges_to(struct question *question, const struct named_function *function, 
 			const struct module *module = store_module(*store, i);
 
 			if (module != function->module && !is_vmlinux(module) &&
+			    !store_is_replaced(*store, i) &&
 			    !add_calls_to(question, module, function, &targets, edges))
 				vec_push(question->arena, &lacking, module->object.name);
 		}

@@ -5,6 +5,7 @@
 #include "query/sites/files.h"
 #include "query/sites/modules.h"
 #include "query/sites/symbols.h"
+#include "query/sites/tracepoints.h"
 #include "query/store/suggest.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
@@ -30,7 +31,7 @@ static void add_clones(struct question *question, struct store *store, struct na
 				  .prefix = arena_printf(question->arena, "%s.", name->text) };
 
 	while (store_walk_next(&walk)) {
-		u64_vec symbols = name_decode(&walk.at, question->arena).refs[NAMED_CODE];
+		u64_vec symbols = store_walk_name(&walk, question->arena).refs[NAMED_CODE];
 
 		vec_each (symbol, &symbols)
 			if (!symbol_is_part(walk.at.text))
@@ -60,7 +61,7 @@ static void match_names(struct question *question, struct store *store,
 		if (walk.at.kinds & FUNCTION_KINDS && (dotted || !strchr(walk.at.text, '.')) &&
 		    fnmatch(point->function, walk.at.text, 0) == 0)
 			vec_push(question->arena, matches,
-				 (struct match){ store, name_decode(&walk.at, question->arena) });
+				 (struct match){ store, store_walk_name(&walk, question->arena) });
 }
 
 static bool has_scope_of(const struct body *body, const struct named_function *function)
@@ -104,6 +105,24 @@ static void keep_in_file(struct question *question, struct match *match, const c
 	refs[NAMED_CODE].count = 0;
 }
 
+static const char *suggest_function(struct question *question, const char *wanted)
+{
+	struct suggestions suggestions = { .arena = question->arena,
+					   .wanted = wanted,
+					   .takes_dressed = true };
+	const char *tracepoint = tracepoint_of_function(question, wanted);
+
+	suggestions_offer_names(&suggestions, question, FUNCTION_KINDS);
+
+	const char *text =
+		suggestions_text(&suggestions, "; it may be a macro, or not configured in");
+
+	if (!tracepoint)
+		return text;
+	return arena_printf(question->arena, "; --trace takes the tracepoint %s%s", tracepoint,
+			    suggestions.count ? text : "");
+}
+
 static bool not_found(struct question *question, const struct probe_point *point,
 		      const match_vec *matches, string_vec *other_files)
 {
@@ -126,9 +145,7 @@ static bool not_found(struct question *question, const struct probe_point *point
 			    "%s cannot be probed (padding: it is the space before a function)",
 			    point->function);
 	return fail(question->error, ERROR_NOT_FOUND, "no function %s in this build%s",
-		    point->function,
-		    suggest_name(question, point->function, FUNCTION_KINDS,
-				 "; it may be a macro, or not configured in"));
+		    point->function, suggest_function(question, point->function));
 }
 
 bool functions_find(struct question *question, const struct probe_point *point, function_vec *found)
@@ -153,6 +170,7 @@ bool functions_find(struct question *question, const struct probe_point *point, 
 	if (!module)
 		return false;
 	module_warn_of_others(question, &modules, module, point->function);
+	module_warn_of_gaps(question, module);
 
 	/* The count is the index's word, and must not size an allocation. */
 	const struct body **decoded =

@@ -26,12 +26,6 @@ bool module_of_option(struct question *question, const struct module **module)
 	return *module || !typed;
 }
 
-static bool is_replaced(struct question *question, const struct module *module)
-{
-	return module->store != *vec_last(&question->indexes->stores) && !is_vmlinux(module) &&
-	       indexes_module(question->indexes, module->object.name, question->arena) != module;
-}
-
 void modules_add(struct question *question, module_vec *modules, struct store *store,
 		 const u64_vec *refs)
 {
@@ -45,7 +39,7 @@ void modules_add(struct question *question, module_vec *modules, struct store *s
 		while (i < known &&
 		       (modules->at[i]->store != store || modules->at[i]->number != number))
 			i++;
-		if (i == known && !is_replaced(question, store_module(store, number)))
+		if (i == known && !store_is_replaced(store, number))
 			vec_push(question->arena, modules, store_module(store, number));
 	}
 }
@@ -98,4 +92,15 @@ void module_warn_of_others(struct question *question, const module_vec *modules,
 		question_warn(question,
 			      "%s is taken from %s only; it is also in %s, which -m chooses", what,
 			      chosen->object.name, list_modules(question, modules, chosen));
+}
+
+void module_warn_of_gaps(struct question *question, const struct module *module)
+{
+	if (module->object.flags & (OBJECT_NO_DWARF | OBJECT_INCOMPLETE))
+		question_warn(question,
+			      "%s lacks debug information for %s of %s, so calls that were inlined "
+			      "there are missed; index it again with all its debug files",
+			      store_path(module->store),
+			      module->object.flags & OBJECT_NO_DWARF ? "all" : "a part",
+			      module->object.name);
 }

@@ -25,4 +25,7 @@ const struct module *module_choose(struct question *question, const module_vec *
 void module_warn_of_others(struct question *question, const module_vec *modules,
 			   const struct module *chosen, const char *what);
 
+/* Warns if the indexer could not read all of the module's DWARF. */
+void module_warn_of_gaps(struct question *question, const struct module *module);
+
 #endif

@@ -49,9 +49,7 @@ static void add_iterator(struct question *question, struct store *store,
 		const struct module *module = store_module(store, ref_object(*ref));
 		const struct body *body = store_body(module, ref_number(*ref), question->arena);
 
-		if (!body->scopes.at->entries.count ||
-		    indexes_module(question->indexes, module->object.name, question->arena) !=
-			    module)
+		if (!body->scopes.at->entries.count)
 			continue;
 
 		struct site site = site_at_entry(module, body, 0, *body->scopes.at->entries.at);
@@ -77,7 +75,7 @@ void tracepoints_find(struct question *question, const char *system, const char 
 					  .prefix = glob_prefix(pattern, question->arena) };
 
 		while (store_walk_next(&walk)) {
-			struct name iterator = name_decode(&walk.at, question->arena);
+			struct name iterator = store_walk_name(&walk, question->arena);
 
 			if (fnmatch(pattern, iterator.text, 0) == 0)
 				add_iterator(question, *store, &iterator, system, sites);

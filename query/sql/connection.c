@@ -182,7 +182,8 @@ static void add_sources(struct scan *scan, uint32_t number, enum narrowing narro
 		vec_each (ref, &name.refs[NAMED_OBJECT])
 			add_module(scan, number, store_module(store, ref_object(*ref)));
 	for (uint32_t i = 0; narrowing == BY_NOTHING && i < objects; i++)
-		add_module(scan, number, store_module(store, i));
+		if (!store_is_replaced(store, i))
+			add_module(scan, number, store_module(store, i));
 }
 
 static int scan_start(sqlite3_vtab_cursor *base, int narrowing, const char *column, int argc,

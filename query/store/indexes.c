@@ -44,6 +44,32 @@ static void take_over(struct indexes *indexes, struct store *store)
 	vec_push(indexes->arena, &indexes->stores, store);
 }
 
+static void replace_module(struct indexes *indexes, struct store *earlier, struct store *later,
+			   const char *name)
+{
+	u64_vec old = store_name(earlier, name, indexes->arena).refs[NAMED_OBJECT];
+
+	if (old.count && store_name(later, name, indexes->arena).refs[NAMED_OBJECT].count)
+		store_replace(earlier, (struct replacement){ ref_object(old.at[0]), later },
+			      indexes->arena);
+}
+
+/* A kernel's index may have thousands of modules, so the names come from the smaller one. */
+static void replace_modules(struct indexes *indexes, struct store *earlier, struct store *later)
+{
+	struct store *smaller =
+		store_build(earlier)->objects < store_build(later)->objects ? earlier : later;
+	struct error ignored;
+
+	for (uint32_t i = 0; i < store_build(smaller)->objects && store_ok(smaller, &ignored);
+	     i++) {
+		const struct module *module = store_module(smaller, i);
+
+		if (!is_vmlinux(module))
+			replace_module(indexes, earlier, later, module->object.name);
+	}
+}
+
 bool indexes_add(struct indexes *indexes, struct store *store, struct error *error)
 {
 	if (!store)
@@ -61,6 +87,9 @@ bool indexes_add(struct indexes *indexes, struct store *store, struct error *err
 		*vec_last(&indexes->stores) = *first;
 		*first = store;
 	}
+	vec_each (earlier, &indexes->stores)
+		if (*earlier != store)
+			replace_modules(indexes, *earlier, store);
 	indexes->arch = store_arch(*first);
 	indexes->word = indexes->arch->word;
 	indexes->capabilities = store_build(*first)->capabilities;
@@ -84,12 +113,11 @@ const struct module *indexes_vmlinux(const struct indexes *indexes)
 const struct module *indexes_module(const struct indexes *indexes, const char *name,
 				    struct arena *scratch)
 {
-	/* A later index may hold a rebuilt module, so it comes first. */
-	for (uint32_t i = indexes->stores.count; i--;) {
-		u64_vec refs = store_name(indexes->stores.at[i], name, scratch).refs[NAMED_OBJECT];
+	vec_each (store, &indexes->stores) {
+		u64_vec refs = store_name(*store, name, scratch).refs[NAMED_OBJECT];
 
 		if (refs.count)
-			return store_module(indexes->stores.at[i], ref_object(refs.at[0]));
+			return store_module(*store, ref_object(refs.at[0]));
 	}
 	return NULL;
 }

@@ -29,7 +29,10 @@ struct indexes {
 void indexes_init(struct indexes *indexes);
 void indexes_free(struct indexes *indexes);
 
-/* Takes the store over, even if it fails, as it does for another kernel's. NULL only fails. */
+/*
+ * Takes the store over, even if it fails, as it does for another kernel's. NULL only fails. The
+ * store's modules replace those of the same names in the stores that were added before it.
+ */
 bool indexes_add(struct indexes *indexes, struct store *store, struct error *error);
 
 /* Closes all the stores. */

@@ -46,6 +46,8 @@ struct store {
 	uint32_t name_lookups;
 	VEC(struct signpost) signposts; /* the table of names, once it is in demand */
 
+	replacement_vec replacements;
+
 	bool failed;
 	struct error failure;
 };
@@ -61,6 +63,9 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql);
 
 /* Fails the store if reading the table would run expressions of the file's own. */
 void store_require_plain(struct store *store, const char *table);
+
+/* Takes what leads into a replaced module out of the name's lists, in place. */
+void store_drop_replaced(const struct store *store, struct name *name);
 
 /* A record, and where to keep what is decoded from it. */
 struct found {

@@ -184,6 +184,14 @@ bool store_walk_next(struct name_walk *walk)
 	return more && starts_with(walk->at.text, walk->prefix);
 }
 
+struct name store_walk_name(const struct name_walk *walk, struct arena *arena)
+{
+	struct name name = name_decode(&walk->at, arena);
+
+	store_drop_replaced(walk->store, &name);
+	return name;
+}
+
 /* Decodes a name once. NULL if there is none. */
 static const struct name *find_name(struct store *store, const char *text)
 {
@@ -223,6 +231,7 @@ struct name store_name(struct store *store, const char *text, struct arena *aren
 	for (enum name_kind kind = 0; kind < NAME_KINDS; kind++)
 		if (name.refs[kind].count)
 			vec_detach(arena, &name.refs[kind]);
+	store_drop_replaced(store, &name);
 	return name;
 }
 

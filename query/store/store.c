@@ -7,6 +7,7 @@
 
 #include "query/store/internal.h"
 #include "schema/base/text.h"
+#include "schema/system.h"
 
 /* Between questions the cache is emptied at the first size. No one question needs the second. */
 enum { CACHE_KEPT = 256 << 20, CACHE_MOST = 1 << 30 };
@@ -78,9 +79,11 @@ static bool check_header(const char *path, struct error *error)
 	uint8_t header[100] = { 0 };
 	struct stat status;
 
-	if (fd < 0)
-		return fail(error, ERROR_NO_INDEX,
-			    "cannot open the index %s: %m; probedex-index makes one", path);
+	if (fd < 0) {
+		check_errno_for_shortage();
+		return fail(error, ERROR_NO_INDEX, "cannot open the index %s: %m%s", path,
+			    errno == ENOENT ? "; probedex-index makes one" : "");
+	}
 
 	bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
 		       read(fd, header, sizeof(header)) > 0;
@@ -100,6 +103,9 @@ static bool check_header(const char *path, struct error *error)
 	uint64_t version = get_fixed(&in, 4, true);
 
 	get_raw(&in, 4);
+	if (is_memory_dump((struct bytes){ header, sizeof(header) }))
+		return fail(error, ERROR_BAD_INDEX,
+			    "%s is a memory dump, not an index. " DUMP_ADVICE, path);
 	if (!memcmp(header, "\177ELF", 4))
 		return fail(error, ERROR_BAD_INDEX,
 			    "%s is an ELF file, not an index; make one with: probedex-index -o "
@@ -147,8 +153,11 @@ static bool connect(struct store *store)
 	put_text(&uri, "?immutable=1");
 	if (sqlite3_open_v2((const char *)uri.at, &store->db,
 			    SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
-			    NULL) != SQLITE_OK)
+			    NULL) != SQLITE_OK) {
+		errno = sqlite3_system_errno(store->db);
+		check_errno_for_shortage();
 		return false;
+	}
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);

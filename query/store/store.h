@@ -57,6 +57,21 @@ void store_limit(struct store *store, size_t bytes);
 /* Forgets them all, and allocates nothing. It makes the store sound again after abandoned work. */
 void store_forget(struct store *store);
 
+/* One of an index's modules, and the later index that has a module of the same name. */
+struct replacement {
+	uint32_t object;
+	struct store *by;
+};
+
+typedef VEC(struct replacement) replacement_vec;
+
+/* From here on, no name leads to that module. The arena must outlive the store. */
+void store_replace(struct store *store, struct replacement replacement, struct arena *arena);
+const replacement_vec *store_replacements(const struct store *store);
+
+/* Whoever goes through the objects by number must pass over those for which this is true. */
+bool store_is_replaced(const struct store *store, uint32_t object);
+
 const char *store_path(const struct store *store);
 const struct build *store_build(const struct store *store);
 const struct arch *store_arch(const struct store *store);
@@ -103,12 +118,13 @@ uint32_t store_name_number(struct store *store, const char *text);
 struct name_walk {
 	struct store *store;
 	const char *prefix;
-	struct name_reader at; /* the current name; name_decode() gives its lists */
+	struct name_reader at; /* the current name; store_walk_name() gives its lists */
 	uint64_t page;
 	bool started;
 };
 
 bool store_walk_next(struct name_walk *walk);
+struct name store_walk_name(const struct name_walk *walk, struct arena *arena);
 
 bool store_has_macros(struct store *store);
 

@@ -38,6 +38,25 @@ static unsigned distance(const char *a, size_t a_length, const char *b, size_t b
 	return rows[a_length % 3][b_length];
 }
 
+/* Whether a name is the wanted one as the kernel's macros dress it, such as __kmalloc_noprof. */
+static bool is_dressed(const char *name, const char *wanted)
+{
+	static const char *const prefixes[] = { "", "x64_", "x64_sys_", "arm64_", "arm64_sys_" };
+	const char *bare = name + strspn(name, "_");
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		if (!starts_with(bare, prefixes[i]))
+			continue;
+
+		const char *core = bare + strlen(prefixes[i]);
+
+		if (starts_with(core, wanted) &&
+		    (!core[strlen(wanted)] || text_is(core + strlen(wanted), "_noprof")))
+			return true;
+	}
+	return false;
+}
+
 void suggestions_offer(struct suggestions *suggestions, const char *prefix, const char *name)
 {
 	size_t wanted_length = strlen(suggestions->wanted), length = strlen(name);
@@ -45,7 +64,10 @@ void suggestions_offer(struct suggestions *suggestions, const char *prefix, cons
 
 	if (wanted_length > LONGEST || length > LONGEST || !length)
 		return;
-	if (length <= wanted_length + most && wanted_length <= length + most)
+	if (suggestions->takes_dressed && strstr(name, suggestions->wanted) &&
+	    is_dressed(name, suggestions->wanted))
+		edits = 0;
+	else if (length <= wanted_length + most && wanted_length <= length + most)
 		edits = distance(suggestions->wanted, wanted_length, name, length, most);
 
 	/* A name that only lacks its prefix or suffix is near too, but after real slips. */

@@ -6,10 +6,12 @@
 
 enum { SUGGESTIONS = 3 };
 
-/* Set `arena` and `wanted`, and leave the rest zero. */
+/* Set the members up to `takes_dressed`, and leave the rest zero. */
 struct suggestions {
 	struct arena *arena;
 	const char *wanted;
+	bool takes_dressed; /* __NAME, NAME_noprof and a system call's entry are as near as can be
+			     */
 	unsigned count;
 	struct {
 		const char *text;

@@ -230,6 +230,44 @@ static bool is_one_of(const char *word, const char *long_form, const char *short
 	return word && (text_is(word, long_form) || text_is(word, short_form));
 }
 
+/* Refuses those of bpftrace's kinds of probe that have no point in the kernel's code. */
+static bool check_provider(const char *text, struct error *error)
+{
+	static const char user[] = "probedex probes only the kernel; for a user program, use "
+				   "bpftrace or perf probe -x";
+	static const char timer[] =
+		"probedex has no timers or counters; use bpftrace or perf record";
+	static const struct {
+		const char *start, *advice;
+	} providers[] = {
+		{ "uprobe:", user },
+		{ "uretprobe:", user },
+		{ "usdt:", user },
+		{ "u:/", user },
+		{ "ur:/", user },
+		{ "U:/", user },
+		{ "profile:", timer },
+		{ "interval:", timer },
+		{ "software:", timer },
+		{ "hardware:", timer },
+		{ "watchpoint:", "use --watch with the variable's name" },
+		{ "rawtracepoint:", "write t:NAME, and use --trace" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(providers); i++) {
+		if (!starts_with(text, providers[i].start))
+			continue;
+
+		/* A function may have such a name, and a line number then follows. */
+		const char *rest = text + strlen(providers[i].start);
+
+		if (!*rest || rest[strspn(rest, DIGITS)])
+			return fail(error, ERROR_SYNTAX, "'%s' is not supported: %s", text,
+				    providers[i].advice);
+	}
+	return true;
+}
+
 /* bpftrace's kinds of probe, and then a module, may come before the point. */
 static bool parse_qualified(const char *text, struct arena *arena, struct probe_point *point,
 			    struct error *error)
@@ -238,7 +276,9 @@ static bool parse_qualified(const char *text, struct arena *arena, struct probe_
 	bool on_return = is_one_of(qualifier, "kretprobe", "kr");
 	bool tracepoint = is_one_of(qualifier, "tracepoint", "t");
 
-	if (is_one_of(qualifier, "uprobe", "usdt") || is_one_of(qualifier, "fentry", "fexit") ||
+	if (!check_provider(text, error))
+		return false;
+	if (is_one_of(qualifier, "fentry", "fexit") || is_one_of(qualifier, "kfunc", "kretfunc") ||
 	    is_one_of(qualifier, "p", "r"))
 		return fail(error, ERROR_SYNTAX,
 			    "'%s' is no probe point; give FUNC or FUNC%%return, without %s:", text,
@@ -466,7 +506,12 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 	if (!split_words(text, arena, &words, NULL, error))
 		return false;
 
-	char *start = arena_strdup(arena, words.at[0]);
+	const char *rest = words.at[0], *module = take_qualifier(&rest, arena);
+
+	if (is_one_of(module, "kprobe", "k"))
+		module = take_qualifier(&rest, arena);
+
+	char *start = arena_strdup(arena, rest);
 	char *lines = start + span_to(start, ":");
 	char *end = lines + strcspn(lines, "+-@");
 	bool counted = *end == '+';
@@ -483,11 +528,12 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 	}
 	if (!parse_parts(start, arena, &range->point, error))
 		return false;
+	range->point.module = module;
 	if (words.count > 1 ||
 	    (range->point.kind != POINT_ENTRY && range->point.kind != POINT_LINE) ||
 	    (!range->point.function && !range->point.file))
 		return fail(error, ERROR_SYNTAX,
-			    "-L takes FUNC[@SRC][:FIRST[-LAST|+COUNT]] or "
+			    "-L takes [MODULE:]FUNC[@SRC][:FIRST[-LAST|+COUNT]] or "
 			    "SRC[:FIRST[-LAST|+COUNT]], not '%s'",
 			    text);
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "query/store/suggest.h"
+#include "query/store/type_homes.h"
 #include "schema/base/text.h"
 
 /* A search of a struct stops after this many members, whatever the index says. */
@@ -62,10 +63,39 @@ static const struct tag_definition *definition_for(const struct type *tag, struc
 	return NULL;
 }
 
+/* The asking unit is none of that index's, so none of its modules is preferred. */
+static struct typed typed_at_home(struct type_home home)
+{
+	return (struct typed){ .store = home.store,
+			       .type = home.type,
+			       .unit = ref_make(MAX_OBJECTS - 1, MAX_ADDRESS) };
+}
+
+/* Moves a tag that its own index only declares to the index that defines it, if there is one. */
+static bool borrow_tag(struct question *question, const struct type **tag, struct typed *typed)
+{
+	struct type_home home = { typed->store, typed->type };
+
+	if ((*tag)->definitions.count || question->indexes->stores.count < 2 ||
+	    !type_home_may_borrow(question, home))
+		return true;
+	if (!type_home_elsewhere(question, typed->store,
+				 (struct type_wanted){ (*tag)->name, (*tag)->encoding }, &home))
+		return false;
+	if (home.store) {
+		*typed = typed_at_home(home);
+		*tag = record_of(*typed);
+	}
+	return true;
+}
+
 /* A borrowed definition's members are as a unit that has it sees them. */
 static const char *follow_tag(struct question *question, const struct type *tag,
 			      struct typed *typed)
 {
+	if (!borrow_tag(question, &tag, typed))
+		return "has different definitions in the indexes of several modules";
+
 	const struct tag_definition *definition = definition_for(tag, *typed);
 
 	if (!definition && !tag->definitions.count)
@@ -384,6 +414,26 @@ struct typed type_duration(void)
 	return (struct typed){ .builtin = &duration };
 }
 
+/* Leaves `typed` without a type if no other index has the name. */
+static bool find_in_other_index(struct question *question, const struct type_name *cast,
+				const struct module *module, struct typed *typed, bool *ambiguous)
+{
+	struct type_wanted wanted = { cast->name, TYPE_TYPEDEF };
+	struct type_home home;
+
+	for (enum type_kind kind = TYPE_STRUCT; kind <= TYPE_ENUM; kind++)
+		if (text_is(cast->keyword, type_keyword(kind)))
+			wanted.kind = kind;
+	if (!type_home_elsewhere(question, module->store, wanted, &home))
+		return false;
+	if (home.store) {
+		*typed = typed_at_home(home);
+		typed->type = 0;
+		find_named(question, cast, cast->name, typed, ambiguous);
+	}
+	return true;
+}
+
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed)
 {
@@ -401,6 +451,12 @@ bool type_named(struct question *question, const struct type_name *cast,
 		found = find_named(question, cast, cast->name, typed, &ambiguous);
 	}
 	found = found || (!*cast->keyword && find_integer(question, cast->name, typed));
+	if (!found && !find_in_other_index(question, cast, module, typed, &ambiguous))
+		return false;
+	if (typed->type &&
+	    !type_home_is_current(question, (struct type_home){ typed->store, typed->type }))
+		return false;
+	found = found || typed->type;
 	typed->stars = cast->stars;
 	if (ambiguous)
 		return fail(question->error, ERROR_AMBIGUOUS,

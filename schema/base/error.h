@@ -31,7 +31,7 @@ enum error_code {
 	ERROR_BAD_INDEX,    /* a damaged, foreign or newer index */
 	ERROR_WRONG_KERNEL, /* an index of another build */
 	ERROR_KERNEL,	    /* the running kernel refused */
-	ERROR_MEMORY,	    /* it ran out; only the library returns this */
+	ERROR_MEMORY,	    /* it ran out */
 };
 
 /* As the JSON has it, such as "not_found". */

@@ -43,8 +43,10 @@ struct bytes file_read(const char *path, size_t limit, struct arena *arena)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (fd < 0)
+	if (fd < 0) {
+		check_errno_for_shortage();
 		return (struct bytes){ 0 };
+	}
 
 	IF_ABANDONED(close_file, &fd);
 	struct bytes content = read_all(fd, limit, arena);

@@ -1,14 +1,15 @@
 /*
- * What happens when memory runs out. Nothing checks an allocation, so the work is abandoned: a
- * program ends, and a function of the library returns an error from its rescue_run().
+ * What happens when memory or file descriptors run out. Nothing checks an allocation, and a file
+ * that cannot be opened would pass for one that is absent. So the work is abandoned, and its
+ * rescue_run() returns an error. Outside one, a lack of memory ends the program.
  */
 #ifndef SCHEMA_BASE_RESCUE_H
 #define SCHEMA_BASE_RESCUE_H
 
 #include "schema/base/error.h"
 
-/* False if memory ran out, and the work was abandoned. */
-bool rescue_run(void (*work)(void *context), void *context);
+/* False, with ERROR_MEMORY or ERROR_LIMIT, if the work was abandoned. Else `error` is untouched. */
+bool rescue_run(void (*work)(void *context), void *context, struct error *error);
 
 _Noreturn void out_of_memory(void);
 
@@ -20,8 +21,11 @@ static inline void *allocated(void *memory)
 	return memory;
 }
 
-/* To be called when a function of the C library has failed. It returns unless errno is ENOMEM. */
-void check_errno_for_memory(void);
+/*
+ * To be called when a function of the C library has failed. It abandons the work if errno is
+ * ENOMEM, and within rescue_run() also if it is EMFILE or ENFILE.
+ */
+void check_errno_for_shortage(void);
 
 /*
  * CLEANUP() does not run in abandoned work. So within a scope that the library can reach, whatever

@@ -53,3 +53,11 @@ sizes_of() {
 	refuses 1 'several modules' query --addr helper+0x0
 	refuses 1 'no module three' query --addr 'helper+0x0 [three]'
 }
+
+@test "an offset that may be decimal or hexadecimal is asked about" {
+	refuses 1 'write vfs_read+0xc if it is decimal, as -D and crash print it, or vfs_read+0x12' query --return --addr vfs_read+12
+	refuses 1 'two meanings' query --addr 'two_xmit+10 [two]'
+	prints "$(query --addr vfs_read+0x9 --addr vfs_read+0xc)" query --addr vfs_read+9 --addr vfs_read+c
+	size=$(sizes_of vfs_read)
+	prints "$(query --addr vfs_read+0x10)" query --addr "vfs_read+10/$size"
+}

@@ -87,10 +87,27 @@ damage_unit() {
 	says 'no DWARF for' reindex "$VMLINUX" two.ko
 }
 
+@test "a debug-only module is named by its symbols, and never by its build id" {
+	mkdir -p .build-id/ab
+	echo 'static int glue __attribute__((used));' >net-two.mod.c
+	build_module whole.ko two "$PWD/net-two.mod.c"
+	for file in .build-id/ab/cdef0123.debug renamed.ko.debug; do
+		objcopy --only-keep-debug whole.ko $file
+		reindex $file
+		prints 'p:probe/two_xmit net_two:two_xmit+0' query -D two_xmit
+	done
+	objcopy --only-keep-debug "$BUILT/two.ko" .build-id/ab/cdef0123.debug
+	refuses 1 'does not say which module it is' reindex .build-id/ab/cdef0123.debug
+	objcopy --strip-debug "$BUILT/two.ko" two.ko
+	reindex .build-id/ab/cdef0123.debug two.ko
+	prints "$XMIT" query -D 'two_xmit length'
+}
+
 @test "a module without DWARF is indexed by its symbols" {
 	objcopy --strip-debug "$BUILT/two.ko" two.ko
 	says 'no DWARF for' reindex "$VMLINUX" two.ko
 	prints 'p:probe/two_xmit two:two_xmit+0' query -D two_xmit
+	assert_contains "$stderr" 'lacks debug information for all of two'
 	refuses 1 'debug information' query -D 'two_xmit length'
 }
 

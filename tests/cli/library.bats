@@ -129,6 +129,13 @@ warning: @0x1000 is a fixed address, and KASLR moves the kernel at each boot; na
 	"$BUILD/tests/library/contract" "$INDEX"
 }
 
+@test "without file descriptors, it says so and recovers" {
+	boot_mock "$VMLINUX"
+	mkdir indexes
+	install -m 644 "$INDEX" indexes/
+	PROBEDEX_PATH=$PWD/indexes "$BUILD/tests/library/contract" --without-files "$INDEX"
+}
+
 @test "any allocation may fail" {
 	boot_mock "$VMLINUX"
 	nm -n "$VMLINUX" >proc/kallsyms

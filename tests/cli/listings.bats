@@ -131,3 +131,26 @@ numbered() {
 	assert_equal "$(awk '/%/ { sum += $1 == "sqlite" ? $2 : $3 } END { print sum }' <<<"$output")" \
 		"$(stat -c %s "$INDEX")"
 }
+
+@test "-L takes MODULE:FUNC" {
+	prints "$(query -s "$SOURCE" -L vfs_read:1-3)" query -s "$SOURCE" -L vmlinux:vfs_read:1-3
+	prints "$(query -s "$FIXTURES" -m two -L helper)" query -s "$FIXTURES" -L two:helper
+	refuses 1 'two has no vfs_read' query -L two:vfs_read
+	refuses 1 'no module nosuch' query -L nosuch:vfs_read
+}
+
+@test "-F says that a probe can go on an inlined function only if -D takes it" {
+	cat >early.c <<-'END'
+		extern volatile long sink;
+		static inline __attribute__((always_inline)) void step_early(long value) { sink = value; }
+		static inline __attribute__((always_inline)) void step_late(long value) { sink = value + 1; }
+		__attribute__((section(".init.text"))) void boot(long value) { step_early(value); }
+		void serve(long value) { step_late(value); }
+	END
+	link_kernel vmlinux "${UNITS[@]}" "$PWD/early.c"
+	reindex -q vmlinux
+	refuses 1 '(init:' query -D step_early
+	query -D step_late
+	says $'a probe can go there: step_late\n' query -F 'step_*'
+	assert_contains "$stderr" '(-D says why): step_early'
+}

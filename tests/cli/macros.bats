@@ -131,7 +131,8 @@ has_macros() {
 
 	generated=headers/linux-headers-fixture/include/generated
 	echo '#define UTS_VERSION "#2 SMP"' >$generated/utsversion.h
-	says 'another build of this release (#2 SMP)' probedex-index -o other.db --headers headers "$VMLINUX"
+	refuses 1 'another build of this release (#2 SMP)' probedex-index -o other.db --headers headers "$VMLINUX"
+	rm $generated/utsversion.h
 	echo 'struct broken { nonsense x; };' >>headers/linux-headers-common/include/linux/fs.h
 	refuses 1 'fs.h:' reindex --headers headers "$VMLINUX"
 	mv headers/linux-headers-common .

@@ -38,6 +38,27 @@ setup() {
 	assert_events 'p:other/kept tick' "$(query -D 'vfs_read count' -D both -D tick%return -D g:n=clobber)"
 }
 
+# The mock keeps each command, so an event is left if no later line deletes it.
+events_left() {
+	awk -F'[: ]' '$1 == "-" { delete left[$2]; next } { left[$2] } END { print length(left) }' "$EVENTS"
+}
+
+@test "an add that runs out of memory leaves all its events or none" {
+	local number=0 taken_back=0
+	[ -x "$BUILD/tests/library/starve" ] || missing "make ${BUILD#"$TOP"/}/tests/library/starve"
+	until [[ ${said-} == 'Added new events'* ]]; do
+		: >"$EVENTS"
+		if said=$(FAIL_AT=$((++number)) ASAN_OPTIONS=detect_leaks=0 "$BUILD/tests/library/starve" -i "$INDEX" -a tick -a clobber 2>&1); then
+			assert_equal "$(events_left)" 2
+		elif [ -s "$EVENTS" ]; then
+			assert_equal "$said" 'probedex: there is not enough memory'
+			assert_equal "$(events_left)" 0
+			((++taken_back))
+		fi
+	done
+	[ $taken_back -gt 0 ]
+}
+
 @test "nothing is written if one definition is bad, or with -n" {
 	refuses 1 nosuch query -a vfs_read -a 'vfs_write x=@nosuch'
 	says probe:vfs_read query -n vfs_read

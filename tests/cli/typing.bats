@@ -104,9 +104,62 @@ means() {
 	refuses 2 'has a NUL or DEL character' query --trace -n --add-from definitions
 }
 
-@test "an abbreviation of an option stays one when a newer option starts alike" {
-	run -0 probedex -i "$INDEX" --for --pr 'p:own vfs_read' --t --dr --engine tracefs
-	assert_contains "$output" 'vfs_read+0'
-	run -0 probedex --h
-	assert_contains "$output" Usage:
+@test "long options are spelled out" {
+	refuses 2 'unknown option --max; spell it out, as --max-active or --max-keys or --max-probes' query --max 3 -D tick
+	for words in '--max-pro 3' --max-pro=3 --max-pro --verb --verb=1 --fun=tick; do
+		# shellcheck disable=SC2086
+		refuses 2 'spell it out' query -D tick $words
+	done
+	refuses 2 'unknown option --nosuch' query --nosuch
+	refuses 2 'unknown option -z' query --verbose -zq
+	refuses 2 '--quiet takes no value' query --quiet=1 -D tick
+	refuses 2 '--max-probes needs a value' query -D tick --max-probes
+	prints 'p:probe/tick tick+0' query --max-probes 3 --max-probes=3 --definition tick
+	refuses 2 'spell it out, as --output' probedex-index --out index "$VMLINUX"
+	refuses 2 'spell it out' "$TOP/scripts/package/probedex-package" --out . "$VMLINUX"
+}
+
+@test "what a command would pass over is refused" {
+	refuses 2 'without arguments or a filter' query -V 'vfs_read if nosuch > 1'
+	refuses 2 'takes one filter' query --funcs=tick --funcs=consume
+	refuses 2 'takes one filter' query --list=a --list=b
+	refuses 2 'may be given once' query --complete function=t --complete module=t
+	refuses 2 'may be given once' query --decode=a --decode=b
+	refuses 2 "both 'net_one' and 'two'" query -m net_one -D helper -m two -D receive
+	refuses 2 'give it once' query -F --filter tick --filter consume
+	prints "$(query -m two -D helper -D receive)" query -m two -D helper -m two -D receive
+}
+
+@test "what probedex does not do is named, with the tool that does it" {
+	for point in uprobe:/bin/sh:main uretprobe:./a.out:main u:/bin/sh:main usdt:/bin/sh:a:b; do
+		refuses 2 'probes only the kernel; for a user program, use bpftrace' query -D "$point"
+	done
+	refuses 2 'no timers' query -D profile:hz:99
+	refuses 1 'no function interval' query -D interval:3
+
+	cp "$VMLINUX" vmcore
+	overwrite vmcore 16 '\x04' # ET_CORE
+	printf 'KDUMP   %100s' '' >compressed
+	for dump in vmcore compressed; do
+		refuses 1 'is a memory dump' probedex -k $dump -D tick
+		assert_contains "$stderr" 'probedex --decode'
+		refuses 3 'is a memory dump' probedex -i $dump -D tick
+	done
+	refuses 1 'is a memory dump' probedex-index -o index vmcore
+}
+
+@test "a macro's name leads to the function and the tracepoint behind it" {
+	cat >slab.c <<-'END'
+		const char str__kmem__trace_system_name[] = "kmem";
+		int __traceiter_kmalloc(void *data) { return !data; }
+		int __kmalloc_noprof(int size) { return size + 1; }
+		int __alloc(int size) { return size + 2; }
+		int d_alloc(int size) { return size + 3; }
+		int kcalloc(int size) { return size + 4; }
+		int __x64_sys_openat(int fd) { return fd + 5; }
+	END
+	link_kernel vmlinux "${UNITS[@]}" "$PWD/slab.c"
+	reindex -q vmlinux
+	refuses 1 'the tracepoint kmem:kmalloc; did you mean __kmalloc_noprof, ' query -D kmalloc
+	refuses 1 'did you mean __x64_sys_openat' query -D openat
 }

@@ -28,7 +28,7 @@ ask() {
 	survives "$2" probedex -i "$1" --trace -n -a 'pointers $vars *node head' --where 'node != NULL'
 	survives "$2" probedex -i "$1" --sql "$(printf 'SELECT * FROM %s;' subprograms inline_instances lines variables variable_locations)"
 	survives "$2" probedex -i "$1" --type thing --type node --type colour
-	survives "$2" probedex -i "$1" --addr inlines+20 --addr head+0
+	survives "$2" probedex -i "$1" --addr inlines+0x20 --addr head+0
 }
 
 @test "a usage error and a crash are not survival" {

@@ -25,7 +25,7 @@ load guest
 	objcopy -O binary -j .notes "$(kernel_dir 6.12)/vmlinux" sys/kernel/notes
 	assert_contains "$(PROBEDEX_SYSROOT=$PWD PROBEDEX_PATH=$index ./a.out)" "vfs_write: $(probedex -i "$index" -D 'add_wchar amt' | sed -n 's/.* vfs_write+.*=//p')"
 	address=$(printf %x $((0x$(nm "$(kernel_dir 6.12)/vmlinux" | sed -n 's/ T vfs_read$//p') + 256)))
-	assert_equal "$("$TOP/docs/examples/symbolize.py" "$index" "$address")" "$(probedex -i "$index" --addr vfs_read+100)"
+	assert_equal "$("$TOP/docs/examples/symbolize.py" "$index" "$address")" "$(probedex -i "$index" --addr vfs_read+0x100)"
 	run -1 "$TOP/docs/examples/symbolize.py" absent 0
 	assert_contains "$output" 'cannot open the index absent'
 }

@@ -1,8 +1,12 @@
-/* contract INDEX: what the header promises of options, handles and results. It is C++ too. */
+/*
+ * contract [--without-files] INDEX: what the header promises of options, handles and results, or of
+ * a process that can open no file. The index must then be the running kernel's. It is C++ too.
+ */
 #undef NDEBUG
 #include <assert.h>
 #include <probedex.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* As a program that was built with a later header has them. */
 struct later_options {
@@ -72,6 +76,36 @@ static void check_arguments(struct probedex *handle)
 	assert(!strcmp(types[0]->members[0]->name, "private"));
 }
 
+static void check_shortage(enum probedex_status status, const struct probedex *handle)
+{
+	assert(status == PROBEDEX_LIMIT);
+	assert(strstr(probedex_message(handle), "too many open files"));
+}
+
+static void check_without_files(struct probedex *open, const struct probedex_open_options *named)
+{
+	const char *definitions[] = { "tick", NULL };
+	const struct probedex_open_options *ways[] = { named, NULL };
+	struct rlimit usual, none;
+	struct probedex *handle;
+
+	assert(!getrlimit(RLIMIT_NOFILE, &usual));
+	none = usual;
+	none.rlim_cur = 0;
+	assert(!setrlimit(RLIMIT_NOFILE, &none));
+	for (size_t i = 0; i < 2; i++) {
+		enum probedex_status status = probedex_open(ways[i], &handle);
+
+		check_shortage(status, handle);
+		probedex_close(handle);
+	}
+	check_shortage(probedex_add(open, definitions, NULL, NULL), open);
+	assert(!probedex_resolve(open, "tick", NULL, NULL));
+	assert(!setrlimit(RLIMIT_NOFILE, &usual));
+	assert(!probedex_open(NULL, &handle));
+	probedex_close(handle);
+}
+
 int main(int argc, char **argv)
 {
 	const char *paths[] = { argv[argc - 1], NULL };
@@ -79,6 +113,8 @@ int main(int argc, char **argv)
 	struct probedex *handle;
 
 	assert(!probedex_open(&options, &handle));
+	if (!strcmp(argv[1], "--without-files"))
+		check_without_files(handle, &options);
 	check_options(handle);
 	check_arguments(handle);
 	probedex_close(handle);

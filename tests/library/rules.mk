@@ -17,3 +17,7 @@ FAILING = malloc calloc realloc arena_alloc arena_zalloc arena_copy arena_strdup
 FAILING_LIBS = $(if $(findstring -fsanitize,$(CFLAGS)),-l:libsqlite3.a -l:libzstd.a -lm,$(call libraries,$(LIBRARY_PACKAGES),1))
 $(BUILD)/tests/library/exhaust: %: %.o $(ASKING) $(LIBRARY_OBJECTS)
 	$(link) $(FAILING:%=-Wl,--wrap=%) $(FAILING_LIBS)
+
+# probedex itself, with an allocation that fails.
+$(BUILD)/tests/library/starve: %: %.o $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER)
+	$(link) -Wl,--wrap=arena_strdup,--wrap=arena_join,--wrap=vec_grow $(call libraries,$(QUERY_PACKAGES))

@@ -41,6 +41,6 @@ list "probedex -i kernel.db --json -D \"\$(printf 'a\\377\\042b')\""
 questions() {
 	ask "$1" --json -D 'pointers node->high node->name:string head.small'
 	list look_at frame:9 | each "$1" --json -v --range -V
-	ask "$1" --json --addr inlines+10
+	ask "$1" --json --addr inlines+0x10
 }
 on_architectures questions
