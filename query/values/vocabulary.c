@@ -1,20 +1,25 @@
 /*
  * A prefix finds more than the names that people would say. O_ has the mask O_ACCMODE and the alias
- * O_NDELAY, and VM_ has the flags of both memory areas and vmalloc(). So the constants are ranked,
- * and the first for a value gets it. Flags are then tried in this order:
+ * O_NDELAY. So the constants are ranked, and the first for a value gets it. Flags are then tried in
+ * this order:
  *
  *	the values of a field that is a number		O_RDONLY, REQ_OP_WRITE
  *	sets with a bit that has no name of its own	O_SYNC, GFP_KERNEL
  *	single bits					O_CREAT, __GFP_ZERO
+ *
+ * Nothing says which bits are a field, except for the families below. Elsewhere, a constant whose
+ * bits lie close together may be a field's value, and goes with the sets. So 3 is SOCK_RAW, and not
+ * SOCK_STREAM|SOCK_DGRAM.
  */
 #include "query/values/vocabulary.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "query/values/enumerators.h"
-#include "query/values/macros.h"
+#include "query/values/prefixes.h"
 #include "schema/base/text.h"
+
+enum { WIDEST_FIELD = 8 };
 
 /* What the kernel's types and headers do not say of its flags. */
 static const struct family {
@@ -34,15 +39,16 @@ static const struct family {
 
 struct ranked {
 	struct macro_constant constant;
-	bool foreign;  /* it is from another header than the wanted ones */
 	bool internal; /* it has __ before the prefix */
 };
 
 struct gathering {
 	struct question *question;
 	const struct site *site;
+	bool of_flags;
 	VEC(struct ranked) all;
-	uint64_t field;
+	bool is_known;	/* they are of one of the families */
+	uint64_t field; /* that family's */
 };
 
 static void add_enumerators(struct gathering *gathering, const struct type *enumeration)
@@ -82,67 +88,25 @@ static bool gather_enum(struct gathering *gathering, const char *name)
 	return true;
 }
 
-static const struct macro_constant *constant_named(const macro_constant_vec *constants,
-						   const char *name)
-{
-	vec_each (constant, constants)
-		if (name && text_is(constant->name, name))
-			return constant;
-	return NULL;
-}
-
-static const char *commonest_header(const macro_constant_vec *constants)
-{
-	const char *best = NULL;
-	uint32_t most = 0;
-
-	vec_each (constant, constants) {
-		uint32_t count = 0;
-
-		if (constant != constants->at && text_is(constant[-1].header, constant->header))
-			continue;
-		vec_each (other, constants)
-			count += text_is(other->header, constant->header);
-		if (count > most) {
-			most = count;
-			best = constant->header;
-		}
-	}
-	return best;
-}
-
-/* `example` may be NULL. With `only`, the other headers are left out, and not only ranked last. */
-static bool gather_macros(struct gathering *gathering, const char *prefix, const char *example,
-			  bool only)
+/* `example` may be NULL. */
+static bool gather_macros(struct gathering *gathering, const char *prefix, const char *example)
 {
 	struct question *question = gathering->question;
-	macro_constant_vec constants = { 0 }, internal = { 0 };
+	struct prefix_wanted wanted = { prefix, example, gathering->of_flags };
+	macro_constant_vec constants = { 0 };
 
-	if (!macro_constants(question, prefix, &constants) ||
-	    !macro_constants(question, arena_join(question->arena, "__", prefix), &internal))
+	if (!prefix_constants(question, wanted, &constants))
 		return false;
-	if (!constants.count)
-		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s is no enum or enumerator, and no macro in the index starts so",
-			    prefix);
-
-	const struct macro_constant *model = constant_named(&constants, example);
-	const char *header = model ? model->header : commonest_header(&constants);
-
 	vec_each (constant, &constants)
-		if (!only || text_is(constant->header, header))
-			vec_push(question->arena, &gathering->all,
-				 (struct ranked){ *constant, !text_is(constant->header, header),
-						  false });
-	vec_each (constant, &internal)
-		if (text_is(constant->header, header))
-			vec_push(question->arena, &gathering->all,
-				 (struct ranked){ *constant, false, true });
+		vec_push(question->arena, &gathering->all,
+			 (struct ranked){ *constant, !starts_with(constant->name, prefix) });
 	for (const struct family *family = families; family < families + COUNT_OF(families);
 	     family++) {
 		const struct macro_constant *field = constant_named(&constants, family->field);
 
-		if (!field || !text_is(family->prefix, prefix))
+		if (field || constant_named(&constants, family->example))
+			gathering->is_known = true;
+		if (!field)
 			continue;
 		gathering->field = field->value;
 		if (family->enumerator && !gather_enum(gathering, family->enumerator))
@@ -151,9 +115,19 @@ static bool gather_macros(struct gathering *gathering, const char *prefix, const
 	return true;
 }
 
-static bool gather_named(struct gathering *gathering, const char *names)
+/* NULL if the type is not that of a family of flags. */
+static const struct family *family_of_type(struct typed typed)
+{
+	for (const struct family *family = families; family->type; family++)
+		if (type_is_called(typed, family->type))
+			return family;
+	return NULL;
+}
+
+static bool gather_named(struct gathering *gathering, const char *names, struct typed typed)
 {
 	struct question *question = gathering->question;
+	const struct family *family = family_of_type(typed);
 	macro_constant_vec constants = { 0 };
 	const char *last = strrchr(names, '_');
 
@@ -162,29 +136,32 @@ static bool gather_named(struct gathering *gathering, const char *names)
 	if ((!ends_with(names, "_") && question->error->code != ERROR_NOT_FOUND) ||
 	    !macro_constants(question, names, &constants))
 		return false;
-	if (!last || !constant_named(&constants, names))
-		return gather_macros(gathering, names, NULL, false);
-	return gather_macros(gathering,
-			     arena_strndup(question->arena, names, (size_t)(last + 1 - names)),
-			     names, false);
+	if (!constant_named(&constants, names))
+		return gather_macros(gathering, names, family ? family->example : NULL);
+
+	/* SIGKILL and POLLIN have no underscore to end their prefixes. */
+	size_t length = last ? (size_t)(last + 1 - names) : strnlen(names, strlen("SIG"));
+
+	return gather_macros(gathering, arena_strndup(question->arena, names, length), names);
 }
 
-static bool gather_for_type(struct gathering *gathering, struct typed typed, bool of_flags)
+static bool gather_for_type(struct gathering *gathering, struct typed typed)
 {
 	struct question *question = gathering->question;
 	struct shape shape = type_shape(question, typed);
+	const struct family *family = family_of_type(typed);
 
 	if (shape.kind == TYPE_ENUM) {
 		add_enumerators(gathering, shape.type);
 		return true;
 	}
-	for (const struct family *family = families; of_flags && family->type; family++)
-		if (type_is_called(typed, family->type))
-			return gather_macros(gathering, family->prefix, family->example, true);
+	if (family && gathering->of_flags)
+		return gather_macros(gathering, family->prefix, family->example);
 	return fail(question->error, ERROR_NOT_FOUND,
 		    "%s does not say which names its values have; give an enum or a prefix of "
 		    "macros, as in :%s",
-		    type_spelling(question, typed), of_flags ? "flags(O_)" : "name(AF_)");
+		    type_spelling(question, typed),
+		    gathering->of_flags ? "flags(O_)" : "name(AF_)");
 }
 
 static int compare_ranks(const void *first, const void *second)
@@ -193,26 +170,17 @@ static int compare_ranks(const void *first, const void *second)
 
 	if (a->internal != b->internal)
 		return ORDER(a->internal, b->internal);
-	if (a->foreign != b->foreign)
-		return ORDER(a->foreign, b->foreign);
 	if (a->constant.is_alias != b->constant.is_alias)
 		return ORDER(a->constant.is_alias, b->constant.is_alias);
 	return ORDER(a->constant.order, b->constant.order);
 }
 
-/* Whether it is a mask, a position or a count, going by how the kernel names those. */
 static bool is_no_flag(const char *name)
 {
-	static const char *const words[] = { "*MASK",	"*_SHIFT", "*_BIT", "*_BITS", "*_BIT_*",
-					     "*_TABLE", "*_BAD",   "*_MAX", "*_LAST" };
-
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (fnmatch(words[i], name, 0) == 0)
-			return true;
 	for (size_t i = 0; i < COUNT_OF(families); i++)
 		if (families[i].field && text_is(name, families[i].field))
 			return true;
-	return false;
+	return names_no_value(name);
 }
 
 static void add_word(struct arena *arena, struct vocabulary *vocabulary,
@@ -220,6 +188,16 @@ static void add_word(struct arena *arena, struct vocabulary *vocabulary,
 {
 	vec_push(arena, &vocabulary->words,
 		 (struct meaning_of_bits){ ranked->constant.name, mask, ranked->constant.value });
+}
+
+/* `named` has the bits that have names of their own. */
+static bool goes_before_its_bits(const struct gathering *gathering, uint64_t value, uint64_t named)
+{
+	if (value & gathering->field)
+		return false;
+	if (value & ~named)
+		return true;
+	return !gathering->is_known && value >> __builtin_ctzll(value) >> WIDEST_FIELD == 0;
 }
 
 static void add_flags(const struct gathering *gathering, struct vocabulary *vocabulary)
@@ -244,8 +222,8 @@ static void add_flags(const struct gathering *gathering, struct vocabulary *voca
 	for (int bits = 64; bits > 1; bits--)
 		vec_each (ranked, &gathering->all)
 			if (__builtin_popcountll(ranked->constant.value) == bits &&
-			    !ranked->foreign && ranked->constant.value & ~named &&
-			    !(ranked->constant.value & field) && !is_no_flag(ranked->constant.name))
+			    !is_no_flag(ranked->constant.name) &&
+			    goes_before_its_bits(gathering, ranked->constant.value, named))
 				add_word(arena, vocabulary, ranked, ranked->constant.value);
 	for (uint64_t bit = 1; bit; bit <<= 1)
 		vec_each (ranked, &gathering->all)
@@ -257,11 +235,10 @@ static void add_flags(const struct gathering *gathering, struct vocabulary *voca
 const struct vocabulary *vocabulary_find(struct question *question, const struct site *site,
 					 const char *names, struct typed typed, bool of_flags)
 {
-	struct gathering gathering = { .question = question, .site = site };
+	struct gathering gathering = { .question = question, .site = site, .of_flags = of_flags };
 	struct vocabulary *vocabulary = arena_new(question->arena, struct vocabulary);
 
-	if (!(names ? gather_named(&gathering, names)
-		    : gather_for_type(&gathering, typed, of_flags)))
+	if (!(names ? gather_named(&gathering, names, typed) : gather_for_type(&gathering, typed)))
 		return NULL;
 	vec_sort(&gathering.all, compare_ranks);
 	if (of_flags)

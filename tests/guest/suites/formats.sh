@@ -47,6 +47,15 @@ case_numbers() {
 		'numbers error:errno open:flags(O_) if error == -EINVAL && open == O_RDWR|O_SYNC|O_CREAT && family == AF_UNIX'
 }
 
+case_fields_and_headers() {
+	same "a field is one value" "$(shown 'fields a=mode:flags(S_IF) b=mode:flags(S_IFREG) mapping:flags(MAP_) type:flags(SOCK_STREAM)')" \
+		'a=S_IFLNK|0x100 b=S_IFLNK|S_IRUSR mapping=MAP_SHARED_VALIDATE|MAP_ANONYMOUS|MAP_LOCKED type=SOCK_RAW;a=S_IFBLK b=S_IFBLK mapping=MAP_PRIVATE type=SOCK_SEQPACKET;'
+	same "one header's names" "$(shown 'fields task:flags(PF_) type:name(PF_)')" \
+		'task=PF_EXITING|PF_POSTCOREDUMP|PF_RANDOMIZE type=PF_AX25;task=PF_VCPU type=PF_APPLETALK;'
+	fails "an open choice" 1 'for linux/vmalloc.h' ask --trace -n 'fields task:flags(VM_)'
+	has "unless the type tells" "$(shown 'typed area:flags(VM_)')" 'area=VM_READ|VM_EXEC|VM_MAYREAD;'
+}
+
 case_shifts() {
 	both "by more than the width" 'a=0 b=0 c=0 d=-1 e=0 f=0 g=-2147483648 h=-2;' \
 		'buffer a=(1 << 0x100000001L) b=(length << 0x100000001L) c=(1 << (length + 0xfffffffcL)) d=(-length >> 0x100000001L) e=((unsigned)-length >> 32L) f=(length << -1) g=(length << 31L) h=(-length >> 2L)' --count 1
