@@ -205,7 +205,7 @@ static bool record(struct run *run)
 	take_until_end(run);
 	run->unrunnable = command && !child_ran(&run->child, *command, question->error);
 	if (run->unrunnable || !question_intact(question) || !summarise(run) ||
-	    !trace_ok(run->trace) || !trace_check_unpatched(run->trace))
+	    !trace_ok(run->trace) || !trace_check_unchanged(run->trace))
 		return false;
 
 	int cause = run->console.failure;

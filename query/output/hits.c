@@ -91,7 +91,7 @@ bool summary_has_gaps(const struct summary *summary)
 	const struct tally_counts *tally = summary->tally;
 
 	return losses->lost || losses->dropped || losses->missed || losses->undecided ||
-	       losses->throttled || losses->lone_starts || losses->lone_ends ||
+	       losses->doubtful || losses->throttled || losses->lone_starts || losses->lone_ends ||
 	       (tally && (tally->overflowed || tally->faulted || tally->unmeasured));
 }
 
@@ -107,8 +107,7 @@ static const char *why_missed(const struct losses *losses)
 		return "";
 	if (losses->preempted > losses->missed / 2)
 		return " (this kernel skips a tracepoint's hits on a CPU while its program is "
-		       "preempted "
-		       "there; this counts the hits of all tasks, traced or not)";
+		       "preempted there; this counts the hits of all tasks, traced or not)";
 	if (losses->has_returns)
 		return " (hit within another probe, or too many returns were pending; this counts "
 		       "the calls of all tasks, traced or not; see --max-active)";
@@ -125,6 +124,8 @@ void summary_print(FILE *out, const struct summary *summary)
 		: losses->dropped ? " (a string was too long; leave out :string)"
 				  : "",
 		losses->missed, why_missed(losses));
+	print_gap(out, losses->doubtful,
+		  "perhaps missed (this kernel counts each read that faults as a missed hit)");
 	print_gap(out, losses->undecided,
 		  "undecided (the filter faulted, or could not be computed)");
 	print_gap(out, losses->throttled,
@@ -150,6 +151,8 @@ void summary_print_object(FILE *out, const struct summary *summary)
 	json_put_number(object, "hits", summary->hits);
 	json_put_number(object, "lost", losses->lost + losses->dropped);
 	json_put_number(object, "missed", losses->missed);
+	if (losses->doubtful)
+		json_put_number(object, "perhaps_missed", losses->doubtful);
 	json_put_number(object, "undecided", losses->undecided);
 	if (losses->has_breakpoints)
 		json_put_number(object, "throttled", losses->throttled);

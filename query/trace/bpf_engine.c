@@ -504,17 +504,14 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	struct bpf_engine *engine = own(common);
 	struct question *question = common->question;
 	const struct bpf_shared *shared = engine->objects.shared;
-	uint64_t missed = engine->last.missed - engine->first.missed;
+	uint64_t missed = engine->last.missed - engine->first.missed, doubtful = 0;
 	uint64_t of_tracepoints =
 		engine->last.skipped.of_tracepoints - engine->first.skipped.of_tracepoints;
 
 	(void)all_read;
 	if (missed && engine->last.programs.faults &&
 	    kernel_is_older(common->kernel, "5.14", question->arena)) {
-		question_warn(question,
-			      "up to %" PRIu64 " hits were missed, but this kernel counts each "
-			      "read that faults as one too",
-			      missed);
+		doubtful = missed;
 		missed = 0;
 	}
 	if (shared->unfollowed)
@@ -524,6 +521,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	*losses = (struct losses){ .lost = shared->lost + bpf_objects_untold(&engine->objects),
 				   .missed = missed + shared->nested + of_tracepoints +
 					     count_skipped(&engine->first, &engine->last),
+				   .doubtful = doubtful,
 				   .preempted = preempts_programs(common) ? of_tracepoints : 0,
 				   .has_returns = engine->demand.return_probes,
 				   .undecided = shared->undecided,
@@ -535,7 +533,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 
 	/* A wide site misses what its own program calls, and interrupts, and it wants neither. */
 	if (common->options->wide.count)
-		losses->missed = losses->preempted = 0;
+		losses->missed = losses->doubtful = losses->preempted = 0;
 	return true;
 }
 

@@ -60,10 +60,12 @@ struct raw_hit {
 };
 
 struct losses {
-	uint64_t lost;	    /* records that the buffer had no room for */
-	uint64_t dropped;   /* those that a string made too large */
-	uint64_t missed;    /* hits at which the kernel could not run the probe */
-	uint64_t preempted; /* those of them at tracepoints whose programs can be preempted */
+	uint64_t lost;	  /* records that the buffer had no room for */
+	uint64_t dropped; /* those that a string made too large */
+	uint64_t missed;  /* hits at which the kernel could not run the probe */
+	uint64_t
+		doubtful; /* more such hits, or reads that faulted; the kernel counts both as one */
+	uint64_t preempted; /* the missed at tracepoints whose programs can be preempted */
 	bool has_returns;   /* so some may have been missed for want of room */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
 

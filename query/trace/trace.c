@@ -9,6 +9,7 @@
 #include "query/trace/decode.h"
 #include "query/trace/spans.h"
 #include "query/trace/stack.h"
+#include "schema/base/text.h"
 
 /* Without a kernel, as in a dry run, all are taken to be free. */
 static unsigned count_free_registers(const void *kernel, struct question *question)
@@ -146,11 +147,17 @@ uint8_t *trace_gate(const struct trace *trace, uint64_t pid)
 	return trace->engine->selected ? &trace->engine->selected[pid] : NULL;
 }
 
+static const char *online_cpus(const struct trace *trace)
+{
+	return kernel_read(trace->kernel, "/sys/devices/system/cpu/online", trace->question->arena);
+}
+
 bool trace_start(struct trace *trace, const u64_vec *pids)
 {
 	bool watches = trace->options.watch && !trace->watch.waits;
 	u64_vec addresses = { 0 };
 
+	trace->cpus = online_cpus(trace);
 	return (!watches ||
 		watch_addresses(trace->question, trace->kernel, &trace->watch, &addresses)) &&
 	       trace->engine->operations->start(trace->engine, pids) &&
@@ -164,19 +171,24 @@ void trace_poll(struct trace *trace)
 	addresses_refresh(&trace->addresses);
 }
 
-/* A module may be loaded, or loaded again, while it is traced. */
-static void check_module(struct trace *trace, struct traced_site *site)
+/* Ends the trace with the question's error. */
+static void give_up(struct trace *trace)
 {
 	struct question *question = trace->question;
-	const struct module *module = site->probe->site.module;
 
-	if (trace->raw.address == site->address || !module || is_vmlinux(module))
-		return;
-	site->address = trace->raw.address;
-	if (kernel_compare(trace->kernel, module, trace->scratch, question->error) ==
-	    MODULE_DIFFERS)
-		question_warn(question, "the values of %s mean nothing: %s", site->event->name,
-			      question->error->message);
+	trace->failure = arena_copy(question->arena, question->error, sizeof(struct error));
+}
+
+/* A module may be loaded, or loaded again, while it is traced. */
+static bool check_module(struct trace *trace, const struct module *module)
+{
+	struct error *error = trace->question->error;
+
+	if (!module || is_vmlinux(module) ||
+	    kernel_compare(trace->kernel, module, trace->scratch, error) != MODULE_DIFFERS)
+		return true;
+	return fail(error, error->code, "another build of %s was loaded during the trace: %s",
+		    module->object.name, error->message);
 }
 
 /* The first hit of --from at which the object has an address starts the watch. */
@@ -188,7 +200,7 @@ static void take_address(struct trace *trace, const struct hit *hit)
 	if (!trace->watch.waits || address->kind != DATUM_HEX)
 		return;
 	if (!arm_watch(trace, &(u64_vec){ &address->number, 1, 1 })) {
-		trace->failure = arena_copy(question->arena, question->error, sizeof(struct error));
+		give_up(trace);
 		return;
 	}
 	question_warn(question,
@@ -230,8 +242,13 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 				   .arena = trace->scratch };
 	bool is_write = site->probe->site.watch == WATCH_WRITE;
 
-	if (!is_write)
-		check_module(trace, site);
+	if (!is_write && raw->address != site->address) {
+		site->address = raw->address;
+		if (!check_module(trace, site->probe->site.module)) {
+			give_up(trace);
+			return false;
+		}
+	}
 	*hit = (struct hit){ .site = site,
 			     .position = is_write ? store_position(trace) : &site->position,
 			     .time = raw->time,
@@ -277,10 +294,26 @@ bool trace_ok(struct trace *trace)
 		     strerror(trace->engine->failure)));
 }
 
-bool trace_check_unpatched(struct trace *trace)
+bool trace_check_unchanged(struct trace *trace)
 {
 	struct error *error = trace->question->error;
+	const struct module *checked = NULL;
+	bool has_registers = trace->options.watch != NULL;
 
+	vec_each (site, &trace->sites) {
+		const struct module *module = site->probe->site.module;
+
+		if (module != checked && !check_module(trace, module))
+			return false;
+		checked = module;
+		if (site->probe->site.breakpoint)
+			has_registers = true;
+	}
+	if (has_registers && trace->cpus && !text_is(online_cpus(trace), trace->cpus))
+		return fail(
+			error, ERROR_KERNEL,
+			"hits may be lacking, as a CPU came or went during the trace, and debug "
+			"registers are set only at the start; trace again");
 	return check_livepatches(trace->kernel, trace->question, trace->events) ||
 	       fail(error, error->code, "hits may be lacking, as a patch came during the trace: %s",
 		    error->message);

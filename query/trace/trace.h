@@ -19,7 +19,8 @@ struct trace {
 	struct tally_keys keys;
 	struct debug_registers registers;
 	struct watch watch;
-	struct error *failure; /* of a watch that could not be armed, or NULL */
+	struct error *failure; /* what has ended the trace early, or NULL */
+	const char *cpus;      /* those that were online at the start */
 	struct engine *engine;
 	struct addresses addresses;
 
@@ -72,8 +73,11 @@ bool trace_is_losing(const struct trace *trace);
 /* Fails if reading the hits has. */
 bool trace_ok(struct trace *trace);
 
-/* At the end: fails if a livepatch has replaced code that was being traced. */
-bool trace_check_unpatched(struct trace *trace);
+/*
+ * At the end: fails if the kernel has changed so that hits were missed. That is a livepatch of the
+ * traced code, another build of a traced module, or a CPU that has no debug registers set.
+ */
+bool trace_check_unchanged(struct trace *trace);
 
 /* What was recorded can still be taken. It may be called again. */
 void trace_stop(struct trace *trace);

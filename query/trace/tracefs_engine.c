@@ -317,11 +317,7 @@ static bool count_missed(const struct tracefs_engine *engine, const struct kprob
 		if (!count->missed || !first || first->counts_only)
 			continue;
 		if (counts_faults && may_have_faulted(engine, first->event))
-			question_warn(question,
-				      "%s: up to %" PRIu64
-				      " hits were missed, but this kernel counts each read that "
-				      "faults as one too",
-				      first->sites.at[0]->event->point, count->missed);
+			losses->doubtful += count->missed;
 		else
 			losses->missed += count->missed;
 	}

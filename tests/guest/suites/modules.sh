@@ -63,4 +63,8 @@ case_ambiguous_name() {
 case_another_build() {
 	insmod values.ko
 	fails "refused" 3 "its module workload has build id" px -i values-Os.db scalars
+	rmmod workload
+	fails "one that comes during a trace" 3 "another build of workload was loaded during the trace" \
+		px -i values-Os.db --trace -a scalars -o /tmp/hits -- sh -c 'insmod values.ko; echo >/sys/module/workload/parameters/run'
+	same "gives no hit" "$(cat /tmp/hits)" ''
 }

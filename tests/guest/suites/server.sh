@@ -185,6 +185,11 @@ case_several_pids() {
 	same "one a line" "$(trace -a 'vfs_write count' --count 1 --pid "$(jobs -p >/tmp/pids && cat /tmp/pids)" | values)" count=77
 }
 
+case_cpu_comes_online() {
+	echo 0 >/sys/devices/system/cpu/cpu3/online
+	fails "a watch" 4 'a CPU came or went' px --watch init_fs.umask -- sh -c 'echo 1 >/sys/devices/system/cpu/cpu3/online'
+}
+
 case_too_few_files() {
 	fails "refused" 1 'ulimit -n' sh -c 'ulimit -n 7; exec probedex -i index --trace -a vfs_write -- true'
 }
