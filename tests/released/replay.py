@@ -51,14 +51,14 @@ def read_corrections(path):
         sys.exit(f"{path}: it must start with a comment that gives the reason")
     blocks = []
     for line in lines_of(text):
-        if line.startswith(("$ ", "- ")):
+        if line.startswith(("$ ", "- ", "~ ")):
             blocks.append([line])
         elif not line or line.startswith("#"):
             continue
         elif blocks:
             blocks[-1].append(line)
         else:
-            sys.exit(f"{path}: a correction starts with '$ ' or '- ', not: {line}")
+            sys.exit(f"{path}: a correction starts with '$ ', '- ' or '~ ', not: {line}")
     return blocks
 
 
@@ -73,14 +73,26 @@ def replace_words(answers, path, head, rest):
         answer[:] = [line.replace(old, new) for line in answer]
 
 
+def respell(transcripts, path, head, rest):
+    """Takes an upgrade step in each command that a regular expression matches. Its answer stays."""
+    if len(rest) != 1 or not rest[0].startswith("+"):
+        sys.exit(f"{path}: one '+' line must follow: {head}")
+    if not any(re.search(head[2:], command) for each in transcripts.values() for command in each):
+        sys.exit(f"{path}: no command matches: {head[2:]}")
+    for name, each in transcripts.items():
+        transcripts[name] = {re.sub(head[2:], rest[0][2:], command): answer for command, answer in each.items()}
+
+
 def correct(transcripts, release):
-    """Applies a release's corrections: first those that replace words, and then whole answers."""
+    """Applies a release's corrections. Whole answers come last."""
     answers = {command: answer for each in transcripts.values() for command, answer in each.items()}
     whole = {}
     for path in sorted(release.glob("corrections/*.txt")):
         for head, *rest in read_corrections(path):
             if head.startswith("- "):
                 replace_words(answers, path, head, rest)
+            elif head.startswith("~ "):
+                respell(transcripts, path, head, rest)
             elif head not in answers:
                 sys.exit(f"{path}: no transcript has: {head}")
             elif head in whole:

@@ -20,15 +20,15 @@ ask kernel -m two -F
 ask modules -m three -F
 
 list tick{,+0,+4,+0x4/0x10} charge+{0,5,a} charge_product+8 with_cold.cold+4 type_show+0 jiffies{,+4} \
-	{0x,}ffffffff81000010 0 _stext+20 nosuch+1 tick+zz 'two_xmit+0x4/0x30 [two]' two:two_xmit+4 '' |
+	{0x,}ffffffff81000010 0 _stext+0x20 nosuch+1 tick+zz 'two_xmit+0x4/0x30 [two]' two:two_xmit+4 '' |
 	each kernel --addr
-list 0 14 .text+4 .text.other+1 helper+1 two_xmit+10 opened+0 'two_xmit+0x4/0x30 [two]' ffff | each kernel -m two --addr
+list 0 14 .text+4 .text.other+1 helper+1 two_xmit+0x10 opened+0 'two_xmit+0x4/0x30 [two]' ffff | each kernel -m two --addr
 ask kernel --addr tick+0 --addr clobber+4
 list start_kernel+5 in_noinstr+0 outside+0 | each barriers --addr
 questions() {
 	local function
 	for function in computed pieces inlines; do
-		ask "$1" --addr=$function+{0,4,8,c,10,18,20,28}
+		ask "$1" --addr=$function+0x{0,4,8,c,10,18,20,28}
 	done
 	ask "$1" --addr head+8
 	list twice inlines branches values.c:100-130 | each "$1" -L
