@@ -12,6 +12,7 @@
 #include <xxhash.h>
 
 #include "schema/body.h"
+#include "schema/doubt.h"
 #include "schema/object.h"
 #include "schema/source.h"
 #include "schema/type.h"
@@ -45,6 +46,7 @@ struct function_record {
 	struct identity identity;
 	struct function function;
 	uint32_t column;
+	u64_vec labels; /* the lines of its labels, in order */
 };
 
 struct unit_tag {
@@ -109,7 +111,8 @@ struct batch {
 	VEC(struct body_record) bodies;
 	bool has_calls;	       /* the object's code is at hand, and understood */
 	call_record_vec calls; /* by address */
-	string_vec problems;   /* what could not be read */
+	doubt_vec doubts;
+	string_vec problems; /* what could not be read */
 };
 
 #endif

@@ -38,6 +38,7 @@ enum stream {
 	STREAM_MACROS,	    /* in pages, by number; only if the headers were at hand */
 	STREAM_CALLS,	    /* in pages, by object and address; an older index has none */
 	STREAM_LOCAL_ENUMS, /* one record; an older index has none */
+	STREAM_DOUBTS,	    /* in pages, by object and address; an older index has none */
 	STREAM_END
 };
 

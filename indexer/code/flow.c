@@ -1,6 +1,7 @@
 #include "indexer/code/flow.h"
 
 #include "indexer/code/instructions.h"
+#include "schema/base/text.h"
 
 struct edge {
 	uint32_t from;
@@ -23,6 +24,29 @@ static uint64_t target_of(const struct builder *builder, uint64_t address,
 	const char *import;
 
 	return instruction_target(builder->set, builder->image, address, instruction, &import);
+}
+
+/* The compiler puts unrelated code after a BUG(), and after its own calls of these functions. */
+static bool may_end(const struct builder *builder, uint64_t address, struct instruction instruction)
+{
+	static const char *const fatal[] = { "__stack_chk_fail", "__fortify_panic", "fortify_panic",
+					     "panic" };
+	const char *name;
+
+	if (instruction.calls != CALLS_TARGET)
+		return instruction.traps;
+
+	uint64_t target =
+		instruction_target(builder->set, builder->image, address, instruction, &name);
+	const struct aliases *aliases =
+		target == NO_ADDRESS ? NULL : image_aliases(builder->image, target);
+
+	if (aliases)
+		name = aliases->symbols.at->name;
+	for (size_t i = 0; name && i < COUNT_OF(fatal); i++)
+		if (text_is(name, fatal[i]))
+			return true;
+	return false;
 }
 
 static bool decode_range(struct builder *builder, struct range range)
@@ -63,6 +87,7 @@ static bool decode_range(struct builder *builder, struct range range)
 		vec_push(builder->arena, &graph->steps,
 			 (struct step){ .address = address,
 					.follows = follows,
+					.may_end = may_end(builder, address, instruction),
 					.open = flow != FLOW_FILLER,
 					.next = flow == FLOW_ON || flow == FLOW_FILLER
 							? graph->steps.count + 2
@@ -86,6 +111,7 @@ static void link_jumps(struct builder *builder, uint64_t entry)
 			vec_push(builder->arena, &graph->jumps,
 				 (struct jump){ edge->from, graph->steps.at[rank].jump });
 			graph->steps.at[rank].jump = graph->jumps.count;
+			graph->steps.at[edge->from].branch = rank + 1;
 			if (edge->always)
 				graph->steps.at[edge->from].next = rank + 1;
 		}
@@ -149,7 +175,8 @@ void flow_graph_build(struct flow_graph *graph, const struct image *image, const
 				   .arena = arena };
 
 	*graph = (struct flow_graph){ 0 };
-	if (builder.set && decode_body(&builder, body))
+	graph->decoded = builder.set && decode_body(&builder, body);
+	if (graph->decoded)
 		return;
 
 	*graph = (struct flow_graph){ 0 };
@@ -164,4 +191,16 @@ void flow_graph_build(struct flow_graph *graph, const struct image *image, const
 						.open = !follows });
 	}
 	attach_rows(graph, body);
+}
+
+uint32_t flow_run_end(const struct flow_graph *graph, uint32_t step)
+{
+	enum { LONGEST_RUN = 256 };
+	const struct step *steps = graph->steps.at;
+	uint32_t last = MIN(graph->steps.count - 1, step + LONGEST_RUN);
+
+	while (step < last && !steps[step].branch && steps[step + 1].follows &&
+	       !steps[step + 1].jump)
+		step++;
+	return step;
 }

@@ -156,6 +156,7 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 	} else if (letter == 'n' || x86.opcode == 0x90 || x86.opcode == 0xcc) {
 		instruction.flow = FLOW_FILLER;
 	}
+	instruction.traps = instruction.length == 2 && code.at[0] == 0x0f && code.at[1] == 0x0b;
 	return instruction;
 }
 
@@ -188,7 +189,7 @@ static struct instruction match(const struct form *forms, uint64_t word, uint32_
 				length, forms->flow,
 				forms->bits ? unit * sign_extend(word >> forms->shift, forms->bits)
 					    : 0,
-				CALLS_NOTHING
+				CALLS_NOTHING, false
 			};
 	return (struct instruction){ .length = length };
 }
@@ -224,9 +225,12 @@ static struct instruction decode_arm64(struct bytes code, const struct arch *arc
 
 	(void)arch;
 	if ((word & 0xfc000000) == 0x94000000) /* bl */
-		return (struct instruction){ 4, FLOW_ON, 4 * sign_extend(word, 26), CALLS_TARGET };
+		return (struct instruction){ 4, FLOW_ON, 4 * sign_extend(word, 26), CALLS_TARGET,
+					     false };
 	if ((word & 0xfeff0000) == 0xd63f0000) /* blr */
-		return (struct instruction){ 4, FLOW_ON, 0, CALLS_INDIRECTLY };
+		return (struct instruction){ 4, FLOW_ON, 0, CALLS_INDIRECTLY, false };
+	if ((word & 0xffe0001f) == 0xd4200000) /* brk */
+		return (struct instruction){ .length = 4, .traps = true };
 	return decode_words(forms, code);
 }
 
@@ -321,7 +325,7 @@ static struct instruction decode_s390x(struct bytes code, const struct arch *arc
 	    memchr(comparing_branches, (int)(bytes & 0xff), sizeof(comparing_branches)))
 		instruction =
 			(struct instruction){ length, FLOW_BRANCH, 2 * sign_extend(bytes >> 16, 16),
-					      CALLS_NOTHING };
+					      CALLS_NOTHING, false };
 	return instruction;
 }
 

@@ -20,6 +20,7 @@ struct instruction {
 	enum flow flow;
 	int64_t distance; /* of the target, from the instruction's start */
 	enum calls calls;
+	bool traps; /* as BUG() and WARN() do; told only for x86 and arm64 */
 };
 
 /* A jump's relocation may allow, in its addend, for where in the instruction it is. */

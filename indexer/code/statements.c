@@ -22,114 +22,21 @@
  */
 #include "indexer/code/statements.h"
 
-#include "indexer/code/flow.h"
+#include "indexer/code/arrivals.h"
 
 /* Past this many steps back, a row is taken to start its line. */
 enum { MAX_WALK = 4096 };
 
-/* The code in this body of one function of the source. */
-struct owner {
-	uint64_t position; /* file << 32 | line */
-	uint32_t column;
-	u64_vec instances;
-	uint32_t function;
-	bool shared;	/* a macro defines several functions here */
-	bool marked;	/* each of its entries has a row */
-	bool has_lines; /* it is not all one macro, with every row at one position */
-};
-
-struct statement {
-	struct owner *owner; /* NULL for a row that is no statement, or of no known function */
-	uint32_t instance;
-	uint64_t call; /* the same for rows of one call of one function; 0 for other rows */
-};
-
 struct analysis {
 	struct batch *batch;
 	struct body *body;
-	struct arena *scratch;
-	bool tracked;
-	VEC(struct owner) owners;     /* by position */
-	struct statement *statements; /* for each row */
+	const struct statement *statements; /* for each row */
+	struct verdict *verdicts;	    /* for each row */
 	struct flow_graph graph;
 	uint32_t walks;
 	uint32_t *visited; /* for each step: the last walk that passed it */
 	uint32_t *stack;
 };
-
-static uint64_t position_of(uint32_t file, uint32_t line)
-{
-	return (uint64_t)file << 32 | line;
-}
-
-static void find_owners(struct analysis *analysis)
-{
-	vec_each (scope, &analysis->body->scopes) {
-		if (scope->kind == SCOPE_BLOCK || !scope->function)
-			continue;
-
-		const struct function_record *record =
-			analysis->batch->functions.at[scope->function - 1];
-		struct owner owner = { .position = position_of(record->function.file,
-							       record->function.line),
-				       .column = record->column,
-				       .function = scope->function,
-				       /* Only GCC gives a function's column. */
-				       .marked = record->column && analysis->tracked };
-		uint32_t rank = vec_rank(&analysis->owners, position, owner.position);
-
-		if (rank == analysis->owners.count ||
-		    analysis->owners.at[rank].position != owner.position) {
-			vec_push(analysis->scratch, &analysis->owners, owner);
-			memmove(&analysis->owners.at[rank + 1], &analysis->owners.at[rank],
-				(analysis->owners.count - 1 - rank) * sizeof(owner));
-			analysis->owners.at[rank] = owner;
-		}
-		analysis->owners.at[rank].shared |=
-			analysis->owners.at[rank].function != scope->function;
-		vec_push(analysis->scratch, &analysis->owners.at[rank].instances,
-			 (uint64_t)(scope - analysis->body->scopes.at));
-	}
-}
-
-static bool is_at_owner(const struct row *row, const struct owner *owner)
-{
-	return position_of(row->file, row->line) == owner->position && row->column == owner->column;
-}
-
-static uint64_t call_of(const struct body *body, uint32_t scope)
-{
-	return 1 + (uint64_t)scope_call(body, scope);
-}
-
-/* A line belongs to the last function that starts at or before it. */
-static void attribute_rows(struct analysis *analysis)
-{
-	const struct body *body = analysis->body;
-
-	analysis->statements = arena_array(analysis->scratch, struct statement, body->rows.count);
-	vec_each (row, &body->rows) {
-		struct statement *statement = &analysis->statements[row - body->rows.at];
-
-		if (!(row->flags & ROW_STATEMENT) || !row->line)
-			continue;
-
-		uint32_t rank = vec_rank(&analysis->owners, position,
-					 position_of(row->file, row->line) + 1);
-		struct owner *owner = rank ? &analysis->owners.at[rank - 1] : NULL;
-
-		if (!owner || owner->position >> 32 != row->file) {
-			statement->call = position_of(row->file, UINT32_MAX);
-			continue;
-		}
-		owner->has_lines |= !is_at_owner(row, owner);
-		statement->owner = owner;
-		statement->instance = instance_of_row(body, &owner->instances, row);
-		statement->call = statement->instance == NO_SCOPE
-					  ? owner->position
-					  : call_of(body, statement->instance);
-	}
-}
 
 enum meeting { MET_NOTHING, MET_WANTED, MET_OTHER };
 
@@ -279,6 +186,48 @@ static bool is_copy_of_entry(struct analysis *analysis, uint32_t number, uint32_
 	       always_meets(analysis, (struct walk){ number, call_of(body, scope->parent) }, step);
 }
 
+/* The line of a statement's call that an instruction is of, or has been inlined at; or 0. */
+static uint32_t line_of_step(const struct analysis *analysis, uint32_t number,
+			     const struct step *step)
+{
+	const struct body *body = analysis->body;
+	const struct statement *statement = &analysis->statements[number];
+	uint32_t row = step->first_row + step->rows - 1;
+
+	if (statement->instance == NO_SCOPE ||
+	    !scope_holds(&body->scopes.at[statement->instance], step->address))
+		return 0;
+	for (uint32_t i = statement->instance + 1;
+	     i < body->scopes.count && scope_within(body, i, statement->instance); i++)
+		if (body->scopes.at[i].kind == SCOPE_INLINE &&
+		    scope_holds(&body->scopes.at[i], step->address))
+			return body->scopes.at[i].call_line;
+	return body->rows.at[row].file == body->rows.at[number].file ? body->rows.at[row].line : 0;
+}
+
+/*
+ * Without rows of their own, statements start at their first instruction. One that comes before
+ * the branch of an earlier line has been hoisted over that test, unless the test closes a loop.
+ */
+static bool is_hoisted(const struct analysis *analysis, uint32_t number, uint32_t at)
+{
+	const struct flow_graph *graph = &analysis->graph;
+	const struct owner *owner = analysis->statements[number].owner;
+
+	if (!owner || owner->column)
+		return false;
+
+	const struct step *end = &graph->steps.at[flow_run_end(graph, at)];
+
+	if (!step_is_test(end) ||
+	    (end->branch - 1 <= at && flow_run_end(graph, end->branch - 1) >= at))
+		return false;
+
+	uint32_t line = line_of_step(analysis, number, end);
+
+	return line > (uint32_t)owner->position && line < analysis->body->rows.at[number].line;
+}
+
 static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t step)
 {
 	const struct statement *statement = &analysis->statements[number];
@@ -301,6 +250,8 @@ static void analyse_row(struct analysis *analysis, uint32_t number, uint32_t ste
 			 (struct view_address){ row->address, row->view });
 	else if (continues)
 		row->flags |= ROW_CONTINUES;
+	else if (is_hoisted(analysis, number, step))
+		analysis->verdicts[number].unsure = true;
 }
 
 /*
@@ -319,6 +270,8 @@ static bool runs_into_start(const struct analysis *analysis, uint32_t number,
 				continue;
 			if (rows[row].line != rows[number].line || row == number)
 				return false;
+			if (analysis->verdicts[row].unsure)
+				return false;
 			if (!(rows[row].flags & ROW_CONTINUES))
 				return walked && !is_any_entry(analysis, row);
 		}
@@ -330,16 +283,29 @@ static bool runs_into_start(const struct analysis *analysis, uint32_t number,
 	return false;
 }
 
-void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			bool tracked, struct arena *scratch)
+static void keep_doubts(const struct analysis *analysis)
 {
-	struct analysis analysis = {
-		.batch = batch, .body = body, .scratch = scratch, .tracked = tracked
-	};
-	void *mark = arena_mark(scratch);
+	struct batch *batch = analysis->batch;
+	const row_vec *rows = &analysis->body->rows;
 
-	find_owners(&analysis);
-	attribute_rows(&analysis);
+	for (uint32_t i = 0; i < rows->count; i++)
+		if (analysis->verdicts[i].unsure)
+			vec_push(&batch->arena, &batch->doubts,
+				 (struct doubt){ rows->at[i].address, rows->at[i].view,
+						 analysis->verdicts[i].lead_in });
+}
+
+void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
+			struct build_style style, struct arena *scratch)
+{
+	void *mark = arena_mark(scratch);
+	struct attribution attribution = attribute_rows(batch, body, style.tracked, scratch);
+	struct analysis analysis = { .batch = batch,
+				     .body = body,
+				     .statements = attribution.statements,
+				     .verdicts = arena_array(scratch, struct verdict,
+							     body->rows.count) };
+
 	flow_graph_build(&analysis.graph, image, body, scratch);
 	analysis.visited = arena_array(scratch, uint32_t, analysis.graph.steps.count);
 	analysis.stack = arena_alloc(scratch, analysis.graph.steps.count * sizeof(uint32_t));
@@ -348,11 +314,14 @@ void statements_analyse(const struct image *image, struct batch *batch, struct b
 			if (analysis.statements[row].call)
 				analyse_row(&analysis, row,
 					    (uint32_t)(step - analysis.graph.steps.at));
+	if (style.optimised)
+		arrivals_judge(body, &attribution, &analysis.graph, analysis.verdicts, scratch);
 	vec_each (step, &analysis.graph.steps)
 		for (uint32_t row = step->first_row; row < step->first_row + step->rows; row++)
 			if (analysis.statements[row].call &&
 			    !(body->rows.at[row].flags & ROW_CONTINUES) &&
 			    runs_into_start(&analysis, row, step))
 				body->rows.at[row].flags |= ROW_CONTINUES;
+	keep_doubts(&analysis);
 	arena_rewind(scratch, mark);
 }

@@ -4,12 +4,17 @@
 
 #include "indexer/image.h"
 
+/* How GCC compiled a body. Both are true for other compilers. */
+struct build_style {
+	bool optimised;
+	bool tracked; /* with variable tracking */
+};
+
 /*
- * Sets ROW_CONTINUES, and adds to inline instances the entries that DWARF
- * could not list. Those go in the batch's arena; `scratch` is left as it was.
- * `tracked` is false for code that GCC compiled without variable tracking.
+ * Sets ROW_CONTINUES, adds the body's doubts to the batch, and adds to inline instances the entries
+ * that DWARF could not list. Those go in the batch's arena; `scratch` is left as it was.
  */
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			bool tracked, struct arena *scratch);
+			struct build_style style, struct arena *scratch);
 
 #endif

@@ -272,7 +272,9 @@ static void add_body(struct builder *builder)
 		return;
 	vec_detach(arena, &body->scopes);
 	vec_detach(arena, &body->bindings);
-	statements_analyse(reader->image, reader->batch, body, !(builder->flaws & FLAW_UNTRACKED),
+	statements_analyse(reader->image, reader->batch, body,
+			   (struct build_style){ .optimised = !(builder->flaws & FLAW_UNOPTIMISED),
+						 .tracked = !(builder->flaws & FLAW_UNTRACKED) },
 			   &reader->scratch);
 
 	struct body_record record = { .body = *body };

@@ -12,6 +12,7 @@ struct declaring {
 	struct reader *reader;
 	variable_vec variables;
 	uint32_t blocks;
+	u64_vec labels;
 };
 
 /* A location that holds wherever the code is: a constant, or a static's address. */
@@ -89,6 +90,10 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 			remember(reader, &child,
 				 (struct origin){ .position = declaring->variables.count });
 			vec_push(&reader->scratch, &declaring->variables, variable);
+		} else if (tag == DW_TAG_label) {
+			attributes_read(reader, &child, &attributes);
+			vec_push(&reader->scratch, &declaring->labels,
+				 attribute_number(&attributes, AT_LINE));
 		} else if (tag == DW_TAG_enumeration_type) {
 			type_read_enum(reader, &child);
 		}
@@ -96,7 +101,8 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 	reader_leave(reader);
 }
 
-static uint32_t intern(struct reader *reader, const struct function *function, uint32_t column)
+static uint32_t intern(struct reader *reader, const struct function *function, uint32_t column,
+		       const u64_vec *labels)
 {
 	struct buffer *content = &reader->content;
 	struct batch *batch = reader->batch;
@@ -125,6 +131,8 @@ static uint32_t intern(struct reader *reader, const struct function *function, u
 	struct function_record *record = arena_new(&batch->arena, struct function_record);
 
 	record->column = column;
+	record->labels = *labels;
+	vec_detach(&batch->arena, &record->labels);
 	record->function = *function;
 	record->function.name = arena_strdup(&batch->arena, function->name);
 	vec_detach(&batch->arena, &record->function.variables);
@@ -144,6 +152,7 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 
 	attributes_complete(reader, attributes);
 	declare_block(&declaring, die, 0);
+	u64s_sort_unique(&declaring.labels);
 
 	struct function function = { .name = attribute_name(reader, attributes),
 				     .file = file_of_attribute(reader, attributes, AT_FILE),
@@ -155,7 +164,8 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 		function.name = rust_function_name(reader, die, function.name);
 
 	struct instance instance = { intern(reader, &function,
-					    (uint32_t)attribute_number(attributes, AT_COLUMN)),
+					    (uint32_t)attribute_number(attributes, AT_COLUMN),
+					    &declaring.labels),
 				     context_of(reader, die->cu)->number };
 
 	for (uint32_t i = first_origin; i < reader->origins.count; i++)

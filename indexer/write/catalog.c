@@ -1,5 +1,6 @@
 #include "indexer/write/catalog.h"
 
+#include "indexer/write/doubts.h"
 #include "schema/base/text.h"
 #include "schema/expression.h"
 
@@ -192,6 +193,7 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 				      keep_alias_groups(catalog, record->alias_groups) };
 
 	write_nokprobe_ranges(catalog, &record->nokprobe);
+	doubts_write(&catalog->doubts, catalog->objects.count, &catalog->streams[STREAM_DOUBTS]);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
 	post(catalog, record->object.name, NAMED_OBJECT, ref);
@@ -213,6 +215,8 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 	vec_each (body, &batch->bodies)
 		merge_body(catalog, batch, body);
 	calls_keep(&catalog->calls, catalog->objects.count, batch, &catalog->names);
+	vec_each (doubt, &batch->doubts)
+		vec_push(&catalog->arena, &catalog->doubts, *doubt);
 	if (batch->last)
 		finish_object(catalog, batch->object);
 }

@@ -43,6 +43,7 @@ struct catalog {
 	VEC(struct known_function *) functions;
 	VEC(struct known_object) objects;
 	call_run_vec calls;
+	doubt_vec doubts; /* of the object that is being merged */
 	uint32_t units, untracked_units;
 	uint64_t bodies, inline_instances, reduced_units;
 };

@@ -81,6 +81,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_MACROS] = "macros",
 	[STREAM_CALLS] = "calls",
 	[STREAM_LOCAL_ENUMS] = "local_enums",
+	[STREAM_DOUBTS] = "doubts",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

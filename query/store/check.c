@@ -116,6 +116,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_enum_units(store, number);
 	else if (stream == STREAM_LOCAL_ENUMS)
 		store_local_enums(store);
+	else if (stream == STREAM_DOUBTS)
+		store_doubt(module, (struct view_address){ number, 0 });
 	else if (stream == STREAM_CALLS)
 		check_calls(module, key, arena);
 	else if (key == key_make(STREAM_MACROS, MACRO_DIRECTORY))

@@ -296,6 +296,31 @@ const struct aliases *store_aliases(const struct module *module, uint64_t addres
 	return aliases;
 }
 
+static void decode_doubts(struct codec *codec, void *page)
+{
+	code_doubts(codec, page);
+}
+
+bool store_has_doubts(const struct module *module)
+{
+	return store_find_floor(module->store, key_make(STREAM_DOUBTS, ref_make(module->number, 0)),
+				&(struct found){ 0 });
+}
+
+const struct doubt *store_doubt(const struct module *module, struct view_address at)
+{
+	const doubt_vec *page =
+		get_floor(module, STREAM_DOUBTS, at.address, decode_doubts, sizeof(*page));
+
+	if (!page)
+		return NULL;
+	for (uint32_t i = vec_rank(page, address, at.address);
+	     i < page->count && page->at[i].address == at.address; i++)
+		if (page->at[i].view == at.view)
+			return &page->at[i];
+	return NULL;
+}
+
 enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t address)
 {
 	const nokprobe_vec *page =

@@ -14,6 +14,7 @@
 #include "schema/arch.h"
 #include "schema/body.h"
 #include "schema/call.h"
+#include "schema/doubt.h"
 #include "schema/enumerator.h"
 #include "schema/line_map.h"
 #include "schema/macro.h"
@@ -141,6 +142,12 @@ struct macro_walk {
 const struct macro *store_next_macro(struct macro_walk *walk);
 
 const char *store_macro_header(struct store *store, const struct macro *constant);
+
+/* False for an index of an earlier release, in which any statement may be in doubt. */
+bool store_has_doubts(const struct module *module);
+
+/* NULL if nothing is held against the statement at this address and view. */
+const struct doubt *store_doubt(const struct module *module, struct view_address at);
 
 bool store_has_calls(const struct module *module);
 

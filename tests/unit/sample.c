@@ -408,6 +408,30 @@ static void roll_call_page(struct dice *dice, struct call_page *page)
 	}
 }
 
+static void roll_local_enums(struct dice *dice, u64_vec *types)
+{
+	uint32_t count = roll(dice, 20);
+	uint64_t type = 0;
+
+	vec_make(dice->arena, types, count);
+	vec_each (one, types)
+		*one = type += 1 + roll_bits(dice, 20);
+}
+
+static void roll_doubts(struct dice *dice, doubt_vec *page)
+{
+	uint32_t count = roll(dice, 40);
+	uint64_t address = 0;
+
+	vec_make(dice->arena, page, count);
+	vec_each (doubt, page) {
+		address += roll_bits(dice, 34);
+		doubt->address = address;
+		doubt->view = roll_u32(dice);
+		doubt->lead_in = roll(dice, 16);
+	}
+}
+
 static void roll_macro_page(struct dice *dice, macro_vec *page)
 {
 	uint32_t count = roll(dice, 20);
@@ -445,7 +469,9 @@ static void roll_macro_page(struct dice *dice, macro_vec *page)
 	X(STREAM_ENUMERATORS, enum_bucket)  \
 	X(STREAM_ENUM_UNITS, enum_units)    \
 	X(STREAM_MACROS, macro_page)        \
-	X(STREAM_CALLS, call_page)
+	X(STREAM_CALLS, call_page)          \
+	X(STREAM_LOCAL_ENUMS, local_enums)  \
+	X(STREAM_DOUBTS, doubts)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

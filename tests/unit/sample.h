@@ -4,6 +4,7 @@
 
 #include "schema/body.h"
 #include "schema/call.h"
+#include "schema/doubt.h"
 #include "schema/enumerator.h"
 #include "schema/expression.h"
 #include "schema/macro.h"
@@ -46,6 +47,8 @@ union sample {
 	u64_vec enum_units;
 	macro_vec macro_page;
 	struct call_page call_page;
+	u64_vec local_enums;
+	doubt_vec doubts;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

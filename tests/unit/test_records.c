@@ -227,6 +227,17 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 		for (uint32_t i = 0; i < COUNT(macro_page); i++)
 			compare_macros(aliases, &a->macro_page.at[i], &b->macro_page.at[i]);
 		break;
+	case STREAM_LOCAL_ENUMS:
+		for (uint32_t i = 0; i < COUNT(local_enums); i++)
+			SAME(local_enums.at[i]);
+		break;
+	case STREAM_DOUBTS:
+		for (uint32_t i = 0; i < COUNT(doubts); i++) {
+			SAME(doubts.at[i].address);
+			SAME(doubts.at[i].view);
+			SAME(doubts.at[i].lead_in);
+		}
+		break;
 	case STREAM_CALLS:
 		for (uint32_t i = 0; i < COUNT(call_page.callees); i++)
 			SAME(call_page.callees.at[i]);
