@@ -105,15 +105,14 @@ bool command_vars(struct session *session)
 }
 
 static bool list_lines(struct session *session, const struct line_scope *scope,
-		       const struct line_range *range)
+		       const struct source_text *source, const struct line_range *range)
 {
 	struct question *question = &session->question;
 	uint64_t last = scope->base + range->last;
-	struct source_text source;
 	struct source_listing listing = { .function =
 						  scope->function ? scope->function->name : NULL,
 					  .path = scope->path,
-					  .source = &source,
+					  .source = source,
 					  .base = scope->base,
 					  .first = scope->base + (uint32_t)range->point.number,
 					  .last = last < UINT32_MAX ? (uint32_t)last : UINT32_MAX };
@@ -121,22 +120,14 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	if (!listing.first)
 		listing.first = 1;
 	listing.probeable = lines_probeable(question, scope, listing.first, listing.last);
-	if (!source_read(question, scope->module->store, scope->file, &source))
-		question_warn(question, "only line numbers are shown: %s",
-			      question->error->message);
 
 	uint32_t last_probeable =
 		listing.probeable.count ? (uint32_t)*vec_last(&listing.probeable) : 0;
 
-	if (source.lines.count && last_probeable > source.lines.count)
-		question_warn(
-			question,
-			"%s is shorter than the file that was built; give the matching source "
-			"with -s",
-			source.path);
 	if (scope->function && range->last == UINT32_MAX)
-		listing.last = source_function_end(&source, last_probeable, scope->base);
-	if (!last_probeable && (listing.first > source.lines.count || listing.last < listing.first))
+		listing.last = source_function_end(source, last_probeable, scope->base);
+	if (!last_probeable &&
+	    (listing.first > source->lines.count || listing.last < listing.first))
 		return false;
 	(session->options->json ? print_line_objects : print_source)(session->out, &listing);
 	return true;
@@ -190,8 +181,17 @@ bool command_lines(struct session *session)
 		if (!line_range_parse(subject->text, question->arena, &range, question->error) ||
 		    !find_scopes(question, &range, &scopes))
 			return false;
-		vec_each (scope, &scopes)
-			listed |= list_lines(session, scope, &range);
+		vec_each (scope, &scopes) {
+			struct source_text source;
+
+			if (!source_read(question, scope->module->store, scope->file, &source)) {
+				if (source_is_refused(question, &source))
+					return false;
+				question_warn(question, "only line numbers are shown: %s",
+					      question->error->message);
+			}
+			listed |= list_lines(session, scope, &source, &range);
+		}
 		if (listed)
 			continue;
 

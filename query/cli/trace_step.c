@@ -69,6 +69,8 @@ static bool plan_steps(struct session *session, struct step_plan *plan)
 	vec_each (subject, &options->subjects)
 		if (!step_plan_add(question, plan, subject->text))
 			return false;
+	if (!step_plan_add_task_end(question, plan))
+		return false;
 	return !plan->where || plan->can_keep ||
 	       fail(question->error, ERROR_UNAVAILABLE,
 		    "--where is applied as a call returns, and these functions are inlined or give "

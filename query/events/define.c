@@ -225,6 +225,49 @@ static bool pass_over_resultless(struct question *question, const struct probe_p
 	return true;
 }
 
+/*
+ * An added event that reads nothing can be probed one instruction early, where only its line's
+ * paths pass. A trace keeps its sites, and tells their hits apart as it runs.
+ */
+static void move_to_lead_ins(struct question *question, site_vec *sites)
+{
+	vec_each (site, sites) {
+		struct site lead_in;
+
+		if (!site_lead_in(site, &lead_in))
+			continue;
+
+		bool taken = false;
+
+		vec_each (other, sites)
+			taken |= other->module == site->module &&
+				 other->at.address == lead_in.at.address;
+		if (taken)
+			continue;
+		question_note(
+			question,
+			"%s is on other lines' paths too, so the instruction before it is probed",
+			site_name(question, site));
+		*site = lead_in;
+	}
+}
+
+static void warn_of_unsure(struct question *question, const struct probe_point *point,
+			   const site_vec *sites)
+{
+	uint32_t unsure = 0;
+
+	vec_each (site, sites)
+		if (site->unsure)
+			unsure++;
+	if (unsure && !is_traced(question))
+		question_warn(question,
+			      "%s: other lines may reach %u of %u site%s; the field " UNSURE_FIELD
+			      " marks those hits",
+			      point_text(point, question->arena), unsure, sites->count,
+			      plural(sites->count));
+}
+
 static bool find_sites(struct question *question, const struct definition *definition,
 		       site_vec *sites)
 {
@@ -244,6 +287,9 @@ static bool find_sites(struct question *question, const struct definition *defin
 		return fail(question->error, ERROR_UNSUPPORTED, "%s needs the BPF engine, but %s",
 			    definition->span ? "--from" : "a tracepoint",
 			    question->options.why_no_bpf);
+	if (!is_traced(question) && !definition->arguments.count)
+		move_to_lead_ins(question, sites);
+	warn_of_unsure(question, point, sites);
 	vec_each (site, sites)
 		site->span = definition->span;
 	return sites->count <= question->options.max_probes ||

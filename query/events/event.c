@@ -39,6 +39,13 @@ struct kprobe_line event_line(struct arena *arena, const struct event *event,
 	}
 	if (event->has_gaps)
 		add_missing(arena, probe, &line);
+	if (event->has_unsure)
+		vec_push(arena, &line.fields,
+			 (struct named_fetch){
+				 UNSURE_FIELD,
+				 fetch_of_number(
+					 arena, probe->site.unsure,
+					 (struct format){ .kind = FORMAT_UNSIGNED, .bits = 8 }) });
 	return line;
 }
 

@@ -6,6 +6,7 @@
 #include "query/sites/position.h"
 
 #define DEFAULT_GROUP "probe"
+#define UNSURE_FIELD "unsure"
 
 /* The kernel wants the same names and formats at all the sites of an added event. */
 struct field {
@@ -33,7 +34,8 @@ struct event {
 	enum span_role span;
 	VEC(struct field) fields;
 	VEC(struct probe) probes;
-	bool has_gaps; /* so it ends with a field that says which are missing */
+	bool has_gaps;	 /* so it has a field that says which are missing */
+	bool has_unsure; /* so it ends with a field that says which hits may be another line's */
 };
 
 typedef VEC(struct event) event_vec;

@@ -248,9 +248,15 @@ static bool settle_gaps(struct builder *builder)
 			continue;
 		vec_each (value, &probe->values)
 			event->has_gaps |= !*value && !is_traced(question);
+		event->has_unsure |= probe->site.unsure && !is_traced(question);
 		event->probes.at[kept++] = *probe;
 	}
 	event->probes.count = kept;
+	if (event->has_unsure && event->fields.count >= MOST_FIELDS)
+		return fail(question->error, ERROR_LIMIT,
+			    "%s: no room for the field " UNSURE_FIELD
+			    " among the kernel's %d; use two events",
+			    event->point, MAX_ARGUMENTS);
 	return !event->has_gaps || event->fields.count <= MOST_FIELDS ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s: no room for the field missing among the kernel's %d; use two events",

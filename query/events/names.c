@@ -52,7 +52,7 @@ static bool is_reserved(const char *name)
 
 static bool is_taken(const struct event *event, const char *name)
 {
-	if (is_reserved(name) ||
+	if (is_reserved(name) || (event->has_unsure && text_is(name, UNSURE_FIELD)) ||
 	    (event->has_gaps &&
 	     (text_is(name, "missing") ||
 	      (starts_with(name, "missing") && strlen(name) == 8 && strchr("123", name[7])))))

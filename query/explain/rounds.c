@@ -30,7 +30,9 @@ bool rounds_begin(struct rounds *rounds, struct question *question, const struct
 	rounds->function = (struct stepped){ .name = scope.function->name,
 					     .path = scope.path,
 					     .base = scope.base };
-	source_read(question, scope.module->store, scope.file, &rounds->function.source);
+	if (!source_read(question, scope.module->store, scope.file, &rounds->function.source) &&
+	    source_is_refused(question, &rounds->function.source))
+		return false;
 	line_sites(question, &scope, scope.base + 1, UINT32_MAX, &rounds->sites);
 	vec_sort(&rounds->sites, compare_sites);
 	vec_each (site, &rounds->sites) {
@@ -91,7 +93,7 @@ bool rounds_plan(struct rounds *rounds)
 static void take_line(struct rounds *rounds, const struct hit *hit)
 {
 	struct arena *arena = rounds->question->arena;
-	struct step step = { .line = hit->site->probe->site.line };
+	struct step step = { .line = hit->site->probe->site.line, .unsure = hit->unsure };
 
 	for (uint32_t i = 1; i < hit->values.items.count; i++) {
 		if (hit->values.items.at[i].kind == DATUM_ABSENT)

@@ -2,6 +2,7 @@
 
 #include "query/kprobe/anchors.h"
 #include "query/sites/breakpoints.h"
+#include "query/sites/modules.h"
 #include "query/values/variables.h"
 #include "schema/base/text.h"
 
@@ -253,9 +254,13 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 	wanted->breakpoints = claim_registers(question, wanted);
 	if (!entry_probes(question, wanted, &entries))
 		return false;
-	if (!source_read(question, scope->module->store, scope->file, &function->source))
+	if (!source_read(question, scope->module->store, scope->file, &function->source)) {
+		if (source_is_refused(question, &function->source))
+			return false;
 		question_note(question, "only line numbers are shown: %s",
 			      question->error->message);
+	}
+	module_warn_if_unchecked(question, scope->module);
 
 	probe_vec lines = line_probes(question, wanted, &entries, function);
 
@@ -345,6 +350,33 @@ bool step_plan_add(struct question *question, struct step_plan *plan, const char
 			    "and no arguments");
 	return range.point.function ? add_named(question, plan, &range, NULL, definition.filter)
 				    : add_file(question, plan, range, definition.filter);
+}
+
+bool step_plan_add_task_end(struct question *question, struct step_plan *plan)
+{
+	static const struct stepped last = { .name = "do_task_dead", .path = "" };
+	const struct module *kernel = indexes_vmlinux(question->indexes);
+
+	if (!kernel)
+		return true;
+
+	struct name name = store_name(kernel->store, last.name, question->arena);
+	u64_vec symbols = refs_within(&name.refs[NAMED_CODE], kernel);
+
+	if (!symbols.count)
+		return true;
+
+	struct named_function function = { .name = last.name,
+					   .module = kernel,
+					   .symbols = symbols };
+	struct entries entries;
+	struct probe probe;
+
+	function_entries(question, &function, &entries);
+	if (!entries.own.count || !takes_probe(question, entries.own.at, false, &probe))
+		return true;
+	return step_plan_add_event(question, plan, (struct step_event){ STEP_TASK_END, &last },
+				   &(probe_vec){ &probe, 1, 1 }, "", NULL);
 }
 
 /* The reference to the body that has an address, among a name's. */

@@ -24,6 +24,7 @@ enum step_role {
 	STEP_KEPT, /* precedes a return that passes --where */
 	STEP_RETURN,
 	STEP_LEFT, /* the return of a function that it was inlined into */
+	STEP_TASK_END,
 };
 
 struct step_event {
@@ -41,6 +42,9 @@ struct step_plan {
 
 /* For FUNC or FILE, with any lines as -L takes them, and any `if`. */
 bool step_plan_add(struct question *question, struct step_plan *plan, const char *text);
+
+/* Adds the last function that a task runs, if the indexes have it and it takes a probe. */
+bool step_plan_add_task_end(struct question *question, struct step_plan *plan);
 
 /* For the function at an address, and those inlined into it that `wanted` picks. */
 bool step_plan_add_body(struct question *question, struct step_plan *plan,

@@ -3,9 +3,12 @@
  * its own stack, and so have a CPU's interrupts, so their calls never meet. Within one stack, calls
  * nest: an entry opens one, and the return with its stack pointer closes it. An inlined copy has no
  * return. It ends when it is entered again, or when the function that holds it returns.
+ *
+ * A new task may get the stack and the id of one that has ended, so a task's end closes its calls.
  */
 #include "query/explain/steps.h"
 
+#include "query/explain/step_source.h"
 #include "schema/base/text.h"
 
 /* No kernel has smaller stacks, and each starts at a multiple of its size. */
@@ -60,7 +63,7 @@ static void close_call(struct stepper *stepper, struct stepped_call *call, enum 
 		if (!is_within(*each, call))
 			stepper->open.at[kept++] = *each;
 		else if (end != CALL_UNDER_WAY)
-			(*each)->end = *each == call ? end : CALL_LEFT;
+			(*each)->end = *each != call && end == CALL_RETURNED ? CALL_LEFT : end;
 	}
 	stepper->open.count = kept;
 	if (call->parent)
@@ -138,6 +141,31 @@ static void close_those_over(struct stepper *stepper, const struct place *at)
 		close_call(stepper, call, CALL_LEFT, true);
 }
 
+static struct stepped_call *outermost(struct stepped_call *call)
+{
+	while (call->parent)
+		call = call->parent;
+	return call;
+}
+
+/* A thread takes another id when it executes a program, and may have none as it ends. */
+static bool is_of_task(const struct stepped_call *call, const struct place *at)
+{
+	return (call->pid && call->pid == at->hit->pid) || (call->stack ^ at->stack) < STACK_SIZE;
+}
+
+static void end_task(struct stepper *stepper, const struct place *at)
+{
+	for (uint32_t i = 0; i < stepper->open.count;) {
+		if (is_of_task(stepper->open.at[i], at)) {
+			close_call(stepper, outermost(stepper->open.at[i]), CALL_TASK_ENDED, true);
+			i = 0;
+		} else {
+			i++;
+		}
+	}
+}
+
 /* The one that ran last, of those that can hold it. */
 static struct stepped_call *parent_for(const struct stepper *stepper, const struct place *at)
 {
@@ -194,10 +222,13 @@ static void enter(struct stepper *stepper, const struct place *at)
 	if (!call)
 		abort();
 	close_those_over(stepper, at);
+	if (stepper->open.count >= MOST_OPEN_CALLS)
+		close_call(stepper, outermost(stepper->open.at[0]), CALL_GIVEN_UP, true);
 	*call = (struct stepped_call){ .function = at->function,
 				       .entry = hit->site,
 				       .time = hit->time,
 				       .pid = hit->pid,
+				       .unsure = hit->unsure,
 				       .stack = at->stack,
 				       .touched = stepper->hits };
 	arena_init(call->arena);
@@ -250,20 +281,37 @@ static void note_change(struct stepped_call *call, struct datum value)
 		vec_push(call->arena, &call->known, value);
 }
 
-/* A probe comes before its line, so what it sees is the work of the line before. */
+static enum sequel sequel_of(const struct stepped_call *call, const struct place *at)
+{
+	const struct step *before = call->last_line ? &call->steps.at[call->last_line - 1] : NULL;
+
+	if (!at->hit->unsure)
+		return SEQUEL_CERTAIN;
+	if (!before || before->unsure)
+		return SEQUEL_UNKNOWN;
+	return source_sequel(&call->function->source, before->line, at->site->line);
+}
+
+/*
+ * A probe comes before its line, so what it sees is the work of the line before. The variables
+ * of a line that did not run may be anywhere, so an unsure hit shows no changes. With an old
+ * index every step is marked, and they keep their changes.
+ */
 static void run_line(const struct stepper *stepper, struct stepped_call *call,
 		     const struct place *at)
 {
 	const struct hit *hit = at->hit;
+	enum sequel sequel = sequel_of(call, at);
 
 	call->touched = stepper->hits;
-	if (!call->chosen || !has_room(call))
+	if (!call->chosen || sequel == SEQUEL_IMPOSSIBLE || !has_room(call))
 		return;
-	for (uint32_t i = 1; i < hit->values.items.count; i++)
+
+	struct step step = { .line = at->site->line, .unsure = sequel != SEQUEL_CERTAIN };
+	bool has_values = !step.unsure || at->site->unchecked;
+
+	for (uint32_t i = 1; has_values && i < hit->values.items.count; i++)
 		note_change(call, hit->values.items.at[i]);
-
-	struct step step = { .line = at->site->line };
-
 	if (stepper->keeps_values)
 		step.values = keep_values(call, hit, false);
 	vec_push(call->arena, &call->steps, step);
@@ -288,37 +336,42 @@ void stepper_add(struct stepper *stepper, const struct hit *hit)
 		&stepper->plan->roles.at[hit->site->event - stepper->plan->events.at];
 	struct place at = { hit, &hit->site->probe->site, event->function,
 			    hit->values.items.at->number };
-	struct stepped_call *call = event->role == STEP_ENTRY || event->role == STEP_LEFT
-					    ? NULL
-					    : latest(stepper, &at,
-						     event->role == STEP_CHOSEN ? is_same_copy
-						     : event->role == STEP_LINE ? has_line
-										: is_returning);
+	struct stepped_call *call;
 
 	stepper->hits++;
-	if (event->role == STEP_ENTRY)
+	switch (event->role) {
+	case STEP_ENTRY:
 		enter(stepper, &at);
-	else if (event->role == STEP_LEFT)
+		break;
+	case STEP_CHOSEN:
+		if ((call = latest(stepper, &at, is_same_copy)))
+			choose(stepper, call, &at);
+		break;
+	case STEP_LINE:
+		if ((call = latest(stepper, &at, has_line)))
+			run_line(stepper, call, &at);
+		break;
+	case STEP_KEPT:
+		if ((call = latest(stepper, &at, is_returning)))
+			call->kept = true;
+		break;
+	case STEP_RETURN:
+		if ((call = latest(stepper, &at, is_returning)))
+			finish(stepper, call, hit);
+		break;
+	case STEP_LEFT:
 		close_those_over(stepper, &at);
-	else if (call && event->role == STEP_CHOSEN)
-		choose(stepper, call, &at);
-	else if (call && event->role == STEP_LINE)
-		run_line(stepper, call, &at);
-	else if (call && event->role == STEP_KEPT)
-		call->kept = true;
-	else if (call)
-		finish(stepper, call, hit);
+		break;
+	case STEP_TASK_END:
+		end_task(stepper, &at);
+		break;
+	}
 }
 
 void stepper_end(struct stepper *stepper, bool show)
 {
-	while (stepper->open.count) {
-		struct stepped_call *call = stepper->open.at[0];
-
-		while (call->parent)
-			call = call->parent;
-		close_call(stepper, call, CALL_UNDER_WAY, show);
-	}
+	while (stepper->open.count)
+		close_call(stepper, outermost(stepper->open.at[0]), CALL_UNDER_WAY, show);
 	arena_free(stepper->arena);
 }
 

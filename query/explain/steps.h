@@ -7,15 +7,25 @@
 
 enum { MOST_STEPS = 100000 }; /* of one call */
 
+/* With more calls under way, the oldest is given up. Its end may have been lost. */
+enum { MOST_OPEN_CALLS = 4096 };
+
 /* A line that was run, or a call that was made from the line before. */
 struct step {
 	uint32_t line;
+	bool unsure;		   /* its hit may have been another line's */
 	datum_vec changed;	   /* the variables that were different at the next line */
 	datum_vec values;	   /* as the line began, if the stepper keeps them */
 	struct stepped_call *call; /* or NULL */
 };
 
-enum call_end { CALL_UNDER_WAY, CALL_RETURNED, CALL_LEFT /* it has no return of its own to see */ };
+enum call_end {
+	CALL_UNDER_WAY,
+	CALL_RETURNED,
+	CALL_LEFT, /* it has no return of its own to see */
+	CALL_TASK_ENDED,
+	CALL_GIVEN_UP,
+};
 
 struct stepped_call {
 	const struct stepped *function;
@@ -29,6 +39,7 @@ struct stepped_call {
 	enum call_end end;
 	struct datum result; /* absent if there is none */
 	datum_vec known;     /* the latest value of each variable */
+	bool unsure;	     /* the hit of its entry may have been another line's */
 	bool kept;	     /* by --where */
 
 	/* The stepper's own: */

@@ -186,6 +186,12 @@ struct probedex_site {
 	 * so.
 	 */
 	const char *group, *event, *line;
+
+	/*
+	 * Other lines may reach its address too, so its line may not have run at a hit. The lines
+	 * of an event with such a site end with the field `unsure`, which is 1 there.
+	 */
+	bool is_unsure;
 };
 
 /* What to do with a site that lacks a value which others have. */

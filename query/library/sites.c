@@ -69,6 +69,7 @@ static void export_events(struct call_of_library *call, const event_vec *events)
 								 probe->place, &values, &sites);
 
 			site->is_return = event->on_return;
+			site->is_unsure = probe->site.unsure;
 			site->group = event->group;
 			site->event = event->name;
 			site->line = event_line_text(question->arena, event, probe);
@@ -116,8 +117,12 @@ static void export_variables(struct question *question, const struct site *site,
 			value->is_parameter |= text_is(*parameter, offer->name);
 		vec_push(question->arena, &values, value);
 	}
-	export_site(question->arena, &position, place ? place : "", &values, sites)->is_return =
-		site->on_return;
+
+	struct probedex_site *exported =
+		export_site(question->arena, &position, place ? place : "", &values, sites);
+
+	exported->is_return = site->on_return;
+	exported->is_unsure = site->unsure;
 }
 
 static bool list_variables(struct call_of_library *call)

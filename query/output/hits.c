@@ -42,6 +42,8 @@ void hit_print(FILE *out, const struct hit *hit)
 		fprintf(out, ":%u", frame->line);
 	fputs_unlocked(hit->values.items.count ? " " : "", out);
 	print_items(out, &hit->values, " ");
+	if (hit->unsure)
+		fputs(" " UNSURE_MARK, out);
 	putc_unlocked('\n', out);
 	if (hit->wants_stack || is_write)
 		print_frames(out, *position);
@@ -71,6 +73,8 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_put(object, "comm", json_string(hit->task));
 	json_put_text(object, "event", hit->site->event->name);
 	json_put_position(object, hit->position);
+	if (hit->unsure)
+		json_put_bool(object, "unsure", true);
 	json_put_datum(object, "values", &hit->values, arena);
 	if (hit->wants_stack)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "query/events/offers.h"
-#include "query/sites/files.h"
 #include "query/sites/position.h"
+#include "query/sites/source.h"
 
 struct listed_variable {
 	struct offer offer;

@@ -39,6 +39,8 @@ void print_probe_object(FILE *out, struct question *question, const struct event
 	json_put_bool(object, "return", event->on_return);
 	json_put_text(object, "place", probe->place);
 	json_put_position(object, &position);
+	if (probe->site.unsure)
+		json_put_bool(object, "unsure", true);
 
 	json_object *variables = json_put_array(object, "variables");
 
@@ -82,6 +84,8 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 				       : address_place(question, site->module, site->at.address,
 						       site->function));
 	json_put_position(object, &position);
+	if (site->unsure)
+		json_put_bool(object, "unsure", true);
 
 	json_object *array = json_put_array(object, "variables");
 

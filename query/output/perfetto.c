@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "query/output/values.h"
+#include "schema/base/text.h"
 
 void perfetto_begin(FILE *out)
 {
@@ -67,6 +68,8 @@ void perfetto_print(FILE *out, struct perfetto *perfetto, const struct hit *hit,
 	const char *name = hit->site->event->name;
 	const struct datum *duration = NULL;
 
+	if (hit->unsure)
+		name = arena_join(arena, name, " " UNSURE_MARK);
 	vec_each (value, &hit->values.items)
 		duration = value->kind == DATUM_DURATION ? value : duration;
 	name_thread(out, perfetto, hit, arena);

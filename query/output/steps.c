@@ -9,6 +9,14 @@
 /* A loop is folded if it has so many rounds, and at most so many steps in each. */
 enum { FEWEST_ROUNDS = 5, LONGEST_ROUND = 64, FIRST_ROUNDS = 2 };
 
+static const char *const endings[] = {
+	[CALL_UNDER_WAY] = "(it had not returned when the trace ended)",
+	[CALL_RETURNED] = "returns",
+	[CALL_LEFT] = "(its return was not seen)",
+	[CALL_TASK_ENDED] = "(its task ended)",
+	[CALL_GIVEN_UP] = "(too many calls were under way, so this one was not followed further)",
+};
+
 static struct datum record_of(const datum_vec *values)
 {
 	return (struct datum){ .kind = DATUM_RECORD, .items = { values->at, values->count, 0 } };
@@ -30,13 +38,13 @@ static void print_values(FILE *out, const char *before, const datum_vec *values)
 	putc('\n', out);
 }
 
-void line_print(FILE *out, const struct stepped *function, uint32_t line, const datum_vec *values,
-		struct arena *arena)
+void line_print(FILE *out, const struct stepped *function, const struct step *step,
+		const datum_vec *values, struct arena *arena)
 {
-	const char *text = line_text(function, line, arena);
+	const char *text = line_text(function, step->line, arena);
 
 	print_name(out, function->path);
-	fprintf(out, ":%u%s", line, *text ? "  " : "");
+	fprintf(out, ":%u%s%s", step->line, step->unsure ? " " UNSURE_MARK : "", *text ? "  " : "");
 	for (size_t length; *text; text += length ? length : 1) {
 		length = printable_length((const uint8_t *)text);
 		fprintf(out, "%.*s", length && *text != '\t' ? (int)length : 1,
@@ -47,7 +55,7 @@ void line_print(FILE *out, const struct stepped *function, uint32_t line, const 
 
 static bool is_alike(const struct step *a, const struct step *b)
 {
-	return a->line == b->line &&
+	return a->line == b->line && a->unsure == b->unsure &&
 	       (a->call ? a->call->function : NULL) == (b->call ? b->call->function : NULL);
 }
 
@@ -116,7 +124,7 @@ static void print_steps(FILE *out, const struct stepped_call *call, int indent, 
 		if (step->call)
 			print_call(out, step->call, indent + 2, arena);
 		else
-			line_print(out, call->function, step->line, &step->changed, arena);
+			line_print(out, call->function, step, &step->changed, arena);
 	}
 }
 
@@ -139,7 +147,8 @@ static void print_call(FILE *out, const struct stepped_call *call, int indent, s
 	print_name(out, call->function->name);
 	putc('(', out);
 	print_items(out, &parameters, ", ");
-	fputs(call_is_inlined(call) ? ") (inlined)\n" : ")\n", out);
+	fputs(call_is_inlined(call) ? ") (inlined)" : ")", out);
+	fputs(call->unsure ? " " UNSURE_MARK "\n" : "\n", out);
 	print_steps(out, call, indent, arena);
 	if (call->uncounted)
 		fprintf(out, "%*s(%" PRIu64 " more steps, which were not kept)\n", indent, "",
@@ -151,12 +160,9 @@ static void print_call(FILE *out, const struct stepped_call *call, int indent, s
 			plural(unprobed.count),
 			strings_join(arena, &unprobed, ", ", unprobed.count),
 			unprobed.count == 1 ? "s" : "");
-	if (call_is_inlined(call))
+	if (call_is_inlined(call) && call->end != CALL_GIVEN_UP)
 		return;
-	fprintf(out, "%*s%s", indent, "",
-		call->end == CALL_RETURNED ? "returns"
-		: call->end == CALL_LEFT   ? "(its return was not seen)"
-					   : "(it had not returned when the trace ended)");
+	fprintf(out, "%*s%s", indent, "", endings[call->end]);
 	if (call->result.name) {
 		putc(' ', out);
 		print_datum(out, &result);
@@ -173,13 +179,15 @@ void call_print(FILE *out, const struct stepped_call *call, bool has_gaps, struc
 		fputs("  (hits have been lost, so steps may be lacking)\n", out);
 }
 
-void json_put_line(json_object *object, const struct stepped *function, uint32_t line,
+void json_put_line(json_object *object, const struct stepped *function, const struct step *step,
 		   const char *key, const datum_vec *values, struct arena *arena)
 {
 	struct datum record = record_of(values);
 
-	json_put_number(object, "line", line);
-	json_put_text(object, "text", line_text(function, line, arena));
+	json_put_number(object, "line", step->line);
+	if (step->unsure)
+		json_put_bool(object, "unsure", true);
+	json_put_text(object, "text", line_text(function, step->line, arena));
 	json_put_datum(object, key, &record, arena);
 }
 
@@ -193,6 +201,8 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 	json_put_text(object, "function", call->function->name);
 	json_put_text(object, "file", call->function->path);
 	json_put_bool(object, "inlined", call_is_inlined(call));
+	if (call->unsure)
+		json_put_bool(object, "unsure", true);
 	json_put_datum(object, "parameters", &parameters, arena);
 
 	json_object *steps = json_put_array(object, "steps"),
@@ -202,7 +212,7 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 		if (step->call)
 			put_call(json_append(steps), step->call, arena);
 		else
-			json_put_line(json_append(steps), call->function, step->line, "changed",
+			json_put_line(json_append(steps), call->function, step, "changed",
 				      &step->changed, arena);
 	}
 	vec_each (line, &gaps)
@@ -213,6 +223,10 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 		json_put_datum(ending, "retval", &call->result, arena);
 	}
 	json_put(object, "return", ending);
+	if (call->end == CALL_TASK_ENDED)
+		json_put_bool(object, "task_ended", true);
+	if (call->end == CALL_GIVEN_UP)
+		json_put_bool(object, "given_up", true);
 }
 
 void call_print_object(FILE *out, const struct stepped_call *call, bool has_gaps,

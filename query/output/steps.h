@@ -11,11 +11,11 @@ void call_print_object(FILE *out, const struct stepped_call *call, bool has_gaps
 		       struct arena *arena);
 
 /* FILE:LINE, its text if there is source, and some values. It ends the line. */
-void line_print(FILE *out, const struct stepped *function, uint32_t line, const datum_vec *values,
-		struct arena *arena);
+void line_print(FILE *out, const struct stepped *function, const struct step *step,
+		const datum_vec *values, struct arena *arena);
 
 /* The same as "line", "text", and the values under `key`. */
-void json_put_line(json_object *object, const struct stepped *function, uint32_t line,
+void json_put_line(json_object *object, const struct stepped *function, const struct step *step,
 		   const char *key, const datum_vec *values, struct arena *arena);
 
 #endif

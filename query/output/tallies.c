@@ -159,6 +159,8 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 				 row ? key_text(key->kind, &row->key.at[key - trace->keys.keys.at],
 						arena)
 				     : key->argument->name);
+	if (row && row->unsure)
+		*vec_last(&cells) = arena_join(arena, *vec_last(&cells), "  " UNSURE_MARK);
 	return cells;
 }
 
@@ -265,6 +267,8 @@ void tally_print_objects(FILE *out, const struct tally_page *page)
 
 		json_put_number(object, "time_ns", page->time);
 		json_put_text(object, "event", row->event->name);
+		if (row->unsure)
+			json_put_bool(object, "unsure", true);
 		put_key(object, page, row);
 		json_put_number(object, "count", row->count);
 		if (page->tally->trace->keys.sum)
@@ -306,6 +310,8 @@ void tally_print_folded(FILE *out, const struct tally_page *page)
 		const struct tally_row *row = *each;
 		bool first = true;
 
+		if (row->unsure)
+			print_folded_name(out, "[unsure]", &first);
 		vec_each (key, &keys->keys) {
 			const struct key_value *value = &row->key.at[key - keys->keys.at];
 

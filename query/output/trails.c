@@ -309,8 +309,7 @@ void decision_print(FILE *out, const struct stepped_call *call, int error, struc
 	else
 		print_line(out, "The path of %s ended here, with these values:", name);
 	fputs("  ", out);
-	line_print(out, decision.call->function, decision.step->line, &decision.step->values,
-		   arena);
+	line_print(out, decision.call->function, decision.step, &decision.step->values, arena);
 }
 
 void decision_print_object(FILE *out, const struct stepped_call *call, int error,
@@ -328,7 +327,7 @@ void decision_print_object(FILE *out, const struct stepped_call *call, int error
 	json_put_text(object, "function", decision.call->function->name);
 	json_put_text(object, "file", decision.call->function->path);
 	json_put_bool(object, "error_seen", decision.seen);
-	json_put_line(object, decision.call->function, decision.step->line, "values",
+	json_put_line(object, decision.call->function, decision.step, "values",
 		      &decision.step->values, arena);
 	json_print(out, object);
 }

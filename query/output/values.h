@@ -24,4 +24,7 @@ void print_items(FILE *out, const struct datum *owner, const char *separator);
 void json_put_datum(json_object *object, const char *key, const struct datum *datum,
 		    struct arena *arena);
 
+/* What follows a hit, a step or a row that may be another line's. Its JSON has "unsure": true. */
+#define UNSURE_MARK "(may not have run)"
+
 #endif

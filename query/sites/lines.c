@@ -90,6 +90,8 @@ static struct site site_of_row(const struct line_scope *within, const struct bod
 	if (site.scope == NO_SCOPE)
 		named.scope = (uint32_t)owner->instances.at[0];
 	site.function = site_function(&named)->name;
+	site_take_doubts(&site);
+	site.unchecked = !store_has_doubts(within->module);
 
 	/* The row for the opening brace of a function on ppc64le is at the entry that most calls
 	 * skip. */

@@ -4,6 +4,7 @@
 
 #include "query/sites/files.h"
 #include "query/sites/functions.h"
+#include "query/sites/source.h"
 
 /* Lines of one file, and the code to look for them in. */
 struct line_scope {

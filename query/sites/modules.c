@@ -104,3 +104,12 @@ void module_warn_of_gaps(struct question *question, const struct module *module)
 			      module->object.flags & OBJECT_NO_DWARF ? "all" : "a part",
 			      module->object.name);
 }
+
+void module_warn_if_unchecked(struct question *question, const struct module *module)
+{
+	if (!store_has_doubts(module))
+		question_warn(question,
+			      "this index cannot tell a line's hits from those of lines that share "
+			      "its code; index %s again",
+			      module->object.name);
+}

@@ -265,8 +265,10 @@ static bool scoped_sites(struct question *question, const struct probe_point *po
 		else if (!pattern_sites(question, scope, point->pattern, sites))
 			return false;
 	}
-	if (sites->count)
+	if (sites->count) {
+		module_warn_if_unchecked(question, sites->at->module);
 		return true;
+	}
 	if (point->kind == POINT_LINE)
 		return no_code_at(question, scopes->at, scopes->at->base + (uint32_t)point->number);
 	return fail(question->error, ERROR_NOT_FOUND,
@@ -292,16 +294,36 @@ static bool is_same_execution(const struct site *a, const struct site *b)
 	return scope_call(a->body, a->scope) == scope_call(b->body, b->scope) && a->line == b->line;
 }
 
+/*
+ * Copies at different views of one address run one after the other. A trace gives each a hit, but
+ * the kernel takes only one probe of an added event there. An old index cannot tell such copies
+ * from those of paths that only meet at the address.
+ */
+static bool gives_own_hit(const struct question *question, const struct site *last,
+			  const struct site *site)
+{
+	return is_traced(question) && last->at.view != site->at.view &&
+	       !is_same_execution(last, site) && store_has_doubts(site->module);
+}
+
 static void merge_sites(struct question *question, const char *what, site_vec *sites)
 {
 	uint32_t kept = 0, shared = 0;
 
 	vec_sort(sites, compare_sites);
 	vec_each (site, sites) {
-		if (!kept || sites->at[kept - 1].at.address != site->at.address)
+		struct site *last = kept ? &sites->at[kept - 1] : NULL;
+
+		if (!last || last->at.address != site->at.address ||
+		    gives_own_hit(question, last, site)) {
 			sites->at[kept++] = *site;
-		else
-			shared += !is_same_execution(&sites->at[kept - 1], site);
+			continue;
+		}
+		shared += !is_same_execution(last, site);
+
+		/* The one probe must fire on the paths of both. */
+		if (last->unsure && (!site->unsure || last->lead_in > site->lead_in))
+			*last = *site;
 	}
 	sites->count = kept;
 	if (shared)

@@ -12,7 +12,7 @@ enum purpose {
 };
 
 /*
- * Gives at least one site, or fails. The kernel will take each, no two of one
+ * Gives at least one site, or fails. The kernel will take each, only in a trace do two of one
  * function share an address, and whatever will be missed has been warned of.
  * Those of one function come together, by address.
  */

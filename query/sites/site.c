@@ -43,6 +43,28 @@ const struct row *row_at(const struct body *body, uint64_t address)
 	return rank ? &body->rows.at[rank - 1] : NULL;
 }
 
+void site_take_doubts(struct site *site)
+{
+	const struct doubt *doubt = store_doubt(site->module, site->at);
+
+	site->unsure = doubt != NULL;
+	site->lead_in = doubt ? doubt->lead_in : 0;
+}
+
+bool site_lead_in(const struct site *site, struct site *lead_in)
+{
+	uint64_t address = site->at.address - site->lead_in;
+
+	if (!site->lead_in || !scope_holds(site->body->scopes.at, address) ||
+	    address_refusal(site->module, address))
+		return false;
+	*lead_in = *site;
+	lead_in->at = (struct view_address){ address, MAX_VIEW };
+	lead_in->unsure = false;
+	lead_in->lead_in = 0;
+	return true;
+}
+
 struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
 			  struct view_address entry)
 {
@@ -54,6 +76,8 @@ struct site site_at_entry(const struct module *module, const struct body *body, 
 	site.function = function->name;
 	site.file = function->file;
 	site.line = function->line;
+	if (scope)
+		site_take_doubts(&site);
 	return site;
 }
 

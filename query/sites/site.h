@@ -16,8 +16,11 @@ struct site {
 	const char *function; /* what its event is named after */
 	bool entry;	      /* of that scope: none of its statements has run */
 	bool on_return;
-	bool wide;	 /* it stands for the returns of many functions, and has no address */
-	bool breakpoint; /* a debug register catches it, and no kprobe */
+	bool unsure;	  /* its address is also on paths that may not run its line */
+	bool unchecked;	  /* it is a line's, and its index is too old to say whether it is unsure */
+	uint32_t lead_in; /* if it is unsure: see struct doubt */
+	bool wide;	  /* it stands for the returns of many functions, and has no address */
+	bool breakpoint;  /* a debug register catches it, and no kprobe */
 	enum watch_role watch;
 	enum span_role span;
 	const char *
@@ -54,6 +57,21 @@ struct site site_at_address(struct question *question, const struct module *modu
 /* The site for an entry of a scope that is no block. */
 struct site site_at_entry(const struct module *module, const struct body *body, uint32_t scope,
 			  struct view_address entry);
+
+/* Whether a trace must mark the site's hits as possibly another line's. */
+static inline bool site_is_in_doubt(const struct site *site)
+{
+	return site->unsure || site->unchecked;
+}
+
+/* Gives a site the doubts of the statement at its address and view. */
+void site_take_doubts(struct site *site);
+
+/*
+ * The site of the instruction that leads into an unsure site on just the paths that run its line.
+ * False if there is none, or if it takes no probe.
+ */
+bool site_lead_in(const struct site *site, struct site *lead_in);
 
 /* The last row at or before an address, or NULL. */
 const struct row *row_at(const struct body *body, uint64_t address);

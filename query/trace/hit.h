@@ -48,6 +48,7 @@ struct hit {
 	struct bytes task;
 	const struct digest *digest; /* see struct raw_hit */
 	struct datum values;	     /* a record of the arguments */
+	bool unsure;		     /* it may be another line's */
 	bool wants_stack, has_stack;
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */

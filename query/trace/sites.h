@@ -28,6 +28,10 @@ struct traced_site {
 	term_vec carried;
 	const struct term *born; /* at an end whose key is a task: when that task began; or NULL */
 
+	/* Both kinds of site have the stack pointer as their last argument; see lead_ins.h. */
+	bool has_lead_in;
+	const struct probe *leads_into; /* for a hidden site: its line's probe */
+
 	/* The engine's: */
 	enum shortfall shortfall;
 	struct display values; /* a record of the arguments, whose terms read: */

@@ -52,7 +52,7 @@ static int compare_frames(const frame_vec *a, const frame_vec *b)
 static int compare_keys(const void *first, const void *second)
 {
 	const struct tally_row *a = first, *b = second;
-	int order = ORDER(a->event, b->event);
+	int order = a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->unsure, b->unsure);
 
 	for (uint32_t i = 0; !order && i < a->key.count; i++) {
 		order = datum_order(&a->key.at[i].datum, &b->key.at[i].datum);
@@ -109,7 +109,7 @@ static frame_vec frames_of(const struct hit *hit, enum key_kind kind, struct are
 static struct tally_row key_of(const struct tally *tally, const struct hit *hit,
 			       struct arena *arena)
 {
-	struct tally_row row = { .event = hit->site->event };
+	struct tally_row row = { .event = hit->site->event, .unsure = hit->unsure };
 	const struct datum *value = hit->values.items.at;
 
 	vec_each (key, &tally->trace->keys.keys) {

@@ -16,6 +16,7 @@ struct key_value {
 
 struct tally_row {
 	const struct event *event;
+	bool unsure; /* hits that may be another line's have rows of their own */
 	VEC(struct key_value) key;
 	uint64_t count;
 	struct sum sum;

@@ -105,6 +105,10 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 	    !traced_sites_filter(question, filter, &trace->sites) ||
 	    (tally->wanted && !tally_keys_plan(question, tally, &trace->sites, &trace->keys)))
 		return false;
+	lead_ins_plan(question, tally->wanted, &trace->sites);
+	vec_each (site, &trace->sites)
+		trace->starts_unsure |=
+			site_prepares(&site->probe->site) && site_is_in_doubt(&site->probe->site);
 	watch_plan_address(question, &trace->watch, &trace->sites);
 	trace->options.stack |= tally_keys_have(&trace->keys, KEY_CALLER) ||
 				tally_keys_have(&trace->keys, KEY_CALLERS);
@@ -257,6 +261,9 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 			     .task = raw->task,
 			     .digest = raw->digest,
 			     .values = decode_value(&decoder, &site->values),
+			     .unsure = site_is_in_doubt(&site->probe->site) ||
+				       (trace->starts_unsure &&
+					(is_write || site->event->span == SPAN_TO)),
 			     .wants_stack = trace->options.stack,
 			     .has_stack = raw->has_stack };
 	if (raw->has_stack)
@@ -267,6 +274,9 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 {
 	while (!trace->failure && next_hit(trace, until, hit)) {
+		if (!lead_ins_check(&trace->lead_ins, hit, trace_is_losing(trace),
+				    trace->question->arena))
+			continue;
 		if (hit->site->probe->site.watch != WATCH_FROM)
 			return true;
 		take_address(trace, hit);

@@ -7,6 +7,7 @@
 
 #include "query/sites/breakpoints.h"
 #include "query/trace/engine.h"
+#include "query/trace/lead_ins.h"
 #include "query/trace/watch.h"
 
 /* It must not be moved. */
@@ -21,6 +22,8 @@ struct trace {
 	struct watch watch;
 	struct error *failure; /* what has ended the trace early, or NULL */
 	const char *cpus;      /* those that were online at the start */
+	struct lead_ins lead_ins;
+	bool starts_unsure; /* a site of --from is, and so is each hit that it may have prepared */
 	struct engine *engine;
 	struct addresses addresses;
 

@@ -1,6 +1,6 @@
 #include "query/values/macros.h"
 
-#include "query/sites/files.h"
+#include "query/sites/source.h"
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
 
@@ -71,9 +71,10 @@ bool macro_applies(struct question *question, const struct site *site, const cha
 	void *mark = arena_mark(question->arena);
 	struct source_text source;
 
-	if (source_read(question, store, file, &source))
-		for (uint32_t i = 0; !line && i < source.lines.count; i++)
-			line = defines(source.lines.at[i], name) ? i + 1 : 0;
+	if (!source_read(question, store, file, &source) && source_is_refused(question, &source))
+		return false;
+	for (uint32_t i = 0; !line && i < source.lines.count; i++)
+		line = defines(source.lines.at[i], name) ? i + 1 : 0;
 	arena_rewind(question->arena, mark);
 	return !line || fail(question->error, ERROR_AMBIGUOUS,
 			     "%s:%u has its own macro %s, so write the value that you mean",

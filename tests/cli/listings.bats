@@ -83,15 +83,11 @@ numbered() {
 	query --batch list
 }
 
-@test "-L refuses bad ranges and doubts other source" {
+@test "-L refuses bad ranges" {
 	refuses 2 'ends before it starts' query -L clobber:3-2
 	refuses 2 'must end in' query -L clobber:3-
 	refuses 1 'fs/open.c, net/open.c' query -L open.c:20
 	refuses 1 'takes a probe' query -L fs/open.c:9000
-	mkdir fs
-	head -3 "$SOURCE/fs/open.c" >fs/open.c
-	run query -s . -L clobber
-	assert_contains "$output" 'shorter than the file that was built'
 }
 
 @test "-F lists the functions of the symbol table, sorted" {

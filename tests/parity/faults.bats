@@ -406,3 +406,18 @@ inlined_by_a_release() {
 @test "a target that one release inlines is probed, unless it is notrace" {
 	on_both inlined_by_a_release
 }
+
+@test "another version's source is refused, and none of the right one's" {
+	local headers file
+	headers=$(echo "$(kernel_dir 6.12)"/extra/usr/src/linux-headers-*-common)
+	use_kernel 6.1
+	refused 'include/linux/fs.h is another version' -s "$headers" -D 'file_inode;*f_inode*'
+	use_kernel 6.12
+	ask --sql "SELECT DISTINCT file FROM lines WHERE file LIKE 'include/%'"
+	for file in "${lines[@]}"; do
+		[ ! -f "$headers/$file" ] || echo "$file;no line is like this"
+	done >"$BATS_TEST_TMPDIR/patterns"
+	run -1 probedex -i "$INDEX" -s "$headers" --batch "$BATS_TEST_TMPDIR/patterns"
+	[ "${#lines[@]}" -gt 500 ]
+	assert_equal "$(grep 'another version' <<<"$output")" ''
+}

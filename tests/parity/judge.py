@@ -156,6 +156,21 @@ class Comparison:
         self.perf = probes_of(self.kernel, perf, definition.function)
         self.ours = probes_of(self.kernel, our_places, definition.function)
         self.findings = []
+        for address in list(self.ours):
+            target = self.led_into(address)
+            if target:
+                self.ours[target] = self.ours.pop(address)
+                self.note("lead-in", Site(self.kernel, definition, target))
+
+    def led_into(self, address):
+        """The statement that a probe stands for, if that is next and jumps lead to it as well."""
+        site = Site(self.kernel, self.definition, address)
+        if self.definition.form == "return" or not site.body or site.entered and not self.definition.line or site.statements:
+            return None
+        after = self.machine.instructions(address, address + 32)[1][0]
+        target, before = Site(self.kernel, self.definition, after), self.machine.predecessors(site.body)[after]
+        starts = target.statements or not self.definition.line and target.entered
+        return after if starts and address in before and len(before) > 1 else None
 
     def note(self, kind, site=None, detail=""):
         if site:
@@ -245,8 +260,11 @@ class Comparison:
             return "other-function"
         if not site.statements:
             return "not-a-statement"
-        continues = self.arrivals(site) == {"probe"} or self.runs_into_probe(site)
-        return "line-continues" if continues else UNEXPLAINED
+        arrivals = self.arrivals(site)
+        if arrivals == {"probe"} or self.runs_into_probe(site):
+            return "line-continues"
+        has_code = site.rows[-1].line == site.statements[0].line
+        return "macro-end" if "probe" in arrivals and not has_code else UNEXPLAINED
 
     def judge_our_site(self, site):
         """Also for sites that perf has too: agreement is no evidence."""

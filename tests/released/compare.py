@@ -5,7 +5,8 @@ The release's answers on its own index are the standard. They are compared with 
 probedex on that index and, given an index by today's indexer, with those of both on that one.
 
 What the release answered must be the same, in the sense of replay.py. What it refused must be
-refused with the same status, or else be answered.
+refused with the same status, or else be answered. A few lines and inlined functions may have other
+sites, since the release probed some on paths that do not run them; tests/lines/ checks those.
 """
 import argparse
 import collections
@@ -36,6 +37,7 @@ MEMBERS = {
     "struct list_head*": ["next", "prev->next->prev"],
 }
 SHOWN = 20
+MOST_RESITED = 0.01
 
 Answer = collections.namedtuple("Answer", "status out messages")
 Place = collections.namedtuple("Place", "module point variables")
@@ -174,16 +176,33 @@ def answers(tool, definitions, commands):
     return found
 
 
+def without_marks(answer):
+    """The field that marks unsure hits is new."""
+    return answer._replace(out=[re.sub(r" unsure=\\+[01]:u8", "", line) for line in answer.out])
+
+
+def is_resited(command, old, new):
+    """Whether a point that is no offset or return has other places than it had, or has none left."""
+    def places(answer):
+        return re.findall(r"[\w.]+\+\d+", " ".join(answer.out))
+
+    if re.search(r"%return|\+\d|--addr|-F", command) or old.status:
+        return False
+    if new.status:
+        return "cannot be probed" in " ".join(new.messages)
+    return places(old) != places(new)
+
+
 def verdict(command, old, new):
     if old == new:
         return "same"
     if old.status and not new.status:
         return "now answered"
-    if old.status != new.status:
-        return "DIFFERENT"
-    if old.status or same_lines(promised(f" {command}", old.out), promised(f" {command}", new.out)):
+    new = without_marks(new)
+    if old.status == new.status and (
+            old.status or same_lines(promised(f" {command}", old.out), promised(f" {command}", new.out))):
         return "same result"
-    return "DIFFERENT"
+    return "other sites" if is_resited(command, old, new) else "DIFFERENT"
 
 
 def compare(title, standard, found, exact):
@@ -199,7 +218,7 @@ def compare(title, standard, found, exact):
                 hunks = list(difflib.unified_diff(*texts, lineterm="", n=1))[2:2 + SHOWN]
                 print(f"--- {judged}: probedex {command}", *hunks, "", sep="\n")
     print(f"{title}:", ", ".join(f"{number} {judged}" for judged, number in tally.most_common()), flush=True)
-    return not failures
+    return not failures and tally["other sites"] <= MOST_RESITED * len(standard)
 
 
 def main():
