@@ -3,6 +3,7 @@
  *
  *	server-tasks worker DIRECTORY		has a worker of io_uring make that directory
  *	server-tasks later SECONDS PROGRAM...	runs it in a time namespace that is so far ahead
+ *	server-tasks lock FILE			locks it, says so, and waits for a signal
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -55,10 +57,21 @@ static int run_later(const char *seconds, char **command)
 	return wait(&status) < 0 || status != 0;
 }
 
+static int hold_lock(const char *path)
+{
+	if (flock(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), LOCK_EX) != 0)
+		return 1;
+	puts("locked");
+	fflush(stdout);
+	return pause();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 3 && strcmp(argv[1], "worker") == 0)
 		return make_by_worker(argv[2]);
+	if (argc == 3 && strcmp(argv[1], "lock") == 0)
+		return hold_lock(argv[2]);
 	if (argc > 3 && strcmp(argv[1], "later") == 0)
 		return run_later(argv[2], argv + 3);
 	return 2;

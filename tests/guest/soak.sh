@@ -4,17 +4,36 @@
 . ./checks.sh
 set -f
 
-# start NAME OPTIONS: starts a trace of every task, and sets `tracer`.
+# An emulated guest is slow to start a program, so the shell waits on pipes, and does not poll.
+mkfifo /tmp/one /tmp/other
+
+# start NAME OPTIONS: starts a trace of every task.
 start() {
-	: >"/tmp/$1"
 	# shellcheck disable=SC2086
 	probedex -i index --trace --no-inlines --buffer 16 $2 >/dev/null 2>"/tmp/$1" &
-	tracer=$!
 }
 
-# await NAME PID: until that trace records, or has ended.
+# Reads a trace's messages until it records or has ended, and keeps the last in `said`.
 await() {
-	until grep -q Ctrl-C "/tmp/$1" || ! kill -0 "$2" 2>/dev/null; do sleep 0.05; done
+	while read -r line; do
+		said=$line
+		case $line in *Ctrl-C*) return ;; esac
+	done
+}
+
+# conclude LAST-MESSAGE: reads the rest of a trace's messages, and counts it.
+conclude() {
+	said=$1
+	await
+	printf '  %.200s\n' "$said"
+	case $said in
+	'probedex: 0 hits, 0 lost, 0 missed'*) traces=$((traces + 1)) ;;
+	*' lost'*' missed'*) traces=$((traces + 1)) busy=$((busy + 1)) ;;
+	esac
+}
+
+check_log() {
+	[ -z "$(kernel_complaints | tee /dev/stderr)" ] || failed=1
 }
 
 dmesg -c >/dev/null
@@ -22,23 +41,21 @@ draws=0 traces=0 busy=0 failed=0
 while IFS='	' read -r one other; do
 	echo "draw $((draws += 1)): $one + $other"
 	start one "$one"
-	first=$tracer
+	first=$!
 	start other "$other"
-	second=$tracer
-	await one $first
-	await other $second
+	second=$!
+	exec 3</tmp/one 4</tmp/other
+	await <&3
+	of_first=$said
+	await <&4
+	of_second=$said
 	stress 200 >/dev/null || failed=1
 	kill -INT $first $second 2>/dev/null
+	conclude "$of_first" <&3
+	conclude "$of_second" <&4
 	wait
-	for name in one other; do
-		summary=$(tail -n 1 /tmp/$name)
-		echo "  $summary" | cut -c 1-200
-		case $summary in
-		'probedex: 0 hits, 0 lost, 0 missed'*) traces=$((traces + 1)) ;;
-		*' lost'*' missed'*) traces=$((traces + 1)) busy=$((busy + 1)) ;;
-		esac
-	done
-	[ -z "$(kernel_complaints | tee /dev/stderr)" ] || failed=1
+	[ $((draws % 10)) != 0 ] || check_log
 done <draws
+check_log
 echo "$draws draws, $traces traces ran, $busy of them with hits; left over: $(events | wc -l)"
 [ $failed = 0 ] && [ -z "$(events)" ]

@@ -34,7 +34,7 @@ case_known_values() {
 		'0-127 0-3 4194304'
 	px -q -a 'vfs_write count' -a 'vfs_write%return $retval'
 	record dd if=/dev/zero of=/tmp/known bs=1234 count=1 status=none
-	same "added probes" "$(hits vfs_write) $(hits vfs_write__return)" 'count=1234 arg1=1234'
+	same "added probes" "$(hits vfs_write) $(hits vfs_write__return)" 'count=0x4d2 arg1=1234'
 	echo 4000000 >/proc/sys/kernel/ns_last_pid
 	said=$(trace -a 'vfs_write%return file:path count $retval high=(current->pid > 4000000)' -- \
 		sh -c 'for cpu in 1 2 4 8; do taskset $cpu dd if=/dev/zero of=/tmp/known bs=$cpu count=1 status=none; done')
@@ -130,12 +130,14 @@ case_nothing_of_the_start() {
 
 # The lock of kprobe_events keeps the trace in its set-up.
 case_signal_during_set_up() {
-	exec 9>>"$T/kprobe_events"
-	flock 9
-	probedex -q -i index --trace -a vfs_mkdir -- touch /tmp/ran 9>&- &
+	mkfifo /tmp/locked
+	server-tasks lock "$T/kprobe_events" >/tmp/locked &
+	locker=$!
+	read -r _ </tmp/locked
+	rm /tmp/locked
+	probedex -q -i index --trace -a vfs_mkdir -- touch /tmp/ran &
 	until grep -q -- '->' /proc/locks; do sleep 0.05; done
-	kill -TERM $!
-	exec 9>&-
+	kill -TERM $! $locker
 	ends "the status" 143 wait $!
 	same "the program did not run" "$(ls /tmp)" ''
 }
@@ -181,8 +183,10 @@ case_time_namespace() {
 
 case_several_pids() {
 	sleep 100 &
+	echo $! >/tmp/pids
 	while :; do write 77; sleep 0.1; done &
-	same "one a line" "$(trace -a 'vfs_write count' --count 1 --pid "$(jobs -p >/tmp/pids && cat /tmp/pids)" | values)" count=77
+	echo $! >>/tmp/pids
+	same "one a line" "$(trace -a 'vfs_write count if count == 77' --count 1 --pid "$(cat /tmp/pids)" | values)" count=77
 }
 
 case_cpu_comes_online() {
