@@ -46,7 +46,8 @@ events_left() {
 @test "an add that runs out of memory leaves all its events or none" {
 	local number=0 taken_back=0
 	[ -x "$BUILD/tests/library/starve" ] || missing "make ${BUILD#"$TOP"/}/tests/library/starve"
-	until [[ ${said-} == 'Added new events'* ]]; do
+	until [[ ${said-} == *'Added new events'* ]]; do
+		[ $number -lt 200 ] || assert_equal "$said" 'an add that succeeds'
 		: >"$EVENTS"
 		if said=$(FAIL_AT=$((++number)) ASAN_OPTIONS=detect_leaks=0 "$BUILD/tests/library/starve" -i "$INDEX" -a tick -a clobber 2>&1); then
 			assert_equal "$(events_left)" 2
