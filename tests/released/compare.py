@@ -7,6 +7,7 @@ probedex on that index and, given an index by today's indexer, with those of bot
 What the release answered must be the same, in the sense of replay.py. What it refused must be
 refused with the same status, or else be answered. A few lines and inlined functions may have other
 sites, since the release probed some on paths that do not run them; tests/lines/ checks those.
+Where the release took another file's static for a name, any answer passes.
 """
 import argparse
 import collections
@@ -182,9 +183,9 @@ def without_marks(answer):
 
 
 def is_resited(command, old, new):
-    """Whether a point that is no offset or return has other places than it had, or has none left."""
+    """Whether a point that is no offset or return has other places or copies than it had, or has none left."""
     def places(answer):
-        return re.findall(r"[\w.]+\+\d+", " ".join(answer.out))
+        return re.findall(r'[\w.]+\+\d+|"inline_chain":\[.*?\]', " ".join(answer.out))
 
     if re.search(r"%return|\+\d|--addr|-F", command) or old.status:
         return False
@@ -198,6 +199,8 @@ def verdict(command, old, new):
         return "same"
     if old.status and not new.status:
         return "now answered"
+    if any("is not in scope here; it is the static of" in message for message in old.messages):
+        return "another file's static"
     new = without_marks(new)
     if old.status == new.status and (
             old.status or same_lines(promised(f" {command}", old.out), promised(f" {command}", new.out))):
