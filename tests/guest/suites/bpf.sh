@@ -70,7 +70,7 @@ case_filters() {
 case_a_site_that_lacks_a_value() {
 	local engine said
 	for engine in bpf tracefs; do
-		set -- --engine "$engine" -a 'picks i=index' -a 'vmlinux:vfs_rename absent=rd' --where 'absent != 0 && i == 3 || i == 1'
+		set -- --engine "$engine" -a 'picks i=index' -a 'vmlinux:vfs_rename absent=rd i=rd->flags' --where 'absent != 0 && i == 3 || i == 1'
 		said=$(probedex -i index -i calls.db -q --trace "$@" -- sh -c "echo picks >$RUN" 2>&1)
 		same "$engine shows the hit that passes" "$(echo "$said" | grep -o ' i=.*')" ' i=1'
 		has "$engine counts the undecided one" "$said" '1 hit, 0 lost, 0 missed, 1 undecided'
