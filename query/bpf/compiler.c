@@ -26,7 +26,7 @@ struct compiler compiler_new(struct bpf_data *data, const struct site *site)
 				     .data = data,
 				     .site = site,
 				     .variable = "a value",
-				     .tracepoint = site->tracepoint,
+				     .tracepoint = site_is_raw_tracepoint(site),
 				     .out = { { .arena = data->question->arena } } };
 
 	compiler.fault = asm_label(compiler.out);

@@ -116,7 +116,7 @@ static void program_begin(struct probe_program *program, struct bpf_data *data,
 	program->release = asm_label(out);
 	asm_move(out, REG_CONTEXT, R1);
 	asm_map_value(out, REG_SHARED, MAP_SHARED);
-	if (site->tracepoint)
+	if (site_is_raw_tracepoint(site))
 		claim_scratch(program);
 	else
 		find_scratch(out, 0, program->exit);
@@ -202,7 +202,7 @@ bool probe_program_end(struct probe_program *program)
 		forget_call(compiler);
 	}
 	asm_place(compiler->out, program->release);
-	if (compiler->site->tracepoint)
+	if (site_is_raw_tracepoint(compiler->site))
 		release_scratch(compiler->out);
 	asm_place(compiler->out, program->exit);
 	asm_finish(compiler->out);

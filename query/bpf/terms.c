@@ -274,10 +274,13 @@ static bool compile_argument(struct compiler *compiler, const struct term *term)
 				 (struct term){
 					 .kind = TERM_ENTRY,
 					 .left = term_new(compiler->question->arena, bare) }));
-	if (term->number <= arch->argument_count)
-		return compile_register(compiler,
-					arch_register(arch, arch->arguments[term->number - 1]));
-	return compile_stack_word(compiler, term->number - arch->argument_count -
+
+	/* A tracepoint's iterator takes one parameter before the tracepoint's own. */
+	uint64_t number = compiler->site->by_iterator ? term->number + 1 : term->number;
+
+	if (number <= arch->argument_count)
+		return compile_register(compiler, arch_register(arch, arch->arguments[number - 1]));
+	return compile_stack_word(compiler, number - arch->argument_count -
 						    (compiler->data->machine->link != NULL));
 }
 

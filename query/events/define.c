@@ -146,9 +146,10 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 {
 	const struct site *site = &candidate.probe.site;
 
-	candidate.probe.place = site->tracepoint ? site->tracepoint
-						 : address_place(question, site->module,
-								 site->at.address, site->function);
+	candidate.probe.place =
+		site_is_raw_tracepoint(site)
+			? site->tracepoint
+			: address_place(question, site->module, site->at.address, site->function);
 	if (!candidate.probe.place)
 		return fail(question->error, ERROR_UNPROBEABLE,
 			    "%s cannot be named to the kernel: no symbol before it in its section "

@@ -175,6 +175,25 @@ bool kernel_is_older(const struct kernel *kernel, const char *version, struct ar
 	return *release && strverscmp(release, version) < 0;
 }
 
+bool kernel_preempts_tracepoints(const struct kernel *kernel, struct arena *arena)
+{
+	if (kernel_is_older(kernel, "7.0", arena))
+		return false;
+
+	/* The mode can be changed at run time, and only debugfs tells of that. */
+	const char *modes = kernel_read(kernel, "/sys/kernel/debug/sched/preempt", arena);
+
+	if (modes)
+		return strstr(modes, "(full)");
+
+	const char *options = kernel_read(kernel, "/proc/cmdline", arena);
+	const char *version = kernel_read(kernel, "/proc/sys/kernel/version", arena);
+
+	if (options && strstr(options, "preempt="))
+		return strstr(options, "preempt=full");
+	return version && (strstr(version, " PREEMPT ") || strstr(version, " PREEMPT_RT "));
+}
+
 uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
 {
 	FILE *kallsyms = fopen(arena_join(arena, kernel->root, "/proc/kallsyms"), "re");

@@ -41,6 +41,9 @@ uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena);
 /* Whether its release is before a version such as "5.14". */
 bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena);
 
+/* Whether it runs tracepoints' programs with preemption on, and has full preemption. */
+bool kernel_preempts_tracepoints(const struct kernel *kernel, struct arena *arena);
+
 /* The bytes in its pointers, which need not be this program's; 0 if that is not known. */
 uint32_t kernel_word(const struct kernel *kernel, struct arena *arena);
 

@@ -23,8 +23,10 @@ struct site {
 	bool breakpoint;  /* a debug register catches it, and no kprobe */
 	enum watch_role watch;
 	enum span_role span;
-	const char *
-		tracepoint; /* SYSTEM:NAME if it is one, and its function only has the parameters */
+
+	/* SYSTEM:NAME if it is a tracepoint. Its function is then the tracepoint's iterator. */
+	const char *tracepoint;
+	bool by_iterator; /* a kprobe on that function catches it; see tracepoints.c */
 };
 
 typedef VEC(struct site) site_vec;
@@ -33,6 +35,12 @@ typedef VEC(struct site) site_vec;
 static inline bool site_prepares(const struct site *site)
 {
 	return site->span == SPAN_FROM || site->watch == WATCH_FROM;
+}
+
+/* Whether its program is attached to a tracepoint itself, and so gets no registers. */
+static inline bool site_is_raw_tracepoint(const struct site *site)
+{
+	return site->tracepoint && !site->by_iterator;
 }
 
 /* The function whose variables a site sees; an empty one if it has none. */

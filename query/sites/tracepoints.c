@@ -2,11 +2,17 @@
  * For the tracepoint sched:sched_switch, the kernel has the function __traceiter_sched_switch,
  * whose parameters after the first are the tracepoint's. Its unit also has a variable
  * str__sched__trace_system_name.
+ *
+ * A program is usually attached to the tracepoint itself. Where the kernel can preempt it there, it
+ * skips that CPU's other hits until the program has resumed. A kprobe's program cannot be
+ * preempted, so the iterator then gets a kprobe. The kernel calls the iterator only while the
+ * tracepoint has at least two handlers, so the trace also attaches two that do nothing.
  */
 #include "query/sites/tracepoints.h"
 
 #include <fnmatch.h>
 
+#include "query/sites/symbols.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
@@ -57,6 +63,8 @@ static void add_iterator(struct question *question, struct store *store,
 
 		site.function = name;
 		site.tracepoint = arena_printf(question->arena, "%s:%s", system, name);
+		site.by_iterator = question->options.preempts_tracepoints &&
+				   !address_refusal(module, site.at.address);
 		if (text_is(site_function(&site)->name, iterator->text) &&
 		    fnmatch(wanted, system, 0) == 0) {
 			vec_push(question->arena, sites, site);

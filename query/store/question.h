@@ -24,7 +24,8 @@ struct question_options {
 	const char *module;	/* -m, or NULL */
 	const char *source_dir; /* -s, or NULL */
 	bool no_inlines;
-	bool live; /* the probes are for the running kernel */
+	bool live;		   /* the probes are for the running kernel */
+	bool preempts_tracepoints; /* that kernel may preempt a tracepoint's program at any time */
 	enum backend backend;
 	const char *why_no_bpf; /* with BACKEND_TRACEFS */
 	uint32_t max_probes;

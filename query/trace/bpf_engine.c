@@ -95,9 +95,13 @@ static void add_demand(struct demand *demand, const struct bpf_probe *probe, uin
 	demand->programs++;
 	demand->instructions += probe->program.code.count;
 	demand->files += site->breakpoint ? 1 + DEBUG_REGISTERS * online_cpus : 1;
-	if (site->tracepoint || site->wide)
+	if (site->by_iterator) {
+		demand->programs += IDLE_HANDLERS;
+		demand->files += IDLE_HANDLERS;
+	}
+	if (site_is_raw_tracepoint(site) || site->wide)
 		demand->files++;
-	if (site->tracepoint || site->wide || site->breakpoint)
+	if (site_is_raw_tracepoint(site) || site->wide || site->breakpoint)
 		return;
 	demand->kprobes++;
 	if (site->on_return)
@@ -175,7 +179,8 @@ static string_vec describe(struct engine *common)
 		const struct site *at = probe->site;
 
 		vec_push(arena, &lines,
-			 at->tracepoint	  ? arena_join(arena, "# the tracepoint ", at->tracepoint)
+			 site_is_raw_tracepoint(at)
+				 ? arena_join(arena, "# the tracepoint ", at->tracepoint)
 			 : at->breakpoint ? arena_printf(arena, "# debug registers for %s%s",
 							 at->watch == WATCH_WRITE ? "writes to "
 							 : at->on_return ? "the returns of "
@@ -302,9 +307,12 @@ static bool add_probe(struct bpf_engine *engine, const struct kprobe_events *fil
 	if (probe->site->wide)
 		return bpf_attach_to_returns(&engine->objects, &probe->program,
 					     &engine->common.options->wide);
-	if (probe->site->tracepoint)
+	if (site_is_raw_tracepoint(probe->site))
 		return bpf_attach_to_tracepoint(&engine->objects, &probe->program,
 						probe->site->function);
+	if (probe->site->by_iterator &&
+	    !bpf_enable_iterator(&engine->objects, probe->site->function))
+		return false;
 	return probe_write(engine->common.question, file, probe->site, &probe->line) &&
 	       (probe->keys.count ? bpf_objects_file(&engine->objects, &probe->program,
 						     &probe->keys, probe->line.place)
@@ -430,7 +438,8 @@ static bool next(struct engine *common, uint64_t until, struct arena *scratch, s
 				 .site_count = 1,
 				 .record = record,
 				 .time = header->time,
-				 .address = site->event->on_return || site->probe->site.tracepoint
+				 .address = site->event->on_return || site_is_raw_tracepoint(
+									      &site->probe->site)
 						    ? planned->module_address
 						    : header->address,
 				 .cpu = header->cpu,

@@ -238,6 +238,21 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 	       bpf_objects_keep(objects, link, "to attach a BPF program to a tracepoint");
 }
 
+bool bpf_enable_iterator(struct bpf_objects *objects, const char *name)
+{
+	struct assembler idle = { .arena = objects->question->arena };
+
+	asm_finish(&idle);
+	for (int i = 0; i < IDLE_HANDLERS; i++) {
+		if (!bpf_attach_to_tracepoint(objects, &idle, name))
+			return false;
+
+		/* The link keeps the program. What the kernel skips of it is no missed hit. */
+		close(objects->programs.at[--objects->programs.count]);
+	}
+	return true;
+}
+
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
 		      const u64_vec *keys, const char *what)
 {

@@ -53,6 +53,10 @@ bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *pr
 			 const char *what);
 bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
 			      const char *name);
+
+/* Attaches handlers that do nothing to a tracepoint, so that the kernel calls its iterator. */
+enum { IDLE_HANDLERS = 2 };
+bool bpf_enable_iterator(struct bpf_objects *objects, const char *name);
 bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
 			   const u64_vec *functions);
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,

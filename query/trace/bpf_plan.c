@@ -72,7 +72,8 @@ static struct hit_rest rest_of(const struct engine *engine, const struct traced_
 	if (!keys || site_prepares(&site->probe->site))
 		return rest;
 	if (rest.stack_bytes && !tally_keys_have(keys, KEY_CALLERS))
-		rest.stack_bytes = NEAREST + (site->probe->site.tracepoint ? OF_TRACEPOINT : 0);
+		rest.stack_bytes =
+			NEAREST + (site_is_raw_tracepoint(&site->probe->site) ? OF_TRACEPOINT : 0);
 	if (engine->options->tally.of_records)
 		return rest;
 	rest.by_task_name = tally_keys_have(keys, KEY_TASK_NAME);
@@ -133,7 +134,7 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 	if (group->count == 1 && group->at[0]->condition && !first->site.on_return &&
 	    first->site.span != SPAN_TO)
 		needs.sieve = group->at[0]->condition->term;
-	plan->has_tracepoints |= first->site.tracepoint != NULL;
+	plan->has_tracepoints |= site_is_raw_tracepoint(&first->site);
 	plan->has_breakpoints |= first->site.breakpoint;
 	if (first->site.tracepoint || first->site.breakpoint)
 		question_involve(engine->question, first->site.module);

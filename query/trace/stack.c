@@ -67,7 +67,7 @@ void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct address
 		hit->stack_is_cut = true;
 	}
 	first = first == stack->count ? 0 : first + !on_return;
-	if (hit->site->probe->site.tracepoint)
+	if (site_is_raw_tracepoint(&hit->site->probe->site))
 		first = count_handlers(hit, stack, addresses);
 	for (uint32_t i = first; i < stack->count && !hit->stack_is_cut; i++)
 		hit->stack_is_cut = !add_caller(hit, stack->at[i], addresses, arena);

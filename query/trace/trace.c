@@ -28,6 +28,8 @@ void trace_init(struct trace *trace, const struct kernel *kernel, struct questio
 	trace->mark = arena_mark(trace->scratch);
 	trace->registers = (struct debug_registers){ .count_free = count_free_registers,
 						     .context = options->dry_run ? NULL : kernel };
+	question->options.preempts_tracepoints =
+		kernel_preempts_tracepoints(kernel, question->arena);
 	if (!why_no_debug_registers(kernel, question))
 		question->registers = &trace->registers;
 }

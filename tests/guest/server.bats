@@ -6,12 +6,12 @@ load guest
 
 # Those cases that depend most on the kernel's version.
 tour() {
-	guest "$1" server known_values nested_locks memory_estimate new_tasks
+	guest "$1" server known_values nested_locks memory_estimate new_tasks "${@:2}"
 }
 
 @test "6.12: a server" { guest 6.12 server; }
 @test "5.10: a tour of a server" { tour 5.10; }
-@test "newest: a tour of a server" { tour newest; }
+@test "newest: a tour of a server" { tour newest preempted_tracepoints; }
 @test "6.12: a short soak" { DRAWS=6 guest 6.12 soak; }
 
 # bats test_tags=matrix

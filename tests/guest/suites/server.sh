@@ -173,6 +173,19 @@ case_new_tasks() {
 			'iou-wrk name="made"'
 }
 
+# Two busy tasks on one CPU preempt each other, also within a tracepoint's program if the kernel lets them.
+case_preempted_tracepoints() {
+	copy='taskset 1 dd if=/dev/zero of=/dev/null bs=77 count=3000 status=none'
+	said=$(px --trace -a 'raw_syscalls:sys_enter id if regs->dx == 77 && id == 1' --by id -- sh -c "$copy & $copy; wait" 2>&1)
+	has "no hit is missed" "$said" '6000 hits, 0 lost, 0 missed'
+	said=$(trace -a 'signal:signal_generate sig group result' --stack --count 1 --where 'sig == 10' -- \
+		sh -c 'trap : USR1; kill -USR1 $$' 2>/dev/null)
+	has "a stack starts where the tracepoint is" "$(echo "$said" | head -n 7)" 'send_signal'
+
+	# This one is the last of six, and older kernels lack it.
+	linux_before 6.1 || same "a parameter" "$(trace -a 'kmem:kmalloc node' --count 1 -- mkdir /tmp/made | values)" node=-1
+}
+
 case_time_namespace() {
 	while :; do write 77; sleep 0.1; done &
 	for options in '100000 probedex --engine bpf' '-2 probedex --engine tracefs'; do

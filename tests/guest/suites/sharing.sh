@@ -36,15 +36,16 @@ case_lines_at_one_address() {
 	same "however they are given" "$(mounting --add-from /tmp/reversed)" "$(cut -d= -f1 /tmp/lines)"
 }
 
-# The filter applies only at the lines that show what it compares.
+# At the lines that lack `fstype`, only the rest of a filter can let a hit pass.
 case_lines_with_different_filters() {
 	entry_lines
-	same "in order" "$(mounting --add-from /tmp/lines --where 'fstype == tmpfs')" "$(cut -d= -f1 /tmp/lines)"
+	either='fstype == tmpfs || comm == mount'
+	same "in order" "$(mounting --add-from /tmp/lines --where "$either")" "$(cut -d= -f1 /tmp/lines)"
 	same "with several kprobes" "$(($(wc -l </tmp/probes) > 1))" 1
-	same "each by its own filter" "$(mounting --add-from /tmp/lines --where 'fstype == ext4')" \
-		"$(grep -v fstype /tmp/lines | cut -d= -f1)"
+	same "each by its own filter" "$(mounting --add-from /tmp/lines --where 'fstype == tmpfs' 2>/dev/null)" \
+		"$(grep fstype /tmp/lines | cut -d= -f1)"
 	same "also in shared events" \
-		"$(seq 0 150 | sed 's/.*/other&=path_mount:&/' | usable px | cat - /tmp/lines | mounting --add-from - --where 'fstype == tmpfs' | grep ^line)" \
+		"$(seq 0 150 | sed 's/.*/other&=path_mount:&/' | usable px | cat - /tmp/lines | mounting --add-from - --where "$either" 2>/dev/null | grep ^line)" \
 		"$(cut -d= -f1 /tmp/lines)"
 	shares_events
 }
@@ -72,9 +73,9 @@ workload_lines() {
 # hits_of FILE OPTION...: each hit as one line, without its time and task. The extra definition
 # gives every trace a site at which a filter on `which` applies.
 hits_of() {
-	ask --trace --engine tracefs -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" |
+	ask --trace --engine tracefs -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" 2>&1 | sed '/ 0 lost, 0 missed, [0-9]* undecided/d' |
 		awk '/^\t/ { printf " |%s", $0; next } { $1 = $2 = ""; printf "%s%s", (NR > 1 ? "\n" : ""), $0 } END { print "" }' |
-		grep -v '^ *extra '
+		sed '/^ *extra /d; /^$/d'
 }
 
 # same_as_apart OPTION...: traces /tmp/all at once, and then in parts too small to share events.
