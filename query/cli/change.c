@@ -61,6 +61,7 @@ static bool apply(struct session *session, event_vec events)
 	const struct options *options = session->options;
 	CLEANUP(change_end)
 	struct change change = { .kernel = &session->kernel,
+				 .max_memory = session->options->trace.max_memory,
 				 .question = &session->question,
 				 .deletions = options->deletions,
 				 .events = events,

@@ -120,13 +120,15 @@ bool trace_option_take(struct option_parser *parser, int option)
 {
 	struct trace_options *trace = &parser->options->trace;
 
+	/* Added events have a budget too. */
+	if (option == OPTION_MAX_MEMORY)
+		return take_memory(parser);
 	parser->trace_name = parser->name;
 	switch (option) {
 	case OPTION_BUFFER:
 		return option_number(parser, optarg, &trace->buffer_kb);
 	case OPTION_CGROUP:
-		trace->cgroup = optarg;
-		return true;
+		return take_once(parser, &trace->cgroup);
 	case OPTION_COUNT:
 		return option_number(parser, optarg, &parser->options->extent.count);
 	case OPTION_DURATION:
@@ -136,8 +138,6 @@ bool trace_option_take(struct option_parser *parser, int option)
 		       (trace->max_active <= MAX_ACTIVE ||
 			fail(parser->error, ERROR_USAGE,
 			     "the kernel takes a --max-active of up to %d", MAX_ACTIVE));
-	case OPTION_MAX_MEMORY:
-		return take_memory(parser);
 	case OPTION_PID:
 		return take_pids(parser);
 	case OPTION_WHERE:
@@ -157,6 +157,8 @@ bool trace_option_take(struct option_parser *parser, int option)
 	case OPTION_FORMAT:
 		return take_layout(parser);
 	case 'o':
+		if (parser->options->output)
+			return fail(parser->error, ERROR_USAGE, "-o may be given once");
 		parser->options->output = text_is(optarg, "-") ? NULL : optarg;
 		return true;
 	default:
@@ -280,6 +282,9 @@ bool trace_options_check(const struct option_parser *parser)
 		return fail(parser->error, ERROR_USAGE, "--engine goes with --trace");
 	if (!check_explaining(parser) || (!explains && !check_spans(parser)))
 		return false;
+	if (options->trace.max_memory && !options->question.live)
+		return fail(parser->error, ERROR_USAGE,
+			    "--max-memory goes with a trace, or with events to add");
 	if (options->command == COMMAND_PRINT)
 		options->question.backend = BACKEND_BPF;
 	if (options->command != COMMAND_TRACE && !explains)

@@ -4,6 +4,7 @@
 #include "query/events/names.h"
 #include "query/events/offers.h"
 #include "query/kprobe/anchors.h"
+#include "query/sites/calls.h"
 #include "query/sites/points.h"
 #include "query/values/enumerators.h"
 #include "schema/base/text.h"
@@ -228,14 +229,15 @@ static bool pass_over_resultless(struct question *question, const struct probe_p
 
 /*
  * An added event that reads nothing can be probed one instruction early, where only its line's
- * paths pass. A trace keeps its sites, and tells their hits apart as it runs.
+ * paths pass. A call will not do, as the hit would come before all the time that it takes. A trace
+ * keeps its sites, and tells their hits apart as it runs.
  */
 static void move_to_lead_ins(struct question *question, site_vec *sites)
 {
 	vec_each (site, sites) {
 		struct site lead_in;
 
-		if (!site_lead_in(site, &lead_in))
+		if (!site_lead_in(site, &lead_in) || site_may_call(question, &lead_in))
 			continue;
 
 		bool taken = false;

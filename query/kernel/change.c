@@ -2,6 +2,7 @@
 
 #include "query/kernel/checks.h"
 #include "query/kernel/claim.h"
+#include "query/kernel/memory.h"
 #include "query/kernel/probe.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
@@ -67,12 +68,27 @@ static bool check_unused(const struct change *change)
 	return true;
 }
 
+static bool check_memory(const struct change *change)
+{
+	uint64_t returns = 0;
+
+	vec_each (event, &change->events)
+		if (event->on_return)
+			returns += event->probes.count;
+	if (!returns)
+		return true;
+
+	struct budget budget = machine_budget(change->kernel, change->question, change->max_memory);
+
+	return budget_allows_added_returns(&budget, returns, change->question);
+}
+
 bool change_prepare(struct change *change)
 {
 	struct question *question = change->question;
 
 	if (!check_modules(change->kernel, question) ||
-	    !check_livepatches(change->kernel, question, &change->events))
+	    !check_livepatches(change->kernel, question, &change->events) || !check_memory(change))
 		return false;
 
 	const char *silent = change->events.count

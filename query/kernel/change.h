@@ -23,6 +23,7 @@ struct change {
 	struct question *question;
 	string_vec deletions; /* filters on the names of events */
 	event_vec events;
+	uint64_t max_memory; /* bytes of the kernel's, or 0 for the default */
 	bool force, dry_run;
 	bool deletes_all_or_none; /* as far as can be known beforehand */
 

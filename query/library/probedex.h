@@ -207,6 +207,7 @@ struct probedex_options {
 	uint32_t max_probes; /* the most sites for a definition; the default is 128 */
 	enum probedex_missing missing;
 	uint64_t flags;
+	uint64_t max_memory; /* in bytes, where the command takes MiB */
 };
 
 /*

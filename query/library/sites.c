@@ -191,6 +191,7 @@ static bool change_kernel(struct call_of_library *call)
 	struct question *question = call->question;
 	CLEANUP(change_end)
 	struct change change = { .kernel = kernel_for_change(call),
+				 .max_memory = call->options.max_memory,
 				 .question = question,
 				 .force = call->options.flags & PROBEDEX_FORCE,
 				 .deletes_all_or_none = true,

@@ -41,6 +41,8 @@ void print_probe_object(FILE *out, struct question *question, const struct event
 	json_put_position(object, &position);
 	if (probe->site.unsure)
 		json_put_bool(object, "unsure", true);
+	if (site_lead_in(&probe->site, &(struct site){ 0 }))
+		json_put_number(object, "lead_in", probe->site.lead_in);
 
 	json_object *variables = json_put_array(object, "variables");
 

@@ -279,3 +279,15 @@ bool calls_to(struct question *question, const struct module *module, const stru
 	}
 	return true;
 }
+
+bool site_may_call(struct question *question, const struct site *site)
+{
+	call_vec calls = { 0 };
+
+	if (!calls_of(question, site->module, site->at.address, &calls))
+		return true;
+	vec_each (call, &calls)
+		if (call->address == site->at.address)
+			return true;
+	return false;
+}

@@ -2,7 +2,7 @@
 #ifndef QUERY_SITES_CALLS_H
 #define QUERY_SITES_CALLS_H
 
-#include "query/store/question.h"
+#include "query/sites/site.h"
 
 struct call {
 	uint64_t address; /* of the call instruction, in the caller's module */
@@ -29,6 +29,12 @@ bool calls_of(struct question *question, const struct module *module, uint64_t a
 /* Adds a notrace function's return instructions. Fails, with a clause, unless it has only those. */
 bool returns_of(struct question *question, const struct module *module, uint64_t address,
 		u64_vec *returns);
+
+/*
+ * Whether the instruction at a site is a call, in which a task may stay for any time. It is taken
+ * for one if the index does not know.
+ */
+bool site_may_call(struct question *question, const struct site *site);
 
 /* Whether other modules could call any of these entries. */
 bool can_be_imported(const struct module *module, const u64_vec *targets);

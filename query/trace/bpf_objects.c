@@ -33,6 +33,10 @@ bool bpf_check_usable(struct error *error)
 	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) <= 0 ||
 	    libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_ringbuf_output, NULL) <= 0)
 		return refused(error, "a BPF program for a kprobe");
+
+	/* Finding the guard's map needs CAP_SYS_ADMIN, which loading a program does not. */
+	if (bpf_map_get_next_id(0, &(uint32_t){ 0 }) != 0 && errno != ENOENT)
+		return refused(error, "to list its BPF maps, which needs CAP_SYS_ADMIN");
 	return true;
 }
 

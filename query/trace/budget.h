@@ -1,27 +1,12 @@
-/*
- * The budget: how much of the kernel's memory a trace may take. Nothing else limits that. Much of
- * it is charged to no cgroup, and grows with the CPUs that the machine could have, of which a small
- * virtual machine often reports 128.
- */
+/* What a trace will take of the kernel's memory, and how it is made to fit its budget. */
 #ifndef QUERY_TRACE_BUDGET_H
 #define QUERY_TRACE_BUDGET_H
 
-#include "query/kernel/kernel.h"
-#include "query/store/question.h"
+#include "query/kernel/memory.h"
 
 struct trace_options;
 
-/* What a trace may take, and the facts of the machine that its needs depend on. */
-struct budget {
-	uint64_t bytes;
-	const char *origin; /* says why it is that much */
-	uint64_t possible_cpus, online_cpus, threads, page;
-	bool pools_per_cpu; /* each CPU's part of a pool of return slots can list them all */
-	bool wide_pool;	    /* a link on the returns of many functions has such a pool */
-	bool event_files;   /* each event has its files in memory, in every instance */
-};
-
-/* Where no kernel is to be seen, as in a dry run, it is that of a machine with one CPU. */
+/* The machine's, less what this command's earlier traces may have left. */
 struct budget budget_of(const struct kernel *kernel, struct question *question,
 			const struct trace_options *options);
 
@@ -53,8 +38,5 @@ bool budget_allows_kprobes(const struct budget *budget, uint64_t kprobes,
 
 /* The bytes that a link on the returns of so many functions takes. */
 uint64_t budget_wide_bytes(const struct budget *budget, uint64_t functions);
-
-/* As "12.5 MiB". */
-const char *mebibytes(uint64_t bytes, struct arena *arena);
 
 #endif

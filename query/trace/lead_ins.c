@@ -2,6 +2,7 @@
 
 #include "query/events/define.h"
 #include "query/kprobe/anchors.h"
+#include "query/sites/calls.h"
 
 /* A task that ends within a lead-in's call leaves its entry behind. */
 enum { MOST_PASSED = 1 << 16 };
@@ -48,8 +49,10 @@ void lead_ins_plan(struct question *question, bool for_tally, traced_site_vec *s
 		    site_prepares(&site->probe->site) || (for_tally && site->arguments.count) ||
 		    !site_on_lead_in(question, site, &hidden))
 			continue;
+		site->follows_call = site_may_call(question, &hidden.probe->site);
 		if (for_tally) {
-			site->probe = hidden.probe;
+			if (!site->follows_call)
+				site->probe = hidden.probe;
 			continue;
 		}
 		site->has_lead_in = true;
@@ -59,10 +62,8 @@ void lead_ins_plan(struct question *question, bool for_tally, traced_site_vec *s
 }
 
 /* Removes the entry for a line of this call, and returns whether there was one. */
-static bool take_passed(struct lead_ins *lead_ins, struct passed_lead_in wanted, uint64_t popped)
+static bool take_passed(passed_vec *passed, struct passed_lead_in wanted, uint64_t popped)
 {
-	__typeof__(lead_ins->passed) *passed = &lead_ins->passed;
-
 	for (uint32_t i = vec_rank(passed, stack, wanted.stack - popped);
 	     i < passed->count && passed->at[i].stack <= wanted.stack; i++) {
 		if (passed->at[i].pid != wanted.pid || passed->at[i].line != wanted.line)
@@ -74,15 +75,13 @@ static bool take_passed(struct lead_ins *lead_ins, struct passed_lead_in wanted,
 	return false;
 }
 
-static void add_passed(struct lead_ins *lead_ins, struct passed_lead_in added, struct arena *arena)
+/* Returns false if the others had to be forgotten to make room. */
+static bool add_passed(passed_vec *passed, struct passed_lead_in added, struct arena *arena)
 {
-	__typeof__(lead_ins->passed) *passed = &lead_ins->passed;
+	bool has_room = passed->count < MOST_PASSED;
 
-	take_passed(lead_ins, added, 0);
-	if (passed->count == MOST_PASSED) {
+	if (!has_room)
 		passed->count = 0;
-		lead_ins->overflowed = true;
-	}
 
 	uint32_t rank = vec_rank(passed, stack, added.stack);
 
@@ -90,6 +89,16 @@ static void add_passed(struct lead_ins *lead_ins, struct passed_lead_in added, s
 	memmove(&passed->at[rank + 1], &passed->at[rank],
 		(passed->count - 1 - rank) * sizeof(added));
 	passed->at[rank] = added;
+	return has_room;
+}
+
+static bool is_first_arrival(struct lead_ins *lead_ins, struct passed_lead_in here,
+			     struct arena *arena)
+{
+	bool known = take_passed(&lead_ins->arrived, here, 0);
+
+	add_passed(&lead_ins->arrived, here, arena);
+	return !known;
 }
 
 bool lead_ins_check(struct lead_ins *lead_ins, struct hit *hit, bool losing, struct arena *arena)
@@ -104,15 +113,19 @@ bool lead_ins_check(struct lead_ins *lead_ins, struct hit *hit, bool losing, str
 
 	if (site->leads_into) {
 		here.line = site->leads_into;
-		add_passed(lead_ins, here, arena);
+		take_passed(&lead_ins->passed, here, 0);
+		if (!add_passed(&lead_ins->passed, here, arena))
+			lead_ins->overflowed = true;
 		return false;
 	}
 	if (stack.kind == DATUM_ABSENT)
 		return true;
 
-	bool ran = take_passed(lead_ins, here, MOST_POPPED);
+	bool ran = take_passed(&lead_ins->passed, here, MOST_POPPED);
+	bool may_be_older = lead_ins->has_older_tasks && site->follows_call &&
+			    is_first_arrival(lead_ins, here, arena);
 
-	if (losing || lead_ins->overflowed)
+	if (losing || lead_ins->overflowed || (may_be_older && !ran))
 		return true;
 	hit->unsure = false;
 	return ran;

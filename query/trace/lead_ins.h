@@ -15,14 +15,23 @@ struct passed_lead_in {
 	const struct probe *line;
 };
 
+typedef VEC(struct passed_lead_in) passed_vec; /* by stack */
+
 struct lead_ins {
-	VEC(struct passed_lead_in) passed; /* by stack */
+	passed_vec passed;
 	bool overflowed;
+
+	/*
+	 * A task that was within a lead-in's call before the trace began reaches the line
+	 * unannounced. That cannot be so for a stack frame that has reached the line already.
+	 */
+	bool has_older_tasks;
+	passed_vec arrived;
 };
 
 /*
- * Gives a hidden site to each site that has a lead-in and no filter. A tally has no use for the
- * times of hits, so there a site that reads nothing is moved to its lead-in instead.
+ * Gives a hidden site to each site that has a lead-in and no filter. In a tally, a site that reads
+ * nothing is moved to its lead-in instead, unless that is a call.
  */
 void lead_ins_plan(struct question *question, bool for_tally, traced_site_vec *sites);
 

@@ -30,6 +30,7 @@ struct traced_site {
 
 	/* Both kinds of site have the stack pointer as their last argument; see lead_ins.h. */
 	bool has_lead_in;
+	bool follows_call;		/* that lead-in may be a call */
 	const struct probe *leads_into; /* for a hidden site: its line's probe */
 
 	/* The engine's: */

@@ -108,6 +108,7 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 	    (tally->wanted && !tally_keys_plan(question, tally, &trace->sites, &trace->keys)))
 		return false;
 	lead_ins_plan(question, tally->wanted, &trace->sites);
+	trace->lead_ins.has_older_tasks = !trace->options.starts_program;
 	vec_each (site, &trace->sites)
 		trace->starts_unsure |=
 			site_prepares(&site->probe->site) && site_is_in_doubt(&site->probe->site);

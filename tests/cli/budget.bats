@@ -37,7 +37,7 @@ plan() {
 @test "a trace shrinks its buffers to fit, unless they were asked for" {
 	machine 8 8 8000
 	says '66.0 MiB for buffers' plan
-	machine 8 8 200
+	machine 8 8 400
 	says '16.5 MiB for buffers' plan
 	refuses 1 'lower --buffer, or raise the budget with --max-memory' plan --buffer 8192
 	says '66.0 MiB for buffers' plan --buffer 8192 --max-memory 100
@@ -46,6 +46,17 @@ plan() {
 @test "what cannot shrink enough is refused" {
 	machine 512 512 1000
 	refuses 1 'with 512 possible CPUs, and its budget is 100.0 MiB' plan
+}
+
+@test "added return probes have the budget too" {
+	machine 4096 2 8
+	mkdir -p sys/kernel/tracing
+	touch sys/kernel/tracing/{kprobe_events,tracing_on}
+	refuses 1 '2 return probes would take' query -a tick%return -a clobber%return
+	[ ! -s sys/kernel/tracing/kprobe_events ]
+	says 'Added new event:' query -a tick
+	says 'Added new events:' query -a tick%return -a clobber%return --max-memory 100
+	refuses 2 'goes with a trace' query -D tick --max-memory 100
 }
 
 @test "a dry run has no hits for -o" {

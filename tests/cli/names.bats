@@ -7,7 +7,7 @@ load fixture
 # index_source: adds standard input to the fixture kernel, as own.c.
 index_source() {
 	cat >own.c
-	link_kernel vmlinux "${UNITS[@]}" "$PWD/own.c" "$@"
+	link_kernel vmlinux "${UNITS[@]}" "$PWD/own.c"
 	reindex -q vmlinux
 }
 

@@ -123,3 +123,23 @@ kinds() {
 	refuses 1 'what it points to can be fetched' query -D 'vfs_read file+1'
 	refuses 1 'cannot do arithmetic; --trace can show it' query -D 'vfs_read count+1'
 }
+
+# index_usercopy CONDITION: a kernel whose check of user copies looks for an area on that condition.
+index_usercopy() {
+	cat >usercopy.c <<-END
+		extern volatile long sink;
+		static inline int pagefault_disabled(void) { return sink; }
+		static inline void check_heap_object(long at) { if ($1) { long area = sink + at; sink = area; } }
+		void __check_object_size(long at) { check_heap_object(at); }
+	END
+	link_kernel vmlinux "${UNITS[@]}" "$PWD/usercopy.c"
+	reindex -q vmlinux
+}
+
+@test "BPF is not used on a kernel that takes a lock in its reads of user memory" {
+	index_usercopy 'at > 5'
+	refuses 1 'can deadlock' query --trace -n --engine bpf tick
+	says '' plan tick
+	index_usercopy 'at > 5 && !pagefault_disabled()'
+	says '' query --trace -n --engine bpf tick
+}

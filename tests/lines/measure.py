@@ -5,7 +5,8 @@ gcov says which lines each round runs, in a build without optimisation. qemu-use
 instructions each round runs in the optimised build, and so which of the probes of `probedex -D`
 fire. Each pair of a line and a round counts once, and the counts of all the seeds are added up.
 
-It prints a line of counts for probes without arguments, and one for probes with one.
+It prints a line of counts for probes that use their lead-ins, as those of a trace do, and one for
+added events that read a value, which cannot.
 """
 import argparse
 import json
@@ -53,14 +54,21 @@ def addresses_run(arch, start):
     return rounds[1:]
 
 
-def probes_of(lines, arguments, symbols):
+def probes_of(lines, uses_lead_ins, symbols):
     """For each line that has probes, the address of each and whether its hits are marked."""
-    definitions = "".join(f"line{line}=work.c:{line} {arguments}\n" for line in lines)
-    answer = subprocess.run(["probedex", "-q", "-i", "index", "--batch", "-"], input=definitions, capture_output=True, text=True)
+    definitions = "".join(f"line{line}=work.c:{line} {'' if uses_lead_ins else '$stack'}\n" for line in lines)
+    answer = subprocess.run(["probedex", "-q", "--json", "-i", "index", "--batch", "-"], input=definitions,
+                            capture_output=True, text=True)
     assert all("has no code" in error for error in answer.stderr.splitlines()), answer.stderr
     probes = defaultdict(list)
-    for line, symbol, offset, fields in re.findall(r"/line(\d+) ([\w.]+)\+(\d+)(.*)", answer.stdout):
-        probes[int(line)].append((symbols[symbol] + int(offset), "unsure=\\1" in fields))
+    for probe in map(json.loads, answer.stdout.splitlines()):
+        if probe["kind"] != "probe":
+            continue
+        symbol, offset = probe["place"].split("+")
+        address, marked = symbols[symbol] + int(offset), "unsure" in probe
+        if uses_lead_ins and "lead_in" in probe:
+            address, marked = address - probe["lead_in"], False
+        probes[int(probe["event"].removeprefix("line"))].append((address, marked))
     return probes
 
 
@@ -87,8 +95,8 @@ def measure(seed, options, totals):
     # gcov has no count for some lines, and those of a brace, a label or a function's head say little.
     text = source.splitlines()
     lines = [line for line in rounds[0][0] if re.match(r"\t.*(;|\) \{)$", text[line - 1])]
-    for name, arguments in ("bare", ""), ("values", "$stack"):
-        probes, counts = probes_of(lines, arguments, symbols), totals[name]
+    for name in "bare", "values":
+        probes, counts = probes_of(lines, name == "bare", symbols), totals[name]
         for number, (counted, addresses) in enumerate(rounds):
             for line in lines:
                 if line not in probes:

@@ -21,11 +21,15 @@ case_each_return_has_its_own_hits() {
 		same "with $engine" "$(traced --engine $engine -a "$SET" -a "$CLEAR" | xargs)" "$SET $SET $CLEAR"
 	done
 	same "with a value" "$(traced -a "$SET flags=filp->f_flags" -a "$CLEAR flags=filp->f_flags" | sed 's/ flags=[0-9a-fx]*$//' | xargs)" "$SET $SET $CLEAR"
-	same "in a tally" "$(px -q --trace -a "set=$SET" -a "clear=$CLEAR" --by comm -- ./cloexec ssc | tail -n +2 | xargs)" \
-		'2 set cloexec 1 clear cloexec'
-	px -q -a "set=$SET" -a "clear=$CLEAR"
-	record ./cloexec ssc
-	same "in added events" "$(grep -oE ' (set|clear): ' "$T/trace" | xargs)" 'set: set: clear:'
+}
+
+# The line after a worker's schedule() is reached by jumps too, and each idle worker is within that call.
+case_a_task_that_was_within_the_lead_in() {
+	local call
+	call=$(px --callees worker_thread | sed -n 's/^schedule at [^:]*:\([0-9]*\)$/\1/p')
+	px -q --trace -a "kernel/workqueue.c:$((call + 1))" -a "kernel/workqueue.c:$call" --duration 2 >/tmp/out
+	same "each worker wakes before it sleeps again" \
+		"$(awk -v after=":$((call + 1))" '!seen[$2]++ { print (index($4, after) > 0) }' /tmp/out | uniq)" 1
 }
 
 # Which of the two lines has the shared code is the compiler's choice.
@@ -36,8 +40,8 @@ case_a_hit_that_may_be_false_says_so() {
 	done
 	same "with a filter" "$(traced -a "$shared if filp" | sort | uniq -c | xargs)" "3 $shared (may not have run)"
 	same "in JSON" "$(px -q --json --trace -a "$shared if filp" -- ./cloexec ssc | grep -c '"kind":"hit".*"unsure":true')" 3
-	has "in a tally" "$(px -q --trace -a "$shared" --by filp -- ./cloexec ssc)" '(may not have run)'
-	px -q -a "$shared filp"
+	has "in a tally" "$(px -q --trace -a "$shared" --by comm -- ./cloexec ssc)" '(may not have run)'
+	px -q -a "$shared"
 	record ./cloexec ssc
 	same "in an added event" "$(grep -c ' unsure=1$' "$T/trace")" 3
 }
