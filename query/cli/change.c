@@ -138,7 +138,7 @@ bool command_add(struct session *session)
 
 	/* The events are there, so the command has succeeded even if it cannot name them. */
 	if (!rescue_run(tell_added, &(struct news){ session, &events }, session->question.error)) {
-		rewind(session->out);
+		fseek(session->out, 0, SEEK_SET);
 		fputs("probedex: warning: there was no memory to name the events; -l lists them\n",
 		      stderr);
 	}

@@ -130,7 +130,7 @@ static uint32_t usual_max_active(const struct budget *budget, uint64_t return_pr
 static bool economise(const struct trace_options *options, const struct estimate *estimate,
 		      struct demand *demand)
 {
-	bool buffers_can = !options->buffer_kb && demand->buffer_bytes >= 2 * SMALLEST_BUFFER;
+	bool buffers_can = !options->buffer_kb && demand->buffer_bytes / 2 >= SMALLEST_BUFFER;
 	bool returns_can =
 		!options->max_active && demand->return_probes && demand->max_active > FEWEST_ACTIVE;
 	bool returns_take_more = estimate->parts[PART_RETURNS] > estimate->parts[PART_BUFFERS];

@@ -5,7 +5,6 @@
  *	server-tasks later SECONDS PROGRAM...	runs it in a time namespace that is so far ahead
  *	server-tasks lock FILE			locks it, says so, and waits for a signal
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <linux/sched.h>

@@ -2,7 +2,6 @@
  * stress MILLISECONDS: for that long, threads contend for the kernel's locks, sleep and wake, fault
  * pages in and fork. It prints how many rounds they made.
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
