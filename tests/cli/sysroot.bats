@@ -47,9 +47,9 @@ events_left() {
 	local number=0 taken_back=0
 	[ -x "$BUILD/tests/library/starve" ] || missing "make ${BUILD#"$TOP"/}/tests/library/starve"
 	until [[ ${said-} == *'Added new events'* ]]; do
-		[ $number -lt 200 ] || assert_equal "$said" 'an add that succeeds'
+		[ $((++number)) -lt 500 ] || assert_equal "$said" 'an add that succeeds'
 		: >"$EVENTS"
-		if said=$(FAIL_AT=$((++number)) ASAN_OPTIONS=detect_leaks=0 "$BUILD/tests/library/starve" -i "$INDEX" -a tick -a clobber 2>&1); then
+		if said=$(FAIL_AT=$number ASAN_OPTIONS=detect_leaks=0 "$BUILD/tests/library/starve" -i "$INDEX" -a tick -a clobber 2>&1); then
 			assert_equal "$(events_left)" 2
 		elif [ -s "$EVENTS" ]; then
 			assert_equal "$said" 'probedex: there is not enough memory'
