@@ -96,6 +96,11 @@ static bool return_sites(struct question *question, const struct named_function 
 				    "%s is jumped to, not called, so it has no return; probe its "
 				    "function",
 				    function->name);
+		if (return_may_deadlock(question, site, symbol.symbol))
+			return fail(question->error, ERROR_UNPROBEABLE,
+				    "%s runs within the locks of BPF's maps, where this kernel's "
+				    "return probes can deadlock; probe its entry or a line",
+				    function->name);
 		if (text_is(symbol.symbol, "__switch_to"))
 			return fail(question->error, ERROR_UNPROBEABLE,
 				    "__switch_to returns on another task's stack, so the kernel "

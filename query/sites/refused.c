@@ -1,5 +1,7 @@
 #include "query/sites/refused.h"
 
+#include <fnmatch.h>
+
 #include "query/sites/breakpoints.h"
 #include "query/sites/edges.h"
 #include "query/sites/symbols.h"
@@ -99,4 +101,35 @@ bool sites_drop_refused(struct question *question, const char *what,
 			      what, all - kept, all,
 			      strings_join(question->arena, &skipped, ", ", 3));
 	return true;
+}
+
+static bool matches_one_of(const char *const *patterns, const char *text)
+{
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, text, 0) == 0)
+			return true;
+	return false;
+}
+
+/*
+ * Before Linux 5.11, a return probe takes one of 64 locks at the entry, and holds it while its
+ * program runs. That program may wait for a map's lock. If the map's holder enters a function with
+ * a return probe, each of the two CPUs can wait for the other.
+ */
+bool return_may_deadlock(struct question *question, const struct site *site, const char *symbol)
+{
+	static const char *const names[] = { "_raw_spin_*", "do_raw_spin_*", "*queued_spin_*",
+					     "pv_hash*",    "kvm_wait",	     "kvm_kick_cpu",
+					     "xen_qlock_*", "hv_qlock_*",    "*vcpu_is_preempted",
+					     NULL };
+	static const char *const files[] = { "*kernel/bpf/ringbuf.c", "*kernel/bpf/hashtab.c",
+					     "*kernel/bpf/bpf_lru_list.[ch]",
+					     "*kernel/bpf/percpu_freelist.c", NULL };
+	struct store *store = site->module->store;
+
+	if (!is_vmlinux(site->module) ||
+	    (!matches_one_of(names, symbol) &&
+	     !(site->file && matches_one_of(files, store_path_of(store, site->file)))))
+		return false;
+	return store_name(store, "kretprobe_table_locks", question->arena).refs[NAMED_DATA].count;
 }

@@ -13,4 +13,7 @@ bool sites_are_notrace(const site_vec *sites);
 bool sites_drop_refused(struct question *question, const char *what,
 			const struct named_function *function, site_vec *sites);
 
+/* Whether a return probe at the site of this symbol could hang the kernel during a trace. */
+bool return_may_deadlock(struct question *question, const struct site *site, const char *symbol);
+
 #endif

@@ -329,11 +329,11 @@ shared_address() {
 	on_both shared_address
 }
 
-# The source is made up: every line of it matches.
+# The source is made up. Each of its lines matches, and has a macro that could declare anything.
 blanks_in_pattern() {
 	local tight
 	mkdir -p "$BATS_TEST_TMPDIR/fs"
-	seq -f '	fd = %g;' 5000 >"$BATS_TEST_TMPDIR/fs/open.c"
+	seq -f '	fd = MADE_UP(%g);' 5000 >"$BATS_TEST_TMPDIR/fs/open.c"
 	ask -s "$BATS_TEST_TMPDIR" -D 'do_sys_openat2;fd=*'
 	tight=$output
 	ask -s "$BATS_TEST_TMPDIR" -D 'do_sys_openat2;fd = *'

@@ -45,6 +45,7 @@ case_known_values() {
 # Each of these hangs a kernel whose programs take a lock within another's.
 case_nested_locks() {
 	dmesg -c >/dev/null
+	! linux_before 5.11 || fails "the locks of return probes" 1 'can deadlock' px --trace -a _raw_spin_unlock_irqrestore%return -- true
 	px --trace -a sched:sched_switch -a _raw_spin_unlock_irqrestore -o /dev/null -- sleep 0.1 2>/tmp/said
 	same "the ring's lock" "$(($(count hits /tmp/said) > 0))" 1
 	linux_before 6.15 && same "and the nested hits are missed" "$(($(count missed /tmp/said) > 0))" 1
