@@ -5,6 +5,7 @@ A draw is the options of two traces, with a tab between them. Each has two or th
 kernel's locking, scheduling, interrupts, memory and BPF, as hits, stacks, a tally or a span.
 """
 import fnmatch
+import functools
 import random
 import subprocess
 import sys
@@ -41,6 +42,13 @@ def points_of(index):
     return sorted(functions), tracepoints
 
 
+@functools.cache
+def takes_return(function):
+    """On an old kernel, probedex refuses the return probes that could deadlock."""
+    command = ["probedex", "-q", "-i", sys.argv[1], "-D", function + "%return"]
+    return subprocess.run(command, check=False, capture_output=True).returncode == 0
+
+
 def draw_point(chance, functions, tracepoints):
     kind = chance.random()
     if kind < 0.7:
@@ -51,7 +59,7 @@ def draw_point(chance, functions, tracepoints):
         point = chance.choice(tracepoints if kind < 0.85 else functions)
     if ":" in point:
         return "t:" + point
-    return point + "%return" if chance.random() < 0.25 else point
+    return point + "%return" if chance.random() < 0.25 and takes_return(point) else point
 
 
 def draw_trace(chance, functions, tracepoints):
