@@ -39,7 +39,12 @@ def points_of(index):
     functions = ask(index, "--sql", f"""SELECT name FROM subprograms WHERE module = 'vmlinux' GROUP BY name
         HAVING count(*) = 1 AND refusal IS NULL AND name = symbol AND ({files})""")
     tracepoints = matching(ask(index, "--complete", "tracepoint="), [f"{system}:*" for system in SYSTEMS])
-    return sorted(functions), tracepoints
+    return tuple(sorted(functions)), tuple(tracepoints)
+
+
+@functools.cache
+def busy_groups(points):
+    return [group for group in (matching(points, [busy]) for busy in BUSY) if group]
 
 
 @functools.cache
@@ -53,8 +58,7 @@ def draw_point(chance, functions, tracepoints):
     kind = chance.random()
     if kind < 0.7:
         # A pattern first, so that one with many names counts no more than another.
-        groups = [group for group in (matching(functions + tracepoints, [busy]) for busy in BUSY) if group]
-        point = chance.choice(chance.choice(groups))
+        point = chance.choice(chance.choice(busy_groups(functions + tracepoints)))
     else:
         point = chance.choice(tracepoints if kind < 0.85 else functions)
     if ":" in point:
