@@ -10,7 +10,7 @@ $(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(PLANNING) $(QUERY) $(SCHEMA)
 
 FUZZER_LIBS = $(QUERY_LIBS)
 $(BUILD)/tests/fuzz/compile: FUZZER_LIBS = $(TRACING_LIBS)
-$(BUILD)/tests/fuzz/compile: $(patsubst %,$(BUILD)/query/trace/%.o,bpf_objects bpf_plan bpf_tasks keys)
+$(BUILD)/tests/fuzz/compile: $(patsubst %,$(BUILD)/query/trace/%.o,bpf_objects bpf_plan bpf_tasks keys snapshot)
 $(BUILD)/tests/fuzz/log: FUZZER_LIBS = $(DECODING_LIBS)
 $(BUILD)/tests/fuzz/log: $(filter-out %/cli/decode.o,$(DECODING))
 
