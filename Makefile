@@ -35,20 +35,17 @@ TRACING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(TRACING_PACKAGES),$(STATIC))
 DECODING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(DECODING_PACKAGES),$(STATIC))
 INDEXER_LIBS = -pthread $(call libraries,$(INDEXER_PACKAGES))
 
-objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1)))))
-SCHEMA := $(call objects_of,schema/*.c schema/*/*.c)
-INDEXER := $(call objects_of,indexer/*.c indexer/*/*.c)
-# What only --trace needs, and what stands in for it in a program that lacks it.
-TRACING := $(call objects_of,query/trace/*.c query/cli/trace*.c query/explain/*.c \
-	query/output/tallies.c query/output/steps.c query/output/trails.c)
-HANDOVER := $(BUILD)/query/cli/handover.o
-# The same for --decode, which shows values as a trace does.
-DECODING := $(call objects_of,query/oops/*.c query/cli/decode.c query/output/reports.c)
-DECODING_HANDOVER := $(BUILD)/query/cli/handover_decode.o
-SHOWING := $(patsubst %,$(BUILD)/query/trace/%.o,addresses decode)
-LIBRARY := $(call objects_of,query/library/*.c)
-QUERY := $(filter-out $(TRACING) $(HANDOVER) $(DECODING) $(DECODING_HANDOVER) $(LIBRARY), \
-	$(call objects_of,query/*.c query/*/*.c))
+# A folder is linked whole or not at all.
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(sort $(wildcard $(1:%=%/*.c)))))
+query_objects = $(call objects_of,$(1:%=query/%))
+SCHEMA := $(call objects_of,schema schema/*)
+INDEXER := $(call objects_of,indexer indexer/*)
+CORE := $(call query_objects,syntax store sites term types scope expr show filter kprobe bpf events \
+	target tracefs discovery)
+LIBRARY := $(call query_objects,library)
+QUERY := $(CORE) $(call query_objects,decode sql output cli)
+TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally explain output/trace cli/trace)
+DECODING := $(call query_objects,oops output/oops cli/oops)
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
 # probedex-trace and probedex-decode are probedex with more linked in. Loading their libraries would
@@ -56,9 +53,8 @@ QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 # Capstone would double its size.
 ifeq ($(TRACE),0)
 PROGRAMS = probedex probedex-decode probedex-index
-STATIC_OBJECTS = $(HANDOVER)
+STATIC_OBJECTS =
 STATIC_PACKAGES = $(QUERY_PACKAGES)
-$(HANDOVER): BASE_FLAGS += -DPROBEDEX_NO_TRACE
 else
 PROGRAMS = probedex probedex-trace probedex-decode probedex-index
 STATIC_OBJECTS = $(TRACING)
@@ -77,21 +73,21 @@ ifeq ($(STATIC),1)
 $(BUILD)/probedex: $(BUILD)/static/probedex $(BUILD)/variant
 	cp -f $< $@
 else
-$(BUILD)/probedex: $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(BUILD)/variant
+$(BUILD)/probedex: $(QUERY_PROGRAM) $(BUILD)/variant
 	$(link) $(QUERY_LIBS)
 endif
 
 # Those in static/ are static whatever STATIC says, and share their objects with the others.
-$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(DECODING_HANDOVER) $(BUILD)/variant
+$(BUILD)/static/probedex: $(QUERY_PROGRAM) $(STATIC_OBJECTS) $(BUILD)/variant
 	@mkdir -p $(@D)
 	$(link) $(call libraries,$(STATIC_PACKAGES),1)
 
-$(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(DECODING_HANDOVER) $(BUILD)/variant
+$(BUILD)/probedex-trace: $(QUERY_PROGRAM) $(TRACING) $(BUILD)/variant
 	$(link) $(TRACING_LIBS)
 
 $(BUILD)/probedex-decode: $(BUILD)/variant
 $(BUILD)/static/probedex-decode: private override STATIC = 1
-$(BUILD)/probedex-decode $(BUILD)/static/probedex-decode: $(QUERY_PROGRAM) $(DECODING) $(SHOWING) $(HANDOVER)
+$(BUILD)/probedex-decode $(BUILD)/static/probedex-decode: $(QUERY_PROGRAM) $(DECODING)
 	@mkdir -p $(@D)
 	$(link) $(DECODING_LIBS)
 
@@ -100,7 +96,7 @@ $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
 $(DECODING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(DECODING_PACKAGES))
-$(filter-out $(SHOWING),$(TRACING)): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
+$(TRACING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
@@ -113,11 +109,10 @@ $(BUILD)/variant: export SETTINGS = $(STATIC) $(PROGRAMS)
 $(BUILD)/flags $(BUILD)/variant: FORCE
 	@mkdir -p $(@D)
 	@echo "$$SETTINGS" | cmp -s - $@ || echo "$$SETTINGS" > $@
-$(HANDOVER): $(BUILD)/variant
 
 # A program is built without the libraries that only the others need.
-$(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER) $(SHOWING): | check-query
-$(filter-out $(SHOWING),$(TRACING)): | check-query check-tracing
+$(QUERY_PROGRAM): | check-query
+$(TRACING): | check-query check-tracing
 $(DECODING): | check-query check-decoding
 $(BUILD)/indexer/main.o $(INDEXER): | check-indexer
 check-query: NEEDED = $(QUERY_PACKAGES)
@@ -145,7 +140,7 @@ bench:
 	tests/bench/run
 
 # The module fixture needs a kernel's headers.
-TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */*/*.c tests/*/*/*.c))
+TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */*/*.c */*/*/*.c))
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
@@ -156,7 +151,5 @@ clean:
 	rm -rf $(BUILD)
 
 include query/library/rules.mk scripts/package/rules.mk
-# What tests link to plan and decode a trace without a kernel.
-PLANNING := $(BUILD)/tests/unit/plan.o $(SHOWING) $(patsubst %,$(BUILD)/query/trace/%.o,probes sharing sites sums)
--include $(wildcard tests/*/rules.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard tests/simulator/rules.mk) $(filter-out tests/simulator/%,$(wildcard tests/*/rules.mk))
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -15,7 +15,7 @@
 
 #include "indexer/code/kernel.h"
 #include "indexer/installed.h"
-#include "indexer/macros/errand.h"
+#include "indexer/macros/job.h"
 #include "indexer/pipeline.h"
 #include "indexer/read/binary.h"
 #include "indexer/write/database.h"
@@ -58,7 +58,7 @@ struct run {
 	VEC(struct job) jobs;
 	string_vec without_dwarf;
 	const char *banner; /* "" without vmlinux */
-	struct macro_errand macros;
+	struct macro_job macros;
 };
 
 static void warn(const struct run *run, const char *message)
@@ -100,11 +100,11 @@ static void open_once(const struct run *run, struct opening *opening)
 	pthread_mutex_unlock(&opening->lock);
 }
 
-static void open_early(void *context, uint32_t errand)
+static void open_early(void *context, uint32_t prefetch)
 {
 	struct run *run = context;
 
-	open_once(run, run->early.at[errand]);
+	open_once(run, run->early.at[prefetch]);
 }
 
 static void job_begin(struct job *job)
@@ -253,10 +253,10 @@ static bool check_releases(struct run *run, struct error *error)
 			witness = module->path;
 		}
 		if (module->release && !text_is(module->release, build->release))
-			return fail(error, ERROR_INPUT,
-				    "two different kernels: %s is of %s and %s is of %s; give the "
-				    "paths of only one build",
-				    witness, build->release, module->path, module->release);
+			return fail(
+				error, ERROR_INPUT,
+				"two different kernels: %s is of %s and %s is of %s; give the paths of only one build",
+				witness, build->release, module->path, module->release);
 	}
 	return true;
 }
@@ -294,25 +294,24 @@ static bool report_gaps(struct run *run, struct error *error)
 	struct arena *arena = run->arena;
 
 	if (run->without_dwarf.count)
-		warn(run, arena_printf(arena,
-				       "no DWARF for %s, so only symbols were indexed; add the "
-				       "debug files for lines and variables",
-				       strings_join(arena, &run->without_dwarf, ", ", 8)));
+		warn(run,
+		     arena_printf(
+			     arena,
+			     "no DWARF for %s, so only symbols were indexed; add the debug files for lines and variables",
+			     strings_join(arena, &run->without_dwarf, ", ", 8)));
 	/* clang describes no types either in the odd unit that uses none. */
 	if (run->catalog.reduced_units * 100 > run->catalog.units)
-		warn(run, arena_printf(arena,
-				       "%llu of %u units have reduced debug information: functions "
-				       "and lines, but no types or variables",
-				       (unsigned long long)run->catalog.reduced_units,
-				       run->catalog.units));
+		warn(run,
+		     arena_printf(
+			     arena,
+			     "%llu of %u units have reduced debug information: functions and lines, but no types or variables",
+			     (unsigned long long)run->catalog.reduced_units, run->catalog.units));
 	return !run->catalog.untracked_units ||
 	       report_problem(
 		       run,
 		       arena_printf(
 			       arena,
-			       "%u of %u units were compiled without variable tracking, so they "
-			       "give only parameters at a function's entry, statics and "
-			       "constants; build without CONFIG_DEBUG_INFO_REDUCED for the rest",
+			       "%u of %u units were compiled without variable tracking, so they give only parameters at a function's entry, statics and constants; build without CONFIG_DEBUG_INFO_REDUCED for the rest",
 			       run->catalog.untracked_units, run->catalog.units),
 		       error);
 }
@@ -329,17 +328,18 @@ static bool embed_source(struct run *run, struct error *error)
 
 	run->summary->source_files = embedding.files;
 	if (!embedding.files && embedding.absent.count)
-		return fail(error, ERROR_INPUT,
-			    "%s has none of the source files, such as %s; give --embed-source the "
-			    "top of the kernel's tree",
-			    trees->at[0], embedding.absent.at[0]);
+		return fail(
+			error, ERROR_INPUT,
+			"%s has none of the source files, such as %s; give --embed-source the top of the kernel's tree",
+			trees->at[0], embedding.absent.at[0]);
 	return !embedding.absent.count ||
-	       report_problem(run,
-			      arena_printf(run->arena,
-					   "cannot embed %s; for generated files, give the build "
-					   "directory to another --embed-source",
-					   absent),
-			      error);
+	       report_problem(
+		       run,
+		       arena_printf(
+			       run->arena,
+			       "cannot embed %s; for generated files, give the build directory to another --embed-source",
+			       absent),
+		       error);
 }
 
 /* Headers that nobody asked for must not cost the index. */
@@ -353,19 +353,19 @@ static bool do_without_macros(struct run *run, struct error *error)
 
 static bool find_headers(struct run *run, const struct inputs *inputs, struct error *error)
 {
-	return macro_errand_plan(&run->macros, run->options, inputs, run->arena, error) ||
+	return macro_job_plan(&run->macros, run->options, inputs, run->arena, error) ||
 	       do_without_macros(run, error);
 }
 
 static bool start_macros(struct run *run, struct error *error)
 {
-	return macro_errand_start(&run->macros, run->catalog.build.release, run->banner, error) ||
+	return macro_job_start(&run->macros, run->catalog.build.release, run->banner, error) ||
 	       do_without_macros(run, error);
 }
 
 static bool write_macros(struct run *run, struct error *error)
 {
-	if (!macro_errand_wait(&run->macros, error))
+	if (!macro_job_wait(&run->macros, error))
 		return do_without_macros(run, error);
 	run->summary->macros = run->macros.table.macros.count;
 	if (run->summary->macros)
@@ -427,9 +427,9 @@ static bool read_parts(struct run *run, struct error *error)
 						       { merge_part, true },
 						       { pack_part, false },
 						       { store, true } },
-					   .run_errand = open_early,
+					   .run_prefetch = open_early,
 					   .due = due,
-					   .errands = run->early.count },
+					   .prefetches = run->early.count },
 			error) &&
 	       (run->catalog.objects.count ||
 		fail(error, ERROR_INPUT, "nothing could be read, so no index was written"));
@@ -514,7 +514,7 @@ bool index_build(const struct indexing_options *options, struct arena *arena,
 		pthread_mutex_destroy(&opening->lock);
 		g_free(opening->problem);
 	}
-	macro_errand_end(&run.macros);
+	macro_job_end(&run.macros);
 	database_close(run.database);
 	catalog_free(&run.catalog);
 	return built;

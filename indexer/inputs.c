@@ -1,6 +1,5 @@
 #include "indexer/inputs.h"
 
-#include <errno.h>
 #include <fts.h>
 #include <glib.h>
 #include <sys/stat.h>
@@ -204,9 +203,7 @@ static void add_code(struct search *search, struct input *vmlinux)
 			search->arena, &search->inputs->problems,
 			arena_printf(
 				search->arena,
-				"%s has no code or data, so the kernel's release, its features and "
-				"the sites that it refuses are not known; add the vmlinux of the "
-				"same build that has them, which may be stripped or compressed",
+				"%s has no code or data, so the kernel's release, its features and the sites that it refuses are not known; add the vmlinux of the same build that has them, which may be stripped or compressed",
 				vmlinux->debug->path));
 }
 
@@ -284,25 +281,25 @@ static bool check_one_build(const struct inputs *inputs, struct error *error)
 				    *before = input == inputs->objects.at ? NULL : input[-1].image;
 
 		if (!own->module && (!input->debug->dwarf_size || !input->debug->has_symbols))
-			return fail(error, ERROR_INPUT,
-				    "%s has no %s; give the vmlinux of the kernel's debug package, "
-				    "or build with CONFIG_DEBUG_INFO",
-				    own->path, input->debug->dwarf_size ? "symbol table" : "DWARF");
+			return fail(
+				error, ERROR_INPUT,
+				"%s has no %s; give the vmlinux of the kernel's debug package, or build with CONFIG_DEBUG_INFO",
+				own->path, input->debug->dwarf_size ? "symbol table" : "DWARF");
 		if (!*own->name)
-			return fail(error, ERROR_INPUT,
-				    "%s does not say which module it is; give the module's .ko "
-				    "file too, or name this one NAME.ko.debug",
-				    own->path);
+			return fail(
+				error, ERROR_INPUT,
+				"%s does not say which module it is; give the module's .ko file too, or name this one NAME.ko.debug",
+				own->path);
 		if (own->arch != first->arch)
 			return fail(error, ERROR_INPUT,
 				    "%s is for %s and %s is for %s; index one build at a time",
 				    first->path, first->arch->name, own->path, own->arch->name);
 		if (before && before->module == own->module && text_is(before->name, own->name))
-			return fail(error, ERROR_INPUT,
-				    "two different %s: %s (build id %s) and %s (build id %s); give "
-				    "the paths of only one build",
-				    own->module ? "modules have one name" : "kernels", before->path,
-				    before->identity, own->path, own->identity);
+			return fail(
+				error, ERROR_INPUT,
+				"two different %s: %s (build id %s) and %s (build id %s); give the paths of only one build",
+				own->module ? "modules have one name" : "kernels", before->path,
+				before->identity, own->path, own->identity);
 	}
 	return true;
 }
@@ -324,10 +321,10 @@ bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,
 		return false;
 	pair_files(&search);
 	if (!inputs->objects.count)
-		return fail(error, ERROR_INPUT,
-			    "no readable vmlinux or module in %s; give a build tree or an unpacked "
-			    "debug package",
-			    strings_join(arena, paths, ", ", 3));
+		return fail(
+			error, ERROR_INPUT,
+			"no readable vmlinux or module in %s; give a build tree or an unpacked debug package",
+			strings_join(arena, paths, ", ", 3));
 	if (inputs->objects.count > MAX_OBJECTS)
 		return fail(error, ERROR_LIMIT, "%u objects, and an index holds %u",
 			    inputs->objects.count, MAX_OBJECTS);

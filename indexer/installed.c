@@ -26,13 +26,14 @@ static bool try_vmlinux(struct hunt *hunt, const char *path)
 {
 	struct survey survey;
 	struct error ignored;
-	const char *flaw =
-		!survey_file(path, hunt->arena, &survey, &ignored)
-			? (access(path, F_OK) == 0 ? " (unreadable)" : "")
-		: hunt->kernel.build_id.size && !bytes_equal(survey.build_id, hunt->kernel.build_id)
-			? " (of another build)"
-		: !survey.dwarf_size ? " (without DWARF)"
-				     : NULL;
+	const char *flaw = NULL;
+
+	if (!survey_file(path, hunt->arena, &survey, &ignored))
+		flaw = access(path, F_OK) == 0 ? " (unreadable)" : "";
+	else if (hunt->kernel.build_id.size && !bytes_equal(survey.build_id, hunt->kernel.build_id))
+		flaw = " (of another build)";
+	else if (!survey.dwarf_size)
+		flaw = " (without DWARF)";
 
 	if (flaw)
 		vec_push(hunt->arena, &hunt->tried, arena_printf(hunt->arena, "%s%s", path, flaw));
@@ -164,16 +165,14 @@ bool installed_paths(const char *release, struct arena *arena, string_vec *paths
 	hunt.kernel =
 		release ? (struct running){ .release = release } : system_running(hunt.root, arena);
 	if (!release && (!hunt.kernel.build_id.size || !*hunt.kernel.release))
-		return fail(error, ERROR_INPUT,
-			    "%s/sys and %s/proc do not say which kernel is running; mount them, or "
-			    "give vmlinux or a directory that holds it",
-			    hunt.root, hunt.root);
+		return fail(
+			error, ERROR_INPUT,
+			"%s/sys and %s/proc do not say which kernel is running; mount them, or give vmlinux or a directory that holds it",
+			hunt.root, hunt.root);
 	if (!find_on_disk(&hunt) && !find_on_servers(&hunt))
 		return fail(
 			error, ERROR_INPUT,
-			"no debug files for %s; install its debug package (linux-image-%s-dbg on "
-			"Debian, linux-image-%s-dbgsym on Ubuntu, or kernel-debuginfo)%s or give "
-			"their path. Looked in: %s",
+			"no debug files for %s; install its debug package (linux-image-%s-dbg on Debian, linux-image-%s-dbgsym on Ubuntu, or kernel-debuginfo)%s or give their path. Looked in: %s",
 			hunt.kernel.release, hunt.kernel.release, hunt.kernel.release,
 			release ? "" : server_advice(),
 			strings_join(arena, &hunt.tried, ", ", hunt.tried.count));

@@ -201,7 +201,7 @@ static void show_summary(const struct console *console, const struct indexing_su
 
 int main(int argc, char **argv)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	struct console console = { .terminal = isatty(STDERR_FILENO) };
 	struct indexing_options options = { .threads = g_get_num_processors(),
 					    .progress = show_progress,
@@ -215,6 +215,7 @@ int main(int argc, char **argv)
 	/* A limit on file size is then a failed write like any other, and is cleaned up after. */
 	signal(SIGXFSZ, SIG_IGN);
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 
 	bool ok = parse_options(argc, argv, &options, &console, &arena, &done, &error) &&
 		  (done || index_build(&options, &arena, &summary, &error));

@@ -16,7 +16,7 @@ struct run {
 	struct job *jobs;
 	uint32_t oldest;	   /* the first job that is not done */
 	uint32_t turn[MAX_STAGES]; /* how many jobs each stage has done */
-	uint32_t next_errand;
+	uint32_t next_prefetch;
 	struct error *error;
 	bool failed;
 };
@@ -35,16 +35,16 @@ static double thread_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static bool run_errand(struct run *run)
+static bool run_prefetch(struct run *run)
 {
 	const struct pipeline *pipeline = run->pipeline;
-	uint32_t errand = run->next_errand;
+	uint32_t prefetch = run->next_prefetch;
 
-	if (errand == pipeline->errands || pipeline->due[errand] > run->oldest)
+	if (prefetch == pipeline->prefetches || pipeline->due[prefetch] > run->oldest)
 		return false;
-	run->next_errand++;
+	run->next_prefetch++;
 	pthread_mutex_unlock(&run->lock);
-	pipeline->run_errand(pipeline->context, errand);
+	pipeline->run_prefetch(pipeline->context, prefetch);
 	pthread_mutex_lock(&run->lock);
 	return true;
 }
@@ -56,7 +56,7 @@ static bool claim(struct run *run, uint32_t *claimed)
 	uint32_t window = 2 * pipeline->threads + 2;
 
 	while (!run->failed && run->oldest < pipeline->jobs) {
-		if (run_errand(run))
+		if (run_prefetch(run))
 			continue;
 		for (uint32_t job = run->oldest; job < MIN(pipeline->jobs, run->oldest + window);
 		     job++) {

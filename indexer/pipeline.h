@@ -25,10 +25,10 @@ struct pipeline {
 	void *context;
 	uint32_t jobs, threads;
 
-	/* Work that later jobs would wait for. Errand N is run when job due[N] is the oldest. */
-	void (*run_errand)(void *context, uint32_t errand);
+	/* Work that later jobs would wait for. Prefetch N is run when job due[N] is the oldest. */
+	void (*run_prefetch)(void *context, uint32_t prefetch);
 	const uint32_t *due; /* rising */
-	uint32_t errands;
+	uint32_t prefetches;
 
 	double *seconds; /* if set, gets the processor time of each stage added */
 };

@@ -78,6 +78,12 @@ struct scope {
 	uint32_t first_binding, bindings;
 };
 
+/* Whether it has the place of a call, as a copy and a resumed part do. */
+static inline bool scope_is_inlined(const struct scope *scope)
+{
+	return scope->kind == SCOPE_INLINE || scope->kind == SCOPE_RESUMED;
+}
+
 #define NO_REGISTER UINT32_MAX
 
 /* From `address` on, the canonical frame address is a register plus an offset. */

@@ -202,7 +202,7 @@ static bool get_scope_head(struct decoder *decoder, struct scope *scope, uint32_
 					  : (uint32_t)(function >> 1);
 		scope->instance = number;
 	}
-	if (scope->kind >= SCOPE_INLINE && !(head & SCOPE_CALLED_BY_ROW)) {
+	if (scope_is_inlined(scope) && !(head & SCOPE_CALLED_BY_ROW)) {
 		scope->call_file = get_u32(in);
 		scope->call_line = get_u32(in);
 	}
@@ -269,9 +269,12 @@ static void get_bindings(struct decoder *decoder, struct scope *scope, uint32_t 
 	for (uint32_t i = 0; i < scope->bindings; i++) {
 		struct binding *binding = &body->bindings.at[body->bindings.count++];
 
-		variable = order == BOUND_RISING    ? i
-			   : order == BOUND_FALLING ? scope->bindings - 1 - i
-						    : variable + (uint32_t)get_int(in);
+		if (order == BOUND_RISING)
+			variable = i;
+		else if (order == BOUND_FALLING)
+			variable = scope->bindings - 1 - i;
+		else
+			variable += (uint32_t)get_int(in);
 		*binding = (struct binding){ .variable = variable };
 		if (!decoder->without_locations)
 			get_locations(decoder, binding, point, limit);
@@ -306,7 +309,7 @@ static bool get_scopes(struct decoder *decoder)
 		get_bindings(decoder, scope, get_entries(decoder, scope, extent->start),
 			     extent->end);
 
-		const struct row *caller = scope->kind >= SCOPE_INLINE && head & SCOPE_CALLED_BY_ROW
+		const struct row *caller = scope_is_inlined(scope) && head & SCOPE_CALLED_BY_ROW
 						   ? row_before_entry(body, scope)
 						   : NULL;
 

@@ -150,11 +150,12 @@ static void put_rows(struct encoder *encoder)
 
 	vec_each (row, rows) {
 		uint32_t home = rows->at[0].file;
-		uint64_t step = row == rows->at ? ROW_STEP_AWAY
-				: row->file == file
-					? ROW_STEP_LINE + zigzag((int64_t)row->line - line)
-				: row->file == home ? ROW_STEP_HOME
-						    : ROW_STEP_AWAY;
+		uint64_t step = ROW_STEP_AWAY;
+
+		if (row != rows->at && row->file == file)
+			step = ROW_STEP_LINE + zigzag((int64_t)row->line - line);
+		else if (row != rows->at && row->file == home)
+			step = ROW_STEP_HOME;
 
 		bool last = row == vec_last(rows) || row[1].address != row->address;
 
@@ -191,9 +192,10 @@ static void put_locations(struct encoder *encoder, const struct binding *binding
 				  *to = slot_at(encoder, location->end.address);
 		int64_t start = from->first_point + (int64_t)location->start.view,
 			end = to->first_point + (int64_t)location->end.view;
-		uint64_t reach = (uint64_t)(location->end.view || to == from ? 2 * (end - start) + 1
-					    : to->address == limit	     ? 0
-									     : 2 * (to - from));
+		uint64_t reach = to->address == limit ? 0 : 2 * (uint64_t)(to - from);
+
+		if (location->end.view || to == from)
+			reach = (uint64_t)(2 * (end - start) + 1);
 
 		put_uint(out,
 			 LOCATION_LISTED +
@@ -232,7 +234,7 @@ static uint32_t put_scope_head(struct encoder *encoder, const struct scope *scop
 	const struct scope *root = encoder->body->scopes.at;
 	const struct scope *parent = &root[scope->parent];
 	const struct row *caller =
-		scope->kind >= SCOPE_INLINE ? row_before_entry(encoder->body, scope) : NULL;
+		scope_is_inlined(scope) ? row_before_entry(encoder->body, scope) : NULL;
 	uint32_t levels = scope == root ? 0 : scope[-1].depth + 1 - scope->depth;
 	uint32_t head = scope->kind | (levels < SCOPE_LEVELS_MORE ? levels : SCOPE_LEVELS_MORE)
 					      << SCOPE_LEVELS_SHIFT;
@@ -256,7 +258,7 @@ static uint32_t put_scope_head(struct encoder *encoder, const struct scope *scop
 		put_uint(out, scope->block);
 	else
 		put_function(out, scope, parent);
-	if (scope->kind >= SCOPE_INLINE && !(head & SCOPE_CALLED_BY_ROW)) {
+	if (scope_is_inlined(scope) && !(head & SCOPE_CALLED_BY_ROW)) {
 		put_uint(out, scope->call_file);
 		put_uint(out, scope->call_line);
 	}
@@ -299,7 +301,9 @@ static unsigned bound_order(const struct binding *bindings, uint32_t count)
 		rising &= bindings[i].variable == i;
 		falling &= bindings[i].variable == count - 1 - i;
 	}
-	return rising ? BOUND_RISING : falling ? BOUND_FALLING : BOUND_LISTED;
+	if (rising)
+		return BOUND_RISING;
+	return falling ? BOUND_FALLING : BOUND_LISTED;
 }
 
 static void put_bindings(struct encoder *encoder, const struct scope *scope, int64_t point)
@@ -359,7 +363,8 @@ static void put_frame(struct encoder *encoder)
 /* A point brings every earlier view at its address with it. */
 static uint64_t count_points(const struct body *body)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch = { 0 };
+	DEFER(arena_free, &scratch);
 	struct encoder encoder = { .body = body, .scratch = &scratch };
 	uint64_t points = 0;
 

@@ -101,11 +101,12 @@ struct bytes body_get_expression(struct cursor *in, uint8_t **room)
 		value = head >> FORM_SHIFT == FORM_FROM_REGISTER;
 		break;
 	default:
-		if (index < sizeof(singles))
+		if (index < sizeof(singles)) {
 			*out++ = singles[index];
-		size = index < sizeof(singles) ? number_length(in->at, in->left)
-		       : index < LAST_INDEX    ? index - sizeof(singles)
-					       : get_uint(in);
+			size = number_length(in->at, in->left);
+		} else {
+			size = index < LAST_INDEX ? index - sizeof(singles) : get_uint(in);
+		}
 		value = head & 1;
 	}
 

@@ -12,7 +12,8 @@ void statement_release(sqlite3_stmt **statement)
 /* Each value goes in as its length in decimal, a colon, and its text or bytes. */
 static bool hash_table(sqlite3 *db, const char *table, XXH3_state_t *state)
 {
-	CLEANUP(statement_release) sqlite3_stmt *rows = NULL;
+	sqlite3_stmt *rows = NULL;
+	DEFER(statement_release, &rows);
 	char *sql = sqlite3_mprintf("SELECT * FROM \"%w\" %s ORDER BY 1", table,
 				    strcmp(table, "meta") == 0 ? "WHERE key != 'digest'" : "");
 	int status = sqlite3_prepare_v2(db, sql, -1, &rows, NULL);
@@ -37,7 +38,8 @@ static bool hash_table(sqlite3 *db, const char *table, XXH3_state_t *state)
 
 const char *digest_of(sqlite3 *db, struct arena *arena)
 {
-	CLEANUP(statement_release) sqlite3_stmt *tables = NULL;
+	sqlite3_stmt *tables = NULL;
+	DEFER(statement_release, &tables);
 	XXH128_canonical_t digest;
 	XXH3_state_t state;
 	int status;

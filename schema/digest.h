@@ -12,7 +12,7 @@
  */
 const char *digest_of(sqlite3 *db, struct arena *arena);
 
-/* For CLEANUP(). */
+/* For DEFER(). */
 void statement_release(sqlite3_stmt **statement);
 
 #endif

@@ -69,6 +69,12 @@ enum opcode {
 	OP_UNKNOWN = 0xff,	 /* number: the DWARF operation that the indexer did not know */
 };
 
+/* DWARF numbers its six comparisons in a row. */
+static inline bool opcode_compares(uint64_t code)
+{
+	return code >= OP_EQ && code <= OP_NE;
+}
+
 /* OP_UNKNOWN's number where the compiler did not track the variable. No operation has it. */
 enum { UNKNOWN_UNTRACKED = 256 };
 

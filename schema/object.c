@@ -95,14 +95,16 @@ void code_alias_groups(struct codec *codec, aliases_vec *page)
 
 uint32_t symbol_is_padding(const char *name)
 {
-	return starts_with(name, symbol_prefix(SYMBOL_PFX))   ? SYMBOL_PFX
-	       : starts_with(name, symbol_prefix(SYMBOL_CFI)) ? SYMBOL_CFI
-							      : 0;
+	if (starts_with(name, symbol_prefix(SYMBOL_PFX)))
+		return SYMBOL_PFX;
+	return starts_with(name, symbol_prefix(SYMBOL_CFI)) ? SYMBOL_CFI : 0;
 }
 
 const char *symbol_prefix(uint32_t flags)
 {
-	return flags & SYMBOL_PFX ? "__pfx_" : flags & SYMBOL_CFI ? "__cfi_" : "";
+	if (flags & SYMBOL_PFX)
+		return "__pfx_";
+	return flags & SYMBOL_CFI ? "__cfi_" : "";
 }
 
 void code_nokprobe_ranges(struct codec *codec, nokprobe_vec *nokprobe)

@@ -30,6 +30,23 @@ enum type_kind {
 	TYPE_OTHER,    /* of another language: name, size */
 };
 
+static inline bool kind_is_qualifier(uint32_t kind)
+{
+	return kind == TYPE_CONST || kind == TYPE_VOLATILE || kind == TYPE_RESTRICT ||
+	       kind == TYPE_ATOMIC;
+}
+
+/* Whether it is only another name for its target, as a qualifier or a typedef is. */
+static inline bool kind_is_alias(uint32_t kind)
+{
+	return kind_is_qualifier(kind) || kind == TYPE_TYPEDEF;
+}
+
+static inline bool kind_takes_tag(uint32_t kind)
+{
+	return kind == TYPE_STRUCT || kind == TYPE_UNION || kind == TYPE_ENUM;
+}
+
 enum type_encoding {
 	ENCODING_UNSIGNED,
 	ENCODING_SIGNED,

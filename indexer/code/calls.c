@@ -104,7 +104,9 @@ static void add_direct(const struct finder *finder, struct range caller, uint64_
 	/* A return that has a condition may not be taken, so it counts as a jump to anywhere. */
 	if (role == ROLE_RETURN && instruction.flow == FLOW_BRANCH && finder->lists_returns)
 		role = ROLE_INDIRECT;
-	call.kind = role == ROLE_INDIRECT ? CALL_INDIRECT : import ? CALL_IMPORT : CALL_ADDRESS;
+	call.kind = import ? CALL_IMPORT : CALL_ADDRESS;
+	if (role == ROLE_INDIRECT)
+		call.kind = CALL_INDIRECT;
 	if (role == ROLE_RETURN)
 		add_return(finder, address);
 	else if (role != ROLE_NONE)

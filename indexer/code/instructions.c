@@ -16,15 +16,9 @@
  */
 /* clang-format off */
 static const char one_byte[] =
-	"mmmmbz..mmmmbz.2" "mmmmbz..mmmmbz.." "mmmmbzp.mmmmbzp." "mmmmbzp.mmmmbzp."
-	"................" "................" "..xmppppzZbB...." "jjjjjjjjjjjjjjjj"
-	"BZBBmmmmmmmmmmmm" "..........x....." "oooo....bz......" "bbbbbbbbvvvvvvvv"
-	"BBRrVVBZe.Rr.b.r" "mmmmbb..mmmmmmmm" "jjjjbbbbcKxJ...." "p.pp..gg......mf";
+	"mmmmbz..mmmmbz.2" "mmmmbz..mmmmbz.." "mmmmbzp.mmmmbzp." "mmmmbzp.mmmmbzp................." "................" "..xmppppzZbB...." "jjjjjjjjjjjjjjjjBZBBmmmmmmmmmmmm" "..........x....." "oooo....bz......" "bbbbbbbbvvvvvvvvBBRrVVBZe.Rr.b.r" "mmmmbb..mmmmmmmm" "jjjjbbbbcKxJ...." "p.pp..gg......mf";
 static const char two_byte[] =
-	"mmmmx.....x.xm.B" "mmmmmmmmmmmmmmnn" "mmmmxxxxmmmmmmmm" "......x.3xAxxxxx"
-	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmm"
-	"kkkkkkkkkkkkkkkk" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
-	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+	"mmmmx.....x.xm.B" "mmmmmmmmmmmmmmnn" "mmmmxxxxmmmmmmmm" "......x.3xAxxxxxmmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmmkkkkkkkkkkkkkkkk" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmmmmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
 /* clang-format on */
 
 struct x86 {
@@ -42,7 +36,10 @@ static unsigned skip_modrm(struct cursor *in)
 
 	if (mode != 3 && base == 4)
 		base = get_byte(in) & 7;
-	get_raw(in, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+	if (mode == 1)
+		get_raw(in, 1);
+	else if (mode == 2 || (mode == 0 && base == 5))
+		get_raw(in, 4);
 	return modrm >> 3 & 7;
 }
 
@@ -130,7 +127,9 @@ static struct instruction decode_x86(struct bytes code, const struct arch *arch)
 		immediate = x86.address_size;
 		break;
 	case 'g':
-		immediate = field > 1 ? 0 : x86.opcode & 1 ? sized : 1;
+		immediate = x86.opcode & 1 ? sized : 1;
+		if (field > 1)
+			immediate = 0;
 		break;
 	case 'x':
 		return instruction;
@@ -314,7 +313,8 @@ static struct instruction decode_s390x(struct bytes code, const struct arch *arc
 	};
 	static const uint8_t comparing_branches[] = { 0x44, 0x45, 0x64, 0x65, 0x76,
 						      0x77, 0x7c, 0x7d, 0x7e, 0x7f };
-	uint32_t length = !code.size || code.at[0] < 0x40 ? 2 : code.at[0] < 0xc0 ? 4 : 6;
+	static const uint8_t lengths[] = { 2, 4, 4, 6 }; /* by the top two bits */
+	uint32_t length = lengths[code.size ? code.at[0] >> 6 : 0];
 	struct cursor in = cursor_over(code);
 	uint64_t bytes = get_fixed(&in, length, arch->big_endian) << 8 * (6 - length);
 	struct instruction instruction = match(forms, bytes >> 16, in.bad ? 0 : length, 2);

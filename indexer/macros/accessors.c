@@ -46,10 +46,9 @@ macro_vec accessor_guesses(struct arena *arena)
 
 const char *accessor_claim(const struct macro *guess, struct arena *arena)
 {
-	return arena_printf(arena,
-			    "({ __auto_type real = %s(" ACCESSOR_PARAMETER "); "
-			    "__auto_type guess = %s; "
-			    "__builtin_types_compatible_p(__typeof__(real), __typeof__(guess)) && "
-			    "real == guess; })",
-			    guess->name, guess->text);
+	return arena_printf(
+		arena,
+		"({ __auto_type real = %s(" ACCESSOR_PARAMETER
+		"); __auto_type guess = %s; __builtin_types_compatible_p(__typeof__(real), __typeof__(guess)) && real == guess; })",
+		guess->name, guess->text);
 }

@@ -75,15 +75,16 @@ bool compiler_find(const struct headers *headers, const struct arch *arch, struc
 	const char *clang =
 		is_installed("clang") ? arena_join(arena, "clang --target=", target->triple) : "";
 
-	add_words(arena, command,
-		  *clang && strstr(config, "CONFIG_CC_IS_CLANG 1") ? clang
-		  : is_installed(cross)				   ? cross
-		  : gcc_is_for(target)				   ? "gcc"
-								   : clang);
-	return command->count || fail(error, ERROR_INPUT,
-				      "reading macros takes a C compiler for %s; install gcc or "
-				      "clang, or name one in CC",
-				      arch->name);
+	if (*clang && strstr(config, "CONFIG_CC_IS_CLANG 1"))
+		add_words(arena, command, clang);
+	else if (is_installed(cross))
+		add_words(arena, command, cross);
+	else
+		add_words(arena, command, gcc_is_for(target) ? "gcc" : clang);
+	return command->count ||
+	       fail(error, ERROR_INPUT,
+		    "reading macros takes a C compiler for %s; install gcc or clang, or name one in CC",
+		    arch->name);
 }
 
 /* In the order of the kernel's LINUXINCLUDE. */

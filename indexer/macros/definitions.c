@@ -6,30 +6,18 @@
 static const char wanted[] =
 	"linux/compiler-version linux/kconfig linux/compiler_types linux/kernel linux/module "
 	/* Tasks */
-	"linux/sched linux/sched/signal linux/sched/mm linux/sched/task linux/sched/coredump "
-	"uapi/linux/sched/types linux/signal linux/ptrace linux/wait linux/cred linux/capability "
-	"linux/binfmts linux/prctl linux/resource linux/futex linux/seccomp linux/cgroup "
-	"linux/interrupt linux/irq linux/workqueue linux/timer linux/hrtimer linux/unistd "
-	"linux/security linux/oom linux/reboot linux/ipc linux/shm linux/msg linux/sem "
+	"linux/sched linux/sched/signal linux/sched/mm linux/sched/task linux/sched/coredump uapi/linux/sched/types linux/signal linux/ptrace linux/wait linux/cred linux/capability linux/binfmts linux/prctl linux/resource linux/futex linux/seccomp linux/cgroup "
+	"linux/interrupt linux/irq linux/workqueue linux/timer linux/hrtimer linux/unistd linux/security linux/oom linux/reboot linux/ipc linux/shm linux/msg linux/sem "
 	/* Memory */
-	"linux/mm linux/mman linux/gfp linux/slab linux/vmalloc linux/swap linux/pagemap "
-	"linux/rmap linux/hugetlb linux/memcontrol linux/mempolicy linux/dma-mapping linux/sizes "
+	"linux/mm linux/mman linux/gfp linux/slab linux/vmalloc linux/swap linux/pagemap linux/rmap linux/hugetlb linux/memcontrol linux/mempolicy linux/dma-mapping linux/sizes "
 	/* Files */
-	"linux/fs linux/fcntl linux/stat linux/namei linux/mount uapi/linux/mount linux/file "
-	"linux/magic linux/falloc linux/fadvise linux/xattr linux/statfs linux/poll "
-	"linux/eventpoll "
-	"linux/eventfd linux/inotify linux/fsnotify_backend linux/pipe_fs_i linux/splice "
-	"linux/filelock linux/writeback linux/iomap linux/uio uapi/linux/io_uring linux/major "
-	"linux/tty "
+	"linux/fs linux/fcntl linux/stat linux/namei linux/mount uapi/linux/mount linux/file linux/magic linux/falloc linux/fadvise linux/xattr linux/statfs linux/poll linux/eventpoll linux/eventfd linux/inotify linux/fsnotify_backend linux/pipe_fs_i linux/splice "
+	"linux/filelock linux/writeback linux/iomap linux/uio uapi/linux/io_uring linux/major linux/tty "
 	/* Block devices */
 	"linux/blk_types linux/bio linux/blkdev linux/blk-mq linux/ioprio "
 	/* Networks */
-	"linux/socket linux/net linux/in linux/in6 linux/un linux/if_ether linux/if_arp "
-	"linux/if_packet linux/if_vlan linux/skbuff linux/netdevice linux/etherdevice "
-	"linux/inetdevice linux/ip linux/ipv6 linux/icmp linux/icmpv6 linux/tcp linux/udp "
-	"linux/netlink linux/rtnetlink linux/netfilter net/sock net/ip net/ipv6 net/tcp net/udp "
-	"net/route net/ip6_route net/neighbour net/sch_generic net/inet_ecn "
-	"net/inet_timewait_sock net/af_unix "
+	"linux/socket linux/net linux/in linux/in6 linux/un linux/if_ether linux/if_arp linux/if_packet linux/if_vlan linux/skbuff linux/netdevice linux/etherdevice linux/inetdevice linux/ip linux/ipv6 linux/icmp linux/icmpv6 linux/tcp linux/udp linux/netlink linux/rtnetlink linux/netfilter net/sock net/ip net/ipv6 net/tcp net/udp "
+	"net/route net/ip6_route net/neighbour net/sch_generic net/inet_ecn net/inet_timewait_sock net/af_unix "
 	/* Tracing */
 	"linux/bpf linux/filter linux/perf_event";
 

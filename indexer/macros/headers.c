@@ -92,8 +92,7 @@ bool headers_below(const char *directory, struct arena *arena, headers_vec *foun
 				found);
 	return found->count ||
 	       fail(error, ERROR_INPUT,
-		    "%s has no include/generated/utsrelease.h; give --headers the kernel's build "
-		    "directory, or its headers package, installed or unpacked",
+		    "%s has no include/generated/utsrelease.h; give --headers the kernel's build directory, or its headers package, installed or unpacked",
 		    directory);
 }
 
@@ -108,10 +107,10 @@ const struct headers *headers_choose(const headers_vec *found, const char *relea
 			continue;
 		if (headers->source)
 			return headers;
-		error_set(error, ERROR_INPUT,
-			  "%s has only the generated headers; put the source beside it, which on "
-			  "Debian is the package linux-headers-*-common",
-			  headers->generated);
+		error_set(
+			error, ERROR_INPUT,
+			"%s has only the generated headers; put the source beside it, which on Debian is the package linux-headers-*-common",
+			headers->generated);
 	}
 	return NULL;
 }

@@ -192,7 +192,8 @@ static void reading_end(struct reading *reading)
 bool macros_read(const struct headers *headers, const struct arch *arch, struct arena *arena,
 		 struct macro_table *table, struct error *error)
 {
-	CLEANUP(reading_end) struct reading reading = { .arena = arena };
+	struct reading reading = { .arena = arena };
+	DEFER(reading_end, &reading);
 
 	*table = (struct macro_table){ 0 };
 	if (!compiler_open(&reading.compiler, headers, arch, arena, error) ||

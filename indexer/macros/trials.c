@@ -6,7 +6,6 @@
 #include "indexer/macros/trials.h"
 
 #include "indexer/read/elf_file.h"
-#include "schema/base/text.h"
 #include "schema/macro.h"
 
 #define SECTION ".probedex"
@@ -31,22 +30,22 @@ static void put_row(struct buffer *source, uint32_t number, const struct trial *
 {
 	const char *text = trial->text;
 
-	put_source(source,
-		   "__attribute__((section(\"" SECTION "\"), aligned(8))) "
-		   "unsigned long long probedex_%u[] = { %u, __builtin_constant_p(%s), "
-		   "__builtin_constant_p(%s) ? (%s) : 0, sizeof(%s), (__typeof__(%s))-1 < 0 };",
-		   number, number, text, text, text, text, text);
+	put_source(
+		source,
+		"__attribute__((section(\"" SECTION
+		"\"), aligned(8))) unsigned long long probedex_%u[] = { %u, __builtin_constant_p(%s), __builtin_constant_p(%s) ? (%s) : 0, sizeof(%s), (__typeof__(%s))-1 < 0 };",
+		number, number, text, text, text, text, text);
 }
 
 /* The row is in code that is left only if the condition folds. */
 static void put_proof(struct buffer *source, uint32_t number, const struct trial *trial)
 {
-	put_source(source,
-		   "void probedex_%u(struct %s *" ACCESSOR_PARAMETER ") { int holds = %s; "
-		   "if (__builtin_constant_p(holds) && holds) __asm__ volatile(\""
-		   ".pushsection " SECTION ", \\\"aw\\\"; .balign 8; .8byte %u, 1, 0, 0, 0; "
-		   ".popsection\"); }",
-		   number, trial->takes, trial->text, number);
+	put_source(
+		source,
+		"void probedex_%u(struct %s *" ACCESSOR_PARAMETER
+		") { int holds = %s; if (__builtin_constant_p(holds) && holds) __asm__ volatile(\".pushsection " SECTION
+		", \\\"aw\\\"; .balign 8; .8byte %u, 1, 0, 0, 0; .popsection\"); }",
+		number, trial->takes, trial->text, number);
 }
 
 static struct bytes source_of(const trial_vec *trials, const bool *dropped, enum compiler_task task,
@@ -58,10 +57,10 @@ static struct bytes source_of(const trial_vec *trials, const bool *dropped, enum
 	for (uint32_t i = 0; i < trials->count; i++) {
 		const struct trial *trial = &trials->at[i];
 
-		if (!dropped[i])
-			(task == COMPILER_CHECK ? put_check
-			 : trial->takes		? put_proof
-						: put_row)(&source, i, trial);
+		if (!dropped[i] && task == COMPILER_CHECK)
+			put_check(&source, i, trial);
+		else if (!dropped[i])
+			(trial->takes ? put_proof : put_row)(&source, i, trial);
 		put_byte(&source, '\n');
 	}
 	return buffer_bytes(&source);
@@ -81,7 +80,8 @@ static bool drop_proofs(const trial_vec *trials, bool *dropped)
 static bool read_rows(const struct compiler *compiler, const char *path, trial_vec *trials,
 		      struct error *error)
 {
-	CLEANUP(elf_file_close) struct elf_file file = ELF_FILE_CLOSED;
+	struct elf_file file = ELF_FILE_CLOSED;
+	DEFER(elf_file_close, &file);
 	const struct arch *arch = compiler->arch;
 
 	if (!elf_file_open(&file, path, error))

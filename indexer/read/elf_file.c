@@ -1,7 +1,6 @@
 #include "indexer/read/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -41,9 +41,9 @@ unsigned attribute_slot(unsigned code)
 
 	if (code < COUNT_OF(slots))
 		return slots[code];
-	return code == DW_AT_GNU_locviews     ? 1 + AT_VIEWS
-	       : code == DW_AT_GNU_entry_view ? 1 + AT_ENTRY_VIEW
-					      : 0;
+	if (code == DW_AT_GNU_locviews)
+		return 1 + AT_VIEWS;
+	return code == DW_AT_GNU_entry_view ? 1 + AT_ENTRY_VIEW : 0;
 }
 
 static int form_size(const struct context *context, unsigned form)
@@ -77,13 +77,13 @@ static int form_size(const struct context *context, unsigned form)
 struct learning {
 	const struct context *context;
 	const Dwarf_Die *die;
-	struct layout *layout;
+	struct load_map *layout;
 };
 
 static int place_attribute(Dwarf_Attribute *found, void *data)
 {
 	struct learning *learning = data;
-	struct layout *layout = learning->layout;
+	struct load_map *layout = learning->layout;
 	int size = form_size(learning->context, found->form);
 	bool implicit = found->form == DW_FORM_implicit_const;
 	unsigned slot = attribute_slot(found->code);
@@ -102,22 +102,22 @@ static int place_attribute(Dwarf_Attribute *found, void *data)
 	return DWARF_CB_OK;
 }
 
-static struct layout *learn(struct reader *reader, Dwarf_Die *die, uint32_t code_size)
+static struct load_map *learn(struct reader *reader, Dwarf_Die *die, uint32_t code_size)
 {
-	struct layout *layout =
+	struct load_map *layout =
 		arena_alloc(&reader->layout_arena,
 			    sizeof(*layout) + ATTRIBUTES * sizeof(struct placed_attribute));
 
-	*layout = (struct layout){ .tag = dwarf_tag(die),
-				   .has_children = dwarf_haschildren(die) != 0,
-				   .size = code_size };
+	*layout = (struct load_map){ .tag = dwarf_tag(die),
+				     .has_children = dwarf_haschildren(die) != 0,
+				     .size = code_size };
 	if (dwarf_getattrs(die, place_attribute, &(struct learning){ reader->context, die, layout },
 			   0) != 1)
 		layout->size = 0;
 	return layout;
 }
 
-const struct layout *layout_of(struct reader *reader, Dwarf_Die *die)
+const struct load_map *layout_of(struct reader *reader, Dwarf_Die *die)
 {
 	size_t offset = (uintptr_t)die->addr - (uintptr_t)reader->context->die.addr;
 

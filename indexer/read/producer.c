@@ -28,8 +28,6 @@ unsigned producer_flaws(const char *producer, const struct debug_sections *secti
 		else if (starts_with(*word, "-femit-struct-debug-"))
 			few_structs = true;
 	}
-	return (!optimised ? FLAW_UNOPTIMISED
-		: tracked  ? 0
-			   : FLAW_UNTRACKED) |
+	return (optimised ? 0 : FLAW_UNOPTIMISED) | (tracked || !optimised ? 0 : FLAW_UNTRACKED) |
 	       (few_structs ? FLAW_FEW_STRUCTS : 0);
 }

@@ -17,7 +17,8 @@ static const char *path_join(struct reader *reader, const char *path, const char
 {
 	if (!name || starts_with(name, "{impl#"))
 		return path;
-	name += *name == '{'; /* {closure#0} */
+	if (*name == '{')
+		name++; /* {closure#0} */
 
 	int length = (int)strspn(name, IDENTIFIER_CHARACTERS);
 

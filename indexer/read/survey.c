@@ -111,7 +111,8 @@ static void identify(struct survey *survey, Elf *elf, struct arena *arena)
 
 bool survey_file(const char *path, struct arena *arena, struct survey *survey, struct error *error)
 {
-	CLEANUP(elf_file_close) struct elf_file file;
+	struct elf_file file = ELF_FILE_CLOSED;
+	DEFER(elf_file_close, &file);
 
 	if (!elf_file_open(&file, path, error))
 		return false;
@@ -123,15 +124,15 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 		arch_of_elf(header->e_machine, header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
 			    header->e_ident[EI_DATA] == ELFDATA2MSB);
 	if (!survey->arch)
-		return fail(error, ERROR_INPUT,
-			    "%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, "
-			    "riscv64, s390x and ppc64le",
-			    path, header->e_machine);
+		return fail(
+			error, ERROR_INPUT,
+			"%s is for ELF machine %u; probedex knows x86-64, i386, arm64, arm, riscv64, s390x and ppc64le",
+			path, header->e_machine);
 	if (header->e_type == ET_CORE)
-		return fail(error, ERROR_INPUT,
-			    "%s is a memory dump, which has no debug information; give the "
-			    "kernel's vmlinux",
-			    path);
+		return fail(
+			error, ERROR_INPUT,
+			"%s is a memory dump, which has no debug information; give the kernel's vmlinux",
+			path);
 	if (!survey->module && header->e_type != ET_EXEC && header->e_type != ET_DYN)
 		return fail(error, ERROR_INPUT,
 			    "%s is neither linked nor a module; give vmlinux or a .ko file", path);

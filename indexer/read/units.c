@@ -1,7 +1,6 @@
 /* Reads a batch, unit by unit. */
 #include "indexer/code/calls.h"
 #include "indexer/read/reader.h"
-#include "schema/base/text.h"
 
 typedef VEC(Dwarf_Die) die_vec;
 

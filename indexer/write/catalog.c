@@ -109,7 +109,8 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch,
 
 	catalog->units++;
 	catalog->untracked_units += record->untracked;
-	catalog->reduced_units += !!(record->unit.flags & UNIT_REDUCED);
+	if (record->unit.flags & UNIT_REDUCED)
+		catalog->reduced_units++;
 	vec_each (variable, &record->unit.globals)
 		post_global(catalog, variable, ref);
 	record->unit.file = file_number(batch, record->unit.file);
@@ -131,7 +132,8 @@ static void merge_body(struct catalog *catalog, const struct batch *batch,
 		struct known_function *function =
 			catalog->functions.at[function_number(batch, scope->function) - 1];
 
-		object->inline_instances += scope->kind != SCOPE_FUNCTION;
+		if (scope->kind != SCOPE_FUNCTION)
+			object->inline_instances++;
 		if (function->last_body != ref + 1)
 			names_post(&catalog->names, function->name, NAMED_BODY, ref);
 		function->last_body = ref + 1;
@@ -223,11 +225,12 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 
 bool batch_pack(struct batch *batch, bool best, packed_vec *packed, struct error *error)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 	struct stream_writer writer;
 	uint64_t ref = batch->first_body;
 
 	arena_init(&scratch);
+	DEFER(arena_free, &scratch);
 	stream_init(&writer, STREAM_BODIES, &batch->arena);
 	vec_each (record, &batch->bodies) {
 		vec_each (row, &record->body.rows)

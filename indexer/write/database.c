@@ -1,6 +1,5 @@
 #include "indexer/write/database.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -136,7 +135,8 @@ bool database_add_blocks(struct database *database, const packed_vec *blocks, st
 static bool insert(sqlite3 *db, const char *sql, uint32_t number, const char *first,
 		   const char *second)
 {
-	CLEANUP(statement_release) sqlite3_stmt *statement = NULL;
+	sqlite3_stmt *statement = NULL;
+	DEFER(statement_release, &statement);
 
 	if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
 		return false;
@@ -154,12 +154,13 @@ static bool insert_meta(sqlite3 *db, const char *key, const char *value)
 
 static bool fill_tables(sqlite3 *db, const struct catalog *catalog, const char *recipe)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 
 	arena_init(&arena);
-	vec_each (signpost, &catalog->names.signposts)
-		if (!insert(db, "INSERT INTO names VALUES (?2, ?1)", signpost->page,
-			    signpost->first, NULL))
+	DEFER(arena_free, &arena);
+	vec_each (page_key, &catalog->names.page_keys)
+		if (!insert(db, "INSERT INTO names VALUES (?2, ?1)", page_key->page,
+			    page_key->first, NULL))
 			return false;
 	vec_each (object, &catalog->objects)
 		if (!insert(db, "INSERT INTO objects VALUES (?1, ?2, ?3)",
@@ -190,7 +191,8 @@ bool database_publish(struct database *database, const struct catalog *catalog, 
 
 static bool has_meta(sqlite3 *db, const char *key, const char *value)
 {
-	CLEANUP(statement_release) sqlite3_stmt *select = NULL;
+	sqlite3_stmt *select = NULL;
+	DEFER(statement_release, &select);
 
 	return value &&
 	       sqlite3_prepare_v2(db, "SELECT 1 FROM meta WHERE key = ? AND value = ?", -1, &select,
@@ -202,12 +204,13 @@ static bool has_meta(sqlite3 *db, const char *key, const char *value)
 
 bool database_is_current(const char *path, const char *recipe)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	g_autofree char *absolute =
 		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
 	sqlite3 *db = NULL;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 
 	bool current =
 		absolute &&

@@ -84,9 +84,10 @@ static u64_vec contested_enums(const entry_vec *entries, bool all, struct arena 
 void enumerators_write(const struct type_table *table, struct stream_writer *buckets,
 		       struct stream_writer *units, struct stream_writer *locals)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 
 	entry_vec entries = gather_entries(table, &arena);
 	u64_vec placed = contested_enums(&entries, !table->has_vmlinux, &arena);

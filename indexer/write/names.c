@@ -105,8 +105,8 @@ void names_write(struct names *names, struct stream_writer *writer)
 		const struct name_entry *entry = names->entries->pdata[i];
 
 		if (!on_page && !writer->draft.records)
-			vec_push(writer->arena, &names->signposts,
-				 (struct signpost){ entry->text, names->pages });
+			vec_push(writer->arena, &names->page_keys,
+				 (struct page_key){ entry->text, names->pages });
 		name.text = entry->text;
 		for (unsigned kind = 0; kind < NAME_KINDS; kind++)
 			name.refs[kind].count = 0;

@@ -15,7 +15,7 @@ struct name_entry {
 };
 
 /* The first name of a block, and its page. */
-struct signpost {
+struct page_key {
 	const char *first;
 	uint32_t page;
 };
@@ -25,7 +25,7 @@ struct names {
 	GHashTable *by_text;
 	GPtrArray *entries;
 	GArray *postings;
-	VEC(struct signpost) signposts;
+	VEC(struct page_key) page_keys;
 	uint32_t pages;
 };
 
@@ -41,7 +41,7 @@ void names_post(struct names *names, struct name_entry *entry, enum name_kind ki
 /* Call when the last name has come. */
 void names_sort(struct names *names);
 
-/* Call once, after names_sort(). Also sets the signposts and the number of pages. */
+/* Call once, after names_sort(). Also sets the page_keys and the number of pages. */
 void names_write(struct names *names, struct stream_writer *writer);
 
 /* The entry whose `text` this is. */

@@ -55,7 +55,8 @@ static void free_context(ZSTD_CCtx **zstd)
 bool blocks_pack(const struct plain_block *blocks, uint32_t count, bool best, struct arena *arena,
 		 packed_vec *packed, struct error *error)
 {
-	CLEANUP(free_context) ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	DEFER(free_context, &zstd);
 
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, best ? BEST_LEVEL : USUAL_LEVEL);
 	for (uint32_t i = 0; i < count; i++) {

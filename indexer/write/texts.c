@@ -7,11 +7,12 @@ enum { MAX_TEXT_SIZE = MAX_BLOCK_SIZE / 2 };
 
 struct embedding texts_embed(struct catalog *catalog, const string_vec *trees)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 	struct stream_writer *writer = &catalog->streams[STREAM_TEXTS];
 	struct embedding embedding = { 0 };
 
 	arena_init_large(&scratch);
+	DEFER(arena_free, &scratch);
 	vec_each (known, &catalog->files) {
 		const struct file *file = &(*known)->file;
 		struct bytes text = { 0 };

@@ -179,9 +179,10 @@ static void write_type(struct type_table *table, struct known_type *known,
 
 void types_write(struct type_table *table, struct stream_writer *writer)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 
 	arena_init(&scratch);
+	DEFER(arena_free, &scratch);
 	vec_each (type, &table->types)
 		find_dependence(table, *type);
 	vec_each (type, &table->types)

@@ -107,7 +107,7 @@ void compile_operation(struct compiler *compiler, uint8_t code, struct number_ty
 		asm_operate(out, operations[code], R0, R2);
 		break;
 	default:
-		if (code >= OP_EQ && code <= OP_NE)
+		if (opcode_compares(code))
 			compare(out, code, type.bits, has_sign);
 		else
 			asm_jump(out, compiler->unknown);

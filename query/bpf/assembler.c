@@ -94,7 +94,9 @@ void asm_swap(struct assembler *out, enum reg reg, unsigned bits)
 
 static int size_code(unsigned size)
 {
-	return size == 8 ? BPF_DW : size == 4 ? BPF_W : size == 2 ? BPF_H : BPF_B;
+	static const int codes[] = { [1] = BPF_B, [2] = BPF_H, [4] = BPF_W, [8] = BPF_DW };
+
+	return codes[size];
 }
 
 void asm_load(struct assembler *out, unsigned size, enum reg to, enum reg base, long offset)

@@ -26,7 +26,7 @@ struct compiler compiler_new(struct bpf_data *data, const struct site *site)
 				     .data = data,
 				     .site = site,
 				     .variable = "a value",
-				     .tracepoint = site_is_raw_tracepoint(site),
+				     .tracepoint = site->attachment == ATTACH_TRACEPOINT,
 				     .out = { { .arena = data->question->arena } } };
 
 	compiler.fault = asm_label(compiler.out);
@@ -48,8 +48,7 @@ bool compiler_has_room(struct compiler *compiler)
 			    MAX_TEMPORARIES - 2);
 	return (++compiler->terms <= MOST_TERMS && !asm_is_full(compiler->out)) ||
 	       fail(compiler->question->error, ERROR_LIMIT,
-		    "one probe may take %d instructions and %d branches; show fewer or simpler "
-		    "values",
+		    "one probe may take %d instructions and %d branches; show fewer or simpler values",
 		    MAX_INSTRUCTIONS, MAX_BRANCHES);
 }
 

@@ -5,9 +5,9 @@
 #include "query/bpf/assembler.h"
 #include "query/bpf/machine.h"
 #include "query/bpf/memory.h"
+#include "query/show/slots.h"
 #include "query/sites/site.h"
-#include "query/values/slots.h"
-#include "query/values/storage.h"
+#include "query/term/storage.h"
 
 /* An address of the index. Its constant is the complement of the live one, or 0 if unknown. */
 struct bpf_address {
@@ -102,7 +102,8 @@ struct attempt {
 
 struct attempt attempt_begin(struct compiler *compiler);
 
-/* Sets the byte at an offset of the scratch memory to how the attempt went: an enum slot_status. */
+/* Sets the byte at an offset of the scratch memory to how the attempt went: an enum value_status.
+ */
 void attempt_end(struct compiler *compiler, struct attempt attempt, long status);
 
 /* Calls a helper on a map, with the key at an offset of the scratch memory. R3 and R4 are kept. */

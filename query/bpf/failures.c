@@ -9,7 +9,7 @@
 
 #include "query/bpf/guard.h"
 #include "query/bpf/terms.h"
-#include "query/values/errnos.h"
+#include "query/term/errnos.h"
 
 enum { LAST_RECORD = 0, LAST_RETURN = 8 };
 

@@ -24,28 +24,31 @@ static bool compile_gate(struct probe_program *program, const struct hit_gate *g
 {
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
-	enum span_role span = compiler->site->span;
-	struct label kept = asm_label(out);
+	struct label kept = gate->role == ROLE_SPAN_START ? program->skip : asm_label(out);
 
 	attempt_begin(compiler);
-	if (program->takes_all && span != SPAN_TO) {
+	if (program->takes_all && gate->role != ROLE_SPAN_END) {
 		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(selected));
 		asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
 	}
-	if ((compiler->site->wide &&
-	     !compile_failure_gate(compiler, gate->in_interrupt, program->skip)) ||
-	    (span == SPAN_TO && !compile_span_end(compiler, gate->key, gate->born,
-						  gate->carried->count, program->skip)) ||
-	    (gate->filter && !compile_filter(compiler, gate->filter, program->skip)) ||
-	    (span == SPAN_FROM && !compile_span_start(compiler, gate->key, gate->carried)))
+	if (compiler->site->attachment == ATTACH_MANY_RETURNS &&
+	    !compile_failure_gate(compiler, gate->in_interrupt, program->skip))
 		return false;
-	asm_jump(out, span == SPAN_FROM ? program->skip : kept);
+	if (gate->role == ROLE_SPAN_END &&
+	    !compile_span_end(compiler, gate->key, gate->born, gate->carried->count, program->skip))
+		return false;
+	if (gate->filter && !compile_filter(compiler, gate->filter, program->skip))
+		return false;
+	if (gate->role == ROLE_SPAN_START &&
+	    !compile_span_start(compiler, gate->key, gate->carried))
+		return false;
+	asm_jump(out, kept);
 	asm_place(out, compiler->fault);
 	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(faults), 1);
 	asm_place(out, compiler->unknown);
 	asm_count(out, REG_SHARED, SHARED(undecided));
 	asm_jump(out, program->skip);
-	asm_place(out, span == SPAN_FROM ? program->skip : kept);
+	asm_place(out, kept);
 	return true;
 }
 
@@ -57,7 +60,8 @@ bool hit_begin(struct probe_program *program, const struct site *site, const str
 	program->compiler.site = site;
 	program->skip = asm_label(out);
 	program->record = (struct bpf_record){ 0 };
-	if ((gate->filter || gate->key || site->wide || program->takes_all) &&
+	if ((gate->filter || gate->key || site->attachment == ATTACH_MANY_RETURNS ||
+	     program->takes_all) &&
 	    !compile_gate(program, gate)) {
 		program->compiler = before;
 		return false;
@@ -154,7 +158,7 @@ static void compile_header(struct compiler *compiler, const struct hit_rest *res
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.site), (int32_t)rest->number);
 	if (compiler->tracepoint)
 		asm_constant(out, R0, 0);
-	else if (compiler->site->watch == WATCH_WRITE)
+	else if (compiler->site->attachment == ATTACH_WATCHPOINT)
 		compile_store_address(compiler);
 	else
 		compile_register(compiler, compiler->data->machine->instruction_pointer);
@@ -196,7 +200,7 @@ static void compile_output(struct compiler *compiler, uint32_t most, struct labe
 
 	guard_enter(compiler, nested);
 	asm_constant(out, R0, 1);
-	for (int i = 0; i < (compiler->site->breakpoint ? TRIES : 1); i++) {
+	for (int i = 0; i < (site_uses_debug_registers(compiler->site) ? TRIES : 1); i++) {
 		if (i)
 			asm_jump_if(out, R0, BPF_JEQ, 0, done);
 		asm_map(out, R1, MAP_RING);

@@ -19,6 +19,7 @@ struct probe_program {
 /* What a hit must pass. All zeros lets each through. */
 struct hit_gate {
 	const struct term *filter;
+	enum event_role role;
 	const struct term *key; /* of a span, at either end; and: */
 	const term_vec *carried;
 	const struct term *born;	 /* at an end whose key is a task: when that task began */

@@ -39,7 +39,7 @@ struct bpf_call {
 
 struct bpf_entry_value {
 	uint64_t number;
-	uint64_t status; /* enum slot_status */
+	uint64_t status; /* enum value_status */
 };
 
 /* In a tally's record, this follows the header. */
@@ -101,7 +101,6 @@ struct bpf_shared {
 	uint64_t unfollowed; /* new threads whose id is beyond the table */
 	uint64_t nested; /* hits within other programs that found no scratch memory, or the guard */
 	uint64_t starts, pairs, lone_ends; /* of spans */
-	uint64_t answers[2];		   /* of a program that is run once */
 };
 
 #define SCRATCH(member) ((long)offsetof(struct bpf_scratch, member))

@@ -11,7 +11,7 @@
  */
 #include "query/bpf/path.h"
 
-#include "query/values/phrases.h"
+#include "query/expr/snippets.h"
 
 enum { MOST_STEPS = 64, END = MAX_STRING - 2, LONGEST_FILESYSTEM = 32 };
 
@@ -26,7 +26,7 @@ enum { MOST_STEPS = 64, END = MAX_STRING - 2, LONGEST_FILESYSTEM = 32 };
 struct walk {
 	struct compiler *compiler;
 	bool (*compile)(struct compiler *, const struct term *, unsigned);
-	struct phrases phrases;
+	struct snippets snippets;
 	long dentry, mount, start, length; /* temporaries; `start` is the text's offset */
 	long marks;			   /* a temporary with PATH_CUT and PATH_DELETED */
 	struct label cut;
@@ -36,7 +36,7 @@ struct walk {
 /* Leaves it in R0. */
 static void compute(struct walk *walk, const char *phrase)
 {
-	const struct term *term = walk->ok ? phrase_term(&walk->phrases, phrase) : NULL;
+	const struct term *term = walk->ok ? snippet_term(&walk->snippets, phrase) : NULL;
 
 	walk->ok = term && walk->compile(walk->compiler, term, 64);
 }
@@ -147,7 +147,7 @@ static void jump_if_attached(struct walk *walk, struct label attached)
 	const char *is_named = "1";
 
 	for (size_t i = COUNT_OF(tests); walk->ok && i--;)
-		if (phrase_term(&walk->phrases, tests[i]))
+		if (snippet_term(&walk->snippets, tests[i]))
 			is_named = tests[i];
 	jump_if(walk, "!" MOUNT "->mnt_ns || " MOUNT "->mnt_ns < 0", detached);
 	jump_if(walk, is_named, attached);
@@ -240,7 +240,7 @@ bool compile_path(struct compiler *compiler, const struct term *path,
 	uint32_t temporaries = compiler->temporaries;
 	struct walk walk = { .compiler = compiler,
 			     .compile = compile,
-			     .phrases = phrases_of_kernel(compiler->question),
+			     .snippets = snippets_of_kernel(compiler->question),
 			     .cut = asm_label(compiler->out),
 			     .ok = true };
 
@@ -249,10 +249,10 @@ bool compile_path(struct compiler *compiler, const struct term *path,
 	walk.start = compiler_temporary(compiler);
 	walk.length = compiler_temporary(compiler);
 	walk.marks = compiler_temporary(compiler);
-	phrases_define(&walk.phrases, "dentry", kept(compiler, walk.dentry));
-	phrases_define(&walk.phrases, "mount", kept(compiler, walk.mount));
-	phrases_define(&walk.phrases, "begun",
-		       term_plus(compiler->question->arena, kept(compiler, walk.start), -END));
+	snippets_define(&walk.snippets, "dentry", kept(compiler, walk.dentry));
+	snippets_define(&walk.snippets, "mount", kept(compiler, walk.mount));
+	snippets_define(&walk.snippets, "begun",
+			term_plus(compiler->question->arena, kept(compiler, walk.start), -END));
 	if (!compile(compiler, path->left, 64))
 		return false;
 	asm_store(compiler->out, 8, REG_SCRATCH, walk.dentry, R0);

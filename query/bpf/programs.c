@@ -116,7 +116,7 @@ static void program_begin(struct probe_program *program, struct bpf_data *data,
 	program->release = asm_label(out);
 	asm_move(out, REG_CONTEXT, R1);
 	asm_map_value(out, REG_SHARED, MAP_SHARED);
-	if (site_is_raw_tracepoint(site))
+	if (site->attachment == ATTACH_TRACEPOINT)
 		claim_scratch(program);
 	else
 		find_scratch(out, 0, program->exit);
@@ -154,16 +154,16 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 			 struct program_needs needs)
 {
 	struct assembler *out = program->compiler.out;
-	long runs = site->breakpoint ? SCRATCH(breakpoint_runs) : SCRATCH(runs);
+	long runs = site_uses_debug_registers(site) ? SCRATCH(breakpoint_runs) : SCRATCH(runs);
 
 	program_begin(program, data, site);
 	program->takes_all = needs.takes_all;
 	asm_load(out, 8, R0, REG_SCRATCH, runs);
 	asm_add(out, R0, 1, R1);
 	asm_store(out, 8, REG_SCRATCH, runs, R0);
-	if (site->watch == WATCH_WRITE)
+	if (site->attachment == ATTACH_WATCHPOINT)
 		compile_watch_update(&program->compiler, program->release);
-	if (site->watch == WATCH_FROM) {
+	if (needs.starts_watch) {
 		asm_load(out, 8, R0, REG_SHARED, SHARED(watching));
 		asm_jump_if(out, R0, BPF_JNE, 0, program->release);
 	}
@@ -202,7 +202,7 @@ bool probe_program_end(struct probe_program *program)
 		forget_call(compiler);
 	}
 	asm_place(compiler->out, program->release);
-	if (site_is_raw_tracepoint(compiler->site))
+	if (compiler->site->attachment == ATTACH_TRACEPOINT)
 		release_scratch(compiler->out);
 	asm_place(compiler->out, program->exit);
 	asm_finish(compiler->out);
@@ -323,19 +323,5 @@ bool fork_program(struct compiler *compiler, const struct bpf_selection *selecti
 	asm_count(out, REG_SHARED, SHARED(unfollowed));
 	asm_place(out, exit);
 	asm_finish(out);
-	return true;
-}
-
-bool answer_program(struct compiler *compiler, const struct term *const terms[2])
-{
-	struct label exit = compiler->fault = compiler->unknown = tracepoint_begin(compiler);
-
-	for (long i = 0; i < 2; i++) {
-		if (!compile_term(compiler, terms[i], 64))
-			return false;
-		asm_store(compiler->out, 8, REG_SHARED, SHARED(answers) + 8 * i, R0);
-	}
-	asm_place(compiler->out, exit);
-	asm_finish(compiler->out);
 	return true;
 }

@@ -13,7 +13,8 @@ struct bpf_selection {
 };
 
 struct program_needs {
-	bool takes_all; /* a task that is not selected can still end a span */
+	bool takes_all;	   /* a task that is not selected can still end a span */
+	bool starts_watch; /* so it has nothing to do once the watch is armed */
 	const struct term
 		*sieve; /* a filter without which the program has nothing to do, or NULL */
 };
@@ -44,8 +45,5 @@ bool fork_program(struct compiler *compiler, const struct bpf_selection *selecti
 /* To be run once, with no probe: leaves the record of one value in MAP_SCRATCH. */
 bool snapshot_program(struct probe_program *program, struct bpf_data *data, const struct site *site,
 		      const struct display *display, struct display *copy);
-
-/* To be run once, in this process: puts two numbers into the shared `answers`. */
-bool answer_program(struct compiler *compiler, const struct term *const terms[2]);
 
 #endif

@@ -10,7 +10,7 @@
 #include "query/bpf/terms.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
-#include "query/values/errnos.h"
+#include "query/term/errnos.h"
 
 /* No architecture has smaller pages, or maps the first. */
 enum { PAGE_SIZE = 4096 };
@@ -349,7 +349,7 @@ static bool record_string(struct recorder *recorder, struct display *string)
 	if (!term_is_text(string->address) && !compile_start(compiler, string->address))
 		return false;
 	compiler->may_cut = false;
-	string->slot = add_slot(recorder, SLOT_TEXTS, 4);
+	string->slot = add_slot(recorder, SLOT_TEXT, 4);
 	if (term_is_text(string->address) || string->address->kind == TERM_PATH) {
 		compile_tail_begin(compiler);
 		compile_text(compiler, string->address, MAX_STRING);
@@ -402,7 +402,7 @@ static bool record(struct recorder *recorder, struct display *display)
 		return record_chars(recorder, display);
 	if (display->kind == DISPLAY_STRING)
 		return record_string(recorder, display);
-	if (display->style >= STYLE_TEXT)
+	if (display_is_buffer(display))
 		return record_buffer(recorder, display);
 	return !display_is_bulky(display) ||
 	       ((!display->address || guard_ends(recorder, display)) &&
@@ -416,7 +416,7 @@ static bool record_or_undo(struct recorder *recorder, struct display *display)
 
 	/* Each item of a list or record has been checked. */
 	if (record(recorder, display) &&
-	    ((display_is_bulky(display) && display->style < STYLE_TEXT) ||
+	    ((display_is_bulky(display) && !display_is_buffer(display)) ||
 	     (compiler_has_room(recorder->compiler) &&
 	      (recorder->record->size <= MAX_FIXED ||
 	       fail(compiler.question->error, ERROR_LIMIT,

@@ -3,7 +3,7 @@
 #define QUERY_BPF_RECORD_H
 
 #include "query/bpf/compiler.h"
-#include "query/values/display.h"
+#include "query/show/display.h"
 
 /* All zeros has only a header. */
 struct bpf_record {

@@ -17,8 +17,8 @@
 #include "query/bpf/pointers.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
-#include "query/values/compute.h"
-#include "query/values/evaluate.h"
+#include "query/term/evaluator.h"
+#include "query/term/location.h"
 
 static bool compile(struct compiler *compiler, struct guess *guess, const struct term *term,
 		    unsigned bits);
@@ -42,7 +42,7 @@ static bool compile_stack_pointer(struct compiler *compiler)
 		return false;
 
 	/* A breakpoint comes just before the return, which then takes its address off the stack. */
-	if (compiler->site->on_return && compiler->site->breakpoint)
+	if (compiler->site->on_return && compiler->site->attachment == ATTACH_BREAKPOINT)
 		asm_add(compiler->out, R0, 8, R1);
 	return true;
 }
@@ -104,16 +104,14 @@ static bool compile_context(struct compiler *compiler, enum context context)
 		[CONTEXT_CPU] = BPF_FUNC_get_smp_processor_id,
 		[CONTEXT_FUNCTION] = BPF_FUNC_get_func_ip,
 	};
-	const struct term *in_namespace = context == CONTEXT_PID    ? compiler->data->pid
-					  : context == CONTEXT_TGID ? compiler->data->tgid
-								    : NULL;
-
 	if (context == CONTEXT_CPU)
 		compiler->data->asks_cpu = true;
-	else if (context < CONTEXT_CPU)
+	else if (context != CONTEXT_TIME && context != CONTEXT_FUNCTION)
 		compiler->data->asks_task = true;
-	if (in_namespace)
-		return compile_term(compiler, in_namespace, 32);
+	if (context == CONTEXT_PID && compiler->data->pid)
+		return compile_term(compiler, compiler->data->pid, 32);
+	if (context == CONTEXT_TGID && compiler->data->tgid)
+		return compile_term(compiler, compiler->data->tgid, 32);
 	if (context == CONTEXT_FUNCTION)
 		asm_move(compiler->out, R1, REG_CONTEXT);
 	if (context == CONTEXT_TIME)
@@ -162,7 +160,6 @@ static struct site entry_site(const struct site *site)
 							    site->body->scopes.at->entries.at[0]);
 
 	entry.on_return = false;
-	entry.span = SPAN_NONE;
 	return entry;
 }
 
@@ -276,7 +273,8 @@ static bool compile_argument(struct compiler *compiler, const struct term *term)
 					 .left = term_new(compiler->question->arena, bare) }));
 
 	/* A tracepoint's iterator takes one parameter before the tracepoint's own. */
-	uint64_t number = compiler->site->by_iterator ? term->number + 1 : term->number;
+	uint64_t number =
+		compiler->site->attachment == ATTACH_ITERATOR ? term->number + 1 : term->number;
 
 	if (number <= arch->argument_count)
 		return compile_register(compiler, arch_register(arch, arch->arguments[number - 1]));

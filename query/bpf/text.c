@@ -8,8 +8,6 @@
  */
 #include "query/bpf/text.h"
 
-#include "schema/base/text.h"
-
 enum { TASK_NAME_SIZE = 16, MAX_GLOB_ITEMS = 63, NULL_PAGE = 4096 };
 
 void compile_text(struct compiler *compiler, const struct term *source, uint32_t size)
@@ -277,10 +275,10 @@ bool compile_match(struct compiler *compiler, const struct term *match, long len
 
 	glob.items = read_glob(pattern, table, &glob.stars);
 	if (plain >= MAX_MATCHED || glob.items > MAX_GLOB_ITEMS)
-		return fail(compiler->question->error, ERROR_LIMIT,
-			    "text to compare may have %d characters, and a glob %d besides its "
-			    "stars; shorten it",
-			    MAX_MATCHED - 1, MAX_GLOB_ITEMS);
+		return fail(
+			compiler->question->error, ERROR_LIMIT,
+			"text to compare may have %d characters, and a glob %d besides its stars; shorten it",
+			MAX_MATCHED - 1, MAX_GLOB_ITEMS);
 	glob.table = table_offset(compiler->data, table);
 	if (match->right)
 		read_counted(compiler, length, MAX_MATCHED);

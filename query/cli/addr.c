@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "query/cli/commands.h"
-#include "query/kernel/checks.h"
-#include "query/kernel/layout.h"
 #include "query/output/objects.h"
 #include "query/sites/frames.h"
+#include "query/target/checks.h"
+#include "query/target/load_map.h"
 #include "schema/base/text.h"
 
 /* The word after "[", in "[MODULE]" or "[MODULE BUILD-ID]". NULL if there is none. */
@@ -54,17 +54,18 @@ static bool written_position(struct session *session, char *text, const char *gi
 			     : linked_position(question, frame.offset, frame.returns, position));
 }
 
-static bool live_position(struct session *session, const struct layout *layout, uint64_t live,
+static bool live_position(struct session *session, const struct load_map *load_map, uint64_t live,
 			  struct position *position)
 {
 	bool returns = session->options->returns,
-	     ok = layout_position(layout, &session->question, live - returns, position);
+	     ok = load_map_position(load_map, &session->question, live - returns, position);
 
 	position->offset += returns;
 	return ok;
 }
 
-static bool print_address(struct session *session, const struct layout *layout, const char *given)
+static bool print_address(struct session *session, const struct load_map *load_map,
+			  const char *given)
 {
 	const struct options *options = session->options;
 	struct question *question = &session->question;
@@ -74,7 +75,7 @@ static bool print_address(struct session *session, const struct layout *layout, 
 	uint64_t live;
 
 	if (!(options->live && parse_number(text, 16, &live)
-		      ? live_position(session, layout, live, &position)
+		      ? live_position(session, load_map, live, &position)
 		      : written_position(session, text, given, &position)))
 		return false;
 	if (!position.symbol)
@@ -92,41 +93,47 @@ static bool print_address(struct session *session, const struct layout *layout, 
 	return true;
 }
 
-static bool read_layout(const struct session *session, struct question *question,
-			struct layout *layout)
+static bool read_load_map(const struct session *session, struct question *question,
+			  struct load_map *load_map)
 {
 	return !session->options->live || (check_vmlinux(&session->kernel, question) &&
-					   layout_read(layout, &session->kernel, question));
+					   load_map_read(load_map, &session->kernel, question));
+}
+
+static bool print_line_address(struct session *session, void *load_map)
+{
+	return print_address(session, load_map, session->subject->text);
+}
+
+/* The load map is read with a question of its own, since the session's is cleared for each line. */
+static bool print_lines_addresses(struct session *session)
+{
+	struct question *question = &session->question, lasting;
+	struct load_map load_map;
+
+	if (session->options->subjects.count > 1)
+		return fail(question->error, ERROR_USAGE, "--addr - takes no other address");
+	if (!session->options->live && !question_has_index(question))
+		return false;
+	question_begin(&lasting, &session->indexes, &question->options);
+	DEFER(question_end, &lasting);
+
+	session_report(session);
+	if (!read_load_map(session, &lasting, &load_map))
+		return fail(question->error, lasting.error->code, "%s", lasting.error->message);
+	return session_answer_lines(session, "-", print_line_address, &load_map);
 }
 
 bool command_addr(struct session *session)
 {
-	struct layout layout;
+	struct load_map load_map;
 
-	if (!read_layout(session, &session->question, &layout))
+	if (text_is(session->options->subjects.at->text, "-"))
+		return print_lines_addresses(session);
+	if (!read_load_map(session, &session->question, &load_map))
 		return false;
 	vec_each (subject, &session->options->subjects)
-		if (!print_address(session, &layout, subject->text))
+		if (!print_address(session, &load_map, subject->text))
 			return false;
 	return true;
-}
-
-static bool print_line_address(struct session *session, void *layout)
-{
-	return print_address(session, layout, session->subject->text);
-}
-
-int command_addr_lines(struct session *session)
-{
-	CLEANUP(question_end) struct question lasting;
-	struct layout layout;
-
-	question_begin(&lasting, &session->indexes, &session->question.options);
-	session_report(session);
-	if (session->options->subjects.count > 1)
-		error_set(lasting.error, ERROR_USAGE, "--addr - takes no other address");
-	else if ((session->options->live || question_has_index(&lasting)) &&
-		 read_layout(session, &lasting, &layout))
-		return session_answer_lines(session, "-", print_line_address, &layout);
-	return report_error(session, lasting.error);
 }

@@ -1,10 +1,8 @@
 /* Answering each line of a file as soon as it is read, as --batch does with -D. */
 #include "query/cli/commands.h"
-#include "query/kernel/claim.h"
 #include "query/output/json.h"
 #include "query/syntax/script.h"
-
-enum { STATUS_BAD_INDEX = 3 };
+#include "query/tracefs/claim.h"
 
 static void print_done(uint64_t line, bool ok)
 {
@@ -15,41 +13,54 @@ static void print_done(uint64_t line, bool ok)
 	json_print(stdout, object);
 }
 
-int session_answer_lines(struct session *session, const char *path,
-			 bool (*answer)(struct session *session, void *context), void *context)
+/* False if no more can be printed. */
+static bool answer_line(struct session *session, const struct script *script,
+			bool (*answer)(struct session *session, void *context), void *context)
+{
+	struct error *error = session->question.error;
+	struct subject subject = { .text = script->text,
+				   .file = script->name,
+				   .line = script->line };
+
+	session->subject = &subject;
+
+	bool ok = session_conclude(session, answer(session, context));
+	bool can_print = ok || error->code != ERROR_OUTPUT;
+
+	/* A line that does not parse is bad input here, not bad usage. */
+	if (!ok && can_print)
+		session->status = report_error(session, error) == STATUS_BAD_INDEX
+					  ? STATUS_BAD_INDEX
+					  : STATUS_FAILED;
+	session->subject = NULL;
+	if (session->options->json)
+		print_done(script->line, ok);
+	return can_print;
+}
+
+static void forget_line(struct session *session)
+{
+	session->subject = NULL;
+}
+
+bool session_answer_lines(struct session *session, const char *path,
+			  bool (*answer)(struct session *session, void *context), void *context)
 {
 	struct question *question = &session->question;
-	CLEANUP(answer_drop) struct answer held;
-	CLEANUP(script_close) struct script script;
-	int status = 0;
+	struct script script;
 
-	answer_begin(&held);
-	session->out = held.out;
 	if (!script_open(&script, path, stdout, question->error))
-		return report_error(session, question->error);
-	while (status != STATUS_BAD_INDEX && script_next(&script) && !ferror(stdout)) {
-		session->subject = &(struct subject){ .text = script.text,
-						      .file = script.name,
-						      .line = script.line };
+		return false;
+	DEFER(script_close, &script);
+	DEFER(forget_line, session);
 
-		int own = session_conclude(session, answer(session, context), &held)
-				  ? 0
-				  : report_error(session, question->error);
-
-		session->subject = NULL;
-		if (session->options->json)
-			print_done(script.line, !own);
-		if (own && question->error->code == ERROR_OUTPUT)
-			return own;
-
-		/* A line that does not parse is bad input here, not bad usage. */
-		status = own == STATUS_BAD_INDEX ? own : own ? 1 : status;
+	while (session->status != STATUS_BAD_INDEX && script_next(&script) && !ferror(stdout)) {
+		if (!answer_line(session, &script, answer, context))
+			return false;
 		question_clear(question);
 		indexes_trim(question->indexes);
 	}
-	return session_flush(session) && script_ok(&script, question->error)
-		       ? status
-		       : report_error(session, question->error);
+	return session_flush(session) && script_ok(&script, question->error);
 }
 
 static bool print_events(struct session *session, void *unused)
@@ -64,17 +75,11 @@ static bool print_events(struct session *session, void *unused)
 	return true;
 }
 
-int command_batch(struct session *session)
+bool command_batch(struct session *session)
 {
-	int status = 0;
-
 	session_report(session);
-	if (!question_has_index(&session->question))
-		return report_error(session, session->question.error);
-	vec_each (subject, &session->options->subjects) {
-		int own = session_answer_lines(session, subject->text, print_events, NULL);
-
-		status = own > status ? own : status;
-	}
-	return status;
+	vec_each (subject, &session->options->subjects)
+		if (!session_answer_lines(session, subject->text, print_events, NULL))
+			return false;
+	return true;
 }

@@ -4,7 +4,6 @@
 #include "query/output/objects.h"
 #include "query/sites/lines.h"
 #include "query/sites/points.h"
-#include "query/sites/symbols.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
@@ -15,20 +14,21 @@
 
 /* Every local that can be fetched here or anywhere else in the site's function. */
 static void list_with_ranges(struct session *session, const struct site *site,
-			     const offer_vec *offers, listed_vec *listed)
+			     const visible_vec *in_scope, listed_vec *listed)
 {
 	struct question *question = &session->question;
 	string_vec names = variable_names(question, site, SET_LOCALS);
 
 	vec_each (name, &names) {
-		const struct offer *here = offer_named(offers, *name);
+		const struct visible_variable *here = visible_named(in_scope, *name);
 		struct listed_variable variable = { 0 };
 
-		variable.offer = here ? *here : (struct offer){ .name = *name, .why_not = "" };
-		variable.ranges = variable_ranges(question, site, *name, &variable.offer.c_type);
+		variable.visible =
+			here ? *here : (struct visible_variable){ .name = *name, .why_not = "" };
+		variable.ranges = variable_ranges(question, site, *name, &variable.visible.c_type);
 
 		/* What holds as of the site's statement may not hold for any whole instruction. */
-		if (!variable.ranges.count && !variable.offer.why_not)
+		if (!variable.ranges.count && !variable.visible.why_not)
 			vec_push(question->arena, &variable.ranges,
 				 (struct range){ site->at.address, site->at.address });
 		if (variable.ranges.count || here)
@@ -41,23 +41,23 @@ static void list_site(struct session *session, const struct site *site,
 {
 	const struct options *options = session->options;
 	struct question *question = &session->question;
-	offer_vec locals = site_offers(question, site, SET_LOCALS);
-	offer_vec globals =
-		options->externs ? site_offers(question, site, SET_GLOBALS) : (offer_vec){ 0 };
+	visible_vec locals = visible_variables(question, site, SET_LOCALS);
+	visible_vec globals = options->externs ? visible_variables(question, site, SET_GLOBALS)
+					       : (visible_vec){ 0 };
 	listed_vec all = { 0 }, shown = { 0 };
 
 	if (options->ranges)
 		list_with_ranges(session, site, &locals, &all);
 	else
-		vec_each (offer, &locals)
+		vec_each (visible, &locals)
 			vec_push(question->arena, &all,
-				 (struct listed_variable){ .offer = *offer });
-	vec_each (offer, &globals)
+				 (struct listed_variable){ .visible = *visible });
+	vec_each (visible, &globals)
 		vec_push(question->arena, &all,
-			 (struct listed_variable){ .offer = *offer, .global = true });
+			 (struct listed_variable){ .visible = *visible, .global = true });
 	vec_each (variable, &all)
-		if ((!variable->offer.why_not || variable->ranges.count || options->verbose) &&
-		    (!filter || name_filter_matches(filter, variable->offer.name)))
+		if ((!variable->visible.why_not || variable->ranges.count || options->verbose) &&
+		    (!filter || name_filter_matches(filter, variable->visible.name)))
 			vec_push(question->arena, &shown, *variable);
 	if (options->json)
 		print_site_object(session->out, question, site, &shown);
@@ -69,13 +69,12 @@ bool command_vars(struct session *session)
 {
 	const struct options *options = session->options;
 	struct question *question = &session->question;
-	const char *pattern = options->filter	 ? options->filter
-			      : options->externs ? NO_LINKER_NOISE
-						 : NULL;
+	const char *pattern =
+		options->externs && !options->filter ? NO_LINKER_NOISE : options->filter;
 	const struct name_filter *filter =
 		pattern ? name_filter_parse(pattern, question->arena, question->error) : NULL;
 
-	if ((pattern && !filter) || !question_has_index(question))
+	if (pattern && !filter)
 		return false;
 	vec_each (subject, &options->subjects) {
 		struct definition definition;
@@ -93,13 +92,13 @@ bool command_vars(struct session *session)
 				   point_text(&definition.point, question->arena));
 
 		/* Only a trace reads a tracepoint. */
-		enum backend backend = question->options.backend;
+		struct trial trial = trial_begin(question);
 
 		if (sites.at->tracepoint && bpf_machine_of(question->indexes->arch))
 			question->options.backend = BACKEND_BPF;
 		vec_each (site, &sites)
 			list_site(session, site, filter);
-		question->options.backend = backend;
+		trial_keep(&trial);
 	}
 	return true;
 }
@@ -133,15 +132,14 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	return true;
 }
 
-static bool find_scopes_in_module(struct question *question, const struct line_range *range,
-				  line_scope_vec *scopes)
+static bool find_scopes(struct question *question, const struct line_range *range,
+			line_scope_vec *scopes)
 {
 	function_vec functions = { 0 };
 
 	if (!range->point.function) {
 		vec_make(question->arena, scopes, 1);
-		return line_scope_of_file(question, range->point.file,
-					  (uint32_t)range->point.number, (uint32_t)range->last,
+		return line_scope_of_file(question, &range->point, (uint32_t)range->last,
 					  scopes->at);
 	}
 	if (!functions_find(question, &range->point, &functions))
@@ -151,27 +149,10 @@ static bool find_scopes_in_module(struct question *question, const struct line_r
 	return scopes->count;
 }
 
-/* The module of MODULE:FUNC takes the place of -m's. */
-static bool find_scopes(struct question *question, const struct line_range *range,
-			line_scope_vec *scopes)
-{
-	const char *option = question->options.module;
-
-	if (range->point.module)
-		question->options.module = range->point.module;
-
-	bool found = find_scopes_in_module(question, range, scopes);
-
-	question->options.module = option;
-	return found;
-}
-
 bool command_lines(struct session *session)
 {
 	struct question *question = &session->question;
 
-	if (!question_has_index(question))
-		return false;
 	vec_each (subject, &session->options->subjects) {
 		line_scope_vec scopes = { 0 };
 		struct line_range range;
@@ -196,7 +177,7 @@ bool command_lines(struct session *session)
 			continue;
 
 		/* Asking for the first line's sites gives the reason. */
-		question->remarks.warnings.count = 0;
+		question->diagnostics.warnings.count = 0;
 		range.point.kind = POINT_LINE;
 		return point_sites(question, &range.point, FOR_HITS, &sites) &&
 		       fail(question->error, ERROR_NOT_FOUND, "no line of %s takes a probe",

@@ -2,12 +2,12 @@
 #include <signal.h>
 
 #include "query/cli/commands.h"
-#include "query/kernel/change.h"
-#include "query/kernel/checks.h"
 #include "query/output/json.h"
+#include "query/target/checks.h"
+#include "query/tracefs/change.h"
 #include "schema/base/text.h"
 
-struct watcher {
+struct announcer {
 	struct session *session;
 	sigset_t blocked_before;
 };
@@ -15,7 +15,7 @@ struct watcher {
 /* At once, since it stays true if the command goes on to fail. */
 static void announce_deletion(void *context, const char *group, const char *event)
 {
-	const struct options *options = ((struct watcher *)context)->session->options;
+	const struct options *options = ((struct announcer *)context)->session->options;
 
 	if (options->json) {
 		json_object *object = json_begin("deleted");
@@ -31,13 +31,13 @@ static void announce_deletion(void *context, const char *group, const char *even
 
 static void announce_failure(void *context, const struct error *error)
 {
-	report_error(((struct watcher *)context)->session, error);
+	report_error(((struct announcer *)context)->session, error);
 }
 
 /* Whether a signal is waiting that will end the process when it is let through. */
 static bool is_interrupted(void *context)
 {
-	const sigset_t *blocked_before = &((struct watcher *)context)->blocked_before;
+	const sigset_t *blocked_before = &((struct announcer *)context)->blocked_before;
 	struct sigaction action;
 	sigset_t pending;
 
@@ -59,7 +59,6 @@ static bool is_interrupted(void *context)
 static bool apply(struct session *session, event_vec events)
 {
 	const struct options *options = session->options;
-	CLEANUP(change_end)
 	struct change change = { .kernel = &session->kernel,
 				 .max_memory = session->options->trace.max_memory,
 				 .question = &session->question,
@@ -68,19 +67,20 @@ static bool apply(struct session *session, event_vec events)
 				 .force = options->force,
 				 .dry_run = options->dry_run,
 				 .file = KPROBE_EVENTS_CLOSED };
-	struct watcher watcher = { .session = session };
+	DEFER(change_end, &change);
+	struct announcer announcer = { .session = session };
 	sigset_t all;
 
 	if (!change_prepare(&change))
 		return false;
 	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &watcher.blocked_before);
+	sigprocmask(SIG_BLOCK, &all, &announcer.blocked_before);
 
 	bool ok = change_commit(&change,
 				&(struct change_observer){ announce_deletion, announce_failure,
-							   is_interrupted, &watcher });
+							   is_interrupted, &announcer });
 
-	sigprocmask(SIG_SETMASK, &watcher.blocked_before, NULL);
+	sigprocmask(SIG_SETMASK, &announcer.blocked_before, NULL);
 	return ok;
 }
 

@@ -5,7 +5,10 @@
 #include "query/cli/session.h"
 #include "query/events/event.h"
 
-/* These print to the session's `out`. */
+/* Runs the command of the session's options, in this program or in the one that has it. */
+bool command_run(struct session *session);
+
+/* Each prints to the session's `out`. */
 bool command_definition(struct session *session);
 bool command_add(struct session *session);
 bool command_delete(struct session *session);
@@ -18,24 +21,24 @@ bool command_calls(struct session *session);
 bool command_addr(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);
-bool command_print(struct session *session);
+bool command_batch(struct session *session);
 bool command_sql(struct session *session);
 bool command_complete(struct session *session);
 
-/* These print as they go, and return the exit status. */
-int command_batch(struct session *session);
-int command_addr_lines(struct session *session);
-int command_decode(struct session *session);
-int command_trace(struct session *session);
-int command_step(struct session *session);
-int command_why(struct session *session);
+/* Only some of the programs link the folders that have these. In the others, they are NULL. */
+#define IF_LINKED __attribute__((weak))
+IF_LINKED bool command_trace(struct session *session);
+IF_LINKED bool command_step(struct session *session);
+IF_LINKED bool command_why(struct session *session);
+IF_LINKED bool command_print(struct session *session);
+IF_LINKED bool command_decode(struct session *session);
 
-/* False in a program whose commands of that kind only hand over to another program. */
-extern const bool links_tracing, links_decoding;
-
-/* Has a function answer each line of a file, into the session's `out`. Gives the exit status. */
-int session_answer_lines(struct session *session, const char *path,
-			 bool (*answer)(struct session *session, void *context), void *context);
+/*
+ * Has a function answer each line of a file, and lets each answer out at once. A line's error is
+ * told, and sets the session's status.
+ */
+bool session_answer_lines(struct session *session, const char *path,
+			  bool (*answer)(struct session *session, void *context), void *context);
 
 /* Parses and resolves one definition. */
 bool session_define(struct session *session, const struct subject *subject, event_vec *events);

@@ -1,9 +1,9 @@
 /* -D, and what the other commands that take definitions share with it. */
 #include "query/cli/commands.h"
-#include "query/kernel/claim.h"
-#include "query/kernel/unindexed.h"
 #include "query/output/objects.h"
 #include "query/syntax/script.h"
+#include "query/target/unindexed.h"
+#include "query/tracefs/claim.h"
 #include "schema/base/text.h"
 
 /* The end of a span shows its duration unasked, as does a return that is to be drawn as a slice. */
@@ -13,9 +13,9 @@ static bool lacks_duration(const struct session *session, const struct definitio
 		if (expression_is_special(argument->expression, "duration") &&
 		    !argument->format.kind)
 			return false;
-	return definition->span == SPAN_TO ||
-	       (!definition->span && definition->point.kind == POINT_RETURN &&
-		session->options->layout == LAYOUT_PERFETTO &&
+	return definition->role == ROLE_SPAN_END ||
+	       (definition->role == ROLE_HIT && definition->point.kind == POINT_RETURN &&
+		session->options->format == OUTPUT_PERFETTO &&
 		session->question.options.backend == BACKEND_BPF);
 }
 
@@ -27,12 +27,10 @@ bool session_define(struct session *session, const struct subject *subject, even
 	if (!(subject->first_syntax ? definition_parse_first_syntax : definition_parse)(
 		    subject->text, question->arena, definition, question->error))
 		return false;
-	definition->span = subject->span;
-	if (lacks_duration(session, definition)) {
-		vec_push(question->arena, &definition->arguments, (struct argument){ 0 });
-		argument_parse("$duration", question->arena, vec_last(&definition->arguments),
-			       question->error);
-	}
+	definition->role = subject->role;
+	if (lacks_duration(session, definition) &&
+	    !arguments_parse("$duration", question->arena, &definition->arguments, question->error))
+		return false;
 	return events_define_for(&session->kernel, question, definition, events);
 }
 
@@ -54,7 +52,8 @@ void events_print(struct session *session, FILE *out, const event_vec *events)
 static bool resolve_file(struct session *session, const char *path, event_vec *events)
 {
 	struct question *question = &session->question;
-	CLEANUP(script_close) struct script script;
+	struct script script = { 0 };
+	DEFER(script_close, &script);
 	uint32_t before = events->count;
 
 	if (!script_open(&script, path, NULL, question->error))

@@ -52,11 +52,11 @@ enum { MOST_NAMED = 6 };
 static bool takes_probe(struct question *question, const struct module *home, const char *function)
 {
 	struct probe_point point = { .function = function, .module = home->object.name };
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct trial trial = trial_begin(question);
 	site_vec sites;
 	bool found = point_sites(question, &point, FOR_HITS, &sites);
 
-	question_swap_remarks(question, outer);
+	trial_undo(&trial);
 	return found || question->error->code == ERROR_LIMIT;
 }
 
@@ -119,11 +119,11 @@ static void explain_no_functions(struct question *question, const struct module 
 			      pattern, plural(modules.count),
 			      strings_join(arena, &modules, ", ", MOST_NAMED), modules.at[0]);
 	else if (unlisted.inlined.count)
-		question_warn(question,
-			      "only inlined, or cloned under another name, so not listed, though a "
-			      "probe can go there: %s%s",
-			      strings_join(arena, &unlisted.inlined, ", ", MOST_NAMED),
-			      unlisted.has_more ? "; more inlined functions match" : "");
+		question_warn(
+			question,
+			"only inlined, or cloned under another name, so not listed, though a probe can go there: %s%s",
+			strings_join(arena, &unlisted.inlined, ", ", MOST_NAMED),
+			unlisted.has_more ? "; more inlined functions match" : "");
 	if (unlisted.refused.count)
 		question_warn(question,
 			      "not listed, as the kernel takes no probe there (-D says why): %s",
@@ -138,13 +138,15 @@ bool command_funcs(struct session *session)
 		options->subjects.count ? options->subjects.at->text : options->filter;
 	const struct module *module;
 
-	if (options->subjects.count && options->filter)
-		pattern = arena_printf(question->arena, "(%s)&(%s)", pattern, options->filter);
-
 	const struct name_filter *filter = name_filter_parse(pattern ? pattern : NO_INTERNALS,
 							     question->arena, question->error);
 
-	if (!filter || !question_has_index(question) || !module_of_option(question, &module))
+	if (filter && options->subjects.count && options->filter)
+		filter = name_filter_and(
+			filter,
+			name_filter_parse(options->filter, question->arena, question->error),
+			question->arena);
+	if (!filter || !module_if_named(question, question->options.module, &module))
 		return false;
 	if (!module && !(module = indexes_vmlinux(question->indexes)))
 		module = store_module(question->indexes->stores.at[0], 0);

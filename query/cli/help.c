@@ -1,107 +1,18 @@
-#include "query/cli/options.h"
+/* --help. */
+#include "query/cli/option_table.h"
+#include "schema/base/text.h"
 
-const char options_help[] =
+enum { HELP_COLUMN = 24 };
+
+static const char usage[] =
 	"Usage: probedex [OPTION...] [-a] DEF\n"
 	"       probedex [OPTION...] --trace -a DEF... [-- PROGRAM [ARG...]]\n"
 	"       probedex [OPTION...] --why [ERRNO] [--from FUNC] -- PROGRAM [ARG...]\n"
 	"       probedex [OPTION...] COMMAND\n"
 	"\n"
-	"Probes the kernel by function, line and variable, from an index of its DWARF.\n"
-	"\n"
-	"Find what there is to probe:\n"
-	"  -V, --vars POINT      list the variables that can be fetched\n"
-	"  -L, --line RANGE      list source lines; FUNC[:N[-M|+COUNT]] or FILE[:N...]\n"
-	"  -F, --funcs [FILTER]  list functions\n"
-	"      --type NAME       print a struct, union, enum or typedef, with its layout\n"
-	"      --callers FUNC    list its calls, with their files and lines\n"
-	"      --callees FUNC    list what it calls\n"
-	"      --filter FILTER   for -F, -V and -l: globs with !, &, | and parentheses\n"
-	"      --externs         -V also lists the file's globals\n"
-	"      --range           -V also shows where each can be fetched\n"
-	"\n"
-	"Trace PROGRAM and its children, or else all tasks:\n"
-	"      --trace           print each hit of the definitions, then remove them;\n"
-	"                        with -V, list what it can show\n"
-	"      --watch EXPR      print each write to a variable or member; with\n"
-	"                        --from DEF, to what EXPR is at the first hit of DEF\n"
-	"      --print EXPR[:TYPE]\n"
-	"                        read a value of the running kernel; may be repeated\n"
-	"      --pid PID[,PID]   trace these processes and their new children\n"
-	"      --cgroup PATH     trace only the tasks in this cgroup and below it\n"
-	"      --duration SECS   stop after this long\n"
-	"      --count N         stop after N hits\n"
-	"      --where EXPR      only hits that match, as 'count > 100 && comm == dd'\n"
-	"      --stack           show each hit's callers\n"
-	"      --buffer KB       the kernel's buffer for each CPU\n"
-	"      --max-active N    calls that a return probe can wait for at once\n"
-	"      --max-memory MIB  the budget of kernel memory (default 256, and at most\n"
-	"                        a tenth of what is available)\n"
-	"      --engine ENGINE   bpf or tracefs (default: tracefs where it is exact)\n"
-	"  -o, --output FILE     print the results there, apart from PROGRAM's output\n"
-	"      --format FORMAT   text, json, folded (for flame graphs) or perfetto\n"
-	"\n"
-	"Count and time, with --trace:\n"
-	"      --by EXPR[,EXPR]  count for each key; also comm, pid, cpu, $site,\n"
-	"                        $caller and $callers\n"
-	"      --sum EXPR        add this up\n"
-	"      --hist EXPR       show a histogram of this\n"
-	"      --top N           show only the N largest keys\n"
-	"      --interval SECS   print it, and start again, this often\n"
-	"      --max-keys N      allow N keys (default 10000)\n"
-	"      --from DEF        start a span of time at each hit of DEF, and\n"
-	"      --to DEF          end it here, with its $duration\n"
-	"      --key EXPR        pair the two by this, not by task; or one for each\n"
-	"\n"
-	"Explain a failure or a crash:\n"
-	"      --why [ERRNO]     explain why a system call of PROGRAM or --pid failed\n"
-	"      --rerun[=N]       let --why run PROGRAM twice more, or N times, for the\n"
-	"                        line that decided\n"
-	"      --step FUNC[:N-M] [if EXPR]\n"
-	"                        print the lines of each call, and what they changed\n"
-	"      --decode [FILE]   add lines and variables to the oopses and stacks in a log\n"
-	"      --addr ADDRESS    show an address's symbol, file, line and inline chain;\n"
-	"                        hexadecimal, as is the offset of SYMBOL+OFFSET here;\n"
-	"                        - reads many from standard input\n"
-	"      --live            --addr takes an address of the running kernel\n"
-	"      --return          --addr takes a return address, and shows its call\n"
-	"\n"
-	"Add events, for perf or tracefs:\n"
-	"  -a, --add DEF         add a probe, or give one to --trace; may be repeated\n"
-	"      --add-from FILE   add the definitions in FILE, one a line; all or none\n"
-	"  -P, --probe DEF       add, in the syntax 'p|r:[GROUP/]NAME POINT [ARG...]'\n"
-	"  -d, --del PATTERN     delete events; [GROUP:]EVENT, with globs\n"
-	"  -l, --list [PATTERN]  list the kernel's kprobe events\n"
-	"  -f, --force           number an event whose name is taken\n"
-	"  -n, --dry-run         change nothing\n"
-	"\n"
-	"Answer programs:\n"
-	"  -D, --definition DEF  print the lines that -a would write\n"
-	"      --batch FILE      -D for each line of FILE; - is standard input\n"
-	"      --sql SELECT      query the tables subprograms, inline_instances, lines,\n"
-	"                        variables, variable_locations and calls\n"
-	"      --complete WHAT   list names for a shell; function=PREFIX, module=PREFIX,\n"
-	"                        type=PREFIX, macro=PREFIX or tracepoint=PREFIX\n"
-	"      --json            print one JSON object a line\n"
-	"\n"
-	"Choose sites:\n"
-	"  -m, --module NAME     look in this module; a name or a path\n"
-	"  -s, --source DIR      the kernel's source, for -L and patterns\n"
-	"      --no-inlines      leave out inlined copies\n"
-	"      --max-probes N    allow N sites for a definition (default 128)\n"
-	"      --missing WHAT    fill (default), skip or error where a value is lacking\n"
-	"\n"
-	"Choose and inspect the index:\n"
-	"  -i, --index INDEX     the index (default: the running kernel's); may be\n"
-	"                        repeated, for more modules\n"
-	"  -k, --vmlinux FILE    use this kernel's index, and build it if there is none\n"
-	"      --info            show what an index is of, and where its bytes go\n"
-	"      --check           verify all of an index\n"
-	"\n"
-	"With anything:\n"
-	"  -q, --quiet           print only results and errors\n"
-	"  -v, --verbose         also say what was left out, and why\n"
-	"  -h, --help            show this text\n"
-	"      --version         show the version\n"
+	"Probes the kernel by function, line and variable, from an index of its DWARF.\n";
+
+static const char terms[] =
 	"\n"
 	"DEF    [[GROUP:]EVENT=]POINT [[NAME=]ARG[:TYPE][@user]...] [if EXPR]\n"
 	"POINT  FUNC[@FILE][:LINE|+OFFSET|%return|;PATTERN], FILE:LINE or FILE;PATTERN\n"
@@ -116,3 +27,35 @@ const char options_help[] =
 	"\n"
 	"Exit status: 0 done; 1 not found or refused; 2 usage; 3 index missing, damaged\n"
 	"or of another kernel; 4 the kernel refused. With a PROGRAM, its status.\n";
+
+static void print_option(FILE *out, const struct option_row *row)
+{
+	int column = row->letter ? fprintf(out, "  -%c, --%s", row->letter, row->name)
+				 : fprintf(out, "      --%s", row->name);
+
+	if (row->value)
+		column +=
+			fprintf(out, "%s%s", starts_with(row->value, "[=") ? "" : " ", row->value);
+	if (column + 2 > HELP_COLUMN) {
+		putc('\n', out);
+		column = 0;
+	}
+	for (const char *line = row->help; line; column = 0) {
+		int length = (int)strcspn(line, "\n");
+
+		fprintf(out, "%*s%.*s\n", HELP_COLUMN - column, "", length, line);
+		line = line[length] ? line + length + 1 : NULL;
+	}
+}
+
+void options_print_help(FILE *out)
+{
+	fputs(usage, out);
+	each_option (row) {
+		if (!row->name)
+			fprintf(out, "\n%s:\n", row->help);
+		else if (row->help)
+			print_option(out, row);
+	}
+	fputs(terms, out);
+}

@@ -47,7 +47,8 @@ static void put_counts(const struct sheet *sheet, struct store *store)
 	for (uint32_t i = 0; i < build->objects; i++) {
 		const struct module *module = store_module(store, i);
 
-		modules += !is_vmlinux(module);
+		if (!is_vmlinux(module))
+			modules++;
 		units += module->object.units;
 		bodies += module->object.bodies;
 		instances += module->object.inline_instances;
@@ -145,8 +146,6 @@ bool command_info(struct session *session)
 {
 	bool json = session->options->json;
 
-	if (!question_has_index(&session->question))
-		return false;
 	vec_each (store, &session->indexes.stores) {
 		if (store != session->indexes.stores.at && !json)
 			putc('\n', session->out);
@@ -159,8 +158,6 @@ bool command_info(struct session *session)
 
 bool command_check(struct session *session)
 {
-	if (!question_has_index(&session->question))
-		return false;
 	vec_each (store, &session->indexes.stores) {
 		store_check(*store);
 		if (session->options->json) {

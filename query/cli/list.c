@@ -1,9 +1,9 @@
 /* -l: the kernel's kprobe events, in the terms of the source. */
 #include "query/cli/commands.h"
-#include "query/kernel/checks.h"
-#include "query/kernel/listing.h"
 #include "query/output/json.h"
 #include "query/syntax/name_filter.h"
+#include "query/target/checks.h"
+#include "query/tracefs/listing.h"
 #include "schema/base/text.h"
 
 static void print_event(struct session *session, const struct live_probe *probe)
@@ -45,7 +45,8 @@ bool command_list(struct session *session)
 		options->subjects.count ? options->subjects.at->text : options->filter;
 	const struct name_filter *filter =
 		name_filter_parse(pattern ? pattern : "*", question->arena, question->error);
-	CLEANUP(kprobe_events_close) struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
 	live_probe_vec probes;
 
 	if (!filter || !check_vmlinux(&session->kernel, question) ||

@@ -2,7 +2,7 @@
 #ifndef QUERY_CLI_OPTIONS_H
 #define QUERY_CLI_OPTIONS_H
 
-#include "query/trace/engine.h"
+#include "query/plan/options.h"
 
 enum command {
 	COMMAND_NONE,
@@ -10,6 +10,7 @@ enum command {
 	COMMAND_DEFINITION,
 	COMMAND_BATCH,
 	COMMAND_TRACE,
+	COMMAND_WATCH,
 	COMMAND_STEP,
 	COMMAND_WHY,
 	COMMAND_PRINT,
@@ -29,6 +30,7 @@ enum command {
 	COMMAND_COMPLETE,
 	COMMAND_HELP,
 	COMMAND_VERSION,
+	COMMANDS
 };
 
 /* What the command is applied to: a definition, a point, an address. */
@@ -36,24 +38,15 @@ struct subject {
 	const char *text;
 	bool first_syntax; /* given with -P */
 	bool is_path;	   /* given with --add-from */
-	enum span_role span;
+	enum event_role role;
 	const char *file; /* that it was read from, or NULL */
 	uint64_t line;
 };
 
-/* What is traced, and until when. */
-struct trace_extent {
-	char **command;	  /* ends with NULL; or is NULL */
-	bool finds_first; /* the search for it in PATH is not traced */
-	u64_vec pids;
-	uint64_t count, nanoseconds; /* 0 if not given */
-};
-
-/* How a trace prints, unless that is JSON. */
-enum layout_choice { LAYOUT_TEXT, LAYOUT_FOLDED, LAYOUT_PERFETTO };
+enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_FOLDED, OUTPUT_PERFETTO };
 
 struct options {
-	char **argv;
+	char *const *argv;
 	enum command command;
 	VEC(struct subject) subjects;
 	string_vec deletions; /* -d, which may also come before an add */
@@ -62,19 +55,20 @@ struct options {
 	struct question_options question;
 	struct trace_options trace;
 	struct trace_extent extent;
-	enum layout_choice layout;
+	enum output_format format;
 	uint64_t top, interval; /* of a tally, the second in nanoseconds; 0 if not given */
-	int error;		/* that --why asks about, or 0 */
-	uint64_t reruns;	/* how often --why may run the program again */
-	const char *output;	/* -o, or NULL */
-	const char *filter;	/* or NULL */
+	uint64_t max_probes;
+	int error;	    /* that --why asks about, or 0 */
+	uint64_t reruns;    /* how often --why may run the program again */
+	const char *output; /* -o, or NULL */
+	const char *filter; /* or NULL */
+	bool traces;	    /* values are resolved as for a trace */
 	bool force, dry_run, quiet, verbose, json;
 	bool externs, ranges, live, returns;
 };
 
-bool options_parse(int argc, char **argv, struct arena *arena, struct options *options,
+/* After a failure, `argv` and `json` are still set. */
+bool options_parse(int argc, char *const *argv, struct arena *arena, struct options *options,
 		   struct error *error);
-
-extern const char options_help[];
 
 #endif

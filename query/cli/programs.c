@@ -5,13 +5,13 @@
 #include <limits.h>
 #include <spawn.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "schema/base/text.h"
 
-const char *program_path(const char *name, struct arena *arena)
+/* For execvp(): the path of the one beside this program, or else the bare name. */
+static const char *program_path(const char *name, struct arena *arena)
 {
 	char own[PATH_MAX];
 
@@ -37,32 +37,17 @@ bool program_index(const char *path, bool quiet, struct arena *arena, struct err
 	bool ran = !errno && waitpid(child, &status, 0) == child;
 
 	if (!ran)
-		error_set(error, ERROR_NO_INDEX,
-			  "%s has no index yet, and probedex-index cannot be run (%m); install the "
-			  "indexer, or give an index with -i",
-			  path);
+		error_set(
+			error, ERROR_NO_INDEX,
+			"%s has no index yet, and probedex-index cannot be run (%m); install the indexer, or give an index with -i",
+			path);
 	close(lock);
 	return ran && (!status || fail(error, ERROR_NO_INDEX, "%s could not be indexed", path));
 }
 
-void program_become(const char *name, char **argv, struct question *question)
+bool program_become(const char *name, char *const *argv, struct question *question)
 {
 	execvp(program_path(name, question->arena), argv);
-	error_set(question->error, ERROR_UNSUPPORTED,
-		  "cannot run %s (%m); install it beside probedex", name);
-}
-
-const char *program_in_path(const char *name, struct arena *arena)
-{
-	const char *list = getenv("PATH");
-	struct stat status;
-
-	for (char *rest = list && !strchr(name, '/') ? arena_strdup(arena, list) : NULL, *directory;
-	     (directory = strsep(&rest, ":"));) {
-		const char *path = arena_printf(arena, "%s/%s", *directory ? directory : ".", name);
-
-		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-			return path;
-	}
-	return name;
+	return fail(question->error, ERROR_UNSUPPORTED,
+		    "cannot run %s (%m); build it, and install it beside probedex", name);
 }

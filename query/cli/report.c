@@ -12,24 +12,23 @@ static int status_of(enum error_code code)
 	switch (code) {
 	case ERROR_USAGE:
 	case ERROR_SYNTAX:
-		return 2;
+		return STATUS_USAGE;
 	case ERROR_NO_INDEX:
 	case ERROR_BAD_INDEX:
 	case ERROR_WRONG_KERNEL:
-		return 3;
+		return STATUS_BAD_INDEX;
 	case ERROR_KERNEL:
-		return 4;
+		return STATUS_KERNEL;
 	default:
-		return 1;
+		return STATUS_FAILED;
 	}
 }
 
 /* A filter on the JSON may drop the object, so standard error gets the text in any case. */
-static void say(const struct session *session, const char *kind, const char *code,
-		const char *message)
+static void say(const struct session *session, const char *kind, const char *label,
+		const char *code, const char *message)
 {
 	const struct subject *subject = session->subject;
-	const char *label = text_is(kind, "warning") ? "warning: " : "";
 
 	/* The two may go to one place, where the answers before this one must come first. */
 	fflush(stdout);
@@ -56,40 +55,38 @@ void session_report(struct session *session)
 	struct question *question = &session->question;
 
 	if (session->options->verbose)
-		vec_each (note, &question->remarks.notes)
-			say(session, "note", NULL, *note);
+		vec_each (note, &question->diagnostics.notes)
+			say(session, "note", "", NULL, *note);
 	if (!session->options->quiet)
-		vec_each (warning, &question->remarks.warnings)
-			say(session, "warning", NULL, *warning);
-	question->remarks.notes = question->remarks.warnings = (string_vec){ 0 };
+		vec_each (warning, &question->diagnostics.warnings)
+			say(session, "warning", "warning: ", NULL, *warning);
+	question->diagnostics.notes = question->diagnostics.warnings = (string_vec){ 0 };
+}
+
+/* Text that was pasted from a document may only look right. NULL if nothing suggests that. */
+static const char *advice_on_input(const struct session *session)
+{
+	const char *advice = session->subject ? lookalike_advice(session->subject->text) : NULL;
+
+	for (char *const *word = session->options->argv; !advice && *word && !text_is(*word, "--");
+	     word++)
+		advice = lookalike_advice(*word);
+	return advice;
 }
 
 int report_error(const struct session *session, const struct error *error)
 {
-	const char *advice = lookalike_advice(error->message);
+	bool is_of_input = status_of(error->code) == STATUS_USAGE ||
+			   error->code == ERROR_NOT_FOUND || error->code == ERROR_UNAVAILABLE;
+	const char *advice = is_of_input ? advice_on_input(session) : NULL;
 	char message[sizeof(error->message) + 128];
 
-	snprintf(message, sizeof(message), "%s%s%s", error->message,
-		 advice || error->code == ERROR_USAGE ? "; " : "",
-		 advice			      ? advice
-		 : error->code == ERROR_USAGE ? "see probedex --help"
-					      : "");
-	say(session, "error", error_code_name(error->code), message);
+	if (!advice && error->code == ERROR_USAGE)
+		advice = "see probedex --help";
+	snprintf(message, sizeof(message), "%s%s%s", error->message, advice ? "; " : "",
+		 advice ? advice : "");
+	say(session, "error", "", error_code_name(error->code), message);
 	return status_of(error->code);
-}
-
-void answer_begin(struct answer *answer)
-{
-	*answer = (struct answer){ 0 };
-	answer->out = open_memstream(&answer->text, &answer->size);
-	if (!answer->out)
-		abort();
-}
-
-void answer_drop(struct answer *answer)
-{
-	fclose(answer->out);
-	free(answer->text);
 }
 
 static bool cannot_write(struct session *session)
@@ -97,21 +94,15 @@ static bool cannot_write(struct session *session)
 	return fail(session->question.error, ERROR_OUTPUT, "cannot write the output: %m");
 }
 
-bool session_conclude(struct session *session, bool ok, struct answer *answer)
+bool session_conclude(struct session *session, bool ok)
 {
-	/* What was found in a damaged index means nothing, its warnings included. */
-	bool intact = question_intact(&session->question);
+	struct bytes text = memory_stream_take(&session->answer);
 
-	if (intact)
-		session_report(session);
-	if (fflush(answer->out) != 0)
-		abort();
-	ok = ok && intact &&
-	     (fwrite(answer->text, 1, answer->size, stdout) == answer->size ||
-	      cannot_write(session));
-	if (fseek(answer->out, 0, SEEK_SET) != 0)
-		abort();
-	return ok;
+	/* What was found in a damaged index means nothing, its warnings included. */
+	if (!question_intact(&session->question))
+		return false;
+	session_report(session);
+	return ok && (fwrite(text.at, 1, text.size, stdout) == text.size || cannot_write(session));
 }
 
 bool session_flush(struct session *session)
@@ -124,5 +115,5 @@ bool session_stream(struct session *session)
 	enum { MOST_HELD = 256 << 10 };
 
 	return ftell(session->out) < MOST_HELD ||
-	       (session_conclude(session, true, session->answer) && session_flush(session));
+	       (session_conclude(session, true) && session_flush(session));
 }

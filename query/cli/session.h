@@ -2,35 +2,20 @@
 #ifndef QUERY_CLI_SESSION_H
 #define QUERY_CLI_SESSION_H
 
-#include <stdio.h>
-#include <sys/resource.h>
-
 #include "query/cli/options.h"
-#include "query/kernel/kernel.h"
-
-/* Output that is held back until it is known to be whole. It must not be moved. */
-struct answer {
-	FILE *out;
-	char *text;
-	size_t size;
-};
-
-/* What a trace changes in this process, and a program that it runs must get as it was. */
-struct inheritance {
-	struct rlimit files, locked_memory;
-	bool ignores_children; /* SIGCHLD */
-};
+#include "query/target/kernel.h"
+#include "schema/base/stream.h"
 
 /* It must not be moved. */
 struct session {
 	const struct options *options;
 	struct kernel kernel;
-	struct inheritance inheritance; /* if the command traces */
 	struct indexes indexes;
 	struct question question;
-	struct answer *answer;
-	FILE *out; /* of that answer, which reaches standard output only if the command succeeds */
-	int original_output; /* standard output as it was before -o took its place, or 0 */
+	struct memory_stream answer; /* reaches standard output only if the command succeeds */
+	FILE *out;		     /* of that answer */
+	int status; /* to exit with, if the command sets one: a program's, or that of errors that it
+		       told */
 	const struct subject *subject; /* the line of a file that messages are about, or NULL */
 };
 
@@ -41,23 +26,19 @@ void session_end(struct session *session);
 /* Opens the indexes of -i, or else those that it finds, if any. */
 bool session_open(struct session *session);
 
-/* Gives what `work` gives, or fails if memory or file descriptors run out within it. */
-bool session_rescue(struct session *session, bool (*work)(struct session *session));
-
 /* Prints and forgets the warnings, and with -v the notes. */
 void session_report(struct session *session);
 
+enum { STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_BAD_INDEX = 3, STATUS_KERNEL = 4 };
+
 /* Prints an error, and gives the exit status for it. */
 int report_error(const struct session *session, const struct error *error);
-
-void answer_begin(struct answer *answer);
-void answer_drop(struct answer *answer);
 
 /*
  * Reports the warnings, and prints the answer if it is `ok` and the indexes were sound. The answer
  * is then empty. Only session_flush() makes sure that it was written.
  */
-bool session_conclude(struct session *session, bool ok, struct answer *answer);
+bool session_conclude(struct session *session, bool ok);
 bool session_flush(struct session *session);
 
 /* Lets out what a long answer has so far, if that is much and the indexes are sound. */

@@ -56,7 +56,8 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 	bool any = false;
 
 	while (*sql && status == SQLITE_DONE) {
-		CLEANUP(statement_release) sqlite3_stmt *select = NULL;
+		sqlite3_stmt *select = NULL;
+		DEFER(statement_release, &select);
 
 		status = sqlite3_prepare_v2(db, sql, -1, &select, &sql);
 		if (status == SQLITE_OK && !sqlite3_stmt_readonly(select) &&
@@ -92,8 +93,7 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 
 bool command_sql(struct session *session)
 {
-	sqlite3 *db =
-		question_has_index(&session->question) ? connection_open(&session->question) : NULL;
+	sqlite3 *db = connection_open(&session->question);
 	bool ok = db;
 
 	vec_each (subject, &session->options->subjects)

@@ -2,11 +2,11 @@
 
 #include "query/events/fields.h"
 #include "query/events/names.h"
-#include "query/events/offers.h"
+#include "query/events/visible.h"
 #include "query/kprobe/anchors.h"
+#include "query/scope/enumerators.h"
 #include "query/sites/calls.h"
 #include "query/sites/points.h"
-#include "query/values/enumerators.h"
 #include "schema/base/text.h"
 
 /* What a place and a name may grow by after they were checked: a respelling, or -f's number. */
@@ -27,6 +27,14 @@ static enum lack lack_of(const struct candidate_probe *candidate, uint32_t numbe
 	return resolved->unknown ? LACKS_VARIABLE : LACKS_SENSE;
 }
 
+static const char *advice_for_name(struct question *question, const struct site *site,
+				   const char *name)
+{
+	if (!enumerators_indexed(site) && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+		return "; if it is an enumerator, index the kernel again, as this index has none by name";
+	return variable_suggestions(question, site, name);
+}
+
 /* Fails for an argument that no site can give, with the reason that tells the most. */
 static bool refuse_argument(struct question *question, const candidate_vec *candidates,
 			    uint32_t number)
@@ -43,14 +51,13 @@ static bool refuse_argument(struct question *question, const candidate_vec *cand
 
 	if (lack_of(witness, number) == LACKS_SENSE)
 		return fail(question->error, said->code, "%s", said->why_not);
-	if (lack_of(witness, number) == LACKS_VARIABLE)
-		return fail(question->error, said->code, "%s at %s%s", said->why_not,
-			    *site_function(site)->name ? site_function(site)->name : site->function,
-			    !enumerators_indexed(site) &&
-					    !strpbrk(said->unknown, "abcdefghijklmnopqrstuvwxyz")
-				    ? "; if it is an enumerator, index the kernel again, as this "
-				      "index has none by name"
-				    : variable_suggestions(question, site, said->unknown));
+	if (lack_of(witness, number) == LACKS_VARIABLE) {
+		const char *function =
+			*site_function(site)->name ? site_function(site)->name : site->function;
+
+		return fail(question->error, said->code, "%s at %s%s", said->why_not, function,
+			    advice_for_name(question, site, said->unknown));
+	}
 	vec_each (candidate, candidates) {
 		if (!*elsewhere && candidate - candidates->at < SITES_SEARCHED)
 			elsewhere = argument_elsewhere(question, &candidate->probe.site,
@@ -79,10 +86,10 @@ static bool resolve_arguments(struct question *question, const struct definition
 		if (argument->kind != ARGUMENT_VALUE)
 			continue;
 		vec_each (candidate, candidates) {
-			candidate->arguments[i] =
-				argument_resolve(question, &candidate->probe.site, argument);
+			candidate->arguments[i] = argument_resolve(question, &candidate->probe.site,
+								   definition->role, argument);
 			if (!given)
-				question_adopt(question, &candidate->arguments[i]->remarks);
+				question_adopt(question, &candidate->arguments[i]->diagnostics);
 			given |= !candidate->arguments[i]->why_not;
 		}
 		if (!given)
@@ -113,7 +120,7 @@ static struct event event_begin(struct question *question, const struct definiti
 		.filter = definition->filter,
 		.of_glob = point.glob && !definition->event,
 		.on_return = point.kind == POINT_RETURN,
-		.span = definition->span
+		.role = definition->role
 	};
 }
 
@@ -132,10 +139,10 @@ static bool add_event(struct question *question, const struct definition *defini
 		if (event.fields.count > 32 && !is_traced(question) &&
 		    strlen(event_line_text(question->arena, &event, probe)) >
 			    MAX_EVENT_LINE - LINE_SLACK)
-			return fail(question->error, ERROR_LIMIT,
-				    "%s: its line is longer than the kernel's %d bytes; name fewer "
-				    "variables, or use two events",
-				    event.point, MAX_EVENT_LINE);
+			return fail(
+				question->error, ERROR_LIMIT,
+				"%s: its line is longer than the kernel's %d bytes; name fewer variables, or use two events",
+				event.point, MAX_EVENT_LINE);
 	if (event.probes.count)
 		vec_push(question->arena, events, event);
 	return true;
@@ -147,15 +154,15 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 {
 	const struct site *site = &candidate.probe.site;
 
-	candidate.probe.place =
-		site_is_raw_tracepoint(site)
-			? site->tracepoint
-			: address_place(question, site->module, site->at.address, site->function);
-	if (!candidate.probe.place)
-		return fail(question->error, ERROR_UNPROBEABLE,
-			    "%s cannot be named to the kernel: no symbol before it in its section "
-			    "is unique",
-			    site_name(question, site));
+	if (site->attachment == ATTACH_TRACEPOINT)
+		candidate.probe.place.text = site->tracepoint;
+	else
+		candidate.probe.place = site_place(question, site);
+	if (!candidate.probe.place.text)
+		return fail(
+			question->error, ERROR_UNPROBEABLE,
+			"%s cannot be named to the kernel: no symbol before it in its section is unique",
+			site_name(question, site));
 
 	/* Under one name, two aliases of a glob would be the same probe twice. */
 	if (placed->count && site->function != placed->at->probe.site.function)
@@ -218,11 +225,11 @@ static bool pass_over_resultless(struct question *question, const struct probe_p
 			    "no function that matches %s has a result; leave out $retval",
 			    point->function);
 	if (passed.count)
-		question_warn(question,
-			      "%u function%s that match %s return void, or do not say what they "
-			      "return, and are passed over: %s",
-			      passed.count, plural(passed.count), point->function,
-			      strings_join(question->arena, &passed, ", ", 4));
+		question_warn(
+			question,
+			"%u function%s that match %s return void, or do not say what they return, and are passed over: %s",
+			passed.count, plural(passed.count), point->function,
+			strings_join(question->arena, &passed, ", ", 4));
 	sites->count = kept;
 	return true;
 }
@@ -282,19 +289,18 @@ static bool find_sites(struct question *question, const struct definition *defin
 	     wants_result(definition) && !pass_over_resultless(question, point, sites)))
 		return false;
 	if (sites->at->tracepoint && !is_traced(question))
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "%s is a tracepoint, which is an event already; use --trace to see its "
-			    "parameters",
-			    sites->at->tracepoint);
-	if ((sites->at->tracepoint || definition->span) && question->options.backend != BACKEND_BPF)
+		return fail(
+			question->error, ERROR_UNSUPPORTED,
+			"%s is a tracepoint, which is an event already; use --trace to see its parameters",
+			sites->at->tracepoint);
+	if (question->options.backend != BACKEND_BPF &&
+	    (sites->at->tracepoint || role_is_of_span(definition->role)))
 		return fail(question->error, ERROR_UNSUPPORTED, "%s needs the BPF engine, but %s",
-			    definition->span ? "--from" : "a tracepoint",
+			    sites->at->tracepoint ? "a tracepoint" : "--from",
 			    question->options.why_no_bpf);
 	if (!is_traced(question) && !definition->arguments.count)
 		move_to_lead_ins(question, sites);
 	warn_of_unsure(question, point, sites);
-	vec_each (site, sites)
-		site->span = definition->span;
 	return sites->count <= question->options.max_probes ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s has %u sites, more than the limit of %u; allow them with --max-probes=%u",

@@ -26,7 +26,7 @@ struct kprobe_line event_line(struct arena *arena, const struct event *event,
 {
 	struct kprobe_line line = { .group = event->group,
 				    .event = event->name,
-				    .place = probe->place,
+				    .place = probe->place.text,
 				    .on_return = event->on_return };
 
 	vec_each (field, &event->fields) {

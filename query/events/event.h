@@ -3,6 +3,7 @@
 #define QUERY_EVENTS_EVENT_H
 
 #include "query/events/resolved.h"
+#include "query/kprobe/anchors.h"
 #include "query/sites/position.h"
 
 #define DEFAULT_GROUP "probe"
@@ -20,7 +21,7 @@ struct field {
 
 struct probe {
 	struct site site;
-	const char *place;		     /* [MODULE:]SYMBOL+OFFSET */
+	struct place place; /* only its text, as a name for messages, unless it is a kprobe */
 	VEC(const struct resolved *) values; /* for each field; NULL where the site has none */
 	struct position unindexed;	     /* what kallsyms says, if the site has no module */
 };
@@ -31,7 +32,7 @@ struct event {
 	const struct expression *filter; /* of its definition, or NULL */
 	bool of_glob;			 /* which has an event for each function */
 	bool on_return;
-	enum span_role span;
+	enum event_role role;
 	VEC(struct field) fields;
 	VEC(struct probe) probes;
 	bool has_gaps;	 /* so it has a field that says which are missing */

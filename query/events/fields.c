@@ -12,7 +12,7 @@
 #include "query/events/fields.h"
 
 #include "query/events/names.h"
-#include "query/events/offers.h"
+#include "query/events/visible.h"
 #include "schema/base/text.h"
 
 /* Room for the fields that say what is missing: 32 bits each. */
@@ -24,9 +24,9 @@ enum {
 /* One value that the event is to have. */
 struct want {
 	const struct argument *argument;
-	const offer_vec
-		*offers; /* for a variable of $params or $vars: those of each probe; else: */
-	uint32_t number; /* among the definition's arguments */
+	const visible_vec
+		*in_scope; /* for a variable of $params or $vars: those of each probe; else: */
+	uint32_t number;   /* among the definition's arguments */
 };
 
 struct builder {
@@ -41,7 +41,7 @@ struct builder {
 static bool is_wanted(const struct builder *builder, const char *name)
 {
 	vec_each (want, &builder->wants)
-		if (want->offers && text_is(want->argument->text, name))
+		if (want->in_scope && text_is(want->argument->text, name))
 			return true;
 	vec_each (argument, &builder->definition->arguments)
 		if (!argument->name && text_is(argument->text, name))
@@ -54,36 +54,37 @@ static void expand(struct builder *builder, enum argument_kind kind)
 {
 	struct question *question = builder->question;
 	const struct event *event = builder->event;
-	offer_vec *offers = arena_array(question->arena, offer_vec, event->probes.count),
-		  left_out = { 0 };
+	visible_vec *in_scope = arena_array(question->arena, visible_vec, event->probes.count),
+		    left_out = { 0 };
 
 	for (uint32_t i = 0; i < event->probes.count; i++) {
-		offers[i] = site_offers(question, &event->probes.at[i].site,
-					kind == ARGUMENT_PARAMS ? SET_PARAMETERS : SET_LOCALS);
-		vec_each (offer, &offers[i]) {
-			if (is_wanted(builder, offer->name))
+		in_scope[i] =
+			visible_variables(question, &event->probes.at[i].site,
+					  kind == ARGUMENT_PARAMS ? SET_PARAMETERS : SET_LOCALS);
+		vec_each (visible, &in_scope[i]) {
+			if (is_wanted(builder, visible->name))
 				continue;
-			if (!offer->why_not && offer->resolved->bulky && !is_traced(question))
-				offer->why_not = arena_printf(
+			if (!visible->why_not && visible->resolved->bulky && !is_traced(question))
+				visible->why_not = arena_printf(
 					question->arena,
 					"%s is a struct or array; name it, or a member",
-					offer->name);
-			if (offer->why_not)
-				vec_push(question->arena, &left_out, *offer);
+					visible->name);
+			if (visible->why_not)
+				vec_push(question->arena, &left_out, *visible);
 			else
 				vec_push(question->arena, &builder->wants,
-					 (struct want){ offer->resolved->argument, offers, 0 });
+					 (struct want){ visible->resolved->argument, in_scope, 0 });
 		}
 	}
-	vec_each (offer, &left_out) {
-		if (is_wanted(builder, offer->name))
+	vec_each (visible, &left_out) {
+		if (is_wanted(builder, visible->name))
 			continue;
 		if (kind == ARGUMENT_PARAMS)
 			question_warn(question, "%s: $params leaves out %s: %s", event->point,
-				      offer->name, offer->why_not);
+				      visible->name, visible->why_not);
 		else
 			question_note(question, "%s: $vars leaves out %s: %s", event->point,
-				      offer->name, offer->why_not);
+				      visible->name, visible->why_not);
 	}
 }
 
@@ -95,19 +96,20 @@ static const struct resolved *want_at(const struct builder *builder, const struc
 	const char *name = want->argument->text;
 
 	/* A name from $params or $vars means that variable, not whatever else has it here. */
-	const struct offer *offer = want->offers ? offer_named(&want->offers[probe], name) : NULL;
-	const struct resolved *resolved =
-		!want->offers ? builder->candidates->at[probe].arguments[want->number]
-		: offer	      ? offer->resolved
-			      : NULL;
+	const struct visible_variable *visible =
+		want->in_scope ? visible_named(&want->in_scope[probe], name) : NULL;
+	const struct resolved *resolved = visible ? visible->resolved : NULL;
+
+	if (!want->in_scope)
+		resolved = builder->candidates->at[probe].arguments[want->number];
 
 	if (!resolved) {
 		*why_not = arena_printf(question->arena, "%s is not in scope here", name);
-	} else if (offer && !is_traced(question) && resolved->formatted->value.whole_bits > 64) {
+	} else if (visible && !is_traced(question) && resolved->formatted->value.whole_bits > 64) {
 		*why_not = arena_printf(question->arena, "%s is a struct or array here", name);
 	} else {
 		*why_not = resolved->why_not;
-		question_adopt(question, &resolved->remarks);
+		question_adopt(question, &resolved->diagnostics);
 	}
 	return resolved;
 }
@@ -159,11 +161,11 @@ static bool leave_out(struct builder *builder, const struct want *want, uint32_t
 	struct question *question = builder->question;
 	struct event *event = builder->event;
 
-	if (!want->offers)
-		return fail(question->error, ERROR_LIMIT,
-			    "%s: with %s the event passes the kernel's %d fields or %d bytes; use "
-			    "two events",
-			    event->point, want->argument->text, MAX_ARGUMENTS, MAX_PAYLOAD);
+	if (!want->in_scope)
+		return fail(
+			question->error, ERROR_LIMIT,
+			"%s: with %s the event passes the kernel's %d fields or %d bytes; use two events",
+			event->point, want->argument->text, MAX_ARGUMENTS, MAX_PAYLOAD);
 	question_warn(question, "%s: %s is left out, as the kernel takes only %d fields",
 		      event->point, want->argument->text, MAX_ARGUMENTS);
 	event->fields.count = first;
@@ -185,11 +187,12 @@ static bool report_gaps(struct builder *builder, const struct want *want, uint32
 	if (question->options.missing == MISSING_ERROR)
 		return fail(question->error, ERROR_UNAVAILABLE,
 			    "%s; leave it out, or use --missing=fill or --missing=skip", what);
-	question_warn(question, "%s; %s", what,
-		      question->options.missing == MISSING_SKIP
-			      ? "those sites are skipped, and their hits missed"
-		      : is_traced(question) ? "those hits show ?"
-					    : "the field missing marks those hits");
+	if (question->options.missing == MISSING_SKIP)
+		question_warn(question, "%s; those sites are skipped, and their hits missed", what);
+	else
+		question_warn(question, "%s; %s", what,
+			      is_traced(question) ? "those hits show ?"
+						  : "the field missing marks those hits");
 	return true;
 }
 
@@ -214,8 +217,8 @@ static bool add_want(struct builder *builder, const struct want *want)
 		if (!lacking++)
 			reason = arena_join(
 				question->arena, why_not,
-				want->offers ? ""
-					     : resolved_if_traced(question, &probe->site, value));
+				want->in_scope ? ""
+					       : resolved_if_traced(question, &probe->site, value));
 		builder->lacks[i] = true;
 	}
 
@@ -230,8 +233,7 @@ static bool add_want(struct builder *builder, const struct want *want)
 	if (event->fields.count > first + 1)
 		question_warn(
 			question,
-			"%s: %s has %u different types at its sites, and a field for each; the "
-			"field missing marks the unused ones",
+			"%s: %s has %u different types at its sites, and a field for each; the field missing marks the unused ones",
 			event->point, want->argument->text, event->fields.count - first);
 	return !lacking || report_gaps(builder, want, lacking, reason);
 }

@@ -1,12 +1,10 @@
 #include "query/events/resolved.h"
 
 #include "query/bpf/record.h"
+#include "query/expr/names.h"
+#include "query/expr/resolve.h"
 #include "query/kprobe/lower.h"
 #include "query/kprobe/record.h"
-#include "query/values/enumerators.h"
-#include "query/values/names.h"
-#include "query/values/resolve.h"
-#include "schema/base/text.h"
 
 static bool lower_added(struct question *question, const struct site *site,
 			struct resolved *resolved)
@@ -46,10 +44,10 @@ static bool lower_traced(struct question *question, const struct site *site, enu
 	return true;
 }
 
-/* `value` is NULL if finding it has failed. `outer` are the remarks to go on with. */
+/* `value` is NULL if finding it has failed. It ends the trial. */
 static const struct resolved *finish(struct question *question, const struct site *site,
 				     const struct value *value, struct resolved *resolved,
-				     struct remarks outer)
+				     const struct trial *trial)
 {
 	struct formatted *formatted = arena_alloc(question->arena, sizeof(*formatted));
 
@@ -62,43 +60,45 @@ static const struct resolved *finish(struct question *question, const struct sit
 		resolved->why_not = arena_strdup(question->arena, question->error->message);
 		resolved->code = question->error->code;
 	}
-	resolved->remarks = question_swap_remarks(question, outer);
+	resolved->diagnostics = trial_undo(trial);
 	return resolved;
 }
 
 const struct resolved *argument_resolve(struct question *question, const struct site *site,
-					const struct argument *argument)
+					enum event_role role, const struct argument *argument)
 {
 	struct resolved *resolved = arena_new(question->arena, struct resolved);
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
-	struct resolver resolver = { .question = question, .site = site, .text = argument->text };
+	struct trial trial = trial_begin(question);
+	struct resolver resolver = {
+		.question = question, .site = site, .text = argument->text, .role = role
+	};
 	struct value value;
 	bool found = resolve_argument(&resolver, argument, &value);
 
 	resolved->argument = argument;
 	resolved->unknown = resolver.unknown;
-	return finish(question, site, found ? &value : NULL, resolved, outer);
+	return finish(question, site, found ? &value : NULL, resolved, &trial);
 }
 
 const struct resolved *variable_resolve(struct question *question, const struct site *site,
 					const struct found_variable *found)
 {
 	struct resolved *resolved = arena_new(question->arena, struct resolved);
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct trial trial = trial_begin(question);
 	struct value value = variable_value(question, site, found);
 
 	resolved->argument = argument_of_variable(question->arena, found->variable->name);
-	return finish(question, site, &value, resolved, outer);
+	return finish(question, site, &value, resolved, &trial);
 }
 
 static bool could_trace(struct question *question, const struct site *site, enum backend backend,
 			const struct resolved *resolved)
 {
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct trial trial = trial_begin(question);
 	bool shown = lower_traced(question, site, backend,
 				  &(struct resolved){ .formatted = resolved->formatted });
 
-	question_swap_remarks(question, outer);
+	trial_undo(&trial);
 	return shown;
 }
 
@@ -107,13 +107,8 @@ const char *resolved_if_traced(struct question *question, const struct site *sit
 {
 	enum backend backend = question->options.backend;
 
-	if (!resolved->formatted)
+	if (!resolved->formatted || backend == BACKEND_BPF)
 		return "";
-	if (backend == BACKEND_BPF)
-		return ends_with(resolved->why_not, ONLY_AT_ENTRY) && !enumerators_indexed(site)
-			       ? "; index the kernel again, so that a trace can keep values from "
-				 "the entry"
-			       : "";
 	if (backend == BACKEND_ADDED && could_trace(question, site, BACKEND_TRACEFS, resolved))
 		return "; --trace can show it";
 	if (!site->module || !could_trace(question, site, BACKEND_BPF, resolved))

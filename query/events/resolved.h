@@ -6,7 +6,7 @@
 #define QUERY_EVENTS_RESOLVED_H
 
 #include "query/kprobe/fetch.h"
-#include "query/values/display.h"
+#include "query/show/display.h"
 
 struct resolved {
 	const struct argument *argument;
@@ -23,11 +23,11 @@ struct resolved {
 	enum error_code code;
 	const char *unknown; /* the name that means nothing at the site, or NULL */
 
-	struct remarks remarks; /* for question_adopt(), if it is used */
+	struct diagnostics diagnostics; /* for question_adopt(), if it is used */
 };
 
 const struct resolved *argument_resolve(struct question *question, const struct site *site,
-					const struct argument *argument);
+					enum event_role role, const struct argument *argument);
 
 /* The same for a variable that has been found at the site. */
 const struct resolved *variable_resolve(struct question *question, const struct site *site,

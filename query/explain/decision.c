@@ -14,7 +14,7 @@
  */
 #include "query/explain/decision.h"
 
-#include "query/values/errnos.h"
+#include "query/term/errnos.h"
 #include "schema/base/text.h"
 
 bool datum_is_error(const struct datum *value, int error)
@@ -24,7 +24,7 @@ bool datum_is_error(const struct datum *value, int error)
 	if (value->kind == DATUM_WORD)
 		return name && value->text.size == strlen(name) + 1 &&
 		       memcmp(value->text.at + 1, name, strlen(name)) == 0;
-	return value->kind >= DATUM_SIGNED && value->kind <= DATUM_HEX &&
+	return datum_is_integer(value) &&
 	       (value->number == -(uint64_t)error || value->number == -(uint32_t)error);
 }
 
@@ -151,12 +151,16 @@ struct decision decision_of(const struct stepped_call *call, int error)
 	if (taken && taken->call)
 		return decision_of(taken->call, error);
 
-	const struct step *step = !taken		    ? last_step(call)
-				  : inlined_at(call, taken) ? taken
-							    : longest_jump(call, taken);
-	const struct stepped_call *inner = step		       ? inlined_at(call, step)
-					   : call->steps.count ? vec_last(&call->steps)->call
-							       : NULL;
+	const struct step *step = taken ? taken : last_step(call);
+
+	if (taken && !inlined_at(call, taken))
+		step = longest_jump(call, taken);
+
+	const struct stepped_call *inner = step ? inlined_at(call, step) : NULL;
+
+	if (!step && call->steps.count)
+		inner = vec_last(&call->steps)->call;
+
 	struct decision within =
 		inner && call_is_inlined(inner) && !(taken && is_obscure(inner, error))
 			? decision_of(inner, error)

@@ -37,7 +37,7 @@ bool rounds_begin(struct rounds *rounds, struct question *question, const struct
 	vec_sort(&rounds->sites, compare_sites);
 	vec_each (site, &rounds->sites) {
 		site->function = rounds->function.name;
-		site->breakpoint = true;
+		site->attachment = ATTACH_BREAKPOINT;
 		vec_push(question->arena, &rounds->function.lines, site->line);
 	}
 	u64s_sort_unique(&rounds->function.lines);
@@ -54,15 +54,18 @@ uint32_t rounds_needed(const struct rounds *rounds, unsigned registers)
 	uint32_t addresses = 0;
 
 	for (uint32_t i = 0; i < rounds->sites.count; i++)
-		addresses += starts_address(&rounds->sites, i);
+		if (starts_address(&rounds->sites, i))
+			addresses++;
 	return (addresses + registers - 1) / registers;
 }
 
 static struct probe probe_at(struct question *question, const struct site *site)
 {
-	const char *place = address_place(question, site->module, site->at.address, site->function);
+	struct probe probe = { .site = *site, .place = site_place(question, site) };
 
-	return (struct probe){ .site = *site, .place = place ? place : site->function };
+	if (!probe.place.text)
+		probe.place.text = site->function;
+	return probe;
 }
 
 bool rounds_plan(struct rounds *rounds)

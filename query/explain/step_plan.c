@@ -1,9 +1,9 @@
 #include "query/explain/step_plan.h"
 
 #include "query/kprobe/anchors.h"
+#include "query/scope/variables.h"
 #include "query/sites/breakpoints.h"
 #include "query/sites/modules.h"
-#include "query/values/variables.h"
 #include "schema/base/text.h"
 
 /* One function, as far as it is to be stepped through. */
@@ -18,38 +18,39 @@ static bool takes_probe(struct question *question, const struct site *site, bool
 			struct probe *probe)
 {
 	*probe = (struct probe){ .site = *site };
-	probe->site.breakpoint = breakpoints && site_takes_breakpoint(question, site);
-	return (probe->site.breakpoint || !address_refusal(site->module, site->at.address)) &&
-	       (probe->place =
-			address_place(question, site->module, site->at.address, site->function));
+	if (breakpoints && site_takes_breakpoint(question, site))
+		probe->site.attachment = ATTACH_BREAKPOINT;
+	else if (address_refusal(site->module, site->at.address))
+		return false;
+	probe->place = site_place(question, site);
+	return probe->place.text != NULL;
 }
 
 /* Values that some sites lack are the rule here, so they are not warned of. */
 bool step_plan_add_event(struct question *question, struct step_plan *plan, struct step_event role,
-			 const probe_vec *probes, const char *arguments,
+			 const probe_vec *probes, const char *argument,
 			 const struct expression *filter)
 {
-	struct definition *definition = arena_new(question->arena, struct definition);
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct definition definition = { .point.function = role.function->name, .filter = filter };
 	uint32_t before = plan->events.count;
-	bool ok = definition_parse(
-		arena_printf(question->arena, "f " STEP_STACK "=$stack:x64 %s", arguments),
-		question->arena, definition, question->error);
 
-	definition->point = (struct probe_point){
-		.kind = probes->count && probes->at->site.on_return ? POINT_RETURN : POINT_ENTRY,
-		.function = role.function->name
-	};
-	definition->filter = filter;
-	ok = ok &&
-	     (!probes->count || events_define_at(question, definition, probes, &plan->events));
+	if (!probes->count)
+		return true;
+	if (probes->at->site.on_return)
+		definition.point.kind = POINT_RETURN;
+	if (!arguments_parse(STEP_STACK "=$stack:x64", question->arena, &definition.arguments,
+			     question->error) ||
+	    (argument &&
+	     !arguments_parse(argument, question->arena, &definition.arguments, question->error)))
+		return false;
 
-	struct remarks own = question_swap_remarks(question, outer);
+	struct trial trial = trial_begin(question);
+	bool defined = events_define_at(question, &definition, probes, &plan->events);
 
-	question_adopt(question, &(struct remarks){ .involved = own.involved });
+	question_adopt(question, &(struct diagnostics){ .modules = trial_undo(&trial).modules });
 	if (plan->events.count > before)
 		vec_push(question->arena, &plan->roles, role);
-	return ok;
+	return defined;
 }
 
 static bool has_probe_at(const probe_vec *probes, const struct site *site)
@@ -117,7 +118,7 @@ static void add_return(struct question *question, const struct step_plan *plan,
 		return;
 	own->on_return = true;
 	if (takes_probe(question, own, true, &probe) &&
-	    (!probe.site.breakpoint ||
+	    (probe.site.attachment == ATTACH_KPROBE ||
 	     breakpoints_claim(question, &(site_vec){ &probe.site, 1, 1 }, plan->where)))
 		vec_push(question->arena, returns, probe);
 }
@@ -129,34 +130,37 @@ static bool add_returns(struct question *question, struct step_plan *plan,
 	uint32_t inlined = 0;
 
 	vec_each (entry, entries) {
-		inlined += entry->site.scope != 0;
+		if (entry->site.scope)
+			inlined++;
 		add_return(question, plan, &entry->site, entry->site.scope ? &left : &returns);
 	}
 
 	bool has_result = returns.count && site_result(question, &returns.at->site) == RESULT_SOME;
 
 	if (plan->where && inlined && returns.count)
-		question_warn(question,
-			      "an inlined copy has no return for --where, so the calls of %s at %u "
-			      "site%s are missed",
-			      function->name, inlined, plural(inlined));
+		question_warn(
+			question,
+			"an inlined copy has no return for --where, so the calls of %s at %u site%s are missed",
+			function->name, inlined, plural(inlined));
 	if (plan->where && returns.count &&
 	    (has_result || !expression_mentions(plan->where, "retval"))) {
 		plan->can_keep = true;
 		if (!step_plan_add_event(
 			    question, plan, (struct step_event){ STEP_KEPT, function }, &returns,
-			    expression_mentions(plan->where, "retval") ? "$retval" : "",
+			    expression_mentions(plan->where, "retval") ? "$retval" : NULL,
 			    plan->where))
 			return false;
 	}
-	return (!returns.count ||
-		(has_result &&
-		 step_plan_add_event(question, plan, (struct step_event){ STEP_RETURN, function },
-				     &returns, "$retval", NULL)) ||
-		step_plan_add_event(question, plan, (struct step_event){ STEP_RETURN, function },
-				    &returns, "", NULL)) &&
-	       step_plan_add_event(question, plan, (struct step_event){ STEP_LEFT, function },
-				   &left, "", NULL);
+
+	struct step_event of_return = { STEP_RETURN, function };
+
+	/* A result that cannot be read leaves the return without one. */
+	if (!(has_result &&
+	      step_plan_add_event(question, plan, of_return, &returns, "$retval", NULL)) &&
+	    !step_plan_add_event(question, plan, of_return, &returns, NULL, NULL))
+		return false;
+	return step_plan_add_event(question, plan, (struct step_event){ STEP_LEFT, function },
+				   &left, NULL, NULL);
 }
 
 static site_vec entry_sites(struct question *question, const struct wanted *wanted)
@@ -188,7 +192,8 @@ static bool claim_registers(struct question *question, const struct wanted *want
 		return false;
 	line_sites(question, &wanted->scope, wanted->first, wanted->last, &sites);
 	vec_each (site, &sites)
-		site->breakpoint = site_takes_breakpoint(question, site);
+		if (site_takes_breakpoint(question, site))
+			site->attachment = ATTACH_BREAKPOINT;
 	return breakpoints_claim(question, &sites, false);
 }
 
@@ -209,22 +214,19 @@ static bool entry_probes(struct question *question, const struct wanted *wanted,
 	if (!probes->count && all && site_takes_breakpoint(question, sites.at))
 		return registers_left(question) &&
 		       fail(question->error, ERROR_LIMIT,
-			    "%s is notrace, so its entry and each line need one of the %u free "
-			    "debug "
-			    "registers; give a few lines, as in %s:10-12",
+			    "%s is notrace, so its entry and each line need one of the %u free debug registers; give a few lines, as in %s:10-12",
 			    named->name, registers_left(question), named->name);
 	if (!probes->count)
-		return fail(question->error, ERROR_UNPROBEABLE,
-			    "%s cannot be stepped through (%s); try a function that calls it or "
-			    "that it calls",
-			    named->name,
-			    refusal ? refusal->meaning : "it has no entry that takes a probe");
+		return fail(
+			question->error, ERROR_UNPROBEABLE,
+			"%s cannot be stepped through (%s); try a function that calls it or that it calls",
+			named->name,
+			refusal ? refusal->meaning : "it has no entry that takes a probe");
 	if (probes->count > question->options.max_probes)
-		return fail(question->error, ERROR_LIMIT,
-			    "%s has %u copies, more than the limit of %u; allow them with "
-			    "--max-probes=%u",
-			    named->name, probes->count, question->options.max_probes,
-			    probes->count);
+		return fail(
+			question->error, ERROR_LIMIT,
+			"%s has %u copies, more than the limit of %u; allow them with --max-probes=%u",
+			named->name, probes->count, question->options.max_probes, probes->count);
 	if (probes->count < all)
 		question_warn(
 			question,
@@ -268,7 +270,7 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 				   &entries, "$params", NULL) &&
 	       (!wanted->filter ||
 		step_plan_add_event(question, plan, (struct step_event){ STEP_CHOSEN, function },
-				    &entries, "", wanted->filter)) &&
+				    &entries, NULL, wanted->filter)) &&
 	       step_plan_add_event(question, plan, (struct step_event){ STEP_LINE, function },
 				   &lines, "$vars", NULL) &&
 	       add_returns(question, plan, function, &entries);
@@ -315,8 +317,7 @@ static bool add_file(struct question *question, struct step_plan *plan, struct l
 	struct line_scope scope;
 	site_vec sites = { 0 };
 
-	if (!line_scope_of_file(question, range.point.file, (uint32_t)range.point.number,
-				(uint32_t)range.last, &scope))
+	if (!line_scope_of_file(question, &range.point, (uint32_t)range.last, &scope))
 		return false;
 	line_sites(question, &scope, (uint32_t)range.point.number, (uint32_t)range.last, &sites);
 	vec_each (site, &sites)
@@ -332,24 +333,30 @@ static bool add_file(struct question *question, struct step_plan *plan, struct l
 	       fail(question->error, ERROR_NOT_FOUND, "those lines of %s have no code", scope.path);
 }
 
+bool step_plan_set_where(struct question *question, struct step_plan *plan,
+			 const string_vec *filters)
+{
+	vec_each (text, filters) {
+		const struct expression *filter =
+			filter_parse(*text, question->arena, question->error);
+
+		if (!filter)
+			return false;
+		plan->where =
+			plan->where ? filters_join(question->arena, plan->where, filter) : filter;
+	}
+	return true;
+}
+
 bool step_plan_add(struct question *question, struct step_plan *plan, const char *text)
 {
-	const char *point = text_trimmed(question->arena, text),
-		   *rest = point + strcspn(point, BLANKS);
-	struct definition definition;
+	const struct expression *filter;
 	struct line_range range;
 
-	if (!line_range_parse(arena_strndup(question->arena, point, (size_t)(rest - point)),
-			      question->arena, &range, question->error) ||
-	    !definition_parse(arena_join(question->arena, "f", rest), question->arena, &definition,
-			      question->error))
+	if (!step_parse(text, question->arena, &range, &filter, question->error))
 		return false;
-	if (definition.arguments.count)
-		return fail(question->error, ERROR_SYNTAX,
-			    "--step shows all variables, so it takes FUNC[:FIRST-LAST] [if EXPR] "
-			    "and no arguments");
-	return range.point.function ? add_named(question, plan, &range, NULL, definition.filter)
-				    : add_file(question, plan, range, definition.filter);
+	return range.point.function ? add_named(question, plan, &range, NULL, filter)
+				    : add_file(question, plan, range, filter);
 }
 
 bool step_plan_add_task_end(struct question *question, struct step_plan *plan)
@@ -376,7 +383,7 @@ bool step_plan_add_task_end(struct question *question, struct step_plan *plan)
 	if (!entries.own.count || !takes_probe(question, entries.own.at, false, &probe))
 		return true;
 	return step_plan_add_event(question, plan, (struct step_event){ STEP_TASK_END, &last },
-				   &(probe_vec){ &probe, 1, 1 }, "", NULL);
+				   &(probe_vec){ &probe, 1, 1 }, NULL, NULL);
 }
 
 /* The reference to the body that has an address, among a name's. */

@@ -32,13 +32,17 @@ struct step_event {
 	const struct stepped *function;
 };
 
-/* Start with all zeros but `where`. */
+/* Start with all zeros. */
 struct step_plan {
 	const struct expression *where; /* or NULL */
 	event_vec events;
 	VEC(struct step_event) roles; /* for each of them */
 	bool can_keep;		      /* some event has STEP_KEPT */
 };
+
+/* Sets `where` to what passes all these filters. */
+bool step_plan_set_where(struct question *question, struct step_plan *plan,
+			 const string_vec *filters);
 
 /* For FUNC or FILE, with any lines as -L takes them, and any `if`. */
 bool step_plan_add(struct question *question, struct step_plan *plan, const char *text);
@@ -51,9 +55,9 @@ bool step_plan_add_body(struct question *question, struct step_plan *plan,
 			const struct module *module, uint64_t address,
 			bool (*wanted)(struct question *, const struct site *));
 
-/* Each hit has the stack pointer, and then the arguments. The filter may be NULL. */
+/* Each hit has the stack pointer, and then the argument. That and the filter may be NULL. */
 bool step_plan_add_event(struct question *question, struct step_plan *plan, struct step_event role,
-			 const probe_vec *probes, const char *arguments,
+			 const probe_vec *probes, const char *argument,
 			 const struct expression *filter);
 
 /* The lines of a site's function, within that site's body alone. */

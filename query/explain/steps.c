@@ -14,7 +14,7 @@
 /* No kernel has smaller stacks, and each starts at a multiple of its size. */
 enum { STACK_SIZE = 16 << 10, RETURN_ADDRESS = 8 };
 
-struct place {
+struct step_hit {
 	const struct hit *hit;
 	const struct site *site;
 	const struct stepped *function;
@@ -74,7 +74,7 @@ static void close_call(struct stepper *stepper, struct stepped_call *call, enum 
 }
 
 /* Larger stacks have more than one block of STACK_SIZE, so the thread decides too. */
-static bool shares_stack(const struct stepped_call *call, const struct place *at)
+static bool shares_stack(const struct stepped_call *call, const struct step_hit *at)
 {
 	uint64_t distance =
 		call->stack > at->stack ? call->stack - at->stack : at->stack - call->stack;
@@ -89,7 +89,7 @@ static bool shares_body(const struct site *a, const struct site *b)
 	       a->body->scopes.at->entries.at->address == b->body->scopes.at->entries.at->address;
 }
 
-static bool is_same_copy(const struct stepped_call *call, const struct place *at)
+static bool is_same_copy(const struct stepped_call *call, const struct step_hit *at)
 {
 	const struct site *entry = &call->entry->probe->site;
 
@@ -99,7 +99,7 @@ static bool is_same_copy(const struct stepped_call *call, const struct place *at
 }
 
 /* What the compiler split off a function has a body of its own, and no entry. */
-static bool has_line(const struct stepped_call *call, const struct place *at)
+static bool has_line(const struct stepped_call *call, const struct step_hit *at)
 {
 	const char *symbol = at->hit->site->position.symbol;
 
@@ -108,14 +108,14 @@ static bool has_line(const struct stepped_call *call, const struct place *at)
 		!shares_body(&call->entry->probe->site, at->site));
 }
 
-static bool is_returning(const struct stepped_call *call, const struct place *at)
+static bool is_returning(const struct stepped_call *call, const struct step_hit *at)
 {
 	return call->function == at->function && !call_is_inlined(call) &&
 	       at->stack - call->stack <= RETURN_ADDRESS;
 }
 
 /* Whether an entry or a return shows that the call is over, although its own end was not seen. */
-static bool is_over(const struct stepped_call *call, const struct place *at)
+static bool is_over(const struct stepped_call *call, const struct step_hit *at)
 {
 	if (at->site->on_return)
 		return call_is_inlined(call) && call->stack <= at->stack &&
@@ -126,8 +126,9 @@ static bool is_over(const struct stepped_call *call, const struct place *at)
 	       (call->stack == at->stack && call->function == at->function);
 }
 
-static struct stepped_call *latest(const struct stepper *stepper, const struct place *at,
-				   bool (*fits)(const struct stepped_call *, const struct place *))
+static struct stepped_call *latest(const struct stepper *stepper, const struct step_hit *at,
+				   bool (*fits)(const struct stepped_call *,
+						const struct step_hit *))
 {
 	for (uint32_t i = stepper->open.count; i--;)
 		if (shares_stack(stepper->open.at[i], at) && fits(stepper->open.at[i], at))
@@ -135,7 +136,7 @@ static struct stepped_call *latest(const struct stepper *stepper, const struct p
 	return NULL;
 }
 
-static void close_those_over(struct stepper *stepper, const struct place *at)
+static void close_those_over(struct stepper *stepper, const struct step_hit *at)
 {
 	for (struct stepped_call *call; (call = latest(stepper, at, is_over));)
 		close_call(stepper, call, CALL_LEFT, true);
@@ -149,12 +150,12 @@ static struct stepped_call *outermost(struct stepped_call *call)
 }
 
 /* A thread takes another id when it executes a program, and may have none as it ends. */
-static bool is_of_task(const struct stepped_call *call, const struct place *at)
+static bool is_of_task(const struct stepped_call *call, const struct step_hit *at)
 {
 	return (call->pid && call->pid == at->hit->pid) || (call->stack ^ at->stack) < STACK_SIZE;
 }
 
-static void end_task(struct stepper *stepper, const struct place *at)
+static void end_task(struct stepper *stepper, const struct step_hit *at)
 {
 	for (uint32_t i = 0; i < stepper->open.count;) {
 		if (is_of_task(stepper->open.at[i], at)) {
@@ -167,7 +168,7 @@ static void end_task(struct stepper *stepper, const struct place *at)
 }
 
 /* The one that ran last, of those that can hold it. */
-static struct stepped_call *parent_for(const struct stepper *stepper, const struct place *at)
+static struct stepped_call *parent_for(const struct stepper *stepper, const struct step_hit *at)
 {
 	struct stepped_call *parent = NULL;
 
@@ -185,11 +186,12 @@ static struct stepped_call *parent_for(const struct stepper *stepper, const stru
 
 static bool has_room(struct stepped_call *call)
 {
-	call->uncounted += call->steps.count == MOST_STEPS;
+	if (call->steps.count == MOST_STEPS)
+		call->uncounted++;
 	return call->steps.count < MOST_STEPS;
 }
 
-static void choose(struct stepper *stepper, struct stepped_call *call, const struct place *at)
+static void choose(struct stepper *stepper, struct stepped_call *call, const struct step_hit *at)
 {
 	struct stepped_call *parent = call->chosen ? NULL : parent_for(stepper, at);
 
@@ -214,13 +216,11 @@ static datum_vec keep_values(struct stepped_call *call, const struct hit *hit, b
 	return values;
 }
 
-static void enter(struct stepper *stepper, const struct place *at)
+static void enter(struct stepper *stepper, const struct step_hit *at)
 {
-	struct stepped_call *call = calloc(1, sizeof(*call));
+	struct stepped_call *call = allocated(calloc(1, sizeof(*call)));
 	const struct hit *hit = at->hit;
 
-	if (!call)
-		abort();
 	close_those_over(stepper, at);
 	if (stepper->open.count >= MOST_OPEN_CALLS)
 		close_call(stepper, outermost(stepper->open.at[0]), CALL_GIVEN_UP, true);
@@ -281,7 +281,7 @@ static void note_change(struct stepped_call *call, struct datum value)
 		vec_push(call->arena, &call->known, value);
 }
 
-static enum sequel sequel_of(const struct stepped_call *call, const struct place *at)
+static enum sequel sequel_of(const struct stepped_call *call, const struct step_hit *at)
 {
 	const struct step *before = call->last_line ? &call->steps.at[call->last_line - 1] : NULL;
 
@@ -298,7 +298,7 @@ static enum sequel sequel_of(const struct stepped_call *call, const struct place
  * index every step is marked, and they keep their changes.
  */
 static void run_line(const struct stepper *stepper, struct stepped_call *call,
-		     const struct place *at)
+		     const struct step_hit *at)
 {
 	const struct hit *hit = at->hit;
 	enum sequel sequel = sequel_of(call, at);
@@ -334,8 +334,8 @@ void stepper_add(struct stepper *stepper, const struct hit *hit)
 {
 	const struct step_event *event =
 		&stepper->plan->roles.at[hit->site->event - stepper->plan->events.at];
-	struct place at = { hit, &hit->site->probe->site, event->function,
-			    hit->values.items.at->number };
+	struct step_hit at = { hit, &hit->site->probe->site, event->function,
+			       hit->values.items.at->number };
 	struct stepped_call *call;
 
 	stepper->hits++;
@@ -368,10 +368,20 @@ void stepper_add(struct stepper *stepper, const struct hit *hit)
 	}
 }
 
-void stepper_end(struct stepper *stepper, bool show)
+static void close_all(struct stepper *stepper, bool show)
 {
 	while (stepper->open.count)
 		close_call(stepper, outermost(stepper->open.at[0]), CALL_UNDER_WAY, show);
+}
+
+void stepper_flush(struct stepper *stepper)
+{
+	close_all(stepper, true);
+}
+
+void stepper_free(struct stepper *stepper)
+{
+	close_all(stepper, false);
 	arena_free(stepper->arena);
 }
 

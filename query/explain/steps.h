@@ -65,8 +65,9 @@ struct stepper {
 void stepper_init(struct stepper *stepper);
 void stepper_add(struct stepper *stepper, const struct hit *hit);
 
-/* Gives the calls that are still under way to `done`, if `show`, and frees everything. */
-void stepper_end(struct stepper *stepper, bool show);
+/* Gives the calls that are still under way to `done`. */
+void stepper_flush(struct stepper *stepper);
+void stepper_free(struct stepper *stepper);
 
 /* Its latest value, or NULL. */
 struct datum *call_variable(const struct stepped_call *call, const char *name);

@@ -16,7 +16,7 @@
 #include <fnmatch.h>
 
 #include "query/sites/symbols.h"
-#include "query/values/errnos.h"
+#include "query/term/errnos.h"
 #include "schema/base/text.h"
 
 /* From here on, errors never reach a program. */
@@ -42,12 +42,11 @@ struct thread_returns {
 	struct arena arena[1];
 };
 
-void trails_init(struct trails *trails, struct trace *trace, const struct watched *watched,
+void trails_init(struct trails *trails, struct trace *trace, const struct probed_returns *probed,
 		 const struct position *start, int error)
 {
-	*trails = (struct trails){
-		.trace = trace, .watched = watched, .start = start, .error = error
-	};
+	*trails =
+		(struct trails){ .trace = trace, .probed = probed, .start = start, .error = error };
 	arena_init(trails->arena);
 	arena_init(trails->last_arena);
 }
@@ -73,10 +72,8 @@ static struct thread_returns **thread_of(struct trails *trails, uint32_t pid)
 		if ((*thread)->pid == pid)
 			return thread;
 
-	struct thread_returns *thread = calloc(1, sizeof(*thread));
+	struct thread_returns *thread = allocated(calloc(1, sizeof(*thread)));
 
-	if (!thread)
-		abort();
 	thread->pid = pid;
 	arena_init(thread->arena);
 	vec_push(trails->arena, &trails->threads, thread);
@@ -133,9 +130,9 @@ static call_vec calls_at(struct question *question, const struct position *posit
 	return calls;
 }
 
-static bool callee_is_watched(const struct trails *trails, const struct call *call)
+static bool callee_is_probed(const struct trails *trails, const struct call *call)
 {
-	return is_watched(trails->watched, call->callee, call->module, call->target);
+	return is_probed(trails->probed, call->callee, call->module, call->target);
 }
 
 /* Whether a function can have got to another and left no frame, or with `or_called`, in any way. */
@@ -146,7 +143,7 @@ static bool leads_to(const struct trails *trails, const struct position *functio
 
 	vec_each (call, &calls)
 		if ((call->tail || or_called) && (call->indirect || text_is(call->callee, symbol) ||
-						  (call->tail && !callee_is_watched(trails, call))))
+						  (call->tail && !callee_is_probed(trails, call))))
 			return true;
 	return !calls.count;
 }
@@ -196,7 +193,7 @@ static int frames_between(const struct trails *trails, const struct returned *in
 			return -1;
 		if (is_in(caller, &outer->function))
 			return (int)count + 1;
-		if (is_watched(trails->watched, caller->symbol, caller->owner, caller->address) ||
+		if (is_probed(trails->probed, caller->symbol, caller->owner, caller->address) ||
 		    result_at(question, caller) == RESULT_NO_ERROR)
 			return -1;
 		outermost = caller->symbol;
@@ -475,19 +472,19 @@ void trails_conclude(struct trails *trails)
 		if (!link->call.symbol)
 			link->call = jump_to(question, &link->function, link[1].function.symbol);
 	vec_each (call, &calls) {
-		trail->indirect |= call->indirect && !trails->watched->wide.count;
+		trail->indirect |= call->indirect && !trails->probed->wide.count;
 		if (call->indirect || !call_may_fail(question, call, trail->links.at->error,
-						     callee_is_watched(trails, call)))
+						     callee_is_probed(trails, call)))
 			continue;
 		vec_push(trails->last_arena, &trail->unseen, call->callee);
-		trail->can_go_on |= !callee_is_watched(trails, call) &&
+		trail->can_go_on |= !callee_is_probed(trails, call) &&
 				    !address_refusal(call->module, call->target);
 
 		struct position callee = { .symbol = call->callee,
 					   .owner = call->module,
 					   .address = call->target };
 
-		if (!callee_is_watched(trails, call) && can_be_caught(question, &callee))
+		if (!callee_is_probed(trails, call) && can_be_caught(question, &callee))
 			vec_push(trails->last_arena, &trail->catchable, callee);
 	}
 	for (uint32_t i = 0; body && i < body->scopes.count; i++) {

@@ -2,7 +2,7 @@
 #ifndef QUERY_EXPLAIN_TRAIL_H
 #define QUERY_EXPLAIN_TRAIL_H
 
-#include "query/explain/watched.h"
+#include "query/explain/returns.h"
 #include "query/trace/trace.h"
 
 /* A function that returned an error. */
@@ -30,7 +30,7 @@ struct trail {
 	/* What else the error may have come from, if not from the origin's own lines: */
 	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
 	string_vec inlined; /* those of its own file that were inlined into it */
-	bool indirect;	    /* it calls through a pointer, and not everything was watched */
+	bool indirect;	    /* it calls through a pointer, and not everything was probed */
 	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
 	bool stored;	    /* it reads an error that is kept in a socket, a request or a file */
 	position_vec catchable; /* those of `unseen` that debug registers could catch */
@@ -47,7 +47,7 @@ struct failure_count {
 /* It must not be moved. */
 struct trails {
 	struct trace *trace;
-	const struct watched *watched;
+	const struct probed_returns *probed;
 	const struct position *start; /* the function whose failures count; NULL for system calls */
 	int error;		      /* that is asked about; 0 for any */
 
@@ -58,7 +58,7 @@ struct trails {
 	struct arena arena[1], last_arena[1];
 };
 
-void trails_init(struct trails *trails, struct trace *trace, const struct watched *watched,
+void trails_init(struct trails *trails, struct trace *trace, const struct probed_returns *probed,
 		 const struct position *start, int error);
 void trails_free(struct trails *trails);
 

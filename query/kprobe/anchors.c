@@ -84,32 +84,39 @@ static struct symbolic from_stext(struct question *question, const struct module
 	return (struct symbolic){ "_stext", address - ref_number(stext.at[0]) };
 }
 
-static const char *place_text(struct question *question, const struct module *module,
-			      struct symbolic place)
+struct place place_of(struct arena *arena, const char *module, struct symbolic anchor)
 {
-	if (!place.symbol ||
-	    (!is_vmlinux(module) &&
-	     (strlen(module->object.name) > 55 ||
-	      !is_usable(arena_printf(question->arena, "_%s", module->object.name)))))
-		return NULL;
-	if (is_vmlinux(module) && !place.offset)
-		return arena_join(question->arena, place.symbol, "+0");
-	return arena_printf(question->arena, "%s%s%s+%" PRIu64,
-			    is_vmlinux(module) ? "" : module->object.name,
-			    is_vmlinux(module) ? "" : ":", place.symbol, place.offset);
+	/* This is by far the commonest, and printf() is slow. */
+	if (!*module && !anchor.offset)
+		return (struct place){ anchor, arena_join(arena, anchor.symbol, "+0") };
+	return (struct place){ anchor,
+			       arena_printf(arena, "%s%s%s+%" PRIu64, module, *module ? ":" : "",
+					    anchor.symbol, anchor.offset) };
 }
 
-const char *address_from_stext(struct question *question, const struct module *module,
-			       uint64_t address)
+static struct place place_in(struct question *question, const struct module *module,
+			     struct symbolic anchor)
 {
-	return place_text(question, module, from_stext(question, module, address));
+	enum { LONGEST_MODULE_NAME = 55 };
+	const char *name = is_vmlinux(module) ? "" : module->object.name;
+
+	if (!anchor.symbol || strlen(name) > LONGEST_MODULE_NAME ||
+	    (*name && !is_usable(arena_join(question->arena, "_", name))))
+		return (struct place){ 0 };
+	return place_of(question->arena, name, anchor);
+}
+
+struct place address_from_stext(struct question *question, const struct module *module,
+				uint64_t address)
+{
+	return place_in(question, module, from_stext(question, module, address));
 }
 
 /*
  * The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module.
  */
-const char *address_place(struct question *question, const struct module *module, uint64_t address,
-			  const char *preferred)
+struct place address_place(struct question *question, const struct module *module, uint64_t address,
+			   const char *preferred)
 {
 	const struct module *scope = is_vmlinux(module) ? NULL : module;
 	struct symbolic place = address_symbol(module, address, preferred);
@@ -118,8 +125,8 @@ const char *address_place(struct question *question, const struct module *module
 	if (!place.symbol || !is_usable(place.symbol) ||
 	    count_symbols(question, place.symbol, scope) != 1)
 		place = from_stext(question, module, address);
-	return place_text(question, module,
-			  place.symbol ? place : find_anchor(question, module, address, scope));
+	return place_in(question, module,
+			place.symbol ? place : find_anchor(question, module, address, scope));
 }
 
 /* A symbol later in the section serves too, as a fetch's offset may be negative. */
@@ -156,6 +163,11 @@ static struct symbolic data_anchor(struct question *question, const struct modul
 				       : section_anchor(question, module, section, address);
 }
 
+struct place site_place(struct question *question, const struct site *site)
+{
+	return address_place(question, site->module, site->at.address, site->function);
+}
+
 struct symbolic anchor_of_data(struct question *question, const struct module *module,
 			       uint64_t address)
 {
@@ -169,8 +181,7 @@ struct symbolic anchor_of_data(struct question *question, const struct module *m
 	    !question->indexes->has_namesake)
 		question_warn(
 			question,
-			"@%s is %s's only if vmlinux has no symbol of that name; give the kernel's "
-			"index too, or let probedex add the event",
+			"@%s is %s's only if vmlinux has no symbol of that name; give the kernel's index too, or let probedex add the event",
 			anchor.symbol, module->object.name);
 	return anchor;
 }

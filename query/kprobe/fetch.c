@@ -65,10 +65,12 @@ static void print_source(struct printer *out, const struct fetch_source *source)
 		print_source(out, source->from);
 		print(out, ")");
 	} else {
-		print(out, source->kind == SOURCE_REGISTER  ? "%"
-			   : source->kind == SOURCE_SPECIAL ? "$"
-			   : source->kind == SOURCE_SYMBOL  ? "@"
-							    : "\\\"");
+		static const char *const marks[] = { [SOURCE_REGISTER] = "%",
+						     [SOURCE_SPECIAL] = "$",
+						     [SOURCE_SYMBOL] = "@",
+						     [SOURCE_TEXT] = "\\\"" };
+
+		print(out, marks[source->kind]);
 		print(out, source->name);
 		if (source->kind == SOURCE_TEXT)
 			print(out, "\"");
@@ -176,9 +178,10 @@ bool fetches_equal(struct fetch a, struct fetch b)
 
 uint32_t fetch_size(struct fetch fetch, uint32_t word)
 {
-	uint32_t each = fetch_is_text(fetch) ? 4
-			: fetch.format.bits  ? fetch.format.bits / 8U
-					     : word;
+	uint32_t each = fetch.format.bits ? fetch.format.bits / 8U : word;
+
+	if (fetch_is_text(fetch))
+		each = 4;
 
 	return each * (fetch.format.count ? fetch.format.count : 1);
 }

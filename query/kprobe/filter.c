@@ -1,29 +1,32 @@
 /*
- * The kernel filters on the fields of an event, and a trace's slots are raw. So each comparison
- * gets a field of its own, and its word is respelled as the kernel sees that field. With port a
- * __be16 that a trace shows as 80, `port == 80` becomes the field __where0=+2(%di):x16 and the
- * filter `__where0 == 20480`.
+ * The kernel's filters compare fields of an event with constants, and join such tests. So each
+ * comparison in a term gets a field of its own, and its constant is respelled as the kernel sees
+ * that field. With port a __be16, `ntohs(port) == 80` becomes the field __where0=+2(%di):u16 and
+ * the filter `__where0 == 20480`.
  */
 #include "query/kprobe/filter.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-#include "query/kprobe/lower.h"
-#include "query/values/comparison.h"
-#include "query/values/errnos.h"
+#include "query/term/arithmetic.h"
 #include "schema/base/text.h"
 
+/* The kernel has no constant tests, but no thread's id is negative. */
+#define ALWAYS "common_pid >= 0"
+#define NEVER "common_pid < 0"
+
 struct lowering {
-	struct question *question;
-	const struct site *site;
+	struct sourcing sourcing;
+	struct arena *arena;
+	unsigned word_bits;
 	struct event_filter *filter;
 };
 
-/* FIELD OPERATOR OPERAND, in the kernel's terms. */
-struct test {
-	const char *field, *operand;
-	enum binary_operator op;
+/* Some bits of what a fetch argument reads, extended to 64 by their sign. */
+struct operand {
+	const struct term *source;
+	unsigned shift, bits;
+	bool is_signed, swapped;
 };
 
 const char *event_filter_field(struct arena *arena, uint32_t number)
@@ -31,160 +34,285 @@ const char *event_filter_field(struct arena *arena, uint32_t number)
 	return arena_printf(arena, "__where%u", number);
 }
 
-static bool respell_text(struct question *question, const struct comparison *comparison,
-			 struct test *test)
+static const char *refuse(const struct lowering *lowering)
 {
-	const char *text = comparison->text;
-	char quote = strchr(text, '"') ? '\'' : '"';
+	error_set(lowering->sourcing.question->error, ERROR_UNAVAILABLE,
+		  "tracefs can only compare a value as it is stored with a constant");
+	return NULL;
+}
 
-	if (strchr(text, quote))
-		return fail(
-			question->error, ERROR_UNSUPPORTED,
-			"--where: the kernel takes no text with both kinds of quote; use ~ and ?");
+static const char *add_field(const struct lowering *lowering, struct fetch fetch)
+{
+	if (!fetch.source)
+		return NULL;
+	vec_push(lowering->arena, &lowering->filter->fields, fetch);
+	return event_filter_field(lowering->arena, lowering->filter->fields.count - 1);
+}
 
-	/* The kernel does not take what starts with a digit for a glob. */
-	if (test->op == OPERATOR_MATCH && isdigit((unsigned char)*text))
-		text = arena_printf(question->arena, "[%c]%s", *text, text + 1);
-	test->operand = arena_printf(question->arena, "%c%s%c", quote, text, quote);
+/* DWARF's own operations have no type, and so no certain width. */
+static bool is_operation(const struct term *term, enum opcode code)
+{
+	return term->kind == TERM_OPERATION && term->number == code && term->type && !term->offset;
+}
+
+static bool find_operand(const struct lowering *lowering, const struct term *term,
+			 struct operand *operand);
+
+static bool find_converted(const struct lowering *lowering, const struct term *term,
+			   struct operand *operand)
+{
+	struct number_type type = number_type(term->type, 8);
+
+	if (!find_operand(lowering, term_low_bits(term->left, type.bits), operand))
+		return false;
+	if (type.bits > operand->bits)
+		return !operand->is_signed || type.sign == SIGN_SIGNED || type.bits == 64;
+	if (operand->swapped && type.bits < operand->bits)
+		return false;
+	operand->bits = type.bits;
+	operand->is_signed = type.sign == SIGN_SIGNED;
 	return true;
 }
 
-static bool respell_number(struct question *question, const struct comparison *comparison,
-			   struct format format, struct test *test)
+/* A bitfield is read by a shift to the left and then one to the right. */
+static bool find_shifted(const struct lowering *lowering, const struct term *term,
+			 struct operand *operand)
 {
-	const struct display *display = comparison->subject->display;
-	bool ordered = operator_orders(test->op), kernel_signed = format.kind == FORMAT_SIGNED;
-	bool shown_signed = display_is_signed(display);
-	unsigned bits = format.kind == FORMAT_BITFIELD ? format.width : display->bits;
-	uint64_t number = low_bits(comparison->number, bits);
+	const struct term *inner = term->left;
+	uint64_t width = UINT64_C(8) * term->size, down = (uint64_t)term->right->offset, up = 0;
 
-	/* A trace shows error pointers as negative, and the kernel sees the highest addresses. */
-	if (ordered && !number && display->style == STYLE_POINTER) {
-		test->op = test->op == OPERATOR_LESS ? OPERATOR_GREATER_OR_EQUAL : OPERATOR_LESS;
-		number = low_bits(-(uint64_t)MAX_ERRNO, bits);
-	} else if (ordered && (display->swapped || shown_signed != kernel_signed)) {
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "--where: the kernel cannot order the values of %s; compare it with == "
-			    "or !=",
-			    comparison->name);
+	while (is_operation(inner, OP_CONVERT) && inner->size == term->size &&
+	       is_operation(inner->left, OP_SHL))
+		inner = inner->left;
+	if (is_operation(inner, OP_SHL) && inner->size == term->size &&
+	    term_is_constant(inner->right)) {
+		up = (uint64_t)inner->right->offset;
+		inner = inner->left;
 	}
-	if (display->swapped)
-		number = __builtin_bswap64(number) >> (64 - bits);
-	test->operand =
-		kernel_signed ? arena_printf(question->arena, "%" PRId64, sign_extend(number, bits))
-			      : arena_printf(question->arena, "%" PRIu64, number);
-	return true;
+	if (down >= width || up > down || !find_operand(lowering, inner, operand) ||
+	    operand->swapped || width - up > operand->bits)
+		return false;
+	operand->shift += (unsigned)(down - up);
+	operand->bits = (unsigned)(width - down);
+	operand->is_signed = term->number == OP_SHRA;
+	return operand->is_signed == (number_type(term->type, 8).sign == SIGN_SIGNED);
 }
 
-/* The fetch that the kernel can compare: text as a string, and a number in a stated format. */
-static bool fetch_to_compare(const struct lowering *lowering, const struct comparison *comparison,
-			     struct fetch *fetch)
+static bool find_operand(const struct lowering *lowering, const struct term *term,
+			 struct operand *operand)
 {
-	struct question *question = lowering->question;
-	struct formatted formatted = *comparison->subject->formatted;
-	struct argument as_string = *comparison->subject->argument;
+	bool by_constant = term_is_constant(term->right);
 
-	as_string.format.kind = FORMAT_STRING;
-	if (format_needs_trace(formatted.format) && formatted.format.kind <= FORMAT_IP4)
-		formatted.format.kind = display_is_signed(comparison->subject->display)
-						? FORMAT_SIGNED
-						: FORMAT_HEX;
+	if (term->kind != TERM_OPERATION) {
+		*operand =
+			(struct operand){ .source = term,
+					  .bits = term->kind == TERM_LOAD ? 8 * term->size
+									  : lowering->word_bits };
+		return !term->offset && is_width(operand->bits / 8);
+	}
+	if (is_operation(term, OP_CONVERT))
+		return find_converted(lowering, term, operand);
+	if (by_constant && (is_operation(term, OP_SHR) || is_operation(term, OP_SHRA)))
+		return find_shifted(lowering, term, operand);
+	if (!find_operand(lowering, term->left, operand) || operand->bits != 8 * term->size)
+		return false;
+	if (is_operation(term, OP_SWAP)) {
+		operand->swapped = !operand->swapped;
+		return true;
+	}
+
+	/* A comparison with a network address has a mask, which for one host keeps every bit. */
+	return by_constant && is_operation(term, OP_AND) &&
+	       !low_bits(~(uint64_t)term->right->offset, operand->bits);
+}
+
+/* Gives the name of the field that holds the operand, and how the kernel reads that. Or NULL. */
+static const char *field_of(const struct lowering *lowering, struct operand operand,
+			    struct format *format)
+{
+	const struct term *source = operand.source;
+	bool in_memory = source->kind == TERM_LOAD;
+	unsigned stored = in_memory ? 8 * source->size : lowering->word_bits;
+
+	*format = (struct format){ .kind = operand.is_signed ? FORMAT_SIGNED : FORMAT_UNSIGNED,
+				   .bits = (uint8_t)operand.bits };
+	if (source->kind == TERM_CONTEXT && !operand.shift && operand.bits >= 32) {
+		if (source->number == CONTEXT_PID)
+			return "common_pid";
+		if (source->number == CONTEXT_CPU)
+			return "cpu";
+	}
+	if (operand.shift || operand.bits % 8 || !is_width(operand.bits / 8) ||
+	    (in_memory && operand.bits < stored))
+		*format = (struct format){ .kind = FORMAT_BITFIELD,
+					   .bits = (uint8_t)stored,
+					   .width = (uint8_t)operand.bits,
+					   .shift = (uint8_t)operand.shift };
+	if (in_memory)
+		return add_field(lowering,
+				 (struct fetch){ source_of_memory(&lowering->sourcing, source->left,
+								  source->user),
+						 *format });
+	return add_field(lowering,
+			 (struct fetch){ source_of_term(&lowering->sourcing, source), *format });
+}
+
+static const char *spell_test(const struct lowering *lowering, struct operand operand,
+			      const char *op, bool orders, uint64_t number)
+{
+	struct format format;
+	const char *field = field_of(lowering, operand, &format);
+
+	if (!field)
+		return NULL;
 
 	/* The kernel has no signed bitfields, but their bits are enough to test for equality. */
-	if (formatted.value.bit_size &&
-	    (!formatted.format.kind || formatted.format.kind == FORMAT_SIGNED))
-		formatted.format =
-			(struct format){ .kind = FORMAT_HEX,
-					 .bits = (uint8_t)comparison->subject->display->bits };
-	if (comparison->text && !formatted.format.kind &&
-	    !format_apply(question, lowering->site, &comparison->subject->formatted->value,
-			  &as_string, &formatted))
-		return false;
-	if (!fetch_lower(question, lowering->site, &formatted, fetch))
-		return false;
-	if (!fetch->format.kind)
-		fetch->format = (struct format){ .kind = FORMAT_HEX,
-						 .bits = (uint8_t)(8 * question->indexes->word) };
-	return true;
+	if (orders && (operand.swapped || (operand.is_signed && format.kind != FORMAT_SIGNED)))
+		return refuse(lowering);
+	number = low_bits(number, operand.bits);
+	if (operand.swapped)
+		number = __builtin_bswap64(number) >> (64 - operand.bits);
+	if (format.kind == FORMAT_SIGNED)
+		return arena_printf(lowering->arena, "%s %s %" PRId64, field, op,
+				    sign_extend(number, operand.bits));
+	return arena_printf(lowering->arena, "%s %s %" PRIu64, field, op, number);
 }
 
-static bool add_field(const struct lowering *lowering, const struct comparison *comparison,
-		      struct test *test)
+static const char *lower_comparison(const struct lowering *lowering, const struct term *term)
 {
-	struct question *question = lowering->question;
-	struct event_filter *filter = lowering->filter;
-	const struct display *display = comparison->subject->display;
-	struct fetch fetch;
+	/* The second of each is for a constant on the left. */
+	static const char *const operators[][2] = {
+		[OP_EQ] = { "==", "==" }, [OP_NE] = { "!=", "!=" }, [OP_LT] = { "<", ">" },
+		[OP_LE] = { "<=", ">=" }, [OP_GT] = { ">", "<" },   [OP_GE] = { ">=", "<=" }
+	};
+	bool mirrored = term_is_constant(term->left),
+	     orders = term->number != OP_EQ && term->number != OP_NE;
+	const struct term *constant = mirrored ? term->left : term->right;
+	struct number_type type = number_type(term->left->type, 8);
+	uint64_t number = (uint64_t)constant->offset, outcome;
+	struct operand operand;
 
-	if (!fetch_to_compare(lowering, comparison, &fetch) ||
-	    (comparison->is_number && !respell_number(question, comparison, fetch.format, test)))
-		return false;
-	filter->reads_long_text |= comparison->text && source_is_memory(fetch.source) &&
-				   !(display->kind == DISPLAY_CHARS && display->whole);
-	filter->may_fault |= source_may_fault(question->indexes->arch, fetch.source);
-	test->field = event_filter_field(question->arena, filter->fields.count);
-	vec_push(question->arena, &filter->fields, fetch);
-	return true;
+	if (!term_is_constant(constant) ||
+	    !find_operand(lowering, mirrored ? term->right : term->left, &operand) ||
+	    (orders && operand.is_signed && type.sign != SIGN_SIGNED))
+		return refuse(lowering);
+	if (number == (operand.is_signed ? (uint64_t)sign_extend(number, operand.bits)
+					 : low_bits(number, operand.bits)))
+		return spell_test(lowering, operand, operators[term->number][mirrored], orders,
+				  number);
+
+	/* The constant is beyond all the operand's values, so they all compare with it as 0 does.
+	 */
+	number_operate((uint8_t)term->number, type, mirrored ? number : 0, mirrored ? 0 : number,
+		       &outcome);
+	return outcome ? ALWAYS : NEVER;
 }
 
-static const char *lower_comparison(const struct lowering *lowering,
-				    const struct comparison *comparison)
+static const char *lower_mask(const struct lowering *lowering, const struct term *term)
 {
-	struct test test = { text_is(comparison->name, "pid") ? "common_pid" : comparison->name,
-			     comparison->word, comparison->op };
+	uint64_t mask = (uint64_t)term->right->offset;
+	struct operand operand;
 
-	if ((comparison->subject && !add_field(lowering, comparison, &test)) ||
-	    (comparison->text && !respell_text(lowering->question, comparison, &test)))
-		return NULL;
-	return arena_printf(lowering->question->arena, "%s%s%s %s %s ", test.field,
-			    comparison->suffix ? "." : "",
-			    comparison->suffix ? comparison->suffix : "", operator_text(test.op),
-			    test.operand);
+	/* The kernel's own field for the CPU takes no &. */
+	if (!find_operand(lowering, term->left, &operand) || operand.source->kind == TERM_CONTEXT)
+		return refuse(lowering);
+	if (operand.is_signed && mask != low_bits(mask, operand.bits))
+		mask |= UINT64_C(1) << (operand.bits - 1);
+	return spell_test(lowering, operand, "&", false, mask);
 }
 
-static const char *lower(const struct lowering *lowering, const struct condition *condition)
+static const char *lower_match(const struct lowering *lowering, const struct term *match)
 {
-	struct arena *arena = lowering->question->arena;
+	const struct term *subject = match->left;
+	const char *text = match->name, *field = "comm";
+	char quote = strchr(text, '"') ? '\'' : '"';
 
-	if (condition->comparison)
-		return lower_comparison(lowering, condition->comparison);
-	if (!condition->left) {
-		error_set(lowering->question->error, ERROR_UNAVAILABLE,
-			  "'%s' compares no single value with a constant, as tracefs needs",
-			  condition->spelling);
-		return NULL;
+	if (match->right || strchr(text, quote) || subject->kind == TERM_TEXT)
+		return refuse(lowering);
+	if (subject->kind != TERM_COMM) {
+		field = add_field(
+			lowering,
+			(struct fetch){ source_of_memory(&lowering->sourcing, subject, false),
+					{ .kind = match->user ? FORMAT_USTRING : FORMAT_STRING } });
+		if (!match->size)
+			lowering->filter->reads_long_text = true;
 	}
+	if (!field)
+		return NULL;
 
-	const char *left = lower(lowering, condition->left);
+	/* The kernel takes a glob that starts with a digit for a number, and with a ! for a
+	 * negation. */
+	if (match->number && isdigit((unsigned char)*text))
+		text = arena_printf(lowering->arena, "[%c]%s", *text, text + 1);
+	else if (match->number && *text == '!')
+		text = arena_join(lowering->arena, "\\", text);
+	return arena_printf(lowering->arena, "%s %s %c%s%c", field,
+			    match->number ? "~" : "==", quote, text, quote);
+}
 
-	if (!left || !condition->right)
-		return !left				    ? NULL
-		       : condition->kind == CONDITION_GROUP ? arena_printf(arena, "(%s)", left)
-							    : arena_join(arena, "!", left);
+static const char *lower(const struct lowering *lowering, const struct term *term);
 
-	const char *right = lower(lowering, condition->right);
+/* a && b is the choice a ? b : 0, and a || b is a ? 1 : b. */
+static const char *lower_choice(const struct lowering *lowering, const struct term *term)
+{
+	const struct term *yes = term->right->left, *no = term->right->right;
+	bool both = term_is_constant(no) && !no->offset;
 
-	return right ? arena_printf(arena, "%s%s%s %s", left, ends_with(left, " ") ? "" : " ",
-				    condition->kind == CONDITION_BOTH ? "&&" : "||", right)
+	if (!both && !(term_is_constant(yes) && yes->offset))
+		return refuse(lowering);
+
+	const char *left = lower(lowering, term->left);
+	const char *right = left ? lower(lowering, both ? yes : no) : NULL;
+
+	return right ? arena_printf(lowering->arena, "(%s %s %s)", left, both ? "&&" : "||", right)
 		     : NULL;
 }
 
-bool event_filter_lower(struct question *question, const struct site *site,
-			const struct condition *condition, struct event_filter *filter)
+static bool is_comparison(const struct term *term)
 {
-	struct event_filter own = { 0 };
-
-	own.text = lower(&(struct lowering){ question, site, &own }, condition);
-	*filter = own.text ? own : (struct event_filter){ 0 };
-	return own.text;
+	return term->kind == TERM_OPERATION && opcode_compares(term->number) && term->type &&
+	       !term->offset;
 }
 
-bool event_filters_equal(const struct event_filter *a, const struct event_filter *b)
+/* Gives the test that the term is not 0, or NULL. */
+static const char *lower(const struct lowering *lowering, const struct term *term)
 {
-	if (!a->text || !b->text || !text_is(a->text, b->text))
-		return a->text == b->text;
-	for (uint32_t i = 0; i < a->fields.count; i++)
-		if (i >= b->fields.count || !fetches_equal(a->fields.at[i], b->fields.at[i]))
-			return false;
-	return true;
+	bool with_zero = term_is_constant(term->right) && !term->right->offset;
+	struct operand operand;
+
+	if (term_is_constant(term))
+		return term->offset ? ALWAYS : NEVER;
+	if (term->kind == TERM_MATCH && !term->offset)
+		return lower_match(lowering, term);
+	if (is_operation(term, OP_CONVERT) && term->left->kind == TERM_MATCH)
+		return lower(lowering, term->left);
+	if (is_operation(term, OP_BRA))
+		return lower_choice(lowering, term);
+	if (is_operation(term, OP_AND) && term_is_constant(term->right))
+		return lower_mask(lowering, term);
+	if (is_operation(term, OP_NE) && with_zero)
+		return lower(lowering, term->left);
+	if (is_operation(term, OP_EQ) && with_zero) {
+		const char *inner = lower(lowering, term->left);
+
+		return inner ? arena_printf(lowering->arena, "!(%s)", inner) : NULL;
+	}
+	if (is_comparison(term))
+		return lower_comparison(lowering, term);
+	return find_operand(lowering, term, &operand)
+		       ? spell_test(lowering, operand, "!=", false, 0)
+		       : refuse(lowering);
+}
+
+bool event_filter_lower(struct question *question, const struct site *site,
+			const struct term *truth, struct event_filter *filter)
+{
+	struct lowering lowering = { { question, site, "a value that it compares" },
+				     question->arena,
+				     8 * question->indexes->word,
+				     filter };
+
+	*filter = (struct event_filter){ 0 };
+	filter->text = lower(&lowering, truth);
+	return filter->text != NULL;
 }

@@ -47,11 +47,13 @@ static bool finish_bitfield(struct lowering *lowering, const struct fetch_source
 			    uint64_t width, uint64_t shift, uint32_t container)
 {
 	if (lowering->is_signed && !lowering->formatted->value.bit_size)
-		return refuse(lowering, "is in the upper part of a register, which the kernel "
-					"cannot read with its sign");
+		return refuse(
+			lowering,
+			"is in the upper part of a register, which the kernel cannot read with its sign");
 	if (lowering->shows_sign)
-		return refuse(lowering, "is a signed bitfield, which the kernel cannot read with "
-					"its sign; the format :u or :x gives its bare bits");
+		return refuse(
+			lowering,
+			"is a signed bitfield, which the kernel cannot read with its sign; the format :u or :x gives its bare bits");
 	return finish(lowering, source,
 		      (struct format){ FORMAT_BITFIELD, (uint8_t)container, (uint8_t)width,
 				       (uint8_t)shift, 0 });
@@ -134,8 +136,7 @@ static bool lower_term(struct lowering *lowering, struct storage storage, uint64
 		return refuse(
 			lowering,
 			lowering->is_pointer
-				? "is computed here by adding an offset, which no fetch argument "
-				  "can do; what it points to can be fetched"
+				? "is computed here by adding an offset, which no fetch argument can do; what it points to can be fetched"
 				: "is computed here, and a fetch argument cannot do arithmetic");
 	if (term->kind == TERM_LOAD && !storage.shift && !bitfield && format.bits <= 8 * term->size)
 		return lower_load(lowering, term, format);
@@ -260,8 +261,7 @@ bool fetch_lower(struct question *question, const struct site *site,
 		return false;
 	return fetch_fits(*fetch) ||
 	       fail(question->error, ERROR_UNAVAILABLE,
-		    "%s becomes %s, and the kernel takes %d characters and %d "
-		    "dereferences; probe where a nearer pointer is at hand",
+		    "%s becomes %s, and the kernel takes %d characters and %d dereferences; probe where a nearer pointer is at hand",
 		    formatted->text, source_text(question->arena, fetch->source), MAX_ARGUMENT_TEXT,
 		    MAX_FETCH_STEPS);
 }

@@ -3,7 +3,7 @@
 #define QUERY_KPROBE_LOWER_H
 
 #include "query/kprobe/fetch.h"
-#include "query/values/formatted.h"
+#include "query/show/formatted.h"
 
 /* The error is ERROR_UNAVAILABLE if no fetch argument gives that value at this site. */
 bool fetch_lower(struct question *question, const struct site *site,

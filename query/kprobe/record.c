@@ -6,7 +6,6 @@
  */
 #include "query/kprobe/record.h"
 
-#include "query/kprobe/lower.h"
 #include "query/kprobe/sources.h"
 #include "query/sites/symbols.h"
 
@@ -22,14 +21,6 @@ struct recorder {
 
 static bool record_or_undo(struct recorder *recorder, struct display *display);
 
-static const struct term *recorded(struct arena *arena, uint32_t slot, uint32_t byte, uint32_t size)
-{
-	return term_new(arena, (struct term){ .kind = TERM_RECORDED,
-					      .number = slot,
-					      .byte = (uint16_t)byte,
-					      .size = size });
-}
-
 /* `source` is NULL if making it has failed. */
 static const struct term *record_source(struct recorder *recorder,
 					const struct fetch_source *source, uint32_t size,
@@ -37,13 +28,11 @@ static const struct term *record_source(struct recorder *recorder,
 {
 	uint32_t slot;
 
-	return source &&
-			       slots_add_bytes(recorder->question, recorder->slots, source, size,
-					       &slot) &&
-			       slots_add_guards(recorder->question, recorder->slots, source, 0,
-						size, guards)
-		       ? recorded(recorder->question->arena, slot, 0, size)
-		       : NULL;
+	if (!source || !slots_add_bytes(recorder->question, recorder->slots, source, size, &slot) ||
+	    !slots_add_guards(recorder->question, recorder->slots, source, 0, size, guards))
+		return NULL;
+	return term_new(recorder->question->arena,
+			(struct term){ .kind = TERM_RECORDED, .number = slot, .size = size });
 }
 
 /* The same term, with slots for its registers and loads. NULL on failure. */
@@ -204,71 +193,33 @@ static bool record_aggregate(struct recorder *recorder, struct display *display)
 	return ok;
 }
 
-/* Points a number or string at its place in a slot. */
-static void take_element(struct arena *arena, struct display *item, uint32_t slot, uint32_t element,
-			 uint32_t size)
+/* A string tells of its own faults, so it needs no guards. */
+static bool record_string(struct recorder *recorder, struct display *string)
 {
-	item->slot = slot;
-	item->element = element;
-	item->is_signed = false;
-	item->bits = 8 * size;
-	vec_make(arena, &item->parts, 1);
-	*item->parts.at =
-		(struct part){ recorded(arena, slot, element * size, size), 0, item->bits };
-}
+	const struct sourcing *sourcing = &recorder->sourcing;
+	const struct term *text = string->address;
+	struct fetch fetch = { .format.kind = string->user ? FORMAT_USTRING : FORMAT_STRING };
 
-/* A value that the kernel fetches as it would for an added event. */
-static bool record_fetched(struct recorder *recorder, struct display *display)
-{
-	struct question *question = recorder->question;
-	uint32_t word = question->indexes->word, slot;
-	struct fetch fetch;
-
-	if (!fetch_lower(question, recorder->sourcing.site, display->fetched, &fetch))
+	if (text->kind == TERM_PATH)
+		return sourcing_refuse(sourcing, "has a path that a kprobe cannot follow");
+	fetch.source = term_is_text(text) ? source_of_term(sourcing, text)
+					  : source_of_memory(sourcing, text, false);
+	if (!fetch.source || !slots_add(recorder->question, recorder->slots, fetch, &string->slot))
 		return false;
-
-	/* Symbols are named after the hit, from the index. */
-	bool symbol = fetch.format.kind == FORMAT_SYMBOL || fetch.format.kind == FORMAT_SYMSTR;
-
-	if (!fetch.format.kind && source_is_text(fetch.source))
-		fetch.format.kind = FORMAT_STRING;
-	if (!fetch.format.kind || symbol)
-		fetch.format = (struct format){ .kind = FORMAT_HEX,
-						.bits = (uint8_t)(8 * word),
-						.count = fetch.format.count };
-	recorder->slots->needs_addresses |= symbol;
-	if (!slots_add(question, recorder->slots, fetch, &slot))
-		return false;
-
-	uint32_t count = fetch.format.count ? fetch.format.count : 1,
-		 size = fetch_size(fetch, word) / count;
-
-	for (uint32_t i = 0; i < count; i++)
-		take_element(question->arena, fetch.format.count ? &display->items.at[i] : display,
-			     slot, i, size);
-
-	/* A string tells of its own faults. */
-	if (display->kind == DISPLAY_STRING) {
-		record_fallback(recorder, display);
-		return true;
-	}
-	return slots_add_guards(question, recorder->slots, fetch.source, 0,
-				count * (fetch_is_text(fetch) ? word : size), &display->guards);
+	record_fallback(recorder, string);
+	return true;
 }
 
 static bool record(struct recorder *recorder, struct display *display)
 {
 	vec_detach(recorder->question->arena, &display->items);
 	recorder->sourcing.variable = display->variable;
-	if (display->fetched)
-		return record_fetched(recorder, display);
 	if (display->kind == DISPLAY_NUMBER)
 		return record_number(recorder, display);
 	if (display->kind == DISPLAY_CHARS)
 		return record_chars(recorder, display);
 	if (display->kind == DISPLAY_STRING)
-		return sourcing_refuse(&recorder->sourcing,
-				       "has a path that a kprobe cannot follow");
+		return record_string(recorder, display);
 	return !display_is_bulky(display) || record_aggregate(recorder, display);
 }
 

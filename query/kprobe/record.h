@@ -3,7 +3,7 @@
 #define QUERY_KPROBE_RECORD_H
 
 #include "query/kprobe/slots.h"
-#include "query/values/display.h"
+#include "query/show/display.h"
 
 /*
  * Makes the copy of a display that reads slots, and adds those. Items that cannot be recorded

@@ -24,11 +24,11 @@ bool slots_add(struct question *question, struct fetch_slots *slots, struct fetc
 	size_t characters = slots->characters + fetch_length(fetch) + SLOT_CHARACTERS;
 
 	if (!fetch_fits(fetch))
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "it takes %s, and the kernel takes %d characters and %d dereferences; "
-			    "probe where a nearer pointer is at hand",
-			    source_text(question->arena, fetch.source), MAX_ARGUMENT_TEXT,
-			    MAX_FETCH_STEPS);
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"it takes %s, and the kernel takes %d characters and %d dereferences; probe where a nearer pointer is at hand",
+			source_text(question->arena, fetch.source), MAX_ARGUMENT_TEXT,
+			MAX_FETCH_STEPS);
 	if (*slot == MOST_SLOTS || bytes > MOST_BYTES || characters > MOST_CHARACTERS)
 		return fail(question->error, ERROR_LIMIT,
 			    "one probe cannot record so much; use two definitions");
@@ -140,7 +140,6 @@ bool slots_add_guards(struct question *question, struct fetch_slots *slots,
 	if (takes_word_guards(indexes, source) && fetch_fits(first_word) && fetch_fits(last_word))
 		return add_guard(question, slots, first_word, guards) &&
 		       add_guard(question, slots, last_word, guards);
-	slots->misses_faults = true;
 	for (; pointer; pointer = pointer->from)
 		if (!add_guard(question, slots, fetch_of_bytes(pointer, indexes->word), guards))
 			return false;

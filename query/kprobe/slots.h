@@ -19,7 +19,6 @@ struct fetch_slots {
 	uint32_t bytes, characters;	    /* of the record, and of the line */
 	const struct fetch_source *vouched; /* a pointer whose target needs no further guards */
 	bool needs_addresses;		    /* of the running kernel's symbols, to be shown */
-	bool misses_faults;		    /* some guards are only pointers */
 	bool unbounded; /* it has a string, which may make a record too large to keep */
 };
 

@@ -50,13 +50,15 @@ static const struct fetch_source *entry_source(const struct sourcing *sourcing,
 
 	if (then->kind != TERM_REGISTER &&
 	    (!indexes->arch || !term_uses_stack(then, indexes->arch)))
-		return refuse(sourcing, "is read at the function's entry, which a return probe "
-					"cannot do by itself");
+		return refuse(
+			sourcing,
+			"is read at the function's entry, which a return probe cannot do by itself");
 	if (then->kind == TERM_REGISTER && !register_source(sourcing, then))
 		return NULL;
 	if (!(indexes->capabilities & CAN_ARG_N_ON_RETURN))
-		return refuse(sourcing, "is gone when the function has returned, and this kernel "
-					"keeps no arguments for a return probe");
+		return refuse(
+			sourcing,
+			"is gone when the function has returned, and this kernel keeps no arguments for a return probe");
 	for (unsigned i = 0; then->kind == TERM_REGISTER && i < indexes->arch->argument_count; i++)
 		if (indexes->arch->arguments[i] == then->number)
 			return named(sourcing, SOURCE_SPECIAL,
@@ -117,9 +119,14 @@ static const struct fetch_source *this_cpu_source(const struct sourcing *sourcin
 	    (!variable && address->offset))
 		return refuse(sourcing, PER_CPU_DATA);
 
-	const struct fetch_source *from = address->kind == TERM_ADDRESS ? data_at(sourcing, address)
-					  : variable ? memory_at(sourcing, address, false, depth)
-						     : base_of(sourcing, address, depth + 1);
+	const struct fetch_source *from;
+
+	if (address->kind == TERM_ADDRESS)
+		from = data_at(sourcing, address);
+	else if (variable)
+		from = memory_at(sourcing, address, false, depth);
+	else
+		from = base_of(sourcing, address, depth + 1);
 
 	if (from && (from->kind == SOURCE_SYMBOL) != variable)
 		return refuse(sourcing, PER_CPU_DATA);
@@ -142,8 +149,8 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 		return term->number == CONTEXT_TASK &&
 				       sourcing->question->indexes->capabilities & CAN_CURRENT
 			       ? named(sourcing, SOURCE_SPECIAL, "current")
-			       : refuse(sourcing, "is of the running task, which no fetch argument "
-						  "of this kernel gives");
+			       : refuse(sourcing,
+					"is of the running task, which no fetch argument of this kernel gives");
 	case TERM_PER_CPU:
 		return this_cpu_source(sourcing, term, depth);
 	case TERM_RESULT:
@@ -162,8 +169,9 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 							 .number = (int64_t)term->number,
 							 .spelling = term->spelling });
 	case TERM_ADDRESS:
-		return refuse(sourcing, "is a symbol's address here, which KASLR moves and no "
-					"fetch argument gives; what it points to can be fetched");
+		return refuse(
+			sourcing,
+			"is a symbol's address here, which KASLR moves and no fetch argument gives; what it points to can be fetched");
 	default:
 		if (term->kind != TERM_LOAD || term->size != sourcing->question->indexes->word)
 			return refuse(

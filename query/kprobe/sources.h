@@ -4,7 +4,7 @@
 
 #include "query/kprobe/fetch.h"
 #include "query/sites/site.h"
-#include "query/values/storage.h"
+#include "query/term/storage.h"
 
 struct sourcing {
 	struct question *question;

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "query/kernel/checks.h"
 #include "query/library/handle.h"
 #include "query/sites/frames.h"
+#include "query/target/checks.h"
 
 const struct probedex_position *export_position(struct arena *arena,
 						const struct position *position)
@@ -26,14 +26,14 @@ const struct probedex_position *export_position(struct arena *arena,
 	return own;
 }
 
-static bool read_layout(struct probedex *handle)
+static bool read_load_map(struct probedex *handle)
 {
 	struct question *lasting = &handle->lasting;
 
 	question_end(lasting);
 	question_begin(lasting, &handle->indexes, &(struct question_options){ 0 });
 	handle->has_layout = check_vmlinux(&handle->kernel, lasting) &&
-			     layout_read(&handle->layout, &handle->kernel, lasting);
+			     load_map_read(&handle->load_map, &handle->kernel, lasting);
 	*handle->question->error = *lasting->error;
 	return handle->has_layout;
 }
@@ -55,8 +55,9 @@ static bool find_position(struct call_of_library *call, struct position *positio
 			       : linked_position(call->question, call->address, returns, position);
 	if (call->text)
 		return fail(call->question->error, ERROR_USAGE, "a live address takes no symbol");
-	if ((!handle->has_layout && !read_layout(handle)) ||
-	    !layout_position(&handle->layout, call->question, call->address - returns, position))
+	if ((!handle->has_layout && !read_load_map(handle)) ||
+	    !load_map_position(&handle->load_map, call->question, call->address - returns,
+			       position))
 		return false;
 	position->offset += returns;
 	return true;

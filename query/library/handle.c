@@ -1,7 +1,7 @@
 /* Opening and closing, and what is done around each call. */
 #include "query/library/handle.h"
 
-#include "query/kernel/discovery.h"
+#include "query/discovery/discovery.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
 
@@ -116,8 +116,8 @@ static void run_call(void *context)
 
 	/* The work is done, even if there is then no memory for its warnings. */
 	call->ok = ok;
-	if (question->remarks.warnings.count)
-		call->handle->warnings = list_of(question->arena, &question->remarks.warnings);
+	if (question->diagnostics.warnings.count)
+		call->handle->warnings = list_of(question->arena, &question->diagnostics.warnings);
 }
 
 enum probedex_status library_call(struct call_of_library *call)

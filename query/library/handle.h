@@ -2,8 +2,8 @@
 #ifndef QUERY_LIBRARY_HANDLE_H
 #define QUERY_LIBRARY_HANDLE_H
 
-#include "query/kernel/layout.h"
 #include "query/library/probedex.h"
+#include "query/target/load_map.h"
 
 struct probedex {
 	struct kernel kernel;
@@ -16,7 +16,7 @@ struct probedex {
 	const char *const *warnings;
 
 	struct question lasting; /* has the layout, once that has been read */
-	struct layout layout;
+	struct load_map load_map;
 	bool has_layout;
 };
 

@@ -1,12 +1,11 @@
-# libprobedex is the command's own objects, up to the folder kernel/, and what makes them public.
+# libprobedex is the command's own core, and what makes them public.
 
 VERSION := $(shell sed -n 's/^.define PROBEDEX_VERSION "\(.*\)"/\1/p' schema/format.h)
 SONAME = libprobedex.so.1
 LIBRARY_PACKAGES = sqlite3 libzstd
 OBJCOPY ?= objcopy
 
-LIBRARY_OBJECTS = $(LIBRARY) $(SCHEMA) \
-	$(call objects_of,$(patsubst %,query/%/*.c,syntax store sites values kprobe bpf events kernel))
+LIBRARY_OBJECTS = $(LIBRARY) $(CORE) $(SCHEMA)
 
 # Once they are linked into one, only the public functions need to stay global.
 $(BUILD)/libprobedex.o: $(LIBRARY_OBJECTS)

@@ -1,36 +1,32 @@
 /* The functions that give sites: resolving, listing variables, and adding. And deleting. */
-#include "query/events/offers.h"
-#include "query/kernel/change.h"
-#include "query/kernel/checks.h"
-#include "query/kernel/claim.h"
-#include "query/kernel/stand_in.h"
-#include "query/kernel/unindexed.h"
+#include "query/discovery/stand_in.h"
+#include "query/events/visible.h"
 #include "query/kprobe/anchors.h"
 #include "query/library/handle.h"
 #include "query/library/values.h"
 #include "query/sites/points.h"
+#include "query/target/checks.h"
+#include "query/target/unindexed.h"
+#include "query/tracefs/change.h"
+#include "query/tracefs/claim.h"
 #include "schema/base/text.h"
 
 typedef VEC(const struct probedex_site *) site_list;
 typedef VEC(const struct probedex_value *) value_list;
 
-/* A place is [MODULE:]SYMBOL+OFFSET. */
 static struct probedex_site *export_site(struct arena *arena, const struct position *position,
-					 const char *place, value_list *values, site_list *sites)
+					 struct symbolic anchor, value_list *values,
+					 site_list *sites)
 {
-	const char *colon = strchr(place, ':'), *symbol = colon ? colon + 1 : place;
-	size_t length = strcspn(symbol, "+");
 	struct probedex_site *site = arena_alloc(arena, sizeof(*site));
 
-	*site = (struct probedex_site){
-		.position = export_position(arena, position),
-		.attach_symbol = arena_strndup(arena, symbol, length),
-		.attach_offset = symbol[length] ? strtoull(symbol + length + 1, NULL, 10) : 0,
-		.values = list_of(arena, values),
-		.group = "",
-		.event = "",
-		.line = ""
-	};
+	*site = (struct probedex_site){ .position = export_position(arena, position),
+					.attach_symbol = anchor.symbol ? anchor.symbol : "",
+					.attach_offset = anchor.offset,
+					.values = list_of(arena, values),
+					.group = "",
+					.event = "",
+					.line = "" };
 	vec_push(arena, sites, site);
 	return site;
 }
@@ -43,7 +39,8 @@ static struct probedex_value *export_field(struct question *question, const stru
 
 	if (resolved)
 		return value;
-	value->why_not = argument_resolve(question, &probe->site, field->argument)->why_not;
+	value->why_not =
+		argument_resolve(question, &probe->site, ROLE_HIT, field->argument)->why_not;
 	if (!value->why_not)
 		value->why_not = arena_printf(question->arena, "%s is something else here",
 					      field->argument->text);
@@ -65,8 +62,8 @@ static void export_events(struct call_of_library *call, const event_vec *events)
 					 export_field(question, probe, field,
 						      probe->values.at[field - event->fields.at]));
 
-			struct probedex_site *site = export_site(question->arena, &position,
-								 probe->place, &values, &sites);
+			struct probedex_site *site = export_site(
+				question->arena, &position, probe->place.anchor, &values, &sites);
 
 			site->is_return = event->on_return;
 			site->is_unsure = probe->site.unsure;
@@ -101,25 +98,25 @@ static bool resolve(struct call_of_library *call)
 
 static void export_variables(struct question *question, const struct site *site, site_list *sites)
 {
-	offer_vec offers = site_offers(question, site, SET_LOCALS);
+	visible_vec in_scope = visible_variables(question, site, SET_LOCALS);
 	string_vec parameters = variable_names(question, site, SET_PARAMETERS);
 	struct position position = position_of_site(question, site);
-	const char *place = address_place(question, site->module, site->at.address, site->function);
+	struct place place = site_place(question, site);
 	value_list values = { 0 };
 
-	vec_each (offer, &offers) {
+	vec_each (visible, &in_scope) {
 		struct probedex_value *value =
-			export_value(question, offer->name, offer->c_type,
-				     offer->why_not ? NULL : offer->resolved);
+			export_value(question, visible->name, visible->c_type,
+				     visible->why_not ? NULL : visible->resolved);
 
-		value->why_not = offer->why_not;
+		value->why_not = visible->why_not;
 		vec_each (parameter, &parameters)
-			value->is_parameter |= text_is(*parameter, offer->name);
+			value->is_parameter |= text_is(*parameter, visible->name);
 		vec_push(question->arena, &values, value);
 	}
 
 	struct probedex_site *exported =
-		export_site(question->arena, &position, place ? place : "", &values, sites);
+		export_site(question->arena, &position, place.anchor, &values, sites);
 
 	exported->is_return = site->on_return;
 	exported->is_unsure = site->unsure;
@@ -163,11 +160,6 @@ static bool never(void *context)
 	return false;
 }
 
-static void abandon_change(void *change)
-{
-	change_end(change);
-}
-
 /* What the kernel tells in place of its index may change, so it holds for this call alone. */
 static const struct kernel *kernel_for_change(struct call_of_library *call)
 {
@@ -189,14 +181,13 @@ static const struct kernel *kernel_for_change(struct call_of_library *call)
 static bool change_kernel(struct call_of_library *call)
 {
 	struct question *question = call->question;
-	CLEANUP(change_end)
 	struct change change = { .kernel = kernel_for_change(call),
 				 .max_memory = call->options.max_memory,
 				 .question = question,
 				 .force = call->options.flags & PROBEDEX_FORCE,
 				 .deletes_all_or_none = true,
 				 .file = KPROBE_EVENTS_CLOSED };
-	IF_ABANDONED(abandon_change, &change);
+	DEFER(change_end, &change);
 
 	if (call->text)
 		vec_push(question->arena, &change.deletions, call->text);

@@ -1,6 +1,6 @@
 #include "query/library/handle.h"
 #include "query/syntax/tokens.h"
-#include "query/values/type_search.h"
+#include "query/types/search.h"
 
 typedef VEC(const struct probedex_member *) member_list;
 

@@ -27,7 +27,8 @@ static void export_source(struct arena *arena, const struct fetch_source *source
 
 	for (; base->kind == SOURCE_MEMORY; base = base->from)
 		value->offset_count++;
-	value->offset_count += base->kind == SOURCE_SYMBOL;
+	if (base->kind == SOURCE_SYMBOL)
+		value->offset_count++;
 
 	int64_t *offsets = arena_alloc(arena, value->offset_count * sizeof(*offsets));
 
@@ -46,9 +47,9 @@ static void export_format(struct fetch fetch, uint32_t word, struct probedex_val
 	value->count = format.count;
 	value->is_string = format_is_string(format) || source_is_text(fetch.source);
 	value->is_signed = format.kind == FORMAT_SIGNED;
-	value->bytes = value->is_string && !format.count ? 1
-		       : format.bits			 ? format.bits / 8U
-							 : word;
+	value->bytes = format.bits ? format.bits / 8U : word;
+	if (value->is_string && !format.count)
+		value->bytes = 1;
 	value->bits = format.kind == FORMAT_BITFIELD ? format.width : 8 * value->bytes;
 	value->shift = format.kind == FORMAT_BITFIELD ? format.shift : 0;
 	if (format.kind == FORMAT_USTRING)

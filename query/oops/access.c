@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "schema/base/text.h"
-
 enum { DEEPEST = 16, MOST_NAMES = 16, FURTHEST_ELEMENT = 1 << 16 };
 
 /* A search for the members that have some bits of an object. */
@@ -78,12 +76,13 @@ static bool access_through(struct question *question, const struct held_pointer 
 		question, start, start + UINT64_C(8) * operand->size, { 0 }, NULL
 	};
 
-	look_into(&search, (struct subobject){ .typed = target },
-		  index ? arena_printf(question->arena, "%s[%" PRIu64 "]", name, index)
-		  : shape.kind == TYPE_ARRAY   ? arena_printf(question->arena, "(*%s)", name)
-		  : shape_is_aggregate(&shape) ? name
-					       : arena_join(question->arena, "*", name),
-		  "->", 0);
+	if (index)
+		name = arena_printf(question->arena, "%s[%" PRIu64 "]", name, index);
+	else if (shape.kind == TYPE_ARRAY)
+		name = arena_printf(question->arena, "(*%s)", name);
+	else if (!shape_is_aggregate(&shape))
+		name = arena_join(question->arena, "*", name);
+	look_into(&search, (struct subobject){ .typed = target }, name, "->", 0);
 	if (!search.names.count)
 		return false;
 	*access = (struct access){ .writes = operand->writes,

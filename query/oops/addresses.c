@@ -189,10 +189,11 @@ bool address_of_named_frame(struct question *question, const struct scanned_fram
 	if (candidates.in_modules.count)
 		return choose(question, given, &candidates.in_modules, found);
 	if (candidates.named_in_vmlinux)
-		return fail(question->error, ERROR_WRONG_KERNEL,
-			    "%s cannot be at %" PRIx64 " in the indexed vmlinux, so it is another "
-			    "build's frame; use the index of that build",
-			    frame.printed.symbol, given->address);
+		return fail(
+			question->error, ERROR_WRONG_KERNEL,
+			"%s cannot be at %" PRIx64
+			" in the indexed vmlinux, so it is another build's frame; use the index of that build",
+			frame.printed.symbol, given->address);
 	if (candidates.named_in_module && frame.lacks_offset)
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "the address %" PRIx64

@@ -7,8 +7,7 @@
 	"is compressed with " format "; pipe it through " program " into probedex --decode"
 
 static const char dump_advice[] =
-	"is a dump of memory, not a log; get its log with vmcore-dmesg or makedumpfile "
-	"--dump-dmesg, or its stacks with crash's bt, and decode that";
+	"is a dump of memory, not a log; get its log with vmcore-dmesg or makedumpfile --dump-dmesg, or its stacks with crash's bt, and decode that";
 
 /* The field e_type is ET_CORE, in either byte order. */
 static bool is_core(struct bytes file)

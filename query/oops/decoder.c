@@ -13,91 +13,89 @@ static bool says_anything(const struct scanned *line)
 	       line->heads_trace || line->in_trace || line->starts_dump || line->of_crash;
 }
 
-static void end_report(struct log_decoder *decoder, struct voice *voice)
+static void end_report(struct log_decoder *decoder, struct log_source *source)
 {
-	struct report *report = voice->report;
+	struct report *report = source->report;
 
 	if (!report)
 		return;
-	report->kernel = voice->kernel;
-	voice->report = NULL;
-	voice->left_interrupt = voice->in_trace = false;
-	voice->fault = (struct fault){ 0 };
+	report->kernel = source->kernel;
+	source->report = NULL;
+	source->left_interrupt = source->in_trace = false;
+	source->fault = (struct fault){ 0 };
 	held_take(decoder, report);
 }
 
 void decoder_flush(struct log_decoder *decoder)
 {
-	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++)
-		end_report(decoder, &decoder->voices[i]);
+	for (size_t i = 0; i < COUNT_OF(decoder->sources); i++)
+		end_report(decoder, &decoder->sources[i]);
 	held_release(decoder, NULL);
 }
 
-static void begin_report(struct log_decoder *decoder, struct voice *voice, enum report_kind kind,
-			 const char *title)
+static void begin_report(struct log_decoder *decoder, struct log_source *source,
+			 enum report_kind kind, const char *title)
 {
-	const struct report *earlier = voice->report;
+	const struct report *earlier = source->report;
 	bool cuts_in = earlier && !earlier->frames.count && earlier->kind != REPORT_PANIC &&
-		       voice->quiet_lines < 4 && kind != REPORT_PANIC &&
+		       source->quiet_lines < 4 && kind != REPORT_PANIC &&
 		       earlier->kind != REPORT_STACK;
-	struct report *report = calloc(1, sizeof(*report));
+	struct report *report = allocated(calloc(1, sizeof(*report)));
 
-	if (!report)
-		abort();
-	end_report(decoder, voice);
+	end_report(decoder, source);
 	arena_init(report->arena);
 	report->kind = kind;
 	report->title = title ? text_trimmed(report->arena, title) : NULL;
-	report->host = arena_strdup(report->arena, voice->host);
+	report->host = arena_strdup(report->arena, source->host);
 	report->line = decoder->input_line;
 	report->interleaved = cuts_in;
-	voice->report = report;
+	source->report = report;
 }
 
 /* A new one takes the place of the longest silent, and the kernel of its host. */
-static struct voice *voice_of(struct log_decoder *decoder, const struct scanned *line)
+static struct log_source *source_of(struct log_decoder *decoder, const struct scanned *line)
 {
-	struct voice *oldest = decoder->voices, *neighbour = NULL;
+	struct log_source *oldest = decoder->sources, *neighbour = NULL;
 
-	for (struct voice *voice = oldest; voice < decoder->voices + COUNT_OF(decoder->voices);
-	     voice++) {
-		if (voice->last_line &&
-		    !strncmp(voice->host, line->host, sizeof(voice->host) - 1)) {
-			if (!strncmp(voice->caller, line->caller, sizeof(voice->caller) - 1))
-				return voice;
-			if (!neighbour || voice->last_line > neighbour->last_line)
-				neighbour = voice;
+	for (struct log_source *source = oldest;
+	     source < decoder->sources + COUNT_OF(decoder->sources); source++) {
+		if (source->last_line &&
+		    !strncmp(source->host, line->host, sizeof(source->host) - 1)) {
+			if (!strncmp(source->caller, line->caller, sizeof(source->caller) - 1))
+				return source;
+			if (!neighbour || source->last_line > neighbour->last_line)
+				neighbour = source;
 		}
-		oldest = voice->last_line < oldest->last_line ? voice : oldest;
+		oldest = source->last_line < oldest->last_line ? source : oldest;
 	}
 
 	struct kernel_name kernel = neighbour ? neighbour->kernel : (struct kernel_name){ 0 };
 
 	end_report(decoder, oldest);
-	*oldest = (struct voice){ .kernel = kernel };
+	*oldest = (struct log_source){ .kernel = kernel };
 	snprintf(oldest->host, sizeof(oldest->host), "%s", line->host);
 	snprintf(oldest->caller, sizeof(oldest->caller), "%s", line->caller);
 	return oldest;
 }
 
-static void name_kernel(struct log_decoder *decoder, struct voice *voice,
+static void name_kernel(struct log_decoder *decoder, struct log_source *source,
 			const struct scanned *line)
 {
-	bool is_other = *voice->kernel.release && !text_is(line->release, voice->kernel.release);
-	struct kernel_name name = voice->kernel;
+	bool is_other = *source->kernel.release && !text_is(line->release, source->kernel.release);
+	struct kernel_name name = source->kernel;
 
 	if (is_other || line->boots) {
-		if (voice->report && (voice->report->named || voice->report->traced))
-			end_report(decoder, voice);
-		held_release(decoder, voice->host);
+		if (source->report && (source->report->named || source->report->traced))
+			end_report(decoder, source);
+		held_release(decoder, source->host);
 		name = (struct kernel_name){ 0 };
 	}
 	snprintf(name.release, sizeof(name.release), "%s", line->release);
 	snprintf(name.build_id, sizeof(name.build_id), "%s", line->build_id ? line->build_id : "");
-	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++)
-		if (text_is(decoder->voices[i].host, voice->host) &&
-		    (&decoder->voices[i] == voice || !decoder->voices[i].report))
-			decoder->voices[i].kernel = name;
+	for (size_t i = 0; i < COUNT_OF(decoder->sources); i++)
+		if (text_is(decoder->sources[i].host, source->host) &&
+		    (&decoder->sources[i] == source || !decoder->sources[i].report))
+			decoder->sources[i].kernel = name;
 }
 
 /*
@@ -105,37 +103,38 @@ static void name_kernel(struct log_decoder *decoder, struct voice *voice,
  * report, the line is from the start of a boot, or was put there by hand, and is for those after it
  * too.
  */
-static void take_offset(struct log_decoder *decoder, struct voice *voice, uint64_t offset,
+static void take_offset(struct log_decoder *decoder, struct log_source *source, uint64_t offset,
 			struct finding *finding)
 {
-	struct kernel_name name = voice->kernel;
-	bool goes_forward = !voice->report && !decoder->held_count;
+	struct kernel_name name = source->kernel;
+	bool goes_forward = !source->report && !decoder->held_count;
 
 	name.has_offset = true;
 	name.offset = offset;
-	held_relocate(decoder, voice->host, &name, finding);
-	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++) {
-		struct voice *other = &decoder->voices[i];
+	held_relocate(decoder, source->host, &name, finding);
+	for (size_t i = 0; i < COUNT_OF(decoder->sources); i++) {
+		struct log_source *other = &decoder->sources[i];
 
-		if (text_is(other->host, voice->host)) {
+		if (text_is(other->host, source->host)) {
 			other->kernel.has_offset = goes_forward;
 			other->kernel.offset = offset;
 		}
 	}
 }
 
-static void recall_frames(struct log_decoder *decoder, struct voice *voice, struct finding *finding)
+static void recall_frames(struct log_decoder *decoder, struct log_source *source,
+			  struct finding *finding)
 {
-	voice->report->named = true;
-	vec_each (scanned, &voice->report->waiting) {
+	source->report->named = true;
+	vec_each (scanned, &source->report->waiting) {
 		struct decoded_frame frame = { .scanned = *scanned, .recalled = true };
 
 		frame.sense = scanned->role == ROLE_WARNED ? SENSE_EXACT : SENSE_EITHER;
-		frame_locate(decoder->kernels, &voice->kernel, decoder->question, &frame);
+		frame_locate(decoder->kernels, &source->kernel, decoder->question, &frame);
 		if (frame.position.symbol)
 			vec_push(decoder->question->arena, &finding->frames, frame);
 	}
-	voice->report->waiting.count = 0;
+	source->report->waiting.count = 0;
 }
 
 /* A report's first lines come before the one that names its kernel. */
@@ -163,49 +162,49 @@ static void begin_trace(struct report *report)
 	report->traced = true;
 }
 
-static void take_heading(struct log_decoder *decoder, struct voice *voice,
+static void take_heading(struct log_decoder *decoder, struct log_source *source,
 			 const struct scanned *line)
 {
-	bool goes_on = line->may_go_on && voice->report && !voice->report->frames.count;
+	bool goes_on = line->may_go_on && source->report && !source->report->frames.count;
 
 	if (line->starts && !goes_on)
-		begin_report(decoder, voice, line->starts, line->title);
+		begin_report(decoder, source, line->starts, line->title);
 	if (line->starts == REPORT_STACK)
-		voice->in_stack = false;
-	if ((line->of_proc && !voice->of_proc) ||
-	    (line->first_of_crash && voice->report && voice->report->frames.count)) {
-		end_report(decoder, voice);
-		voice->in_stack = false;
+		source->in_stack = false;
+	if ((line->of_proc && !source->of_proc) ||
+	    (line->first_of_crash && source->report && source->report->frames.count)) {
+		end_report(decoder, source);
+		source->in_stack = false;
 	}
-	if (line->heads_trace && voice->report)
-		begin_trace(voice->report);
+	if (line->heads_trace && source->report)
+		begin_trace(source->report);
 	if (line->has_fault_address) {
-		voice->fault.has_address = true;
-		voice->fault.address = line->fault_address;
+		source->fault.has_address = true;
+		source->fault.address = line->fault_address;
 	}
 	if (line->access)
-		voice->fault.access = line->access;
+		source->fault.access = line->access;
 }
 
 /* Two CPUs' dumps that overlap cannot be told apart, until both have ended. */
-static void begin_dump(struct voice *voice, const struct scanned_frame *frame)
+static void begin_dump(struct log_source *source, const struct scanned_frame *frame)
 {
-	if (voice->last_line - voice->dump_line > LONGEST_DUMP)
-		voice->open_dumps = 0;
-	voice->mixed = voice->open_dumps++;
-	voice->dump_line = voice->last_line;
-	voice->dump = (struct dump){ 0 };
-	if (voice->mixed && voice->report)
-		voice->report->interleaved = true;
+	if (source->last_line - source->dump_line > LONGEST_DUMP)
+		source->open_dumps = 0;
+	source->mixed = source->open_dumps++;
+	source->dump_line = source->last_line;
+	source->dump = (struct dump){ 0 };
+	if (source->mixed && source->report)
+		source->report->interleaved = true;
 	if (frame)
-		voice->dump.frame = frame_keep(frame);
+		source->dump.frame = frame_keep(frame);
 }
 
 /* On arm64, crash lists the instruction before the one that stopped. */
-static bool is_dumped_frame(const struct voice *voice, const struct scanned_frame *frame)
+static bool is_dumped_frame(const struct log_source *source, const struct scanned_frame *frame)
 {
 	enum { ARM64_INSTRUCTION = 4 };
-	const struct dump *dump = &voice->dump;
+	const struct dump *dump = &source->dump;
 
 	if (!frame->address)
 		return text_is(frame->printed.symbol, dump->frame.symbol) &&
@@ -216,7 +215,7 @@ static bool is_dumped_frame(const struct voice *voice, const struct scanned_fram
 	return frame->address == dump->frame.address;
 }
 
-static enum frame_sense sense_of(const struct voice *voice, const struct scanned_frame *frame,
+static enum frame_sense sense_of(const struct log_source *source, const struct scanned_frame *frame,
 				 bool repeats_dump)
 {
 	if (frame->role == ROLE_STOPPED || frame->role == ROLE_WARNED ||
@@ -224,11 +223,11 @@ static enum frame_sense sense_of(const struct voice *voice, const struct scanned
 		return SENSE_EXACT;
 	if (!frame->printed.offset && !frame->lacks_offset)
 		return SENSE_EXACT;
-	if (frame->role == ROLE_LISTED && !frame->doubtful && voice->after_interrupt)
+	if (frame->role == ROLE_LISTED && !frame->doubtful && source->after_interrupt)
 		return SENSE_EXACT;
-	if (frame->sampled && !voice->in_stack)
+	if (frame->sampled && !source->in_stack)
 		return SENSE_EXACT;
-	return frame->role == ROLE_LINK || (frame->role == ROLE_LISTED && voice->in_stack)
+	return frame->role == ROLE_LINK || (frame->role == ROLE_LISTED && source->in_stack)
 		       ? SENSE_RETURN
 		       : SENSE_EITHER;
 }
@@ -240,37 +239,37 @@ static bool is_complete(const struct report *report)
 	       report->frames.count && vec_last(&report->frames)->scanned.role != ROLE_STOPPED;
 }
 
-static void record_frame(struct log_decoder *decoder, struct voice *voice,
+static void record_frame(struct log_decoder *decoder, struct log_source *source,
 			 struct decoded_frame frame)
 {
 	bool listed = frame.scanned.role != ROLE_STOPPED;
 
-	if (listed && (!voice->report || (!voice->in_stack && is_complete(voice->report))))
-		begin_report(decoder, voice, REPORT_STACK, NULL);
-	if (!voice->report)
+	if (listed && (!source->report || (!source->in_stack && is_complete(source->report))))
+		begin_report(decoder, source, REPORT_STACK, NULL);
+	if (!source->report)
 		return;
 
 	const struct decoded_frame *last =
-		voice->report->frames.count ? vec_last(&voice->report->frames) : NULL;
+		source->report->frames.count ? vec_last(&source->report->frames) : NULL;
 
-	frame.stack = last ? last->stack + (listed && !voice->in_stack &&
+	frame.stack = last ? last->stack + (listed && !source->in_stack &&
 					    last->scanned.role != ROLE_STOPPED)
 			   : 0;
-	frame.interrupted = voice->left_interrupt;
-	voice->left_interrupt = false;
-	report_add_frame(voice->report, frame);
+	frame.interrupted = source->left_interrupt;
+	source->left_interrupt = false;
+	report_add_frame(source->report, frame);
 }
 
 /* bpftrace prints a program's stack as it does the kernel's, and the C library has some of its
  * names. */
-static bool is_users(const struct voice *voice, const struct scanned_frame *frame)
+static bool is_users(const struct log_source *source, const struct scanned_frame *frame)
 {
 	const char *symbol = frame->printed.symbol;
 
 	return !frame->printed.size && !frame->sampled && !frame->address &&
-	       (voice->in_user_stack ||
-		(!voice->in_stack && (starts_with(symbol, "str") || starts_with(symbol, "mem") ||
-				      strstr(symbol, "printf") || text_is(symbol, "bsearch"))));
+	       (source->in_user_stack ||
+		(!source->in_stack && (starts_with(symbol, "str") || starts_with(symbol, "mem") ||
+				       strstr(symbol, "printf") || text_is(symbol, "bsearch"))));
 }
 
 /* Whether the next frame of bpftrace's stack, if it has one, is a user program's. */
@@ -280,10 +279,10 @@ static bool enters_kernel(const char *symbol)
 	       text_is(symbol, "asm_fred_entrypoint_user") || text_is(symbol, "el0t_64_sync");
 }
 
-static void take_frame(struct log_decoder *decoder, struct voice *voice,
+static void take_frame(struct log_decoder *decoder, struct log_source *source,
 		       const struct scanned_frame *scanned, struct finding *finding)
 {
-	const struct report *report = voice->report;
+	const struct report *report = source->report;
 	bool listed = scanned->role == ROLE_LISTED || scanned->role == ROLE_LISTED_EXACT;
 
 	/*
@@ -292,62 +291,62 @@ static void take_frame(struct log_decoder *decoder, struct voice *voice,
 	bool follows_dump = report && report->frames.count &&
 			    vec_last(&report->frames)->scanned.role == ROLE_STOPPED;
 	bool repeats_dump =
-		listed && (scanned->doubtful || follows_dump) && is_dumped_frame(voice, scanned);
+		listed && (scanned->doubtful || follows_dump) && is_dumped_frame(source, scanned);
 	struct decoded_frame frame = { .scanned = *scanned,
-				       .sense = sense_of(voice, scanned, repeats_dump) };
+				       .sense = sense_of(source, scanned, repeats_dump) };
 
 	if (scanned->role == ROLE_STOPPED)
-		begin_dump(voice, scanned);
+		begin_dump(source, scanned);
 
-	if (waits_for_name(decoder, voice->report, *scanned))
+	if (waits_for_name(decoder, source->report, *scanned))
 		return;
-	if (!is_users(voice, scanned))
-		frame_locate(decoder->kernels, &voice->kernel, decoder->question, &frame);
+	if (!is_users(source, scanned))
+		frame_locate(decoder->kernels, &source->kernel, decoder->question, &frame);
 	if (frame.position.symbol)
 		vec_push(decoder->question->arena, &finding->frames, frame);
 	if (enters_kernel(scanned->printed.symbol))
-		voice->in_user_stack = true;
+		source->in_user_stack = true;
 	if (frame.sense == SENSE_EXACT)
 		frame.exact = true;
 	if ((listed && (!repeats_dump || scanned->doubtful)) || scanned->role == ROLE_STOPPED)
-		record_frame(decoder, voice, frame);
+		record_frame(decoder, source, frame);
 	if (!scanned->doubtful)
-		voice->after_interrupt =
+		source->after_interrupt =
 			listed && frame_is_interrupt_entry(frame.scanned.printed.symbol);
-	voice->in_stack |= listed;
+	source->in_stack |= listed;
 }
 
-static void take_frames(struct log_decoder *decoder, struct voice *voice, struct scanned *line,
-			struct finding *finding)
+static void take_frames(struct log_decoder *decoder, struct log_source *source,
+			struct scanned *line, struct finding *finding)
 {
 	/* An address on a line of its own is a frame only within a stack. */
 	if (line->frames.count && frame_is_bare(line->frames.at) &&
 	    line->frames.at->role != ROLE_STOPPED && line->frames.at->role != ROLE_LINK &&
-	    !voice->in_stack && !line->of_proc)
+	    !source->in_stack && !line->of_proc)
 		line->frames.count = 0;
-	if (line->exception_address && *voice->exception.symbol) {
-		struct scanned_frame frame = frame_restore(&voice->exception);
+	if (line->exception_address && *source->exception.symbol) {
+		struct scanned_frame frame = frame_restore(&source->exception);
 
 		frame.printed.symbol = arena_strdup(decoder->question->arena, frame.printed.symbol);
 		frame.address = line->exception_address;
 		vec_push(decoder->question->arena, &line->frames, frame);
 	}
 	vec_each (frame, &line->frames)
-		take_frame(decoder, voice, frame, finding);
+		take_frame(decoder, source, frame, finding);
 	if (line->exception.symbol) {
-		voice->exception =
+		source->exception =
 			frame_keep(&(struct scanned_frame){ .printed = line->exception });
-		voice->after_interrupt = false;
+		source->after_interrupt = false;
 	} else if (says_anything(line)) {
-		*voice->exception.symbol = '\0';
+		*source->exception.symbol = '\0';
 	}
 }
 
-static void take_registers(struct voice *voice, const struct scanned *line)
+static void take_registers(struct log_source *source, const struct scanned *line)
 {
-	struct dump *dump = &voice->dump;
+	struct dump *dump = &source->dump;
 
-	voice->mixed |= (dump->registers.known & line->registers.known) != 0;
+	source->mixed |= (dump->registers.known & line->registers.known) != 0;
 	dump->registers.arch = line->registers.arch;
 	dump->registers.known |= line->registers.known;
 	for (unsigned i = 0; i < DUMPED_REGISTERS; i++)
@@ -355,21 +354,22 @@ static void take_registers(struct voice *voice, const struct scanned *line)
 			dump->registers.values[i] = line->registers.values[i];
 	if (!line->ends_registers)
 		return;
-	dump->whole = voice->open_dumps == 1 && !voice->mixed &&
-		      voice->last_line - voice->dump_line <= LONGEST_DUMP;
-	voice->open_dumps -= voice->open_dumps != 0;
+	dump->whole = source->open_dumps == 1 && !source->mixed &&
+		      source->last_line - source->dump_line <= LONGEST_DUMP;
+	if (source->open_dumps)
+		source->open_dumps--;
 }
 
 /*
  * The variables follow the last register, and the access whichever of that and the code is later.
  */
-static void explain_dump(struct log_decoder *decoder, struct voice *voice, bool just_ended,
+static void explain_dump(struct log_decoder *decoder, struct log_source *source, bool just_ended,
 			 struct finding *finding)
 {
-	const struct dump *dump = &voice->dump;
-	struct report *report = voice->report;
+	const struct dump *dump = &source->dump;
+	struct report *report = source->report;
 	frame_values_vec variables =
-		dump_variables(dump, decoder->kernels, &voice->kernel, decoder->question);
+		dump_variables(dump, decoder->kernels, &source->kernel, decoder->question);
 	struct memory_operand operand;
 
 	if (just_ended)
@@ -381,62 +381,62 @@ static void explain_dump(struct log_decoder *decoder, struct voice *voice, bool 
 	if (report && report_is_bare(report) && dump->frame.address &&
 	    (!report->dump.whole || dump->frame.address == report->dump.frame.address)) {
 		if (!report->dump.whole)
-			report->fault = voice->fault;
+			report->fault = source->fault;
 		report->dump = *dump;
 	}
-	if (!dump_operand(dump, &voice->fault, &operand))
+	if (!dump_operand(dump, &source->fault, &operand))
 		return;
-	voice->fault.has_address = false;
+	source->fault.has_address = false;
 	if (access_of(decoder->question, &variables, &operand, &finding->access) && report)
 		report_keep_access(report, &finding->access);
 }
 
-static void take_dump(struct log_decoder *decoder, struct voice *voice, const struct scanned *line,
-		      struct finding *finding)
+static void take_dump(struct log_decoder *decoder, struct log_source *source,
+		      const struct scanned *line, struct finding *finding)
 {
-	if (line->starts_dump && voice->dump_line != voice->last_line)
-		begin_dump(voice, NULL);
-	voice->mixed |= line->spoils_dump;
+	if (line->starts_dump && source->dump_line != source->last_line)
+		begin_dump(source, NULL);
+	source->mixed |= line->spoils_dump;
 	if (line->registers.arch)
-		take_registers(voice, line);
-	if (line->code_size && !voice->dump.code_size) {
-		voice->dump.code_size = line->code_size;
-		memcpy(voice->dump.code, line->code, line->code_size);
+		take_registers(source, line);
+	if (line->code_size && !source->dump.code_size) {
+		source->dump.code_size = line->code_size;
+		memcpy(source->dump.code, line->code, line->code_size);
 	}
-	if (voice->dump.whole && (line->ends_registers || line->code_size))
-		explain_dump(decoder, voice, line->ends_registers, finding);
+	if (source->dump.whole && (line->ends_registers || line->code_size))
+		explain_dump(decoder, source, line->ends_registers, finding);
 }
 
-static void follow_stack(struct voice *voice, const struct scanned *line, bool blank)
+static void follow_stack(struct log_source *source, const struct scanned *line, bool blank)
 {
-	bool says = says_anything(line) || (line->stack_words && voice->in_trace);
+	bool says = says_anything(line) || (line->stack_words && source->in_trace);
 
 	/* crash's frames need no heading, and its heading is not yet part of the stack. */
 	bool heading =
 		line->heads_trace || line->in_trace || (line->of_crash && line->frames.count);
 
-	voice->left_interrupt |= line->leaves_stack;
-	voice->of_proc = line->of_proc;
-	voice->quiet_lines = says ? 0 : voice->quiet_lines + !blank;
-	voice->in_trace = heading || (voice->in_trace && !line->ends_trace && !line->ends &&
-				      voice->quiet_lines <= MOST_LINES_WITHIN_TRACE);
-	voice->in_user_stack = line->next_key || (voice->in_user_stack && line->frames.count);
-	voice->in_stack =
-		heading || (voice->in_stack && (says || (voice->in_trace && !line->heads_other)));
-	voice->after_interrupt &= voice->in_stack;
+	source->left_interrupt |= line->leaves_stack;
+	source->of_proc = line->of_proc;
+	source->quiet_lines = says ? 0 : source->quiet_lines + !blank;
+	source->in_trace = heading || (source->in_trace && !line->ends_trace && !line->ends &&
+				       source->quiet_lines <= MOST_LINES_WITHIN_TRACE);
+	source->in_user_stack = line->next_key || (source->in_user_stack && line->frames.count);
+	source->in_stack =
+		heading || (source->in_stack && (says || (source->in_trace && !line->heads_other)));
+	source->after_interrupt &= source->in_stack;
 }
 
-static bool is_over(const struct voice *voice, const struct scanned *line)
+static bool is_over(const struct log_source *source, const struct scanned *line)
 {
-	const struct report *report = voice->report;
+	const struct report *report = source->report;
 
 	if (!report->frames.count)
 		return line->ends && report->kind == REPORT_PANIC;
 	if (line->ends)
 		return true;
 	if (report->kind == REPORT_STACK)
-		return !voice->in_stack;
-	return voice->quiet_lines > MOST_QUIET_LINES;
+		return !source->in_stack;
+	return source->quiet_lines > MOST_QUIET_LINES;
 }
 
 void decoder_add(struct log_decoder *decoder, const struct log_line *text, struct finding *finding)
@@ -447,23 +447,23 @@ void decoder_add(struct log_decoder *decoder, const struct log_line *text, struc
 	*finding = (struct finding){ 0 };
 	line_scan(text->text, decoder->question->arena, &line);
 
-	struct voice *voice = voice_of(decoder, &line);
+	struct log_source *source = source_of(decoder, &line);
 
 	decoder->input_line = text->number;
 	if (!blank || !decoder->lines)
 		decoder->lines++;
-	voice->last_line = decoder->lines;
-	take_heading(decoder, voice, &line);
+	source->last_line = decoder->lines;
+	take_heading(decoder, source, &line);
 	if (line.release)
-		name_kernel(decoder, voice, &line);
-	if (line.release && voice->report)
-		recall_frames(decoder, voice, finding);
+		name_kernel(decoder, source, &line);
+	if (line.release && source->report)
+		recall_frames(decoder, source, finding);
 	if (line.has_offset)
-		take_offset(decoder, voice, line.offset, finding);
-	take_frames(decoder, voice, &line, finding);
-	take_dump(decoder, voice, &line, finding);
-	follow_stack(voice, &line, blank);
+		take_offset(decoder, source, line.offset, finding);
+	take_frames(decoder, source, &line, finding);
+	take_dump(decoder, source, &line, finding);
+	follow_stack(source, &line, blank);
 
-	if (voice->report && is_over(voice, &line))
-		end_report(decoder, voice);
+	if (source->report && is_over(source, &line))
+		end_report(decoder, source);
 }

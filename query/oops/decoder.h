@@ -6,7 +6,7 @@
 #include "query/oops/report.h"
 
 /* The lines of one task or CPU of one host, as far as the log tells those apart. */
-struct voice {
+struct log_source {
 	char host[256], caller[16];
 	uint64_t last_line; /* by the decoder's count; 0 if it is not in use */
 	struct kernel_name kernel;
@@ -33,7 +33,7 @@ struct log_decoder {
 
 	uint64_t input_line;
 	uint64_t lines; /* of the kernel's so far; one may take many of the input's */
-	struct voice voices[32];
+	struct log_source sources[32];
 
 	/* Bare reports that have ended, and wait for their kernel's offset, from the oldest. */
 	struct report *held[32];

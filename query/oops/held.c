@@ -12,10 +12,9 @@ static void deliver(struct log_decoder *decoder, struct report *report)
 {
 	if (awaits_offset(report) &&
 	    kernels_is_news(decoder->kernels, &report->kernel, "no offset"))
-		question_warn(decoder->question,
-			      "frames that are bare addresses get no lines: the log lacks the line "
-			      "'Kernel Offset:' that a panic prints; add that boot's line to it, "
-			      "or 'Kernel Offset: disabled' if it had no KASLR");
+		question_warn(
+			decoder->question,
+			"frames that are bare addresses get no lines: the log lacks the line 'Kernel Offset:' that a panic prints; add that boot's line to it, or 'Kernel Offset: disabled' if it had no KASLR");
 	report_finish(report, decoder->kernels);
 	decoder->done(decoder->context, report);
 	arena_free(report->arena);
@@ -71,8 +70,8 @@ void held_relocate(struct log_decoder *decoder, const char *host, const struct k
 		if (text_is(decoder->held[i]->host, host))
 			finding = relocate(decoder, decoder->held[i], name, finding);
 	held_release(decoder, host);
-	for (size_t i = 0; i < COUNT_OF(decoder->voices); i++) {
-		struct report *report = decoder->voices[i].report;
+	for (size_t i = 0; i < COUNT_OF(decoder->sources); i++) {
+		struct report *report = decoder->sources[i].report;
 
 		if (report && text_is(report->host, host))
 			finding = relocate(decoder, report, name, finding);

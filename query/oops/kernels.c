@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "query/kernel/index_search.h"
+#include "query/discovery/index_search.h"
 #include "schema/base/text.h"
 
 void kernels_init(struct kernels *kernels, const struct kernel *host, const struct indexes *given,
@@ -77,16 +77,14 @@ static const char *why_not_found(const struct index_search *search, const struct
 
 	if (search->has_rivals)
 		return *name->release
-			       ? arena_printf(arena,
-					      "several builds of %s have an index, and the log "
-					      "has no build id; choose one with -i",
-					      name->release)
-			       : "the log does not say which kernel it is of; choose its "
-				 "index with -i";
+			       ? arena_printf(
+					 arena,
+					 "several builds of %s have an index, and the log has no build id; choose one with -i",
+					 name->release)
+			       : "the log does not say which kernel it is of; choose its index with -i";
 	return arena_printf(
 		arena,
-		"no index of %s is in %s; add one there or to PROBEDEX_PATH, or give it "
-		"with -i",
+		"no index of %s is in %s; add one there or to PROBEDEX_PATH, or give it with -i",
 		*name->release ? name->release : "a kernel", places);
 }
 
@@ -150,8 +148,7 @@ bool kernels_choose(struct kernels *kernels, const struct kernel_name *name,
 	else if (chosen->stores.count)
 		question_warn(
 			question,
-			"the log is of %s%s%s and the index of another build, %s, so its frames "
-			"get no lines; leave out -i, or give that build's index",
+			"the log is of %s%s%s and the index of another build, %s, so its frames get no lines; leave out -i, or give that build's index",
 			name->release, *name->build_id ? " " : "", name->build_id, release);
 	else
 		question_warn(question, "frames get no lines: %s", chosen->why_none);

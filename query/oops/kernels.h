@@ -2,8 +2,8 @@
 #ifndef QUERY_OOPS_KERNELS_H
 #define QUERY_OOPS_KERNELS_H
 
-#include "query/kernel/kernel.h"
 #include "query/store/question.h"
+#include "query/target/kernel.h"
 
 /* What a log has said of its kernel. The texts are "" until it has. */
 struct kernel_name {

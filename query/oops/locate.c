@@ -13,8 +13,7 @@ static bool check_module(struct question *question, const struct decoded_frame *
 
 	return !id || text_is(id, bytes_hex(question->arena, position->owner->object.build_id)) ||
 	       fail(question->error, ERROR_WRONG_KERNEL,
-		    "the module %s has the build id %s, and the indexed one another; index that "
-		    "build",
+		    "the module %s has the build id %s, and the indexed one another; index that build",
 		    position->module, id);
 }
 
@@ -176,10 +175,10 @@ void frame_locate(struct kernels *kernels, const struct kernel_name *name,
 	if (!kernels_choose(kernels, name, question))
 		return;
 
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct trial trial = trial_begin(question);
 	bool found = find_position(kernels, name, question, frame);
 
-	question_swap_remarks(question, outer);
+	trial_undo(&trial);
 	if (!found || !question_intact(question)) {
 		frame->position = (struct position){ 0 };
 		explain_failure(kernels, name, question, &frame->scanned);

@@ -82,10 +82,11 @@ static void give_entry(struct log *log, const struct journal_line *entry)
 /* False if the piece is not part of a journal's entry. */
 static bool take_journal_piece(struct log *log, const char *text)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	struct journal_line entry;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 	if (log->piece.too_long || !journal_scan(text, &arena, &entry))
 		return false;
 	give_whole(log);

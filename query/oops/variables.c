@@ -1,9 +1,9 @@
-/* A variable is resolved and shown as in a trace, with the dump's numbers in place of registers. */
+/* A variable is resolved and shown as in a trace, and evaluated over the dump's registers. */
 #include "query/oops/variables.h"
 
-#include "query/trace/decode.h"
-#include "query/values/compute.h"
-#include "query/values/names.h"
+#include "query/decode/decode.h"
+#include "query/expr/names.h"
+#include "query/show/traced_argument.h"
 #include "schema/base/text.h"
 
 static bool register_value(const void *context, const struct term *term, uint64_t *number)
@@ -16,42 +16,31 @@ static bool register_value(const void *context, const struct term *term, uint64_
 	return known;
 }
 
-static bool fill_number(struct arena *arena, const struct computer *computer,
-			struct display *display)
+/* Makes absent a struct or array of which the registers tell nothing. False if it is then absent.
+ */
+static bool keep_if_known(struct datum *datum)
 {
-	uint64_t number;
+	bool known = datum_is_known(datum) && datum->kind != DATUM_SKIPPED;
 
-	display->items.count = 0;
-	if (display->style == STYLE_SYMBOL)
-		display->style = STYLE_POINTER;
-	vec_detach(arena, &display->parts);
-	vec_each (part, &display->parts) {
-		if (!term_compute(computer, part->term, part->shift + part->bits, &number))
-			return false;
-		part->term = term_new(arena, (struct term){ .offset = (int64_t)number });
+	if (datum->kind == DATUM_LIST || datum->kind == DATUM_RECORD) {
+		known = false;
+		vec_each (item, &datum->items)
+			if (keep_if_known(item))
+				known = true;
 	}
-	return true;
-}
-
-/* Makes its terms constants. What needs memory becomes absent, and false if that is all of it. */
-static bool fill(struct arena *arena, const struct computer *computer, struct display *display)
-{
-	bool any = display->kind == DISPLAY_NUMBER && fill_number(arena, computer, display);
-
-	vec_detach(arena, &display->items);
-	for (uint32_t i = 0; display_is_bulky(display) && i < display->items.count; i++)
-		any |= fill(arena, computer, &display->items.at[i]);
-	if (!any)
-		display->kind = DISPLAY_ABSENT;
-	return any;
+	if (!known)
+		*datum = (struct datum){ .kind = DATUM_ABSENT, .name = datum->name };
+	return known;
 }
 
 static void add_variable(struct question *question, const struct site *site, const char *name,
 			 const struct register_dump *registers, struct frame_values *frame)
 {
-	struct computer computer = { register_value, registers, question->indexes->word };
-	struct shown shown = { .name = name,
-			       .argument = argument_of_variable(question->arena, name) };
+	struct machine_state state = { .word = question->indexes->word,
+				       .leaf = register_value,
+				       .context = registers };
+	struct traced_argument traced = { .name = name,
+					  .argument = argument_of_variable(question->arena, name) };
 	struct found_variable found;
 
 	/* The kernel's macros name their temporaries so. */
@@ -61,26 +50,24 @@ static void add_variable(struct question *question, const struct site *site, con
 
 	struct value value = variable_value(question, site, &found);
 
-	if (!shown_finish(question, site, &value, &shown))
-		return;
-
-	struct display display = *shown.display;
-
-	if (!fill(question->arena, &computer, &display))
+	if (!traced_argument_finish(question, site, &value, &traced))
 		return;
 
 	struct datum datum = decode_value(
-		&(struct decoder){ .word = question->indexes->word, .arena = question->arena },
-		&display);
-	const struct part *part = shown.display->parts.at;
+		&(struct decoder){ .state = &state, .arena = question->arena }, traced.display);
+	const struct part *part = traced.display->parts.at;
+	uint64_t pointer;
 
+	if (!keep_if_known(&datum))
+		return;
 	datum.name = name;
 	vec_push(question->arena, &frame->values.items, datum);
 	if (type_shape(question, value.typed).kind == TYPE_POINTER &&
-	    shown.display->parts.count == 1 && part->term->kind == TERM_REGISTER)
+	    traced.display->parts.count == 1 && part->term->kind == TERM_REGISTER &&
+	    term_evaluate(&state, part->term, part->bits, &pointer) == STATUS_KNOWN)
 		vec_push(question->arena, &frame->pointers,
 			 (struct held_pointer){ datum, value.typed, (uint32_t)part->term->number,
-						(uint64_t)display.parts.at->term->offset });
+						pointer });
 }
 
 frame_values_vec variables_of_dump(struct question *question, const struct position *position,

@@ -2,8 +2,10 @@
 #ifndef QUERY_OOPS_VARIABLES_H
 #define QUERY_OOPS_VARIABLES_H
 
+#include "query/decode/datum.h"
 #include "query/oops/scan.h"
-#include "query/trace/hit.h"
+#include "query/sites/position.h"
+#include "query/types/types.h"
 
 /* A pointer that is in a register, or a constant away from one. */
 struct held_pointer {

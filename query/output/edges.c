@@ -43,7 +43,9 @@ static const char *tagged(struct arena *arena, const char *text, const struct mo
 
 static const char *manner(const struct edge *edge)
 {
-	return edge->inlined ? " (inlined)" : edge->call.tail ? " (tail call)" : "";
+	if (edge->inlined)
+		return " (inlined)";
+	return edge->call.tail ? " (tail call)" : "";
 }
 
 void callers_print(FILE *out, edge_vec *edges, struct arena *arena)
@@ -71,11 +73,13 @@ void callees_print(FILE *out, edge_vec *edges, struct arena *arena)
 
 	vec_each (edge, edges) {
 		const struct frame *own = &edge->at.frames.at[edge->depth];
-		const char *name =
-			edge->callee ? tagged(arena, edge->callee, edge->call.module)
-			: edge->call.static_call
-				? arena_printf(arena, "(static call %s)", edge->call.static_call)
-				: "(indirect)";
+		const char *name = "(indirect)";
+
+		if (edge->callee)
+			name = tagged(arena, edge->callee, edge->call.module);
+		else if (edge->call.static_call)
+			name = arena_printf(arena, "(static call %s)", edge->call.static_call);
+
 		const char *text = arena_join(arena, at_line(arena, name, own), manner(edge));
 
 		for (const struct frame *frame = own; frame-- > edge->at.frames.at;)

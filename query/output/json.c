@@ -22,10 +22,7 @@ void json_print(FILE *out, json_object *object)
 json_object *json_string(struct bytes text)
 {
 	/* Room for the result, and after it for the text with a NUL. */
-	char *clean = calloc(5 * text.size + 2, 1), *end = clean;
-
-	if (!clean)
-		abort();
+	char *clean = allocated(calloc(5 * text.size + 2, 1)), *end = clean;
 
 	const uint8_t *rest =
 		text.size ? memcpy(clean + 4 * text.size + 1, text.at, text.size) : NULL;

@@ -34,17 +34,17 @@ void print_variables(FILE *out, struct question *question, const struct site *si
 	string_vec lines[2] = { 0 }; /* those that can be fetched or have ranges, and the rest */
 
 	vec_each (variable, variables) {
-		const struct offer *offer = &variable->offer;
-		const char *line = arena_printf(arena, "%s\t%s", offer->c_type, offer->name);
+		const struct visible_variable *visible = &variable->visible;
+		const char *line = arena_printf(arena, "%s\t%s", visible->c_type, visible->name);
 
 		if (variable->ranges.count)
-			line = arena_printf(arena, "[%s]\t%s\t%s", offer->why_not ? "INV" : "VAL",
+			line = arena_printf(arena, "[%s]\t%s\t%s", visible->why_not ? "INV" : "VAL",
 					    line, ranges_text(question, site, &variable->ranges));
-		else if (offer->why_not)
-			line = arena_printf(arena, "%s\t(%s)", line, offer->why_not);
+		else if (visible->why_not)
+			line = arena_printf(arena, "%s\t(%s)", line, visible->why_not);
 		else if (with_ranges)
 			line = arena_printf(arena, "[EXT]\t%s", line);
-		vec_push(arena, &lines[offer->why_not && !variable->ranges.count], line);
+		vec_push(arena, &lines[visible->why_not && !variable->ranges.count], line);
 	}
 	print_line(out, "\t@<%s>", site_name(question, site));
 	if (!lines[0].count)

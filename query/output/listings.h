@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-#include "query/events/offers.h"
+#include "query/events/visible.h"
 #include "query/sites/position.h"
 #include "query/sites/source.h"
 
 struct listed_variable {
-	struct offer offer;
+	struct visible_variable visible;
 	bool global;
 	range_vec ranges; /* with --range, of a local */
 };

@@ -37,7 +37,7 @@ void print_probe_object(FILE *out, struct question *question, const struct event
 	json_put_text(object, "group", event->group);
 	json_put_text(object, "event", event->name);
 	json_put_bool(object, "return", event->on_return);
-	json_put_text(object, "place", probe->place);
+	json_put_text(object, "place", probe->place.text);
 	json_put_position(object, &position);
 	if (probe->site.unsure)
 		json_put_bool(object, "unsure", true);
@@ -82,9 +82,7 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 
 	json_put_bool(object, "return", site->on_return);
 	json_put_text(object, "place",
-		      site->tracepoint ? site->tracepoint
-				       : address_place(question, site->module, site->at.address,
-						       site->function));
+		      site->tracepoint ? site->tracepoint : site_place(question, site).text);
 	json_put_position(object, &position);
 	if (site->unsure)
 		json_put_bool(object, "unsure", true);
@@ -92,17 +90,19 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 	json_object *array = json_put_array(object, "variables");
 
 	vec_each (listed, variables) {
-		const struct offer *offer = &listed->offer;
+		const struct visible_variable *visible = &listed->visible;
 		json_object *variable = json_append(array);
 
-		json_put_text(variable, "name", offer->name);
-		json_put_text(variable, "type", offer->c_type);
-		put_fetch(variable, offer->why_not ? (struct fetch){ 0 } : offer->resolved->fetch,
+		json_put_text(variable, "name", visible->name);
+		json_put_text(variable, "type", visible->c_type);
+		put_fetch(variable,
+			  visible->why_not ? (struct fetch){ 0 } : visible->resolved->fetch,
 			  question->arena);
 		json_put_bool(variable, "global", listed->global);
-		if (offer->why_not)
+		if (visible->why_not)
 			json_put_text(variable, "unavailable",
-				      *offer->why_not ? offer->why_not : "it is not in scope here");
+				      *visible->why_not ? visible->why_not
+							: "it is not in scope here");
 		if (listed->ranges.count)
 			put_ranges(variable, site, &listed->ranges);
 	}

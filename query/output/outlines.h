@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "query/values/type_search.h"
+#include "query/types/search.h"
 
 /* Names at most `most_users` of the files that have it. */
 void print_type(FILE *out, struct arena *arena, const struct found_type *found,

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "schema/base/text.h"
-
 void print_escaped(FILE *out, struct bytes text, char quote)
 {
 	static const char specials[] = "\n\r\t\\", letters[] = "nrt\\";
@@ -38,11 +36,11 @@ const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE])
 
 	for (; time >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
 		time /= 1000;
-	snprintf(text, DURATION_TEXT_SIZE, "%.*f%s",
-		 !unit || time >= 99.95 ? 0
-		 : time >= 9.995	? 1
-					: 2,
-		 time, units[unit]);
+
+	int decimals = time >= 9.995 ? 1 : 2;
+
+	snprintf(text, DURATION_TEXT_SIZE, "%.*f%s", !unit || time >= 99.95 ? 0 : decimals, time,
+		 units[unit]);
 	return text;
 }
 

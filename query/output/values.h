@@ -2,8 +2,8 @@
 #ifndef QUERY_OUTPUT_VALUES_H
 #define QUERY_OUTPUT_VALUES_H
 
+#include "query/decode/datum.h"
 #include "query/output/json.h"
-#include "query/trace/hit.h"
 
 /* As in C. What is not printable ASCII is escaped, and if `quote` is 0 so is a blank. */
 void print_escaped(FILE *out, struct bytes text, char quote);

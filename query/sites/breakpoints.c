@@ -8,7 +8,7 @@
 
 unsigned registers_left(struct question *question)
 {
-	struct debug_registers *registers = question->registers;
+	struct debug_registers *registers = question->options.registers;
 
 	if (!registers->counted) {
 		registers->counted = true;
@@ -69,7 +69,7 @@ bool site_takes_breakpoint(struct question *question, const struct site *site)
 	const struct indexes *indexes = question->indexes;
 
 	/* A breakpoint needs its address now. */
-	return question->registers &&
+	return question->options.registers &&
 	       store_nokprobe(site->module, site->at.address) == NOKPROBE_NOTRACE &&
 	       !is_protected(site) &&
 	       (is_vmlinux(site->module) ||
@@ -108,21 +108,23 @@ static void add_new(struct arena *arena, breakpoint_vec *all, struct breakpoint 
 
 bool breakpoints_claim(struct question *question, const site_vec *sites, bool entries)
 {
-	struct debug_registers *registers = question->registers;
+	struct debug_registers *registers = question->options.registers;
 	breakpoint_vec all = { registers->taken, registers->used, 0 };
 
 	vec_detach(question->arena, &all);
 	vec_each (site, sites) {
 		u64_vec addresses = { 0 };
 
-		if (site->breakpoint && !breakpoint_addresses(question, site, &addresses))
+		if (site->attachment != ATTACH_BREAKPOINT)
+			continue;
+		if (!breakpoint_addresses(question, site, &addresses))
 			return false;
 		vec_each (address, &addresses)
 			add_new(question->arena, &all,
 				(struct breakpoint){ site->module, *address,
 						     site->on_return ? BREAK_AT_RETURN
 								     : BREAK_AT_SITE });
-		if (site->breakpoint && site->on_return && entries)
+		if (site->on_return && entries)
 			add_new(question->arena, &all,
 				(struct breakpoint){ site->module, site->at.address,
 						     BREAK_AT_ENTRY });
@@ -136,13 +138,12 @@ bool breakpoints_claim(struct question *question, const site_vec *sites, bool en
 	if (needed > left)
 		return fail(
 			question->error, ERROR_LIMIT,
-			"the notrace sites need %u debug registers, and %u %s free; to use those, "
-			"narrow the point with @FILE, a line, --no-inlines or SYMBOL+OFFSET",
+			"the notrace sites need %u debug registers, and %u %s free; to use those, narrow the point with @FILE, a line, --no-inlines or SYMBOL+OFFSET",
 			needed, left, left == 1 ? "is" : "are");
 	memcpy(registers->taken, all.at, all.count * sizeof(*all.at));
 	registers->used = all.count;
 	vec_each (site, sites)
-		if (site->breakpoint)
+		if (site->attachment == ATTACH_BREAKPOINT)
 			question_note(question, "%s is notrace, so it gets a debug register",
 				      site_name(question, site));
 	return true;

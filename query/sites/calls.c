@@ -19,10 +19,10 @@ bool module_has_calls(struct question *question, const struct module *module)
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "calls are indexed only for x86 and arm64, and this kernel is for %s",
 			    arch->name);
-	return fail(question->error, ERROR_NOT_FOUND,
-		    "%s has no calls of %s; index it again with this release's probedex-index, "
-		    "from files that have the machine code and not only the DWARF",
-		    store_path(module->store), module->object.name);
+	return fail(
+		question->error, ERROR_NOT_FOUND,
+		"%s has no calls of %s; index it again with this release's probedex-index, from files that have the machine code and not only the DWARF",
+		store_path(module->store), module->object.name);
 }
 
 static bool is_global(const struct module *module, uint64_t address, const char *name)
@@ -123,10 +123,10 @@ static void add_calls(struct question *question, const struct module *module, st
 		      call_vec *calls)
 {
 	struct call_walk walk = { .module = module, .start = range.start, .end = range.end };
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 
 	arena_init(&scratch);
-	IF_ABANDONED(arena_abandon, &scratch);
+	DEFER(arena_free, &scratch);
 	while (store_previous_calls(&walk, &scratch))
 		vec_each (stored, &walk.page.calls)
 			if (stored->address >= range.start && stored->address < range.end)
@@ -258,10 +258,10 @@ bool calls_to(struct question *question, const struct module *module, const stru
 	u64_vec wanted =
 		module == owner ? *targets : as_imports(question, module->store, owner, targets);
 	struct call_walk walk = { .module = module, .end = MAX_ADDRESS + 1, .callees = &wanted };
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 
 	arena_init(&scratch);
-	IF_ABANDONED(arena_abandon, &scratch);
+	DEFER(arena_free, &scratch);
 	if (!module_has_calls(question, module))
 		return false;
 	while (store_previous_calls(&walk, &scratch)) {

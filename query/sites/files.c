@@ -106,13 +106,13 @@ static bool no_such_file(struct question *question, const char *given, const str
 		    suggestions_text(&near, "; it may not be configured in"));
 }
 
-bool file_find(struct question *question, const char *given, file_vec *found)
+bool file_find(struct question *question, const char *module, const char *given, file_vec *found)
 {
 	string_vec namesakes = { 0 }, paths = { 0 };
 	const struct module *home;
 	size_t best = 0;
 
-	if (!module_of_option(question, &home))
+	if (!module_if_named(question, module, &home))
 		return false;
 	if (!home)
 		home = indexes_vmlinux(question->indexes);

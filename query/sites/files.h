@@ -17,7 +17,7 @@ struct file_ref {
 typedef VEC(struct file_ref) file_vec;
 
 /* Gives one path's entries in each index that has code from it, or fails. */
-bool file_find(struct question *question, const char *given, file_vec *found);
+bool file_find(struct question *question, const char *module, const char *given, file_vec *found);
 
 /* The modules that have code from the file. */
 module_vec file_modules(struct question *question, const file_vec *files);

@@ -30,7 +30,7 @@ static const struct module *home_of(struct question *question, const struct prin
 
 	if (frame->module)
 		return module_find(question, frame->module);
-	if (!module_of_option(question, &module) || module)
+	if (!module_if_named(question, question->options.module, &module) || module)
 		return module;
 	for (int sized = frame->size != 0; sized >= 0 && !modules.count; sized--) {
 		vec_each (store, &question->indexes->stores) {
@@ -39,8 +39,9 @@ static const struct module *home_of(struct question *question, const struct prin
 			modules_add(question, &modules, *store, &refs);
 		}
 	}
-	return modules.count ? module_choose(question, &modules, frame->symbol)
-			     : store_module(question->indexes->stores.at[0], 0);
+	return modules.count
+		       ? module_choose(question, &modules, question->options.module, frame->symbol)
+		       : store_module(question->indexes->stores.at[0], 0);
 }
 
 static bool find_start(struct question *question, const struct module *module,
@@ -55,11 +56,12 @@ static bool find_start(struct question *question, const struct module *module,
 
 	sized = refs_within(&sized, module);
 	if (!sized.count || frame->offset > frame->size)
-		return fail(question->error, ERROR_NOT_FOUND,
-			    "%s+%#" PRIx64 "/%#" PRIx64 " does not fit any %s of %s, so it is "
-			    "another build's frame; use the index of that build",
-			    frame->symbol, frame->offset, frame->size, frame->symbol,
-			    module->object.name);
+		return fail(
+			question->error, ERROR_NOT_FOUND,
+			"%s+%#" PRIx64 "/%#" PRIx64
+			" does not fit any %s of %s, so it is another build's frame; use the index of that build",
+			frame->symbol, frame->offset, frame->size, frame->symbol,
+			module->object.name);
 	*start = ref_number(sized.at[0]);
 	return sized.count == 1 || fail(question->error, ERROR_AMBIGUOUS,
 					"%s has %u symbols named %s of that size; give an address",
@@ -91,12 +93,13 @@ static void warn_of_call(struct question *question, const struct printed_frame *
 	if (call && position->frames.count && call->line &&
 	    (call->line != position->frames.at->line ||
 	     !text_is(call->path, position->frames.at->path)))
-		question_warn(question,
-			      "if %s+%#" PRIx64
-			      " is a return address, as in a call trace, the call is at "
-			      "%s:%u; %s+%#" PRIx64 " shows it",
-			      frame->symbol, frame->offset, call->path, call->line, frame->symbol,
-			      frame->offset - 1);
+		question_warn(
+			question,
+			"if %s+%#" PRIx64
+			" is a return address, as in a call trace, the call is at %s:%u; %s+%#" PRIx64
+			" shows it",
+			frame->symbol, frame->offset, call->path, call->line, frame->symbol,
+			frame->offset - 1);
 }
 
 bool frame_position(struct question *question, const struct printed_frame *frame,
@@ -162,7 +165,7 @@ bool linked_position(struct question *question, uint64_t address, bool returns,
 {
 	const struct module *module;
 
-	if (!module_of_option(question, &module))
+	if (!module_if_named(question, question->options.module, &module))
 		return false;
 	if (!module)
 		module = store_module(question->indexes->stores.at[0], 0);

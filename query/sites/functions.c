@@ -165,11 +165,12 @@ bool functions_find(struct question *question, const struct probe_point *point, 
 	if (!modules.count)
 		return not_found(question, point, &matches, &other_files);
 
-	const struct module *module = module_choose(question, &modules, point->function);
+	const char *typed = point_module(question, point);
+	const struct module *module = module_choose(question, &modules, typed, point->function);
 
 	if (!module)
 		return false;
-	module_warn_of_others(question, &modules, module, point->function);
+	module_warn_of_others(question, &modules, typed, module, point->function);
 	module_warn_of_gaps(question, module);
 
 	/* The count is the index's word, and must not size an allocation. */

@@ -2,7 +2,6 @@
 
 #include "query/sites/modules.h"
 #include "query/sites/symbols.h"
-#include "schema/base/text.h"
 
 /* The scopes of one body whose function starts at one line of the file. */
 struct owner {
@@ -303,10 +302,10 @@ bool line_scopes_of_function(struct question *question, const struct named_funct
 
 	vec_each (number, &declarations)
 		add_scope(question, function, *number, scopes);
-	return scopes->count > before || fail(question->error, ERROR_NOT_FOUND,
-					      "%s is assembly or has no debug information, so it "
-					      "has no lines to count from; use %s+OFFSET",
-					      function->name, function->name);
+	return scopes->count > before ||
+	       fail(question->error, ERROR_NOT_FOUND,
+		    "%s is assembly or has no debug information, so it has no lines to count from; use %s+OFFSET",
+		    function->name, function->name);
 }
 
 static struct line_scope scope_in(const file_vec *files, const struct module *module)
@@ -336,20 +335,21 @@ static bool has_sites(struct question *question, const file_vec *files, const st
 	return found;
 }
 
-bool line_scope_of_file(struct question *question, const char *path, uint32_t first, uint32_t last,
+bool line_scope_of_file(struct question *question, const struct probe_point *point, uint32_t last,
 			struct line_scope *scope)
 {
+	const char *typed = point_module(question, point);
+	uint32_t first = (uint32_t)point->number;
 	module_vec having = { 0 };
 	file_vec files = { 0 };
 
-	if (!file_find(question, path, &files))
+	if (!file_find(question, typed, point->file, &files))
 		return false;
 
 	module_vec modules = file_modules(question, &files);
 
 	/* A header is in many modules, and each has only some of its lines. */
-	for (uint32_t i = 0; modules.count > 1 && !question->options.module && i < modules.count;
-	     i++)
+	for (uint32_t i = 0; modules.count > 1 && !typed && i < modules.count; i++)
 		if (has_sites(question, &files, modules.at[i], first, last))
 			vec_push(question->arena, &having, modules.at[i]);
 
@@ -357,11 +357,11 @@ bool line_scope_of_file(struct question *question, const char *path, uint32_t fi
 		first == last ? arena_printf(question->arena, "%s:%u", files.at->file->path, first)
 			      : files.at->file->path;
 	const struct module *module =
-		module_choose(question, having.count ? &having : &modules, what);
+		module_choose(question, having.count ? &having : &modules, typed, what);
 
 	if (!module)
 		return false;
-	module_warn_of_others(question, &having, module, what);
+	module_warn_of_others(question, &having, typed, module, what);
 	*scope = scope_in(&files, module);
 	return true;
 }

@@ -23,7 +23,7 @@ bool line_scopes_of_function(struct question *question, const struct named_funct
 			     line_scope_vec *scopes);
 
 /* For a file, in the module that has code between two of its lines. */
-bool line_scope_of_file(struct question *question, const char *path, uint32_t first, uint32_t last,
+bool line_scope_of_file(struct question *question, const struct probe_point *point, uint32_t last,
 			struct line_scope *scope);
 
 /* Adds the sites of lines `first` to `last`. They are not yet checked or merged. */

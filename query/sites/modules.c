@@ -18,10 +18,13 @@ const struct module *module_find(struct question *question, const char *typed)
 	return module;
 }
 
-bool module_of_option(struct question *question, const struct module **module)
+const char *point_module(const struct question *question, const struct probe_point *point)
 {
-	const char *typed = question->options.module;
+	return point->module ? point->module : question->options.module;
+}
 
+bool module_if_named(struct question *question, const char *typed, const struct module **module)
+{
 	*module = typed ? module_find(question, typed) : NULL;
 	return *module || !typed;
 }
@@ -56,12 +59,12 @@ static const char *list_modules(struct question *question, const module_vec *mod
 }
 
 const struct module *module_choose(struct question *question, const module_vec *modules,
-				   const char *what)
+				   const char *typed, const char *what)
 {
 	const struct module *named;
 	module_vec loaded = { 0 };
 
-	if (!module_of_option(question, &named))
+	if (!module_if_named(question, typed, &named))
 		return NULL;
 	vec_each (module, modules)
 		if (named ? *module == named : is_vmlinux(*module) || modules->count == 1)
@@ -85,10 +88,10 @@ const struct module *module_choose(struct question *question, const module_vec *
 	return NULL;
 }
 
-void module_warn_of_others(struct question *question, const module_vec *modules,
+void module_warn_of_others(struct question *question, const module_vec *modules, const char *typed,
 			   const struct module *chosen, const char *what)
 {
-	if (modules->count > 1 && !question->options.module)
+	if (modules->count > 1 && !typed)
 		question_warn(question,
 			      "%s is taken from %s only; it is also in %s, which -m chooses", what,
 			      chosen->object.name, list_modules(question, modules, chosen));
@@ -97,19 +100,19 @@ void module_warn_of_others(struct question *question, const module_vec *modules,
 void module_warn_of_gaps(struct question *question, const struct module *module)
 {
 	if (module->object.flags & (OBJECT_NO_DWARF | OBJECT_INCOMPLETE))
-		question_warn(question,
-			      "%s lacks debug information for %s of %s, so calls that were inlined "
-			      "there are missed; index it again with all its debug files",
-			      store_path(module->store),
-			      module->object.flags & OBJECT_NO_DWARF ? "all" : "a part",
-			      module->object.name);
+		question_warn(
+			question,
+			"%s lacks debug information for %s of %s, so calls that were inlined there are missed; index it again with all its debug files",
+			store_path(module->store),
+			module->object.flags & OBJECT_NO_DWARF ? "all" : "a part",
+			module->object.name);
 }
 
 void module_warn_if_unchecked(struct question *question, const struct module *module)
 {
 	if (!store_has_doubts(module))
-		question_warn(question,
-			      "this index cannot tell a line's hits from those of lines that share "
-			      "its code; index %s again",
-			      module->object.name);
+		question_warn(
+			question,
+			"this index cannot tell a line's hits from those of lines that share its code; index %s again",
+			module->object.name);
 }

@@ -7,22 +7,25 @@
 /* By its name or path as a user gives it. */
 const struct module *module_find(struct question *question, const char *typed);
 
-/* The module of -m, or else NULL in `*module`. False if it is not indexed. */
-bool module_of_option(struct question *question, const struct module **module);
+/* The same for a name that may be NULL, as that of -m. False if it is given and not indexed. */
+bool module_if_named(struct question *question, const char *typed, const struct module **module);
+
+/* The name in MODULE:FUNC, or else that of -m, or else NULL. */
+const char *point_module(const struct question *question, const struct probe_point *point);
 
 /* Adds the modules that references lead into, each once, unless a later index has their name. */
 void modules_add(struct question *question, module_vec *modules, struct store *store,
 		 const u64_vec *refs);
 
 /*
- * Of the modules that have `what`: that of -m, or else vmlinux, the only one, or
- * the only loaded one. There must be at least one. NULL if that decides nothing.
+ * Of the modules that have `what`: the one that the user has `typed`, or else vmlinux, the only
+ * one, or the only loaded one. There must be at least one. NULL if that decides nothing.
  */
 const struct module *module_choose(struct question *question, const module_vec *modules,
-				   const char *what);
+				   const char *typed, const char *what);
 
-/* Warns that other modules than the chosen one have `what` too, unless -m chose. */
-void module_warn_of_others(struct question *question, const module_vec *modules,
+/* Warns that other modules than the chosen one have `what` too, unless the user chose. */
+void module_warn_of_others(struct question *question, const module_vec *modules, const char *typed,
 			   const struct module *chosen, const char *what);
 
 /* Warns if the indexer could not read all of the module's DWARF. */

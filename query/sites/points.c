@@ -45,8 +45,7 @@ static bool entry_sites(struct question *question, const struct named_function *
 	if (!sites->count && entries.parts.count) {
 		question_warn(
 			question,
-			"%s exists only as a split-off part, so calls that end before that part "
-			"are missed",
+			"%s exists only as a split-off part, so calls that end before that part are missed",
 			function->name);
 		add_all(question, sites, &entries.parts);
 	}
@@ -63,22 +62,20 @@ static bool real_bodies(struct question *question, const struct named_function *
 	function_entries(question, function, &entries);
 	*sites = entries.own.count ? entries.own : entries.parts;
 	if (!sites->count)
-		return fail(question->error, ERROR_UNPROBEABLE,
-			    "%s is always inlined, and an inlined copy has no %s; probe one of its "
-			    "lines (-L %s)",
-			    function->name, what, function->name);
+		return fail(
+			question->error, ERROR_UNPROBEABLE,
+			"%s is always inlined, and an inlined copy has no %s; probe one of its lines (-L %s)",
+			function->name, what, function->name);
 	if (!entries.own.count)
 		question_warn(
 			question,
-			"%s exists only as a split-off part, so calls that end before that part "
-			"are missed",
+			"%s exists only as a split-off part, so calls that end before that part are missed",
 			function->name);
 	else if (entries.inlined.count)
-		question_warn(question,
-			      "%s is also inlined at %u site%s, and an inlined copy has no %s, so "
-			      "those calls are missed",
-			      function->name, entries.inlined.count, plural(entries.inlined.count),
-			      what);
+		question_warn(
+			question,
+			"%s is also inlined at %u site%s, and an inlined copy has no %s, so those calls are missed",
+			function->name, entries.inlined.count, plural(entries.inlined.count), what);
 	return true;
 }
 
@@ -92,19 +89,19 @@ static bool return_sites(struct question *question, const struct named_function 
 			address_symbol(site->module, site->at.address, function->name);
 
 		if (!symbol.symbol || symbol_is_cold(symbol.symbol))
-			return fail(question->error, ERROR_UNPROBEABLE,
-				    "%s is jumped to, not called, so it has no return; probe its "
-				    "function",
-				    function->name);
+			return fail(
+				question->error, ERROR_UNPROBEABLE,
+				"%s is jumped to, not called, so it has no return; probe its function",
+				function->name);
 		if (return_may_deadlock(question, site, symbol.symbol))
-			return fail(question->error, ERROR_UNPROBEABLE,
-				    "%s runs within the locks of BPF's maps, where this kernel's "
-				    "return probes can deadlock; probe its entry or a line",
-				    function->name);
+			return fail(
+				question->error, ERROR_UNPROBEABLE,
+				"%s runs within the locks of BPF's maps, where this kernel's return probes can deadlock; probe its entry or a line",
+				function->name);
 		if (text_is(symbol.symbol, "__switch_to"))
-			return fail(question->error, ERROR_UNPROBEABLE,
-				    "__switch_to returns on another task's stack, so the kernel "
-				    "takes no return probe on it");
+			return fail(
+				question->error, ERROR_UNPROBEABLE,
+				"__switch_to returns on another task's stack, so the kernel takes no return probe on it");
 		if (symbol.offset > question->indexes->arch->entry_slack)
 			site->at = (struct view_address){ site->at.address - symbol.offset, 0 };
 		site->on_return = true;
@@ -226,14 +223,13 @@ static void warn_of_lines_without_code(struct question *question, const struct l
 				 arena_printf(question->arena, "%u", line - scope->base));
 	}
 	if (lacking.count)
-		question_warn(question,
-			      "%s: %u of the %u lines that match %s no code of %s own, so %s hits "
-			      "are missed: line%s %s",
-			      scope->function ? scope->function->name : scope->path, lacking.count,
-			      matching, lacking.count == 1 ? "has" : "have",
-			      lacking.count == 1 ? "its" : "their",
-			      lacking.count == 1 ? "its" : "their", plural(lacking.count),
-			      strings_join(question->arena, &lacking, ", ", 16));
+		question_warn(
+			question,
+			"%s: %u of the %u lines that match %s no code of %s own, so %s hits are missed: line%s %s",
+			scope->function ? scope->function->name : scope->path, lacking.count,
+			matching, lacking.count == 1 ? "has" : "have",
+			lacking.count == 1 ? "its" : "their", lacking.count == 1 ? "its" : "their",
+			plural(lacking.count), strings_join(question->arena, &lacking, ", ", 16));
 }
 
 static bool pattern_sites(struct question *question, const struct line_scope *scope,
@@ -276,11 +272,11 @@ static bool scoped_sites(struct question *question, const struct probe_point *po
 	}
 	if (point->kind == POINT_LINE)
 		return no_code_at(question, scopes->at, scopes->at->base + (uint32_t)point->number);
-	return fail(question->error, ERROR_NOT_FOUND,
-		    "no line of %s that has code matches '%s'; a pattern must match all of a line, "
-		    "so try * at its ends",
-		    scopes->at->function ? scopes->at->function->name : scopes->at->path,
-		    point->pattern);
+	return fail(
+		question->error, ERROR_NOT_FOUND,
+		"no line of %s that has code matches '%s'; a pattern must match all of a line, so try * at its ends",
+		scopes->at->function ? scopes->at->function->name : scopes->at->path,
+		point->pattern);
 }
 
 static int compare_sites(const void *a, const void *b)
@@ -324,7 +320,8 @@ static void merge_sites(struct question *question, const char *what, site_vec *s
 			sites->at[kept++] = *site;
 			continue;
 		}
-		shared += !is_same_execution(last, site);
+		if (!is_same_execution(last, site))
+			shared++;
 
 		/* The one probe must fire on the paths of both. */
 		if (last->unsure && (!site->unsure || last->lead_in > site->lead_in))
@@ -332,11 +329,10 @@ static void merge_sites(struct question *question, const char *what, site_vec *s
 	}
 	sites->count = kept;
 	if (shared)
-		question_warn(question,
-			      "%s: %u more cop%s at the address of another and give%s no hit or "
-			      "values of %s own",
-			      what, shared, shared == 1 ? "y is" : "ies are",
-			      shared == 1 ? "s" : "", shared == 1 ? "its" : "their");
+		question_warn(
+			question,
+			"%s: some copies share one address, where they give one hit with the values of one of them (%u of %u)",
+			what, shared, kept + shared);
 }
 
 static bool drop_inlined(struct question *question, const char *what, site_vec *sites)
@@ -360,7 +356,7 @@ static bool drop_inlined(struct question *question, const char *what, site_vec *
 static bool settle(struct question *question, const struct probe_point *point, enum purpose purpose,
 		   const struct named_function *function, site_vec *sites)
 {
-	const char *what = point_text(point, question->arena) + !point->function;
+	const char *what = point_as_typed(point, question->arena);
 
 	if (question->options.no_inlines && point->kind != POINT_OFFSET &&
 	    !drop_inlined(question, what, sites))
@@ -415,18 +411,16 @@ static bool sites_by_name(struct question *question, const struct probe_point *p
 
 		if (purpose != FOR_LISTING &&
 		    sites->count > question->options.max_probes + SITES_COUNTED_PAST_LIMIT)
-			return fail(question->error, ERROR_LIMIT,
-				    "%s has more than %u sites, and the limit is %u; narrow it, or "
-				    "raise --max-probes",
-				    point->function, sites->count - 1,
-				    question->options.max_probes);
+			return fail(
+				question->error, ERROR_LIMIT,
+				"%s has more than %u sites, and the limit is %u; narrow it, or raise --max-probes",
+				point->function, sites->count - 1, question->options.max_probes);
 		if (purpose != FOR_LISTING && is_traced(question) &&
 		    sites->count > MOST_TRACED_SITES)
-			return fail(question->error, ERROR_LIMIT,
-				    "%s has more than %d sites, the most that a trace takes for "
-				    "one definition; "
-				    "narrow it, or add --no-inlines",
-				    point->function, MOST_TRACED_SITES);
+			return fail(
+				question->error, ERROR_LIMIT,
+				"%s has more than %d sites, the most that a trace takes for one definition; narrow it, or add --no-inlines",
+				point->function, MOST_TRACED_SITES);
 		if (function_sites(question, *point, purpose, function, &own)) {
 			add_all(question, sites, &own);
 		} else if (functions.count > 1) {
@@ -439,11 +433,11 @@ static bool sites_by_name(struct question *question, const struct probe_point *p
 			    "none of the %u functions that match %s can be probed; the last: %s",
 			    passed.count, point->function, question->error->message);
 	if (passed.count)
-		question_warn(question,
-			      "%u of the %u functions that match %s cannot be probed there: %s; -v "
-			      "says why",
-			      passed.count, functions.count, point->function,
-			      strings_join(question->arena, &passed, ", ", 4));
+		question_warn(
+			question,
+			"%u of the %u functions that match %s cannot be probed there: %s; -v says why",
+			passed.count, functions.count, point->function,
+			strings_join(question->arena, &passed, ", ", 4));
 	return sites->count;
 }
 
@@ -453,8 +447,8 @@ static bool sites_by_file(struct question *question, const struct probe_point *p
 	uint32_t line = (uint32_t)point->number;
 	struct line_scope scope;
 
-	if (!line_scope_of_file(question, point->file, line,
-				point->kind == POINT_LINE ? line : UINT32_MAX, &scope) ||
+	if (!line_scope_of_file(question, point, point->kind == POINT_LINE ? line : UINT32_MAX,
+				&scope) ||
 	    !scoped_sites(question, point, &(line_scope_vec){ &scope, 1, 1 }, sites))
 		return false;
 	vec_each (site, sites) {
@@ -499,20 +493,15 @@ static void skip_prologue(struct site *site)
 static bool gather_sites(struct question *question, const struct probe_point *point,
 			 enum purpose purpose, site_vec *sites)
 {
-	const char *option = question->options.module;
-
 	*sites = (site_vec){ 0 };
 	if (point->module && !module_find(question, point->module))
 		return fail(question->error, ERROR_SYNTAX,
 			    "a point is FUNC:LINE, with a line number, or MODULE:FUNC, and %s",
 			    question->error->message);
-	if (point->module)
-		question->options.module = point->module;
 
 	bool found =
 		(point->function ? sites_by_name : sites_by_file)(question, point, purpose, sites);
 
-	question->options.module = option;
 	if (found && purpose != FOR_HITS && point->kind != POINT_OFFSET)
 		vec_each (site, sites)
 			skip_prologue(site);
@@ -523,26 +512,26 @@ static bool gather_sites(struct question *question, const struct probe_point *po
 static bool code_sites(struct question *question, const struct probe_point *point,
 		       enum purpose purpose, site_vec *sites)
 {
-	struct debug_registers *registers = question->registers;
-
-	if (!registers)
+	if (!question->options.registers)
 		return gather_sites(question, point, purpose, sites);
 
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct trial trial = trial_begin(question);
 	bool found = gather_sites(question, point, purpose, sites);
-	bool claimed = found && breakpoints_claim(question, sites, true);
-	struct remarks own = question_swap_remarks(question, outer);
-	const char *why = arena_strdup(question->arena, question->error->message);
 
-	if (claimed) {
-		question_adopt(question, &own);
+	if (found && breakpoints_claim(question, sites, true)) {
+		trial_keep(&trial);
 		return true;
 	}
-	question->registers = NULL;
+	trial_undo(&trial);
+
+	const char *why = arena_strdup(question->arena, question->error->message);
+
+	trial = trial_begin(question);
+	question->options.registers = NULL;
 
 	bool without = gather_sites(question, point, purpose, sites);
 
-	question->registers = registers;
+	trial_keep(&trial);
 	if (found && without)
 		question_warn(question, "%s", why);
 	else if (found)

@@ -1,7 +1,6 @@
 #include "query/sites/position.h"
 
 #include "query/sites/symbols.h"
-#include "schema/base/text.h"
 
 static void add_frame(struct question *question, struct store *store, uint32_t function,
 		      struct mapped at, bool inlined, frame_vec *frames)

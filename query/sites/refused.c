@@ -18,10 +18,10 @@ static const struct refusal *site_refusal(struct question *question, const struc
 	    question->indexes->is_loaded(question->indexes->kernel, module, question->arena))
 		return address_refusal(module, site->at.address);
 	if (!site_is_call_entry(question, site))
-		question_warn(question,
-			      "the kernel checks a probe within init text only as it loads %s, and "
-			      "tells of a refusal only in dmesg",
-			      module->object.name);
+		question_warn(
+			question,
+			"the kernel checks a probe within init text only as it loads %s, and tells of a refusal only in dmesg",
+			module->object.name);
 	return NULL;
 }
 
@@ -60,9 +60,11 @@ bool sites_drop_refused(struct question *question, const char *what,
 	string_vec reasons = { 0 }, skipped = { 0 };
 
 	vec_each (site, sites) {
-		site->breakpoint = site_takes_breakpoint(question, site);
+		if (site_takes_breakpoint(question, site))
+			site->attachment = ATTACH_BREAKPOINT;
 
-		const struct refusal *own = site->breakpoint ? NULL : site_refusal(question, site);
+		const struct refusal *own =
+			site->attachment == ATTACH_BREAKPOINT ? NULL : site_refusal(question, site);
 
 		if (!own) {
 			sites->at[kept++] = *site;
@@ -92,8 +94,7 @@ bool sites_drop_refused(struct question *question, const char *what,
 	if (skipped.count > 3)
 		question_warn(
 			question,
-			"%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v "
-			"lists them",
+			"%s: %u of %u sites cannot be probed (%s), so their hits are missed; -v lists them",
 			what, all - kept, all, names);
 	else
 		question_warn(question,

@@ -4,8 +4,16 @@
 
 #include "query/store/question.h"
 
-/* A watch may take its address at the hit of some site. Its own site stands for all the stores. */
-enum watch_role { WATCH_NONE, WATCH_FROM, WATCH_WRITE };
+/* How the kernel catches the hits of a site. */
+enum attachment {
+	ATTACH_KPROBE,
+	ATTACH_TRACEPOINT, /* its program gets the tracepoint's arguments, and no registers */
+	ATTACH_ITERATOR,   /* a kprobe on the function that calls a tracepoint's handlers */
+	ATTACH_BREAKPOINT, /* debug registers on its instructions */
+	ATTACH_WATCHPOINT, /* debug registers on an object; the site stands for all stores to it */
+	ATTACH_MANY_RETURNS, /* one link on the returns of many functions, all of which it stands
+				for */
+};
 
 struct site {
 	const struct module *module;
@@ -19,28 +27,16 @@ struct site {
 	bool unsure;	  /* its address is also on paths that may not run its line */
 	bool unchecked;	  /* it is a line's, and its index is too old to say whether it is unsure */
 	uint32_t lead_in; /* if it is unsure: see struct doubt */
-	bool wide;	  /* it stands for the returns of many functions, and has no address */
-	bool breakpoint;  /* a debug register catches it, and no kprobe */
-	enum watch_role watch;
-	enum span_role span;
-
-	/* SYSTEM:NAME if it is a tracepoint. Its function is then the tracepoint's iterator. */
-	const char *tracepoint;
-	bool by_iterator; /* a kprobe on that function catches it; see tracepoints.c */
+	enum attachment attachment;
+	const char *tracepoint; /* SYSTEM:NAME, if the site's function is that one's iterator; or
+				   NULL */
 };
 
 typedef VEC(struct site) site_vec;
 
-/* Whether its hits only prepare those of others, and are not shown. */
-static inline bool site_prepares(const struct site *site)
+static inline bool site_uses_debug_registers(const struct site *site)
 {
-	return site->span == SPAN_FROM || site->watch == WATCH_FROM;
-}
-
-/* Whether its program is attached to a tracepoint itself, and so gets no registers. */
-static inline bool site_is_raw_tracepoint(const struct site *site)
-{
-	return site->tracepoint && !site->by_iterator;
+	return site->attachment == ATTACH_BREAKPOINT || site->attachment == ATTACH_WATCHPOINT;
 }
 
 /* The function whose variables a site sees; an empty one if it has none. */

@@ -46,10 +46,10 @@ bool source_read(struct question *question, struct store *store, uint32_t file,
 		return true;
 	source->lines.count = 0;
 	source->of_other_version = true;
-	return fail(question->error, ERROR_NOT_FOUND,
-		    "%s is another version than the one that was built: %s; give the source of "
-		    "that build with -s",
-		    source->path, contradiction);
+	return fail(
+		question->error, ERROR_NOT_FOUND,
+		"%s is another version than the one that was built: %s; give the source of that build with -s",
+		source->path, contradiction);
 }
 
 uint32_t source_function_end(const struct source_text *source, uint32_t last_statement,

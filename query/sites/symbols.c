@@ -120,8 +120,7 @@ const struct refusal *address_refusal(const struct module *module, uint64_t addr
 		[NOKPROBE_BLACKLIST] = { "blacklist", "the kernel forbids kprobes in this function",
 					 false },
 		[NOKPROBE_NOTRACE] = { "notrace",
-				       "the kernel takes kprobe events only in functions "
-				       "that ftrace can trace",
+				       "the kernel takes kprobe events only in functions that ftrace can trace",
 				       false },
 		[NOKPROBE_JUMP_LABEL] = { "jump-label", "the kernel rewrites this instruction",
 					  true },

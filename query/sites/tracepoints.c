@@ -63,8 +63,10 @@ static void add_iterator(struct question *question, struct store *store,
 
 		site.function = name;
 		site.tracepoint = arena_printf(question->arena, "%s:%s", system, name);
-		site.by_iterator = question->options.preempts_tracepoints &&
-				   !address_refusal(module, site.at.address);
+		site.attachment = ATTACH_TRACEPOINT;
+		if (question->options.preempts_tracepoints &&
+		    !address_refusal(module, site.at.address))
+			site.attachment = ATTACH_ITERATOR;
 		if (text_is(site_function(&site)->name, iterator->text) &&
 		    fnmatch(wanted, system, 0) == 0) {
 			vec_push(question->arena, sites, site);

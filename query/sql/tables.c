@@ -3,7 +3,7 @@
 #include "query/sites/position.h"
 #include "query/sites/symbols.h"
 #include "query/sql/location.h"
-#include "query/values/types.h"
+#include "query/types/types.h"
 
 static struct store *store_of(const struct cell *cell)
 {
@@ -223,9 +223,11 @@ static void variable_type(const struct cell *cell)
 
 static void variable_kind(const struct cell *cell)
 {
-	give_text(cell, !cell->source->body				? "global"
-			: variable_of(cell)->flags & VARIABLE_PARAMETER ? "parameter"
-									: "local");
+	if (!cell->source->body)
+		give_text(cell, "global");
+	else
+		give_text(cell,
+			  variable_of(cell)->flags & VARIABLE_PARAMETER ? "parameter" : "local");
 }
 
 static void variable_line(const struct cell *cell)
@@ -319,7 +321,7 @@ static bool list_subprogram(struct question *question, const struct source *sour
 static bool list_instances(struct question *question, const struct source *source, item_vec *items)
 {
 	for (uint32_t i = 0; i < source->body->scopes.count; i++)
-		if (source->body->scopes.at[i].kind >= SCOPE_INLINE)
+		if (scope_is_inlined(&source->body->scopes.at[i]))
 			vec_push(question->arena, items, (struct item){ .scope = i });
 	return true;
 }

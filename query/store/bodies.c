@@ -59,9 +59,10 @@ const struct body *store_body(const struct module *module, uint64_t number, stru
 {
 	struct found found;
 	struct known_body *known = find_body(module->store, body_key(module, number), &found);
-	const struct body *body = !known	? NULL
-				  : known->body ? known->body
-						: decode(module->store, &found, known, arena);
+	const struct body *body = known ? known->body : NULL;
+
+	if (known && !body)
+		body = decode(module->store, &found, known, arena);
 
 	if (body)
 		return body;

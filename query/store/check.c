@@ -30,8 +30,8 @@ static struct bytes stored_block(sqlite3_stmt *row)
 
 void store_measure(struct store *store, struct store_sizes *sizes)
 {
-	CLEANUP(statement_release)
 	sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+	DEFER(statement_release, &blocks);
 	struct stat status;
 
 	*sizes = (struct store_sizes){ .file = stat(store->path, &status) == 0
@@ -126,8 +126,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 
 static void check_records(struct store *store, struct arena *arena)
 {
-	CLEANUP(statement_release)
 	sqlite3_stmt *blocks = scan(store, "SELECT id, data FROM blocks");
+	DEFER(statement_release, &blocks);
 
 	while (next_row(store, blocks)) {
 		uint64_t key = (uint64_t)sqlite3_column_int64(blocks, 0);
@@ -153,7 +153,8 @@ static void check_records(struct store *store, struct arena *arena)
 static void expect(struct store *store, const char *sql, const char *expected,
 		   const char *otherwise)
 {
-	CLEANUP(statement_release) sqlite3_stmt *statement = scan(store, sql);
+	sqlite3_stmt *statement = scan(store, sql);
+	DEFER(statement_release, &statement);
 	const char *text =
 		next_row(store, statement) ? (const char *)sqlite3_column_text(statement, 0) : NULL;
 
@@ -164,8 +165,8 @@ static void expect(struct store *store, const char *sql, const char *expected,
 /* The integrity check would compute any expression of an index, column or constraint. */
 static void check_schema(struct store *store)
 {
-	CLEANUP(statement_release)
 	sqlite3_stmt *entries = scan(store, "SELECT type = 'table', name FROM sqlite_schema");
+	DEFER(statement_release, &entries);
 
 	while (next_row(store, entries)) {
 		if (sqlite3_column_int(entries, 0))
@@ -178,9 +179,10 @@ static void check_schema(struct store *store)
 
 void store_check(struct store *store)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 	check_schema(store);
 	expect(store, "PRAGMA integrity_check(1)", "ok", "SQLite's integrity check fails");
 

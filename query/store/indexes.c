@@ -39,9 +39,10 @@ bool stores_agree(const struct store *first, const struct store *other, struct e
 
 static void take_over(struct indexes *indexes, struct store *store)
 {
-	IF_ABANDONED(store_abandon, store);
+	DEFER(store_release, &store);
 
 	vec_push(indexes->arena, &indexes->stores, store);
+	store = NULL;
 }
 
 static void replace_module(struct indexes *indexes, struct store *earlier, struct store *later,

@@ -18,7 +18,7 @@ struct cache_slot {
 	struct cached_block *cached;
 };
 
-struct signpost {
+struct page_key {
 	const char *first;
 	uint64_t page;
 };
@@ -44,7 +44,7 @@ struct store {
 	const struct name *last_name;
 
 	uint32_t name_lookups;
-	VEC(struct signpost) signposts; /* the table of names, once it is in demand */
+	VEC(struct page_key) page_keys; /* the table of names, once it is in demand */
 
 	replacement_vec replacements;
 

@@ -68,16 +68,11 @@ static bool open_page(struct store *store, uint64_t page, struct name_reader *re
 	return !store->failed;
 }
 
-static void finalize(void *statement)
-{
-	sqlite3_finalize(statement);
-}
-
 /* A table that is too long for the limit on steps is left to SQLite. */
-static void read_signposts(struct store *store)
+static void read_page_keys(struct store *store)
 {
 	sqlite3_stmt *select = store_prepare(store, "SELECT first, page FROM names ORDER BY first");
-	IF_ABANDONED(finalize, select);
+	DEFER(sqlite3_finalize, select);
 	int status = SQLITE_ERROR;
 
 	while (select && (status = sqlite3_step(select)) == SQLITE_ROW) {
@@ -85,16 +80,15 @@ static void read_signposts(struct store *store)
 
 		if (!first || strlen(first) > MAX_NAME)
 			break;
-		vec_push(&store->arena, &store->signposts,
-			 (struct signpost){ arena_strdup(&store->arena, first),
+		vec_push(&store->arena, &store->page_keys,
+			 (struct page_key){ arena_strdup(&store->arena, first),
 					    (uint64_t)sqlite3_column_int64(select, 1) });
 	}
 	if (status != SQLITE_DONE)
-		store->signposts.count = 0;
-	sqlite3_finalize(select);
+		store->page_keys.count = 0;
 }
 
-static uint64_t signpost_by_sql(struct store *store, const char *text)
+static uint64_t page_key_by_sql(struct store *store, const char *text)
 {
 	sqlite3_bind_text(store->find_page, 1, text, -1, SQLITE_STATIC);
 
@@ -110,7 +104,7 @@ static uint64_t signpost_by_sql(struct store *store, const char *text)
 }
 
 /* The first page of the block where a name would be. The table is only a hint, and is checked. */
-static uint64_t signposted_page(struct store *store, const char *text)
+static uint64_t page_keyed_page(struct store *store, const char *text)
 {
 	if (!store->find_page) {
 		store_require_plain(store, "names");
@@ -119,18 +113,18 @@ static uint64_t signposted_page(struct store *store, const char *text)
 			"SELECT page FROM names WHERE first <= ? ORDER BY first DESC LIMIT 1");
 	}
 	if (store->name_lookups <= LOOKUPS_BY_SQL && store->name_lookups++ == LOOKUPS_BY_SQL)
-		read_signposts(store);
+		read_page_keys(store);
 	if (store->failed)
 		return 0;
-	if (!store->signposts.count)
-		return signpost_by_sql(store, text);
+	if (!store->page_keys.count)
+		return page_key_by_sql(store, text);
 
-	const struct signpost *signpost = store->signposts.at;
+	const struct page_key *page_key = store->page_keys.at;
 
-	for (uint32_t count = store->signposts.count; count > 1; count -= count / 2)
-		if (strcmp(signpost[count / 2].first, text) <= 0)
-			signpost += count / 2;
-	return signpost->page;
+	for (uint32_t count = store->page_keys.count; count > 1; count -= count / 2)
+		if (strcmp(page_key[count / 2].first, text) <= 0)
+			page_key += count / 2;
+	return page_key->page;
 }
 
 static bool step(struct name_walk *walk)
@@ -145,7 +139,7 @@ static bool step(struct name_walk *walk)
 /* The page where a name would be, unless the table of names misleads. */
 static uint64_t page_for(struct store *store, const char *text)
 {
-	uint64_t first = signposted_page(store, text);
+	uint64_t first = page_keyed_page(store, text);
 	struct found found;
 
 	if (first >= store->build.name_pages ||

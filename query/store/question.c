@@ -19,7 +19,7 @@ void question_clear(struct question *question)
 {
 	arena_rewind(question->arena, question->start);
 	question->start = arena_mark(question->arena);
-	question->remarks = (struct remarks){ 0 };
+	question->diagnostics = (struct diagnostics){ 0 };
 }
 
 void question_say(struct question *question, string_vec *messages, const char *message)
@@ -33,10 +33,10 @@ void question_say(struct question *question, string_vec *messages, const char *m
 
 void question_involve(struct question *question, const struct module *module)
 {
-	vec_each (known, &question->remarks.involved)
+	vec_each (known, &question->diagnostics.modules)
 		if (*known == module)
 			return;
-	vec_push(question->arena, &question->remarks.involved, module);
+	vec_push(question->arena, &question->diagnostics.modules, module);
 }
 
 bool question_intact(struct question *question)
@@ -47,21 +47,37 @@ bool question_intact(struct question *question)
 	return true;
 }
 
-struct remarks question_swap_remarks(struct question *question, struct remarks others)
+struct trial trial_begin(struct question *question)
 {
-	struct remarks own = question->remarks;
+	struct trial trial = { question, question->options, question->diagnostics };
 
-	question->remarks = others;
+	question->diagnostics = (struct diagnostics){ 0 };
+	return trial;
+}
+
+struct diagnostics trial_undo(const struct trial *trial)
+{
+	struct diagnostics own = trial->question->diagnostics;
+
+	trial->question->diagnostics = trial->earlier;
+	trial->question->options = trial->options;
 	return own;
 }
 
-void question_adopt(struct question *question, const struct remarks *remarks)
+void trial_keep(const struct trial *trial)
 {
-	vec_each (warning, &remarks->warnings)
-		question_say(question, &question->remarks.warnings, *warning);
-	vec_each (note, &remarks->notes)
-		question_say(question, &question->remarks.notes, *note);
-	vec_each (module, &remarks->involved)
+	struct diagnostics own = trial_undo(trial);
+
+	question_adopt(trial->question, &own);
+}
+
+void question_adopt(struct question *question, const struct diagnostics *diagnostics)
+{
+	vec_each (warning, &diagnostics->warnings)
+		question_say(question, &question->diagnostics.warnings, *warning);
+	vec_each (note, &diagnostics->notes)
+		question_say(question, &question->diagnostics.notes, *note);
+	vec_each (module, &diagnostics->modules)
 		question_involve(question, *module);
 }
 

@@ -30,23 +30,23 @@ struct question_options {
 	const char *why_no_bpf; /* with BACKEND_TRACEFS */
 	uint32_t max_probes;
 	enum missing_policy missing;
+	struct debug_registers *registers; /* NULL unless sites may have those */
 };
 
 typedef VEC(const struct module *) module_vec;
 
 /* What comes up on the way to an answer. */
-struct remarks {
+struct diagnostics {
 	string_vec warnings;
-	string_vec notes;    /* for -v */
-	module_vec involved; /* whose addresses the answer holds */
+	string_vec notes;   /* for -v */
+	module_vec modules; /* whose addresses the answer holds, so their builds must be checked */
 };
 
 /* It must not be moved. Its arena and error are arrays of one, so that they pass as pointers. */
 struct question {
 	const struct indexes *indexes;
 	struct question_options options;
-	struct debug_registers *registers; /* NULL unless sites may have those */
-	struct remarks remarks;
+	struct diagnostics diagnostics;
 	struct error error[1];
 	struct arena arena[1];
 	void *start; /* of the arena */
@@ -56,7 +56,7 @@ void question_begin(struct question *question, const struct indexes *indexes,
 		    const struct question_options *options);
 void question_end(struct question *question);
 
-/* Releases its memory and remarks, so that it can be asked anew. */
+/* Releases its memory and diagnostics, so that it can be asked anew. */
 void question_clear(struct question *question);
 
 static inline bool is_traced(const struct question *question)
@@ -65,22 +65,33 @@ static inline bool is_traced(const struct question *question)
 }
 
 /* A message that is already there is not added again. */
-#define question_warn(question, ...)                          \
-	question_say(question, &(question)->remarks.warnings, \
+#define question_warn(question, ...)                              \
+	question_say(question, &(question)->diagnostics.warnings, \
 		     arena_printf((question)->arena, __VA_ARGS__))
-#define question_note(question, ...)                       \
-	question_say(question, &(question)->remarks.notes, \
+#define question_note(question, ...)                           \
+	question_say(question, &(question)->diagnostics.notes, \
 		     arena_printf((question)->arena, __VA_ARGS__))
 void question_say(struct question *question, string_vec *messages, const char *message);
 
 void question_involve(struct question *question, const struct module *module);
 
 /*
- * Gives the remarks so far, and puts others in their place. That keeps those of a trial
- * apart, for question_adopt() to add if its result is used.
+ * A trial is work whose result may be thrown away. Its diagnostics are held apart, and it may
+ * change the question's options. Trials nest, and each must end with trial_keep() or trial_undo(),
+ * which both put the options back. The error stays as the trial left it.
  */
-struct remarks question_swap_remarks(struct question *question, struct remarks others);
-void question_adopt(struct question *question, const struct remarks *remarks);
+struct trial {
+	struct question *question;
+	struct question_options options;
+	struct diagnostics earlier;
+};
+
+struct trial trial_begin(struct question *question);
+void trial_keep(const struct trial *trial);
+
+/* Gives the trial's diagnostics, for question_adopt() to add if its result is used after all. */
+struct diagnostics trial_undo(const struct trial *trial);
+void question_adopt(struct question *question, const struct diagnostics *diagnostics);
 
 /* Fails if there is no index. */
 bool question_has_index(struct question *question);

@@ -107,10 +107,10 @@ static bool check_header(const char *path, struct error *error)
 		return fail(error, ERROR_BAD_INDEX,
 			    "%s is a memory dump, not an index. " DUMP_ADVICE, path);
 	if (!memcmp(header, "\177ELF", 4))
-		return fail(error, ERROR_BAD_INDEX,
-			    "%s is an ELF file, not an index; make one with: probedex-index -o "
-			    "INDEX %s",
-			    path, path);
+		return fail(
+			error, ERROR_BAD_INDEX,
+			"%s is an ELF file, not an index; make one with: probedex-index -o INDEX %s",
+			path, path);
 	if (!regular || memcmp(header, "SQLite format 3", 16) != 0 ||
 	    get_fixed(&in, 4, true) != FORMAT_APPLICATION_ID)
 		return fail(error, ERROR_BAD_INDEX,
@@ -211,7 +211,8 @@ struct store *store_open(const char *path, struct error *error)
 		return NULL;
 
 	struct store *store = allocated(calloc(1, sizeof(*store)));
-	IF_ABANDONED(store_abandon, store);
+	struct store *unfinished = store;
+	DEFER(store_release, &unfinished);
 
 	store->zstd = allocated(ZSTD_createDCtx());
 	store->path = path;
@@ -223,10 +224,10 @@ struct store *store_open(const char *path, struct error *error)
 		read_build(store);
 	else
 		store_damaged(store, NULL);
-	if (store_ok(store, error))
-		return store;
-	store_close(store);
-	return NULL;
+	if (!store_ok(store, error))
+		return NULL;
+	unfinished = NULL;
+	return store;
 }
 
 void store_close(struct store *store)
@@ -239,10 +240,10 @@ void store_close(struct store *store)
 	free(store);
 }
 
-void store_abandon(void *store)
+void store_release(struct store **store)
 {
-	if (store)
-		store_close(store);
+	if (*store)
+		store_close(*store);
 }
 
 void store_limit(struct store *store, size_t bytes)
@@ -259,7 +260,7 @@ void store_forget(struct store *store)
 	store->cache = (__typeof__(store->cache)){ 0 };
 	memset(store->recent, 0, sizeof(store->recent));
 	store->last_name = NULL;
-	store->signposts = (__typeof__(store->signposts)){ 0 };
+	store->page_keys = (__typeof__(store->page_keys)){ 0 };
 	store->name_lookups = 0;
 	store->held = 0;
 }

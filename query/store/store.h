@@ -44,8 +44,8 @@ void store_configure(void);
 struct store *store_open(const char *path, struct error *error);
 void store_close(struct store *store);
 
-/* For IF_ABANDONED(). It may be NULL. */
-void store_abandon(void *store);
+/* For DEFER(): closes the store, unless the pointer to it has been set to NULL. */
+void store_release(struct store **store);
 
 bool store_ok(const struct store *store, struct error *error);
 
@@ -102,6 +102,12 @@ enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t addres
 
 /* The enums that may have a name with this hash. NULL if the index has no enumerators. */
 const struct enum_bucket *store_enum_bucket(struct store *store, uint32_t hash);
+
+/* Whether locations name the registers of their entry values. That came with the enumerators. */
+static inline bool store_has_entry_values(struct store *store)
+{
+	return store_enum_bucket(store, 0) != NULL;
+}
 
 /* The units that define an enum. Ask only for one that schema/enumerator.h says has them. */
 const u64_vec *store_enum_units(struct store *store, uint64_t type);

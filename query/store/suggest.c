@@ -96,11 +96,12 @@ const char *suggestions_text(const struct suggestions *suggestions, const char *
 {
 	const char *text = "; did you mean ";
 
-	for (unsigned i = 0; i < suggestions->count; i++)
+	for (unsigned i = 0; i < suggestions->count; i++) {
+		const char *joint = i + 2 == suggestions->count ? " or " : ", ";
+
 		text = arena_printf(suggestions->arena, "%s%s%s", text, suggestions->best[i].text,
-				    i + 1 == suggestions->count	  ? "?"
-				    : i + 2 == suggestions->count ? " or "
-								  : ", ");
+				    i + 1 == suggestions->count ? "?" : joint);
+	}
 	return suggestions->count ? text : otherwise;
 }
 

@@ -109,8 +109,7 @@ bool type_home_is_current(struct question *question, struct type_home home)
 		if (find_in(question, replacement->by, wanted, &newer) && !homes_agree(home, newer))
 			return fail(
 				question->error, ERROR_AMBIGUOUS,
-				"%s differs between %s and %s, which hold two builds of the module "
-				"%s; index the kernel together with the build that you use",
+				"%s differs between %s and %s, which hold two builds of the module %s; index the kernel together with the build that you use",
 				type->name, store_path(home.store), store_path(newer.store),
 				store_module(home.store, replacement->object)->object.name);
 	}

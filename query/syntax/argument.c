@@ -56,9 +56,10 @@ bool argument_parse(const char *word, struct arena *arena, struct argument *argu
 
 	const struct expression *root = expression_root(argument->expression);
 
-	argument->kind = expression_is_special(root, "params") ? ARGUMENT_PARAMS
-			 : expression_is_special(root, "vars") ? ARGUMENT_VARS
-							       : ARGUMENT_VALUE;
+	if (expression_is_special(root, "params"))
+		argument->kind = ARGUMENT_PARAMS;
+	if (expression_is_special(root, "vars"))
+		argument->kind = ARGUMENT_VARS;
 	return argument->kind == ARGUMENT_VALUE || text_is(word, root->spelling) ||
 	       fail(error, ERROR_SYNTAX,
 		    "%s stands for several variables and takes no name, member or type",

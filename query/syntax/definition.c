@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "query/syntax/tokens.h"
-#include "schema/base/bytes.h"
 #include "schema/base/text.h"
 
 #define DIGITS "0123456789"
@@ -233,8 +232,8 @@ static bool is_one_of(const char *word, const char *long_form, const char *short
 /* Refuses those of bpftrace's kinds of probe that have no point in the kernel's code. */
 static bool check_provider(const char *text, struct error *error)
 {
-	static const char user[] = "probedex probes only the kernel; for a user program, use "
-				   "bpftrace or perf probe -x";
+	static const char user[] =
+		"probedex probes only the kernel; for a user program, use bpftrace or perf probe -x";
 	static const char timer[] =
 		"probedex has no timers or counters; use bpftrace or perf record";
 	static const struct {
@@ -297,14 +296,14 @@ static bool parse_point(const char *text, struct arena *arena, struct probe_poin
 {
 	if (*text == '%' || (starts_with(text, "sdt_") && strchr(text, ':') &&
 			     !isdigit((unsigned char)strchr(text, ':')[1])))
-		return fail(error, ERROR_UNSUPPORTED,
-			    "SDT and cached events are in user programs, and probedex probes only "
-			    "the kernel; use perf probe");
+		return fail(
+			error, ERROR_UNSUPPORTED,
+			"SDT and cached events are in user programs, and probedex probes only the kernel; use perf probe");
 	if (starts_with(text, "0x"))
-		return fail(error, ERROR_UNSUPPORTED,
-			    "a probe at a raw address never fires under KASLR; --addr %s gives its "
-			    "SYMBOL+OFFSET",
-			    text);
+		return fail(
+			error, ERROR_UNSUPPORTED,
+			"a probe at a raw address never fires under KASLR; --addr %s gives its SYMBOL+OFFSET",
+			text);
 	if (!parse_qualified(text, arena, point, error))
 		return false;
 	if (!point->function &&
@@ -345,7 +344,7 @@ static bool is_plainly_argument(const struct argument *argument)
 
 	if (argument->name && node->kind == EXPRESSION_GROUP)
 		return true;
-	for (; node->kind >= EXPRESSION_GROUP && node->kind <= EXPRESSION_CAST; node = node->left)
+	for (; expression_is_step(node); node = node->left)
 		if ((node->kind == EXPRESSION_CAST && !node->type.stars) ||
 		    (node->kind == EXPRESSION_INDEX && expression_mentions(node->right, NULL)))
 			return false;
@@ -408,10 +407,10 @@ static bool parse_words(const string_vec *words, struct arena *arena, struct def
 
 		if (i && i + 1 < definition->arguments.count &&
 		    !word[strspn(word, "+-*/%&|^<>=!?")])
-			return fail(error, ERROR_SYNTAX,
-				    "blanks separate arguments, so '%s' stands alone; put its "
-				    "expression in parentheses, or a filter after 'if'",
-				    word);
+			return fail(
+				error, ERROR_SYNTAX,
+				"blanks separate arguments, so '%s' stands alone; put its expression in parentheses, or a filter after 'if'",
+				word);
 		if (!argument_parse(word, arena, &definition->arguments.at[i], error))
 			return false;
 	}
@@ -426,7 +425,7 @@ bool definition_parse(const char *text, struct arena *arena, struct definition *
 
 	*definition = (struct definition){ 0 };
 	if (!split_words(text, arena, &words, &filter, error) ||
-	    (filter && !(definition->filter = filter_parse(filter, false, arena, error))))
+	    (filter && !(definition->filter = filter_parse(filter, arena, error))))
 		return false;
 
 	size_t length = span_to(words.at[0], "=;@+%");
@@ -451,10 +450,10 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena,
 	const char *head = words.at[0];
 
 	if ((*head != 'p' && *head != 'r') || (head[1] && head[1] != ':') || words.count < 2)
-		return fail(error, ERROR_SYNTAX,
-			    "-P takes 'p|r:[GROUP/]NAME FUNC[+OFFSET][@SRC]|@SRC:LINE [ARG...]', "
-			    "not '%s'",
-			    text);
+		return fail(
+			error, ERROR_SYNTAX,
+			"-P takes 'p|r:[GROUP/]NAME FUNC[+OFFSET][@SRC]|@SRC:LINE [ARG...]', not '%s'",
+			text);
 	if (head[1] && !parse_name(arena_strdup(arena, head + 2), '/', definition, error))
 		return false;
 	words = (string_vec){ words.at + 1, words.count - 1, 0 };
@@ -478,12 +477,12 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena,
 	return true;
 }
 
-const char *point_text(const struct probe_point *point, struct arena *arena)
+const char *point_as_typed(const struct probe_point *point, struct arena *arena)
 {
 	if (point->kind == POINT_ENTRY && point->function && !point->file && !point->number)
 		return point->function;
 
-	const char *file = point->file ? arena_printf(arena, "@%s", point->file) : "";
+	const char *pattern = point->pattern ? arena_join(arena, ";", point->pattern) : "";
 	const char *where = "";
 
 	if (point->kind == POINT_RETURN)
@@ -492,10 +491,16 @@ const char *point_text(const struct probe_point *point, struct arena *arena)
 		where = arena_printf(arena, "%c%" PRIu64, point->kind == POINT_LINE ? ':' : '+',
 				     point->number);
 	if (!point->function)
-		return arena_printf(arena, "%s%s%s%s", file, where, point->pattern ? ";" : "",
-				    point->pattern ? point->pattern : "");
-	return arena_printf(arena, "%s%s%s%s%s", point->function, where, file,
-			    point->pattern ? ";" : "", point->pattern ? point->pattern : "");
+		return arena_printf(arena, "%s%s%s", point->file, where, pattern);
+	return arena_printf(arena, "%s%s%s%s", point->function, where,
+			    point->file ? arena_join(arena, "@", point->file) : "", pattern);
+}
+
+const char *point_text(const struct probe_point *point, struct arena *arena)
+{
+	const char *typed = point_as_typed(point, arena);
+
+	return point->function ? typed : arena_join(arena, "@", typed);
 }
 
 bool line_range_parse(const char *text, struct arena *arena, struct line_range *range,
@@ -532,10 +537,10 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 	if (words.count > 1 ||
 	    (range->point.kind != POINT_ENTRY && range->point.kind != POINT_LINE) ||
 	    (!range->point.function && !range->point.file))
-		return fail(error, ERROR_SYNTAX,
-			    "-L takes [MODULE:]FUNC[@SRC][:FIRST[-LAST|+COUNT]] or "
-			    "SRC[:FIRST[-LAST|+COUNT]], not '%s'",
-			    text);
+		return fail(
+			error, ERROR_SYNTAX,
+			"-L takes [MODULE:]FUNC[@SRC][:FIRST[-LAST|+COUNT]] or SRC[:FIRST[-LAST|+COUNT]], not '%s'",
+			text);
 
 	uint64_t past_end = counted ? range->point.number + range->last : range->last + 1;
 
@@ -543,4 +548,20 @@ bool line_range_parse(const char *text, struct arena *arena, struct line_range *
 		return fail(error, ERROR_SYNTAX, "the range in '%s' ends before it starts", text);
 	range->last = past_end - 1;
 	return true;
+}
+
+bool step_parse(const char *text, struct arena *arena, struct line_range *range,
+		const struct expression **filter, struct error *error)
+{
+	string_vec words = { 0 };
+	const char *condition = NULL;
+
+	if (!split_words(text, arena, &words, &condition, error))
+		return false;
+	if (words.count > 1)
+		return fail(
+			error, ERROR_SYNTAX,
+			"--step shows all variables, so it takes FUNC[:FIRST-LAST] [if EXPR] and no arguments");
+	*filter = condition ? filter_parse(condition, arena, error) : NULL;
+	return (!condition || *filter) && line_range_parse(words.at[0], arena, range, error);
 }

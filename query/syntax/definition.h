@@ -16,8 +16,25 @@ enum point_kind {
 	POINT_PATTERN,
 };
 
-/* A span is the time from a hit of --from to the hit of --to that is paired with it. */
-enum span_role { SPAN_NONE, SPAN_FROM, SPAN_TO };
+/* What the hits of an event are for. A span is the time from one hit to another that is paired with
+ * it. */
+enum event_role {
+	ROLE_HIT,
+	ROLE_SPAN_START,
+	ROLE_SPAN_END,
+	ROLE_WATCH_START, /* its first hit gives the address of the object to watch */
+};
+
+static inline bool role_is_of_span(enum event_role role)
+{
+	return role == ROLE_SPAN_START || role == ROLE_SPAN_END;
+}
+
+/* Whether such hits only prepare those of other events, and are not shown. */
+static inline bool role_prepares(enum event_role role)
+{
+	return role == ROLE_SPAN_START || role == ROLE_WATCH_START;
+}
 
 struct probe_point {
 	enum point_kind kind;
@@ -36,7 +53,7 @@ struct definition {
 	struct probe_point point;
 	argument_vec arguments;
 	const struct expression *filter; /* or NULL */
-	enum span_role span;		 /* which its text does not tell */
+	enum event_role role;		 /* which its text does not tell */
 };
 
 /* [[GROUP:]EVENT=]POINT [ARG...] [if FILTER] */
@@ -50,6 +67,9 @@ bool definition_parse_first_syntax(const char *text, struct arena *arena,
 /* The point as perf probe writes it back. */
 const char *point_text(const struct probe_point *point, struct arena *arena);
 
+/* The same, but without the @ that perf probe puts before a file that has no function. */
+const char *point_as_typed(const struct probe_point *point, struct arena *arena);
+
 /* What -L takes: a function or file, and optionally :FIRST, :FIRST-LAST or :FIRST+COUNT. */
 struct line_range {
 	struct probe_point point; /* `number` is the first line */
@@ -58,6 +78,10 @@ struct line_range {
 
 bool line_range_parse(const char *text, struct arena *arena, struct line_range *range,
 		      struct error *error);
+
+/* What --step takes: such a range, and optionally `if FILTER`. Without that, `*filter` is NULL. */
+bool step_parse(const char *text, struct arena *arena, struct line_range *range,
+		const struct expression **filter, struct error *error);
 
 /* Whether the kernel takes this as an event's name; a group's may also have '-'. */
 bool is_event_name(const char *name, bool group);

@@ -16,19 +16,18 @@
 #include "query/syntax/scanner.h"
 
 enum expression_kind {
-	EXPRESSION_NAME,   /* name, which may end in @FILE */
-	EXPRESSION_NUMBER, /* number, of the type that `literal` says */
-	EXPRESSION_TEXT,   /* "name", with its escapes */
-	EXPRESSION_WORD, /* what is compared with and is no C: a network address, or in a filter any
-			    word */
-	EXPRESSION_GROUP,	/* (left) */
-	EXPRESSION_MEMBER,	/* left.name */
-	EXPRESSION_ARROW,	/* left->name */
-	EXPRESSION_INDEX,	/* left[right] */
-	EXPRESSION_DEREF,	/* *left */
-	EXPRESSION_CAST,	/* (type)left */
-	EXPRESSION_ADDRESS,	/* &left */
-	EXPRESSION_NOT,		/* !left */
+	EXPRESSION_NAME,    /* name, which may end in @FILE */
+	EXPRESSION_NUMBER,  /* number, of the type that `literal` says */
+	EXPRESSION_TEXT,    /* "name", with its escapes */
+	EXPRESSION_WORD,    /* a literal that C lacks: a network address, or text without quotes */
+	EXPRESSION_GROUP,   /* (left) */
+	EXPRESSION_MEMBER,  /* left.name */
+	EXPRESSION_ARROW,   /* left->name */
+	EXPRESSION_INDEX,   /* left[right] */
+	EXPRESSION_DEREF,   /* *left */
+	EXPRESSION_CAST,    /* (type)left */
+	EXPRESSION_ADDRESS, /* &left */
+	EXPRESSION_NOT,	    /* !left */
 	EXPRESSION_COMPLEMENT,	/* ~left */
 	EXPRESSION_MINUS,	/* -left */
 	EXPRESSION_PLUS,	/* +left */
@@ -63,7 +62,7 @@ enum binary_operator {
 	OPERATOR_MULTIPLY,
 	OPERATOR_DIVIDE,
 	OPERATOR_REMAINDER,
-	OPERATOR_AND, /* from here on, those of the kernel's filters */
+	OPERATOR_AND,
 	OPERATOR_MATCH,
 	OPERATOR_EQUAL,
 	OPERATOR_UNEQUAL,
@@ -96,21 +95,18 @@ struct expression {
 	enum binary_operator op;
 	struct type_name type;
 
-	/*
-	 * In a filter: it is NAME OPERATOR WORD, as the kernel's filters are. What the word means
-	 * then depends on the name's type: in comm == dd it is text, whatever `right` makes of it.
-	 */
-	bool compares_word;
-
 	/* Of the whole: it has a (NAME) before an operator, which may or may not be a cast. */
 	bool guessed;
-	bool is_filter, as_kernel; /* how the whole was parsed */
+	bool is_filter; /* and that whole is a filter */
 };
 
-static inline bool expression_is_kernel_form(const struct expression *expression)
-{
-	return expression->kind >= EXPRESSION_REGISTER;
-}
+bool expression_is_kernel_form(const struct expression *expression);
+
+/* Whether it is a member, an element, a dereference, a cast or parentheses, all of `left`. */
+bool expression_is_step(const struct expression *expression);
+
+/* Whether it is an operator of arithmetic or logic, with one operand or two. */
+bool expression_computes(const struct expression *expression);
 
 /* What is within any parentheses around an expression. */
 const struct expression *expression_ungrouped(const struct expression *expression);
@@ -139,21 +135,34 @@ bool expression_is_special(const struct expression *expression, const char *name
 
 const char *operator_text(enum binary_operator op);
 
+/* == and !=. */
+static inline bool operator_equates(enum binary_operator op)
+{
+	return op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL;
+}
+
 /* <, <=, > and >=. */
 static inline bool operator_orders(enum binary_operator op)
 {
-	return op >= OPERATOR_LESS_OR_EQUAL && op <= OPERATOR_GREATER;
+	return op == OPERATOR_LESS || op == OPERATOR_LESS_OR_EQUAL || op == OPERATOR_GREATER ||
+	       op == OPERATOR_GREATER_OR_EQUAL;
+}
+
+/* Any of those six, or ~. */
+static inline bool operator_compares(enum binary_operator op)
+{
+	return operator_equates(op) || operator_orders(op) || op == OPERATOR_MATCH;
 }
 
 /* Reads the value of an argument, and stops at what is none of it. NULL on failure. */
 const struct expression *expression_scan(struct scanner *scanner);
 
-/*
- * Parses all of a filter; NULL on failure. With `as_kernel`, the ! of !NAME OPERATOR WORD negates
- * the comparison, as in the kernel's filters, and not the name, as in C.
- */
-const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
-				      struct error *error);
+/* Parses all of a filter; NULL on failure. */
+const struct expression *filter_parse(const char *text, struct arena *arena, struct error *error);
+
+/* The filter that both must pass. */
+const struct expression *filters_join(struct arena *arena, const struct expression *left,
+				      const struct expression *right);
 
 /* Tells whether a name is that of a type where an expression is used. */
 struct typedefs {

@@ -60,10 +60,9 @@ bool format_scan(struct scanner *scanner, struct format *format)
 		*format = scan_bitfield(scanner, name);
 	if (!format->kind) {
 		scanner->at = start;
-		return scan_expected(scanner,
-				     "a type (u8 to x64, s, u, x, string, ustring, symbol, "
-				     "symstr, char or bWIDTH@SHIFT/BITS; in a trace also ip4, ip6, "
-				     "mac, errno, o, name, flags, path, text or bytes)");
+		return scan_expected(
+			scanner,
+			"a type (u8 to x64, s, u, x, string, ustring, symbol, symstr, char or bWIDTH@SHIFT/BITS; in a trace also ip4, ip6, mac, errno, o, name, flags, path, text or bytes)");
 	}
 	if (format_needs_trace(*format) || !scan(scanner, "["))
 		return true;

@@ -24,12 +24,14 @@ enum format_kind {
 	FORMAT_NAME,
 	FORMAT_FLAGS,
 	FORMAT_IP4,
-	FORMAT_IP6, /* from here on, no single number is shown */
+	FORMAT_IP6,
 	FORMAT_MAC,
 	FORMAT_PATH,
 	FORMAT_TEXT,
 	FORMAT_BYTES,
 };
+
+#define FIRST_TRACE_FORMAT FORMAT_ERRNO
 
 struct format {
 	enum format_kind kind;
@@ -47,7 +49,8 @@ static inline bool is_width(uint64_t bytes)
 /* s, u or x, with or without a size. */
 static inline bool format_is_plain(struct format format)
 {
-	return format.kind >= FORMAT_SIGNED && format.kind <= FORMAT_HEX;
+	return format.kind == FORMAT_SIGNED || format.kind == FORMAT_UNSIGNED ||
+	       format.kind == FORMAT_HEX;
 }
 
 static inline bool format_is_string(struct format format)
@@ -57,7 +60,7 @@ static inline bool format_is_string(struct format format)
 
 static inline bool format_needs_trace(struct format format)
 {
-	return format.kind >= FORMAT_ERRNO;
+	return format.kind >= FIRST_TRACE_FORMAT;
 }
 
 /* Reads what follows the colon, up to any parenthesis. */

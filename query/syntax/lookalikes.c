@@ -40,6 +40,6 @@ bool lookalikes_refuse(const char *text, struct error *error)
 		return fail(error, ERROR_SYNTAX, "'%s' has a NUL or DEL character; remove it",
 			    text);
 
-	/* The advice is added when the error is reported, as it is to any that quotes one. */
+	/* The advice is added when the error is reported, as for any input that has one. */
 	return !lookalike_advice(text) || fail(error, ERROR_SYNTAX, "'%s' is not plain text", text);
 }

@@ -6,7 +6,7 @@
 
 #include "schema/base/error.h"
 
-/* A phrase that names the first such character in the text and what to type for it; or NULL. */
+/* A sentence that names the first such character in the text and what to type for it; or NULL. */
 const char *lookalike_advice(const char *text);
 
 /* Fails if the text has one. For words in which it would otherwise just match nothing. */

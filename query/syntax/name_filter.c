@@ -30,7 +30,8 @@ static bool accept(struct parser *parser, char token)
 		parser->at++;
 	if (*parser->at != token)
 		return false;
-	parser->at += token != '\0';
+	if (token)
+		parser->at++;
 	return true;
 }
 
@@ -169,4 +170,15 @@ const char *name_filter_prefix(const struct name_filter *filter, struct arena *a
 	if (filter->joiner == '&')
 		return name_filter_prefix(filter->operands.at[0], arena);
 	return filter->joiner ? "" : glob_prefix(filter->glob, arena);
+}
+
+const struct name_filter *name_filter_and(const struct name_filter *first,
+					  const struct name_filter *second, struct arena *arena)
+{
+	struct name_filter *both = arena_new(arena, struct name_filter);
+
+	both->joiner = '&';
+	vec_push(arena, &both->operands, first);
+	vec_push(arena, &both->operands, second);
+	return second ? both : NULL;
 }

@@ -10,6 +10,10 @@ struct name_filter;
 const struct name_filter *name_filter_parse(const char *text, struct arena *arena,
 					    struct error *error);
 
+/* The filter that both must pass. NULL if the second is. */
+const struct name_filter *name_filter_and(const struct name_filter *first,
+					  const struct name_filter *second, struct arena *arena);
+
 bool name_filter_matches(const struct name_filter *filter, const char *name);
 
 /*

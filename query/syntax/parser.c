@@ -7,7 +7,8 @@
  *	postfix := primary {->NAME | .NAME | [choice]}
  *	primary := NAME[@FILE] | literal | kernel form | (choice) | NAME(...)
  *
- * A filter may also compare a name with a word that is no C, as in comm ~ kworker/?:1.
+ * A comparison's right operand may also be a network address. In a filter, it may be any word that
+ * is no C, as in comm ~ kworker/?:1. What such a word means is for filter/shorthand.h to say.
  */
 #include <ctype.h>
 
@@ -20,7 +21,7 @@
 
 struct parser {
 	struct scanner *in;
-	bool filter, as_kernel;
+	bool takes_words; /* an argument does not, since its :TYPE would become part of one */
 	unsigned depth, nodes;
 	const struct typedefs *typedefs; /* or NULL, and then: */
 	bool guessed;
@@ -48,9 +49,9 @@ static const struct expression *finish(struct parser *parser, const char *start,
 {
 	unsigned steps = 0;
 
-	for (const struct expression *step = &node;
-	     step->kind >= EXPRESSION_GROUP && step->kind <= EXPRESSION_CAST; step = step->left)
-		steps += step->kind != EXPRESSION_GROUP;
+	for (const struct expression *step = &node; expression_is_step(step); step = step->left)
+		if (step->kind != EXPRESSION_GROUP)
+			steps++;
 	if (steps > MAX_STEPS) {
 		error_set(parser->in->error, ERROR_LIMIT,
 			  "an argument may have %d members and indexes; shorten it", MAX_STEPS);
@@ -171,10 +172,10 @@ static const struct expression *parse_named(struct parser *parser)
 		if (!scan_spaced(in, ","))
 			return scan_closing(in, ")") ? finish(parser, start, node) : NULL;
 	}
-	error_set(in->error, ERROR_SYNTAX,
-		  "%s '%s' calls %s, and a probe runs no function; there are accessors of one "
-		  "pointer, such as tcp_sk, and " BUILT_IN_CALLS,
-		  in->what, in->text, node.name);
+	error_set(
+		in->error, ERROR_SYNTAX,
+		"%s '%s' calls %s, and a probe runs no function; there are accessors of one pointer, such as tcp_sk, and " BUILT_IN_CALLS,
+		in->what, in->text, node.name);
 	return NULL;
 }
 
@@ -206,24 +207,11 @@ static const struct expression *parse_primary(struct parser *parser)
 /* The length of the word after a comparison's operator, if the comparison ends with it; else 0. */
 static size_t last_word(const char *text)
 {
-	size_t length = strchr("=!<>~", *text) ? 0 : word_length(text);
+	size_t length = strchr("=!<>~\"'", *text) ? 0 : word_length(text);
 	const char *rest = text + length + strspn(text + length, BLANKS);
 
 	return !*rest || *rest == ')' || starts_with(rest, "&&") || starts_with(rest, "||") ? length
 											    : 0;
-}
-
-/* Whether NAME OPERATOR WORD comes next. */
-static bool is_word_comparison(struct scanner in)
-{
-	enum binary_operator op;
-
-	scan_blanks(&in);
-	if (!scan_identifier(&in) || (scan(&in, ".") && !scan_identifier(&in)) ||
-	    !scan_operator(&in, BINDS_AND, &op) || op < OPERATOR_AND)
-		return false;
-	scan_blanks(&in);
-	return last_word(in.at);
 }
 
 /* After "(". Until the site is known, a name's spelling has to say whether it is a typedef. */
@@ -290,61 +278,70 @@ static const struct expression *parse_unary(struct parser *parser)
 		return finish(parser, start, node);
 	if (node.kind == EXPRESSION_SIZEOF)
 		node.left = parse_sized(parser);
-	else if (node.kind == EXPRESSION_NOT && parser->as_kernel && is_word_comparison(*in))
-		node.left = parse_nested(parser, BINDS_AND);
 	else
 		node.left = parse_nested(parser, BINDS_UNARY);
 	return node.left ? finish(parser, start, node) : NULL;
 }
 
-/* Whether the next `length` characters are an expression that binds so. It consumes nothing. */
-static bool is_expression(const struct parser *parser, size_t length, enum precedence least)
+/* Whether C goes on after an operand, with an operator or the ? of a choice. */
+static bool goes_on(struct scanner in, enum binary_operator after)
 {
-	struct scanner in = *parser->in;
+	enum binary_operator next;
 
-	in.text = in.at = arena_strndup(in.arena, in.at, length);
-	in.error = &(struct error){ 0 };
-	return parse_binding(&(struct parser){ .in = &in, .depth = parser->depth }, least) &&
-	       !*in.at;
+	if (after == OPERATOR_MATCH)
+		return false;
+	return scan_operator(&in, BINDS_CHOICE, &next) || (*in.at == '?' && strchr(in.at, ':'));
 }
 
-static bool is_filter_name(const struct expression *left)
+static const struct expression *take_word(struct parser *parser, const char *start, size_t length)
 {
-	return left->kind == EXPRESSION_NAME ||
-	       (left->kind == EXPRESSION_MEMBER && left->left->kind == EXPRESSION_NAME);
+	parser->in->at = start + length;
+
+	const struct expression *word =
+		finish(parser, start, (struct expression){ .kind = EXPRESSION_WORD });
+
+	return word && lookalikes_refuse(word->spelling, parser->in->error) ? word : NULL;
 }
 
-/* Reads the right operand of a node that has its left one and its operator. */
-static bool parse_right(struct parser *parser, struct expression *node)
+static const struct expression *parse_right(struct parser *parser, enum binary_operator op)
 {
 	struct scanner *in = parser->in;
-	enum precedence tighter = operator_precedence(node->op) + 1;
 
 	scan_blanks(in);
 
 	const char *start = in->at;
-	size_t length = parser->filter && node->op >= OPERATOR_AND && is_filter_name(node->left)
-				? last_word(start)
-				: 0;
-
-	size_t address = !length && node->op >= OPERATOR_EQUAL
+	size_t address = operator_equates(op) || operator_orders(op)
 				 ? network_address_read(start, &(struct network_address){ 0 })
 				 : 0;
+	size_t word = parser->takes_words && operator_compares(op) ? last_word(start) : 0;
 
-	if (address) {
-		in->at += address;
-		return (node->right = finish(parser, start,
-					     (struct expression){ .kind = EXPRESSION_WORD }));
-	}
-	node->compares_word = length && is_expression(parser, length, tighter);
-	if (!length || node->compares_word ||
-	    (node->op != OPERATOR_MATCH && is_expression(parser, length, BINDS_CHOICE)))
-		return (node->right = parse_binding(parser, tighter));
+	if (address && address >= word)
+		return take_word(parser, start, address);
 
-	in->at += length;
-	node->compares_word = true;
-	node->right = finish(parser, start, (struct expression){ .kind = EXPRESSION_WORD });
-	return node->right && lookalikes_refuse(node->right->spelling, in->error);
+	const struct expression *right = parse_binding(parser, operator_precedence(op) + 1);
+
+	if (!word || (right && (in->at >= start + word || goes_on(*in, op))))
+		return right;
+	return take_word(parser, start, word);
+}
+
+/* The kernel's filters read !count == 5 as !(count == 5), and C reads it as (!count) == 5. */
+static bool check_negation(const struct parser *parser, const struct expression *node)
+{
+	const struct expression *left = node->left;
+
+	if (!parser->takes_words || left->kind != EXPRESSION_NOT ||
+	    left->left->kind != EXPRESSION_NAME || node->right->kind == EXPRESSION_NOT)
+		return true;
+	if (!operator_compares(node->op) && node->op != OPERATOR_AND)
+		return true;
+
+	const char *name = left->left->name, *op = operator_text(node->op),
+		   *right = node->right->spelling;
+
+	return fail(parser->in->error, ERROR_SYNTAX,
+		    "!%s %s %s has two meanings; write !(%s %s %s) or (!%s) %s %s", name, op, right,
+		    name, op, right, name, op, right);
 }
 
 static const struct expression *parse_binding(struct parser *parser, enum precedence least)
@@ -356,19 +353,23 @@ static const struct expression *parse_binding(struct parser *parser, enum preced
 	const char *start = in->at;
 	struct expression node = { .kind = EXPRESSION_BINARY, .left = parse_unary(parser) };
 
-	while (node.left && scan_operator(in, least, &node.op))
-		node.left = parse_right(parser, &node) ? finish(parser, start, node) : NULL;
+	while (node.left && scan_operator(in, least, &node.op)) {
+		node.right = parse_right(parser, node.op);
+		if (!node.right || !check_negation(parser, &node))
+			return NULL;
+		node.left = finish(parser, start, node);
+	}
 	if (!node.left || least > BINDS_CHOICE || !scan_spaced(in, "?"))
 		return node.left;
 
 	/* Between ? and :, a colon ends a word. */
-	bool filter = parser->filter;
+	bool takes_words = parser->takes_words;
 
-	parser->filter = false;
+	parser->takes_words = false;
 	node = (struct expression){ .kind = EXPRESSION_CHOICE,
 				    .left = node.left,
 				    .right = parse_nested(parser, BINDS_CHOICE) };
-	parser->filter = filter;
+	parser->takes_words = takes_words;
 	return node.right && scan_closing(in, ":") &&
 			       (node.third = parse_nested(parser, BINDS_CHOICE))
 		       ? finish(parser, start, node)
@@ -385,8 +386,7 @@ static const struct expression *parse_whole(struct parser parser)
 	struct expression *marked = arena_copy(parser.in->arena, root, sizeof(*root));
 
 	marked->guessed = true;
-	marked->is_filter = parser.filter;
-	marked->as_kernel = parser.as_kernel;
+	marked->is_filter = parser.takes_words;
 	return marked;
 }
 
@@ -408,12 +408,11 @@ const struct expression *expression_scan(struct scanner *scanner)
 	return parse_whole((struct parser){ .in = scanner });
 }
 
-const struct expression *filter_parse(const char *text, bool as_kernel, struct arena *arena,
-				      struct error *error)
+const struct expression *filter_parse(const char *text, struct arena *arena, struct error *error)
 {
 	struct scanner in = { "filter", text, text, arena, error };
 
-	return parse_to_end((struct parser){ .in = &in, .filter = true, .as_kernel = as_kernel });
+	return parse_to_end((struct parser){ .in = &in, .takes_words = true });
 }
 
 const struct expression *expression_reparse(const struct expression *guessed,
@@ -424,8 +423,6 @@ const struct expression *expression_reparse(const struct expression *guessed,
 	struct scanner in = { guessed->is_filter ? "filter" : "argument", text, text, arena,
 			      error };
 
-	return parse_to_end((struct parser){ .in = &in,
-					     .filter = guessed->is_filter,
-					     .as_kernel = guessed->as_kernel,
-					     .typedefs = &typedefs });
+	return parse_to_end((struct parser){
+		.in = &in, .takes_words = guessed->is_filter, .typedefs = &typedefs });
 }

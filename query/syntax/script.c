@@ -45,9 +45,9 @@ static int next_character(struct script *script)
 	int first = getc_unlocked(script->in);
 
 	if (script->encoding == ENCODED_UNSEEN) {
-		script->encoding = first == 0xff   ? ENCODED_UTF16_LE
-				   : first == 0xfe ? ENCODED_UTF16_BE
-						   : ENCODED_UTF8;
+		script->encoding = first == 0xff ? ENCODED_UTF16_LE : ENCODED_UTF8;
+		if (first == 0xfe)
+			script->encoding = ENCODED_UTF16_BE;
 	}
 	if (script->encoding == ENCODED_UTF8 || first == EOF)
 		return first;
@@ -97,7 +97,10 @@ static bool has_definition(char *line)
 	char *at = start;
 
 	while (*at && (*at != '#' || (at != start && at[-1] != ' ' && at[-1] != '\t'))) {
-		size_t quoted = starts_with(at, "'\"'") ? 3 : *at == '"' ? word_length(at) : 0;
+		size_t quoted = *at == '"' ? word_length(at) : 0;
+
+		if (starts_with(at, "'\"'"))
+			quoted = 3;
 
 		at += quoted ? quoted : 1;
 	}

@@ -16,21 +16,21 @@ static bool site_on_lead_in(struct question *question, const struct traced_site 
 {
 	struct probe probe = { 0 };
 
-	if (site->probe->site.breakpoint || !site_lead_in(&site->probe->site, &probe.site))
+	if (site->probe->site.attachment != ATTACH_KPROBE ||
+	    !site_lead_in(&site->probe->site, &probe.site))
 		return false;
-	probe.place = address_place(question, probe.site.module, probe.site.at.address,
-				    probe.site.function);
+	probe.place = site_place(question, &probe.site);
 
-	struct definition *definition = arena_new(question->arena, struct definition);
-	struct remarks outer = question_swap_remarks(question, (struct remarks){ 0 });
+	struct definition definition = { .point.function = "lead_in" };
+	struct trial trial = trial_begin(question);
 	event_vec events = { 0 };
 	bool defined =
-		probe.place &&
-		definition_parse("lead_in probedex_lead_in=$stack:x64", question->arena, definition,
-				 question->error) &&
-		events_define_at(question, definition, &(probe_vec){ &probe, 1, 1 }, &events);
+		probe.place.text &&
+		arguments_parse("probedex_lead_in=$stack:x64", question->arena,
+				&definition.arguments, question->error) &&
+		events_define_at(question, &definition, &(probe_vec){ &probe, 1, 1 }, &events);
 
-	question_swap_remarks(question, outer);
+	trial_undo(&trial);
 	if (!defined || !events.count)
 		return false;
 	*hidden = *traced_sites_of(question, &events).at;
@@ -45,8 +45,8 @@ void lead_ins_plan(struct question *question, bool for_tally, traced_site_vec *s
 	for (uint32_t i = 0; i < given; i++) {
 		struct traced_site *site = &sites->at[i], hidden;
 
-		if (site->dropped || site->condition || site->event->span != SPAN_NONE ||
-		    site_prepares(&site->probe->site) || (for_tally && site->arguments.count) ||
+		if (site->dropped || site->condition || site->event->role != ROLE_HIT ||
+		    (for_tally && site->arguments.count) ||
 		    !site_on_lead_in(question, site, &hidden))
 			continue;
 		site->follows_call = site_may_call(question, &hidden.probe->site);

@@ -21,7 +21,8 @@ static bool add_caller(struct hit *hit, uint64_t address, struct addresses *addr
 
 	if (exact && frame_is_trampoline(exact->symbol))
 		return false;
-	caller.position.offset += call && !interrupted;
+	if (call && !interrupted)
+		caller.position.offset++;
 	vec_push(arena, &hit->callers, caller);
 	return true;
 }
@@ -67,7 +68,7 @@ void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct address
 		hit->stack_is_cut = true;
 	}
 	first = first == stack->count ? 0 : first + !on_return;
-	if (site_is_raw_tracepoint(&hit->site->probe->site))
+	if (hit->site->probe->site.attachment == ATTACH_TRACEPOINT)
 		first = count_handlers(hit, stack, addresses);
 	for (uint32_t i = first; i < stack->count && !hit->stack_is_cut; i++)
 		hit->stack_is_cut = !add_caller(hit, stack->at[i], addresses, arena);

@@ -2,8 +2,8 @@
 #ifndef QUERY_TRACE_STACK_H
 #define QUERY_TRACE_STACK_H
 
-#include "query/trace/addresses.h"
-#include "query/trace/engine.h"
+#include "query/decode/addresses.h"
+#include "query/engine/engine.h"
 #include "query/trace/hit.h"
 
 /* Fills in the hit's callers, in `arena`. The hit has its site and time. */

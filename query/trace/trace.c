@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
-#include "query/kernel/checks.h"
-#include "query/trace/bpf_engine.h"
+#include "query/decode/decode.h"
+#include "query/engine/bpf/debug_registers.h"
+#include "query/engine/bpf/engine.h"
+#include "query/plan/spans.h"
+#include "query/target/checks.h"
 #include "query/trace/choice.h"
-#include "query/trace/debug_registers.h"
-#include "query/trace/decode.h"
-#include "query/trace/spans.h"
 #include "query/trace/stack.h"
+#include "query/tracefs/claim.h"
 #include "schema/base/text.h"
 
 /* Without a kernel, as in a dry run, all are taken to be free. */
@@ -31,14 +32,14 @@ void trace_init(struct trace *trace, const struct kernel *kernel, struct questio
 	question->options.preempts_tracepoints =
 		kernel_preempts_tracepoints(kernel, question->arena);
 	if (!why_no_debug_registers(kernel, question))
-		question->registers = &trace->registers;
+		question->options.registers = &trace->registers;
 }
 
 bool trace_define_watch(struct trace *trace, event_vec *events)
 {
 	struct question *question = trace->question;
 
-	if (!question->registers)
+	if (!question->options.registers)
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "--watch needs debug registers, but %s",
 			    why_no_debug_registers(trace->kernel, question));
@@ -48,7 +49,7 @@ bool trace_define_watch(struct trace *trace, event_vec *events)
 
 void trace_free(struct trace *trace)
 {
-	trace->question->registers = NULL;
+	trace->question->options.registers = NULL;
 	addresses_free(&trace->addresses);
 	arena_free(trace->scratch);
 }
@@ -85,34 +86,46 @@ static uint64_t count_addresses(struct arena *arena, const event_vec *events)
 	return addresses.count;
 }
 
-bool trace_plan(struct trace *trace, const event_vec *events)
+/* Works out what each site is to show and which of its hits, whatever the engine. */
+static bool plan_sites(struct trace *trace)
 {
 	struct question *question = trace->question;
-	const char *where = trace->options.where;
-	const struct expression *filter =
-		where ? filter_parse(where, true, question->arena, question->error) : NULL;
-	const struct tally_options *tally = &trace->options.tally;
-	struct budget budget = budget_of(trace->kernel, question, &trace->options);
+	const struct trace_options *options = &trace->options;
+	traced_site_vec *sites = &trace->sites;
 	bool has_spans = false;
 
-	vec_each (event, events)
-		has_spans |= event->span != SPAN_NONE;
-	if (!budget_allows_kprobes(&budget, count_addresses(question->arena, events), question))
-		return false;
-	trace->events = events;
-	trace->sites = traced_sites_of(question, events);
-	if ((where && !filter) ||
-	    (trace->options.watch && !watch_plan_values(question, &trace->watch, &trace->sites)) ||
-	    (has_spans && !spans_plan(question, &trace->options.keys, &trace->sites)) ||
-	    !traced_sites_filter(question, filter, &trace->sites) ||
-	    (tally->wanted && !tally_keys_plan(question, tally, &trace->sites, &trace->keys)))
-		return false;
-	lead_ins_plan(question, tally->wanted, &trace->sites);
-	trace->lead_ins.has_older_tasks = !trace->options.starts_program;
-	vec_each (site, &trace->sites)
+	*sites = traced_sites_of(question, trace->events);
+	vec_each (site, sites) {
+		has_spans |= role_is_of_span(site->event->role);
 		trace->starts_unsure |=
-			site_prepares(&site->probe->site) && site_is_in_doubt(&site->probe->site);
-	watch_plan_address(question, &trace->watch, &trace->sites);
+			role_prepares(site->event->role) && site_is_in_doubt(&site->probe->site);
+	}
+	if (options->watch && !watch_plan_values(question, &trace->watch, sites))
+		return false;
+	if (has_spans && !spans_plan(question, &options->keys, sites))
+		return false;
+	if (!traced_sites_filter(question, &options->where, sites))
+		return false;
+	if (options->tally.wanted &&
+	    !tally_keys_plan(question, &options->tally, sites, &trace->keys))
+		return false;
+	lead_ins_plan(question, options->tally.wanted, sites);
+	trace->lead_ins.has_older_tasks = !options->starts_program;
+	watch_plan_address(question, &trace->watch, sites);
+	return true;
+}
+
+bool trace_plan(struct trace *trace, event_vec *events)
+{
+	struct question *question = trace->question;
+	const struct tally_options *tally = &trace->options.tally;
+	struct budget budget = budget_of(trace->kernel, question, &trace->options);
+
+	trace->events = events;
+	if (!events_claim_names(question, NULL, true, events) ||
+	    !budget_allows_kprobes(&budget, count_addresses(question->arena, events), question) ||
+	    !plan_sites(trace))
+		return false;
 	trace->options.stack |= tally_keys_have(&trace->keys, KEY_CALLER) ||
 				tally_keys_have(&trace->keys, KEY_CALLERS);
 	trace->engine =
@@ -124,7 +137,8 @@ bool trace_plan(struct trace *trace, const event_vec *events)
 							.watched_size = trace->watch.size,
 							.watched_copies = trace->watch.copies,
 							.budget = budget });
-	return trace->engine && (trace->options.dry_run || check_kernel(trace, events));
+	return trace->engine && (trace->options.dry_run || check_kernel(trace, events)) &&
+	       question_intact(question);
 }
 
 string_vec trace_describe(struct trace *trace)
@@ -216,30 +230,20 @@ static void take_address(struct trace *trace, const struct hit *hit)
 		      address->number, (kernel_clock(trace->kernel) - hit->time) / 1000000);
 }
 
-static const struct position *store_position(struct trace *trace)
+static const struct position *store_position(struct trace *trace, const struct raw_hit *raw)
 {
 	const struct position *known =
-		addresses_position(&trace->addresses, trace->raw.address, trace->raw.time);
-	struct position unknown = { .symbol = arena_printf(trace->scratch, "%#" PRIx64,
-							   trace->raw.address),
+		addresses_position(&trace->addresses, raw->address, raw->time);
+	struct position unknown = { .symbol =
+					    arena_printf(trace->scratch, "%#" PRIx64, raw->address),
 				    .module = "?" };
 
 	return known ? known : arena_copy(trace->scratch, &unknown, sizeof(unknown));
 }
 
-static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
+static bool decode_hit(struct trace *trace, const struct raw_hit *raw, struct hit *hit)
 {
-	struct raw_hit *raw = &trace->raw;
-
-	if (trace->given == raw->site_count) {
-		arena_rewind(trace->scratch, trace->mark);
-		trace->mark = arena_mark(trace->scratch);
-		trace->given = raw->site_count = 0;
-		if (!trace->engine->operations->next(trace->engine, until, trace->scratch, raw))
-			return false;
-	}
-
-	struct traced_site *site = raw->sites[trace->given++];
+	struct traced_site *site = raw->site;
 	struct decoder decoder = { .record = raw->record,
 				   .slots = site->slots,
 				   .word = trace->question->indexes->word,
@@ -247,7 +251,7 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 				   .time = raw->time,
 				   .addresses = &trace->addresses,
 				   .arena = trace->scratch };
-	bool is_write = site->probe->site.watch == WATCH_WRITE;
+	bool is_write = site->probe->site.attachment == ATTACH_WATCHPOINT;
 
 	if (!is_write && raw->address != site->address) {
 		site->address = raw->address;
@@ -257,7 +261,7 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 		}
 	}
 	*hit = (struct hit){ .site = site,
-			     .position = is_write ? store_position(trace) : &site->position,
+			     .position = is_write ? store_position(trace, raw) : &site->position,
 			     .time = raw->time,
 			     .cpu = raw->cpu,
 			     .pid = raw->pid,
@@ -266,12 +270,22 @@ static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
 			     .values = decode_value(&decoder, &site->values),
 			     .unsure = site_is_in_doubt(&site->probe->site) ||
 				       (trace->starts_unsure &&
-					(is_write || site->event->span == SPAN_TO)),
+					(is_write || site->event->role == ROLE_SPAN_END)),
 			     .wants_stack = trace->options.stack,
 			     .has_stack = raw->has_stack };
 	if (raw->has_stack)
 		hit_take_callers(hit, raw, &trace->addresses, trace->scratch);
 	return question_intact(trace->question);
+}
+
+static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
+{
+	struct raw_hit raw;
+
+	arena_rewind(trace->scratch, trace->mark);
+	trace->mark = arena_mark(trace->scratch);
+	return trace->engine->operations->next(trace->engine, until, trace->scratch, &raw) &&
+	       decode_hit(trace, &raw, hit);
 }
 
 bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
@@ -280,7 +294,7 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 		if (!lead_ins_check(&trace->lead_ins, hit, trace_is_losing(trace),
 				    trace->question->arena))
 			continue;
-		if (hit->site->probe->site.watch != WATCH_FROM)
+		if (hit->site->event->role != ROLE_WATCH_START)
 			return true;
 		take_address(trace, hit);
 	}
@@ -311,7 +325,7 @@ bool trace_check_unchanged(struct trace *trace)
 {
 	struct error *error = trace->question->error;
 	const struct module *checked = NULL;
-	bool has_registers = trace->options.watch != NULL;
+	bool has_registers = false;
 
 	vec_each (site, &trace->sites) {
 		const struct module *module = site->probe->site.module;
@@ -319,14 +333,13 @@ bool trace_check_unchanged(struct trace *trace)
 		if (module != checked && !check_module(trace, module))
 			return false;
 		checked = module;
-		if (site->probe->site.breakpoint)
+		if (site_uses_debug_registers(&site->probe->site))
 			has_registers = true;
 	}
 	if (has_registers && trace->cpus && !text_is(online_cpus(trace), trace->cpus))
 		return fail(
 			error, ERROR_KERNEL,
-			"hits may be lacking, as a CPU came or went during the trace, and debug "
-			"registers are set only at the start; trace again");
+			"hits may be lacking, as a CPU came or went during the trace, and debug registers are set only at the start; trace again");
 	return check_livepatches(trace->kernel, trace->question, trace->events) ||
 	       fail(error, error->code, "hits may be lacking, as a patch came during the trace: %s",
 		    error->message);

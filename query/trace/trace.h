@@ -5,8 +5,8 @@
 #ifndef QUERY_TRACE_TRACE_H
 #define QUERY_TRACE_TRACE_H
 
+#include "query/engine/engine.h"
 #include "query/sites/breakpoints.h"
-#include "query/trace/engine.h"
 #include "query/trace/lead_ins.h"
 #include "query/trace/watch.h"
 
@@ -29,8 +29,6 @@ struct trace {
 
 	struct arena scratch[1]; /* of one raw hit */
 	void *mark;
-	struct raw_hit raw;
-	uint32_t given; /* of its sites */
 };
 
 /* Until trace_free(), the question's sites may have the trace's debug registers. */
@@ -43,8 +41,11 @@ void trace_free(struct trace *trace);
 /* Adds the event of the options' watch. Any others are those that give its address. */
 bool trace_define_watch(struct trace *trace, event_vec *events);
 
-/* The events must outlive the trace. Unless it is a dry run, it is checked against the kernel. */
-bool trace_plan(struct trace *trace, const event_vec *events);
+/*
+ * The events must outlive the trace, and any of their names that repeats is numbered. Unless it is
+ * a dry run, the plan is checked against the kernel.
+ */
+bool trace_plan(struct trace *trace, event_vec *events);
 
 /* What it would put into the kernel, as lines for people. */
 string_vec trace_describe(struct trace *trace);

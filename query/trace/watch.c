@@ -5,11 +5,11 @@
 
 #include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
+#include "query/engine/bpf/snapshot.h"
 #include "query/events/define.h"
 #include "query/events/names.h"
+#include "query/expr/resolve.h"
 #include "query/sites/modules.h"
-#include "query/trace/snapshot.h"
-#include "query/values/resolve.h"
 #include "schema/base/text.h"
 
 /* Fills in the watch's object, as a site has it. */
@@ -25,22 +25,24 @@ static bool locate(struct question *question, const struct site *site, struct wa
 			resolver.unknown ? variable_suggestions(question, site, resolver.unknown)
 					 : "");
 
-	uint64_t bits = object->bit_size	 ? object->bit_size
-			: value_has_type(object) ? 8 * type_shape(question, object->typed).size
-						 : 0;
+	uint64_t bits = object->bit_size;
+
+	if (!bits && value_has_type(object))
+		bits = 8 * type_shape(question, object->typed).size;
+
 	struct storage storage = value_storage(question, object, bits ? bits : 8);
 
 	if (storage.kind != STORAGE_MEMORY || !bits)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "%s is no object in memory whose size is known; name a variable or a "
-			    "member, or write *(TYPE *)ADDRESS",
-			    text);
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"%s is no object in memory whose size is known; name a variable or a member, or write *(TYPE *)ADDRESS",
+			text);
 	if (storage.shift + bits > UINT64_C(8) * MAX_WATCHED)
-		return fail(question->error, ERROR_LIMIT,
-			    "%s has %" PRIu64
-			    " bytes, and the debug registers can watch %d; name a "
-			    "member or an element",
-			    text, bits / 8, MAX_WATCHED);
+		return fail(
+			question->error, ERROR_LIMIT,
+			"%s has %" PRIu64
+			" bytes, and the debug registers can watch %d; name a member or an element",
+			text, bits / 8, MAX_WATCHED);
 	watch->address = storage.term;
 	watch->shift = (uint32_t)storage.shift;
 	watch->size = (uint32_t)(storage.shift + bits + 7) / 8;
@@ -53,13 +55,12 @@ static bool locate_at_hits(struct question *question, event_vec *events, struct 
 
 	vec_each (event, events) {
 		if (event->fields.count)
-			return fail(question->error, ERROR_USAGE,
-				    "with --watch, --from takes a point and a filter, but no "
-				    "arguments");
+			return fail(
+				question->error, ERROR_USAGE,
+				"with --watch, --from takes a point and a filter, but no arguments");
 		vec_each (probe, &event->probes) {
 			struct watch own = *watch;
 
-			probe->site.watch = WATCH_FROM;
 			sites++;
 			if (locate(question, &probe->site, &own) && !located++)
 				*watch = own;
@@ -97,16 +98,15 @@ static bool check_context(struct question *question, const struct site *site,
 	if (!compile_term(&trial, copy_address(question->arena, watch, 0), 64))
 		return false;
 	if (data.asks_task)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "%s depends on the running task, which would be probedex itself; add "
-			    "--from with a point that the task passes, such as --from "
-			    "sched:sched_process_exec",
-			    watch->argument.text);
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"%s depends on the running task, which would be probedex itself; add --from with a point that the task passes, such as --from sched:sched_process_exec",
+			watch->argument.text);
 	if (data.asks_cpu)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "%s depends on the CPU that probedex happens to run on; name one with "
-			    "per_cpu(), or add --from",
-			    watch->argument.text);
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"%s depends on the CPU that probedex happens to run on; name one with per_cpu(), or add --from",
+			watch->argument.text);
 	return true;
 }
 
@@ -125,27 +125,25 @@ static void warn_of_limits(struct question *question, const struct watch *watch)
 	if (!watch_module(watch))
 		question_warn(
 			question,
-			"%s is watched at its address, even if that memory is freed and used for "
-			"something else",
+			"%s is watched at its address, even if that memory is freed and used for something else",
 			text);
 	if (is_per_cpu(watch))
-		question_warn(question,
-			      "each CPU watches its own %s, so a write to another's is missed; "
-			      "per_cpu() names one copy for all to watch",
-			      text);
+		question_warn(
+			question,
+			"each CPU watches its own %s, so a write to another's is missed; per_cpu() names one copy for all to watch",
+			text);
 }
 
 bool watch_define(struct question *question, const char *text, event_vec *events,
 		  struct watch *watch)
 {
-	struct probe probe = { .site = {
-				       .function = "", .breakpoint = true, .watch = WATCH_WRITE } };
+	struct probe probe = { .site = { .function = "", .attachment = ATTACH_WATCHPOINT } };
 	struct definition *definition = arena_new(question->arena, struct definition);
 
 	*watch = (struct watch){ .waits = events->count };
 	if (!argument_parse(text_trimmed(question->arena, text), question->arena, &watch->argument,
 			    question->error) ||
-	    !module_of_option(question, &probe.site.module))
+	    !module_if_named(question, question->options.module, &probe.site.module))
 		return false;
 	if (watch->argument.kind != ARGUMENT_VALUE)
 		return fail(question->error, ERROR_SYNTAX, "--watch takes one variable or member");
@@ -161,15 +159,14 @@ bool watch_define(struct question *question, const char *text, event_vec *events
 		question_involve(question, watch_module(watch));
 	warn_of_limits(question, watch);
 
-	probe.place = watch->argument.text;
+	probe.place.text = watch->argument.text;
 	definition->event = definition->point.function =
 		watch->argument.name ? watch->argument.name
 				     : argument_natural_name(question, &watch->argument, 0);
 
 	/* A write to a neighbour rewrites the bitfield's bytes too, and looks no different. */
 	if (watch->object.bit_size)
-		definition->filter =
-			filter_parse("old != new", false, question->arena, question->error);
+		definition->filter = filter_parse("old != new", question->arena, question->error);
 	return events_define_at(question, definition, &(probe_vec){ &probe, 1, 1 }, events);
 }
 
@@ -178,7 +175,7 @@ static bool add_value(struct question *question, const struct watch *watch, cons
 {
 	struct argument *argument =
 		arena_copy(question->arena, &watch->argument, sizeof(watch->argument));
-	struct shown shown = { .name = name, .argument = argument };
+	struct traced_argument traced = { .name = name, .argument = argument };
 	struct value value = { .typed = watch->object.typed,
 			       .storage = { .kind = STORAGE_MEMORY, .term = address },
 			       .bit_offset = watch->shift,
@@ -186,9 +183,9 @@ static bool add_value(struct question *question, const struct watch *watch, cons
 			       .name = name };
 
 	argument->name = name;
-	if (!shown_finish(question, &site->probe->site, &value, &shown))
+	if (!traced_argument_finish(question, &site->probe->site, &value, &traced))
 		return false;
-	vec_push(question->arena, &site->arguments, shown);
+	vec_push(question->arena, &site->arguments, traced);
 	return true;
 }
 
@@ -205,7 +202,7 @@ void watch_plan_address(struct question *question, const struct watch *watch,
 	vec_each (site, sites) {
 		struct watch own = *watch;
 
-		if (site->probe->site.watch != WATCH_FROM)
+		if (site->event->role != ROLE_WATCH_START)
 			continue;
 		site->dropped |= !locate(question, &site->probe->site, &own) ||
 				 own.size != watch->size || own.shift != watch->shift;
@@ -214,35 +211,22 @@ void watch_plan_address(struct question *question, const struct watch *watch,
 
 		*address = display_of_address(question->arena, own.address, watch->argument.text);
 		vec_push(question->arena, &site->arguments,
-			 (struct shown){ "address", &watch->argument, NULL, address });
+			 (struct traced_argument){ "address", &watch->argument, NULL, address });
 	}
 }
 
 bool watch_addresses(struct question *question, const struct kernel *kernel,
 		     const struct watch *watch, u64_vec *addresses)
 {
-	CLEANUP(addresses_free) struct addresses names;
-	struct site site = { .module = indexes_vmlinux(question->indexes), .function = "" };
-	struct range per_cpu = snapshot_per_cpu(question, kernel);
+	struct error *error = question->error;
+	term_vec copies = { 0 };
 
-	addresses_init(&names, kernel, question);
-	for (uint32_t cpu = 0; cpu < watch->copies; cpu++) {
-		struct display display = display_of_address(
-			question->arena, copy_address(question->arena, watch, cpu),
-			watch->argument.text);
-		struct snapshot address;
-
-		if (!snapshot_read(question, &names, per_cpu, &site, &display, &address))
-			return false;
-		if (address.value.kind != DATUM_HEX)
-			return fail(
-				question->error, ERROR_UNAVAILABLE,
-				"%s has no address now, since a pointer on the way to it is not "
-				"valid; --print shows them",
-				watch->argument.text);
-		vec_push(question->arena, addresses, address.value.number);
-	}
-	return true;
+	for (uint32_t cpu = 0; cpu < watch->copies; cpu++)
+		vec_push(question->arena, &copies, copy_address(question->arena, watch, cpu));
+	return snapshot_numbers(question, kernel, snapshot_per_cpu(question, kernel), copies,
+				addresses) ||
+	       fail(error, error->code, "%s has no address now: %s", watch->argument.text,
+		    error->message);
 }
 
 bool watch_check_address(struct question *question, const struct kernel *kernel,
@@ -257,9 +241,10 @@ bool watch_check_address(struct question *question, const struct kernel *kernel,
 	struct range per_cpu = snapshot_per_cpu(question, kernel);
 
 	if (address >= per_cpu.start && address < per_cpu.end)
-		return fail(question->error, ERROR_UNAVAILABLE,
-			    "its address, %#" PRIx64 ", may be a __percpu pointer; follow that "
-			    "with this_cpu_ptr() or per_cpu_ptr()",
-			    address);
+		return fail(
+			question->error, ERROR_UNAVAILABLE,
+			"its address, %#" PRIx64
+			", may be a __percpu pointer; follow that with this_cpu_ptr() or per_cpu_ptr()",
+			address);
 	return true;
 }

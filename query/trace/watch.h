@@ -4,7 +4,7 @@
 #ifndef QUERY_TRACE_WATCH_H
 #define QUERY_TRACE_WATCH_H
 
-#include "query/trace/addresses.h"
+#include "query/decode/addresses.h"
 #include "query/trace/hit.h"
 
 struct watch {
@@ -16,7 +16,8 @@ struct watch {
 	bool waits;		    /* for a hit that gives its address */
 };
 
-/* Any events that there are become those at whose first hit the expression is evaluated. */
+/* Adds the event of the writes. The expression is evaluated at the first hit of any that are there.
+ */
 bool watch_define(struct question *question, const char *text, event_vec *events,
 		  struct watch *watch);
 

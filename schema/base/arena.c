@@ -52,11 +52,6 @@ void arena_free(struct arena *arena)
 	arena->stack.chunk = NULL;
 }
 
-void arena_abandon(void *arena)
-{
-	arena_free(arena);
-}
-
 void *arena_mark(struct arena *arena)
 {
 	return arena_alloc(arena, 1);

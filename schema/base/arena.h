@@ -26,9 +26,8 @@ void arena_init(struct arena *arena);
 /* For an arena that may grow by megabytes, where page faults would take much of the time. */
 void arena_init_large(struct arena *arena);
 
-/* It may be all zeros, or freed already. The second is for IF_ABANDONED(). */
+/* It may be all zeros, or freed already. */
 void arena_free(struct arena *arena);
-void arena_abandon(void *arena);
 
 /* arena_rewind() releases all that was allocated since the mark was taken, and the mark. */
 void *arena_mark(struct arena *arena);

@@ -12,9 +12,6 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* Calls release(&variable) when the variable leaves scope. */
-#define CLEANUP(release) __attribute__((cleanup(release)))
-
 enum error_code {
 	ERROR_USAGE = 1,    /* bad options */
 	ERROR_SYNTAX,	    /* a definition or filter that does not parse */

@@ -34,9 +34,9 @@ static struct bytes read_all(int fd, size_t limit, struct arena *arena)
 	return buffer_bytes(&content);
 }
 
-static void close_file(void *fd)
+static void close_file(const int *fd)
 {
-	close(*(int *)fd);
+	close(*fd);
 }
 
 struct bytes file_read(const char *path, size_t limit, struct arena *arena)
@@ -48,13 +48,9 @@ struct bytes file_read(const char *path, size_t limit, struct arena *arena)
 		return (struct bytes){ 0 };
 	}
 
-	IF_ABANDONED(close_file, &fd);
-	struct bytes content = read_all(fd, limit, arena);
-	int cause = errno;
+	DEFER(close_file, &fd);
 
-	close(fd);
-	errno = cause;
-	return content;
+	return read_all(fd, limit, arena);
 }
 
 bool path_is_contained(const char *path)

@@ -51,7 +51,7 @@ static void explain_refusal(int option, const char *word, const struct option *k
 		error_set(error, ERROR_USAGE, "%.*s takes no value", (int)strcspn(word, "="), word);
 }
 
-int options_next(int argc, char **argv, const char *letters, const struct option *known,
+int options_next(int argc, char *const *argv, const char *letters, const struct option *known,
 		 struct arena *arena, struct error *error)
 {
 	int entry = -1;

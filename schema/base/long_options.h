@@ -12,9 +12,9 @@ enum { OPTIONS_END = -1, OPTIONS_FAILED = '?' };
 /*
  * Gives the next option as getopt_long() does, with its value in `optarg`. An option that is
  * unknown or abbreviated, or that lacks its value, gives OPTIONS_FAILED and an error. `letters`
- * must start with a colon.
+ * must start with a colon, or with a dash and a colon.
  */
-int options_next(int argc, char **argv, const char *letters, const struct option *known,
+int options_next(int argc, char *const *argv, const char *letters, const struct option *known,
 		 struct arena *arena, struct error *error);
 
 #endif

@@ -7,8 +7,8 @@
 
 struct rescue {
 	jmp_buf start;
-	struct undo *undos;
-	volatile int cause; /* an errno */
+	struct deferred *deferred; /* the innermost */
+	volatile int cause;	   /* an errno */
 };
 
 /* Allocations are everywhere, and this is all that they know of their caller. */
@@ -27,7 +27,7 @@ static bool fail_for(int cause, struct error *error)
 
 bool rescue_run(void (*work)(void *context), void *context, struct error *error)
 {
-	struct rescue own = { .undos = NULL }, *outer = current;
+	struct rescue own = { .deferred = NULL }, *outer = current;
 
 	current = &own;
 	if (setjmp(own.start)) {
@@ -39,13 +39,23 @@ bool rescue_run(void (*work)(void *context), void *context, struct error *error)
 	return true;
 }
 
+/* The function takes a pointer of some other type, which every ABI passes as it does void *. */
+#ifdef __clang__
+__attribute__((no_sanitize("function")))
+#endif
+static void
+release(const struct deferred *deferred)
+{
+	if (current)
+		current->deferred = deferred->outer;
+	deferred->release(deferred->what);
+}
+
 static _Noreturn void abandon(int cause)
 {
 	current->cause = cause;
-	for (struct undo *undo; (undo = current->undos);) {
-		current->undos = undo->outer;
-		undo->release(undo->what);
-	}
+	while (current->deferred)
+		release(current->deferred);
 	longjmp(current->start, 1);
 }
 
@@ -66,17 +76,19 @@ void check_errno_for_shortage(void)
 		abandon(errno);
 }
 
-struct undo *undo_push(struct undo *undo)
+struct deferred *deferred_push(struct deferred *deferred)
 {
 	if (current) {
-		undo->outer = current->undos;
-		current->undos = undo;
+		deferred->outer = current->deferred;
+		current->deferred = deferred;
 	}
-	return undo;
+	return deferred;
 }
 
-void undo_pop(struct undo *const *undo)
+void deferred_run(struct deferred *const *deferred)
 {
-	if (current)
-		current->undos = (*undo)->outer;
+	int cause = errno;
+
+	release(*deferred);
+	errno = cause;
 }

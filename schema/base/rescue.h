@@ -27,21 +27,25 @@ static inline void *allocated(void *memory)
  */
 void check_errno_for_shortage(void);
 
-/*
- * CLEANUP() does not run in abandoned work. So within a scope that the library can reach, whatever
- * must be released has IF_ABANDONED(), which calls release(what) in that case alone.
- */
-struct undo {
+struct deferred {
 	void (*release)(void *what);
 	void *what;
-	struct undo *outer;
+	struct deferred *outer;
 };
 
-struct undo *undo_push(struct undo *undo);
-void undo_pop(struct undo *const *undo);
+struct deferred *deferred_push(struct deferred *deferred);
+void deferred_run(struct deferred *const *deferred);
 
-#define IF_ABANDONED(release, what)                                                   \
-	__attribute__((unused)) CLEANUP(undo_pop) struct undo *const undo_##release = \
-		undo_push(&(struct undo){ release, what, 0 })
+/*
+ * Calls release(what) when the scope ends, or when the work is abandoned. `what` is a pointer, and
+ * errno stays as it was. The first statement only has the compiler check the pointer's type.
+ */
+#define DEFER(release, what)                                                                       \
+	(void)(0 && ((release)(what), 0));                                                         \
+	struct deferred *const DEFERRED_NAME(__LINE__)                                             \
+		__attribute__((unused, cleanup(deferred_run))) = deferred_push(&(struct deferred){ \
+			(void (*)(void *))(void (*)(void))(release), (void *)(what), 0 })
+#define DEFERRED_NAME(line) DEFERRED_JOIN(line)
+#define DEFERRED_JOIN(line) deferred_##line
 
 #endif

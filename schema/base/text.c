@@ -99,7 +99,8 @@ size_t printable_length(const uint8_t *text)
 	if (text[1] < 0x90 ? text[0] == 0xf0 : text[0] == 0xf4)
 		return 0;
 
-	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	/* The first byte starts with as many ones as the character has bytes. */
+	size_t length = (size_t)__builtin_clz(~((uint32_t)text[0] << 24));
 
 	for (size_t i = 1; i < length; i++)
 		if ((text[i] & 0xc0) != 0x80)
@@ -136,7 +137,7 @@ void print_line(FILE *stream, const char *format, ...)
 	va_end(arguments);
 	va_start(arguments, format);
 	if (length >= sizeof(usual) && vasprintf(&line, format, arguments) < 0)
-		abort();
+		out_of_memory();
 	va_end(arguments);
 	print_clean(stream, line);
 	if (line != usual)

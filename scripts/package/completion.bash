@@ -9,12 +9,6 @@ _probedex_offer() {
 	done
 }
 
-_probedex_options() {
-	local -a options
-	mapfile -t options < <("$1" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)
-	_probedex_offer "$2" "${options[@]}"
-}
-
 # A definition so far: its point, or else its last argument. Within quotes bash replaces all of it.
 _probedex_definition() {
 	local text=$1 head=${1%"${1##*[ =]}"} point name
@@ -64,31 +58,32 @@ _probedex() {
 		esac
 	done
 	[[ $typed == *' '* ]] || for i in "${!ask[@]}"; do [[ ${ask[i]} != --trace ]] || unset 'ask[i]'; done
-	case $previous in
-	-i | --index | -k | --vmlinux | -s | --source | --batch | --decode | --add-from | -o | --output) compopt -o default 2>/dev/null || true ;;
-	-m | --module)
+
+	# The table of options gives the name of the option's value, and then its choices.
+	[[ $previous != -* ]] || mapfile -t names < <("$1" --complete "value=$previous" 2>/dev/null)
+	local wanted=${names[0]:-}
+	[[ $wanted != \[* || $typed != -* ]] || wanted=
+	case $wanted in
+	FILE | '[FILE]' | DIR | INDEX) compopt -o default 2>/dev/null || true ;;
+	MODULE)
 		mapfile -t names < <("${ask[@]}" --complete "module=${typed//-/_}" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"
 		compopt -o default 2>/dev/null || true
 		;;
-	--type)
+	TYPE)
 		# Within quotes bash replaces all of it, with the keyword.
 		mapfile -t names < <("${ask[@]}" --complete "type=${typed##* }" 2>/dev/null)
 		_probedex_offer '' "${names[@]}"
 		COMPREPLY=("${COMPREPLY[@]/#/"${typed%"${typed##* }"}"}")
 		;;
-	--why) _probedex_offer "$typed" EPERM ENOENT EIO EBADF EAGAIN ENOMEM EACCES EFAULT EBUSY EEXIST ENODEV EINVAL ENOSPC EOPNOTSUPP -- --pid --rerun --from ;;
-	--missing) _probedex_offer "$typed" fill skip error ;;
-	--format) _probedex_offer "$typed" text json folded perfetto ;;
-	--engine) _probedex_offer "$typed" bpf tracefs ;;
-	-d | --del)
+	'[ERRNO]') _probedex_offer "$typed" EPERM ENOENT EIO EBADF EAGAIN ENOMEM EACCES EFAULT EBUSY EEXIST ENODEV EINVAL ENOSPC EOPNOTSUPP -- --pid --rerun --from ;;
+	PATTERN | '[PATTERN]')
 		mapfile -t names < <("$1" -q -l 2>/dev/null | sed -n 's/^  probe:\([^ ]*\) .*/\1/p' | sort -u)
 		_probedex_offer "$typed" "${names[@]}"
 		;;
-	--by | --sum | --hist | --top | --interval | --key | --max-keys | --print | --watch | --sql | --where | --filter | --pid | --count | --duration | --buffer | --cgroup | --max-active | --max-memory | --max-probes | -P | --probe) ;;
-	*)
+	'' | DEF | POINT | RANGE | ADDRESS | FUNC* | '[FILTER]')
 		if [[ $typed == -* ]]; then
-			_probedex_options "$1" "$typed"
+			mapfile -t COMPREPLY < <("$1" --complete "option=$typed" 2>/dev/null)
 		elif [[ ${COMP_WORDS[COMP_CWORD]} == [\'\"]* ]]; then
 			_probedex_definition "$typed" quoted
 		elif [[ $previous = : || ${COMP_WORDS[COMP_CWORD]} = : ]]; then
@@ -100,13 +95,17 @@ _probedex() {
 			_probedex_definition "$typed" bare
 		fi
 		;;
+	*) _probedex_offer "$typed" "${names[@]:1}" ;;
 	esac
 	return 0
 }
 
 _probedex_index() {
+	local -a options
 	COMPREPLY=()
-	[[ $2 != -* ]] || _probedex_options "$1" "$2"
+	[[ $2 == -* ]] || return 0
+	mapfile -t options < <("$1" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)
+	_probedex_offer "$2" "${options[@]}"
 }
 
 complete -F _probedex probedex

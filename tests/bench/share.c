@@ -2,7 +2,7 @@
  * entry. */
 #include <stdio.h>
 
-#include "query/events/offers.h"
+#include "query/events/visible.h"
 #include "schema/base/text.h"
 
 struct tally {
@@ -35,33 +35,36 @@ static void count_body(struct question *question, const struct module *vmlinux, 
 
 		struct site site = site_at_entry(vmlinux, body, (uint32_t)(scope - body->scopes.at),
 						 scope->entries.at[0]);
-		offer_vec offers = site_offers(question, &site, SET_PARAMETERS);
+		visible_vec in_scope = visible_variables(question, &site, SET_PARAMETERS);
 
-		vec_each (offer, &offers) {
-			if (!offer->why_not && offer->resolved->partial)
-				offer->why_not = " has only some of its members";
+		vec_each (visible, &in_scope) {
+			if (!visible->why_not && visible->resolved->partial)
+				visible->why_not = " has only some of its members";
 			tally->all++;
-			tally->fetched += !offer->why_not;
-			if (offer->why_not)
+			tally->fetched += !visible->why_not;
+			if (visible->why_not)
 				note_reason(tally, lasting,
-					    offer->why_not + strcspn(offer->why_not, " "));
+					    visible->why_not + strcspn(visible->why_not, " "));
 		}
 	}
 }
 
 int main(int argc, char **argv)
 {
-	CLEANUP(arena_free) struct arena lasting;
-	CLEANUP(indexes_free) struct indexes indexes;
-	CLEANUP(question_end) struct question question;
+	struct arena lasting;
+	struct indexes indexes;
+	struct question question;
 	struct error error = { .message = "usage: share INDEX [--trace]" };
 	struct tally tally = { 0 };
 
 	arena_init(&lasting);
+	DEFER(arena_free, &lasting);
 	indexes_init(&indexes);
+	DEFER(indexes_free, &indexes);
 	question_begin(&question, &indexes,
 		       &(struct question_options){ .backend = argc > 2 ? BACKEND_TRACEFS
 								       : BACKEND_ADDED });
+	DEFER(question_end, &question);
 	if (argc < 2 || !indexes_add(&indexes, store_open(argv[1], &error), &error)) {
 		print_line(stderr, "%s", error.message);
 		return 1;

@@ -56,7 +56,7 @@ plan() {
 	[ ! -s sys/kernel/tracing/kprobe_events ]
 	says 'Added new event:' query -a tick
 	says 'Added new events:' query -a tick%return -a clobber%return --max-memory 100
-	refuses 2 'goes with a trace' query -D tick --max-memory 100
+	refuses 2 'goes with one of --add, --trace' query -D tick --max-memory 100
 }
 
 @test "a dry run has no hits for -o" {

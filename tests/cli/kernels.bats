@@ -12,14 +12,10 @@ setup() {
 	touch "$TRACING/kprobe_events"
 }
 
-@test "a kernel before 5.4 is told what it cannot do, before anything is written" {
+@test "a kernel before 5.4 is refused, before anything is written" {
 	echo '  kprobe_events - Add/remove/show the kernel dynamic events' >"$TRACING/README"
-	refuses 4 'no more than one site in an event' query -a tick -a both
-	refuses 4 'no constants' query -a tick -a 'vfs_write folded'
-	refuses 4 'no arrays' query -a 'vfs_read file->cb'
-	refuses 4 'no reads of user memory' query -a 'vfs_read buf:ustring'
+	refuses 4 'Linux 5.4' query -a tick
 	assert_equal "$(cat "$TRACING/kprobe_events")" ''
-	query -q -a 'vfs_read count'
 	printf '%s\n' 'Create/append/remove/show' '\imm-value' '<type>\[<array-size>\]' ustring >"$TRACING/README"
 	query -q -f -a both -a 'vfs_write folded' -a 'vfs_read file->cb buf:ustring'
 }

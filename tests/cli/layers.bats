@@ -3,7 +3,8 @@
 
 load ../helpers
 
-FOLDERS=(syntax store sites values kprobe bpf events kernel library trace explain oops sql output cli)
+FOLDERS=(syntax store sites term types scope expr show filter kprobe bpf events target tracefs discovery
+	library decode plan engine trace tally explain oops sql output cli)
 
 @test "each folder includes only those before it" {
 	cd "$TOP/query"
@@ -17,7 +18,7 @@ FOLDERS=(syntax store sites values kprobe bpf events kernel library trace explai
 @test "no files call each other in a circle" {
 	need nm tsort
 	cd "$TOP"
-	printf '%s\n' query/*/*.c | sed "/\/handover/d; s|\(.*\)\.c|$BUILD/\1.o|" | xargs nm -A -g | awk '
+	find query/*/ -name '*.c' | sed "s|\(.*\)\.c|$BUILD/\1.o|" | xargs nm -A -g | awk '
 		{ sub(/:.*/, "", $1) }
 		$(NF - 1) == "U" { users[$NF] = users[$NF] " " $1; next }
 		$(NF - 1) == "T" { home[$NF] = $1 }

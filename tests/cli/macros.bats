@@ -22,8 +22,8 @@ has_macros() {
 	fetches 'tick O_NONBLOCK AT_FDCWD FMODE_WRITE' 'O_NONBLOCK=\2048:s32 AT_FDCWD=\-100:s32 FMODE_WRITE=\2:x32'
 	fetches 'tick PAGE_MASK SMALL FILE_SIZE' 'PAGE_MASK=\18446744073709547520:x64 SMALL=\-2:s8 FILE_SIZE=\32:x64'
 	fetches 'tick ms=(1000 / HZ)' 'ms=\4:s32'
-	assert_equal "$(query --trace -n 'vfs_read count if count == HZ' | sed 's/_[0-9]\+//g')" \
-		"$(query --trace -n 'vfs_read count if count == 0xfa' | sed 's/_[0-9]\+//g')"
+	assert_equal "$(query --trace -n --engine tracefs 'vfs_read count if count == HZ' | sed 's/_[0-9]\+//g')" \
+		"$(query --trace -n --engine tracefs 'vfs_read count if count == 0xfa' | sed 's/_[0-9]\+//g')"
 	prints $'FILE_SIZE\nFMODE_WRITE' query --complete macro=F
 	prints "$INDEX: ok" query --check
 }

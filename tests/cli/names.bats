@@ -38,7 +38,7 @@ index_source() {
 filtered() {
 	local plan
 	plan=$(query --trace -n --engine tracefs -a "$@") || return
-	echo "$(grep -o '__where0=[^ ]*' <<<"$plan" | cut -d= -f2) $(sed -n 's/^# filter: [^ ]* \(.*\) $/\1/p' <<<"$plan")"
+	echo "$(grep -o '__where0=[^ ]*' <<<"$plan" | cut -d= -f2) $(sed -n 's/^# filter: [^ ]* //p' <<<"$plan")"
 }
 
 @test "sizeof and casts are read as the compiler reads them, whatever a typedef is called" {
@@ -60,8 +60,8 @@ filtered() {
 		query -D "own n=((long)($text))" | cut -d' ' -f3
 	done >ours
 	assert_equal "$(cat ours)" "$(./judge)"
-	assert_equal "$(filtered 'vfs_read if count > sizeof(u64) + 100')" '%dx:x64 > 108'
-	assert_equal "$(filtered 'vfs_read count' --where 'count == (octet)-1')" '%dx:x64 == 255'
+	assert_equal "$(filtered 'vfs_read if count > sizeof(u64) + 100')" '%dx:u64 > 108'
+	assert_equal "$(filtered 'vfs_read count' --where 'count == (octet)-1')" '%dx:u64 == 255'
 	refuses 2 probedex: query -D 'own n=(sizeof(u32)c)'
 }
 
@@ -73,17 +73,20 @@ filtered() {
 	assert_equal "$(filtered 'vfs_read buf if buf == hello')" '+0(%si):string == "hello"'
 	assert_equal "$(filtered 'vfs_read buf if buf ~ count*')" '+0(%si):string ~ "count*"'
 	for word in 0L '(0)' 00 NULL 1-1; do
-		assert_equal "$(filtered "vfs_read buf if buf != $word")" '%si:x64 != 0'
+		assert_equal "$(filtered "vfs_read buf if buf != $word")" '%si:u64 != 0'
 	done
 	for word in 'file->name' 'fiel->name' buf count jiffies NULL 0 '$comm' 'file[0].name' '*buf' buf+1; do
 		refuses 1 "write \"$word\"" query --trace -n "vfs_read if comm != $word"
+	done
+	for word in buf count jiffies NULL 0 buf+1; do
 		refuses 1 "write \"$word\"" query --trace -n 'vfs_read file->cb' --where "cb == $word"
 	done
+	says '' query --trace -n 'vfs_read file->cb if cb == file->name'
 	refuses 1 'write "file->name"' query --trace -n 'vfs_read buf if buf ~ file->name'
 	refuses 1 'or (long)buf to compare the address' query --trace -n 'vfs_read buf if buf == 5'
 	refuses 1 'or (long)buf to compare the address' query --trace -n 'vfs_read buf if buf == count'
 	refuses 1 'fiel is not among its arguments' query --trace -n 'vfs_read buf if buf == fiel->name'
-	refuses 1 'compares no single value with a constant' filtered 'vfs_read buf if buf == file->name'
+	refuses 1 'tracefs can only compare' filtered 'vfs_read buf if buf == file->name'
 	says '' query --trace -n --engine bpf 'vfs_read buf if buf == file->name'
 }
 
@@ -97,7 +100,7 @@ filtered() {
 @test "a name that is both a variable's and, unasked, an argument's is refused" {
 	refuses 1 'write buf=*buf' query --trace -n 'vfs_read *buf if buf != NULL'
 	says '' query --trace -n 'vfs_read%return *buf $entry(count) if $entry(*buf) && count'
-	assert_equal "$(filtered 'vfs_read first=*buf if buf != NULL')" '%si:x64 != 0'
+	assert_equal "$(filtered 'vfs_read first=*buf if buf != NULL')" '%si:u64 != 0'
 	assert_equal "$(filtered 'vfs_read buf=*buf if buf != 0')" '+0(%si):s8 != 0'
 }
 
@@ -134,7 +137,7 @@ index_addresses() {
 	local text
 	for text in 'if sin->port == htons(0x1f90)' 'if (u16)sin->port == 0x901f' 'p=sin->port if p == 0x1f90' \
 		'p=sin->port if p == htons(0x1f90)'; do
-		assert_equal "$(filtered "own $text")" "+0(%di):x16 == $((0x901f))"
+		assert_equal "$(filtered "own $text")" "+0(%di):u16 == $((0x901f))"
 	done
 }
 
@@ -173,6 +176,6 @@ index_addresses() {
 	refuses 1 'signed bitfield' query -D 'own b->low'
 	refuses 1 '--trace can show it' query -D 'own b->low:s'
 	fetches 'own b->low:u b->byte b->half' 'low=+0(%di):b5@0/32 byte=+1(%di):s8 half=+2(%di):s16'
-	assert_equal "$(filtered 'own b->low if low == -2')" '+0(%di):b5@0/32 == 30'
-	assert_equal "$(filtered 'own b->byte if byte == -2')" '+0(%di):b8@8/32 == 254'
+	assert_equal "$(filtered 'own b->low if low == -2')" '+0(%di):b5@0/8 == 30'
+	assert_equal "$(filtered 'own b->byte if byte == -2')" '+1(%di):s8 == -2'
 }

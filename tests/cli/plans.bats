@@ -38,7 +38,7 @@ kinds() {
 	refuses 2 "'count) || (count'" plan -a 'vfs_read count' --where 'count' --where 'count < 9' --where 'count) || (count'
 	refuses 2 'the closing quote' plan -a 'vfs_read count' --where 'comm == "a' --where 'b"'
 	says '' plan -a 'vfs_read count' --where 'count == 1 || count == 9' --where 'count < 9'
-	assert_contains "$output" '(__where0 == 1 || __where1 == 9 ) && (__where2 < 9 )'
+	assert_contains "$output" '(__where0 == 1 || __where1 == 9) && __where2 < 9'
 }
 
 @test "--missing rules a struct that there is no room for" {
@@ -81,26 +81,16 @@ kinds() {
 	says '' plan -a "$whole" --where 'f == 1'
 }
 
-# The indexer takes a kernel with kallsyms and without trace_kprobe_entry_handler for an old one.
-@test "texts come first where a nested read that faults would harm them" {
-	local nested='vfs_read count file->next->position'
-	assert_equal "$(plan -a "$nested" | kinds)" 'N T'
-	echo 'const int kallsyms_num_syms = 1000;' >old.c
-	link_kernel vmlinux "${UNITS[@]}" "$PWD/old.c"
-	reindex -q vmlinux
-	assert_equal "$(plan -a "$nested" | kinds)" 'T N'
-	assert_equal "$(plan -a 'vfs_read count file->position' | kinds)" 'N T'
+@test "texts come first, where a nested read that faults cannot harm them" {
+	assert_equal "$(plan -a 'vfs_read count file->next->position' | kinds)" 'T N'
 }
 
 @test "a string comes after the task's name, whose room it could take" {
 	assert_equal "$(plan -a 'vfs_read file->name:string' | head -n 1 | grep -o '__task\|:string\|__end' | xargs)" '__task :string __end'
 }
 
-@test "the lines at one address have one kprobe, unless their filters differ" {
-	local both=(-a 'a=vfs_read count' -a 'b=vfs_read:1 count file->position')
-	assert_equal "$(plan "${both[@]}" | cut -d' ' -f2)" vfs_read+0
-	assert_equal "$(plan "${both[@]}" --where 'count > 1' | grep -c ^p)" 1
-	assert_equal "$(plan -q "${both[@]}" --where 'position > 1' | grep -c ^p)" 2
+@test "the lines at one address have one BPF program" {
+	assert_equal "$(query --trace -n -a 'a=vfs_read count' -a 'b=vfs_read:1 count file->position' | grep -c ^p)" 1
 }
 
 @test "\$entry refuses an array, and text that would be read at the return" {

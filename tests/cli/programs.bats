@@ -115,6 +115,8 @@ completes() {
 	completes 'struct holder' --type "'struct hol"
 	completes 'vfs_write file vfs_write flags vfs_write folded' -a "'vfs_write f"
 	completes '--add --add-from --addr' --ad
+	completes 'bpf tracefs' --engine ''
+	completes '' --count 1
 	completes '' -V '$(touch'
 }
 
@@ -131,26 +133,26 @@ completes() {
 	line=$(line_of 'account(pages' lib/fsopen.c)
 	assert_contains "$(query -D 'account amount' 2>&1)" 'missing'
 	picks 'select(.symbol == "charge_product") | .variables[].name' '"amount"' --trace -V account
-	run -0 query --trace -n -a "lib/fsopen.c:$line pages" --where 'pages > 0x10'
+	run -0 query --trace -n --engine tracefs -a "lib/fsopen.c:$line pages" --where 'pages > 0x10'
 	assert_contains "${lines[0]}" '=%di:x64'
 	assert_contains "${lines[1]}" '> 16'
-	run -0 query --trace -n 'vfs_read count' --where count
+	run -0 query --trace -n --engine tracefs 'vfs_read count' --where count
 	assert_contains "${lines[1]}" '!= 0'
 }
 
 @test "bad uses of --trace" {
-	refuses 2 'goes with --trace' query --count 1 tick
-	refuses 2 'goes with definitions' query --trace -D tick
+	refuses 2 '--count goes with' query --count 1 tick
+	refuses 2 'cannot be combined' query --trace -D tick
 	refuses 2 'not both' query --trace --pid 1 tick -- true
 	refuses 2 --duration query --trace --duration soon tick
 	refuses 2 --pid query --trace --pid 1,x tick
 	refuses 2 'where == should be' query --trace -n 'vfs_read count' --where 'count = 1'
-	refuses 2 'no value of count' query --trace -n 'vfs_read count' --where 'count == many'
+	refuses 1 'many is not among' query --trace -n 'vfs_read count' --where 'count == many'
 	refuses 2 'never 300' query --trace -n 'vfs_read file->cb[0]' --where 'cb == 300'
 	refuses 2 'never -1' query --trace -n 'vfs_read count' --where 'count > -1'
 	refuses 2 'never 2147483648' query --trace -n 'vfs_write flags' --where 'flags < 2147483648'
-	says 'vfs_read: the kernel cannot apply' query --trace -n -a 'vfs_write pid=flags' -a vfs_read --where 'pid == 5'
-	says '4 kB' query --trace -n 'vfs_read buf' --where 'buf == "123"'
+	says 'vfs_read: cannot apply' query --trace -n -a 'vfs_write how=flags' -a vfs_read --where 'how == 5'
+	says '4 kB' query --trace -n --engine tracefs 'vfs_read buf' --where 'buf == "123"'
 	refuses 1 'not among its arguments' query --trace -n 'vfs_read count' --where 'size > 1'
 	refuses 3 'is /sys mounted' query --trace tick -- touch ran
 	[ ! -e ran ]

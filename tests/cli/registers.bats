@@ -25,8 +25,8 @@ with_registers() {
 	refuses 1 'is no object in memory' query -n --watch count --from vfs_read
 	refuses 1 'the debug registers can watch 32' query -n --watch '*file' --from vfs_read
 	refuses 2 'but no arguments' query -n --watch 'file->mode' --from 'vfs_read count'
-	refuses 2 'no other command or definition' query -n --watch jiffies -a vfs_read
-	refuses 2 'may be given once' query -n --watch jiffies --watch jiffies
+	refuses 2 'cannot be combined' query -n --watch jiffies -a vfs_read
+	refuses 2 'give it once' query -n --watch jiffies --watch tick
 	refuses 1 '--engine tracefs was given' query -n --watch jiffies --engine tracefs
 	rm -r sys/bus
 	refuses 1 'this kernel has no breakpoint events' query -n --watch jiffies

@@ -121,13 +121,13 @@ means() {
 
 @test "what a command would pass over is refused" {
 	refuses 2 'without arguments or a filter' query -V 'vfs_read if nosuch > 1'
-	refuses 2 'takes one filter' query --funcs=tick --funcs=consume
-	refuses 2 'takes one filter' query --list=a --list=b
+	refuses 2 'take one filter' query --funcs=tick --funcs=consume
+	refuses 2 'take one filter' query --list=a --list=b
 	refuses 2 'may be given once' query --complete function=t --complete module=t
 	refuses 2 'may be given once' query --decode=a --decode=b
 	refuses 2 "both 'net_one' and 'two'" query -m net_one -D helper -m two -D receive
-	refuses 2 'may be given once' query --trace -n tick --cgroup a --cgroup b
-	refuses 2 'may be given once' query --trace tick -o a -o b
+	refuses 2 'give it once' query --trace -n tick --cgroup a --cgroup b
+	refuses 2 'give it once' query --trace tick -o a -o b
 	refuses 2 'give it once' query -F --filter tick --filter consume
 	prints "$(query -m two -D helper -D receive)" query -m two -D helper -m two -D receive
 }

@@ -74,11 +74,12 @@ static void check_record(struct record record, struct arena *arena)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	struct block block;
 	struct record record;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 	require(block_plain_size((struct bytes){ data, size }) <= MAX_BLOCK_SIZE);
 	if (!block_parse(key_make(STREAM_BODIES, 0), (struct bytes){ data, size }, &arena, &block))
 		return 0;
@@ -98,7 +99,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 /* A change of length spoils a block's directory, so mostly mutate one column and write it anew. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena = { 0 };
+	DEFER(arena_free, &arena);
 	struct dice dice = { seed, &arena };
 	struct block block;
 	struct record record;

@@ -2,7 +2,7 @@
  * Resolves any arguments and filter at a site that the first byte chooses, and compiles them to
  * BPF. No kernel sees the programs; they are held to the verifier's rules on jumps and registers.
  */
-#include "query/trace/bpf_plan.h"
+#include "query/engine/bpf/plan.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/plan.h"
 
@@ -40,11 +40,13 @@ static unsigned registers_read(struct bpf_insn insn)
 		return to | from;
 	case BPF_ALU:
 	case BPF_ALU64:
-		return op == BPF_MOV ? operand : op == BPF_END ? to : to | operand;
+		if (op == BPF_MOV)
+			return operand;
+		return op == BPF_END ? to : to | operand;
 	default:
-		return op == BPF_EXIT			? 1U << R0
-		       : op == BPF_CALL || op == BPF_JA ? 0
-							: to | operand;
+		if (op == BPF_EXIT)
+			return 1U << R0;
+		return op == BPF_CALL || op == BPF_JA ? 0 : to | operand;
 	}
 }
 

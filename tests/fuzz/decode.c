@@ -1,6 +1,7 @@
 /* Decodes and prints any bytes as the record of a planned probe, which the first byte chooses. */
-#include "query/output/hits.h"
+#include "query/output/trace/hits.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/simulator/fetches.h"
 #include "tests/unit/plan.h"
 
 static const char *const of_values[] = {
@@ -28,68 +29,63 @@ static const struct {
 	{ "traced", of_traced }, { "plain", of_traced },
 };
 
-struct target {
+struct subject {
 	struct indexes indexes;
 	struct question question;
 	struct addresses addresses;
 	struct plan plan;
 };
 
-static void prepare(struct target *target, size_t build)
+static void prepare(struct subject *subject, size_t build)
 {
-	struct question *question = &target->question;
+	struct question *question = &subject->question;
 
-	indexes_of_release(&target->indexes, builds[build].index);
-	question_begin(question, &target->indexes, &TRACE_OPTIONS);
-	addresses_as_linked(&target->addresses, question);
+	indexes_of_release(&subject->indexes, builds[build].index);
+	question_begin(question, &subject->indexes, &TRACE_OPTIONS);
+	addresses_as_linked(&subject->addresses, question);
 	for (const char *const *definition = builds[build].definitions; *definition; definition++)
-		require(plan_define(question, *definition, &target->plan));
-	require(plan_probes(question, NULL, "g", build % 2, &target->plan));
-	vec_each (probe, &target->plan.probes) {
-		uint32_t offsets[MAX_ARGUMENTS + 1] = { 0 };
-
-		for (uint32_t i = 0; i < probe->line.fields.count; i++)
-			offsets[i + 1] = offsets[i] + fetch_size(probe->line.fields.at[i].fetch,
-								 target->indexes.word);
-		probe_lay_out(question, probe, offsets);
-	}
+		require(plan_define(question, *definition, &subject->plan));
+	require(plan_probes(question, NULL, "g", &subject->plan));
+	vec_each (probe, &subject->plan.probes)
+		require(probe_lay_out(
+			question, probe,
+			line_format(&probe->line, NULL, subject->indexes.word, question->arena)));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct target targets[COUNT_OF(builds)];
+	static struct subject subjects[COUNT_OF(builds)];
 	static FILE *out;
 
 	if (!out) {
 		require((out = fopen("/dev/null", "w")));
 		for (size_t i = 0; i < COUNT_OF(builds); i++)
-			prepare(&targets[i], i);
+			prepare(&subjects[i], i);
 	}
 	if (size < 2)
 		return 0;
 
-	struct target *target = &targets[*data % COUNT_OF(builds)];
+	struct subject *subject = &subjects[*data % COUNT_OF(builds)];
 	const struct trace_probe *probe =
-		&target->plan.probes.at[*data / COUNT_OF(builds) % target->plan.probes.count];
+		&subject->plan.probes.at[*data / COUNT_OF(builds) % subject->plan.probes.count];
 
 	/* The engine passes no record that lacks a field, so short input is repeated. */
 	size_t length = size - 1 < probe->size ? probe->size : size - 1;
 	uint8_t *bytes = malloc(length);
 	struct bytes record = { bytes, length };
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 	require(bytes);
 	for (size_t i = 0; i < length; i++)
 		bytes[i] = data[1 + i % (size - 1)];
-	for (uint32_t i = 0; i < probe->sites.count && !probe->counts_only; i++) {
+	if (probe->purpose == RECORDS_HITS) {
 		struct hit hit = {
-			.site = probe->sites.at[i],
-			.position = &probe->sites.at[i]->position,
-			.task = record_text(record, &probe->task, 0,
-					    target->indexes.arch->big_endian),
-			.values =
-				site_decode(probe->sites.at[i], record, &target->addresses, &arena),
+			.site = probe->site,
+			.position = &probe->site->position,
+			.task = record_text(record, &probe->task, subject->indexes.arch->big_endian),
+			.values = site_decode(probe->site, record, &subject->addresses, &arena),
 		};
 
 		require(hit.values.items.count == hit.site->arguments.count);

@@ -1,5 +1,5 @@
 /* Evaluates an expression at a site of a small function, and takes some bits of the result. */
-#include "query/values/value.h"
+#include "query/expr/value.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ENTRY = 0x100, SIZE = 16 };
@@ -44,11 +44,12 @@ static void check_storage(const struct storage *storage, uint64_t bits)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const arches[] = { "x86_64", "i386", "arm64", "s390x" };
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	struct cursor in = cursor_over((struct bytes){ data, size });
 	struct scene scene;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 	if (size < sizeof(scene))
 		return 0;
 	memcpy(&scene, get_raw(&in, sizeof(scene)).at, sizeof(scene));
@@ -67,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct question *question = next_question(&indexes, (struct question_options){ 0 });
 
 	/* An index may be negative, so the offset wraps. */
-	struct value value = { .storage = evaluate(question, &site, &module, get_raw(&in, in.left)),
+	struct value value = { .storage = location_storage(question, &site, &module, get_raw(&in, in.left)),
 			       .whole_bits = scene.whole_bits,
 			       .bit_offset = scene.bit_offset - UINT64_C(16) };
 	struct storage part = value_storage(question, &value, scene.bits);

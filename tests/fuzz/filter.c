@@ -6,8 +6,7 @@
 #include "tests/unit/plan.h"
 
 static const char *const definitions[] = {
-	"readable packet packet->port packet->address packet->signed_bits packet->label phase flag "
-	"text packet->done packet->inner s=packet->note:string c=packet->low:char r=%si $comm",
+	"readable packet packet->port packet->address packet->signed_bits packet->label phase flag text packet->done packet->inner s=packet->note:string c=packet->low:char r=%si $comm",
 	"arithmetic plus_107",
 };
 
@@ -45,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < COUNT_OF(definitions); i++)
 		require(plan_define(question, definitions[i], &plan));
 
-	bool ok = plan_probes(question, text, "g", size % 2, &plan);
+	bool ok = plan_probes(question, text, "g", &plan);
 
 	require(ok || *question->error->message);
 	for (uint32_t i = 0; ok && i < plan.probes.count; i++) {
@@ -53,9 +52,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		require(probe->line.fields.count <= MAX_ARGUMENTS);
 		require(strlen(kprobe_line_text(question->arena, &probe->line)) <= MAX_EVENT_LINE);
-		require(probe_filter(probe)->text || probe->of_undecided);
-		if (probe_filter(probe)->text)
-			check_filter(probe_filter(probe));
+		require(probe->filter.text || probe->purpose == COUNTS_UNDECIDED);
+		if (probe->filter.text)
+			check_filter(&probe->filter);
 	}
 	free(text);
 	return 0;

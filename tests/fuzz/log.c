@@ -1,5 +1,5 @@
 /* Gives any bytes to --decode. They must all pass through, in their order. */
-#include "query/output/reports.h"
+#include "query/output/oops/reports.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/plan.h"
 

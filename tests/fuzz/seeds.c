@@ -45,7 +45,8 @@ static struct bytes roll_expression(struct dice *dice)
 
 int main(int argc, char **argv)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena = { 0 };
+	DEFER(arena_free, &arena);
 	struct dice dice = { 1, &arena };
 
 	arena_init(&arena);

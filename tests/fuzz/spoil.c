@@ -9,7 +9,8 @@
 
 static bool spoil(sqlite3 *db, struct arena *arena, unsigned seed)
 {
-	CLEANUP(statement_release) sqlite3_stmt *select = NULL, *update = NULL;
+	sqlite3_stmt *select = NULL, *update = NULL;
+	DEFER(statement_release, &select);
 	ZSTD_DCtx *unpacker = ZSTD_createDCtx();
 	ZSTD_CCtx *packer = ZSTD_createCCtx();
 	struct block block;
@@ -49,10 +50,11 @@ static bool spoil(sqlite3 *db, struct arena *arena, unsigned seed)
 
 int main(int argc, char **argv)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	sqlite3 *db = NULL;
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 
 	bool ok = argc == 3 && sqlite3_open(argv[1], &db) == SQLITE_OK &&
 		  sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL) == SQLITE_OK &&

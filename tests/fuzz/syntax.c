@@ -79,12 +79,13 @@ static void check_filter(const struct name_filter *filter, const char *text, str
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(arena_free) struct arena arena;
+	struct arena arena;
 	struct definition definition;
 	struct line_range range;
 	struct error error = { 0 };
 
 	arena_init(&arena);
+	DEFER(arena_free, &arena);
 
 	char *text = strndup((const char *)data, size);
 
@@ -95,12 +96,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_definition(&definition, &arena);
 	if (accepted(line_range_parse(text, &arena, &range, &error), &error))
 		require(range.point.number <= range.last && range.last <= UINT32_MAX);
-	for (int as_kernel = 0; as_kernel < 2; as_kernel++) {
-		const struct expression *where = filter_parse(text, as_kernel, &arena, &error);
 
-		if (accepted(where, &error))
-			check_tree(where);
-	}
+	const struct expression *where = filter_parse(text, &arena, &error);
+
+	if (accepted(where, &error))
+		check_tree(where);
 
 	const struct name_filter *filter = name_filter_parse(text, &arena, &error);
 

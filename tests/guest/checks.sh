@@ -79,6 +79,11 @@ values() {
 	cut -d' ' -f5-
 }
 
+# Before Linux 5.14, a trace in which reads faulted ends with a line that says only that.
+without_doubts() {
+	sed '/ 0 lost, 0 missed, [0-9]* perhaps missed ([^)]*)$/d'
+}
+
 # linux_before VERSION
 linux_before() {
 	[ "$(printf '%s\n' "$1" "$(uname -r)" | sort -V | head -n 1)" != "$1" ]

@@ -24,3 +24,9 @@ two_cpus() {
 @test "newest: a tour on one CPU" { one_cpu newest many_failures; }
 @test "newest: a tour on two CPUs" { two_cpus newest; }
 @test "6.1: a short tour, with the tracefs engine" { GUEST_ENGINE=tracefs guest 6.1 probes + modules + tracing program killed_run + returns max_active; }
+
+@test "6.12: a tour with ASan and UBSan" {
+	[ -x "$TOP/build/sanitized/probedex-trace" ] || missing 'scripts/test sanitized'
+	GUEST_SANITIZED=$TOP/build/sanitized guest 6.12 tracing program pid stack + bpf kernel_examples cgroup \
+		+ tallies keys_and_sums spans + steps values + why the_line_that_decided + registers watch_a_variable
+}

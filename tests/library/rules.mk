@@ -19,5 +19,5 @@ $(BUILD)/tests/library/exhaust: %: %.o $(ASKING) $(LIBRARY_OBJECTS)
 	$(link) $(FAILING:%=-Wl,--wrap=%) $(FAILING_LIBS)
 
 # probedex itself, with an allocation that fails.
-$(BUILD)/tests/library/starve: %: %.o $(QUERY_PROGRAM) $(HANDOVER) $(DECODING_HANDOVER)
+$(BUILD)/tests/library/starve: %: %.o $(QUERY_PROGRAM)
 	$(link) -Wl,--wrap=arena_strdup,--wrap=arena_join,--wrap=vec_grow $(call libraries,$(QUERY_PACKAGES))

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "query/engine/bpf/maps.h"
 #include "query/events/define.h"
 
 static bool restore(const char *dump, const char *path)
@@ -56,23 +57,23 @@ bool plan_define(struct question *question, const char *definition, struct plan 
 	return false;
 }
 
-bool plan_sites(struct question *question, struct plan *plan, const struct expression *filter)
+bool plan_sites(struct question *question, struct plan *plan, const char *where)
 {
 	plan->sites = traced_sites_of(question, &plan->defined);
-	return traced_sites_filter(question, filter, &plan->sites);
+	return traced_sites_filter(question, &(string_vec){ &where, where ? 1 : 0, 0 },
+				   &plan->sites);
 }
 
-bool plan_probes(struct question *question, const char *where, const char *group, bool shared,
-		 struct plan *plan)
+bool plan_probes(struct question *question, const char *where, const char *group, struct plan *plan)
 {
-	const struct expression *filter =
-		where ? filter_parse(where, true, question->arena, question->error) : NULL;
-
-	if ((where && !filter) || !plan_sites(question, plan, filter) ||
+	if (!plan_sites(question, plan, where) ||
 	    !probes_plan(question, &plan->sites, &plan->probes))
 		return false;
-	plan->events = (shared ? events_share : events_one_each)(
-		question, &(struct event_naming){ .group = group, .prefix = "e" }, &plan->probes);
+	vec_each (probe, &plan->probes) {
+		probe_make_line(question->arena, probe);
+		probe->line.group = group;
+		probe->line.event = arena_printf(question->arena, "e%td", probe - plan->probes.at);
+	}
 	return question_intact(question);
 }
 
@@ -82,9 +83,10 @@ void addresses_as_linked(struct addresses *addresses, struct question *question)
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 
 	addresses_init(addresses, &kernel, question);
-	addresses->layout = (struct layout){ .kernel = &kernel,
-					     .has_vmlinux = vmlinux != NULL,
-					     .vmlinux_start = vmlinux ? vmlinux->object.base : 0 };
+	addresses->load_map =
+		(struct load_map){ .kernel = &kernel,
+				   .has_vmlinux = vmlinux != NULL,
+				   .vmlinux_start = vmlinux ? vmlinux->object.base : 0 };
 	addresses->loaded = true;
 }
 
@@ -101,4 +103,35 @@ struct datum site_decode(const struct traced_site *site, struct bytes record,
 					       .addresses = addresses,
 					       .arena = arena },
 			    &site->values);
+}
+
+bool plan_programs(struct question *question, struct plan *plan, struct bpf_plan *programs,
+		   struct vm *vm)
+{
+	static const struct kernel kernel = { .root = "/nonexistent" };
+	static const struct trace_options options = { .dry_run = true };
+	struct engine engine = {
+		.question = question, .kernel = &kernel, .options = &options, .sites = &plan->sites
+	};
+
+	*programs = (struct bpf_plan){ 0 };
+	*vm = (struct vm){ .arena = question->arena };
+	if (!bpf_plan_make(&engine, programs))
+		return false;
+
+	bpf_map_plan_vec maps = bpf_maps_plan(&engine, programs);
+	const struct buffer *constants = &programs->data.constants;
+
+	vec_each (map, &maps)
+		vm_make_map(vm, map->map, map->type, map->key_size, map->value_size, map->entries);
+	vm_make_map(vm, MAP_GUARD, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(uint64_t), 1);
+	vm_make_map(vm, MAP_SHARED, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
+		    sizeof(struct bpf_shared) + constants->size, 1);
+
+	struct bpf_shared *shared = vm_look_up(vm, MAP_SHARED, &(uint32_t){ 0 });
+
+	shared->enabled = true;
+	if (constants->size)
+		memcpy(shared + 1, constants->at, constants->size);
+	return true;
 }

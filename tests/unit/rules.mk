@@ -12,8 +12,8 @@ run-unit-tests: $(UNIT_TESTS)
 $(UNIT_TESTS:=.o): PACKAGE_FLAGS = -pthread $(call system_flags,$(QUERY_PACKAGES) $(INDEXER_PACKAGES) cmocka)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/sample.o $(BUILD)/indexer/pipeline.o \
-		$(BUILD)/indexer/code/instructions.o $(BUILD)/indexer/image.o $(PLANNING) $(QUERY) $(SCHEMA)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(QUERY_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+		$(BUILD)/indexer/code/instructions.o $(BUILD)/indexer/image.o $(BUILD)/tests/unit/plan.o $(SIMULATED) $(QUERY) $(SCHEMA)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INDEXER_LIBS) $(SIMULATED_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 # test_enumerators reads these indexes: of a kernel with two modules, and of each half alone.
 ENUMS := $(BUILD)/tests/unit/enumerators

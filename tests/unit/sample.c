@@ -501,10 +501,11 @@ static void code_sample(enum stream stream, struct codec *codec, union sample *s
 struct plain_block sample_block(enum stream stream, uint64_t first_seed, uint32_t count,
 				struct arena *arena)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 	struct draft draft;
 
 	arena_init(&scratch);
+	DEFER(arena_free, &scratch);
 	draft_init(&draft, arena, stream == STREAM_BODIES ? BODY_COLUMNS : CODEC_COLUMNS);
 	for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
 		union sample sample = sample_make(stream, seed, arena);

@@ -1,8 +1,8 @@
 /* Expressions as GCC writes them, against what C makes of the source that they stand for. */
 #include "tests/unit/unit.h"
 
-#include "query/values/compute.h"
-#include "query/values/evaluate.h"
+#include "query/term/evaluator.h"
+#include "query/term/location.h"
 #include "schema/type.h"
 #include "tests/unit/sample.h"
 
@@ -58,8 +58,8 @@ static const struct term *value_of(const struct source *source, struct arena *ar
 		op_encode(&expression, op);
 	put_byte(&expression, OP_STACK_VALUE);
 
-	struct storage storage = evaluate(question_on("x86_64", arena), &(struct site){ 0 }, NULL,
-					  buffer_bytes(&expression));
+	struct storage storage = location_storage(question_on("x86_64", arena), &(struct site){ 0 },
+						  NULL, buffer_bytes(&expression));
 
 	check(source->text, storage.kind == STORAGE_TERM);
 	return storage.term;
@@ -79,8 +79,11 @@ static void a_computed_value_is_right_or_withheld(void **state)
 		const uint64_t expected[] = { SOURCES(RESULT) };
 
 		for (size_t i = 0; i < COUNT_OF(sources); i++) {
-			if (!term_compute(&(struct computer){ read_register, registers, 8 },
-					  value_of(&sources[i], *state), sources[i].bits, &result))
+			if (term_evaluate(&(struct machine_state){ .word = 8,
+								   .leaf = read_register,
+								   .context = registers },
+					  value_of(&sources[i], *state), sources[i].bits,
+					  &result) != STATUS_KNOWN)
 				continue;
 			given[i]++;
 			check(sources[i].text, result == low_bits(expected[i], sources[i].bits));
@@ -96,8 +99,11 @@ static void a_division_by_zero_has_no_value(void **state)
 	static const struct source source = { "a / b", 64, true, { A, B, OP(DIV) } };
 	uint64_t registers[] = { 1, 0 }, result;
 
-	assert_false(term_compute(&(struct computer){ read_register, registers, 8 },
-				  value_of(&source, *state), 64, &result));
+	assert_int_equal(term_evaluate(&(struct machine_state){ .word = 8,
+								.leaf = read_register,
+								.context = registers },
+				       value_of(&source, *state), 64, &result),
+			 STATUS_UNKNOWN);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* Records of known bytes, in both byte orders, against displays that are written out by hand. */
 #include "tests/unit/unit.h"
 
-#include "query/trace/decode.h"
+#include "query/decode/decode.h"
 
 /* A record that is being written. */
 struct scene {
@@ -55,6 +55,17 @@ static void add_text(struct scene *scene, uint32_t offset, const char *text)
 		memcpy(scene->bytes + scene->size, text, length);
 		scene->size += length;
 	}
+}
+
+/* Adds slots for texts that follow each other, and gives the last. */
+static uint32_t add_texts(struct scene *scene, uint32_t count)
+{
+	for (uint32_t i = 0; i + 1 < count; i++) {
+		uint32_t slot = add_slot(scene, SLOT_TEXT, 4);
+
+		scene->slots[slot].next_text = scene->size;
+	}
+	return add_slot(scene, SLOT_TEXT, 4);
 }
 
 static struct datum decoded(struct scene *scene, const struct display *display)
@@ -162,17 +173,13 @@ static void a_text_that_faulted_is_not_the_next_one(void **state)
 
 	for (int big_endian = 0; big_endian < 2; big_endian++) {
 		struct scene scene = { .arena = *state, .big_endian = big_endian };
-		uint32_t row = add_slot(&scene, SLOT_TEXTS, 16),
-			 task = add_slot(&scene, SLOT_TEXTS, 4);
+		uint32_t task = add_texts(&scene, 5);
 
-		scene.slots[row].next_text = scene.slots[task].offset;
 		for (uint32_t i = 0; i < 5; i++)
 			add_text(&scene, 4 * i, i < 4 ? texts[i] : "task");
 		for (uint32_t i = 0; i < 4; i++) {
-			struct datum datum =
-				decoded(&scene, &(struct display){ .kind = DISPLAY_STRING,
-								   .slot = row,
-								   .element = i });
+			struct datum datum = decoded(
+				&scene, &(struct display){ .kind = DISPLAY_STRING, .slot = i });
 
 			assert_true(texts[i] ? has_text(datum, DATUM_STRING, texts[i])
 					     : datum.kind == DATUM_FAULT);
@@ -208,7 +215,7 @@ static void chars_stop_before_a_page_that_faults(void **state)
 		memcpy(scene.bytes + scene.size, "0123456789abcdefghij", 21);
 		chars.slot = add_slot(&scene, SLOT_BYTES, 8);
 		chars.rest_slot = add_slot(&scene, SLOT_BYTES, 24);
-		vec_push(scene.arena, &chars.end_guards, add_slot(&scene, SLOT_TEXTS, 4));
+		vec_push(scene.arena, &chars.end_guards, add_slot(&scene, SLOT_TEXT, 4));
 		assert_int_equal(decoded(&scene, &chars).kind, DATUM_FAULT);
 		chars.start = pointer.parts.at->term;
 
@@ -223,18 +230,18 @@ static void chars_stop_before_a_page_that_faults(void **state)
 static void a_string_that_took_all_room_is_cut(void **state)
 {
 	struct scene scene = { .arena = *state };
-	uint32_t row = add_slot(&scene, SLOT_TEXTS, 12), mark = add_slot(&scene, SLOT_TEXTS, 4);
+	uint32_t mark = add_texts(&scene, 4);
 	struct datum strings[3];
 
-	scene.slots[row].next_text = scene.slots[row].end_mark = scene.slots[mark].offset;
+	for (uint32_t i = 0; i < mark; i++)
+		scene.slots[i].end_mark = scene.slots[mark].offset;
 	add_text(&scene, 0, "whole");
 	add_text(&scene, 4, "/tm");
 	put_at(&scene, 8, scene.size, 4);
 	put_at(&scene, 12, scene.size, 4);
 	for (uint32_t i = 0; i < COUNT_OF(strings); i++)
-		strings[i] = decoded(
-			&scene,
-			&(struct display){ .kind = DISPLAY_STRING, .slot = row, .element = i });
+		strings[i] =
+			decoded(&scene, &(struct display){ .kind = DISPLAY_STRING, .slot = i });
 	assert_true(has_text(strings[0], DATUM_STRING, "whole") && !strings[0].cut);
 	assert_true(has_text(strings[1], DATUM_STRING, "/tm") && strings[1].cut);
 	assert_int_equal(strings[2].kind, DATUM_ABSENT);

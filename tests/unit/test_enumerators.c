@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "query/values/enumerators.h"
+#include "query/scope/enumerators.h"
 
 /* rules.mk puts the indexes beside this program. */
 static const char *index_path(struct arena *arena, const char *name)
@@ -26,10 +26,10 @@ static const char *index_without(struct arena *arena, const char *name, uint64_t
 	unlink(index_path(arena, copy));
 	assert_int_equal(sqlite3_open(index_path(arena, name), &db), SQLITE_OK);
 
-	char *sql = sqlite3_mprintf("VACUUM INTO %Q; ATTACH %Q AS copy; "
-				    "DELETE FROM copy.blocks WHERE id BETWEEN %llu AND %llu",
-				    index_path(arena, copy), index_path(arena, copy),
-				    (sqlite3_uint64)first, (sqlite3_uint64)last);
+	char *sql = sqlite3_mprintf(
+		"VACUUM INTO %Q; ATTACH %Q AS copy; DELETE FROM copy.blocks WHERE id BETWEEN %llu AND %llu",
+		index_path(arena, copy), index_path(arena, copy), (sqlite3_uint64)first,
+		(sqlite3_uint64)last);
 
 	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
 	sqlite3_free(sql);
@@ -164,7 +164,8 @@ static const struct example examples_without_locals[] = {
 
 static void a_site_gets_the_nearest_value(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question = open_indexes(&indexes, "all", NULL, *state);
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++)
@@ -179,7 +180,8 @@ static const char *index_without_locals(struct arena *arena, const char *name)
 
 static void without_local_enums_only_names_with_capitals_are_borrowed(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question =
 		open_indexes(&indexes, index_without_locals(*state, "all"), NULL, *state);
 
@@ -192,7 +194,8 @@ static void without_local_enums_only_names_with_capitals_are_borrowed(void **sta
 
 static void the_same_holds_for_modules_apart(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question = open_indexes(&indexes, index_without_locals(*state, "kernel"),
 						 index_without_locals(*state, "modules"), *state);
 
@@ -202,7 +205,8 @@ static void the_same_holds_for_modules_apart(void **state)
 
 static void modules_apart_fall_back_on_the_kernel(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question = open_indexes(&indexes, "kernel", "modules", *state);
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++)
@@ -211,7 +215,8 @@ static void modules_apart_fall_back_on_the_kernel(void **state)
 
 static void one_value_has_the_type_of_its_own_unit(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question = open_indexes(&indexes, "all", NULL, *state);
 	struct site first = site_of(question, NULL, "first"),
 		    second = site_of(question, NULL, "second");
@@ -225,7 +230,8 @@ static void one_value_has_the_type_of_its_own_unit(void **state)
 
 static void an_older_index_has_none(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question =
 		open_indexes(&indexes, older_index(*state, "kernel"), "modules", *state);
 	struct site old = site_of(question, NULL, "first"),
@@ -241,7 +247,8 @@ static void an_older_index_has_none(void **state)
 
 static void lost_units_are_damage(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	const char *damaged = index_without(*state, "all", key_make(STREAM_ENUM_UNITS, 0),
 					    key_make(STREAM_ENUM_UNITS, MAX_ADDRESS));
 	struct question *question = open_indexes(&indexes, damaged, NULL, *state);
@@ -254,7 +261,8 @@ static void lost_units_are_damage(void **state)
 /* It is here because this is the one unit test with compiled code. */
 static void an_entry_value_keeps_the_frame_rules(void **state)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	struct question *question = open_indexes(&indexes, "all", NULL, *state);
 	struct site site = site_of(question, NULL, "third");
 

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "query/values/value.h"
+#include "query/expr/value.h"
 
 #define OP(name) { .code = OP_##name }
 #define WITH(name, n) { .code = OP_##name, .number = (n) }
@@ -110,8 +110,8 @@ static const char *storage_text(struct storage storage, struct arena *arena)
 
 static struct storage storage_of(struct bench *bench, const struct op *ops)
 {
-	return evaluate(question_on(bench->arch, bench->arena), &bench->site, NULL,
-			encode(ops, bench->arena));
+	return location_storage(question_on(bench->arch, bench->arena), &bench->site, NULL,
+				encode(ops, bench->arena));
 }
 
 /* These use the test's `bench`. */
@@ -349,7 +349,8 @@ static void a_loop_through_the_first_operation_ends(void **state)
 	expect("none", WITH(SKIP, 0));
 	cut.size--;
 	assert_int_equal(
-		evaluate(question_on(bench->arch, bench->arena), &bench->site, NULL, cut).kind,
+		location_storage(question_on(bench->arch, bench->arena), &bench->site, NULL, cut)
+			.kind,
 		STORAGE_NONE);
 }
 

@@ -1,7 +1,7 @@
 /* The texts in which tracefs describes its pages and records. */
 #include "tests/unit/unit.h"
 
-#include "query/kernel/event_format.h"
+#include "query/engine/tracefs/event_format.h"
 
 static const char *header_page(struct arena *arena, unsigned word)
 {
@@ -33,8 +33,7 @@ static const char format[] =
 	"\tfield:u64 __1[2];\toffset:28;\tsize:16;\tsigned:0;\n"
 	"\tfield:u8[3] __2;\toffset:44;\tsize:3;\tsigned:0;\n"
 	"\tfield:u32 __probe;\toffset:47;\tsize:4;\tsigned:0;\n\n"
-	"print fmt: \"(%lx) __10={\\\"%s\\\",\\\"%s\\\"} __3=%u\", REC->__probe_ip, "
-	"__get_str(__10[0]), __get_str(__10[1]), REC->__3[0]\n";
+	"print fmt: \"(%lx) __10={\\\"%s\\\",\\\"%s\\\"} __3=%u\", REC->__probe_ip, __get_str(__10[0]), __get_str(__10[1]), REC->__3[0]\n";
 
 static void each_field_is_found_by_its_whole_name(void **state)
 {

@@ -1,13 +1,14 @@
 /*
- * Seeded filters on seeded values. What C makes of each is compared with its term, and with what
- * a kernel makes of the lowered text. The site is readable() of the traced fixture, on x86-64.
+ * Seeded filters on seeded values. What C makes of each is compared with its term, with its BPF,
+ * and with what a kernel makes of the lowered text. The site is readable() of the traced fixture,
+ * on x86-64.
  */
 #include "tests/unit/unit.h"
 
 #include <endian.h>
 #include <inttypes.h>
 
-#include "query/values/compute.h"
+#include "query/term/evaluator.h"
 #include "tests/unit/plan.h"
 #include "tests/unit/sample.h"
 
@@ -27,7 +28,7 @@ static const struct {
 } subjects[VALUES] = {
 	{ "port", 16, false, true },	  { "address", 32, false, true },
 	{ "signed_bits", 5, true, true }, { "whole", 16, false, false },
-	{ "phase", 32, true, true },	  { "flag", 1, false, false },
+	{ "phase", 32, true, false },	  { "flag", 1, false, false },
 	{ "next", 64, false, false },	  { "small", 16, true, false },
 	{ "some", 3, false, false },	  { "number", 32, true, false },
 };
@@ -115,8 +116,9 @@ static struct filter roll_comparison(struct dice *dice, const struct call *calls
 	struct filter filter = {
 		.text = arena_printf(dice->arena, roll(dice, 4) ? "%s %s %s" : "%s%s%s",
 				     subjects[subject].name, ops[op],
-				     spelled(dice, subject, value)),
-		.refusable = (op >= 3 && subjects[subject].unordered) || (of_sign && op >= 5),
+				     op == 2 && !value ? "0" : spelled(dice, subject, value)),
+		.refusable = (op >= 3 && subjects[subject].unordered) || (of_sign && op >= 5) ||
+			     (op == 3 && !value && !subjects[subject].is_signed),
 	};
 
 	for (unsigned i = 0; i < CALLS; i++) {
@@ -134,8 +136,7 @@ static struct filter roll_comparison(struct dice *dice, const struct call *calls
 static struct filter roll_bare_value(struct dice *dice, const struct call *calls)
 {
 	unsigned subject = roll(dice, VALUES);
-	struct filter filter = { .text = subjects[subject].name,
-				 .refusable = subject <= ADDRESS || subject >= SMALL };
+	struct filter filter = { .text = subjects[subject].name };
 
 	for (unsigned i = 0; i < CALLS; i++)
 		filter.truth |= (uint32_t)(calls[i].values[subject] != 0) << i;
@@ -207,6 +208,10 @@ static bool read_comparison(struct reading *reading)
 {
 	char *op, *end;
 
+	if (takes(reading, "common_pid >= 0"))
+		return true;
+	if (takes(reading, "common_pid < 0"))
+		return false;
 	assert_true(takes(reading, "__where"));
 
 	unsigned long field = strtoul(reading->at, &op, 10);
@@ -254,29 +259,52 @@ static bool read_alternatives(struct reading *reading)
 	return any;
 }
 
-/* The packet is at address 0, and DWARF numbers dx, si and di as 1, 4 and 5. */
-static bool leaf_of_call(const void *context, const struct term *term, uint64_t *number)
+/* DWARF numbers dx, si and di as 1, 4 and 5. */
+static struct moment moment_of(const struct call *call)
 {
-	const struct call *call = context;
-	uint64_t address;
+	return (struct moment){ .registers = { [1] = call->dx, [4] = call->si, [5] = 0x10000 },
+				.memory_start = 0x10000,
+				.memory = { call->packet, sizeof(call->packet) },
+				.pid = 1,
+				.task_name = "test" };
+}
 
-	if (term->kind == TERM_REGISTER) {
-		*number = term->number == 1 ? call->dx : term->number == 4 ? call->si : 0;
-		return true;
+static enum value_status evaluate(struct question *question, const struct plan *plan,
+				  const struct call *call, uint64_t *truth)
+{
+	struct moment moment = moment_of(call);
+	struct machine_state state = moment_state(&moment);
+
+	return term_evaluate(&state, condition_term(question->arena, plan->sites.at->condition), 32,
+			     truth);
+}
+
+/* A bit for each call of which the first site's program sends a record. */
+static uint32_t calls_sent(struct question *question, struct plan *plan, const struct call *calls)
+{
+	struct bpf_plan programs;
+	uint32_t sent = 0;
+	struct vm vm;
+
+	plan->sites.count = 1;
+	assert_true(plan_programs(question, plan, &programs, &vm));
+	for (unsigned i = 0; i < CALLS; i++) {
+		struct moment moment = moment_of(&calls[i]);
+
+		vm.ring.count = 0;
+		vm_run(&vm, &programs.probes.at->program, &moment, 0);
+		sent |= vm.ring.count << i;
 	}
-	if (term->kind != TERM_LOAD ||
-	    !term_compute(&(struct computer){ leaf_of_call, call, 8 }, term->left, 64, &address))
-		return false;
-	*number = record_number((struct bytes){ call->packet, sizeof(call->packet) },
-				(size_t)address, term->size, false);
-	return true;
+	vm_free(&vm);
+	return sent;
 }
 
 static void the_term_of_a_filter_means_what_c_does(void **state)
 {
-	CLEANUP(question_end) struct question question;
+	struct question question;
 
 	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 	for (uint64_t seed = 1; seed <= FILTERS; seed++) {
 		struct dice dice = { seed, question.arena };
 		struct call calls[CALLS];
@@ -286,21 +314,18 @@ static void the_term_of_a_filter_means_what_c_does(void **state)
 			calls[i] = roll_call(&dice);
 
 		struct filter filter = roll_filter(&dice, calls, 3);
-		const struct expression *where =
-			filter_parse(filter.text, true, question.arena, question.error);
-		bool ok = where && plan_define(&question, DEFINITION, &plan) &&
-			  plan_sites(&question, &plan, where);
+		bool ok = plan_define(&question, DEFINITION, &plan) &&
+			  plan_sites(&question, &plan, filter.text);
 
-		check(filter.text, ok ? plan.sites.at->condition != NULL
-				      : strstr(question.error->message, "is a pointer") != NULL);
+		check(filter.text, ok ? plan.sites.at->condition != NULL : filter.refusable);
 		for (unsigned i = 0; ok && i < CALLS; i++) {
 			uint64_t truth;
 
 			check(filter.text,
-			      term_compute(&(struct computer){ leaf_of_call, &calls[i], 8 },
-					   plan.sites.at->condition->term, 32, &truth));
+			      evaluate(&question, &plan, &calls[i], &truth) == STATUS_KNOWN);
 			check(filter.text, truth == (filter.truth >> i & 1));
 		}
+		check(filter.text, !ok || calls_sent(&question, &plan, calls) == filter.truth);
 		question_clear(&question);
 	}
 }
@@ -312,15 +337,15 @@ static const struct event_filter *lowered(struct question *question, const char 
 	struct plan plan = { 0 };
 
 	assert_true(plan_define(question, definition, &plan));
-	return plan_probes(question, where, "g", false, &plan) ? probe_filter(plan.probes.at)
-							       : NULL;
+	return plan_probes(question, where, "g", &plan) ? &plan.probes.at->filter : NULL;
 }
 
 static void a_lowered_filter_means_what_c_does(void **state)
 {
-	CLEANUP(question_end) struct question question;
+	struct question question;
 
 	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 	for (uint64_t seed = 1; seed <= FILTERS; seed++) {
 		struct dice dice = { seed, question.arena };
 		struct call calls[CALLS];
@@ -331,9 +356,7 @@ static void a_lowered_filter_means_what_c_does(void **state)
 		struct filter filter = roll_filter(&dice, calls, 3);
 		const struct event_filter *kernels = lowered(&question, DEFINITION, filter.text);
 
-		check(filter.text,
-		      kernels || (filter.refusable && (question.error->code == ERROR_UNSUPPORTED ||
-						       question.error->code == ERROR_UNAVAILABLE)));
+		check(filter.text, kernels || filter.refusable);
 		for (unsigned i = 0; kernels && i < CALLS; i++) {
 			struct reading reading = { kernels->text, kernels, &calls[i] };
 
@@ -385,9 +408,10 @@ static uint32_t calls_recorded(const struct plan *plan, bool of_undecided, const
 	uint32_t recorded = 0;
 
 	vec_each (probe, &plan->probes) {
-		const struct event_filter *filter = probe_filter(probe);
+		const struct event_filter *filter = &probe->filter;
 
-		if (probe->sites.at[0] != plan->sites.at || probe->of_undecided != of_undecided)
+		if (probe->site != plan->sites.at ||
+		    (probe->purpose == COUNTS_UNDECIDED) != of_undecided)
 			continue;
 		for (unsigned i = 0; i < CALLS; i++)
 			if (!filter->text ||
@@ -399,9 +423,10 @@ static uint32_t calls_recorded(const struct plan *plan, bool of_undecided, const
 
 static void a_hit_that_needs_a_lacking_value_is_undecided(void **state)
 {
-	CLEANUP(question_end) struct question question;
+	struct question question;
 
 	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 	for (uint64_t seed = 1; seed <= FILTERS / 4; seed++) {
 		struct dice dice = { seed, question.arena };
 		struct call calls[CALLS];
@@ -417,14 +442,13 @@ static void a_hit_that_needs_a_lacking_value_is_undecided(void **state)
 		      plan_define(&question, DEFINITION, &plan) &&
 			      plan_define(&question, "other=" DEFINITION " absent=phase:s32",
 					  &plan) &&
-			      plan_probes(&question, filter.text, "g", false, &plan));
+			      plan_probes(&question, filter.text, "g", &plan));
 		check(filter.text, calls_recorded(&plan, false, calls) == filter.surely);
 		check(filter.text, calls_recorded(&plan, true, calls) == undecided);
 		for (unsigned i = 0; i < CALLS; i++) {
 			uint64_t truth;
 
-			if (term_compute(&(struct computer){ leaf_of_call, &calls[i], 8 },
-					 plan.sites.at->condition->term, 32, &truth))
+			if (evaluate(&question, &plan, &calls[i], &truth) == STATUS_KNOWN)
 				check(filter.text,
 				      !(undecided >> i & 1) && truth == (filter.surely >> i & 1));
 			else
@@ -439,12 +463,13 @@ static void what_the_kernel_would_misread_is_refused(void **state)
 	static const char *const filters[] = {
 		"whole == 65536",    "whole < -1",	   "small < 32768", "small == -32769",
 		"signed_bits == 32", "signed_bits == -17", "some == 8",	    "port == 0x10000",
-		"phase == NO_SUCH",  "whole ~ 1",	   "whole == 1x",   "whole == 1 &&",
-		"(whole == 1",	     "whole = 1",
+		"whole ~ 1",	     "whole == 1x",	   "whole == 1 &&", "(whole == 1",
+		"whole = 1",
 	};
-	CLEANUP(question_end) struct question question;
+	struct question question;
 
 	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 	for (size_t i = 0; i < COUNT_OF(filters); i++)
 		check(filters[i], !lowered(&question, DEFINITION, filters[i]) &&
 					  question.error->code == ERROR_SYNTAX);
@@ -453,14 +478,15 @@ static void what_the_kernel_would_misread_is_refused(void **state)
 static void text_is_compared_as_a_string(void **state)
 {
 	static const char *const cases[][3] = {
-		{ "note == noted", "__where0 == \"noted\" ", "+0(+32(%di))" },
-		{ "label != \"a\\\"b\"", "__where0 != 'a\"b' ", "+20(%di)" },
-		{ "text ~ \"20*\"", "__where0 ~ \"[2]0*\" ", "+0(%cx)" },
-		{ "text == \"\\x41\\t\"", "__where0 == \"A\t\" ", "+0(%cx)" },
+		{ "note == noted", "__where0 == \"noted\"", "+0(+32(%di))" },
+		{ "label != \"a\\\"b\"", "!(__where0 == 'a\"b')", "+20(%di)" },
+		{ "text ~ \"20*\"", "__where0 ~ \"[2]0*\"", "+0(%cx)" },
+		{ "text == \"\\x41\\t\"", "__where0 == \"A\t\"", "+0(%cx)" },
 	};
-	CLEANUP(question_end) struct question question;
+	struct question question;
 
 	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		const struct event_filter *filter =
 			lowered(&question, "readable packet->note packet->label text", cases[i][0]);
@@ -474,7 +500,8 @@ static void text_is_compared_as_a_string(void **state)
 
 int main(void)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
+	struct indexes indexes = { 0 };
+	DEFER(indexes_free, &indexes);
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_prestate(the_term_of_a_filter_means_what_c_does, &indexes),
 		cmocka_unit_test_prestate(a_lowered_filter_means_what_c_does, &indexes),

@@ -15,7 +15,7 @@ struct notes {
 	uint32_t runs[STAGES], order[STAGES][JOBS];
 	uint32_t busy[STAGES], most_busy[STAGES];
 	uint32_t most_under_way;
-	uint32_t errands_run[STAGES];
+	uint32_t prefetches_run[STAGES];
 	bool out_of_turn;
 };
 
@@ -112,24 +112,24 @@ static void stages_end_at_the_first_gap(void **state)
 		assert_int_equal(notes->stages_done[job], 2);
 }
 
-static void errand(void *notes, uint32_t number)
+static void prefetch(void *notes, uint32_t number)
 {
-	((struct notes *)notes)->errands_run[number]++;
+	((struct notes *)notes)->prefetches_run[number]++;
 }
 
-static void each_errand_is_run_once(void **state)
+static void each_prefetch_is_run_once(void **state)
 {
 	static const uint32_t due[STAGES] = { 0, 0, 7, JOBS / 2 };
 	struct pipeline pipeline = four_stages(JOBS, 3, *state);
 	const struct notes *notes = pipeline.context;
 	struct error error;
 
-	pipeline.run_errand = errand;
+	pipeline.run_prefetch = prefetch;
 	pipeline.due = due;
-	pipeline.errands = COUNT_OF(due);
+	pipeline.prefetches = COUNT_OF(due);
 	assert_true(pipeline_run(&pipeline, &error));
 	for (uint32_t i = 0; i < COUNT_OF(due); i++)
-		assert_int_equal(notes->errands_run[i], 1);
+		assert_int_equal(notes->prefetches_run[i], 1);
 }
 
 static void a_failure_stops_the_run_and_gives_its_error(void **state)
@@ -155,7 +155,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(ordered_stages_take_one_job_at_a_time_in_order),
 		TEST(stages_end_at_the_first_gap),
-		TEST(each_errand_is_run_once),
+		TEST(each_prefetch_is_run_once),
 		TEST(a_failure_stops_the_run_and_gives_its_error),
 	};
 

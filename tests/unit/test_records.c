@@ -351,11 +351,12 @@ static void names_have_a_longest(void **state)
 /* Each view up to the last that a location names is a point, and points are limited. */
 static void a_body_that_fits_can_be_read(void **state)
 {
-	CLEANUP(arena_free) struct arena scratch;
+	struct arena scratch;
 	struct scope scope = { .kind = SCOPE_FUNCTION, .bindings = 1 };
 	struct body body = { 0 };
 
 	arena_init(&scratch);
+	DEFER(arena_free, &scratch);
 	vec_push(*state, &scope.ranges, (struct range){ 0, 64 });
 	vec_push(*state, &scope.entries, (struct view_address){ 0, 0 });
 	vec_push(*state, &body.scopes, scope);

@@ -2,7 +2,7 @@
  */
 #include "tests/unit/unit.h"
 
-#include "query/trace/sums.h"
+#include "query/tally/sums.h"
 
 #define TOP_BIT (UINT64_C(1) << 63)
 

@@ -204,10 +204,10 @@ static void arguments(void **state)
 	}
 }
 
-static const char *parts_of_filter(const char *text, bool as_kernel, struct arena *arena)
+static const char *parts_of_filter(const char *text, struct arena *arena)
 {
 	struct error error;
-	const struct expression *filter = filter_parse(text, as_kernel, arena, &error);
+	const struct expression *filter = filter_parse(text, arena, &error);
 
 	check(error.message, filter);
 	return postfix(filter, arena);
@@ -246,8 +246,8 @@ static void operators_bind_as_in_c(void **state)
 							    .arguments.at->expression,
 						    *state),
 					    want);
-			assert_string_equal(parts_of_filter(tight, false, *state), want);
-			assert_string_equal(parts_of_filter(spaced, false, *state), want);
+			assert_string_equal(parts_of_filter(tight, *state), want);
+			assert_string_equal(parts_of_filter(spaced, *state), want);
 		}
 	}
 }
@@ -258,7 +258,11 @@ static void expressions(void **state)
 		{ "-a * ~b[1]", "a u- b [1] u~ *" },
 		{ "&a->b & *c", "a ->b u& c u* &" },
 		{ "a - -b - +c", "a b u- - c u+ -" },
-		{ "!a == b", "a u! b ==" },
+		{ "!a->b == c", "a ->b u! c ==" },
+		{ "!a == !b", "a u! b u! ==" },
+		{ "a == b?c:d", "a b == c d ?:" },
+		{ "a->b == 7z || c", "a ->b <7z> == c ||" },
+		{ "a != x.y", "a x .y !=" },
 		{ "a || b ? c : d ? e : f", "a b || c d e f ?: ?:" },
 		{ "a ? b ? c : d : e", "a b c d ?: e ?:" },
 		{ "a ? b == c:d", "a b c == d ?:" },
@@ -289,6 +293,8 @@ static void expressions(void **state)
 	static const char *const bad[] = {
 		"",
 		"a +",
+		"!a == 1",
+		"!a & 1",
 		"a b",
 		"a = 1",
 		"a++",
@@ -317,11 +323,9 @@ static void expressions(void **state)
 	struct error error;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_string_equal(parts_of_filter(cases[i][0], false, *state), cases[i][1]);
+		assert_string_equal(parts_of_filter(cases[i][0], *state), cases[i][1]);
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
-		check(bad[i],
-		      !filter_parse(bad[i], false, *state, &error) && error.code == ERROR_SYNTAX);
-	assert_string_equal(parts_of_filter("!a == 1 && !b", true, *state), "a 1 == u! b u! &&");
+		check(bad[i], !filter_parse(bad[i], *state, &error) && error.code == ERROR_SYNTAX);
 }
 
 static void integers_keep_what_decides_their_type(void **state)
@@ -342,7 +346,7 @@ static void integers_keep_what_decides_their_type(void **state)
 	struct error error;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		const struct expression *got = filter_parse(cases[i].text, false, *state, &error);
+		const struct expression *got = filter_parse(cases[i].text, *state, &error);
 
 		check(cases[i].text,
 		      got && got->kind == EXPRESSION_NUMBER && got->number == cases[i].number);
@@ -364,10 +368,10 @@ static void a_definition_ends_with_its_filter(void **state)
 		{ "f a if(a)", 1, "a" },
 		{ "f iface if ifindex == 1", 1, "ifindex 1 ==" },
 		{ "f s if s == \"a if (b\"", 1, "s \"a if (b\" ==" },
-		{ "f if !a == 1", 0, "a u! 1 ==" },
+		{ "f if (!a) == 1", 0, "a u! 1 ==" },
 	};
 	static const char *const bad[] = { "f if", "f a if ", "f if a if b", "f if (a",
-					   "f if a b" };
+					   "f if a b", "f if !a == 1" };
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct definition got = parsed(cases[i].text, *state);

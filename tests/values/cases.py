@@ -24,7 +24,7 @@ from pathlib import Path
 FIXTURE = Path(__file__).resolve().parent.parent / "fixtures" / "values"
 LEAST_SWEPT = 100
 TRACED = "--traced" in sys.argv
-WAYS = "each", "shared", "old"
+WAYS = "new", "old"
 
 # What a trace shows by name, and an added event by number.
 COLOURS = {"RED": "1", "GREEN": "5"}
@@ -131,10 +131,7 @@ def judge_ways():
     for line in sys.stdin:
         way, rest = line.split(" ", 1)
         lines[way].append(rest)
-    if lines["each"] != lines["shared"]:
-        print("shared events give other hits:", *set(lines["each"]) ^ set(lines["shared"]))
-        return True
-    return any([judge(*read_decoded(lines[way])) for way in ("each", "old")])
+    return any([judge(*read_decoded(lines[way])) for way in WAYS])
 
 
 if __name__ == "__main__":

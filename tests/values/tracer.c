@@ -5,25 +5,25 @@
  * kprobe_events. Given the records that records.py made for those, it prints their hits instead,
  * as JSON, and the definitions that were refused. Each of these lines starts with its way.
  */
-#include "query/output/hits.h"
+#include "query/output/trace/hits.h"
 #include "query/syntax/script.h"
 #include "schema/base/text.h"
+#include "tests/simulator/fetches.h"
 #include "tests/unit/plan.h"
 
 static const struct way {
 	const char *name;
-	bool shared;
 	uint32_t lacks;
 } ways[] = {
-	{ "each", false, 0 },
-	{ "shared", true, 0 },
-	{ "old", false, CAN_TYPE_SYMSTR | CAN_ARG_N_ON_RETURN },
+	{ "new", 0 },
+	{ "old", CAN_TYPE_SYMSTR | CAN_ARG_N_ON_RETURN },
 };
 
 static bool define_all(struct question *question, const char *path, const char *told_as,
 		       struct plan *plan)
 {
-	CLEANUP(script_close) struct script script;
+	struct script script = { 0 };
+	DEFER(script_close, &script);
 
 	if (!script_open(&script, path, NULL, question->error))
 		return false;
@@ -48,44 +48,39 @@ static struct bytes from_hexadecimal(struct arena *arena, const char *text)
 static void print_hits(struct question *question, struct plan *plan, struct addresses *addresses,
 		       char *line)
 {
-	const struct trace_event *event = &plan->events.at[strtoul(strsep(&line, " "), NULL, 10)];
+	struct trace_probe *probe = &plan->probes.at[strtoul(strsep(&line, " "), NULL, 10)];
 	struct bytes record = from_hexadecimal(question->arena, strsep(&line, " "));
-	struct trace_probe *probe = &plan->probes.at[event->first];
-	const struct kprobe_line *first = &probe->line;
 	uint32_t offsets[MAX_ARGUMENTS] = { 0 };
 
-	for (uint32_t i = 0; i < first->fields.count; i++) {
-		offsets[i] = (uint32_t)strtoul(line, &line, 10);
-		if (text_is(first->fields.at[i].name, PROBE_FIELD))
-			probe = &plan->probes.at[record_number(
-				record, offsets[i], 4, question->indexes->arch->big_endian)];
-	}
-	if (probe->counts_only)
+	if (probe->purpose != RECORDS_HITS)
 		return;
+	for (uint32_t i = 0; i < probe->line.fields.count; i++)
+		offsets[i] = (uint32_t)strtoul(line, &line, 10);
 	if (!probe->hits++)
-		probe_lay_out(question, probe, offsets);
-	vec_each (site, &probe->sites) {
-		struct hit hit = {
-			.site = *site,
-			.position = &(*site)->position,
-			.task = record_text(record, &probe->task, 0,
-					    question->indexes->arch->big_endian),
-			.values = site_decode(*site, record, addresses, question->arena),
-		};
+		probe_lay_out(question, probe,
+			      line_format(&probe->line, offsets, question->indexes->word,
+					  question->arena));
 
-		printf("%s ", first->group);
-		hit_print_object(stdout, &hit, question->arena);
-	}
+	struct hit hit = { .site = probe->site,
+			   .position = &probe->site->position,
+			   .task = record_text(record, &probe->task,
+					       question->indexes->arch->big_endian),
+			   .values = site_decode(probe->site, record, addresses, question->arena) };
+
+	printf("%s ", probe->line.group);
+	hit_print_object(stdout, &hit, question->arena);
 }
 
 static bool print_records(struct question *question, const struct way *way, struct plan *plan,
 			  const char *path)
 {
 	const char *prefix = arena_join(question->arena, way->name, "/e");
-	CLEANUP(addresses_free) struct addresses addresses;
-	CLEANUP(script_close) struct script script;
+	struct addresses addresses;
+	struct script script = { 0 };
+	DEFER(script_close, &script);
 
 	addresses_as_linked(&addresses, question);
+	DEFER(addresses_free, &addresses);
 	if (!script_open(&script, path, NULL, question->error))
 		return false;
 	while (script_next(&script))
@@ -101,11 +96,8 @@ static bool trace(struct question *question, const struct way *way, const char *
 	struct plan plan = { 0 };
 
 	if (!define_all(question, definitions, records ? way->name : NULL, &plan) ||
-	    !plan_probes(question, NULL, way->name, way->shared, &plan))
+	    !plan_probes(question, NULL, way->name, &plan))
 		return false;
-	if (way->shared && plan.events.count > plan.probes.count / 2)
-		return fail(question->error, ERROR_LIMIT, "%u probes have as many as %u events",
-			    plan.probes.count, plan.events.count);
 	if (records)
 		return print_records(question, way, &plan, records);
 	vec_each (probe, &plan.probes)
@@ -115,11 +107,13 @@ static bool trace(struct question *question, const struct way *way, const char *
 
 int main(int argc, char **argv)
 {
-	CLEANUP(indexes_free) struct indexes indexes;
-	CLEANUP(question_end) struct question question;
+	struct indexes indexes;
+	struct question question;
 
 	indexes_init(&indexes);
+	DEFER(indexes_free, &indexes);
 	question_begin(&question, &indexes, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
 
 	bool ok = argc > 3 ? indexes_add(&indexes, store_open(argv[1], question.error),
 					 question.error)

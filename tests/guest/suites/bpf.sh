@@ -14,7 +14,7 @@ ask() {
 shown() {
 	local what="$1"
 	shift
-	ask -q --trace -a "$@" -- sh -c "echo $what >$RUN" 2>&1 | sed '/^probedex/!s/^\([^ ]* \)\{4\}//'
+	ask -q --trace -a "$@" -- sh -c "echo $what >$RUN" 2>&1 | without_doubts | sed '/^probedex/!s/^\([^ ]* \)\{4\}//'
 }
 
 # line_of MARK: the point of the line that has that comment.

@@ -51,7 +51,7 @@ case_fields_and_headers() {
 	same "a field is one value" "$(shown 'fields a=mode:flags(S_IF) b=mode:flags(S_IFREG) mapping:flags(MAP_) type:flags(SOCK_STREAM)')" \
 		'a=S_IFLNK|0x100 b=S_IFLNK|S_IRUSR mapping=MAP_SHARED_VALIDATE|MAP_ANONYMOUS|MAP_LOCKED type=SOCK_RAW;a=S_IFBLK b=S_IFBLK mapping=MAP_PRIVATE type=SOCK_SEQPACKET;'
 	same "one header's names" "$(shown 'fields task:flags(PF_) type:name(PF_)')" \
-		'task=PF_EXITING|PF_POSTCOREDUMP|PF_RANDOMIZE type=PF_AX25;task=PF_VCPU type=PF_APPLETALK;'
+		'task=PF_EXITING|PF_FORKNOEXEC|PF_RANDOMIZE type=PF_AX25;task=PF_VCPU type=PF_APPLETALK;'
 	fails "an open choice" 1 'for linux/vmalloc.h' ask --trace -n 'fields task:flags(VM_)'
 	has "unless the type tells" "$(shown 'typed area:flags(VM_)')" 'area=VM_READ|VM_EXEC|VM_MAYREAD;'
 }

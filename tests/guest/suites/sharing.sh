@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2016
-# Lines that share a kprobe, and kprobes that share an event of the tracefs engine.
+# Lines that share a kprobe, and kprobes that share an event.
 # needs: index values
 
 RUN='echo >/sys/module/workload/parameters/run'
@@ -25,7 +25,7 @@ entry_lines() {
 
 # mounting OPTION...: prints the events that are hit, and leaves the kernel's probes in /tmp/probes.
 mounting() {
-	px -q --trace --engine tracefs "$@" -- sh -c "$LIST; $MOUNT" | cut -d' ' -f3
+	px -q --trace "$@" -- sh -c "$LIST; $MOUNT" | cut -d' ' -f3
 }
 
 case_lines_at_one_address() {
@@ -34,6 +34,7 @@ case_lines_at_one_address() {
 	same "in order" "$(mounting --add-from /tmp/lines)" "$(cut -d= -f1 /tmp/lines)"
 	same "with one kprobe" "$(wc -l </tmp/probes)" 1
 	same "however they are given" "$(mounting --add-from /tmp/reversed)" "$(cut -d= -f1 /tmp/lines)"
+	same "also with tracefs" "$(mounting --engine tracefs --add-from /tmp/reversed)" "$(cut -d= -f1 /tmp/lines)"
 }
 
 # At the lines that lack `fstype`, only the rest of a filter can let a hit pass.
@@ -41,7 +42,7 @@ case_lines_with_different_filters() {
 	entry_lines
 	either='fstype == tmpfs || comm == mount'
 	same "in order" "$(mounting --add-from /tmp/lines --where "$either")" "$(cut -d= -f1 /tmp/lines)"
-	same "with several kprobes" "$(($(wc -l </tmp/probes) > 1))" 1
+	same "also with tracefs" "$(mounting --engine tracefs --add-from /tmp/lines --where "$either")" "$(cut -d= -f1 /tmp/lines)"
 	same "each by its own filter" "$(mounting --add-from /tmp/lines --where 'fstype == tmpfs' 2>/dev/null)" \
 		"$(grep fstype /tmp/lines | cut -d= -f1)"
 	same "also in shared events" \
@@ -73,7 +74,7 @@ workload_lines() {
 # hits_of FILE OPTION...: each hit as one line, without its time and task. The extra definition
 # gives every trace a site at which a filter on `which` applies.
 hits_of() {
-	ask --trace --engine tracefs -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" 2>&1 | sed '/ 0 lost, 0 missed, [0-9]* undecided/d' |
+	ask --trace -a 'extra=branches which' --add-from "$@" -- sh -c "$LIST; $RUN" 2>&1 | sed '/ 0 lost, 0 missed, [0-9]* undecided/d' |
 		awk '/^\t/ { printf " |%s", $0; next } { $1 = $2 = ""; printf "%s%s", (NR > 1 ? "\n" : ""), $0 } END { print "" }' |
 		sed '/^ *extra /d; /^$/d'
 }

@@ -14,7 +14,7 @@ ask() {
 during() {
 	local what="$1"
 	shift
-	ask -q --trace "$@" -- sh -c "echo $what >$RUN" 2>&1 | sed 's/^[ 	]*//; s/  */ /g'
+	ask -q --trace "$@" -- sh -c "echo $what >$RUN" 2>&1 | without_doubts | sed 's/^[ 	]*//; s/  */ /g'
 }
 
 line_of() {

@@ -1,0 +1,135 @@
+#include "query/cli/option_checks.h"
+
+#include "query/cli/option_table.h"
+#include "schema/base/text.h"
+
+static bool command_is(const struct options *options, uint32_t commands)
+{
+	return commands >> options->command & 1;
+}
+
+static bool has_role(const struct options *options, enum event_role role)
+{
+	vec_each (subject, &options->subjects)
+		if (subject->role == role)
+			return true;
+	return false;
+}
+
+static bool asks_for_tally(const struct options *options)
+{
+	const struct tally_options *tally = &options->trace.tally;
+
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		if (tally->measures[measure])
+			return true;
+	return tally->by.count || tally->max_keys || options->top || options->interval ||
+	       options->format == OUTPUT_FOLDED;
+}
+
+/* Each of these gives what is wrong, or NULL. */
+
+static const char *fault_of_subjects(const struct options *options)
+{
+	bool several = options->subjects.count > 1, has_spans = has_role(options, ROLE_SPAN_START);
+
+	if (several && command_is(options, FOR(FUNCS) | FOR(LIST)))
+		return "--funcs and --list take one filter; join several with |, as in 'a*|b*'";
+	if (several && command_is(options, FOR(COMPLETE) | FOR(DECODE)))
+		return "--complete and --decode may be given once";
+	if (several && command_is(options, FOR(WATCH) | FOR(WHY)))
+		return "--watch and --why take one --from at most";
+	if (options->command != COMMAND_TRACE)
+		return NULL;
+	if (!options->subjects.count)
+		return "--trace needs a definition, as in -a vfs_read";
+	if (has_spans != has_role(options, ROLE_SPAN_END))
+		return "--from and --to go together";
+	if (options->trace.keys.count > (has_spans ? 2 : 0))
+		return "--key goes with --from and --to: once for both, or once for each";
+	return NULL;
+}
+
+static const char *fault_of_extent(const struct options *options)
+{
+	const struct trace_extent *extent = &options->extent;
+
+	if (extent->command && !command_is(options, FOR_TRACES))
+		return "-- PROGRAM goes with a trace, and -V runs none";
+	if (extent->command && extent->pids.count)
+		return "give --pid or a program, not both";
+	if (options->command == COMMAND_WHY && !extent->command && !extent->pids.count)
+		return "--why needs -- PROGRAM, or --pid";
+	if (options->reruns && !extent->command)
+		return "--rerun goes with --why and a program";
+	if (options->trace.engine && options->command == COMMAND_VARS && !options->traces)
+		return "--engine goes with --trace";
+	if (options->trace.cgroup && options->trace.engine == ENGINE_TRACEFS)
+		return "--cgroup needs the BPF engine; leave out --engine";
+	return NULL;
+}
+
+static const char *fault_of_format(const struct options *options)
+{
+	bool is_document = options->format == OUTPUT_FOLDED || options->format == OUTPUT_PERFETTO;
+
+	if (options->dry_run && command_is(options, FOR_TRACES) &&
+	    (options->json || options->format == OUTPUT_JSON))
+		return "--trace -n has no --json";
+	if (is_document && command_is(options, FOR(STEP) | FOR(WHY)))
+		return "--format folded and perfetto go with --trace";
+	if (is_document && options->json)
+		return "--format and --json cannot be combined";
+	if (options->format == OUTPUT_PERFETTO && asks_for_tally(options))
+		return "--format perfetto shows each hit, and no tally";
+	if (options->format == OUTPUT_FOLDED && options->trace.tally.measures[MEASURE_HISTOGRAM])
+		return "--format folded has no histograms; use --sum";
+	return NULL;
+}
+
+bool options_check(const struct options *options, struct error *error)
+{
+	const char *fault = fault_of_subjects(options);
+
+	if (!fault)
+		fault = fault_of_extent(options);
+	if (!fault)
+		fault = fault_of_format(options);
+	return !fault || fail(error, ERROR_USAGE, "%s", fault);
+}
+
+static void derive_tally(struct options *options)
+{
+	struct tally_options *tally = &options->trace.tally;
+
+	tally->wanted = asks_for_tally(options);
+	tally->without_lines = options->format == OUTPUT_FOLDED;
+	tally->by_callers = options->trace.stack || tally->without_lines;
+	if (!tally->max_keys)
+		tally->max_keys = DEFAULT_MAX_KEYS;
+
+	/* The kernel cannot stop counting at an exact number. */
+	tally->of_records = options->extent.count != 0;
+}
+
+void options_derive(struct options *options)
+{
+	struct trace_options *trace = &options->trace;
+
+	if (options->format == OUTPUT_JSON)
+		options->json = true;
+	if (options->output && text_is(options->output, "-"))
+		options->output = NULL;
+	if (options->command == COMMAND_WATCH && options->subjects.count)
+		options->subjects.at->role = ROLE_WATCH_START;
+	if (trace->cgroup)
+		trace->engine = ENGINE_BPF;
+	options->traces |= command_is(options, FOR_TRACES | FOR(PRINT));
+	options->question.max_probes = (uint32_t)options->max_probes;
+	options->question.live = command_is(options, FOR_TRACES | FOR(ADD));
+	options->extent.finds_first = command_is(options, FOR(STEP) | FOR(WHY));
+	trace->starts_program = options->extent.command != NULL;
+	trace->selects_tasks = options->extent.command || options->extent.pids.count;
+	trace->dry_run = options->dry_run;
+	derive_tally(options);
+}

@@ -1,0 +1,13 @@
+/* What the table of options cannot say: the rules that depend on values, and what follows from
+ * those. */
+#ifndef QUERY_CLI_OPTION_CHECKS_H
+#define QUERY_CLI_OPTION_CHECKS_H
+
+#include "query/cli/options.h"
+
+bool options_check(const struct options *options, struct error *error);
+
+/* Fills in the members that no option sets. */
+void options_derive(struct options *options);
+
+#endif

@@ -1,0 +1,31 @@
+/* From the bytes that an engine recorded to values as people read them. */
+#ifndef QUERY_DECODE_DECODE_H
+#define QUERY_DECODE_DECODE_H
+
+#include "query/decode/addresses.h"
+#include "query/decode/datum.h"
+#include "query/show/display.h"
+#include "query/show/slots.h"
+#include "query/term/evaluator.h"
+
+struct decoder {
+	const struct machine_state *state; /* if values are computed from that, and not from: */
+	struct bytes record;		   /* which must hold all of: */
+	const struct slot *slots;
+	uint32_t word;
+	bool big_endian;
+	uint64_t time;
+	struct addresses *addresses;
+	struct arena *arena; /* for the results, which also point into the record */
+};
+
+/* For a record, `display` is an engine's copy. `addresses` may be NULL if no term needs one. */
+struct datum decode_value(struct decoder *decoder, const struct display *display);
+
+/* 0 if the record is too short. */
+uint64_t record_number(struct bytes record, size_t offset, unsigned size, bool big_endian);
+
+/* The text of a slot, without its NUL. Its `at` is NULL if reading it faulted. */
+struct bytes record_text(struct bytes record, const struct slot *slot, bool big_endian);
+
+#endif

@@ -1,0 +1,181 @@
+#include "query/discovery/discovery.h"
+
+#include "query/discovery/image.h"
+#include "query/discovery/index_search.h"
+#include "query/discovery/stand_in.h"
+#include "schema/base/text.h"
+#include "schema/system.h"
+
+struct finder {
+	const struct discovery *discovery;
+	struct indexes *indexes;
+	struct question *question;
+	const char *module;	/* of -m, or NULL */
+	struct bytes module_id; /* if that is the path of a .ko */
+};
+
+static const char *explain_absence(const struct finder *finder, const struct index_search *search)
+{
+	struct arena *arena = finder->indexes->arena;
+
+	if (finder->discovery->build_id.size)
+		return arena_printf(
+			arena,
+			"no index of the build %s is in %s; make one with: probedex-index VMLINUX",
+			bytes_hex(arena, search->kernel_id),
+			strings_join(arena, &search->places, ", ", search->places.count));
+	if (!search->kernel_id.size)
+		return arena_printf(
+			arena,
+			"%s/sys/kernel/notes does not say which kernel is running, so its index cannot be found; give one with -i, made by: probedex-index -o INDEX VMLINUX",
+			finder->discovery->kernel->root);
+	return arena_printf(
+		arena,
+		"no index of the running kernel (%s, build id %s) is in %s; make one with: probedex-index",
+		search->release, bytes_hex(arena, search->kernel_id),
+		strings_join(arena, &search->places, ", ", search->places.count));
+}
+
+/* Whether the kernel is not simply the running one, whose release may then be another's. */
+static bool is_named(const struct discovery *discovery)
+{
+	return discovery->vmlinux || discovery->build_id.size;
+}
+
+/* Every store that is found is taken over or closed, whatever fails. */
+static bool add_found(const struct finder *finder, struct index_search search)
+{
+	struct question *question = finder->question;
+
+	DEFER(index_search_end, &search);
+	indexes_find(finder->discovery->kernel, &search, finder->indexes->arena);
+	vec_each (reason, &search.refused)
+		question_warn(question, "%s", *reason);
+
+	struct store *kernel = search.kernel;
+
+	search.kernel = NULL;
+
+	bool ok = !kernel || indexes_add(finder->indexes, kernel, question->error);
+
+	if (!kernel)
+		finder->indexes->why_none = explain_absence(finder, &search);
+	while (search.modules.count) {
+		struct store *store = search.modules.at[--search.modules.count];
+		struct error ignored;
+
+		/* Modules alone would answer "no such function" for all of the kernel's. */
+		if (!ok || (kernel ? is_named(finder->discovery) && !search.module_id.size &&
+					     !stores_agree(kernel, store, &ignored)
+				   : !finder->module))
+			store_close(store);
+		else
+			ok = indexes_add(finder->indexes, store, question->error);
+	}
+	return ok;
+}
+
+/* The indexed module that has the name of -m's, or NULL. */
+static const struct module *indexed_namesake(const struct finder *finder)
+{
+	struct arena *arena = finder->question->arena;
+
+	return indexes_module(finder->indexes, module_name(arena, finder->module), arena);
+}
+
+static bool has_module_build(const struct finder *finder)
+{
+	const struct module *module = indexed_namesake(finder);
+
+	return module && bytes_equal(module->object.build_id, finder->module_id);
+}
+
+/* Finds the indexes of the running kernel or of -k's, and has those of -k and -m PATH built. */
+static bool find_or_build(const struct finder *finder)
+{
+	const struct discovery *discovery = finder->discovery;
+	struct question *question = finder->question;
+	struct running running = system_running(discovery->kernel->root, question->arena);
+	struct index_search search = { .kernel_id = running.build_id,
+				       .release = running.release,
+				       .module_id = finder->module_id };
+
+	if (discovery->build_id.size)
+		search.kernel_id = discovery->build_id;
+	if (discovery->vmlinux && !(search.kernel_id = image_build_id(
+					    discovery->vmlinux, question->arena, question->error))
+					   .size)
+		return false;
+	if (!add_found(finder, search))
+		return false;
+
+	bool lacks_kernel = discovery->vmlinux && !indexes_vmlinux(finder->indexes);
+	bool lacks_module =
+		finder->module_id.size && !discovery->paths.count && !has_module_build(finder);
+
+	if (!lacks_kernel && !lacks_module)
+		return true;
+	indexes_empty(finder->indexes);
+	return (!lacks_kernel ||
+		discovery->build(discovery->vmlinux, discovery->context, question)) &&
+	       (!lacks_module || discovery->build(finder->module, discovery->context, question)) &&
+	       add_found(finder, search) &&
+	       (!lacks_kernel || indexes_vmlinux(finder->indexes) ||
+		fail(question->error, ERROR_NO_INDEX,
+		     "the new index of %s cannot be used; name it with -i", discovery->vmlinux));
+}
+
+static bool add_named(const struct finder *finder)
+{
+	struct error *error = finder->question->error;
+
+	vec_each (path, &finder->discovery->paths)
+		if (!indexes_add(finder->indexes, store_open(*path, error), error))
+			return false;
+	return true;
+}
+
+/* With -k, those of -i are either that kernel's or go with it. */
+static bool open_all(const struct finder *finder)
+{
+	const struct discovery *discovery = finder->discovery;
+	struct question *question = finder->question;
+
+	if (!add_named(finder))
+		return false;
+	if (discovery->paths.count && !discovery->vmlinux)
+		return true;
+
+	const struct module *vmlinux = indexes_vmlinux(finder->indexes);
+
+	if (vmlinux) {
+		struct bytes id =
+			image_build_id(discovery->vmlinux, question->arena, question->error);
+
+		return id.size && (bytes_equal(id, vmlinux->object.build_id) ||
+				   fail(question->error, ERROR_WRONG_KERNEL,
+					"%s is of another build than %s; give one of them",
+					store_path(vmlinux->store), discovery->vmlinux));
+	}
+	indexes_empty(finder->indexes);
+	return find_or_build(finder) && add_named(finder);
+}
+
+bool indexes_discover(struct indexes *indexes, const struct discovery *discovery,
+		      struct question *question)
+{
+	struct finder finder = { discovery, indexes, question, question->options.module, { 0 } };
+
+	if (finder.module && ends_with(finder.module, ".ko"))
+		finder.module_id = image_build_id(finder.module, question->arena, question->error);
+	indexes->is_loaded = kernel_has_loaded;
+	indexes->kernel = discovery->kernel;
+	if (!open_all(&finder))
+		return false;
+	if (!indexes_vmlinux(indexes))
+		kernel_stand_in(discovery->kernel, question->options.live, indexes, indexes->arena);
+	return !finder.module_id.size || !indexed_namesake(&finder) || has_module_build(&finder) ||
+	       fail(question->error, ERROR_WRONG_KERNEL,
+		    "%s is another build than the module that was indexed; index it, and give that index with -i",
+		    finder.module);
+}

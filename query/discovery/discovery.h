@@ -1,0 +1,28 @@
+/* Which indexes answer: those that the user names, or those that the machine has. */
+#ifndef QUERY_DISCOVERY_DISCOVERY_H
+#define QUERY_DISCOVERY_DISCOVERY_H
+
+#include "query/store/question.h"
+#include "query/target/kernel.h"
+
+struct discovery {
+	struct kernel *kernel;
+	string_vec paths;    /* -i */
+	const char *vmlinux; /* -k, or NULL */
+
+	/*
+	 * Indexes a vmlinux or module that has no index yet, into a place where it will be found.
+	 */
+	bool (*build)(const char *path, const void *context, struct question *question);
+	const void *context;
+	struct bytes build_id; /* of the kernel to look for in place of the running one; or empty */
+};
+
+/*
+ * Fills the indexes, which the question must be of; its module of -m counts too. Finding none
+ * is no failure, since some questions need none. The paths must outlive the indexes.
+ */
+bool indexes_discover(struct indexes *indexes, const struct discovery *discovery,
+		      struct question *question);
+
+#endif

@@ -1,0 +1,529 @@
+#include "query/engine/bpf/engine.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "query/decode/decode.h"
+#include "query/engine/bpf/attachments.h"
+#include "query/engine/bpf/guard_map.h"
+#include "query/engine/bpf/maps.h"
+#include "query/engine/bpf/ring.h"
+#include "query/engine/bpf/sharing.h"
+#include "query/engine/leftovers.h"
+#include "query/target/load_map.h"
+
+/* The ring is shared by the CPUs, and by default grows with the first few. */
+enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
+
+/* What the kernel and the programs had counted at one time. */
+struct counts {
+	uint64_t hits, missed; /* by the kprobes */
+	uint64_t breakpoint_hits;
+	struct bpf_skips skipped;
+	struct bpf_counts programs;
+};
+
+struct followed_module {
+	uint64_t address;
+	bool matches; /* it is loaded, and the build that was indexed */
+};
+
+struct bpf_engine {
+	struct engine common;
+	const char *group, *prefix; /* of its events */
+	struct bpf_plan plan;
+	bpf_map_plan_vec maps;
+	struct demand demand;
+	struct bpf_objects objects;
+	struct attacher attacher;
+	struct bpf_ring ring;
+	struct load_map load_map;
+	struct followed_module *modules; /* for each that the trace involves */
+	uint32_t module_count;
+	bool has_events, started, stopped;
+	struct counts first, last;
+};
+
+static struct bpf_engine *own(struct engine *engine)
+{
+	return (struct bpf_engine *)engine;
+}
+
+static bool check_kernel(const struct kernel *kernel, struct question *question)
+{
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
+
+	return kprobe_events_open(&file, kernel, false, question->arena, question->error) &&
+	       bpf_check_tracefs(&file, question->error);
+}
+
+bool bpf_engine_is_usable(const struct kernel *kernel, struct question *question)
+{
+	return check_kernel(kernel, question) && bpf_check_usable(question->error);
+}
+
+/* The shared events come first. */
+static const char *event_name(const struct bpf_engine *engine, uint64_t number)
+{
+	return arena_printf(engine->common.question->arena, "%s%" PRIu64, engine->prefix, number);
+}
+
+static uint64_t ring_size(const struct engine *engine)
+{
+	uint64_t given = engine->options->buffer_kb;
+	uint64_t kb = (given ? given : BUFFER_KB) * engine->budget.online_cpus;
+	uint64_t most = given ? MOST_KB : MOST_DEFAULT_KB, size = engine->budget.page;
+
+	while (size < (kb < most ? kb : most) * 1024)
+		size *= 2;
+	return size;
+}
+
+static struct demand demand_of(const struct bpf_engine *engine)
+{
+	const struct bpf_plan *plan = &engine->plan;
+	const struct budget *budget = &engine->common.budget;
+	struct demand demand = { .events = plan->dispatchers.count,
+				 .programs = plan->dispatchers.count,
+				 .wide_functions = engine->common.options->many_returns.count,
+				 .tables = bpf_maps_bytes(&engine->maps, budget->possible_cpus) +
+					   plan->tasks.selection.threads +
+					   plan->data.constants.size,
+				 .files = UINT64_C(2) * plan->dispatchers.count,
+				 .buffers = 1,
+				 .buffer_bytes = ring_size(&engine->common) };
+
+	vec_each (probe, &plan->probes) {
+		demand.programs++;
+		demand.files++;
+		demand.instructions += probe->program.code.count;
+		attachment_of(probe)->count(probe, budget, &demand);
+	}
+	return demand;
+}
+
+/* kernel.kptr_restrict may hide them all, and a module has none until it is loaded. */
+static bool lacks_addresses(const struct engine *engine, const struct bpf_data *data)
+{
+	struct arena *arena = engine->question->arena;
+
+	if (engine->options->dry_run || data->addresses.count == data->guard.addresses)
+		return false;
+	vec_each (address, &data->addresses)
+		if (!is_vmlinux(address->module) &&
+		    !kernel_has_loaded(engine->kernel, address->module, arena))
+			return true;
+	return !kernel_text_start(engine->kernel, arena);
+}
+
+static bool plan(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	if ((!common->options->dry_run && !check_kernel(common->kernel, common->question)) ||
+	    !bpf_plan_make(common, &engine->plan))
+		return false;
+	bpf_plan_share(common, &engine->plan);
+	common->lacks_addresses = lacks_addresses(common, &engine->plan.data);
+	engine->maps = bpf_maps_plan(common, &engine->plan);
+	engine->demand = demand_of(engine);
+	if (!budget_fit(&common->budget, common->options, &engine->demand, common->question))
+		return false;
+
+	uint32_t events = engine->plan.dispatchers.count;
+
+	vec_each (probe, &engine->plan.probes) {
+		probe->line.group = engine->group;
+		probe->line.event = event_name(
+			engine, probe->keys.count ? probe->keys.at[0] / PAGE_OFFSETS : events++);
+		probe->line.max_active = probe->line.on_return ? engine->demand.max_active : 0;
+	}
+	return true;
+}
+
+static string_vec describe(struct engine *common)
+{
+	struct arena *arena = common->question->arena;
+	string_vec lines = { 0 };
+
+	vec_each (probe, &own(common)->plan.probes) {
+		vec_push(arena, &lines, attachment_of(probe)->describe(arena, probe));
+		vec_push(arena, &lines,
+			 arena_printf(arena, "# a BPF program of %u instructions%s",
+				      probe->program.code.count,
+				      probe->sites.count
+					      ? ""
+					      : ", which saves values for later in the call"));
+		vec_each (site, &probe->sites)
+			if ((*site)->condition)
+				vec_push(arena, &lines,
+					 arena_join(arena,
+						    "# filter: ", (*site)->condition->spelling));
+	}
+	return lines;
+}
+
+static bool open_engine(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+	uint32_t threads = engine->plan.tasks.selection.threads;
+
+	if (threads && !bpf_objects_threads(&engine->objects, threads))
+		return false;
+	common->selected = engine->objects.threads;
+	return true;
+}
+
+static bool make_maps(struct bpf_engine *engine)
+{
+	struct bpf_objects *objects = &engine->objects;
+	const struct bpf_data *data = &engine->plan.data;
+
+	return bpf_objects_share(objects, data) && bpf_maps_make(objects, &engine->maps) &&
+	       (!data->guard.needed || guard_map_join(objects)) &&
+	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0,
+			       engine->demand.buffer_bytes) &&
+	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
+			     engine->common.question->error);
+}
+
+/* A module may come and go while it is traced. */
+static void follow_modules(struct bpf_engine *engine)
+{
+	struct question *question = engine->common.question;
+	void *mark = arena_mark(question->arena);
+	const struct module *gone = NULL;
+
+	for (uint32_t i = 0; i < engine->module_count; i++) {
+		const struct module *module = question->diagnostics.modules.at[i];
+		uint64_t address = 0;
+
+		if (!is_vmlinux(module))
+			kernel_section_address(engine->common.kernel, module->object.name,
+					       ".gnu.linkonce.this_module", question->arena,
+					       &address);
+
+		/* A module that is being loaded has its sections before it has its build id. */
+		bool loaded = address &&
+			      kernel_has_loaded(engine->common.kernel, module, question->arena);
+
+		if (address == engine->modules[i].address && loaded == engine->modules[i].matches)
+			continue;
+		engine->modules[i] = (struct followed_module){ address, loaded };
+
+		/* Other code or data may come to those addresses. */
+		if (armed_stop_module(&engine->attacher.armed, module))
+			gone = module;
+		bpf_maps_place(&engine->objects, &engine->plan.data,
+			       loaded ? &engine->load_map : NULL, module, question->arena);
+		vec_each (site, engine->common.sites)
+			if (site->probe->site.module == module)
+				engine->plan.sites[site - engine->common.sites->at].module_address =
+					address;
+	}
+	arena_rewind(question->arena, mark);
+	if (gone)
+		question_warn(question,
+			      "%s was unloaded, so its debug registers catch nothing more",
+			      gone->object.name);
+}
+
+static void place_all_symbols(struct bpf_engine *engine)
+{
+	struct question *question = engine->common.question;
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	const struct bpf_data *data = &engine->plan.data;
+	bool needs_symbols =
+		data->addresses.count > data->guard.addresses || engine->plan.has_breakpoints;
+
+	engine->load_map.kernel = engine->common.kernel;
+	if ((data->addresses.count || needs_symbols) &&
+	    !load_map_read_start(&engine->load_map, engine->common.kernel, question) &&
+	    needs_symbols)
+		question_warn(question, "what needs a symbol's address shows as ?: %s",
+			      question->error->message);
+	bpf_maps_place(&engine->objects, &engine->plan.data, &engine->load_map, vmlinux,
+		       question->arena);
+	engine->module_count = question->diagnostics.modules.count;
+	engine->modules =
+		arena_array(question->arena, struct followed_module, engine->module_count);
+	follow_modules(engine);
+}
+
+static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *file)
+{
+	const struct bpf_plan *plan = &engine->plan;
+
+	engine->attacher.file = file;
+	vec_each (probe, &plan->probes)
+		if (!attachment_of(probe)->attach(&engine->attacher, probe))
+			return false;
+	for (uint32_t i = 0; i < plan->dispatchers.count; i++) {
+		struct kprobe_line shared = { .group = engine->group,
+					      .event = event_name(engine, i),
+					      .place = "a shared event" };
+
+		if (!bpf_attach_to_event(&engine->objects, &plan->dispatchers.at[i], file, &shared))
+			return false;
+	}
+	return true;
+}
+
+static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
+{
+	struct question *question = engine->common.question;
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
+	probe_count_vec probes;
+
+	if (!kprobe_events_open(&file, engine->common.kernel, false, question->arena,
+				question->error) ||
+	    !kprobe_events_counts(&file, engine->prefix, &probes, question->error))
+		return false;
+	vec_each (count, &probes) {
+		counts->hits += count->hits;
+		counts->missed += count->missed;
+	}
+	counts->breakpoint_hits = armed_hits(&engine->attacher.armed);
+	counts->skipped = bpf_objects_skipped(&engine->objects);
+	return true;
+}
+
+static bool start(struct engine *common, const u64_vec *pids)
+{
+	struct bpf_engine *engine = own(common);
+	struct question *question = common->question;
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
+
+	if (!kprobe_events_open(&file, common->kernel, true, question->arena, question->error))
+		return false;
+	leftovers_clear(question, &file);
+	if (!make_maps(engine) ||
+	    !bpf_tasks_follow(common, &engine->plan.tasks, &engine->objects, pids))
+		return false;
+	place_all_symbols(engine);
+	engine->has_events = true;
+	if (!add_probes(engine, &file))
+		return false;
+	engine->first.programs = bpf_maps_count(&engine->objects, bpf_scratch_size(&engine->plan));
+	if (!count_kprobes(engine, &engine->first))
+		return false;
+
+	/* All probes begin at once, so no call is seen in part that was entered while they did. */
+	__atomic_store_n(&engine->objects.shared->enabled, true, __ATOMIC_SEQ_CST);
+	engine->started = true;
+	return true;
+}
+
+static bool watch(struct engine *common, const u64_vec *addresses, const struct module *module)
+{
+	return attacher_watch(&own(common)->attacher, &own(common)->plan.data, addresses, module);
+}
+
+static void poll_ring(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	follow_modules(engine);
+	bpf_ring_poll(&engine->ring);
+	common->losing = __atomic_load_n(&engine->objects.shared->lost, __ATOMIC_RELAXED);
+}
+
+static void take_stack(const struct bpf_site *site, struct arena *scratch, struct raw_hit *hit)
+{
+	const struct bpf_header *header = (const void *)hit->record.at;
+	uint32_t start = header->stack & 0xffff, end = start + (header->stack >> 16);
+
+	hit->has_stack = header->stack;
+	for (uint32_t at = start; at < end; at += sizeof(uint64_t))
+		vec_push(scratch, &hit->stack,
+			 record_number(hit->record, at, sizeof(uint64_t), false));
+	if (!hit->site->event->on_return)
+		return;
+
+	/* A breakpoint comes before the return, so the function itself is still on the stack. */
+	if (hit->site->probe->site.attachment == ATTACH_BREAKPOINT) {
+		hit->caller = hit->stack.count > 1 ? hit->stack.at[1] : 0;
+		return;
+	}
+
+	/* Its status follows the number. */
+	bool saved = site->caller && record_number(hit->record, site->caller + sizeof(uint64_t), 1,
+						   false) == STATUS_KNOWN;
+
+	hit->caller = saved ? record_number(hit->record, site->caller, sizeof(uint64_t), false)
+			    : header->address;
+}
+
+static bool next(struct engine *common, uint64_t until, struct arena *scratch, struct raw_hit *hit)
+{
+	struct bpf_engine *engine = own(common);
+	struct bytes record = bpf_ring_next(&engine->ring, until);
+	const struct bpf_header *header = (const void *)record.at;
+
+	common->failure = engine->ring.failure;
+	if (!header || header->site >= common->sites->count ||
+	    record.size < engine->plan.sites[header->site].size)
+		return false;
+
+	struct traced_site *site = &common->sites->at[header->site];
+	const struct bpf_site *planned = &engine->plan.sites[header->site];
+	bool has_own_address =
+		!site->event->on_return && site->probe->site.attachment != ATTACH_TRACEPOINT;
+
+	*hit = (struct raw_hit){ .site = site,
+				 .record = record,
+				 .time = header->time,
+				 .address = has_own_address ? header->address
+							    : planned->module_address,
+				 .cpu = header->cpu,
+				 .pid = header->pid,
+				 .task = { (const uint8_t *)header->task,
+					   strnlen(header->task, sizeof(header->task)) } };
+	take_stack(planned, scratch, hit);
+
+	const struct bpf_digest *digest = (const void *)(header + 1);
+
+	if (engine->plan.counts && !role_prepares(site->event->role) && digest->in_table)
+		hit->digest = arena_copy(scratch, digest->words, sizeof(struct digest));
+	return true;
+}
+
+static struct totals counted(struct engine *common, const struct digest *digest)
+{
+	struct bpf_tally tally = { 0 };
+
+	bpf_objects_look_up(&own(common)->objects, MAP_TALLIES, digest, &tally);
+
+	struct totals totals = { .count = tally.count };
+
+	memcpy(totals.sum, tally.sum, sizeof(totals.sum));
+	return totals;
+}
+
+static void stop(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	if (!engine->started || engine->stopped)
+		return;
+	engine->stopped = true;
+	__atomic_store_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST);
+	if (!count_kprobes(engine, &engine->last))
+		engine->last = engine->first;
+	engine->last.programs = bpf_maps_count(&engine->objects, bpf_scratch_size(&engine->plan));
+}
+
+/*
+ * The kernel runs no program on a CPU that is within another, and older kernels do not count that.
+ * It shows as hits without runs. The runs are counted over a slightly longer time, so never too
+ * few.
+ */
+static uint64_t count_skipped(const struct counts *first, const struct counts *last)
+{
+	uint64_t hits = last->hits - first->hits, runs = last->programs.runs - first->programs.runs;
+	uint64_t told = last->skipped.of_others - first->skipped.of_others;
+
+	return hits > runs + told ? hits - runs : told;
+}
+
+/* Since Linux 7.0, tracepoints no longer turn preemption off. */
+static bool preempts_programs(const struct engine *engine)
+{
+	return !kernel_is_older(engine->kernel, "7.0", engine->question->arena);
+}
+
+static uint64_t count_throttled(const struct counts *first, const struct counts *last)
+{
+	uint64_t hits = last->breakpoint_hits - first->breakpoint_hits,
+		 runs = last->programs.breakpoint_runs - first->programs.breakpoint_runs;
+
+	return hits > runs ? hits - runs : 0;
+}
+
+static bool count_losses(struct engine *common, bool all_read, struct losses *losses)
+{
+	struct bpf_engine *engine = own(common);
+	struct question *question = common->question;
+	const struct bpf_shared *shared = engine->objects.shared;
+	uint64_t missed = engine->last.missed - engine->first.missed, doubtful = 0;
+	uint64_t of_tracepoints =
+		engine->last.skipped.of_tracepoints - engine->first.skipped.of_tracepoints;
+
+	(void)all_read;
+	if (missed && engine->last.programs.faults &&
+	    kernel_is_older(common->kernel, "5.14", question->arena)) {
+		doubtful = missed;
+		missed = 0;
+	}
+	if (shared->unfollowed)
+		question_warn(question,
+			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
+			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
+	*losses = (struct losses){ .lost = shared->lost + bpf_objects_untold(&engine->objects),
+				   .missed = missed + shared->nested + of_tracepoints +
+					     count_skipped(&engine->first, &engine->last),
+				   .doubtful = doubtful,
+				   .preempted = preempts_programs(common) ? of_tracepoints : 0,
+				   .has_returns = engine->demand.return_probes,
+				   .undecided = shared->undecided,
+				   .has_breakpoints = engine->plan.has_breakpoints,
+				   .throttled = count_throttled(&engine->first, &engine->last),
+				   .has_spans = engine->plan.carried,
+				   .lone_starts = shared->starts - shared->pairs,
+				   .lone_ends = shared->lone_ends };
+
+	/* A link on many returns misses what its own program calls, and interrupts. Neither is
+	 * wanted. */
+	if (common->options->many_returns.count)
+		losses->missed = losses->doubtful = losses->preempted = 0;
+	return true;
+}
+
+static bool close_engine(struct engine *common, struct error *error)
+{
+	struct bpf_engine *engine = own(common);
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
+
+	armed_close(&engine->attacher.armed);
+	bpf_ring_close(&engine->ring);
+	bpf_objects_close(&engine->objects);
+	return !engine->has_events ||
+	       (kprobe_events_open(&file, common->kernel, true, common->question->arena, error) &&
+		group_remove(&file, engine->group, error));
+}
+
+struct engine *bpf_engine_new(struct engine common)
+{
+	static const struct engine_operations operations = { .plan = plan,
+							     .describe = describe,
+							     .open = open_engine,
+							     .start = start,
+							     .poll = poll_ring,
+							     .next = next,
+							     .counted = counted,
+							     .stop = stop,
+							     .losses = count_losses,
+							     .close = close_engine,
+							     .watch = watch };
+	struct arena *arena = common.question->arena;
+	struct bpf_engine *engine = arena_new(arena, struct bpf_engine);
+	uint64_t space = common.options->dry_run ? 0 : kernel_pid_namespace();
+
+	/* Another namespace may have a process with our id. */
+	const char *id = space ? arena_printf(arena, "%d_in_%" PRIx64, getpid(), space)
+			       : arena_printf(arena, "%d", getpid());
+
+	engine->common = common;
+	engine->common.operations = &operations;
+	engine->objects.question = common.question;
+	engine->attacher = (struct attacher){ .objects = &engine->objects,
+					      .load_map = &engine->load_map,
+					      .many_returns = &common.options->many_returns };
+	engine->group = arena_join(arena, BPF_GROUP_PREFIX, id);
+	engine->prefix = arena_printf(arena, "probedex_%s_b", id);
+	return &engine->common;
+}

@@ -1,0 +1,37 @@
+/* The BPF engine's programs: one for each address, and one for each entry that saves values. */
+#ifndef QUERY_ENGINE_BPF_PLAN_H
+#define QUERY_ENGINE_BPF_PLAN_H
+
+#include "query/engine/bpf/tasks.h"
+
+struct bpf_probe {
+	const struct site *site;
+	struct kprobe_line line; /* without its names */
+	struct assembler program;
+	site_group sites; /* none for an entry */
+	u64_vec keys;	  /* its places in MAP_PROGRAMS, if it shares an event */
+};
+
+/* For one of the engine's sites. */
+struct bpf_site {
+	uint32_t size;	 /* of the fixed part of its records */
+	uint32_t caller; /* the offset of the return address, if the entry had to save that; else 0
+			  */
+	uint64_t module_address; /* a number that changes when its module is loaded anew */
+};
+
+struct bpf_plan {
+	struct bpf_data data;
+	struct bpf_tasks tasks;
+	VEC(struct bpf_probe) probes;
+	struct bpf_site *sites;
+	bool has_tracepoints, has_breakpoints;
+	bool counts;			   /* it tallies in the kernel */
+	uint32_t carried;		   /* by a span; 0 if there are none */
+	VEC(struct assembler) dispatchers; /* one for each shared event */
+};
+
+/* It must not be moved afterwards. */
+bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan);
+
+#endif

@@ -1,0 +1,128 @@
+/*
+ * An engine: a way to have the kernel record hits. The trace calls its operations in their order
+ * here, and knows nothing else about it.
+ */
+#ifndef QUERY_ENGINE_ENGINE_H
+#define QUERY_ENGINE_ENGINE_H
+
+#include "query/bpf/memory.h"
+#include "query/engine/budget.h"
+#include "query/plan/keys.h"
+
+/* What the hits that a tally counts together have in common. */
+struct digest {
+	uint64_t words[2];
+};
+
+/* What the kernel has counted under a digest. sum_of_words() reads the sum. */
+struct totals {
+	uint64_t count, sum[SUM_WORDS];
+};
+
+/* A hit as it was recorded. It lasts until the next is asked for. */
+struct raw_hit {
+	struct traced_site *site;
+	struct bytes record; /* has the site's slots */
+	uint64_t time;	     /* as kernel_clock() has it */
+	uint64_t address;    /* of the probe */
+	uint32_t cpu, pid;
+	struct bytes task;
+	const struct digest
+		*digest; /* if the engine counts the later hits that are like it; or NULL */
+
+	bool has_stack;
+	u64_vec stack;	 /* as the kernel's unwinder gave it */
+	uint64_t caller; /* in a return probe: where the function returns to */
+};
+
+struct losses {
+	uint64_t lost;	  /* records that the buffer had no room for */
+	uint64_t dropped; /* those that a string made too large */
+	uint64_t missed;  /* hits at which the kernel could not run the probe */
+	uint64_t
+		doubtful; /* more such hits, or reads that faulted; the kernel counts both as one */
+	uint64_t preempted; /* the missed at tracepoints whose programs can be preempted */
+	bool has_returns;   /* so some may have been missed for want of room */
+	uint64_t undecided; /* hits whose filter faulted or could not be computed */
+
+	bool has_breakpoints;
+	uint64_t throttled; /* their hits for which the kernel did not run the program */
+
+	bool has_spans;
+	uint64_t lone_starts, lone_ends; /* that were never paired */
+};
+
+struct engine;
+
+struct engine_operations {
+	/* Works out each site's `values`, without the kernel. */
+	bool (*plan)(struct engine *engine);
+
+	/* What start() would put into the kernel, as lines for people. */
+	string_vec (*describe)(struct engine *engine);
+
+	/*
+	 * Comes before a program is forked, and makes `selected`. It is NULL in an engine that has
+	 * no such table.
+	 */
+	bool (*open)(struct engine *engine);
+
+	/*
+	 * For these processes with their threads and children; with none, for every task but ours.
+	 */
+	bool (*start)(struct engine *engine, const u64_vec *pids);
+
+	/* Looks for new records. */
+	void (*poll)(struct engine *engine);
+
+	/* The earliest hit up to a time. False if there is none. */
+	bool (*next)(struct engine *engine, uint64_t until, struct arena *scratch,
+		     struct raw_hit *hit);
+
+	/*
+	 * Of all the hits so far that were counted and not recorded. NULL if it gives no digests.
+	 */
+	struct totals (*counted)(struct engine *engine, const struct digest *digest);
+
+	/* What was recorded can still be read. It may be called again. */
+	void (*stop)(struct engine *engine);
+
+	/* `all_read` says that next() has given every hit. */
+	bool (*losses)(struct engine *engine, bool all_read, struct losses *losses);
+
+	/* Removes everything, after a failure too. Fails only if something is left. */
+	bool (*close)(struct engine *engine, struct error *error);
+
+	/*
+	 * Any time after start(): arms the watch, at one address or at one for each CPU. The module
+	 * that has them may be NULL. It is NULL in an engine that has no debug registers.
+	 */
+	bool (*watch)(struct engine *engine, const u64_vec *addresses, const struct module *module);
+};
+
+/* An engine's own struct starts with this. */
+struct engine {
+	const struct engine_operations *operations;
+	struct question *question;
+	const struct kernel *kernel;
+	const struct trace_options *options;
+	traced_site_vec *sites;
+	const struct tally_keys *keys;	       /* or NULL */
+	uint32_t watched_size, watched_copies; /* of a watch's object */
+
+	struct budget budget;
+
+	/*
+	 * After open(), if tasks are selected: a byte for each thread id, which children share. A
+	 * program that is started sets its own, when nothing of probedex's start-up is left to be
+	 * traced.
+	 */
+	uint8_t *selected;
+
+	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
+	bool lacks_addresses; /* after plan(): it needs some that the kernel does not tell yet */
+	bool losing;	      /* it has seen that records were lost */
+	int failure;	      /* the errno of a read that failed */
+};
+
+#endif

@@ -1,0 +1,65 @@
+#include "query/engine/leftovers.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include "schema/base/text.h"
+
+static bool remove_instance(const struct kprobe_events *file, const char *name)
+{
+	return rmdir(kprobe_events_path(file, arena_printf(file->arena, "instances/%s", name))) ==
+		       0 ||
+	       errno == ENOENT;
+}
+
+/*
+ * The instance goes first. That disables the events, and the kernel empties the
+ * buffer of each instance that it deletes a once-enabled event from.
+ */
+bool group_remove(const struct kprobe_events *file, const char *name, struct error *error)
+{
+	string_vec events = { 0 };
+	live_probe_vec probes;
+	bool ok = true;
+
+	if (!remove_instance(file, name))
+		return fail(error, ERROR_KERNEL,
+			    "cannot remove the instance %s: %m; the next --trace will try again",
+			    name);
+	if (!kprobe_events_list(file, &probes, error))
+		return false;
+	vec_each (probe, &probes)
+		if (text_is(probe->group, name))
+			vec_push(file->arena, &events, probe->event);
+	strings_sort_unique(&events);
+	vec_each (event, &events)
+		if (kprobe_events_write(file, arena_printf(file->arena, "-:%s/%s", name, *event),
+					error))
+			ok = fail(
+				error, ERROR_KERNEL,
+				"events of the group %s are in use elsewhere and were left; the next --trace will try again",
+				name);
+	return ok;
+}
+
+void leftovers_clear(struct question *question, const struct kprobe_events *file)
+{
+	string_vec names = { 0 };
+	glob_t found = { 0 };
+	struct error ignored;
+
+	glob(kprobe_events_path(file, "instances/" INSTANCE_PREFIX "[0-9]*"), 0, NULL, &found);
+	glob(kprobe_events_path(file, "events/" INSTANCE_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
+	     &found);
+	glob(kprobe_events_path(file, "events/" BPF_GROUP_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
+	     &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_push(question->arena, &names,
+			 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
+	globfree(&found);
+	strings_sort_unique(&names);
+	vec_each (name, &names)
+		if (group_remove(file, *name, &ignored))
+			question_note(question, "removed %s, which a killed run had left", *name);
+}

@@ -1,0 +1,18 @@
+/* The runs of one search. Each is a trace of the program, or of the process until it fails again.
+ */
+#ifndef QUERY_EXPLAIN_RERUNS_H
+#define QUERY_EXPLAIN_RERUNS_H
+
+#include "query/explain/search.h"
+
+uint64_t search_runs_left(const struct search *search);
+
+/* `many_returns` and `stack` are as in struct trace_options. */
+void search_init_trace(const struct search *search, struct trace *trace, bool stack,
+		       u64_vec many_returns);
+
+/* Plans the trace and runs it. */
+bool search_run_once(struct search *search, struct trace *trace, event_vec *events,
+		     struct sink sink);
+
+#endif

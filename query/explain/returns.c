@@ -1,0 +1,373 @@
+#include "query/explain/returns.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "query/events/define.h"
+#include "query/kprobe/anchors.h"
+#include "query/sites/breakpoints.h"
+#include "query/tracefs/kprobe_events.h"
+#include "query/types/types.h"
+#include "schema/base/text.h"
+
+#define VALUES "result=$retval:x64, stack=$stack:x64"
+
+/* Each takes an event, which is slow to make and to remove. */
+enum { MOST_PROBED_SINGLY = 100 };
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* A return probe is not safe in these, and none of their results is a system call's error. */
+static bool is_left_alone(const char *symbol)
+{
+	static const char *const patterns[] = { "__switch_to*",
+						"arch_cpu_idle*",
+						"default_idle*",
+						"cpuidle_enter*",
+						"__ftrace_invalid_address*",
+						"*cond_resched*",
+						"_raw_*",
+						"rcu_*",
+						"__rcu_*",
+						"*.cold",
+						"*.cold.*",
+						"__SCT__*" };
+
+	return matches_any(symbol, patterns, COUNT_OF(patterns));
+}
+
+static struct typed result_type(struct store *store, const struct function *function)
+{
+	return (struct typed){ .store = store, .type = function->return_type, .unit = MAX_ADDRESS };
+}
+
+static enum result_kind result_of(struct question *question, struct store *store,
+				  const struct function *function)
+{
+	struct shape shape = type_shape(question, result_type(store, function));
+
+	if (!*function->name || shape.kind == TYPE_TAG)
+		return RESULT_UNTOLD;
+	if (shape.size < 4 || shape_is_aggregate(&shape))
+		return RESULT_NO_ERROR;
+	return shape.size == 4 ? RESULT_SHORT : RESULT_LONG;
+}
+
+enum result_kind result_of_site(struct question *question, const struct site *site)
+{
+	return !site->body || store_unit(site->module, site_unit(site))->flags
+		       ? RESULT_UNTOLD
+		       : result_of(question, site->module->store, site_function(site));
+}
+
+static struct site body_site(struct question *question, const struct module *module,
+			     uint64_t address)
+{
+	struct site site = site_at_address(question, module, address);
+
+	site.scope = 0;
+	return site;
+}
+
+enum result_kind result_at(struct question *question, const struct position *position)
+{
+	void *mark = arena_mark(question->arena);
+	struct site site = position->owner ? body_site(question, position->owner, position->address)
+					   : (struct site){ 0 };
+	enum result_kind kind = result_of_site(question, &site);
+
+	arena_rewind(question->arena, mark);
+	return kind;
+}
+
+/* As sock_alloc_send_skb() does, which returns NULL. */
+static bool takes_error_pointer(struct question *question, const struct site *site)
+{
+	vec_each (variable, &site_function(site)->variables) {
+		if (!(variable->flags & VARIABLE_PARAMETER) || !starts_with(variable->name, "err"))
+			continue;
+
+		struct shape shape =
+			type_shape(question, (struct typed){ .store = site->module->store,
+							     .type = variable->type,
+							     .unit = MAX_ADDRESS });
+
+		if (shape.kind == TYPE_POINTER && type_is_called(shape.target, "int"))
+			return true;
+	}
+	return false;
+}
+
+bool call_may_fail(struct question *question, const struct call *call, int error, bool is_probed)
+{
+	static const char *const only_fault[] = { "strncpy_from_user", "strnlen_user",
+						  "check_zeroed_user", "_copy_*_user",
+						  "__???_user_*" };
+	static const char *const never[] = {
+		"str*cmp",   "memcmp",	    "bcmp",	 "*printf*",
+		"*printk*",  "*scanf",	    "xa*_load",	 "radix_tree_lookup*",
+		"rb_*",	     "__sw_*",	    "_atomic_*", "__list_*",
+		"lockref_*", "___ratelimit"
+	};
+
+	if (!call->module || is_left_alone(call->callee) ||
+	    matches_any(call->callee, never, COUNT_OF(never)) ||
+	    (error != EFAULT && matches_any(call->callee, only_fault, COUNT_OF(only_fault))))
+		return false;
+
+	struct site site = body_site(question, call->module, call->target);
+	enum result_kind kind = result_of_site(question, &site);
+
+	if (kind == RESULT_UNTOLD)
+		return call->tail && !is_probed;
+	if (takes_error_pointer(question, &site))
+		return true;
+
+	struct shape shape =
+		type_shape(question, result_type(site.module->store, site_function(&site)));
+
+	/* Sizes, and pointers to bytes, are what the library's functions return. */
+	return !is_probed && kind != RESULT_NO_ERROR &&
+	       (call->tail || shape_is_signed(&shape) ||
+		(shape.kind == TYPE_POINTER && type_shape(question, shape.target).size != 1 &&
+		 type_shape(question, shape.target).kind != TYPE_VOID));
+}
+
+/* By its name alone, since decoding every function's body would take too long. */
+static bool is_worth_probing(struct question *question, const char *symbol)
+{
+	const char *function = arena_strndup(question->arena, symbol, strcspn(symbol, "."));
+	bool known = false;
+
+	vec_each (store, &question->indexes->stores) {
+		struct name name = store_name(*store, function, question->arena);
+
+		vec_each (ref, &name.refs[NAMED_CODE])
+			if (store_nokprobe(store_module(*store, ref_object(*ref)),
+					   ref_number(*ref)) == NOKPROBE_BLACKLIST)
+				return false;
+		vec_each (number, &name.refs[NAMED_FUNCTION]) {
+			if (result_of(question, *store, store_function(*store, *number)) !=
+			    RESULT_NO_ERROR)
+				return true;
+			known = true;
+		}
+	}
+	return !known;
+}
+
+struct live_function {
+	const char *symbol;
+	uint64_t address;
+};
+
+static int compare_functions(const void *a, const void *b)
+{
+	return strcmp(((const struct live_function *)a)->symbol,
+		      ((const struct live_function *)b)->symbol);
+}
+
+/* Each line is ADDRESS SYMBOL, and a module's goes on. The index is quickest to ask in order. */
+static void choose_functions(struct question *question, char *list, bool with_modules,
+			     struct probed_returns *probed)
+{
+	VEC(struct live_function) all = { 0 };
+
+	for (char *line; (line = strsep(&list, "\n"));) {
+		uint64_t address = strtoull(strsep(&line, " "), NULL, 16);
+		const char *symbol = strsep(&line, " ");
+
+		if (!symbol || !address || (line && !with_modules))
+			continue;
+		probed->holds_modules |= line != NULL;
+		vec_push(question->arena, &all, (struct live_function){ symbol, address });
+	}
+	vec_sort(&all, compare_functions);
+	vec_each (function, &all) {
+		void *mark = arena_mark(question->arena);
+		bool wanted = is_worth_probing(question, function->symbol) &&
+			      !is_left_alone(function->symbol);
+
+		arena_rewind(question->arena, mark);
+		if (wanted) {
+			vec_push(question->arena, &probed->symbols, function->symbol);
+			vec_push(question->arena, &probed->wide, function->address);
+		}
+	}
+	u64s_sort_unique(&probed->wide);
+}
+
+static bool add_event(struct question *question, const char *name, const char *arguments,
+		      const probe_vec *probes, struct probed_returns *probed)
+{
+	struct definition definition = { .event = name,
+					 .point = { .kind = POINT_RETURN, .function = name } };
+
+	return arguments_parse(arguments, question->arena, &definition.arguments,
+			       question->error) &&
+	       events_define_at(question, &definition, probes, &probed->events);
+}
+
+bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
+		       struct probed_returns *probed)
+{
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	struct probe probe = { .site = { .module = vmlinux,
+					 .function = "",
+					 .on_return = true,
+					 .attachment = ATTACH_MANY_RETURNS },
+			       .place.text = "many functions" };
+	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
+	DEFER(kprobe_events_close, &file);
+
+	*probed = (struct probed_returns){ 0 };
+	if (question->options.backend != BACKEND_BPF)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "the BPF engine cannot be used, as %s", question->options.why_no_bpf);
+	if (!store_name(vmlinux->store, "register_fprobe_ips", question->arena)
+		     .refs[NAMED_CODE]
+		     .count)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel was built without CONFIG_FPROBE");
+	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))
+		return false;
+
+	char *list = kprobe_events_read(&file, "available_filter_functions_addrs");
+
+	if (!list && errno == EPERM)
+		return fail(question->error, ERROR_KERNEL, LOCKED_DOWN);
+	if (!list)
+		return fail(
+			question->error, ERROR_UNSUPPORTED,
+			"this kernel does not list its functions' addresses, as those from 6.5 on do");
+	choose_functions(question, list, with_modules, probed);
+	if (!probed->wide.count)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel lists no functions' addresses");
+	return add_event(question, "returns",
+			 VALUES ", function=$function:x64, previous=$previous:x64",
+			 &(probe_vec){ &probe, 1, 1 }, probed);
+}
+
+static struct site return_site(struct question *question, const struct position *function)
+{
+	struct site site =
+		body_site(question, function->owner, function->address - function->offset);
+
+	site.function = function->symbol;
+	site.on_return = true;
+	return site;
+}
+
+static void add_probe(struct question *question, const struct position *function, probe_vec *probes,
+		      struct probed_returns *probed)
+{
+	uint64_t start = function->address - function->offset;
+	struct probe probe = { .site = return_site(question, function) };
+
+	if (address_refusal(function->owner, start) || is_left_alone(function->symbol))
+		return;
+	probe.place = address_place(question, function->owner, start, function->symbol);
+	if (!probe.place.text)
+		return;
+	vec_push(question->arena, probes, probe);
+	vec_push(question->arena, &probed->symbols, function->symbol);
+}
+
+static bool can_be_error(enum result_kind kind)
+{
+	return kind == RESULT_SHORT || kind == RESULT_LONG;
+}
+
+static bool has_function(const position_vec *functions, const struct call *call)
+{
+	vec_each (function, functions)
+		if (function->owner == call->module &&
+		    function->address - function->offset == call->target)
+			return true;
+	return false;
+}
+
+bool probe_some_returns(struct question *question, const position_vec *functions,
+			struct probed_returns *probed)
+{
+	position_vec queue = *functions;
+	probe_vec probes = { 0 };
+
+	*probed = (struct probed_returns){ 0 };
+	vec_detach(question->arena, &queue);
+	for (uint32_t i = 0; i < queue.count && probes.count < MOST_PROBED_SINGLY; i++) {
+		call_vec calls = { 0 };
+
+		add_probe(question, &queue.at[i], &probes, probed);
+		if (i + 1 >= functions->count &&
+		    !calls_of(question, queue.at[i].owner, queue.at[i].address, &calls))
+			return false;
+		vec_each (call, &calls) {
+			struct position callee = { .symbol = call->callee,
+						   .owner = call->module,
+						   .address = call->target };
+
+			if (call->module && !has_function(&queue, call) &&
+			    can_be_error(result_at(question, &callee)) &&
+			    !is_left_alone(call->callee))
+				vec_push(question->arena, &queue, callee);
+		}
+	}
+	strings_sort_unique(&probed->symbols);
+	if (!probes.count || probes.at->site.function != functions->at->symbol)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "%s takes no return probe; start from a function that calls it",
+			    functions->at->symbol);
+	return add_event(question, "returns", VALUES, &probes, probed);
+}
+
+bool can_be_caught(struct question *question, const struct position *function)
+{
+	struct site site = return_site(question, function);
+
+	return site_takes_breakpoint(question, &site) &&
+	       breakpoint_addresses(question, &site, &(u64_vec){ 0 });
+}
+
+bool probe_returns_by_breakpoints(struct question *question, const position_vec *functions,
+				  struct probed_returns *probed)
+{
+	probe_vec probes = { 0 };
+
+	for (uint32_t i = functions->count; i--;) {
+		struct probe probe = { .site = return_site(question, &functions->at[i]),
+				       .place.text = functions->at[i].symbol };
+
+		probe.site.attachment = ATTACH_BREAKPOINT;
+		if (!breakpoints_claim(question, &(site_vec){ &probe.site, 1, 1 }, false))
+			continue;
+		vec_push(question->arena, &probes, probe);
+		vec_push(question->arena, &probed->caught, probe.place.text);
+	}
+	vec_detach(question->arena, &probed->events);
+	return !probes.count || add_event(question, "caught", VALUES, &probes, probed);
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool is_probed(const struct probed_returns *probed, const char *symbol, const struct module *module,
+	       uint64_t address)
+{
+	vec_each (caught, &probed->caught)
+		if (symbol && text_is(symbol, *caught))
+			return true;
+	return symbol &&
+	       bsearch(&symbol, probed->symbols.at, probed->symbols.count, sizeof(const char *),
+		       compare_symbols) &&
+	       !(module && store_nokprobe(module, address) == NOKPROBE_NOTRACE);
+}

@@ -1,0 +1,58 @@
+/* The functions whose returns --why probes. */
+#ifndef QUERY_EXPLAIN_RETURNS_H
+#define QUERY_EXPLAIN_RETURNS_H
+
+#include "query/events/event.h"
+#include "query/sites/calls.h"
+#include "query/target/kernel.h"
+
+/* What a function returns, as far as errors go. */
+enum result_kind {
+	RESULT_NO_ERROR, /* nothing, or too few bits */
+	RESULT_UNTOLD,	 /* the index does not say */
+	RESULT_SHORT,	 /* an int */
+	RESULT_LONG,	 /* a long or a pointer */
+};
+
+/* Of the function whose machine code has that position. */
+enum result_kind result_at(struct question *question, const struct position *position);
+
+/* Of a site's own function, which may be inlined. */
+enum result_kind result_of_site(struct question *question, const struct site *site);
+
+/* Whether a callee may give its caller the error without a return that shows it to `is_probed`. */
+bool call_may_fail(struct question *question, const struct call *call, int error, bool is_probed);
+
+/*
+ * Each hit of the events has the values `result` and `stack`. With ATTACH_MANY_RETURNS it also has
+ * `function`, and `previous`, which is where the task's return before this one went.
+ */
+struct probed_returns {
+	string_vec symbols; /* sorted */
+	u64_vec wide;	    /* their live addresses, if they are probed all at once */
+	string_vec caught;  /* the notrace functions whose returns have debug registers */
+	bool holds_modules; /* some of `wide` are of modules, which cannot be unloaded meanwhile */
+	event_vec events;
+};
+
+/* Nearly all that can return an error. ERROR_UNSUPPORTED if the kernel cannot probe so many. */
+bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
+		       struct probed_returns *probed);
+
+/* Each of `functions`, and the nearest that the last of them calls. */
+typedef VEC(struct position) position_vec;
+bool probe_some_returns(struct question *question, const position_vec *functions,
+			struct probed_returns *probed);
+
+/* Whether debug registers could catch the returns of a function that takes no probe. */
+bool can_be_caught(struct question *question, const struct position *function);
+
+/* Adds as many of those as the question has registers for, from the last. */
+bool probe_returns_by_breakpoints(struct question *question, const position_vec *functions,
+				  struct probed_returns *probed);
+
+/* The module may be NULL. */
+bool is_probed(const struct probed_returns *probed, const char *symbol, const struct module *module,
+	       uint64_t address);
+
+#endif

@@ -1,0 +1,184 @@
+#include "query/expr/names.h"
+
+#include "query/filter/shorthand.h"
+#include "schema/base/text.h"
+
+/* The last is what tracefs calls the thread. */
+static const char *const task_names[] = { "comm", "cpu", "pid", "common_pid" };
+
+static struct value task_value(struct question *question, const char *name)
+{
+	if (!text_is(name, "comm"))
+		return context_value(question, text_is(name, "cpu") ? CONTEXT_CPU : CONTEXT_PID,
+				     name);
+
+	const struct term *comm =
+		term_new(question->arena, (struct term){ .kind = TERM_COMM, .name = name });
+
+	return value_of_term(comm, (struct typed){ 0 }, question->indexes->word, name);
+}
+
+/* Within $entry() and in a member's designator, a name is never an argument's. */
+static bool uses_name(const struct expression *node, const char *name)
+{
+	if (!node || node->kind == EXPRESSION_ENTRY || node->kind == EXPRESSION_OFFSETOF)
+		return false;
+	if (node->kind == EXPRESSION_NAME)
+		return text_is(node->name, name);
+
+	/* What the parser took for a cast may turn out to be a name in parentheses. */
+	if (node->kind == EXPRESSION_CAST && !*node->type.keyword && text_is(node->type.name, name))
+		return true;
+	if (node->kind == EXPRESSION_CONTAINER)
+		return uses_name(node->left, name);
+	return uses_name(node->left, name) || uses_name(node->right, name) ||
+	       uses_name(node->third, name);
+}
+
+static bool is_local(const struct filter_scope *scope, const char *name)
+{
+	return scope->site->module && variable_find_local(scope->question, scope->site, name,
+							  &(struct found_variable){ 0 });
+}
+
+/* Whether a trace shows another number than C would compute with. */
+static bool is_converted(struct question *question, const struct traced_argument *argument)
+{
+	const struct value *value = &argument->formatted->value;
+
+	if (argument->display->kind != DISPLAY_NUMBER)
+		return false;
+	if (argument->display->swapped)
+		return true;
+	if (value_has_type(value) && type_shape(question, value->typed).kind == TYPE_POINTER)
+		return false;
+	return argument->formatted->format.kind && argument->display->style != STYLE_SYMBOL;
+}
+
+static struct named_value argument_value(struct question *question,
+					 const struct traced_argument *argument)
+{
+	const struct display *display = argument->display;
+	const char *name = argument->name;
+	struct named_value named = { .name = name };
+
+	if (!display) {
+		named.why_not = arena_printf(question->arena, "%s has no value there", name);
+	} else if (display_is_buffer(display)) {
+		named.why_not = arena_printf(
+			question->arena,
+			"%s has a length, so only NAME == \"TEXT\", != and ~ can compare it", name);
+	} else if (argument->argument->format.count) {
+		named.why_not = arena_printf(question->arena,
+					     "%s is a row of numbers; compare one element", name);
+	} else if (display->kind == DISPLAY_STRING) {
+		named.value = value_of_term(display->address, (struct typed){ 0 },
+					    question->indexes->word, name);
+	} else if (is_converted(question, argument)) {
+		named.value =
+			value_of_integer(question, display_number(question->arena, display), name);
+		named.stored = &argument->formatted->value;
+		if (display->swapped)
+			named.value.unswapped = named.stored;
+	} else {
+		named.value = argument->formatted->value;
+	}
+	return named;
+}
+
+/* In `*pos if pos != NULL`, the argument has been named pos without a word from the user. */
+static bool check_given_name(const struct filter_scope *scope,
+			     const struct traced_argument *argument)
+{
+	const char *name = argument->name, *text = argument->argument->text;
+	const struct expression *own = expression_ungrouped(argument->argument->expression);
+
+	if (own->kind == EXPRESSION_ENTRY)
+		own = expression_ungrouped(own->left);
+	if (argument->argument->name || own->kind == EXPRESSION_NAME ||
+	    own->kind == EXPRESSION_SPECIAL)
+		return true;
+	if (is_local(scope, name))
+		return fail(
+			scope->question->error, ERROR_AMBIGUOUS,
+			"%s could be the variable or the argument %s; write %s=%s to mean the argument, or give that another name",
+			name, text, name, text);
+	for (size_t i = 0; i < COUNT_OF(task_names); i++)
+		if (text_is(name, task_names[i]))
+			question_note(scope->question,
+				      "%s means the argument %s; that of the running task is $%s",
+				      name, text, name);
+	return true;
+}
+
+bool shorthand_resolver(const struct filter_scope *scope, const struct expression *expression,
+			struct resolver *resolver)
+{
+	struct question *question = scope->question;
+
+	*resolver = (struct resolver){ .question = question,
+				       .site = scope->site,
+				       .text = expression->spelling,
+				       .role = scope->role };
+	vec_each (argument, scope->arguments) {
+		if (!uses_name(expression, argument->name))
+			continue;
+		if (!check_given_name(scope, argument))
+			return false;
+		vec_push(question->arena, &resolver->names, argument_value(question, argument));
+	}
+	for (size_t i = 0; i < COUNT_OF(task_names); i++) {
+		const char *name = task_names[i];
+
+		if (!uses_name(expression, name) || traced_argument_named(scope->arguments, name))
+			continue;
+		if (!is_local(scope, name))
+			vec_push(question->arena, &resolver->names,
+				 (struct named_value){ .name = name,
+						       .value = task_value(question, name) });
+		else if (scope->is_for_all)
+			return fail(
+				question->error, ERROR_AMBIGUOUS,
+				"%s could be the running task's, or the variable of %s; write $%s for the first, or give %s as an argument for the second",
+				name, scope->site->function, name, name);
+	}
+	return true;
+}
+
+void shorthand_explain(const struct resolver *resolver)
+{
+	if (resolver->unknown)
+		error_set(resolver->question->error, ERROR_UNAVAILABLE,
+			  "%s is not among its arguments, and no variable there%s",
+			  resolver->unknown,
+			  variable_suggestions(resolver->question, resolver->site,
+					       resolver->unknown));
+}
+
+bool shorthand_argument(const struct filter_scope *scope, const struct argument *argument,
+			struct traced_argument *traced)
+{
+	const struct expression *expression = argument->expression;
+	const struct traced_argument *named =
+		expression->kind == EXPRESSION_NAME
+			? traced_argument_named(scope->arguments, expression->name)
+			: NULL;
+	struct resolver resolver;
+	struct value value;
+
+	*traced = (struct traced_argument){ .name = argument->name, .argument = argument };
+	if (named && named->display && argument->format.kind)
+		return traced_argument_finish(scope->question, scope->site,
+					      &named->formatted->value, traced);
+	if (named && named->display) {
+		traced->formatted = named->formatted;
+		traced->display = named->display;
+		return true;
+	}
+	if (!shorthand_resolver(scope, expression, &resolver))
+		return false;
+	if (resolve_argument(&resolver, argument, &value))
+		return traced_argument_finish(scope->question, scope->site, &value, traced);
+	shorthand_explain(&resolver);
+	return false;
+}

@@ -1,0 +1,145 @@
+#include "query/output/oops/reports.h"
+
+#include <inttypes.h>
+
+#include "query/output/listings.h"
+#include "query/output/objects.h"
+#include "query/output/values.h"
+
+enum { OTHERS_SHOWN = 3 };
+
+static bool is_shown(const struct decoded_frame *frame, bool with_doubtful)
+{
+	return frame->position.frames.count && (with_doubtful || !frame->scanned.doubtful);
+}
+
+bool finding_has_text(const struct finding *finding, bool with_doubtful)
+{
+	for (; finding; finding = finding->next) {
+		if (finding->variables.count || finding->access.expression)
+			return true;
+		vec_each (frame, &finding->frames)
+			if (is_shown(frame, with_doubtful))
+				return true;
+	}
+	return false;
+}
+
+static const char *marks_of(const struct decoded_frame *frame, struct arena *arena)
+{
+	const char *place = frame->recalled ? "above: " : "";
+
+	if (frame->recalled && frame->scanned.address)
+		place = arena_printf(arena, "above: %#" PRIx64 ": ", frame->scanned.address);
+	return arena_printf(arena, "%s%s%s", place, frame->unchecked ? "unchecked: " : "",
+			    frame->scanned.doubtful ? "? " : "");
+}
+
+static void print_access(FILE *out, const struct access *access, struct arena *arena)
+{
+	fprintf(out, "\t%s ", access->writes ? "writing" : "reading");
+	print_name(out, access->expression);
+	fputs(", and ", out);
+	print_name(out, access->pointer.name);
+	fputs(" is ", out);
+	print_datum(out, &access->pointer);
+	if (access->others.count)
+		print_line(out, " (those bytes are also in %s)",
+			   strings_join(arena, &access->others, ", ", OTHERS_SHOWN));
+	else
+		putc('\n', out);
+}
+
+static void print_one_finding(FILE *out, const struct finding *finding, bool with_doubtful,
+			      struct arena *arena)
+{
+	vec_each (frame, &finding->frames)
+		if (is_shown(frame, with_doubtful))
+			print_source_frames(out, &frame->position, marks_of(frame, arena));
+	vec_each (frame, &finding->variables) {
+		fputs("\tin ", out);
+		print_name(out, frame->function);
+		fputs(frame->inlined ? " (inlined): " : ": ", out);
+		print_items(out, &frame->values, " ");
+		putc('\n', out);
+	}
+	if (finding->access.expression)
+		print_access(out, &finding->access, arena);
+}
+
+void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
+		   struct arena *arena)
+{
+	for (; finding; finding = finding->next)
+		print_one_finding(out, finding, with_doubtful, arena);
+}
+
+static void put_frame(json_object *object, const struct decoded_frame *frame, struct arena *arena)
+{
+	const struct printed_frame *printed = &frame->scanned.printed;
+	struct position position = frame->position;
+
+	position.symbol = printed->symbol;
+	position.offset = printed->offset;
+	if (!position.module && !frame_is_bare(&frame->scanned))
+		position.module = printed->module ? printed->module : "vmlinux";
+	json_put_position(object, &position);
+	if (frame->scanned.lacks_offset)
+		json_put(object, "offset", NULL);
+	json_put(object, "size", printed->size ? json_object_new_uint64(printed->size) : NULL);
+	json_put_bool(object, "reliable", !frame->scanned.doubtful);
+	json_put_bool(object, "exact", frame->exact);
+	json_put_number(object, "stack", frame->stack);
+	json_put_text(object, "address",
+		      frame->scanned.address
+			      ? arena_printf(arena, "%#" PRIx64, frame->scanned.address)
+			      : NULL);
+	json_put_bool(object, "unchecked", frame->unchecked);
+}
+
+static json_object *access_object(const struct access *access, struct arena *arena)
+{
+	json_object *object = json_object_new_object();
+	struct datum value = access->pointer;
+
+	value.name = "value";
+	json_put_bool(object, "writes", access->writes);
+	json_put_text(object, "expression", access->expression);
+	json_put_text(object, "pointer", access->pointer.name);
+	json_put_datum(object, "value", &value, arena);
+
+	json_object *others = json_put_array(object, "others");
+
+	vec_each (other, &access->others)
+		json_object_array_add(others, json_text(*other));
+	return object;
+}
+
+void report_print_object(FILE *out, struct report *report)
+{
+	json_object *object = json_begin("report");
+
+	json_put_text(object, "type", report_kind_name(report->kind));
+	json_put_text(object, "title", report->title);
+	json_put_number(object, "input_line", report->line);
+	json_put_text(object, "release", report->kernel.release);
+	json_put_text(object, "build_id", report->kernel.build_id);
+	json_put_text(object, "signature", report_signature(report));
+	json_put_bool(object, "interleaved", report->interleaved);
+
+	json_object *frames = json_put_array(object, "frames"),
+		    *variables = json_put_array(object, "variables");
+
+	vec_each (frame, &report->frames)
+		put_frame(json_append(frames), frame, report->arena);
+	vec_each (frame, &report->variables) {
+		json_object *own = json_append(variables);
+
+		json_put_text(own, "function", frame->function);
+		json_put_bool(own, "inlined", frame->inlined);
+		json_put_datum(own, "values", &frame->values, report->arena);
+	}
+	json_put(object, "access",
+		 report->access.expression ? access_object(&report->access, report->arena) : NULL);
+	json_print(out, object);
+}

@@ -1,0 +1,16 @@
+/* What --decode adds to a log, and its reports as JSON. */
+#ifndef QUERY_OUTPUT_OOPS_REPORTS_H
+#define QUERY_OUTPUT_OOPS_REPORTS_H
+
+#include "query/oops/decoder.h"
+
+/* The frames that the kernel marks with ? count only `with_doubtful`. */
+bool finding_has_text(const struct finding *finding, bool with_doubtful);
+
+/* Each line starts with a tab. */
+void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
+		   struct arena *arena);
+
+void report_print_object(FILE *out, struct report *report);
+
+#endif

@@ -1,0 +1,242 @@
+#include "query/output/trace/steps.h"
+
+#include <inttypes.h>
+
+#include "query/output/values.h"
+#include "query/term/errnos.h"
+#include "schema/base/text.h"
+
+/* A loop is folded if it has so many rounds, and at most so many steps in each. */
+enum { FEWEST_ROUNDS = 5, LONGEST_ROUND = 64, FIRST_ROUNDS = 2 };
+
+static const char *const endings[] = {
+	[CALL_UNDER_WAY] = "(it had not returned when the trace ended)",
+	[CALL_RETURNED] = "returns",
+	[CALL_LEFT] = "(its return was not seen)",
+	[CALL_TASK_ENDED] = "(its task ended)",
+	[CALL_GIVEN_UP] = "(too many calls were under way, so this one was not followed further)",
+};
+
+static struct datum record_of(const datum_vec *values)
+{
+	return (struct datum){ .kind = DATUM_RECORD, .items = { values->at, values->count, 0 } };
+}
+
+static const char *line_text(const struct stepped *function, uint32_t line, struct arena *arena)
+{
+	return line && line <= function->source.lines.count
+		       ? text_trimmed(arena, function->source.lines.at[line - 1])
+		       : "";
+}
+
+static void print_values(FILE *out, const char *before, const datum_vec *values)
+{
+	struct datum record = record_of(values);
+
+	fputs(values->count ? before : "", out);
+	print_items(out, &record, " ");
+	putc('\n', out);
+}
+
+void line_print(FILE *out, const struct stepped *function, const struct step *step,
+		const datum_vec *values, struct arena *arena)
+{
+	const char *text = line_text(function, step->line, arena);
+
+	print_name(out, function->path);
+	fprintf(out, ":%u%s%s", step->line, step->unsure ? " " UNSURE_MARK : "", *text ? "  " : "");
+	for (size_t length; *text; text += length ? length : 1) {
+		length = printable_length((const uint8_t *)text);
+		fprintf(out, "%.*s", length && *text != '\t' ? (int)length : 1,
+			length && *text != '\t' ? text : " ");
+	}
+	print_values(out, function->source.lines.count ? "  // " : "  ", values);
+}
+
+static bool is_alike(const struct step *a, const struct step *b)
+{
+	return a->line == b->line && a->unsure == b->unsure &&
+	       (a->call ? a->call->function : NULL) == (b->call ? b->call->function : NULL);
+}
+
+/* Of the loop that starts at a step, and that covers the most. 0 if there is none. */
+static uint32_t find_loop(const struct stepped_call *call, uint32_t start, uint32_t *rounds)
+{
+	const struct step *steps = call->steps.at + start;
+	uint32_t left = call->steps.count - start, best = 0;
+
+	*rounds = 0;
+	for (uint32_t period = 1; period <= LONGEST_ROUND; period++) {
+		uint32_t length = period;
+
+		while (length < left && is_alike(&steps[length], &steps[length - period]))
+			length++;
+		if (length / period >= FEWEST_ROUNDS && length / period * period > best * *rounds) {
+			best = period;
+			*rounds = length / period;
+		}
+	}
+	return best;
+}
+
+static datum_vec last_changes(const struct step *steps, uint32_t count, struct arena *arena)
+{
+	datum_vec changes = { 0 };
+
+	for (const struct step *step = steps; step < steps + count; step++) {
+		vec_each (value, &step->changed) {
+			uint32_t i = 0;
+
+			while (i < changes.count && !text_is(changes.at[i].name, value->name))
+				i++;
+			if (i == changes.count)
+				vec_push(arena, &changes, *value);
+			changes.at[i] = *value;
+		}
+	}
+	return changes;
+}
+
+static void print_call(FILE *out, const struct stepped_call *call, int indent, struct arena *arena);
+
+static void print_steps(FILE *out, const struct stepped_call *call, int indent, struct arena *arena)
+{
+	uint32_t fold_at = 0, folded = 0, period = 0, next_search = 0, rounds;
+
+	for (uint32_t i = 0; i < call->steps.count; i++) {
+		if (i >= next_search && (period = find_loop(call, i, &rounds))) {
+			fold_at = i + FIRST_ROUNDS * period;
+			folded = rounds - FIRST_ROUNDS - 1;
+			next_search = i + rounds * period;
+		}
+		if (folded && i == fold_at) {
+			datum_vec changes =
+				last_changes(&call->steps.at[i], folded * period, arena);
+
+			fprintf(out, "%*s(%u more rounds)", indent, "", folded);
+			print_values(out, "  ", &changes);
+			i += folded * period;
+		}
+
+		const struct step *step = &call->steps.at[i];
+
+		fprintf(out, "%*s", indent, "");
+		if (step->call)
+			print_call(out, step->call, indent + 2, arena);
+		else
+			line_print(out, call->function, step, &step->changed, arena);
+	}
+}
+
+static struct datum result_of(const struct stepped_call *call, struct arena *arena)
+{
+	const char *name =
+		call->result.kind == DATUM_SIGNED ? errno_name(-call->result.number) : NULL;
+
+	return name ? (struct datum){ .kind = DATUM_WORD,
+				      .text = bytes_of(arena_join(arena, "-", name)) }
+		    : call->result;
+}
+
+static void print_call(FILE *out, const struct stepped_call *call, int indent, struct arena *arena)
+{
+	struct datum parameters = record_of(&call->parameters), result = result_of(call, arena);
+	u64_vec gaps = call_gaps(call, arena);
+	string_vec unprobed = { 0 };
+
+	print_name(out, call->function->name);
+	putc('(', out);
+	print_items(out, &parameters, ", ");
+	fputs(call_is_inlined(call) ? ") (inlined)" : ")", out);
+	fputs(call->unsure ? " " UNSURE_MARK "\n" : "\n", out);
+	print_steps(out, call, indent, arena);
+	if (call->uncounted)
+		fprintf(out, "%*s(%" PRIu64 " more steps, which were not kept)\n", indent, "",
+			call->uncounted);
+	vec_each (line, &gaps)
+		vec_push(arena, &unprobed, arena_printf(arena, "%" PRIu64, *line));
+	if (unprobed.count)
+		fprintf(out, "%*s(line%s %s may have run too, but take%s no probe)\n", indent, "",
+			plural(unprobed.count),
+			strings_join(arena, &unprobed, ", ", unprobed.count),
+			unprobed.count == 1 ? "s" : "");
+	if (call_is_inlined(call) && call->end != CALL_GIVEN_UP)
+		return;
+	fprintf(out, "%*s%s", indent, "", endings[call->end]);
+	if (call->result.name) {
+		putc(' ', out);
+		print_datum(out, &result);
+	}
+	putc('\n', out);
+}
+
+void call_print(FILE *out, const struct stepped_call *call, bool has_gaps, struct arena *arena)
+{
+	print_escaped(out, call->task, 0);
+	fprintf(out, "/%u ", call->pid);
+	print_call(out, call, 2, arena);
+	if (has_gaps)
+		fputs("  (hits have been lost, so steps may be lacking)\n", out);
+}
+
+void json_put_line(json_object *object, const struct stepped *function, const struct step *step,
+		   const char *key, const datum_vec *values, struct arena *arena)
+{
+	struct datum record = record_of(values);
+
+	json_put_number(object, "line", step->line);
+	if (step->unsure)
+		json_put_bool(object, "unsure", true);
+	json_put_text(object, "text", line_text(function, step->line, arena));
+	json_put_datum(object, key, &record, arena);
+}
+
+static void put_call(json_object *object, const struct stepped_call *call, struct arena *arena)
+{
+	struct datum parameters = record_of(&call->parameters);
+	u64_vec gaps = call_gaps(call, arena);
+	json_object *ending = call->end == CALL_RETURNED ? json_object_new_object() : NULL;
+
+	json_put_number(object, "time_ns", call->time);
+	json_put_text(object, "function", call->function->name);
+	json_put_text(object, "file", call->function->path);
+	json_put_bool(object, "inlined", call_is_inlined(call));
+	if (call->unsure)
+		json_put_bool(object, "unsure", true);
+	json_put_datum(object, "parameters", &parameters, arena);
+
+	json_object *steps = json_put_array(object, "steps"),
+		    *unprobed = json_put_array(object, "unprobed_lines");
+
+	vec_each (step, &call->steps) {
+		if (step->call)
+			put_call(json_append(steps), step->call, arena);
+		else
+			json_put_line(json_append(steps), call->function, step, "changed",
+				      &step->changed, arena);
+	}
+	vec_each (line, &gaps)
+		json_object_array_add(unprobed, json_object_new_uint64(*line));
+	json_put_number(object, "steps_left_out", call->uncounted);
+	if (ending) {
+		json_put_number(ending, "duration", call->duration);
+		json_put_datum(ending, "retval", &call->result, arena);
+	}
+	json_put(object, "return", ending);
+	if (call->end == CALL_TASK_ENDED)
+		json_put_bool(object, "task_ended", true);
+	if (call->end == CALL_GIVEN_UP)
+		json_put_bool(object, "given_up", true);
+}
+
+void call_print_object(FILE *out, const struct stepped_call *call, bool has_gaps,
+		       struct arena *arena)
+{
+	json_object *object = json_begin("call");
+
+	json_put_number(object, "pid", call->pid);
+	json_put(object, "comm", json_string(call->task));
+	put_call(object, call, arena);
+	json_put_bool(object, "after_losses", has_gaps);
+	json_print(out, object);
+}

@@ -1,0 +1,326 @@
+#include "query/output/trace/tallies.h"
+
+#include <inttypes.h>
+
+#include "query/output/values.h"
+#include "schema/base/stream.h"
+
+enum { SHORTEST_BAR = 10, LONGEST_BAR = 60, WIDEST_COLUMN = 72 };
+
+static void print_frame(FILE *out, const struct frame *frame)
+{
+	print_name(out, frame->function);
+	if (!*frame->path)
+		return;
+	fputs(" at ", out);
+	print_name(out, frame->path);
+	fprintf(out, ":%u", frame->line);
+}
+
+static const char *key_text(enum key_kind kind, const struct key_value *value, struct arena *arena)
+{
+	struct memory_stream cell;
+
+	memory_stream_open(&cell);
+	DEFER(memory_stream_close, &cell);
+
+	FILE *out = cell.out;
+
+	vec_each (frame, &value->frames) {
+		fputs(frame == value->frames.at ? "" : ", in ", out);
+		print_frame(out, frame);
+	}
+	if (!key_is_of_places(kind) || !value->frames.count)
+		print_datum(out, &value->datum);
+
+	struct bytes text = memory_stream_take(&cell);
+
+	return arena_strndup(arena, (const char *)text.at, text.size);
+}
+
+/* A question mark stands for the part of the hits that had no number. */
+static const char *sum_cell(const struct tally_page *page, const struct tally_row *row)
+{
+	const char *known = sum_text(page->arena, row->sum);
+
+	if (row->unsummed == row->count)
+		return "?";
+	if (page->tally->sum_kind == DATUM_DURATION && row->sum.high)
+		known = arena_join(page->arena, known, "ns");
+	else if (page->tally->sum_kind == DATUM_DURATION)
+		known = duration_text(row->sum.low, arena_alloc(page->arena, DURATION_TEXT_SIZE));
+	return row->unsummed ? arena_join(page->arena, known, "+?") : known;
+}
+
+/* The lowest number of a bucket is plus or minus this; 0 stands for 2^64 after the last. */
+static uint64_t bound_of(int bucket)
+{
+	int shift = abs(bucket - ZERO_BUCKET) - 1;
+
+	return shift < 0 || shift > 63 ? 0 : UINT64_C(1) << shift;
+}
+
+static const char *bound_text(const struct tally_page *page, int bucket)
+{
+	static const char *const units[] = { "", "K", "M", "G", "T", "P", "E" };
+	int shift = abs(bucket - ZERO_BUCKET) - 1;
+
+	if (shift < 0)
+		return "0";
+	if (page->tally->histogram_kind == DATUM_DURATION && bound_of(bucket))
+		return duration_text(bound_of(bucket),
+				     arena_alloc(page->arena, DURATION_TEXT_SIZE));
+	return arena_printf(page->arena, "%s%d%s", bucket < ZERO_BUCKET ? "-" : "", 1 << shift % 10,
+			    units[shift / 10]);
+}
+
+/* From the first bucket that has hits to the last. */
+static struct range buckets_used(const struct tally_row *row)
+{
+	struct range used = { 0, row->buckets ? BUCKETS : 0 };
+
+	while (used.start < used.end && !row->buckets[used.start])
+		used.start++;
+	while (used.start < used.end && !row->buckets[used.end - 1])
+		used.end--;
+	return used;
+}
+
+static void print_histogram(FILE *out, const struct tally_page *page, const struct tally_row *row)
+{
+	enum { BOUNDS = 16, MARGINS = 7 };
+	struct range used = buckets_used(row);
+	uint64_t most = 1, unmeasured = row->count;
+
+	for (uint64_t i = used.start; i < used.end; i++) {
+		most = row->buckets[i] > most ? row->buckets[i] : most;
+		unmeasured -= row->buckets[i];
+	}
+
+	int digits = snprintf(NULL, 0, "%" PRIu64, most),
+	    room = (int)page->columns - BOUNDS - MARGINS - digits;
+
+	if (room < SHORTEST_BAR)
+		room = SHORTEST_BAR;
+	if (room > LONGEST_BAR)
+		room = LONGEST_BAR;
+	for (int i = (int)used.start; i < (int)used.end; i++) {
+		int bar = (int)((double)row->buckets[i] / (double)most * room);
+
+		fprintf(out, "    %-*s %*" PRIu64 "%s", BOUNDS,
+			arena_printf(page->arena, "[%s, %s)", bound_text(page, i),
+				     bound_text(page, i + 1)),
+			digits, row->buckets[i], row->buckets[i] ? " #" : "");
+		while (--bar > 0)
+			putc('#', out);
+		putc('\n', out);
+	}
+	if (row->buckets && unmeasured)
+		fprintf(out, "    %-*s %*" PRIu64 "\n", BOUNDS, "?", digits, unmeasured);
+}
+
+/* With no row, the headings. The numbers come first, so that a long key does not push them away. */
+static string_vec cells_of(const struct tally_page *page, const struct tally_row *row)
+{
+	const struct trace *trace = page->tally->trace;
+	const struct event *only = NULL;
+	bool several = false;
+	struct arena *arena = page->arena;
+	string_vec cells = { 0 };
+
+	vec_push(arena, &cells, row ? arena_printf(arena, "%" PRIu64, row->count) : "count");
+	if (trace->keys.measures[MEASURE_SUM])
+		vec_push(arena, &cells, row ? sum_cell(page, row) : "sum");
+	vec_each (site, &trace->sites) {
+		if (role_prepares(site->event->role))
+			continue;
+		several |= only && site->event != only;
+		only = site->event;
+	}
+
+	/* A stack is no column, and a row needs at least one besides its numbers. */
+	uint32_t stacks = tally_keys_have(&trace->keys, KEY_CALLERS) ? 1 : 0;
+
+	if (several || trace->keys.keys.count == stacks)
+		vec_push(arena, &cells, row ? row->event->name : "event");
+	vec_each (key, &trace->keys.keys)
+		if (key->kind != KEY_CALLERS)
+			vec_push(arena, &cells,
+				 row ? key_text(key->kind, &row->key.at[key - trace->keys.keys.at],
+						arena)
+				     : key->argument->name);
+	if (row && row->unsure)
+		*vec_last(&cells) = arena_join(arena, *vec_last(&cells), "  " UNSURE_MARK);
+	return cells;
+}
+
+static void print_cells(FILE *out, const struct tally_page *page, const string_vec *cells,
+			const int *widths)
+{
+	uint32_t numbers = page->tally->trace->keys.measures[MEASURE_SUM] ? 2 : 1;
+
+	for (uint32_t i = 0; i < cells->count; i++) {
+		fputs(i ? "  " : "", out);
+		if (i < numbers)
+			fprintf(out, "%*s", widths[i], cells->at[i]);
+		else
+			fprintf(out, "%-*s", i + 1 < cells->count ? widths[i] : 0, cells->at[i]);
+	}
+	putc('\n', out);
+}
+
+static void print_stack(FILE *out, const struct tally_keys *keys, const struct tally_row *row)
+{
+	vec_each (key, &keys->keys) {
+		if (key->kind != KEY_CALLERS)
+			continue;
+		vec_each (frame, &row->key.at[key - keys->keys.at].frames) {
+			putc('\t', out);
+			print_frame(out, frame);
+			fputs(frame->inlined ? " (inlined)\n" : "\n", out);
+		}
+	}
+}
+
+void tally_print(FILE *out, const struct tally_page *page)
+{
+	string_vec *lines = arena_array(page->arena, string_vec, page->rows.count + 1);
+
+	for (uint32_t i = 0; i <= page->rows.count; i++)
+		lines[i] = cells_of(page, i ? page->rows.at[i - 1] : NULL);
+
+	int *widths = arena_array(page->arena, int, lines->count);
+
+	for (uint32_t i = 0; i <= page->rows.count; i++) {
+		for (uint32_t column = 0; column < lines->count; column++) {
+			int width = (int)strnlen(lines[i].at[column], WIDEST_COLUMN);
+
+			widths[column] = width > widths[column] ? width : widths[column];
+		}
+	}
+	print_cells(out, page, lines, widths);
+	for (uint32_t i = 0; i < page->rows.count; i++) {
+		print_cells(out, page, &lines[i + 1], widths);
+		print_stack(out, &page->tally->trace->keys, page->rows.at[i]);
+		print_histogram(out, page, page->rows.at[i]);
+	}
+}
+
+static json_object *json_bound(int bucket)
+{
+	if (bucket == BUCKETS)
+		return json_object_new_double_s(0x1p64, "18446744073709551616");
+	return bucket < ZERO_BUCKET ? json_object_new_int64((int64_t)-bound_of(bucket))
+				    : json_object_new_uint64(bound_of(bucket));
+}
+
+/* json-c has no integer of more than 64 bits, but it prints a number as it is told to. */
+static json_object *json_sum(struct arena *arena, struct sum sum)
+{
+	const char *text = sum_text(arena, sum);
+
+	return json_object_new_double_s(strtod(text, NULL), text);
+}
+
+static void put_key(json_object *object, const struct tally_page *page, const struct tally_row *row)
+{
+	const struct tally_keys *keys = &page->tally->trace->keys;
+	struct datum record = { .kind = DATUM_RECORD };
+
+	vec_each (value, &row->key)
+		vec_push(page->arena, &record.items, value->datum);
+	json_put_datum(object, "key", &record, page->arena);
+	vec_each (value, &row->key) {
+		if (!key_is_of_places(keys->keys.at[value - row->key.at].kind))
+			continue;
+
+		json_object *frames =
+			json_put_array(json_object_object_get(object, "key"), value->datum.name);
+
+		vec_each (frame, &value->frames) {
+			json_object *own = json_append(frames);
+
+			json_put_text(own, "function", frame->function);
+			json_put_text(own, "file", frame->path);
+			json_put(own, "line",
+				 frame->line ? json_object_new_uint64(frame->line) : NULL);
+			json_put_bool(own, "inlined", frame->inlined);
+		}
+	}
+}
+
+void tally_print_objects(FILE *out, const struct tally_page *page)
+{
+	vec_each (each, &page->rows) {
+		const struct tally_row *row = *each;
+		json_object *object = json_begin("tally");
+		struct range used = buckets_used(row);
+
+		json_put_number(object, "time_ns", page->time);
+		json_put_text(object, "event", row->event->name);
+		if (row->unsure)
+			json_put_bool(object, "unsure", true);
+		put_key(object, page, row);
+		json_put_number(object, "count", row->count);
+		if (page->tally->trace->keys.measures[MEASURE_SUM])
+			json_put(object, "sum", json_sum(page->arena, row->sum));
+		if (row->unsummed)
+			json_put_number(object, "unsummed", row->unsummed);
+
+		json_object *buckets = row->buckets ? json_put_array(object, "buckets") : NULL;
+
+		for (int i = (int)used.start; i < (int)used.end; i++) {
+			json_object *bucket = json_append(buckets);
+
+			json_put(bucket, "low", json_bound(i));
+			json_put(bucket, "high", json_bound(i + 1));
+			json_put_number(bucket, "count", row->buckets[i]);
+		}
+		json_print(out, object);
+	}
+}
+
+/* A semicolon ends a name, and a blank the last. */
+static void print_folded_name(FILE *out, const char *name, bool *first)
+{
+	fputs(*first ? "" : ";", out);
+	*first = false;
+	for (; *name; name++) {
+		if (*name == ';' || *name == ' ')
+			fprintf(out, "\\x%02x", *name);
+		else
+			putc(*name, out);
+	}
+}
+
+void tally_print_folded(FILE *out, const struct tally_page *page)
+{
+	const struct tally_keys *keys = &page->tally->trace->keys;
+
+	vec_each (each, &page->rows) {
+		const struct tally_row *row = *each;
+		bool first = true;
+
+		if (row->unsure)
+			print_folded_name(out, "[unsure]", &first);
+		vec_each (key, &keys->keys) {
+			const struct key_value *value = &row->key.at[key - keys->keys.at];
+
+			if (key->kind != KEY_CALLERS)
+				print_folded_name(out, key_text(key->kind, value, page->arena),
+						  &first);
+			for (uint32_t i = value->frames.count; key->kind == KEY_CALLERS && i--;)
+				print_folded_name(
+					out,
+					key_text(KEY_SITE,
+						 &(struct key_value){
+							 .frames = { &value->frames.at[i], 1, 0 } },
+						 page->arena),
+					&first);
+		}
+		if (keys->measures[MEASURE_SUM])
+			fprintf(out, " %s\n", sum_text(page->arena, row->sum));
+		else
+			fprintf(out, " %" PRIu64 "\n", row->count);
+	}
+}

@@ -1,0 +1,36 @@
+/* What a tally tells hits apart by, and what it measures of them. */
+#ifndef QUERY_PLAN_KEYS_H
+#define QUERY_PLAN_KEYS_H
+
+#include "query/plan/options.h"
+#include "query/plan/sites.h"
+
+enum key_kind { KEY_VALUE, KEY_TASK_NAME, KEY_THREAD, KEY_CPU, KEY_SITE, KEY_CALLER, KEY_CALLERS };
+
+/* Whether its value is a list of frames. */
+static inline bool key_is_of_places(enum key_kind kind)
+{
+	return kind == KEY_SITE || kind == KEY_CALLER || kind == KEY_CALLERS;
+}
+
+struct tally_key {
+	enum key_kind kind;
+	const struct argument *argument; /* with a name */
+};
+
+/* A site's values are those of its keys of KEY_VALUE, and then those of its measures. */
+struct tally_keys {
+	VEC(struct tally_key) keys;
+	const struct argument *measures[MEASURES]; /* NULL for those that are not asked for */
+};
+
+/* Puts them in place of each site's arguments, whose names they may use. */
+bool tally_keys_plan(struct question *question, const struct tally_options *options,
+		     traced_site_vec *sites, struct tally_keys *keys);
+
+bool tally_keys_have(const struct tally_keys *keys, enum key_kind kind);
+
+/* Which of a site's values is that of a measure which is asked for. */
+uint32_t measure_position(const struct tally_keys *keys, enum measure measure);
+
+#endif

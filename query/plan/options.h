@@ -1,0 +1,50 @@
+/* What a trace is asked to do, apart from its definitions. */
+#ifndef QUERY_PLAN_OPTIONS_H
+#define QUERY_PLAN_OPTIONS_H
+
+#include "query/target/backend.h"
+
+enum { DEFAULT_MAX_KEYS = 10000 };
+
+/* What a tally can work out for each key, besides its count. */
+enum measure { MEASURE_SUM, MEASURE_HISTOGRAM, MEASURES };
+
+struct tally_options {
+	bool wanted;
+	string_vec by;			/* each a list with commas */
+	bool by_callers;		/* as if `by` ended with $callers */
+	const char *measures[MEASURES]; /* an expression, or NULL */
+	uint64_t max_keys;
+	bool of_records;    /* every hit is to be recorded, and none counted in the kernel */
+	bool without_lines; /* callers are told apart by their functions alone */
+};
+
+/* What is traced, and until when. */
+struct trace_extent {
+	char *const *command; /* ends with NULL; or is NULL */
+	bool finds_first;     /* the search for it in PATH is not traced */
+	u64_vec pids;
+	uint64_t count, nanoseconds; /* 0 if not given */
+};
+
+/* The zeros are the defaults. */
+struct trace_options {
+	string_vec where;   /* a hit must pass each */
+	const char *cgroup; /* or NULL */
+	enum engine_choice engine;
+	bool selects_tasks;   /* start() will be given pids */
+	bool starts_program;  /* which are of a child that has not begun to run */
+	uint64_t buffer_kb;   /* for each CPU */
+	uint64_t max_active;  /* calls that a return probe can wait for at once */
+	uint64_t max_memory;  /* bytes of the kernel's */
+	uint64_t memory_held; /* of those, by earlier traces of this command */
+	bool stack;
+	u64_vec many_returns; /* where the running kernel has the functions of ATTACH_MANY_RETURNS
+			       */
+	const char *watch;    /* the expression, or NULL */
+	string_vec keys;      /* of spans */
+	struct tally_options tally;
+	bool dry_run; /* so the running kernel may be any */
+};
+
+#endif

@@ -1,0 +1,79 @@
+/* The sites of a trace, each with what it is to show and which of its hits. */
+#ifndef QUERY_PLAN_SITES_H
+#define QUERY_PLAN_SITES_H
+
+#include "query/events/event.h"
+#include "query/filter/condition.h"
+#include "query/show/slots.h"
+
+struct traced_site {
+	const struct event *event;
+	const struct probe *probe;
+	struct position position;
+	traced_argument_vec arguments;	   /* for each of the event's fields */
+	const struct condition *condition; /* NULL for all hits */
+	bool dropped; /* it is not traced after all, which has been warned of */
+
+	/*
+	 * At either end of a span: what pairs it, and the values that go from the start to the end.
+	 */
+	const struct term *key;
+	term_vec carried;
+	const struct term *born; /* at an end whose key is a task: when that task began; or NULL */
+
+	/* Both kinds of site have the stack pointer as their last argument; see lead_ins.h. */
+	bool has_lead_in;
+	bool follows_call;		/* that lead-in may be a call */
+	const struct probe *leads_into; /* for a hidden site: its line's probe */
+
+	/* The engine's: */
+	bool is_incomplete;    /* it cannot give one of the values, or apply the filter */
+	struct display values; /* a record of the arguments, whose terms read: */
+	struct slot *slots;
+
+	uint64_t address; /* where it was last hit */
+};
+
+typedef VEC(struct traced_site) traced_site_vec;
+
+/* A site for each probe, without its filters. */
+traced_site_vec traced_sites_of(struct question *question, const event_vec *events);
+
+/* Where to resolve an expression that may use the names of the site's arguments. */
+static inline struct filter_scope traced_site_scope(struct question *question,
+						    const struct traced_site *site, bool is_for_all)
+{
+	return (struct filter_scope){ question, &site->probe->site, site->event->role,
+				      &site->arguments, is_for_all };
+}
+
+/* Applies each event's own filter, and those of --where. */
+bool traced_sites_filter(struct question *question, const string_vec *where,
+			 traced_site_vec *sites);
+
+/*
+ * For an engine that cannot apply a site's filter, for the question's error: makes all its hits
+ * undecided. False unless that error is ERROR_UNAVAILABLE.
+ */
+bool traced_site_undecide(struct question *question, struct traced_site *site);
+
+/* The sites that share an address, each group in the order of their views. */
+typedef VEC(struct traced_site *) site_group;
+typedef VEC(site_group) site_group_vec;
+
+/* Without those that are dropped. A group comes where the user gave its first site. */
+site_group_vec traced_sites_by_address(struct arena *arena, traced_site_vec *sites);
+
+/*
+ * Gives a site its `values`, through an engine's function that makes its copy of a display.
+ * Structs and arrays come last, since they can be cut short to fit.
+ */
+bool traced_site_record(struct question *question, struct traced_site *site,
+			bool (*record)(void *engine, const struct display *display,
+				       struct display *copy),
+			void *engine);
+
+/* Warns of the sites that lack a value of their filter. Fails if the filter works at none. */
+bool traced_sites_check(struct question *question, const traced_site_vec *sites);
+
+#endif

@@ -1,0 +1,283 @@
+#include "query/tally/tally.h"
+
+#include <inttypes.h>
+#include <search.h>
+
+/* What some hits have in common, and so where they are counted. */
+struct counter {
+	struct digest digest;
+	struct tally_row *row; /* NULL if there was no room for it */
+	int bucket;	       /* or -1 */
+	bool summed, is_signed, faulted;
+
+	/* What has been taken from the kernel so far. */
+	uint64_t taken_count;
+	struct sum taken_sum;
+};
+
+void tally_init(struct tally *tally, struct trace *trace)
+{
+	*tally = (struct tally){ .trace = trace,
+				 .sum_kind = DATUM_UNSIGNED,
+				 .histogram_kind = DATUM_UNSIGNED };
+	arena_init(tally->arena);
+}
+
+static void leave(void *node)
+{
+	(void)node;
+}
+
+void tally_free(struct tally *tally)
+{
+	tdestroy(tally->rows_by_key, leave);
+	tdestroy(tally->counters_by_digest, leave);
+	arena_free(tally->arena);
+}
+
+static int compare_frames(const frame_vec *a, const frame_vec *b)
+{
+	int order = 0;
+
+	for (uint32_t i = 0; !order && i < a->count && i < b->count; i++) {
+		order = strcmp(a->at[i].function, b->at[i].function);
+		if (!order)
+			order = strcmp(a->at[i].path, b->at[i].path);
+		if (!order)
+			order = ORDER(a->at[i].line, b->at[i].line);
+	}
+	return order ? order : ORDER(a->count, b->count);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+	const struct tally_row *a = first, *b = second;
+	int order = a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->unsure, b->unsure);
+
+	for (uint32_t i = 0; !order && i < a->key.count; i++) {
+		order = datum_order(&a->key.at[i].datum, &b->key.at[i].datum);
+		if (!order)
+			order = compare_frames(&a->key.at[i].frames, &b->key.at[i].frames);
+	}
+	return order;
+}
+
+static int compare_digests(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct digest));
+}
+
+static bool has_fault(const struct datum *datum)
+{
+	vec_each (item, &datum->items)
+		if (has_fault(item))
+			return true;
+	return datum->kind == DATUM_FAULT;
+}
+
+static void add_frames(struct arena *arena, const struct position *position, uint64_t address,
+		       frame_vec *frames)
+{
+	const char *symbol =
+		position->symbol ? position->symbol : arena_printf(arena, "%#" PRIx64, address);
+
+	vec_each (frame, &position->frames)
+		vec_push(arena, frames,
+			 (struct frame){ *frame->function ? frame->function : symbol, frame->path,
+					 frame->line, frame->inlined });
+	if (!position->frames.count)
+		vec_push(arena, frames, (struct frame){ symbol, "", 0, false });
+}
+
+/* The caller of an inlined copy is the function that it is in. */
+static frame_vec frames_of(const struct hit *hit, enum key_kind kind, struct arena *arena)
+{
+	frame_vec frames = { 0 };
+
+	add_frames(arena, hit->position, 0, &frames);
+	if (kind == KEY_CALLER && frames.count > 1)
+		return (frame_vec){ frames.at + 1, frames.count - 1, 0 };
+	if (kind == KEY_CALLER)
+		frames.count = 0;
+	for (uint32_t i = 0;
+	     kind != KEY_SITE && i < hit->callers.count && (kind == KEY_CALLERS || !i); i++)
+		add_frames(arena, &hit->callers.at[i].position, hit->callers.at[i].address,
+			   &frames);
+	return frames;
+}
+
+static struct tally_row key_of(const struct tally *tally, const struct hit *hit,
+			       struct arena *arena)
+{
+	struct tally_row row = { .event = hit->site->event, .unsure = hit->unsure };
+	const struct datum *value = hit->values.items.at;
+
+	vec_each (key, &tally->trace->keys.keys) {
+		struct key_value own = { 0 };
+
+		if (key->kind == KEY_VALUE)
+			own.datum = *value++;
+		else if (key->kind == KEY_TASK_NAME)
+			own.datum = (struct datum){ .kind = DATUM_WORD, .text = hit->task };
+		else if (key->kind == KEY_THREAD)
+			own.datum = (struct datum){ .kind = DATUM_UNSIGNED, .number = hit->pid };
+		else if (key->kind == KEY_CPU)
+			own.datum = (struct datum){ .kind = DATUM_UNSIGNED, .number = hit->cpu };
+		else
+			own.frames = frames_of(hit, key->kind, arena);
+		if (key->kind == KEY_CALLERS && tally->trace->options.tally.without_lines)
+			vec_each (frame, &own.frames)
+				*frame = (struct frame){ frame->function, "", 0, false };
+		own.datum.name = key->argument->name;
+		vec_push(arena, &row.key, own);
+	}
+	return row;
+}
+
+/* NULL if it is new and there is no room. */
+static struct tally_row *row_for(struct tally *tally, const struct tally_row *key)
+{
+	struct tally_row **known = tfind(key, &tally->rows_by_key, compare_keys);
+	struct arena *arena = tally->arena;
+
+	if (known || tally->rows.count >= tally->trace->options.tally.max_keys)
+		return known ? *known : NULL;
+
+	struct tally_row *row = arena_copy(arena, key, sizeof(*key));
+
+	vec_detach(arena, &row->key);
+	vec_each (value, &row->key) {
+		datum_keep(arena, &value->datum);
+		vec_detach(arena, &value->frames);
+		vec_each (frame, &value->frames)
+			frame->function = arena_strdup(arena, frame->function);
+	}
+	row->buckets = tally->trace->keys.measures[MEASURE_HISTOGRAM]
+			       ? arena_array(arena, uint64_t, BUCKETS)
+			       : NULL;
+	vec_push(arena, &tally->rows, row);
+	allocated(tsearch(row, &tally->rows_by_key, compare_keys));
+	return row;
+}
+
+static int bucket_of(const struct datum *measure)
+{
+	bool negative = measure->kind == DATUM_SIGNED && (int64_t)measure->number < 0;
+	uint64_t magnitude = negative ? ~measure->number : measure->number;
+	int bits = magnitude ? 64 - __builtin_clzll(magnitude) : 0;
+
+	return negative ? ZERO_BUCKET - 1 - bits : ZERO_BUCKET + bits;
+}
+
+/* Whether it has a number. If one site's has a sign, that of all is taken to. */
+static bool take_kind(const struct datum *measure, enum datum_kind *kind)
+{
+	if (measure->kind == DATUM_SIGNED || measure->kind == DATUM_DURATION)
+		*kind = measure->kind;
+	return datum_is_known(measure);
+}
+
+static void count(struct tally *tally, const struct counter *counter, uint64_t hits, struct sum sum)
+{
+	const struct tally_keys *keys = &tally->trace->keys;
+	struct tally_row *row = counter->row;
+
+	tally->counts.hits += hits;
+	if (!row) {
+		tally->counts.overflowed += hits;
+		return;
+	}
+	row->count += hits;
+	if (counter->summed)
+		row->sum = sum_plus(row->sum, sum);
+	else if (keys->measures[MEASURE_SUM])
+		row->unsummed += hits;
+	if (counter->bucket >= 0)
+		row->buckets[counter->bucket] += hits;
+	if (counter->faulted)
+		tally->counts.faulted += hits;
+	if ((keys->measures[MEASURE_SUM] && !counter->summed) ||
+	    (keys->measures[MEASURE_HISTOGRAM] && counter->bucket < 0))
+		tally->counts.unmeasured += hits;
+}
+
+/* NULL if it is not asked for. */
+static const struct datum *measure_of(const struct tally_keys *keys, const struct hit *hit,
+				      enum measure measure)
+{
+	return keys->measures[measure] ? &hit->values.items.at[measure_position(keys, measure)]
+				       : NULL;
+}
+
+void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch)
+{
+	const struct tally_keys *keys = &tally->trace->keys;
+	struct tally_row key = key_of(tally, hit, scratch);
+	const struct datum *histogram = measure_of(keys, hit, MEASURE_HISTOGRAM);
+	const struct datum *sum = measure_of(keys, hit, MEASURE_SUM);
+	struct counter counter = {
+		.row = row_for(tally, &key),
+		.bucket = histogram && take_kind(histogram, &tally->histogram_kind)
+				  ? bucket_of(histogram)
+				  : -1,
+		.summed = sum && take_kind(sum, &tally->sum_kind),
+		.is_signed = sum && sum->kind == DATUM_SIGNED,
+	};
+
+	vec_each (value, &key.key)
+		counter.faulted |= has_fault(&value->datum);
+	count(tally, &counter, 1, sum_of_number(sum ? sum->number : 0, counter.is_signed));
+	if (!hit->digest || tfind(hit->digest, &tally->counters_by_digest, compare_digests))
+		return;
+	counter.digest = *hit->digest;
+	vec_push(tally->arena, &tally->counters, NULL);
+	*vec_last(&tally->counters) = arena_copy(tally->arena, &counter, sizeof(counter));
+	allocated(
+		tsearch(*vec_last(&tally->counters), &tally->counters_by_digest, compare_digests));
+}
+
+static int compare_sizes(const void *first, const void *second)
+{
+	const struct tally_row *a = *(struct tally_row *const *)first,
+			       *b = *(struct tally_row *const *)second;
+	int order = sum_order(b->sum, a->sum);
+
+	if (!order)
+		order = ORDER(b->count, a->count);
+	return order ? order : compare_keys(a, b);
+}
+
+row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
+{
+	row_pointer_vec rows = { 0 };
+
+	/* The kernel's numbers only grow, so none is lost between two intervals. */
+	vec_each (each, &tally->counters) {
+		struct counter *counter = *each;
+		struct totals now = trace_counted(tally->trace, &counter->digest);
+		struct sum sum = sum_of_words(now.sum, counter->is_signed);
+
+		if (now.count <= counter->taken_count)
+			continue;
+		count(tally, counter, now.count - counter->taken_count,
+		      sum_minus(sum, counter->taken_sum));
+		counter->taken_count = now.count;
+		counter->taken_sum = sum;
+	}
+	vec_each (row, &tally->rows)
+		if ((*row)->count)
+			vec_push(scratch, &rows, *row);
+	if (rows.count)
+		qsort(rows.at, rows.count, sizeof(struct tally_row *), compare_sizes);
+	return rows;
+}
+
+void tally_reset(struct tally *tally)
+{
+	vec_each (row, &tally->rows) {
+		(*row)->count = (*row)->unsummed = 0;
+		(*row)->sum = (struct sum){ 0 };
+		if ((*row)->buckets)
+			memset((*row)->buckets, 0, BUCKETS * sizeof(uint64_t));
+	}
+}

@@ -1,0 +1,62 @@
+/* A tally: the hits of a trace, counted for each key. Both engines' hits end up here. */
+#ifndef QUERY_TALLY_TALLY_H
+#define QUERY_TALLY_TALLY_H
+
+#include "query/tally/sums.h"
+#include "query/trace/trace.h"
+
+/* Bucket ZERO_BUCKET + N has the numbers of N bits, and ZERO_BUCKET - 1 - N their complements. */
+enum { ZERO_BUCKET = 64, BUCKETS = 129 };
+
+/* One part of a key. */
+struct key_value {
+	struct datum datum; /* only its name, if the key is one of places: */
+	frame_vec frames;   /* from the inside out */
+};
+
+struct tally_row {
+	const struct event *event;
+	bool unsure; /* hits that may be another line's have rows of their own */
+	VEC(struct key_value) key;
+	uint64_t count;
+	struct sum sum;
+	uint64_t unsummed; /* hits that had no number for the sum */
+	uint64_t *buckets; /* or NULL */
+};
+
+typedef VEC(struct tally_row *) row_pointer_vec;
+
+/* Of the whole trace. */
+struct tally_counts {
+	uint64_t hits;
+	uint64_t overflowed; /* in no row, as there were too many keys */
+	uint64_t faulted;    /* under a key that faulted */
+	uint64_t unmeasured; /* in a row's count, but not in its sum or histogram */
+};
+
+/* It must not be moved. */
+struct tally {
+	struct trace *trace;
+	struct tally_counts counts;
+	enum datum_kind sum_kind,
+		histogram_kind; /* DATUM_UNSIGNED, DATUM_SIGNED or DATUM_DURATION */
+
+	row_pointer_vec rows;
+	VEC(struct counter *) counters;
+	void *rows_by_key, *counters_by_digest; /* trees for tsearch() */
+	struct arena arena[1];
+};
+
+/* Before the first hit is added, the trace must have been planned with a tally. */
+void tally_init(struct tally *tally, struct trace *trace);
+void tally_free(struct tally *tally);
+
+void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch);
+
+/* Takes in what the kernel has counted, and gives the rows that have hits, the largest first. */
+row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch);
+
+/* Starts the rows again from zero. */
+void tally_reset(struct tally *tally);
+
+#endif

@@ -1,0 +1,50 @@
+#include "query/term/errnos.h"
+
+#include "schema/base/text.h"
+
+enum { FIRST_INTERNAL = 512 };
+
+static const char *const internal[] = {
+	"ERESTARTSYS",
+	"ERESTARTNOINTR",
+	"ERESTARTNOHAND",
+	"ENOIOCTLCMD",
+	"ERESTART_RESTARTBLOCK",
+	"EPROBE_DEFER",
+	"EOPENSTALE",
+	"ENOPARAM",
+	NULL,
+	"EBADHANDLE",
+	"ENOTSYNC",
+	"EBADCOOKIE",
+	"ENOTSUPP",
+	"ETOOSMALL",
+	"ESERVERFAULT",
+	"EBADTYPE",
+	"EJUKEBOX",
+	"EIOCBQUEUED",
+	"ERECALLCONFLICT",
+	"ENOGRACE",
+};
+
+const char *errno_name(uint64_t number)
+{
+	if (number - FIRST_INTERNAL < COUNT_OF(internal))
+		return internal[number - FIRST_INTERNAL];
+	return number && number < FIRST_INTERNAL ? strerrorname_np((int)number) : NULL;
+}
+
+uint64_t errno_named(const char *name)
+{
+	for (uint64_t number = 1; number < FIRST_INTERNAL + COUNT_OF(internal); number++)
+		if (errno_name(number) && text_is(errno_name(number), name))
+			return number;
+	return 0;
+}
+
+const char *error_text(int error, struct arena *arena)
+{
+	const char *name = errno_name((uint64_t)error);
+
+	return name ? arena_join(arena, "-", name) : arena_printf(arena, "-%d", error);
+}
