@@ -18,7 +18,7 @@ static int conclude(struct session *session, bool worked)
 	if (session_conclude(session, worked) && session_flush(session))
 		return session->status;
 
-	/* A command that has set a status has also told of a damaged index, if it met one. */
+	/* A command that has set a status has also reported a damaged index, if it met one. */
 	if (worked && session->status)
 		return session->status;
 

@@ -8,7 +8,7 @@
 #include "query/target/load_map.h"
 #include "schema/base/text.h"
 
-/* The word after "[", in "[MODULE]" or "[MODULE BUILD-ID]". NULL if there is none. */
+/* Gives the module of "[MODULE]" or "[MODULE BUILD-ID]", or NULL if there is none. */
 static const char *module_tag(struct arena *arena, const char *text)
 {
 	const char *open = strchr(text, '[');
@@ -18,8 +18,7 @@ static const char *module_tag(struct arena *arena, const char *text)
 		       : NULL;
 }
 
-/* An oops prints an offset in hexadecimal and with a size, while -D and crash print it in decimal.
- */
+/* An oops prints an offset in hexadecimal with a size, but -D and crash print it in decimal. */
 static bool check_one_meaning(const char *symbol, const char *offset, struct error *error)
 {
 	uint64_t decimal, hexadecimal;
@@ -34,7 +33,7 @@ static bool check_one_meaning(const char *symbol, const char *offset, struct err
 		    symbol, offset, symbol, decimal, symbol, hexadecimal);
 }
 
-/* A link-time address, an offset into a module's .text, or an oops's NAME+0xOFFSET[/0xSIZE]. */
+/* Takes a link-time address, an offset into a module's .text, or NAME+0xOFFSET[/0xSIZE]. */
 static bool written_position(struct session *session, char *text, const char *given,
 			     struct position *position)
 {
@@ -57,11 +56,14 @@ static bool written_position(struct session *session, char *text, const char *gi
 static bool live_position(struct session *session, const struct load_map *load_map, uint64_t live,
 			  struct position *position)
 {
-	bool returns = session->options->returns,
-	     ok = load_map_position(load_map, &session->question, live - returns, position);
+	if (!session->options->returns)
+		return load_map_position(load_map, &session->question, live, position);
 
-	position->offset += returns;
-	return ok;
+	/* A return address stands for the call that ends there. */
+	if (!load_map_position(load_map, &session->question, live - 1, position))
+		return false;
+	position->offset++;
+	return true;
 }
 
 static bool print_address(struct session *session, const struct load_map *load_map,
@@ -73,10 +75,11 @@ static bool print_address(struct session *session, const struct load_map *load_m
 	char *text = arena_strndup(question->arena, start, strcspn(start, "[" BLANKS));
 	struct position position = { 0 };
 	uint64_t live;
+	bool found = options->live && parse_number(text, 16, &live)
+			     ? live_position(session, load_map, live, &position)
+			     : written_position(session, text, given, &position);
 
-	if (!(options->live && parse_number(text, 16, &live)
-		      ? live_position(session, load_map, live, &position)
-		      : written_position(session, text, given, &position)))
+	if (!found)
 		return false;
 	if (!position.symbol)
 		return fail(question->error, ERROR_NOT_FOUND, "no symbol is at %s%s", given,

@@ -2,7 +2,6 @@
 #include "query/cli/commands.h"
 #include "query/output/json.h"
 #include "query/syntax/script.h"
-#include "query/tracefs/claim.h"
 
 static void print_done(uint64_t line, bool ok)
 {
@@ -13,11 +12,23 @@ static void print_done(uint64_t line, bool ok)
 	json_print(stdout, object);
 }
 
-/* False if no more can be printed. */
+/* Reports an error after which the batch goes on. Gives false if nothing more can be printed. */
+static bool go_on_after_error(struct session *session)
+{
+	if (session->question.error->code == ERROR_OUTPUT)
+		return false;
+
+	/* A line that does not parse is bad input here, not bad usage. */
+	if (report_error(session, session->question.error) == STATUS_BAD_INDEX)
+		session->status = STATUS_BAD_INDEX;
+	else if (!session->status)
+		session->status = STATUS_FAILED;
+	return true;
+}
+
 static bool answer_line(struct session *session, const struct script *script,
 			bool (*answer)(struct session *session, void *context), void *context)
 {
-	struct error *error = session->question.error;
 	struct subject subject = { .text = script->text,
 				   .file = script->name,
 				   .line = script->line };
@@ -25,17 +36,12 @@ static bool answer_line(struct session *session, const struct script *script,
 	session->subject = &subject;
 
 	bool ok = session_conclude(session, answer(session, context));
-	bool can_print = ok || error->code != ERROR_OUTPUT;
+	bool goes_on = ok || go_on_after_error(session);
 
-	/* A line that does not parse is bad input here, not bad usage. */
-	if (!ok && can_print)
-		session->status = report_error(session, error) == STATUS_BAD_INDEX
-					  ? STATUS_BAD_INDEX
-					  : STATUS_FAILED;
 	session->subject = NULL;
 	if (session->options->json)
 		print_done(script->line, ok);
-	return can_print;
+	return goes_on;
 }
 
 static void forget_line(struct session *session)
@@ -47,13 +53,12 @@ bool session_answer_lines(struct session *session, const char *path,
 			  bool (*answer)(struct session *session, void *context), void *context)
 {
 	struct question *question = &session->question;
-	struct script script;
-
-	if (!script_open(&script, path, stdout, question->error))
-		return false;
+	struct script script = { 0 };
 	DEFER(script_close, &script);
 	DEFER(forget_line, session);
 
+	if (!script_open(&script, path, stdout, question->error))
+		return false;
 	while (session->status != STATUS_BAD_INDEX && script_next(&script) && !ferror(stdout)) {
 		if (!answer_line(session, &script, answer, context))
 			return false;
@@ -68,18 +73,16 @@ static bool print_events(struct session *session, void *unused)
 	event_vec events = { 0 };
 
 	(void)unused;
-	if (!session_define(session, session->subject, &events) ||
-	    !events_claim_names(&session->question, NULL, session->options->force, &events))
-		return false;
-	events_print(session, session->out, &events);
-	return true;
+	return session_define(session, session->subject, &events) &&
+	       session_print_events(session, &events);
 }
 
 bool command_batch(struct session *session)
 {
 	session_report(session);
 	vec_each (subject, &session->options->subjects)
-		if (!session_answer_lines(session, subject->text, print_events, NULL))
+		if (!session_answer_lines(session, subject->text, print_events, NULL) &&
+		    !go_on_after_error(session))
 			return false;
 	return true;
 }

@@ -7,12 +7,12 @@
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
-/* What the linker and the export macros make. */
+/* This filter leaves out the names that the linker and the export macros make. */
 #define NO_LINKER_NOISE                                                                            \
 	"!(__ksymtab_*|__kcrctab_*|__kstrtab*|__crc_*|__pcpu_scope_*|__pcpu_unique_*|__UNIQUE_ID_" \
 	"*|__addressable_*|__initcall_*|_kbl_addr_*|_eil_addr_*)"
 
-/* Every local that can be fetched here or anywhere else in the site's function. */
+/* Lists each local that can be fetched here or anywhere else in the site's function. */
 static void list_with_ranges(struct session *session, const struct site *site,
 			     const visible_vec *in_scope, listed_vec *listed)
 {
@@ -44,7 +44,7 @@ static void list_site(struct session *session, const struct site *site,
 	visible_vec locals = visible_variables(question, site, SET_LOCALS);
 	visible_vec globals = options->externs ? visible_variables(question, site, SET_GLOBALS)
 					       : (visible_vec){ 0 };
-	listed_vec all = { 0 }, shown = { 0 };
+	listed_vec all = { 0 }, listed = { 0 };
 
 	if (options->ranges)
 		list_with_ranges(session, site, &locals, &all);
@@ -58,11 +58,11 @@ static void list_site(struct session *session, const struct site *site,
 	vec_each (variable, &all)
 		if ((!variable->visible.why_not || variable->ranges.count || options->verbose) &&
 		    (!filter || name_filter_matches(filter, variable->visible.name)))
-			vec_push(question->arena, &shown, *variable);
+			vec_push(question->arena, &listed, *variable);
 	if (options->json)
-		print_site_object(session->out, question, site, &shown);
+		print_site_object(session->out, question, site, &listed);
 	else
-		print_variables(session->out, question, site, &shown, options->ranges);
+		print_variables(session->out, question, site, &listed, options->ranges);
 }
 
 bool command_vars(struct session *session)

@@ -12,7 +12,7 @@ struct announcer {
 	sigset_t blocked_before;
 };
 
-/* At once, since it stays true if the command goes on to fail. */
+/* A deletion is printed at once, since it stays true if the command goes on to fail. */
 static void announce_deletion(void *context, const char *group, const char *event)
 {
 	const struct options *options = ((struct announcer *)context)->session->options;
@@ -55,12 +55,12 @@ static bool is_interrupted(void *context)
 	return false;
 }
 
-/* Signals wait until the kernel is in a state that we can stand by. */
+/* Signals are blocked until the change is either complete or undone. */
 static bool apply(struct session *session, event_vec events)
 {
 	const struct options *options = session->options;
 	struct change change = { .kernel = &session->kernel,
-				 .max_memory = session->options->trace.max_memory,
+				 .max_memory = options->trace.max_memory,
 				 .question = &session->question,
 				 .deletions = options->deletions,
 				 .events = events,
@@ -108,7 +108,7 @@ static void announce(struct session *session, const event_vec *events)
 
 struct news {
 	struct session *session;
-	const event_vec *events;
+	event_vec *events;
 };
 
 static void tell_added(void *context)
@@ -118,7 +118,7 @@ static void tell_added(void *context)
 
 	session_report(session);
 	if (session->options->json)
-		events_print(session, session->out, news->events);
+		session_print_events(session, news->events);
 	else if (!session->options->quiet)
 		announce(session, news->events);
 	if (fflush(session->out) != 0)

@@ -1,13 +1,6 @@
 #include "query/cli/commands.h"
 
-#include "query/cli/option_table.h"
 #include "query/cli/programs.h"
-
-static bool command_help(struct session *session)
-{
-	options_print_help(session->out);
-	return true;
-}
 
 static bool command_version(struct session *session)
 {
@@ -20,7 +13,7 @@ enum index_use { NEEDS_INDEX, TAKES_INDEX, IGNORES_INDEX };
 
 static const struct {
 	bool (*run)(struct session *session);
-	const char *program; /* that has it, if this one may not */
+	const char *program; /* the one that has the command, if this one lacks it */
 	enum index_use index;
 } commands[COMMANDS] = {
 	[COMMAND_ADD] = { .run = command_add, .index = TAKES_INDEX },

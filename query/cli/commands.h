@@ -8,7 +8,7 @@
 /* Runs the command of the session's options, in this program or in the one that has it. */
 bool command_run(struct session *session);
 
-/* Each prints to the session's `out`. */
+/* Each command prints to the session's `out`. */
 bool command_definition(struct session *session);
 bool command_add(struct session *session);
 bool command_delete(struct session *session);
@@ -24,6 +24,7 @@ bool command_check(struct session *session);
 bool command_batch(struct session *session);
 bool command_sql(struct session *session);
 bool command_complete(struct session *session);
+bool command_help(struct session *session);
 
 /* Only some of the programs link the folders that have these. In the others, they are NULL. */
 #define IF_LINKED __attribute__((weak))
@@ -34,8 +35,8 @@ IF_LINKED bool command_print(struct session *session);
 IF_LINKED bool command_decode(struct session *session);
 
 /*
- * Has a function answer each line of a file, and lets each answer out at once. A line's error is
- * told, and sets the session's status.
+ * Has a function answer each line of a file, and prints each answer at once. A line's error is
+ * reported, and sets the session's status.
  */
 bool session_answer_lines(struct session *session, const char *path,
 			  bool (*answer)(struct session *session, void *context), void *context);
@@ -43,10 +44,10 @@ bool session_answer_lines(struct session *session, const char *path,
 /* Parses and resolves one definition. */
 bool session_define(struct session *session, const struct subject *subject, event_vec *events);
 
-/* The same for all of the command's definitions, those in files too. */
+/* Parses and resolves all of the command's definitions, those in files too. */
 bool session_define_all(struct session *session, event_vec *events);
 
-/* As lines for kprobe_events, or as JSON. */
-void events_print(struct session *session, FILE *out, const event_vec *events);
+/* Makes the events' names distinct, and prints them as lines for kprobe_events or as JSON. */
+bool session_print_events(struct session *session, event_vec *events);
 
 #endif

@@ -1,4 +1,4 @@
-/* --complete: names for a shell to offer. */
+/* --complete: names for a shell's completion. */
 #include "query/cli/commands.h"
 #include "query/cli/option_values.h"
 #include "query/scope/macros.h"
@@ -81,22 +81,34 @@ static bool complete_options(struct session *session, const char *prefix)
 	string_vec names = { 0 };
 
 	each_option (row) {
-		const char *name = row->name && row->help
-					   ? arena_join(session->question.arena, "--", row->name)
-					   : "";
+		if (!row->name || !row->help)
+			continue;
 
-		if (*name && starts_with(name, prefix))
+		const char *name = arena_join(session->question.arena, "--", row->name);
+
+		if (starts_with(name, prefix))
 			vec_push(session->question.arena, &names, name);
 	}
 	print_sorted(session, &names);
 	return true;
 }
 
+/* Finds an option by its name or its letter, after any dashes, or gives NULL. */
+static const struct option_row *option_named(const char *word)
+{
+	const char *name = word + strspn(word, "-");
+
+	each_option (row)
+		if (row->name &&
+		    (text_is(row->name, name) || (*name && *name == row->letter && !name[1])))
+			return row;
+	return NULL;
+}
+
 /* Prints what --help calls the option's value, and then any choices that it has. */
 static bool complete_values(struct session *session, const char *option)
 {
-	const struct option_row *row =
-		*option == '-' ? option_named(option + strspn(option, "-")) : NULL;
+	const struct option_row *row = *option == '-' ? option_named(option) : NULL;
 
 	if (!row || !row->value)
 		return true;

@@ -34,21 +34,25 @@ bool session_define(struct session *session, const struct subject *subject, even
 	return events_define_for(&session->kernel, question, definition, events);
 }
 
-void events_print(struct session *session, FILE *out, const event_vec *events)
+bool session_print_events(struct session *session, event_vec *events)
 {
 	struct question *question = &session->question;
 
+	if (!events_claim_names(question, NULL, session->options->force, events))
+		return false;
 	vec_each (event, events) {
 		vec_each (probe, &event->probes) {
 			if (session->options->json)
-				print_probe_object(out, question, event, probe);
+				print_probe_object(session->out, question, event, probe);
 			else
-				print_clean(out, event_line_text(question->arena, event, probe));
+				print_clean(session->out,
+					    event_line_text(question->arena, event, probe));
 		}
 	}
+	return true;
 }
 
-/* What a line of a file is warned of is said while its number is known. */
+/* A line's warnings are printed while its number is known. */
 static bool resolve_file(struct session *session, const char *path, event_vec *events)
 {
 	struct question *question = &session->question;
@@ -90,9 +94,5 @@ bool command_definition(struct session *session)
 {
 	event_vec events = { 0 };
 
-	if (!session_define_all(session, &events) ||
-	    !events_claim_names(&session->question, NULL, session->options->force, &events))
-		return false;
-	events_print(session, session->out, &events);
-	return true;
+	return session_define_all(session, &events) && session_print_events(session, &events);
 }

@@ -4,10 +4,9 @@
 #include "query/sites/modules.h"
 #include "query/sites/points.h"
 #include "query/sites/symbols.h"
-#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
-/* perf probe's default, too. */
+/* This is perf probe's default too. */
 #define NO_INTERNALS "!_*"
 
 static bool is_probeable_function(const struct module *module, const u64_vec *symbols,
@@ -73,9 +72,11 @@ static void note_inlined(struct question *question, const struct module *module,
 	}
 	if (store != module->store || !refs_within(bodies, module).count)
 		home = store_module(store, ref_object(bodies->at[0]));
-	vec_push(question->arena,
-		 takes_probe(question, home, name->text) ? &unlisted->inlined : &unlisted->refused,
-		 name->text);
+
+	string_vec *list =
+		takes_probe(question, home, name->text) ? &unlisted->inlined : &unlisted->refused;
+
+	vec_push(question->arena, list, name->text);
 }
 
 static void note_unlisted(struct question *question, const struct module *module,
@@ -136,16 +137,9 @@ bool command_funcs(struct session *session)
 	struct question *question = &session->question;
 	const char *pattern =
 		options->subjects.count ? options->subjects.at->text : options->filter;
+	const struct name_filter *filter = session_name_filter(session, NO_INTERNALS);
 	const struct module *module;
 
-	const struct name_filter *filter = name_filter_parse(pattern ? pattern : NO_INTERNALS,
-							     question->arena, question->error);
-
-	if (filter && options->subjects.count && options->filter)
-		filter = name_filter_and(
-			filter,
-			name_filter_parse(options->filter, question->arena, question->error),
-			question->arena);
 	if (!filter || !module_if_named(question, question->options.module, &module))
 		return false;
 	if (!module && !(module = indexes_vmlinux(question->indexes)))

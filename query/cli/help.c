@@ -1,4 +1,5 @@
 /* --help. */
+#include "query/cli/commands.h"
 #include "query/cli/option_table.h"
 #include "schema/base/text.h"
 
@@ -48,14 +49,15 @@ static void print_option(FILE *out, const struct option_row *row)
 	}
 }
 
-void options_print_help(FILE *out)
+bool command_help(struct session *session)
 {
-	fputs(usage, out);
+	fputs(usage, session->out);
 	each_option (row) {
 		if (!row->name)
-			fprintf(out, "\n%s:\n", row->help);
+			fprintf(session->out, "\n%s:\n", row->help);
 		else if (row->help)
-			print_option(out, row);
+			print_option(session->out, row);
 	}
-	fputs(terms, out);
+	fputs(terms, session->out);
+	return true;
 }

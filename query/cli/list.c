@@ -1,7 +1,6 @@
 /* -l: the kernel's kprobe events, in the terms of the source. */
 #include "query/cli/commands.h"
 #include "query/output/json.h"
-#include "query/syntax/name_filter.h"
 #include "query/target/checks.h"
 #include "query/tracefs/listing.h"
 #include "schema/base/text.h"
@@ -28,23 +27,15 @@ static void print_event(struct session *session, const struct live_probe *probe)
 	json_put_text(object, "place", probe->place);
 	json_put_text(object, "point",
 		      live_probe_point(&session->kernel, &session->question, probe));
-
-	json_object *fields = json_put_array(object, "fields");
-
-	vec_each (name, names)
-		json_object_array_add(fields, json_text(*name));
+	json_put_texts(object, "fields", names);
 	json_put_text(object, "definition", probe->line);
 	json_print(session->out, object);
 }
 
 bool command_list(struct session *session)
 {
-	const struct options *options = session->options;
 	struct question *question = &session->question;
-	const char *pattern =
-		options->subjects.count ? options->subjects.at->text : options->filter;
-	const struct name_filter *filter =
-		name_filter_parse(pattern ? pattern : "*", question->arena, question->error);
+	const struct name_filter *filter = session_name_filter(session, "*");
 	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
 	DEFER(kprobe_events_close, &file);
 	live_probe_vec probes;

@@ -3,11 +3,6 @@
 #include "query/cli/option_table.h"
 #include "schema/base/text.h"
 
-static bool command_is(const struct options *options, uint32_t commands)
-{
-	return commands >> options->command & 1;
-}
-
 static bool has_role(const struct options *options, enum event_role role)
 {
 	vec_each (subject, &options->subjects)
@@ -33,12 +28,14 @@ static const char *fault_of_subjects(const struct options *options)
 {
 	bool several = options->subjects.count > 1, has_spans = has_role(options, ROLE_SPAN_START);
 
-	if (several && command_is(options, FOR(FUNCS) | FOR(LIST)))
+	if (several && is_among(FOR(FUNCS) | FOR(LIST), options->command))
 		return "--funcs and --list take one filter; join several with |, as in 'a*|b*'";
-	if (several && command_is(options, FOR(COMPLETE) | FOR(DECODE)))
+	if (several && is_among(FOR(COMPLETE) | FOR(DECODE), options->command))
 		return "--complete and --decode may be given once";
-	if (several && command_is(options, FOR(WATCH) | FOR(WHY)))
+	if (several && is_among(FOR(WATCH) | FOR(WHY), options->command))
 		return "--watch and --why take one --from at most";
+	if (options->command == COMMAND_STEP && options->question.missing != MISSING_FILL)
+		return "--step shows what each line has, so it takes no --missing";
 	if (options->command != COMMAND_TRACE)
 		return NULL;
 	if (!options->subjects.count)
@@ -54,7 +51,7 @@ static const char *fault_of_extent(const struct options *options)
 {
 	const struct trace_extent *extent = &options->extent;
 
-	if (extent->command && !command_is(options, FOR_TRACES))
+	if (extent->command && !is_among(FOR_TRACES, options->command))
 		return "-- PROGRAM goes with a trace, and -V runs none";
 	if (extent->command && extent->pids.count)
 		return "give --pid or a program, not both";
@@ -73,10 +70,9 @@ static const char *fault_of_format(const struct options *options)
 {
 	bool is_document = options->format == OUTPUT_FOLDED || options->format == OUTPUT_PERFETTO;
 
-	if (options->dry_run && command_is(options, FOR_TRACES) &&
-	    (options->json || options->format == OUTPUT_JSON))
+	if (options->dry_run && is_among(FOR_TRACES, options->command) && options->json)
 		return "--trace -n has no --json";
-	if (is_document && command_is(options, FOR(STEP) | FOR(WHY)))
+	if (is_document && is_among(FOR(STEP) | FOR(WHY), options->command))
 		return "--format folded and perfetto go with --trace";
 	if (is_document && options->json)
 		return "--format and --json cannot be combined";
@@ -116,18 +112,17 @@ void options_derive(struct options *options)
 {
 	struct trace_options *trace = &options->trace;
 
-	if (options->format == OUTPUT_JSON)
-		options->json = true;
 	if (options->output && text_is(options->output, "-"))
 		options->output = NULL;
 	if (options->command == COMMAND_WATCH && options->subjects.count)
 		options->subjects.at->role = ROLE_WATCH_START;
 	if (trace->cgroup)
 		trace->engine = ENGINE_BPF;
-	options->traces |= command_is(options, FOR_TRACES | FOR(PRINT));
+	if (is_among(FOR_TRACES | FOR(PRINT), options->command))
+		options->traces = true;
 	options->question.max_probes = (uint32_t)options->max_probes;
-	options->question.live = command_is(options, FOR_TRACES | FOR(ADD));
-	options->extent.finds_first = command_is(options, FOR(STEP) | FOR(WHY));
+	options->question.live = is_among(FOR_TRACES | FOR(ADD), options->command);
+	options->extent.finds_first = is_among(FOR(STEP) | FOR(WHY), options->command);
 	trace->starts_program = options->extent.command != NULL;
 	trace->selects_tasks = options->extent.command || options->extent.pids.count;
 	trace->dry_run = options->dry_run;

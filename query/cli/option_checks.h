@@ -1,5 +1,4 @@
-/* What the table of options cannot say: the rules that depend on values, and what follows from
- * those. */
+/* The rules on options that depend on their values, which the table cannot express. */
 #ifndef QUERY_CLI_OPTION_CHECKS_H
 #define QUERY_CLI_OPTION_CHECKS_H
 

@@ -1,7 +1,6 @@
 #include "query/cli/option_table.h"
 
 #include "query/cli/option_values.h"
-#include "schema/base/text.h"
 
 #define AT(member) offsetof(struct options, member)
 #define SUBJECT take_subject, 0
@@ -147,7 +146,7 @@ const struct option_row option_table[] = {
 	  .command = COMMAND_LIST },
 	{ "force", 'f', NULL, take_flag, AT(force), .help = "number an event whose name is taken" },
 	{ "dry-run", 'n', NULL, take_flag, AT(dry_run), .help = "change nothing",
-	  .commands = ~FOR(WHY) },
+	  .excludes = "why" },
 
 	{ .help = "Answer programs" },
 	{ "definition", 'D', "DEF", SUBJECT, .help = "print the lines that -a would write",
@@ -174,8 +173,7 @@ const struct option_row option_table[] = {
 	{ "max-probes", 0, "N", take_number, AT(max_probes),
 	  .help = "allow N sites for a definition (default 128)" },
 	{ "missing", 0, "WHAT", take_choice, AT(question.missing),
-	  .help = "fill (default), skip or error where a value is lacking", .commands = ~FOR(STEP),
-	  .choices = policies },
+	  .help = "fill (default), skip or error where a value is lacking", .choices = policies },
 
 	{ .help = "Choose and inspect the index" },
 	{ "index", 'i', "INDEX", take_list, AT(indexes),
@@ -205,12 +203,3 @@ const struct option_row option_table[] = {
 		  "-x probes user programs, and probedex probes only the kernel; use perf probe" },
 	{ 0 },
 };
-
-const struct option_row *option_named(const char *name)
-{
-	each_option (row)
-		if (row->name &&
-		    (text_is(row->name, name) || (*name && *name == row->letter && !name[1])))
-			return row;
-	return NULL;
-}

@@ -2,8 +2,6 @@
 #ifndef QUERY_CLI_OPTION_TABLE_H
 #define QUERY_CLI_OPTION_TABLE_H
 
-#include <stdio.h>
-
 #include "query/cli/options.h"
 
 /* One option of the command line, as it is being read. */
@@ -19,12 +17,16 @@ struct given_option {
 #define FOR(command) (UINT32_C(1) << COMMAND_##command)
 #define FOR_TRACES (FOR(TRACE) | FOR(WATCH) | FOR(STEP) | FOR(WHY))
 
+static inline bool is_among(uint32_t commands, enum command command)
+{
+	return commands >> command & 1;
+}
+
 /* A row without a name is a heading in --help, and a row without help is left out there. */
 struct option_row {
 	const char *name;
 	char letter;	   /* or 0 */
-	const char *value; /* what --help calls it; in brackets if it is optional; NULL if there is
-			      none */
+	const char *value; /* its name in --help, in brackets if it is optional; or NULL */
 	bool (*take)(const struct given_option *given); /* or NULL; see option_values.h */
 	size_t member;	  /* the offset in struct options that `take` writes to */
 	const char *help; /* with a newline where it is to be wrapped */
@@ -38,15 +40,10 @@ struct option_row {
 	const char *const *choices; /* for take_choice(), by their numbers and up to a NULL */
 };
 
-/* It ends with a row of zeros. */
+/* The table ends with a row of zeros. */
 extern const struct option_row option_table[];
 
 #define each_option(row) \
 	for (const struct option_row *row = option_table; (row)->name || (row)->help; (row)++)
-
-/* By its name without dashes, or by its letter. NULL if there is none. */
-const struct option_row *option_named(const char *name);
-
-void options_print_help(FILE *out);
 
 #endif

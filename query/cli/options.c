@@ -23,17 +23,12 @@ struct parser {
 	char *const *after_dashes;	/* or NULL */
 };
 
-static bool is_among(uint32_t commands, enum command command)
-{
-	return commands >> command & 1;
-}
-
 static int code_of(const struct option_row *row)
 {
 	return row->letter ? row->letter : FIRST_ROW + (int)(row - option_table);
 }
 
-/* Gives the table as getopt_long() wants it. The letters ask for the words in their order. */
+/* Gives the table as getopt_long() wants it. The leading - has loose words come in order. */
 static const struct option *for_getopt(struct arena *arena, const char **letters)
 {
 	static const char *const colons[] = {
@@ -64,17 +59,19 @@ static const struct option *for_getopt(struct arena *arena, const char **letters
 
 static bool take(struct parser *parser, const struct option_row *row, const char *value)
 {
-	struct given_option given = {
-		row,	       value,	     (char *)parser->options + row->member, parser->options,
-		parser->arena, parser->error
-	};
+	struct given_option given = { .row = row,
+				      .value = value,
+				      .member = (char *)parser->options + row->member,
+				      .options = parser->options,
+				      .arena = parser->arena,
+				      .error = parser->error };
 
 	if (row->refusal)
 		return fail(parser->error, ERROR_UNSUPPORTED, "%s", row->refusal);
 	return !row->take || row->take(&given);
 }
 
-/* Whether its value is a point or an address, which never starts with a dash. */
+/* Whether the option's value is a point or an address, which never starts with a dash. */
 static bool takes_point(const struct option_row *row)
 {
 	return row->take == take_subject &&
@@ -92,8 +89,9 @@ static const char *value_of(struct parser *parser, const struct option_row *row,
 	    strspn(next + 1, "E123456789"))
 		return argv[optind++];
 
-	/* In -V --trace POINT, the point is a loose word further on. */
-	if (takes_point(row) && optarg == argv[optind - 1] && *optarg == '-' && optarg[1]) {
+	/* In -V --trace POINT, the point is a loose word further on. Only one can come that way. */
+	if (takes_point(row) && !parser->owing && optarg == argv[optind - 1] && *optarg == '-' &&
+	    optarg[1]) {
 		parser->owing = row;
 		optind--;
 		return NULL;
@@ -145,30 +143,40 @@ static const struct option_row *option_of(enum command command)
 	return row;
 }
 
-/* It is the command that one option asks for, and all others that ask for one also go with. */
-static bool choose_command(struct parser *parser)
+static bool are_in_conflict(const struct option_row *row, const struct option_row *other)
 {
-	const struct option_row *last = NULL;
+	if (row->command && other->command)
+		return !(commands_of(row) & commands_of(other));
+	return row->excludes && text_is(row->excludes, other->name);
+}
+
+static bool check_pairs(const struct parser *parser)
+{
+	vec_each (row, &parser->given)
+		vec_each (other, &parser->given)
+			if (are_in_conflict(*row, *other))
+				return fail(parser->error, ERROR_USAGE,
+					    "--%s and --%s cannot be combined", (*row)->name,
+					    (*other)->name);
+	return true;
+}
+
+/* Gives the command that one option asks for, and that the others which ask for one go with. */
+static enum command choose_command(const struct parser *parser)
+{
 	uint32_t asked = 0, possible = UINT32_MAX;
 
 	vec_each (row, &parser->given) {
 		if (!(*row)->command)
 			continue;
-		if (last && !(possible & commands_of(*row)))
-			return fail(parser->error, ERROR_USAGE, "--%s and --%s cannot be combined",
-				    last->name, (*row)->name);
-		last = *row;
-		asked |= UINT32_C(1) << last->command;
-		possible &= commands_of(last);
+		asked |= UINT32_C(1) << (*row)->command;
+		possible &= commands_of(*row);
 	}
 
 	/* Loose words are one definition, as with perf probe. */
 	if ((parser->words.count || parser->after_dashes) && is_among(possible, COMMAND_ADD))
-		asked = FOR(ADD);
-	if (!(asked & possible))
-		return fail(parser->error, ERROR_USAGE, "give a definition or a command");
-	parser->options->command = (enum command)__builtin_ctz(asked & possible);
-	return true;
+		return COMMAND_ADD;
+	return asked & possible ? (enum command)__builtin_ctz(asked & possible) : COMMAND_NONE;
 }
 
 static bool take_words(struct parser *parser)
@@ -177,7 +185,7 @@ static bool take_words(struct parser *parser)
 	const string_vec *words = &parser->words;
 	const char *text = strings_join(parser->arena, words, " ", words->count);
 
-	/* As in --type struct sock. */
+	/* A type may be typed as two words, as in --type struct sock. */
 	if (options->command == COMMAND_TYPE) {
 		struct subject *last = vec_last(&options->subjects);
 
@@ -230,26 +238,20 @@ static bool refuse_option(const struct parser *parser, const struct option_row *
 		if (is_among(row->commands, command))
 			vec_push(parser->arena, &names,
 				 arena_join(parser->arena, "--", option_of(command)->name));
-	if (names.count > COMMANDS / 2)
-		return fail(parser->error, ERROR_USAGE, "--%s takes no --%s",
-			    option_of(parser->options->command)->name, row->name);
 	return fail(parser->error, ERROR_USAGE, "--%s goes with %s%s", row->name,
 		    names.count > 1 ? "one of " : "",
 		    strings_join(parser->arena, &names, ", ", names.count));
 }
 
-static bool check_rows(const struct parser *parser)
+static bool check_command(const struct parser *parser)
 {
-	vec_each (row, &parser->given) {
-		if (!is_among(commands_of(*row), parser->options->command))
+	enum command command = parser->options->command;
+
+	vec_each (row, &parser->given)
+		if (!is_among(commands_of(*row), command))
 			return refuse_option(parser, *row);
-		vec_each (other, &parser->given)
-			if ((*row)->excludes && text_is((*row)->excludes, (*other)->name))
-				return fail(parser->error, ERROR_USAGE,
-					    "--%s and --%s cannot be combined", (*row)->name,
-					    (*other)->name);
-	}
-	return true;
+	return command != COMMAND_NONE ||
+	       fail(parser->error, ERROR_USAGE, "give a definition or a command");
 }
 
 bool options_parse(int argc, char *const *argv, struct arena *arena, struct options *options,
@@ -266,11 +268,17 @@ bool options_parse(int argc, char *const *argv, struct arena *arena, struct opti
 			options->json = true;
 	if (dashes + 1 < argc)
 		parser.after_dashes = argv + dashes + 1;
-	if (!read_options(&parser, dashes, argv))
-		return false;
-	if (options->command)
-		return true;
-	if (!choose_command(&parser) || !take_rest(&parser) || !check_rows(&parser) ||
+
+	bool read = read_options(&parser, dashes, argv);
+
+	if (options->format == OUTPUT_JSON)
+		options->json = true;
+
+	/* --help and --version end the reading, and ignore the rest. */
+	if (!read || options->command)
+		return read;
+	options->command = choose_command(&parser);
+	if (!check_pairs(&parser) || !check_command(&parser) || !take_rest(&parser) ||
 	    !options_check(options, error))
 		return false;
 	options_derive(options);

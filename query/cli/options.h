@@ -56,7 +56,7 @@ struct options {
 	struct trace_options trace;
 	struct trace_extent extent;
 	enum output_format format;
-	uint64_t top, interval; /* of a tally, the second in nanoseconds; 0 if not given */
+	uint64_t top, interval; /* of a tally, or 0; `interval` is in nanoseconds */
 	uint64_t max_probes;
 	int error;	    /* that --why asks about, or 0 */
 	uint64_t reruns;    /* how often --why may run the program again */

@@ -10,7 +10,7 @@
 
 #include "schema/base/text.h"
 
-/* For execvp(): the path of the one beside this program, or else the bare name. */
+/* Gives the path of that program beside this one, or else its bare name, for execvp(). */
 static const char *program_path(const char *name, struct arena *arena)
 {
 	char own[PATH_MAX];
@@ -23,14 +23,16 @@ static const char *program_path(const char *name, struct arena *arena)
 	return access(sibling, X_OK) == 0 ? sibling : name;
 }
 
-bool program_index(const char *path, bool quiet, struct arena *arena, struct error *error)
+bool program_index(const char *path, const void *options, struct question *question)
 {
-	const char *arguments[] = { program_path("probedex-index", arena), quiet ? "-qu" : "-u",
-				    "--", path, NULL };
+	bool quiet = ((const struct options *)options)->quiet;
+	struct error *error = question->error;
+	const char *arguments[] = { program_path("probedex-index", question->arena),
+				    quiet ? "-qu" : "-u", "--", path, NULL };
 	int lock = open(path, O_RDONLY | O_CLOEXEC), status = 0;
 	pid_t child;
 
-	/* Of several runs at once, the first builds it and the others find it up to date. */
+	/* When several runs start at once, the first builds the index and the others find it. */
 	flock(lock, LOCK_EX);
 	errno = posix_spawnp(&child, *arguments, NULL, NULL, (char *const *)arguments, environ);
 

@@ -2,12 +2,12 @@
 #ifndef QUERY_CLI_PROGRAMS_H
 #define QUERY_CLI_PROGRAMS_H
 
-#include "query/store/question.h"
+#include "query/cli/options.h"
 
 /* Has probedex-index index a file, into the place where it will be found. */
-bool program_index(const char *path, bool quiet, struct arena *arena, struct error *error);
+bool program_index(const char *path, const void *options, struct question *question);
 
-/* Runs another of our programs in place of this one. It returns only if that fails. */
+/* Runs another of our programs in place of this one, and returns only if that fails. */
 bool program_become(const char *name, char *const *argv, struct question *question);
 
 #endif

@@ -1,12 +1,13 @@
-/* The one place that lets out answers, warnings and errors, and knows the exit statuses. */
+/* The one place that prints answers, warnings and errors, and knows the exit statuses. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "query/cli/session.h"
 #include "query/output/json.h"
 #include "query/syntax/lookalikes.h"
 #include "schema/base/text.h"
 
-/* Scripts rely on these. */
+/* Scripts rely on these statuses. */
 static int status_of(enum error_code code)
 {
 	switch (code) {
@@ -30,7 +31,7 @@ static void say(const struct session *session, const char *kind, const char *lab
 {
 	const struct subject *subject = session->subject;
 
-	/* The two may go to one place, where the answers before this one must come first. */
+	/* Both streams may go to one file, where the earlier answers must come first. */
 	fflush(stdout);
 	if (subject && subject->file)
 		print_line(stderr, "probedex: %s:%" PRIu64 ": %s%s", subject->file, subject->line,
@@ -63,14 +64,18 @@ void session_report(struct session *session)
 	question->diagnostics.notes = question->diagnostics.warnings = (string_vec){ 0 };
 }
 
-/* Text that was pasted from a document may only look right. NULL if nothing suggests that. */
+/*
+ * Text that was pasted from a document may only look right. A word that names a file is right
+ * whatever it has. Gives NULL if no input is suspect.
+ */
 static const char *advice_on_input(const struct session *session)
 {
 	const char *advice = session->subject ? lookalike_advice(session->subject->text) : NULL;
 
 	for (char *const *word = session->options->argv; !advice && *word && !text_is(*word, "--");
 	     word++)
-		advice = lookalike_advice(*word);
+		if (access(*word, F_OK) != 0)
+			advice = lookalike_advice(*word);
 	return advice;
 }
 

@@ -20,12 +20,6 @@ void session_end(struct session *session)
 	indexes_free(&session->indexes);
 }
 
-static bool build_index(const char *path, const void *options, struct question *question)
-{
-	return program_index(path, ((const struct options *)options)->quiet, question->arena,
-			     question->error);
-}
-
 bool session_open(struct session *session)
 {
 	const struct options *options = session->options;
@@ -33,7 +27,7 @@ bool session_open(struct session *session)
 	struct discovery discovery = { .kernel = &session->kernel,
 				       .paths = options->indexes,
 				       .vmlinux = options->vmlinux,
-				       .build = build_index,
+				       .build = program_index,
 				       .context = options };
 
 	if (!indexes_discover(&session->indexes, &discovery, question))
@@ -42,4 +36,22 @@ bool session_open(struct session *session)
 		return true;
 	session->kernel.clock_offset = kernel_clock_offset(question->arena);
 	return backend_choose(&session->kernel, options->trace.engine, question);
+}
+
+const struct name_filter *session_name_filter(struct session *session, const char *by_default)
+{
+	const struct options *options = session->options;
+	struct arena *arena = session->question.arena;
+	struct error *error = session->question.error;
+
+	if (!options->subjects.count)
+		return name_filter_parse(options->filter ? options->filter : by_default, arena,
+					 error);
+
+	const struct name_filter *first =
+		name_filter_parse(options->subjects.at->text, arena, error);
+
+	if (!first || !options->filter)
+		return first;
+	return name_filter_and(first, name_filter_parse(options->filter, arena, error), arena);
 }

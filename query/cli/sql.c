@@ -40,12 +40,13 @@ static void print_object(FILE *out, sqlite3_stmt *select, struct arena *arena)
 
 static void print_row(FILE *out, sqlite3_stmt *select, struct arena *arena)
 {
-	string_vec texts;
+	string_vec texts = { 0 };
 
-	vec_make(arena, &texts, (uint32_t)sqlite3_column_count(select));
-	vec_each (text, &texts)
-		if (!(*text = (const char *)sqlite3_column_text(select, (int)(text - texts.at))))
-			*text = "";
+	for (int i = 0; i < sqlite3_column_count(select); i++) {
+		const char *text = (const char *)sqlite3_column_text(select, i);
+
+		vec_push(arena, &texts, text ? text : "");
+	}
 	print_line(out, "%s", strings_join(arena, &texts, "\t", texts.count));
 }
 
@@ -72,7 +73,8 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 				"%s; PRAGMA table_info(TABLE) lists the columns of subprograms, "
 				"inline_instances, lines, variables, variable_locations and calls",
 				sqlite3_errmsg(db));
-		any |= select != NULL;
+		if (select)
+			any = true;
 		for (status = SQLITE_DONE;
 		     select && (status = sqlite3_step(select)) == SQLITE_ROW;) {
 			void *mark = arena_mark(question->arena);

@@ -124,18 +124,23 @@ static const struct step *last_step(const struct stepped_call *call)
 	const struct step *last = NULL, *before = NULL;
 
 	vec_each (step, &call->steps) {
-		before = step->call ? before : last;
-		last = step->call ? last : step;
+		if (step->call)
+			continue;
+		before = last;
+		last = step;
 	}
-	if (before && is_shared_end(call, last))
+	if (!before)
+		return last;
+
+	bool ends_function = last->line == *vec_last(&call->function->lines);
+
+	if (is_shared_end(call, last) ||
+	    (ends_function && !inlined_at(call, last) && lines_skipped(call, before)))
 		return before;
-	return before && last->line == *vec_last(&call->function->lines) &&
-			       !inlined_at(call, last) && lines_skipped(call, before)
-		       ? before
-		       : last;
+	return last;
 }
 
-/* It was not seen to take the error, which may be that of something that it called earlier. */
+/* Whether a call was not seen to take the error, which may then be that of an earlier callee. */
 static bool is_obscure(const struct stepped_call *call, int error)
 {
 	vec_each (step, &call->steps)

@@ -1,5 +1,4 @@
-/* The runs of one search. Each is a trace of the program, or of the process until it fails again.
- */
+/* The runs of one search. Each traces the program, or the process until it fails again. */
 #ifndef QUERY_EXPLAIN_RERUNS_H
 #define QUERY_EXPLAIN_RERUNS_H
 

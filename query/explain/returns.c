@@ -12,7 +12,7 @@
 
 #define VALUES "result=$retval:x64, stack=$stack:x64"
 
-/* Each takes an event, which is slow to make and to remove. */
+/* Each function takes an event, which is slow to make and to remove. */
 enum { MOST_PROBED_SINGLY = 100 };
 
 static bool matches_any(const char *name, const char *const *patterns, size_t count)
@@ -86,7 +86,7 @@ enum result_kind result_at(struct question *question, const struct position *pos
 	return kind;
 }
 
-/* As sock_alloc_send_skb() does, which returns NULL. */
+/* sock_alloc_send_skb() is such a function: it returns NULL, and stores its error. */
 static bool takes_error_pointer(struct question *question, const struct site *site)
 {
 	vec_each (variable, &site_function(site)->variables) {
@@ -139,7 +139,7 @@ bool call_may_fail(struct question *question, const struct call *call, int error
 		 type_shape(question, shape.target).kind != TYPE_VOID));
 }
 
-/* By its name alone, since decoding every function's body would take too long. */
+/* Goes by the function's name alone, since decoding every body would take too long. */
 static bool is_worth_probing(struct question *question, const char *symbol)
 {
 	const char *function = arena_strndup(question->arena, symbol, strcspn(symbol, "."));
@@ -197,10 +197,10 @@ static void choose_functions(struct question *question, char *list, bool with_mo
 		arena_rewind(question->arena, mark);
 		if (wanted) {
 			vec_push(question->arena, &probed->symbols, function->symbol);
-			vec_push(question->arena, &probed->wide, function->address);
+			vec_push(question->arena, &probed->addresses, function->address);
 		}
 	}
-	u64s_sort_unique(&probed->wide);
+	u64s_sort_unique(&probed->addresses);
 }
 
 static bool add_event(struct question *question, const char *name, const char *arguments,
@@ -247,7 +247,7 @@ bool probe_all_returns(struct question *question, const struct kernel *kernel, b
 			question->error, ERROR_UNSUPPORTED,
 			"this kernel does not list its functions' addresses, as those from 6.5 on do");
 	choose_functions(question, list, with_modules, probed);
-	if (!probed->wide.count)
+	if (!probed->addresses.count)
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "this kernel lists no functions' addresses");
 	return add_event(question, "returns",
@@ -278,11 +278,6 @@ static void add_probe(struct question *question, const struct position *function
 		return;
 	vec_push(question->arena, probes, probe);
 	vec_push(question->arena, &probed->symbols, function->symbol);
-}
-
-static bool can_be_error(enum result_kind kind)
-{
-	return kind == RESULT_SHORT || kind == RESULT_LONG;
 }
 
 static bool has_function(const position_vec *functions, const struct call *call)

@@ -14,10 +14,15 @@ enum result_kind {
 	RESULT_LONG,	 /* a long or a pointer */
 };
 
-/* Of the function whose machine code has that position. */
+static inline bool can_be_error(enum result_kind kind)
+{
+	return kind == RESULT_SHORT || kind == RESULT_LONG;
+}
+
+/* Gives the result of the function whose machine code has that position. */
 enum result_kind result_at(struct question *question, const struct position *position);
 
-/* Of a site's own function, which may be inlined. */
+/* Gives the result of a site's own function, which may be inlined. */
 enum result_kind result_of_site(struct question *question, const struct site *site);
 
 /* Whether a callee may give its caller the error without a return that shows it to `is_probed`. */
@@ -29,18 +34,19 @@ bool call_may_fail(struct question *question, const struct call *call, int error
  */
 struct probed_returns {
 	string_vec symbols; /* sorted */
-	u64_vec wide;	    /* their live addresses, if they are probed all at once */
+	u64_vec addresses;  /* in the running kernel, if all are probed at once */
 	string_vec caught;  /* the notrace functions whose returns have debug registers */
-	bool holds_modules; /* some of `wide` are of modules, which cannot be unloaded meanwhile */
+	bool holds_modules; /* some are of modules, which cannot be unloaded meanwhile */
 	event_vec events;
 };
 
-/* Nearly all that can return an error. ERROR_UNSUPPORTED if the kernel cannot probe so many. */
+/* Probes nearly all that can return an error, or fails with ERROR_UNSUPPORTED if it cannot. */
 bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
 		       struct probed_returns *probed);
 
-/* Each of `functions`, and the nearest that the last of them calls. */
 typedef VEC(struct position) position_vec;
+
+/* Probes each of `functions`, and the nearest that the last of them calls. */
 bool probe_some_returns(struct question *question, const position_vec *functions,
 			struct probed_returns *probed);
 

@@ -92,18 +92,14 @@ bool rounds_plan(struct rounds *rounds)
 				   &(probe_vec){ &end, 1, 1 }, "$retval:s32", NULL);
 }
 
-/* Of a line that is run again, the last values count. */
+/* If a line is run again, its last values count. */
 static void take_line(struct rounds *rounds, const struct hit *hit)
 {
 	struct arena *arena = rounds->question->arena;
-	struct step step = { .line = hit->site->probe->site.line, .unsure = hit->unsure };
+	struct step step = { .line = hit->site->probe->site.line,
+			     .unsure = hit->unsure,
+			     .values = step_values(arena, hit, false) };
 
-	for (uint32_t i = 1; i < hit->values.items.count; i++) {
-		if (hit->values.items.at[i].kind == DATUM_ABSENT)
-			continue;
-		vec_push(arena, &step.values, hit->values.items.at[i]);
-		datum_keep(arena, vec_last(&step.values));
-	}
 	vec_each (earlier, &rounds->pending) {
 		if (earlier->line == step.line) {
 			*earlier = step;

@@ -8,7 +8,7 @@
 #include "query/explain/steps.h"
 #include "query/sites/position.h"
 
-/* It must not be moved. */
+/* The rounds must not be moved. */
 struct rounds {
 	struct question *question;
 	struct site caller; /* whose return with the error shows that a call was the failing one */
@@ -26,7 +26,7 @@ struct rounds {
 bool rounds_begin(struct rounds *rounds, struct question *question, const struct position *origin,
 		  const struct position *caller, int error);
 
-/* How many there must be, with so many registers. */
+/* Gives the number of rounds that it takes with so many registers. */
 uint32_t rounds_needed(const struct rounds *rounds, unsigned registers);
 
 /* Makes the next round's plan, with the registers that the question has. */
@@ -35,7 +35,7 @@ bool rounds_plan(struct rounds *rounds);
 /* True once the round has seen the failure. */
 bool rounds_add(struct rounds *rounds, const struct hit *hit);
 
-/* After each round. True if more are needed. */
+/* Call this after each round. It gives true if more are needed. */
 bool rounds_go_on(struct rounds *rounds);
 
 /* The lines that ran, in the order of the source. Only the error is noted as a change. */

@@ -10,19 +10,16 @@
 #include "query/target/checks.h"
 #include "schema/base/text.h"
 
-/* The first of the errors that never leave the kernel. */
-enum { ERESTARTSYS = 512 };
-
 struct trail_search {
 	struct search *search;
 	struct trails trails;
 	position_vec path;     /* from the start to the function to look into next */
 	position_vec suspects; /* notrace functions that the error may have come from */
-	bool wide;	       /* the returns of all functions are probed */
-	uint64_t wide_bytes; /* of the kernel's memory, that each such run may leave for a while */
-	uint64_t most_wide_runs; /* that the budget has room for */
-	bool unfinished;	 /* another run could follow the error further */
-	bool goes_on;		 /* and there will be one */
+	bool probes_all;       /* the returns of all functions are probed */
+	uint64_t run_bytes; /* of the kernel's memory, that each such run may leave for a while */
+	uint64_t most_runs; /* that the budget has room for */
+	bool unfinished;    /* another run could follow the error further */
+	bool goes_on;	    /* and there will be one */
 };
 
 static struct position lasting(struct question *question, const struct position *position)
@@ -33,7 +30,8 @@ static struct position lasting(struct question *question, const struct position 
 
 static bool is_wanted(const struct search *search, int error)
 {
-	return search->error ? error == search->error : error < ERESTARTSYS && error != ECHILD;
+	return search->error ? error == search->error
+			     : error < FIRST_INTERNAL_ERRNO && error != ECHILD;
 }
 
 struct call_search {
@@ -134,14 +132,14 @@ static void take_trail(struct trail_search *own, const struct trail *trail)
 	struct search *search = own->search;
 	struct question *question = search->question;
 	const struct position *origin = &trail->links.at[trail->origin].function;
-	bool further = !own->wide && trail->can_go_on &&
+	bool further = !own->probes_all && trail->can_go_on &&
 		       !text_is(origin->symbol, vec_last(&own->path)->symbol);
 
 	search->error = trail->links.at->error;
 	search->origin = lasting(question, origin);
 	own->unfinished = add_suspects(own, &trail->catchable) || further;
 	own->goes_on = own->unfinished && search_runs_left(search) &&
-		       (!own->wide || search->runs < own->most_wide_runs);
+		       (!own->probes_all || search->runs < own->most_runs);
 	own->path = (position_vec){ 0 };
 	for (uint32_t i = 0; i <= trail->origin; i++) {
 		struct position function = lasting(question, &trail->links.at[i].function);
@@ -165,7 +163,7 @@ static void end_returns(void *context, struct summary *summary, struct arena *sc
 	struct trail_search *own = context;
 	struct search *search = own->search;
 
-	own->search->interrupted = summary->interrupted;
+	search->interrupted = summary->interrupted;
 	trails_conclude(&own->trails);
 	if (summary->losses.lost)
 		question_warn(search->question,
@@ -187,7 +185,7 @@ static bool follow_trail(struct trail_search *own, struct probed_returns probed,
 	struct search *search = own->search;
 	struct trace trace;
 
-	search_init_trace(search, &trace, true, probed.wide);
+	search_init_trace(search, &trace, true, probed.addresses);
 	DEFER(trace_free, &trace);
 	own->goes_on = false;
 	trails_init(&own->trails, &trace, &probed, start, search->error);
@@ -224,7 +222,7 @@ static bool find_start(struct trail_search *own, const char *text)
 	return true;
 }
 
-static bool follow_narrowly(struct trail_search *own)
+static bool follow_some_returns(struct trail_search *own)
 {
 	struct search *search = own->search;
 	struct question *question = search->question;
@@ -250,19 +248,19 @@ static bool follow_narrowly(struct trail_search *own)
 	return true;
 }
 
-static bool follow_widely(struct trail_search *own, const struct probed_returns *probed)
+static bool follow_all_returns(struct trail_search *own, const struct probed_returns *probed)
 {
 	const struct position *start = own->path.at;
 
-	own->wide = true;
+	own->probes_all = true;
 	question_warn(
 		own->search->question,
 		"probing the returns of %u functions, which slows all system calls until the trace ends",
-		probed->wide.count);
+		probed->addresses.count);
 	do {
 		if (!follow_trail(own, *probed, start))
 			return false;
-		own->search->memory_held += own->wide_bytes;
+		own->search->memory_held += own->run_bytes;
 	} while (own->goes_on);
 	return true;
 }
@@ -272,19 +270,19 @@ static bool follow_widely(struct trail_search *own, const struct probed_returns 
  * trace has woken, so the pools of all runs count together. A quarter of the budget is left for the
  * rest.
  */
-static bool afford_wide_runs(struct trail_search *own, const struct probed_returns *probed)
+static bool afford_probing_all(struct trail_search *own, const struct probed_returns *probed)
 {
 	struct search *search = own->search;
 	struct question *question = search->question;
 	struct budget budget = budget_of(search->kernel, question, search->options);
 
-	own->wide_bytes = budget_wide_bytes(&budget, probed->wide.count);
-	own->most_wide_runs = budget.bytes / 4 * 3 / own->wide_bytes;
-	return own->most_wide_runs ||
+	own->run_bytes = budget_wide_bytes(&budget, probed->addresses.count);
+	own->most_runs = budget.bytes / 4 * 3 / own->run_bytes;
+	return own->most_runs ||
 	       fail(question->error, ERROR_UNSUPPORTED,
 		    "that would take %s of the kernel's memory with %" PRIu64
 		    " possible CPUs, and the budget of --max-memory is %s",
-		    mebibytes(own->wide_bytes, question->arena), budget.possible_cpus,
+		    mebibytes(own->run_bytes, question->arena), budget.possible_cpus,
 		    mebibytes(budget.bytes, question->arena));
 }
 
@@ -310,8 +308,7 @@ bool search_run(struct search *search)
 	struct trail_search own = { .search = search };
 	struct probed_returns probed;
 
-	/* A process is traced until it fails as asked, and can then be traced until the next time.
-	 */
+	/* A process is traced until it fails as asked, and again until its next failure. */
 	if (!search->extent.command && search->error)
 		search->extent.count = 1;
 	if (!check_vmlinux(search->kernel, question) ||
@@ -323,10 +320,10 @@ bool search_run(struct search *search)
 			"--why needs the kernel's addresses, which are hidden; run as root, with kernel.kptr_restrict below 2");
 	if (probe_all_returns(question, search->kernel, !unloads_modules(search->extent.command),
 			      &probed) &&
-	    afford_wide_runs(&own, &probed)) {
-		if (!follow_widely(&own, &probed))
+	    afford_probing_all(&own, &probed)) {
+		if (!follow_all_returns(&own, &probed))
 			return false;
-	} else if (question->error->code != ERROR_UNSUPPORTED || !follow_narrowly(&own)) {
+	} else if (question->error->code != ERROR_UNSUPPORTED || !follow_some_returns(&own)) {
 		return false;
 	}
 	if (!search->origin.owner || search->interrupted)

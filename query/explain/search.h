@@ -13,7 +13,7 @@
 
 /* Each is called when its finding is complete, and what it gets lasts only for that call. */
 struct search_findings {
-	/* If there was no run left to follow its failure. */
+	/* This is called if no run is left to follow the failure. */
 	void (*system_call)(void *context, const char *symbol, int error, struct arena *scratch);
 	void (*trails)(void *context, const struct trails *trails, struct arena *scratch);
 
@@ -38,8 +38,7 @@ struct search {
 	int error; /* that is asked about, or 0 for any; afterwards the one that was found, or 0 */
 
 	/* Leave the rest zero. */
-	struct run_outcome
-		outcome; /* of the first run, unless a later one failed or was interrupted */
+	struct run_outcome outcome; /* the first run's, or a failed or interrupted one's */
 	enum search_rest rest;
 	unsigned runs;
 	uint64_t memory_held; /* bytes of the kernel's that the runs so far may have left */

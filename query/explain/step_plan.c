@@ -187,7 +187,8 @@ static bool claim_registers(struct question *question, const struct wanted *want
 	bool any = false;
 
 	vec_each (site, &sites)
-		any |= site_takes_breakpoint(question, site);
+		if (site_takes_breakpoint(question, site))
+			any = true;
 	if (!any)
 		return false;
 	line_sites(question, &wanted->scope, wanted->first, wanted->last, &sites);
@@ -276,8 +277,10 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 	       add_returns(question, plan, function, &entries);
 }
 
-/* With a file in `within`, the lines of `range` count from its start, and only its function is
- * meant. */
+/*
+ * With `within`, the lines of `range` count from the start of that file, and only the function in
+ * that file is meant.
+ */
 static bool add_named(struct question *question, struct step_plan *plan,
 		      const struct line_range *range, const struct line_scope *within,
 		      const struct expression *filter)
@@ -293,14 +296,14 @@ static bool add_named(struct question *question, struct step_plan *plan,
 
 		vec_each (scope, &scopes) {
 			uint64_t base = within ? 0 : scope->base, last = base + range->last;
+			struct wanted wanted = { .scope = *scope,
+						 .first = (uint32_t)(base + range->point.number),
+						 .last = last < UINT32_MAX ? (uint32_t)last
+									   : UINT32_MAX,
+						 .filter = filter };
 
 			if (ok && (!within || scope->file == within->file))
-				ok = add_function(
-					question, plan,
-					&(struct wanted){
-						*scope, (uint32_t)(base + range->point.number),
-						last < UINT32_MAX ? (uint32_t)last : UINT32_MAX,
-						filter, false });
+				ok = add_function(question, plan, &wanted);
 		}
 		if (!ok && (functions.count == 1 || question->error->code == ERROR_SYNTAX))
 			return false;
@@ -386,7 +389,7 @@ bool step_plan_add_task_end(struct question *question, struct step_plan *plan)
 				   &(probe_vec){ &probe, 1, 1 }, NULL, NULL);
 }
 
-/* The reference to the body that has an address, among a name's. */
+/* Gives the reference to a site's body, among those of its function's name. */
 static u64_vec body_at(struct question *question, const struct site *site)
 {
 	const struct module *module = site->module;

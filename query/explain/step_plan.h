@@ -44,13 +44,13 @@ struct step_plan {
 bool step_plan_set_where(struct question *question, struct step_plan *plan,
 			 const string_vec *filters);
 
-/* For FUNC or FILE, with any lines as -L takes them, and any `if`. */
+/* Adds FUNC or FILE, with any lines as -L takes them, and any `if`. */
 bool step_plan_add(struct question *question, struct step_plan *plan, const char *text);
 
 /* Adds the last function that a task runs, if the indexes have it and it takes a probe. */
 bool step_plan_add_task_end(struct question *question, struct step_plan *plan);
 
-/* For the function at an address, and those inlined into it that `wanted` picks. */
+/* Adds the function at an address, and those inlined into it that `wanted` picks. */
 bool step_plan_add_body(struct question *question, struct step_plan *plan,
 			const struct module *module, uint64_t address,
 			bool (*wanted)(struct question *, const struct site *));
@@ -60,7 +60,7 @@ bool step_plan_add_event(struct question *question, struct step_plan *plan, stru
 			 const probe_vec *probes, const char *argument,
 			 const struct expression *filter);
 
-/* The lines of a site's function, within that site's body alone. */
+/* Finds the lines of a site's function, within that site's body alone. */
 bool scope_of_copy(struct question *question, const struct site *entry, struct line_scope *scope);
 
 #endif

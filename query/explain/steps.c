@@ -35,7 +35,7 @@ static void call_free(struct stepped_call *call)
 	free(call);
 }
 
-/* One that --where drops may have calls within it that it keeps. */
+/* A call that --where drops may contain calls that pass it, so those are delivered instead. */
 static void deliver(const struct stepper *stepper, const struct stepped_call *call)
 {
 	if (call->chosen && (call->kept || !stepper->plan->where)) {
@@ -54,8 +54,7 @@ static bool is_within(const struct stepped_call *call, const struct stepped_call
 	return call;
 }
 
-static void close_call(struct stepper *stepper, struct stepped_call *call, enum call_end end,
-		       bool show)
+static void close_call(struct stepper *stepper, struct stepped_call *call, enum call_end end)
 {
 	uint32_t kept = 0;
 
@@ -68,7 +67,7 @@ static void close_call(struct stepper *stepper, struct stepped_call *call, enum 
 	stepper->open.count = kept;
 	if (call->parent)
 		return;
-	if (show)
+	if (stepper->done)
 		deliver(stepper, call);
 	call_free(call);
 }
@@ -139,7 +138,7 @@ static struct stepped_call *latest(const struct stepper *stepper, const struct s
 static void close_those_over(struct stepper *stepper, const struct step_hit *at)
 {
 	for (struct stepped_call *call; (call = latest(stepper, at, is_over));)
-		close_call(stepper, call, CALL_LEFT, true);
+		close_call(stepper, call, CALL_LEFT);
 }
 
 static struct stepped_call *outermost(struct stepped_call *call)
@@ -159,7 +158,7 @@ static void end_task(struct stepper *stepper, const struct step_hit *at)
 {
 	for (uint32_t i = 0; i < stepper->open.count;) {
 		if (is_of_task(stepper->open.at[i], at)) {
-			close_call(stepper, outermost(stepper->open.at[i]), CALL_TASK_ENDED, true);
+			close_call(stepper, outermost(stepper->open.at[i]), CALL_TASK_ENDED);
 			i = 0;
 		} else {
 			i++;
@@ -167,7 +166,7 @@ static void end_task(struct stepper *stepper, const struct step_hit *at)
 	}
 }
 
-/* The one that ran last, of those that can hold it. */
+/* Gives the open call that ran last, of those that can contain the hit. */
 static struct stepped_call *parent_for(const struct stepper *stepper, const struct step_hit *at)
 {
 	struct stepped_call *parent = NULL;
@@ -202,16 +201,15 @@ static void choose(struct stepper *stepper, struct stepped_call *call, const str
 	}
 }
 
-/* The first of a hit's values is its stack pointer. */
-static datum_vec keep_values(struct stepped_call *call, const struct hit *hit, bool absent_too)
+datum_vec step_values(struct arena *arena, const struct hit *hit, bool absent_too)
 {
 	datum_vec values = { 0 };
 
 	for (uint32_t i = 1; i < hit->values.items.count; i++) {
 		if (hit->values.items.at[i].kind == DATUM_ABSENT && !absent_too)
 			continue;
-		vec_push(call->arena, &values, hit->values.items.at[i]);
-		datum_keep(call->arena, vec_last(&values));
+		vec_push(arena, &values, hit->values.items.at[i]);
+		datum_keep(arena, vec_last(&values));
 	}
 	return values;
 }
@@ -223,7 +221,7 @@ static void enter(struct stepper *stepper, const struct step_hit *at)
 
 	close_those_over(stepper, at);
 	if (stepper->open.count >= MOST_OPEN_CALLS)
-		close_call(stepper, outermost(stepper->open.at[0]), CALL_GIVEN_UP, true);
+		close_call(stepper, outermost(stepper->open.at[0]), CALL_GIVEN_UP);
 	*call = (struct stepped_call){ .function = at->function,
 				       .entry = hit->site,
 				       .time = hit->time,
@@ -234,7 +232,7 @@ static void enter(struct stepper *stepper, const struct step_hit *at)
 	arena_init(call->arena);
 	call->task = (struct bytes){ arena_copy(call->arena, hit->task.at, hit->task.size),
 				     hit->task.size };
-	call->parameters = call->known = keep_values(call, hit, true);
+	call->parameters = call->known = step_values(call->arena, hit, true);
 	vec_detach(call->arena, &call->known);
 	if (!at->function->filtered)
 		choose(stepper, call, at);
@@ -253,7 +251,8 @@ static struct datum changed_members(struct arena *arena, const struct datum *bef
 	for (uint32_t i = 0; i < now.items.count; i++)
 		if (datum_order(&before->items.at[i], &now.items.at[i]))
 			vec_push(arena, &changed.items, now.items.at[i]);
-	changed.cut |= changed.items.count < now.items.count;
+	if (changed.items.count < now.items.count)
+		changed.cut = true;
 	return changed;
 }
 
@@ -313,21 +312,21 @@ static void run_line(const struct stepper *stepper, struct stepped_call *call,
 	for (uint32_t i = 1; has_values && i < hit->values.items.count; i++)
 		note_change(call, hit->values.items.at[i]);
 	if (stepper->keeps_values)
-		step.values = keep_values(call, hit, false);
+		step.values = step_values(call->arena, hit, false);
 	vec_push(call->arena, &call->steps, step);
 	call->last_line = call->steps.count;
 }
 
 static void finish(struct stepper *stepper, struct stepped_call *call, const struct hit *hit)
 {
-	datum_vec values = keep_values(call, hit, true);
+	datum_vec values = step_values(call->arena, hit, true);
 
 	call->duration = hit->time - call->time;
 	if (values.count)
 		call->result = *values.at;
 	if (call->parent)
 		call->parent->touched = stepper->hits;
-	close_call(stepper, call, CALL_RETURNED, true);
+	close_call(stepper, call, CALL_RETURNED);
 }
 
 void stepper_add(struct stepper *stepper, const struct hit *hit)
@@ -368,20 +367,16 @@ void stepper_add(struct stepper *stepper, const struct hit *hit)
 	}
 }
 
-static void close_all(struct stepper *stepper, bool show)
-{
-	while (stepper->open.count)
-		close_call(stepper, outermost(stepper->open.at[0]), CALL_UNDER_WAY, show);
-}
-
 void stepper_flush(struct stepper *stepper)
 {
-	close_all(stepper, true);
+	while (stepper->open.count)
+		close_call(stepper, outermost(stepper->open.at[0]), CALL_UNDER_WAY);
 }
 
 void stepper_free(struct stepper *stepper)
 {
-	close_all(stepper, false);
+	stepper->done = NULL;
+	stepper_flush(stepper);
 	arena_free(stepper->arena);
 }
 
@@ -394,7 +389,7 @@ u64_vec call_gaps(const struct stepped_call *call, struct arena *arena)
 		vec_push(arena, &run, step->line);
 	u64s_sort_unique(&run);
 	vec_each (line, &call->function->unprobed) {
-		uint32_t rank = u64s_rank(probed, *line), after = rank + u64s_have(probed, *line);
+		uint32_t rank = u64s_rank(probed, *line), after = u64s_rank(probed, *line + 1);
 
 		if (!rank || u64s_have(&run, probed->at[rank - 1]) ||
 		    (after < probed->count && u64s_have(&run, probed->at[after])))

@@ -50,7 +50,7 @@ struct stepped_call {
 	struct arena arena[1];
 };
 
-/* Set the first four. `done` gets each call that is to be shown, with the calls within it. */
+/* Set the first four members. `done` gets each call to print, with the calls within it. */
 struct stepper {
 	const struct step_plan *plan;
 	bool keeps_values;
@@ -69,10 +69,13 @@ void stepper_add(struct stepper *stepper, const struct hit *hit);
 void stepper_flush(struct stepper *stepper);
 void stepper_free(struct stepper *stepper);
 
-/* Its latest value, or NULL. */
+/* Copies a hit's values, but for the first, which is its stack pointer. */
+datum_vec step_values(struct arena *arena, const struct hit *hit, bool absent_too);
+
+/* Gives a variable's latest value, or NULL. */
 struct datum *call_variable(const struct stepped_call *call, const char *name);
 
-/* The lines that take no probe, of those next to a line that the call ran. */
+/* Gives the lines that take no probe, of those next to a line that the call ran. */
 u64_vec call_gaps(const struct stepped_call *call, struct arena *arena);
 
 static inline bool call_is_inlined(const struct stepped_call *call)

@@ -19,10 +19,7 @@
 #include "query/term/errnos.h"
 #include "schema/base/text.h"
 
-/* From here on, errors never reach a program. */
-enum { FIRST_INTERNAL_ERRNO = 512 };
-
-/* Of one thread, since its last system call ended. After so many, it starts again. */
+/* A thread's returns are kept until its system call ends, or until there are this many. */
 enum { MOST_RETURNS = 1 << 16 };
 
 enum { LARGEST_STACK = 64 << 10 };
@@ -88,7 +85,8 @@ static struct position kept(struct arena *arena, struct position position)
 	return position;
 }
 
-const char *system_call_of(const char *symbol)
+/* Gives "mount" for __x64_sys_mount, and NULL for what is no system call's entry. */
+static const char *system_call_of(const char *symbol)
 {
 	static const char *const entries[] = { "__x64_sys_*", "__ia32_*sys_*", "__arm64_*sys_*" };
 
@@ -108,8 +106,9 @@ static int error_in(struct question *question, const struct position *function, 
 
 	enum result_kind kind = result_at(question, function);
 
-	return kind == RESULT_NO_ERROR || (kind == RESULT_LONG && -result != error) ? 0
-										    : (int)error;
+	if (kind == RESULT_NO_ERROR || (kind == RESULT_LONG && -result != error))
+		return 0;
+	return (int)error;
 }
 
 static bool is_in(const struct position *position, const struct position *function)
@@ -177,8 +176,10 @@ static bool has_caller(const struct returned *inner, uint32_t frame, const struc
 	       inner->callers.at[frame].address == outer->callers.at->address;
 }
 
-/* How many of the inner return's callers lead up to the outer function; -1 if its result did not
- * get there. */
+/*
+ * Counts the inner return's callers up to the outer function. Gives -1 if its result did not get
+ * there.
+ */
 static int frames_between(const struct trails *trails, const struct returned *inner,
 			  const struct returned *outer)
 {
@@ -408,7 +409,7 @@ bool trails_add(struct trails *trails, const struct hit *hit)
 	if (call && is_in(call, function))
 		returned.last_call = kept(arena, *call);
 
-	/* Of a return without an error, only where it went counts. */
+	/* For a return without an error, only the nearest callers matter. */
 	vec_each (caller, &hit->callers)
 		if (returned.error || returned.callers.count < 4)
 			vec_push(arena, &returned.callers,
@@ -429,7 +430,7 @@ bool is_inlined_suspect(struct question *question, const struct site *site)
 {
 	const struct function *function = site_function(site);
 
-	return site->scope && result_of_site(question, site) >= RESULT_SHORT &&
+	return site->scope && can_be_error(result_of_site(question, site)) &&
 	       ends_with(store_path_of(site->module->store, function->file), ".c");
 }
 
@@ -472,7 +473,7 @@ void trails_conclude(struct trails *trails)
 		if (!link->call.symbol)
 			link->call = jump_to(question, &link->function, link[1].function.symbol);
 	vec_each (call, &calls) {
-		trail->indirect |= call->indirect && !trails->probed->wide.count;
+		trail->indirect |= call->indirect && !trails->probed->addresses.count;
 		if (call->indirect || !call_may_fail(question, call, trail->links.at->error,
 						     callee_is_probed(trails, call)))
 			continue;

@@ -5,11 +5,13 @@
 #include "query/explain/returns.h"
 #include "query/trace/trace.h"
 
+/* Errors from this number on never reach a program. */
+enum { FIRST_INTERNAL_ERRNO = 512 };
+
 /* A function that returned an error. */
 struct link {
 	struct position function;
-	struct position call; /* of the next link, with its inlined frames; no symbol if that is not
-				 known */
+	struct position call; /* of the next link; without a symbol if not known */
 	int error;	      /* a positive errno; 0 if its return was not seen */
 	const char *went_on; /* a function that it then called, and that did not fail so; or NULL */
 };
@@ -23,9 +25,8 @@ struct trail {
 	VEC(struct link) links;
 	uint32_t origin; /* the last link that returned this error */
 
-	struct position
-		last_call;	 /* the origin's last that gave a result; no symbol if not known */
-	const char *last_callee; /* NULL if that was indirect */
+	struct position last_call; /* the origin's last with a result; no symbol if unknown */
+	const char *last_callee;   /* NULL if that was indirect */
 
 	/* What else the error may have come from, if not from the origin's own lines: */
 	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
@@ -44,7 +45,7 @@ struct failure_count {
 	uint64_t count;
 };
 
-/* It must not be moved. */
+/* The trails must not be moved. */
 struct trails {
 	struct trace *trace;
 	const struct probed_returns *probed;
@@ -70,8 +71,5 @@ void trails_conclude(struct trails *trails);
 
 /* Whether the site's function is inlined, can return an error, and is not from a header. */
 bool is_inlined_suspect(struct question *question, const struct site *site);
-
-/* "mount" for __x64_sys_mount; NULL for what is no system call's entry. */
-const char *system_call_of(const char *symbol);
 
 #endif

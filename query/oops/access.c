@@ -45,11 +45,12 @@ static void look_into(struct search *search, struct subobject part, const char *
 			struct subobject own = type_subobject(&shape, member);
 
 			own.bit_offset += start;
-			look_into(search, own,
-				  *member->name
-					  ? arena_printf(arena, "%s%s%s", path, joint, member->name)
-					  : path,
-				  *member->name ? "." : joint, depth + 1);
+			if (*member->name)
+				look_into(search, own,
+					  arena_printf(arena, "%s%s%s", path, joint, member->name),
+					  ".", depth + 1);
+			else
+				look_into(search, own, path, joint, depth + 1);
 		}
 	} else {
 		vec_push(arena, &search->names, path);
@@ -64,7 +65,7 @@ static bool access_through(struct question *question, const struct held_pointer 
 	struct typed target = type_shape(question, pointer->typed).target;
 	struct shape shape = type_shape(question, target);
 	uint64_t offset = operand->address - pointer->value;
-	const char *name = pointer->shown.name;
+	const char *name = pointer->datum.name;
 
 	/* Past the end of a struct, another type is more likely meant than the next element. */
 	if (!shape.size ||
@@ -87,7 +88,7 @@ static bool access_through(struct question *question, const struct held_pointer 
 		return false;
 	*access = (struct access){ .writes = operand->writes,
 				   .expression = search.exact ? search.exact : *search.names.at,
-				   .pointer = pointer->shown };
+				   .pointer = pointer->datum };
 	vec_each (other, &search.names)
 		if (*other != access->expression)
 			vec_push(question->arena, &access->others, *other);

@@ -11,7 +11,7 @@
 #include "query/sites/calls.h"
 #include "schema/base/text.h"
 
-enum { SMALLEST_PAGE = 4096, ARM64_INSTRUCTION = 4 };
+enum { SMALLEST_PAGE = 4096 };
 
 typedef VEC(struct code_address) code_address_vec;
 

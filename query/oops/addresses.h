@@ -13,13 +13,13 @@ struct code_address {
 };
 
 /*
- * For a frame that has both a symbol and an address. It fails with ERROR_WRONG_KERNEL if vmlinux
+ * Finds a frame that has both a symbol and an address. It fails with ERROR_WRONG_KERNEL if vmlinux
  * has the symbol, but cannot have been loaded so that the address is in it.
  */
 bool address_of_named_frame(struct question *question, const struct scanned_frame *frame,
 			    struct code_address *found);
 
-/* For a frame that has only an address. It fails unless that is in the code of vmlinux. */
+/* Finds a frame that has only an address, which must be in the code of vmlinux. */
 bool address_of_bare_frame(struct question *question, const struct kernel_name *kernel,
 			   const struct scanned_frame *frame, struct code_address *found);
 

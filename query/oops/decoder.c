@@ -52,7 +52,7 @@ static void begin_report(struct log_decoder *decoder, struct log_source *source,
 	source->report = report;
 }
 
-/* A new one takes the place of the longest silent, and the kernel of its host. */
+/* A new source replaces the one that has been silent longest, and takes its host's kernel. */
 static struct log_source *source_of(struct log_decoder *decoder, const struct scanned *line)
 {
 	struct log_source *oldest = decoder->sources, *neighbour = NULL;
@@ -66,7 +66,8 @@ static struct log_source *source_of(struct log_decoder *decoder, const struct sc
 			if (!neighbour || source->last_line > neighbour->last_line)
 				neighbour = source;
 		}
-		oldest = source->last_line < oldest->last_line ? source : oldest;
+		if (source->last_line < oldest->last_line)
+			oldest = source;
 	}
 
 	struct kernel_name kernel = neighbour ? neighbour->kernel : (struct kernel_name){ 0 };
@@ -153,7 +154,7 @@ static bool waits_for_name(const struct log_decoder *decoder, struct report *rep
 	return true;
 }
 
-/* What was listed before it, such as where preemption was disabled, is not the report's stack. */
+/* Frames before the heading, such as where preemption was disabled, are not the stack. */
 static void begin_trace(struct report *report)
 {
 	while (!report->traced && report->kind != REPORT_LOCKDEP && report->kind != REPORT_STACK &&
@@ -191,7 +192,8 @@ static void begin_dump(struct log_source *source, const struct scanned_frame *fr
 {
 	if (source->last_line - source->dump_line > LONGEST_DUMP)
 		source->open_dumps = 0;
-	source->mixed = source->open_dumps++;
+	source->mixed = source->open_dumps > 0;
+	source->open_dumps++;
 	source->dump_line = source->last_line;
 	source->dump = (struct dump){ 0 };
 	if (source->mixed && source->report)
@@ -203,7 +205,6 @@ static void begin_dump(struct log_source *source, const struct scanned_frame *fr
 /* On arm64, crash lists the instruction before the one that stopped. */
 static bool is_dumped_frame(const struct log_source *source, const struct scanned_frame *frame)
 {
-	enum { ARM64_INSTRUCTION = 4 };
 	const struct dump *dump = &source->dump;
 
 	if (!frame->address)
@@ -227,12 +228,12 @@ static enum frame_sense sense_of(const struct log_source *source, const struct s
 		return SENSE_EXACT;
 	if (frame->sampled && !source->in_stack)
 		return SENSE_EXACT;
-	return frame->role == ROLE_LINK || (frame->role == ROLE_LISTED && source->in_stack)
-		       ? SENSE_RETURN
-		       : SENSE_EITHER;
+	if (frame->role == ROLE_LINK || (frame->role == ROLE_LISTED && source->in_stack))
+		return SENSE_RETURN;
+	return SENSE_EITHER;
 }
 
-/* These have one stack, and no mark at their end. */
+/* Reports of these kinds have one stack, and no mark at their end. */
 static bool is_complete(const struct report *report)
 {
 	return (report->kind == REPORT_HUNG_TASK || report->kind == REPORT_LOCKUP) &&
@@ -248,20 +249,22 @@ static void record_frame(struct log_decoder *decoder, struct log_source *source,
 		begin_report(decoder, source, REPORT_STACK, NULL);
 	if (!source->report)
 		return;
+	if (source->report->frames.count) {
+		const struct decoded_frame *last = vec_last(&source->report->frames);
+		bool starts_stack =
+			listed && !source->in_stack && last->scanned.role != ROLE_STOPPED;
 
-	const struct decoded_frame *last =
-		source->report->frames.count ? vec_last(&source->report->frames) : NULL;
-
-	frame.stack = last ? last->stack + (listed && !source->in_stack &&
-					    last->scanned.role != ROLE_STOPPED)
-			   : 0;
+		frame.stack = starts_stack ? last->stack + 1 : last->stack;
+	}
 	frame.interrupted = source->left_interrupt;
 	source->left_interrupt = false;
 	report_add_frame(source->report, frame);
 }
 
-/* bpftrace prints a program's stack as it does the kernel's, and the C library has some of its
- * names. */
+/*
+ * bpftrace prints a program's stack as it does the kernel's, and the C library has some of the
+ * kernel's names.
+ */
 static bool is_users(const struct log_source *source, const struct scanned_frame *frame)
 {
 	const char *symbol = frame->printed.symbol;
@@ -285,9 +288,7 @@ static void take_frame(struct log_decoder *decoder, struct log_source *source,
 	const struct report *report = source->report;
 	bool listed = scanned->role == ROLE_LISTED || scanned->role == ROLE_LISTED_EXACT;
 
-	/*
-	 * arm64 starts its stack with the frame of its registers, and x86 may have that with a ?.
-	 */
+	/* arm64 starts its stack with the registers' frame, and x86 may list that with a ?. */
 	bool follows_dump = report && report->frames.count &&
 			    vec_last(&report->frames)->scanned.role == ROLE_STOPPED;
 	bool repeats_dump =
@@ -360,9 +361,7 @@ static void take_registers(struct log_source *source, const struct scanned *line
 		source->open_dumps--;
 }
 
-/*
- * The variables follow the last register, and the access whichever of that and the code is later.
- */
+/* The variables follow the last register. The access follows that or the code, if later. */
 static void explain_dump(struct log_decoder *decoder, struct log_source *source, bool just_ended,
 			 struct finding *finding)
 {
@@ -417,13 +416,17 @@ static void follow_stack(struct log_source *source, const struct scanned *line, 
 
 	source->left_interrupt |= line->leaves_stack;
 	source->of_proc = line->of_proc;
-	source->quiet_lines = says ? 0 : source->quiet_lines + !blank;
+	if (says)
+		source->quiet_lines = 0;
+	else if (!blank)
+		source->quiet_lines++;
 	source->in_trace = heading || (source->in_trace && !line->ends_trace && !line->ends &&
 				       source->quiet_lines <= MOST_LINES_WITHIN_TRACE);
 	source->in_user_stack = line->next_key || (source->in_user_stack && line->frames.count);
 	source->in_stack =
 		heading || (source->in_stack && (says || (source->in_trace && !line->heads_other)));
-	source->after_interrupt &= source->in_stack;
+	if (!source->in_stack)
+		source->after_interrupt = false;
 }
 
 static bool is_over(const struct log_source *source, const struct scanned *line)

@@ -24,7 +24,7 @@ struct log_source {
 	bool mixed;
 };
 
-/* Set the first four. It must not be moved. */
+/* Set the first four members. The decoder must not be moved. */
 struct log_decoder {
 	struct question *question;
 	struct kernels *kernels;

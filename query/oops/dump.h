@@ -13,7 +13,7 @@ struct kept_frame {
 
 struct kept_frame frame_keep(const struct scanned_frame *frame);
 
-/* As the frame at the head of a dump. It points into `kept`. */
+/* Gives the frame for the head of a dump, which points into `kept`. */
 struct scanned_frame frame_restore(const struct kept_frame *kept);
 
 struct dump {
@@ -30,7 +30,7 @@ struct fault {
 	enum access_kind access;
 };
 
-/* There are none unless the dump's frame is known to be of the index's build. */
+/* Gives no variables unless the dump's frame is known to be of the index's build. */
 frame_values_vec dump_variables(const struct dump *dump, struct kernels *kernels,
 				const struct kernel_name *name, struct question *question);
 

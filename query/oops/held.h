@@ -1,14 +1,17 @@
-/* Reports that have ended. Bare ones are held until the log gives their kernel's offset. */
+/*
+ * Reports that have ended. A kernel without kallsyms prints its frames as bare addresses. Only a
+ * panic says how far KASLR moved them, in a line after the stack, so such reports are held until
+ * then.
+ */
 #ifndef QUERY_OOPS_HELD_H
 #define QUERY_OOPS_HELD_H
 
 #include "query/oops/decoder.h"
 
-/* Takes over a report that has ended. It holds it, or else gives it to `done` and frees it. */
+/* Takes over a report that has ended, and either holds it, or gives it to `done` and frees it. */
 void held_take(struct log_decoder *decoder, struct report *report);
 
-/* Stops waiting for the offset of a host, or with NULL of all hosts, and warns that it is lacking.
- */
+/* Stops waiting for a host's offset, or with NULL for all, and warns that it is lacking. */
 void held_release(struct log_decoder *decoder, const char *host);
 
 /* Decodes the bare reports of a host, both held and under way. `name` has the offset. */

@@ -75,13 +75,13 @@ static const char *why_not_found(const struct index_search *search, const struct
 {
 	const char *places = strings_join(arena, &search->places, ", ", search->places.count);
 
+	if (search->has_rivals && !*name->release)
+		return "the log does not say which kernel it is of; choose its index with -i";
 	if (search->has_rivals)
-		return *name->release
-			       ? arena_printf(
-					 arena,
-					 "several builds of %s have an index, and the log has no build id; choose one with -i",
-					 name->release)
-			       : "the log does not say which kernel it is of; choose its index with -i";
+		return arena_printf(
+			arena,
+			"several builds of %s have an index, and the log has no build id; choose one with -i",
+			name->release);
 	return arena_printf(
 		arena,
 		"no index of %s is in %s; add one there or to PROBEDEX_PATH, or give it with -i",

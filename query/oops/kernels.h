@@ -19,7 +19,7 @@ struct recent_subjects {
 	unsigned count;
 };
 
-/* It must not be moved. */
+/* This struct must not be moved. */
 struct kernels {
 	const struct kernel *host;
 	const struct indexes *given; /* by -i, or else the running kernel's; there may be none */

@@ -74,8 +74,9 @@ static void take_address(struct question *question, const struct code_address *f
 }
 
 /*
- * For a frame with neither a size nor an address that would tell two builds apart. A call before a
- * return address does tell. Nothing does for an exact one, so the user must have chosen the index.
+ * This judges a frame with neither a size nor an address that would tell two builds apart. A call
+ * before a return address does tell. Nothing does for an exact one, so the user must have chosen
+ * the index.
  */
 static bool is_plausible(struct question *question, const struct decoded_frame *frame,
 			 bool is_vouched_for)

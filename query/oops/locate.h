@@ -5,7 +5,7 @@
 #include "query/oops/kernels.h"
 #include "query/oops/scan.h"
 
-/* What its address is. Where the log leaves that open, a call just before it decides. */
+/* What a frame's address is. Where the log leaves that open, a call just before it decides. */
 enum frame_sense { SENSE_EXACT, SENSE_RETURN, SENSE_EITHER };
 
 struct decoded_frame {

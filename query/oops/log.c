@@ -24,11 +24,14 @@ static void copy_held(struct log *log)
 	log->held_size = 0;
 }
 
-void log_start_line(struct log *log)
+void log_insert(struct log *log, struct bytes lines)
 {
+	if (!lines.size)
+		return;
 	if (log->mid_line)
 		putc('\n', log->copy);
 	log->mid_line = false;
+	fwrite(lines.at, 1, lines.size, log->copy);
 }
 
 static void give_whole(struct log *log)
@@ -56,7 +59,7 @@ static const char *unquoted(const char *text)
 	for (const char *at = text + strspn(text, " "); *at == '>' || *at == '|';
 	     at += strspn(at, " "))
 		rest = ++at;
-	return rest + (rest > text && *rest == ' ');
+	return rest > text && *rest == ' ' ? rest + 1 : rest;
 }
 
 /* Gives each line of an entry's message, in the form that journalctl prints by default. */
@@ -140,6 +143,7 @@ static void take_carriage_returns(struct log *log)
 	log->carriage_returns = 0;
 }
 
+/* Drops NULs and escape sequences. A tab, or web mail's no-break space, becomes a blank. */
 static void add_to_text(struct log *log, char byte)
 {
 	if (byte == ESCAPE)
@@ -150,8 +154,7 @@ static void add_to_text(struct log *log, char byte)
 		log->escape = isalpha((unsigned char)byte) ? PLAIN : IN_SEQUENCE;
 	else if (byte == '\xa0' && log->piece.length &&
 		 log->piece.text[log->piece.length - 1] == '\xc2')
-		log->piece.text[log->piece.length - 1] =
-			' '; /* web mail's space that does not break */
+		log->piece.text[log->piece.length - 1] = ' ';
 	else if (byte)
 		append(&log->piece, byte == '\t' ? " " : &byte, 1);
 }

@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#include "schema/base/error.h"
+#include "schema/base/bytes.h"
 #include "schema/base/text.h"
 
 /* No line of the kernel's is longer, with any prefix. A longer one only passes through. */
@@ -21,7 +21,7 @@ struct log_line {
 	bool too_long;
 };
 
-/* Set the first four. */
+/* Set the first four members. */
 struct log {
 	FILE *copy; /* gets every byte; or NULL */
 
@@ -48,11 +48,11 @@ struct log {
  */
 bool log_read(struct log *log, int file, const char *name, struct error *error);
 
-/* The same for bytes that are at hand, in any portions. */
+/* These read bytes that are at hand, in any portions. */
 void log_add(struct log *log, const char *bytes, size_t size);
 void log_end(struct log *log);
 
-/* Call it before adding a line to the copy. */
-void log_start_line(struct log *log);
+/* Adds whole lines to the copy, if there are any. */
+void log_insert(struct log *log, struct bytes lines);
 
 #endif

@@ -16,12 +16,6 @@
 
 enum { NO_NUMBER = DUMPED_REGISTERS };
 
-static bool value_of(const struct register_dump *registers, uint32_t number, uint64_t *value)
-{
-	*value = number < NO_NUMBER ? registers->values[number] : 0;
-	return number < NO_NUMBER && registers->known & 1U << number;
-}
-
 static uint32_t x86_number(x86_reg reg)
 {
 	static const x86_reg numbered[] = { X86_REG_RAX, X86_REG_RDX, X86_REG_RCX, X86_REG_RBX,
@@ -44,8 +38,9 @@ static bool x86_operand(const struct register_dump *registers, const cs_x86 *ins
 
 		if (own->type != X86_OP_MEM || own->mem.segment == X86_REG_GS ||
 		    own->mem.segment == X86_REG_FS ||
-		    !value_of(registers, x86_number(own->mem.base), &base) ||
-		    (own->mem.index && !value_of(registers, x86_number(own->mem.index), &index)) ||
+		    !register_read(registers, x86_number(own->mem.base), &base) ||
+		    (own->mem.index &&
+		     !register_read(registers, x86_number(own->mem.index), &index)) ||
 		    base + index * (uint64_t)own->mem.scale + (uint64_t)own->mem.disp != address)
 			continue;
 		*operand = (struct memory_operand){ x86_number(own->mem.base), address, own->size,
@@ -99,7 +94,7 @@ static bool arm64_moves_pair(const char *mnemonic)
 	return false;
 }
 
-/* It takes [BASE] and [BASE, #OFFSET]. An offset after the bracket is added after the access. */
+/* Takes [BASE] and [BASE, #OFFSET]. An offset after the bracket is added after the access. */
 static bool arm64_operand(const struct register_dump *registers, const cs_insn *instruction,
 			  uint64_t address, struct memory_operand *operand)
 {
@@ -117,7 +112,7 @@ static bool arm64_operand(const struct register_dump *registers, const cs_insn *
 		offset = (uint64_t)strtoll(after + strlen(", #"), NULL, 0);
 	else if (*after != ']')
 		return false;
-	if (!size || !value_of(registers, number, &base) || base + offset != address)
+	if (!size || !register_read(registers, number, &base) || base + offset != address)
 		return false;
 	if (arm64_moves_pair(instruction->mnemonic))
 		size *= 2;

@@ -102,7 +102,7 @@ bool report_is_bare(const struct report *report)
 	return report->frames.count && !has_symbols(report);
 }
 
-/* These print the report, and are the same for all of its kind. */
+/* These functions print the report, and are the same for all of its kind. */
 static bool only_reports(const char *symbol)
 {
 	static const char *const patterns[] = {
@@ -117,7 +117,7 @@ static bool only_reports(const char *symbol)
 	return false;
 }
 
-/* What lies beyond these depends on when the interrupt came. */
+/* What lies beyond these frames depends on when the interrupt came. */
 static bool starts_interrupt(const char *symbol)
 {
 	return frame_is_interrupt_entry(symbol) || text_is(symbol, "__do_softirq") ||

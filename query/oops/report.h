@@ -16,7 +16,7 @@ struct finding {
 	struct finding *next; /* what the same line has told of another report; or NULL */
 };
 
-/* It must not be moved. */
+/* A report must not be moved. */
 struct report {
 	enum report_kind kind;
 	const char *title, *host;
@@ -32,7 +32,7 @@ struct report {
 	/* If its frames are bare addresses, these wait with them for the kernel's offset. */
 	struct dump dump;
 	struct fault fault;
-	bool offered_offset;
+	bool tried_offset;
 
 	struct arena arena[1];
 };
@@ -42,7 +42,7 @@ void report_add_frame(struct report *report, struct decoded_frame frame);
 void report_keep_variables(struct report *report, const frame_values_vec *variables);
 void report_keep_access(struct report *report, const struct access *access);
 
-/* Whether it has frames, and none of them has a symbol. */
+/* Whether a report has frames, and none of them has a symbol. */
 bool report_is_bare(const struct report *report);
 
 /*
@@ -52,9 +52,9 @@ bool report_is_bare(const struct report *report);
 void report_finish(struct report *report, const struct kernels *kernels);
 
 /*
- * The same for one crash of one build, whatever the addresses, the task, and what was interrupted.
- * It needs an index only for frames that the log gives by address. NULL if the report has no such
- * frames as it needs, or is interleaved.
+ * A signature is the same for one crash of one build, whatever the addresses, the task, and what
+ * was interrupted. It needs an index only for frames that the log gives by address. It is NULL if
+ * the report lacks the frames for one, or is interleaved.
  */
 const char *report_signature(struct report *report);
 

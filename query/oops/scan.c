@@ -16,7 +16,7 @@ const char *report_kind_name(enum report_kind kind)
 	return names[kind];
 }
 
-/* As in "[   12.345678]", dmesg -T's "[Sat Dec 26 10:00:00 2026]", or a journal's " kernel:". */
+/* A prefix is like "[   12.345678]", "[Sat Dec 26 10:00:00 2026]" or " kernel:". */
 static bool has_prefix(const char *line)
 {
 	const char *open = strchr(line, '['), *close = open ? strchr(open, ']') : NULL;
@@ -73,7 +73,7 @@ static void scan_origin(const char *text, struct arena *arena, struct scanned *s
 	}
 }
 
-/* Two numbers with a dot start it, unless a bracket follows, as after a time. */
+/* A release starts with two numbers and two dots, which a time does not. */
 static size_t release_length(const char *text)
 {
 	size_t major = strspn(text, DIGITS),
@@ -95,10 +95,9 @@ static void scan_crash_release(const char *text, struct arena *arena, struct sca
 		scanned->release = arena_strndup(arena, text, release_length(text));
 }
 
-/* "Linux version RELEASE", or "RELEASE #1" on a line that says whether the kernel is tainted. */
+/* Finds "Linux version RELEASE", or "RELEASE #1" on a line that has "tainted". */
 static void scan_kernel(const char *text, struct arena *arena, struct scanned *scanned)
 {
-	enum { ID_DIGITS = 40 };
 	const char *boot = strstr(text, "Linux version");
 
 	if (!boot && !strcasestr(text, "tainted"))
@@ -115,8 +114,9 @@ static void scan_kernel(const char *text, struct arena *arena, struct scanned *s
 		scanned->release = arena_strndup(arena, at, length);
 		scanned->boots = boot != NULL;
 		for (; !boot && (after = strchr(after, ' ')); after++)
-			if (strspn(after + 1, HEX_DIGITS) == ID_DIGITS)
-				scanned->build_id = arena_strndup(arena, after + 1, ID_DIGITS);
+			if (strspn(after + 1, HEX_DIGITS) == BUILD_ID_DIGITS)
+				scanned->build_id =
+					arena_strndup(arena, after + 1, BUILD_ID_DIGITS);
 	}
 }
 
@@ -183,13 +183,14 @@ static void scan_heading(const char *text, struct scanned *scanned)
 		scanned->starts = REPORT_NONE;
 }
 
-/* The word of 64 bits that follows a label and any blanks. A shorter one may have been cut. */
+/* Reads a word of 64 bits after any blanks. A shorter one may have been cut, so it fails. */
 static bool word_at(const char *text, uint64_t *word)
 {
 	char digits[17] = "";
 
 	text += strspn(text, " ");
-	text += starts_with(text, "0x") ? 2 : 0;
+	if (starts_with(text, "0x"))
+		text += 2;
 	if (strspn(text, HEX_DIGITS) < 16)
 		return false;
 	memcpy(digits, text, 16);
@@ -202,8 +203,9 @@ static void scan_fault(const char *text, struct scanned *scanned)
 
 	if (address) {
 		address += strlen("address");
-		scanned->has_fault_address =
-			word_at(address + (*address == ':'), &scanned->fault_address);
+		if (*address == ':')
+			address++;
+		scanned->has_fault_address = word_at(address, &scanned->fault_address);
 	}
 	if (strstr(text, "supervisor read") || strstr(text, "WnR = 0"))
 		scanned->access = ACCESS_READ;
@@ -222,7 +224,7 @@ static void take_register(struct scanned *scanned, const char *arch, unsigned nu
 	}
 }
 
-/* What follows a register's label, unless that is the end of another, such as ORIG_RAX. */
+/* Gives what follows a register's label, unless that ends another, such as ORIG_RAX. */
 static const char *after_label(const char *text, const char *label)
 {
 	const char *at = strstr(text, label);

@@ -42,7 +42,7 @@ struct scanned_frame {
 	bool doubtful; /* marked with ? */
 };
 
-/* Whether it has only an address. Its symbol is then "". */
+/* Whether a frame has only an address. Its symbol is then "". */
 static inline bool frame_is_bare(const struct scanned_frame *frame)
 {
 	return !*frame->printed.symbol;
@@ -50,14 +50,23 @@ static inline bool frame_is_bare(const struct scanned_frame *frame)
 
 enum access_kind { ACCESS_UNTOLD, ACCESS_READ, ACCESS_WRITE };
 
-enum { DUMPED_REGISTERS = 32, LONGEST_INSTRUCTION = 15 };
+enum { DUMPED_REGISTERS = 32, LONGEST_INSTRUCTION = 15, ARM64_INSTRUCTION = 4 };
 
-/* By DWARF's numbers. */
+/* The registers are indexed by DWARF's numbers. */
 struct register_dump {
 	const char *arch; /* NULL if there are none */
 	uint32_t known;	  /* a bit for each */
 	uint64_t values[DUMPED_REGISTERS];
 };
+
+/* Gives false if the dump lacks that register. */
+static inline bool register_read(const struct register_dump *dump, uint64_t number, uint64_t *value)
+{
+	bool known = number < DUMPED_REGISTERS && dump->known & 1U << number;
+
+	*value = known ? dump->values[number] : 0;
+	return known;
+}
 
 struct scanned {
 	const char *host, *caller;	/* of syslog, and printk's T123 or C1; or "" */
@@ -75,15 +84,14 @@ struct scanned {
 	uint64_t fault_address;
 	enum access_kind access;
 
-	bool heads_trace, in_trace, leaves_stack,
-		ends_trace; /* as "Call Trace:", <IRQ>, </IRQ>, </TASK> */
-	bool heads_other;   /* it ends with a colon, as the heading of a further stack does */
-	bool of_proc;	    /* it is a line of /proc/PID/stack */
-	bool next_key;	    /* it parts two stacks of one key of bpftrace's */
+	bool heads_trace, ends_trace; /* as "Call Trace:" and </TASK> */
+	bool in_trace, leaves_stack;  /* as <IRQ> and </IRQ> */
+	bool heads_other; /* it ends with a colon, as the heading of a further stack does */
+	bool of_proc;	  /* it is a line of /proc/PID/stack */
+	bool next_key;	  /* it parts two stacks of one key of bpftrace's */
 	bool starts_dump, spoils_dump;
 
-	/* On x86, crash gives the place of an exception on one line, and its address on the next.
-	 */
+	/* On x86, crash gives an exception's place on one line, and its address on the next. */
 	bool of_crash, first_of_crash, stack_words;
 	struct printed_frame exception; /* if it has a symbol */
 	uint64_t exception_address;	/* or 0 */

@@ -30,7 +30,7 @@ static const char *read_address(const char *text, uint64_t *address)
 	return text + digits;
 }
 
-/* What follows SYMBOL or SYMBOL+OFFSET, or NULL. */
+/* Gives what follows SYMBOL or SYMBOL+OFFSET, or NULL. */
 static const char *skip_place(const char *text)
 {
 	const char *end = text + strspn(text, SYMBOL_CHARACTERS);
@@ -98,7 +98,7 @@ static bool scan_listed(const char *text, struct arena *arena, struct scanned *s
 	return true;
 }
 
-/* LABEL ADDRESS [PLACE] */
+/* Scans LABEL ADDRESS [PLACE]. */
 static bool scan_register_place(const char *text, const char *label, enum frame_role role,
 				struct arena *arena, struct scanned *scanned)
 {

@@ -1,5 +1,4 @@
-/* Frames that are given by their addresses: those of crash's bt, and of a kernel without kallsyms.
- */
+/* Frames that are given by address: by crash's bt, or by a kernel without kallsyms. */
 #ifndef QUERY_OOPS_SCAN_ADDRESSES_H
 #define QUERY_OOPS_SCAN_ADDRESSES_H
 

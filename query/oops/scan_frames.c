@@ -4,7 +4,7 @@
 
 #include "schema/base/text.h"
 
-enum { MOST_FRAMES_IN_LINE = 4, ID_DIGITS = 40 };
+enum { MOST_FRAMES_IN_LINE = 4 };
 
 bool words_precede(const char *text, const char *at, const char *words)
 {
@@ -42,13 +42,15 @@ static enum frame_role role_of(const char *text, const char *symbol, const char 
 	return strstr(after, "(P)") ? ROLE_LISTED_EXACT : ROLE_LISTED;
 }
 
-/* "0x" and digits, which end within 32 bits. */
+/* Reads "0x" and a number of up to 32 bits. Gives what follows it, or NULL. */
 static const char *hex_at(const char *text, uint64_t *number)
 {
 	size_t digits = starts_with(text, "0x") ? strspn(text + 2, HEX_DIGITS) : 0;
 
-	*number = digits && digits <= 8 ? strtoul(text, NULL, 16) : 0;
-	return digits && digits <= 8 ? text + 2 + digits : NULL;
+	if (!digits || digits > 8)
+		return NULL;
+	*number = strtoul(text, NULL, 16);
+	return text + 2 + digits;
 }
 
 void scan_module_tag(const char *text, struct arena *arena, struct scanned_frame *frame)
@@ -60,13 +62,13 @@ void scan_module_tag(const char *text, struct arena *arena, struct scanned_frame
 
 	if (!length)
 		return;
-	if (strspn(id, HEX_DIGITS) == ID_DIGITS)
-		frame->module_id = arena_strndup(arena, id, ID_DIGITS);
+	if (strspn(id, HEX_DIGITS) == BUILD_ID_DIGITS)
+		frame->module_id = arena_strndup(arena, id, BUILD_ID_DIGITS);
 	if (frame->module_id || *id == ']')
 		frame->printed.module = arena_strndup(arena, text, length);
 }
 
-/* Where the name before a plus sign starts. */
+/* Gives the start of the name before a plus sign. */
 static const char *symbol_before(const char *text, const char *plus)
 {
 	const char *start = plus;
@@ -78,7 +80,7 @@ static const char *symbol_before(const char *text, const char *plus)
 	return start;
 }
 
-/* Blanks, perhaps an address, and SYMBOL+OFFSET. Gives the plus sign, or NULL. */
+/* Matches blanks, perhaps an address, and SYMBOL+OFFSET. Gives the plus sign, or NULL. */
 static const char *tracer_frame(const char *text)
 {
 	const char *sample = strstr(text, ": "), *file = strstr(text, " ([kernel.kallsyms])");
@@ -86,7 +88,8 @@ static const char *tracer_frame(const char *text)
 	/* Without a stack, perf puts the frame at the end of the sample's line. */
 	for (const char *more; sample && (more = strstr(sample + 1, ": "));)
 		sample = more;
-	text = file && sample && sample < file ? sample + 1 : text;
+	if (file && sample && sample < file)
+		text = sample + 1;
 
 	const char *at = text + strspn(text, " ");
 	size_t address = strspn(at, HEX_DIGITS);
@@ -106,11 +109,11 @@ static const char *tracer_frame(const char *text)
 	after += strspn(after, " ");
 
 	/* perf names the file, which may be a user program's. */
-	return !*after || (starts_with(after, "([") && !strstr(after, "[vdso]")) ||
-			       strstr(after, ".ko") || strstr(after, "vmlinux") ||
-			       strstr(after, "kcore")
-		       ? plus
-		       : NULL;
+	bool is_kernels = (starts_with(after, "([") && !strstr(after, "[vdso]")) ||
+			  strstr(after, ".ko") || strstr(after, "vmlinux") ||
+			  strstr(after, "kcore");
+
+	return !*after || is_kernels ? plus : NULL;
 }
 
 bool line_is_tracer_frame(const char *text)

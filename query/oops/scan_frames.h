@@ -7,6 +7,8 @@
 #define HEX_DIGITS "0123456789abcdef"
 #define SYMBOL_CHARACTERS IDENTIFIER_CHARACTERS ".$"
 
+enum { BUILD_ID_DIGITS = 40 };
+
 void scan_frames(const char *text, struct arena *arena, struct scanned *scanned);
 
 /* Whether the line is just one of perf's or bpftrace's frames, which have no size. */

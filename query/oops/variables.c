@@ -1,4 +1,4 @@
-/* A variable is resolved and shown as in a trace, and evaluated over the dump's registers. */
+/* A variable is resolved as in a trace, and evaluated over the dump's registers. */
 #include "query/oops/variables.h"
 
 #include "query/decode/decode.h"
@@ -6,18 +6,12 @@
 #include "query/show/traced_argument.h"
 #include "schema/base/text.h"
 
-static bool register_value(const void *context, const struct term *term, uint64_t *number)
+static bool register_value(const void *dump, const struct term *term, uint64_t *number)
 {
-	const struct register_dump *registers = context;
-	bool known = term->kind == TERM_REGISTER && term->number < DUMPED_REGISTERS &&
-		     registers->known & 1U << term->number;
-
-	*number = known ? registers->values[term->number] : 0;
-	return known;
+	return term->kind == TERM_REGISTER && register_read(dump, term->number, number);
 }
 
-/* Makes absent a struct or array of which the registers tell nothing. False if it is then absent.
- */
+/* Makes a datum absent, and gives false, if the registers tell nothing of it. */
 static bool keep_if_known(struct datum *datum)
 {
 	bool known = datum_is_known(datum) && datum->kind != DATUM_SKIPPED;

@@ -9,7 +9,7 @@
 
 /* A pointer that is in a register, or a constant away from one. */
 struct held_pointer {
-	struct datum shown;
+	struct datum datum;
 	struct typed typed;
 	uint32_t reg;
 	uint64_t value;
@@ -24,7 +24,7 @@ struct frame_values {
 
 typedef VEC(struct frame_values) frame_values_vec;
 
-/* For the function at a position, and each that it was inlined into, if it has any. */
+/* Gives the variables of the function at a position, and of each that it was inlined into. */
 frame_values_vec variables_of_dump(struct question *question, const struct position *position,
 				   const struct register_dump *registers);
 

@@ -3,7 +3,7 @@
 #include "query/output/objects.h"
 #include "schema/base/text.h"
 
-/* One line of a listing. They are sorted by all of this. */
+/* One line of a listing. Lines are sorted by their frames, and then by their texts. */
 struct entry {
 	const struct frame *frame;
 	const char *text;
@@ -16,7 +16,8 @@ static int compare_entries(const void *a, const void *b)
 	const struct entry *x = a, *y = b;
 	int order = strcmp(x->frame->path, y->frame->path);
 
-	order = order ? order : ORDER(x->frame->line, y->frame->line);
+	if (!order)
+		order = ORDER(x->frame->line, y->frame->line);
 	return order ? order : strcmp(x->text, y->text);
 }
 
@@ -96,7 +97,8 @@ static int compare_edges(const void *a, const void *b)
 	const struct edge *x = a, *y = b;
 	int order = strcmp(x->at.module, y->at.module);
 
-	order = order ? order : ORDER(x->at.address, y->at.address);
+	if (!order)
+		order = ORDER(x->at.address, y->at.address);
 	return order ? order : ORDER(x->at.frames.count, y->at.frames.count);
 }
 

@@ -21,16 +21,20 @@ void json_print(FILE *out, json_object *object)
 
 json_object *json_string(struct bytes text)
 {
-	/* Room for the result, and after it for the text with a NUL. */
+	/* The buffer has room for the result, and after it for the text with a NUL. */
 	char *clean = allocated(calloc(5 * text.size + 2, 1)), *end = clean;
 
 	const uint8_t *rest =
 		text.size ? memcpy(clean + 4 * text.size + 1, text.at, text.size) : NULL;
 
-	for (size_t i = 0, length; i < text.size; i += length ? length : 1) {
-		length = rest[i] < ' ' ? 1 : printable_length(rest + i);
-		end = length ? mempcpy(end, rest + i, length)
-			     : end + sprintf(end, "\\x%02x", rest[i]);
+	for (size_t i = 0; i < text.size;) {
+		size_t length = rest[i] < ' ' ? 1 : printable_length(rest + i);
+
+		if (length)
+			end = mempcpy(end, rest + i, length);
+		else
+			end += sprintf(end, "\\x%02x", rest[i]);
+		i += length ? length : 1;
 	}
 
 	json_object *string = json_object_new_string_len(clean, (int)(end - clean));
@@ -67,12 +71,26 @@ void json_put_bool(json_object *object, const char *key, bool truth)
 	json_put(object, key, json_object_new_boolean(truth));
 }
 
+void json_put_flag(json_object *object, const char *key, bool truth)
+{
+	if (truth)
+		json_put_bool(object, key, true);
+}
+
 json_object *json_put_array(json_object *object, const char *key)
 {
 	json_object *array = json_object_new_array();
 
 	json_put(object, key, array);
 	return array;
+}
+
+void json_put_texts(json_object *object, const char *key, const string_vec *texts)
+{
+	json_object *array = json_put_array(object, key);
+
+	vec_each (text, texts)
+		json_object_array_add(array, json_text(*text));
 }
 
 json_object *json_append(json_object *array)

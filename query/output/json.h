@@ -8,7 +8,7 @@
 
 #include "schema/base/bytes.h"
 
-/* An object whose first member is "kind". */
+/* Makes an object whose first member is "kind". */
 json_object *json_begin(const char *kind);
 
 /* Prints the object, and frees it. */
@@ -25,6 +25,12 @@ void json_put(json_object *object, const char *key, json_object *value);
 void json_put_text(json_object *object, const char *key, const char *text);
 void json_put_number(json_object *object, const char *key, uint64_t number);
 void json_put_bool(json_object *object, const char *key, bool truth);
+
+/* Adds true, or else nothing. */
+void json_put_flag(json_object *object, const char *key, bool truth);
+
+/* Adds an array of texts. */
+void json_put_texts(json_object *object, const char *key, const string_vec *texts);
 
 /* Adds an empty array, and returns it. */
 json_object *json_put_array(json_object *object, const char *key);

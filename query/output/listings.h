@@ -16,7 +16,7 @@ struct listed_variable {
 
 typedef VEC(struct listed_variable) listed_vec;
 
-/* One site of -V, sorted. */
+/* Prints one site of -V, with its variables sorted. */
 void print_variables(FILE *out, struct question *question, const struct site *site,
 		     const listed_vec *variables, bool with_ranges);
 
@@ -30,7 +30,7 @@ struct source_listing {
 
 void print_source(FILE *out, const struct source_listing *listing);
 
-/* A line for each frame, with a tab and the mark before it. */
+/* Prints a line for each frame, with a tab and the mark before it. */
 void print_source_frames(FILE *out, const struct position *position, const char *mark);
 
 void print_position(FILE *out, const struct position *position);

@@ -2,7 +2,7 @@
 
 #include "query/kprobe/anchors.h"
 
-static void put_frame(json_object *object, const struct frame *frame)
+void json_put_frame(json_object *object, const struct frame *frame)
 {
 	json_put_text(object, "function", frame->function);
 	json_put_text(object, "file", frame->path);
@@ -14,12 +14,12 @@ void json_put_position(json_object *object, const struct position *position)
 	json_put_text(object, "symbol", position->symbol);
 	json_put_number(object, "offset", position->offset);
 	json_put_text(object, "module", position->module);
-	put_frame(object, position->frames.count ? position->frames.at : &(struct frame){ 0 });
+	json_put_frame(object, position->frames.count ? position->frames.at : &(struct frame){ 0 });
 
 	json_object *chain = json_put_array(object, "inline_chain");
 
 	for (uint32_t i = 1; i < position->frames.count; i++)
-		put_frame(json_append(chain), &position->frames.at[i]);
+		json_put_frame(json_append(chain), &position->frames.at[i]);
 }
 
 static void put_fetch(json_object *variable, struct fetch fetch, struct arena *arena)
@@ -39,8 +39,7 @@ void print_probe_object(FILE *out, struct question *question, const struct event
 	json_put_bool(object, "return", event->on_return);
 	json_put_text(object, "place", probe->place.text);
 	json_put_position(object, &position);
-	if (probe->site.unsure)
-		json_put_bool(object, "unsure", true);
+	json_put_flag(object, "unsure", probe->site.unsure);
 	if (site_lead_in(&probe->site, &(struct site){ 0 }))
 		json_put_number(object, "lead_in", probe->site.lead_in);
 
@@ -84,8 +83,7 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 	json_put_text(object, "place",
 		      site->tracepoint ? site->tracepoint : site_place(question, site).text);
 	json_put_position(object, &position);
-	if (site->unsure)
-		json_put_bool(object, "unsure", true);
+	json_put_flag(object, "unsure", site->unsure);
 
 	json_object *array = json_put_array(object, "variables");
 
@@ -109,16 +107,15 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 	json_print(out, object);
 }
 
-static void print_line_object(FILE *out, const struct source_listing *listing, uint32_t line,
-			      bool probeable)
+static void print_line_object(FILE *out, const struct source_listing *listing, uint32_t line)
 {
 	const string_vec *lines = &listing->source->lines;
 	const char *text = line - 1 < lines->count ? lines->at[line - 1] : NULL;
 	json_object *object = json_begin("line");
 
-	put_frame(object, &(struct frame){ listing->function, listing->path, line, false });
+	json_put_frame(object, &(struct frame){ listing->function, listing->path, line, false });
 	json_put_number(object, "number", line - listing->base);
-	json_put_bool(object, "probeable", probeable);
+	json_put_bool(object, "probeable", u64s_have(&listing->probeable, line));
 	json_put(object, "text", text ? json_string(bytes_of(text)) : NULL);
 	json_print(out, object);
 }
@@ -126,15 +123,10 @@ static void print_line_object(FILE *out, const struct source_listing *listing, u
 void print_line_objects(FILE *out, const struct source_listing *listing)
 {
 	const u64_vec *probeable = &listing->probeable;
-	uint32_t next = 0;
+	uint32_t line = listing->first;
 
-	for (uint32_t line = listing->first;
-	     line <= listing->last && line <= listing->source->lines.count; line++) {
-		bool takes_probe = next < probeable->count && probeable->at[next] == line;
-
-		next += takes_probe;
-		print_line_object(out, listing, line, takes_probe);
-	}
-	while (next < probeable->count)
-		print_line_object(out, listing, (uint32_t)probeable->at[next++], true);
+	for (; line <= listing->last && line <= listing->source->lines.count; line++)
+		print_line_object(out, listing, line);
+	for (uint32_t i = u64s_rank(probeable, line); i < probeable->count; i++)
+		print_line_object(out, listing, (uint32_t)probeable->at[i]);
 }

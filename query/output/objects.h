@@ -12,6 +12,9 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 		       const listed_vec *variables);
 void print_line_objects(FILE *out, const struct source_listing *listing);
 
+/* Adds "function", "file" and "line". */
+void json_put_frame(json_object *object, const struct frame *frame);
+
 /* Adds the members that every address has. */
 void json_put_position(json_object *object, const struct position *position);
 

@@ -43,11 +43,6 @@ static void add_gap(struct page *page, unsigned depth, const char *what, uint64_
 			NULL);
 }
 
-static const char *size_text(struct arena *arena, uint64_t size)
-{
-	return size == SIZE_UNKNOWN ? "?" : arena_printf(arena, "%" PRIu64, size);
-}
-
 static const char *place_text(struct arena *arena, const struct outline_member *member)
 {
 	uint64_t byte = member->bit_offset / 8, bit = member->bit_offset % 8;
@@ -55,8 +50,9 @@ static const char *place_text(struct arena *arena, const struct outline_member *
 	if (member->bit_size)
 		return arena_printf(arena, "%6" PRIu64 ":%" PRIu64 " %7s", byte, bit,
 				    amount(arena, member->bit_size, "bit"));
-	return arena_printf(arena, "%6" PRIu64 " %9s", byte,
-			    size_text(arena, member->declared.size));
+	if (member->declared.size == SIZE_UNKNOWN)
+		return arena_printf(arena, "%6" PRIu64 " %9s", byte, "?");
+	return arena_printf(arena, "%6" PRIu64 " %9" PRIu64, byte, member->declared.size);
 }
 
 static void add_declaration(struct page *page, unsigned depth, const struct declared *declared,

@@ -39,8 +39,9 @@ const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE])
 
 	int decimals = time >= 9.995 ? 1 : 2;
 
-	snprintf(text, DURATION_TEXT_SIZE, "%.*f%s", !unit || time >= 99.95 ? 0 : decimals, time,
-		 units[unit]);
+	if (!unit || time >= 99.95)
+		decimals = 0;
+	snprintf(text, DURATION_TEXT_SIZE, "%.*f%s", decimals, time, units[unit]);
 	return text;
 }
 
@@ -105,7 +106,7 @@ void print_datum(FILE *out, const struct datum *datum)
 	}
 }
 
-/* Which values are not all there, each by its path: a, a.b or a[2]. */
+/* The values that are incomplete, each by its path: a, a.b or a[2]. */
 struct flaws {
 	json_object *faults, *truncated, *deleted;
 	struct arena *arena;

@@ -5,22 +5,23 @@
 #include "query/decode/datum.h"
 #include "query/output/json.h"
 
-/* As in C. What is not printable ASCII is escaped, and if `quote` is 0 so is a blank. */
+/* Escapes what is not printable ASCII as C does, and a blank too if `quote` is 0. */
 void print_escaped(FILE *out, struct bytes text, char quote);
 
-/* The same without quotes. */
+/* Prints a name with those escapes, and without quotes. */
 void print_name(FILE *out, const char *name);
 
-/* To three digits, with its unit. */
 enum { DURATION_TEXT_SIZE = 24 };
+
+/* Gives a duration to three digits, with its unit. */
 const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE]);
 
 void print_datum(FILE *out, const struct datum *datum);
 
-/* Those of a list or record, without its brackets. */
+/* Prints the items of a list or record, without its brackets. */
 void print_items(FILE *out, const struct datum *owner, const char *separator);
 
-/* Also adds "faults" and "truncated", whose paths start with the datum's name if it has one. */
+/* Adds the datum, and "faults" and "truncated", whose paths start with its name if it has one. */
 void json_put_datum(json_object *object, const char *key, const struct datum *datum,
 		    struct arena *arena);
 

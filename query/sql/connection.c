@@ -15,9 +15,8 @@ struct virtual_table {
 struct scan {
 	sqlite3_vtab_cursor base;
 	const struct table *table;
-	struct question question; /* with the arena below */
-	struct arena arena;
-	void *start, *row_mark; /* where the sources begin in it, and where their rows do */
+	struct question question;
+	void *row_mark; /* in its arena, where the rows of the current source begin */
 	VEC(struct source) sources;
 	uint32_t next_source, item;
 	struct source source;
@@ -137,7 +136,7 @@ static void add_body(struct scan *scan, uint32_t store, uint64_t ref)
 				  .id = (int64_t)((uint64_t)store << ID_STORE_SHIFT | ref) });
 }
 
-/* The counts are the index's word, so the last of each must be there before any is listed. */
+/* A damaged index may give any counts, so the last body and unit are read before any is listed. */
 static void add_module(struct scan *scan, uint32_t store, const struct module *module)
 {
 	const struct object *object = &module->object;
@@ -228,8 +227,7 @@ static int scan_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 	while (scan->question.indexes->stores.at[store] != source->module->store)
 		store++;
 
-	/* 21 bits for a row and for a body, 1 for a unit, 16 for an object, and the rest for an
-	 * index. */
+	/* The row and the body have 21 bits each, the unit 1, the object 16, and the index 5. */
 	*id = (sqlite3_int64)(store << 59 | (uint64_t)source->module->number << 43 |
 			      (uint64_t)source->is_unit << 42 | (uint64_t)source->number << 21 |
 			      scan->item);
@@ -240,14 +238,14 @@ static int allow_reading(void *unused, int action, const char *a, const char *b,
 			 const char *d)
 {
 	(void)unused, (void)b, (void)c, (void)d;
-	return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION ||
-			       action == SQLITE_RECURSIVE ||
-			       (action == SQLITE_PRAGMA && sqlite3_stricmp(a, "table_info") == 0)
-		       ? SQLITE_OK
-		       : SQLITE_DENY;
+	if (action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION ||
+	    action == SQLITE_RECURSIVE)
+		return SQLITE_OK;
+	return action == SQLITE_PRAGMA && sqlite3_stricmp(a, "table_info") == 0 ? SQLITE_OK
+										: SQLITE_DENY;
 }
 
-/* Being another function than table_connect() keeps the module from being a table by itself. */
+/* If xCreate were table_connect() itself, SQLite would make the module a table too. */
 static int table_create(sqlite3 *db, void *question, int argc, const char *const *argv,
 			sqlite3_vtab **made, char **message)
 {

@@ -6,7 +6,7 @@
 
 #include "query/store/question.h"
 
-/* It only reads, and opens no file. NULL on failure. The question must outlive it. */
+/* The database only reads, and opens no file. The question must outlive it. NULL on failure. */
 sqlite3 *connection_open(struct question *question);
 
 #endif

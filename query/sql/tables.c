@@ -196,7 +196,7 @@ static void row_view(const struct cell *cell)
 
 static void row_is_statement(const struct cell *cell)
 {
-	give_number(cell, !!(row_of(cell)->flags & ROW_STATEMENT));
+	give_number(cell, row_of(cell)->flags & ROW_STATEMENT ? 1 : 0);
 }
 
 static void row_refusal(const struct cell *cell)
@@ -334,7 +334,7 @@ static bool list_lines(struct question *question, const struct source *source, i
 	return true;
 }
 
-/* Those of each instance of a function, even if it optimised them out. */
+/* Lists the variables of each instance of a function, even those that it optimised out. */
 static bool list_variables(struct question *question, const struct source *source, item_vec *items)
 {
 	for (uint32_t scope = 0; scope < (source->body ? source->body->scopes.count : 1); scope++) {

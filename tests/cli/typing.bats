@@ -165,3 +165,47 @@ means() {
 	refuses 1 'the tracepoint kmem:kmalloc; did you mean __kmalloc_noprof, ' query -D kmalloc
 	refuses 1 'did you mean __x64_sys_openat' query -D openat
 }
+
+@test "a usage error names the options that are at fault" {
+	refuses 2 '--add and --vars cannot be combined' query -a tick --trace -V tick
+	refuses 2 '--add and --watch cannot be combined' query -a tick --trace --watch jiffies
+	refuses 2 '--from goes with one of --trace' query --from tick --to tick%return
+	refuses 2 '--from goes with one of --trace' query --from tick --to tick%return -- true
+	refuses 2 '--by goes with one of --trace' query -a tick --by comm -- true
+	refuses 2 '--dry-run and --why cannot be combined' query --why -n -- true
+}
+
+@test "--format json gives a usage error as an object" {
+	run -2 --separate-stderr query --trace --format json
+	assert_contains "$output" '"code":"usage"'
+}
+
+@test "--step takes the default of --missing, and no other" {
+	run -0 query -n --step vfs_read --missing fill
+	refuses 2 'takes no --missing' query -n --step vfs_read --missing skip
+}
+
+@test "two points that come after other options are not joined" {
+	run ! query -D -q vfs_read -D -q count
+}
+
+@test "a file's name is not taken for typeset text" {
+	cp "$INDEX" $'a\xe2\x80\x93b.db'
+	refuses 1 'no function nosuch' probedex -i $'a\xe2\x80\x93b.db' -D nosuch
+	assert_lacks "$stderr" 'en dash'
+}
+
+@test "--batch goes on after a file that it cannot read" {
+	echo tick >definitions
+	run -1 --separate-stderr query --batch absent --batch definitions
+	assert_contains "$stderr" 'cannot open absent'
+	assert_equal "$output" 'p:probe/tick tick+0'
+}
+
+@test "-l lists what passes both its pattern and --filter" {
+	boot_mock "$VMLINUX"
+	mkdir -p sys/kernel/tracing
+	touch sys/kernel/tracing/tracing_on
+	printf 'p:probe/%s tick+0\n' ab ac bc >sys/kernel/tracing/kprobe_events
+	assert_equal "$(query -l 'a*' --filter '*c' | awk '{ print $1 }')" probe:ac
+}

@@ -37,8 +37,7 @@ static bool print_one(struct session *session, struct addresses *addresses, cons
 	json_put_text(object, "expression", name);
 	json_put_text(object, "type", snapshot.c_type);
 	json_put_datum(object, "value", &snapshot.value, question->arena);
-	if (snapshot.of_task)
-		json_put_bool(object, "of_probedex", true);
+	json_put_flag(object, "of_probedex", snapshot.of_task);
 	if (snapshot.of_cpu)
 		json_put_number(object, "cpu", snapshot.cpu);
 	json_print(session->out, object);

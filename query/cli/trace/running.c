@@ -3,7 +3,7 @@
 #include "query/output/trace/hits.h"
 #include "schema/base/text.h"
 
-/* As a shell has them. */
+/* A shell gives the same statuses. */
 enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
 static void tell_warnings(void *context)
@@ -21,7 +21,7 @@ static void tell_start(void *context)
 		print_line(stderr, "probedex: tracing; Ctrl-C ends it");
 }
 
-/* Hits that are lacking are told of even with -q, and even by --why. */
+/* A summary with missing hits is printed even with -q, and even by --why. */
 static void tell_summary(void *context, const struct summary *summary)
 {
 	struct session *session = context;
@@ -80,11 +80,11 @@ bool session_trace(struct session *session, struct runner *runner, struct trace 
 
 	if (!trace_plan(trace, events))
 		return false;
-	if (!session->options->dry_run)
-		return session_take_outcome(
-			session,
-			trace_run(runner, trace, &session->options->extent, sink, &outcome),
-			&outcome);
+	if (!session->options->dry_run) {
+		bool ok = trace_run(runner, trace, &session->options->extent, sink, &outcome);
+
+		return session_take_outcome(session, ok, &outcome);
+	}
 
 	string_vec lines = trace_describe(trace);
 

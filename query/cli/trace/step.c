@@ -13,16 +13,12 @@ struct printer {
 	struct arena *scratch; /* while the stepper runs */
 };
 
-static bool has_room(const struct printer *printer)
-{
-	return !printer->options->extent.count || printer->printed < printer->options->extent.count;
-}
-
 static void print_done(void *context, const struct stepped_call *call)
 {
 	struct printer *printer = context;
+	uint64_t most = printer->options->extent.count;
 
-	if (!has_room(printer))
+	if (most && printer->printed == most)
 		return;
 	printer->printed++;
 	(printer->options->json ? call_print_object : call_print)(

@@ -1,5 +1,4 @@
 /* --trace and --watch: prints each hit, or a tally of them. */
-#include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,7 +9,7 @@
 #include "query/output/trace/tallies.h"
 #include "query/target/checks.h"
 
-enum { DEFAULT_COLUMNS = 80, NANOSECONDS = 1000000000 };
+enum { DEFAULT_COLUMNS = 80 };
 
 struct printer {
 	const struct options *options;
@@ -68,12 +67,11 @@ static void print_tally(struct printer *printer, struct arena *scratch)
 	const struct options *options = printer->options;
 	struct winsize window = { 0 };
 	struct tally_page page = { &printer->tally, tally_collect(&printer->tally, scratch),
-				   kernel_clock(printer->kernel), 0, scratch };
+				   kernel_clock(printer->kernel), DEFAULT_COLUMNS, scratch };
 	uint32_t keys = page.rows.count;
 
-	page.columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col
-			       ? window.ws_col
-			       : DEFAULT_COLUMNS;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
+		page.columns = window.ws_col;
 	if (options->top && options->top < keys)
 		page.rows.count = (uint32_t)options->top;
 	if (options->json) {
@@ -82,8 +80,7 @@ static void print_tally(struct printer *printer, struct arena *scratch)
 		tally_print_folded(printer->out, &page);
 	} else {
 		if (options->interval)
-			fprintf(printer->out, "\n%" PRIu64 ".%06" PRIu64 "\n",
-				page.time / NANOSECONDS, page.time % NANOSECONDS / 1000);
+			fprintf(printer->out, "\n" TIME_FORMAT "\n", TIME_PARTS(page.time));
 		tally_print(printer->out, &page);
 		if (page.rows.count < keys)
 			fprintf(printer->out, "(and %u more)\n", keys - page.rows.count);

@@ -6,24 +6,7 @@
 #include "query/output/objects.h"
 #include "query/output/values.h"
 
-enum { OTHERS_SHOWN = 3 };
-
-static bool is_shown(const struct decoded_frame *frame, bool with_doubtful)
-{
-	return frame->position.frames.count && (with_doubtful || !frame->scanned.doubtful);
-}
-
-bool finding_has_text(const struct finding *finding, bool with_doubtful)
-{
-	for (; finding; finding = finding->next) {
-		if (finding->variables.count || finding->access.expression)
-			return true;
-		vec_each (frame, &finding->frames)
-			if (is_shown(frame, with_doubtful))
-				return true;
-	}
-	return false;
-}
+enum { MOST_OTHERS = 3 };
 
 static const char *marks_of(const struct decoded_frame *frame, struct arena *arena)
 {
@@ -45,16 +28,16 @@ static void print_access(FILE *out, const struct access *access, struct arena *a
 	print_datum(out, &access->pointer);
 	if (access->others.count)
 		print_line(out, " (those bytes are also in %s)",
-			   strings_join(arena, &access->others, ", ", OTHERS_SHOWN));
+			   strings_join(arena, &access->others, ", ", MOST_OTHERS));
 	else
 		putc('\n', out);
 }
 
-static void print_one_finding(FILE *out, const struct finding *finding, bool with_doubtful,
-			      struct arena *arena)
+void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
+		   struct arena *arena)
 {
 	vec_each (frame, &finding->frames)
-		if (is_shown(frame, with_doubtful))
+		if (with_doubtful || !frame->scanned.doubtful)
 			print_source_frames(out, &frame->position, marks_of(frame, arena));
 	vec_each (frame, &finding->variables) {
 		fputs("\tin ", out);
@@ -65,13 +48,8 @@ static void print_one_finding(FILE *out, const struct finding *finding, bool wit
 	}
 	if (finding->access.expression)
 		print_access(out, &finding->access, arena);
-}
-
-void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
-		   struct arena *arena)
-{
-	for (; finding; finding = finding->next)
-		print_one_finding(out, finding, with_doubtful, arena);
+	if (finding->next)
+		finding_print(out, finding->next, with_doubtful, arena);
 }
 
 static void put_frame(json_object *object, const struct decoded_frame *frame, struct arena *arena)
@@ -107,11 +85,7 @@ static json_object *access_object(const struct access *access, struct arena *are
 	json_put_text(object, "expression", access->expression);
 	json_put_text(object, "pointer", access->pointer.name);
 	json_put_datum(object, "value", &value, arena);
-
-	json_object *others = json_put_array(object, "others");
-
-	vec_each (other, &access->others)
-		json_object_array_add(others, json_text(*other));
+	json_put_texts(object, "others", &access->others);
 	return object;
 }
 

@@ -4,10 +4,7 @@
 
 #include "query/oops/decoder.h"
 
-/* The frames that the kernel marks with ? count only `with_doubtful`. */
-bool finding_has_text(const struct finding *finding, bool with_doubtful);
-
-/* Each line starts with a tab. */
+/* Each line starts with a tab. Frames marked with ? are printed only `with_doubtful`. */
 void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
 		   struct arena *arena);
 

@@ -1,12 +1,8 @@
 #include "query/output/trace/hits.h"
 
-#include <inttypes.h>
-
 #include "query/output/objects.h"
 #include "query/output/values.h"
 #include "schema/base/text.h"
-
-enum { NANOSECONDS = 1000000000 };
 
 static void print_frames(FILE *out, struct position position)
 {
@@ -31,8 +27,7 @@ void hit_print(FILE *out, const struct hit *hit)
 		position->frames.count && *position->frames.at->path ? position->frames.at : NULL;
 	bool is_write = hit->site->probe->site.attachment == ATTACH_WATCHPOINT;
 
-	fprintf(out, "%" PRIu64 ".%06" PRIu64 " ", hit->time / NANOSECONDS,
-		hit->time % NANOSECONDS / 1000);
+	fprintf(out, TIME_FORMAT " ", TIME_PARTS(hit->time));
 	print_escaped(out, hit->task, 0);
 	fprintf(out, "/%u %s ", hit->pid, hit->site->event->name);
 	if (frame) {
@@ -74,8 +69,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_put(object, "comm", json_string(hit->task));
 	json_put_text(object, "event", hit->site->event->name);
 	json_put_position(object, hit->position);
-	if (hit->unsure)
-		json_put_bool(object, "unsure", true);
+	json_put_flag(object, "unsure", hit->unsure);
 	json_put_datum(object, "values", &hit->values, arena);
 	if (hit->wants_stack)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);
@@ -85,8 +79,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 		json_put_text(own, "address", arena_printf(arena, "0x%" PRIx64, caller->address));
 		json_put_position(own, &caller->position);
 	}
-	if (hit->stack_is_cut)
-		json_put_bool(object, "callers_cut", true);
+	json_put_flag(object, "callers_cut", hit->stack_is_cut);
 	json_print(out, object);
 }
 

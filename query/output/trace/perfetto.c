@@ -70,7 +70,8 @@ void perfetto_print(FILE *out, struct perfetto *perfetto, const struct hit *hit,
 	if (hit->unsure)
 		name = arena_join(arena, name, " " UNSURE_MARK);
 	vec_each (value, &hit->values.items)
-		duration = value->kind == DATUM_DURATION ? value : duration;
+		if (value->kind == DATUM_DURATION)
+			duration = value;
 	name_thread(out, perfetto, hit, arena);
 
 	const char *slice = may_overlap ? "b" : "X";

@@ -11,8 +11,7 @@ enum { THREADS_REMEMBERED = 1024 };
 /* Start with all zeros. */
 struct perfetto {
 	uint64_t events;
-	uint64_t named[THREADS_REMEMBERED]; /* a hash of a thread's id and the name it was last
-					       given */
+	uint64_t named[THREADS_REMEMBERED]; /* hashes of a thread's id and latest name */
 };
 
 void perfetto_begin(FILE *out);

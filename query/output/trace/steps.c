@@ -45,10 +45,14 @@ void line_print(FILE *out, const struct stepped *function, const struct step *st
 
 	print_name(out, function->path);
 	fprintf(out, ":%u%s%s", step->line, step->unsure ? " " UNSURE_MARK : "", *text ? "  " : "");
-	for (size_t length; *text; text += length ? length : 1) {
-		length = printable_length((const uint8_t *)text);
-		fprintf(out, "%.*s", length && *text != '\t' ? (int)length : 1,
-			length && *text != '\t' ? text : " ");
+	while (*text) {
+		size_t length = *text == '\t' ? 0 : printable_length((const uint8_t *)text);
+
+		if (length)
+			fwrite(text, 1, length, out);
+		else
+			putc(' ', out);
+		text += length ? length : 1;
 	}
 	print_values(out, function->source.lines.count ? "  // " : "  ", values);
 }
@@ -59,7 +63,7 @@ static bool is_alike(const struct step *a, const struct step *b)
 	       (a->call ? a->call->function : NULL) == (b->call ? b->call->function : NULL);
 }
 
-/* Of the loop that starts at a step, and that covers the most. 0 if there is none. */
+/* Gives the period of the loop that covers the most steps from `start`, or 0 if none does. */
 static uint32_t find_loop(const struct stepped_call *call, uint32_t start, uint32_t *rounds)
 {
 	const struct step *steps = call->steps.at + start;
@@ -185,8 +189,7 @@ void json_put_line(json_object *object, const struct stepped *function, const st
 	struct datum record = record_of(values);
 
 	json_put_number(object, "line", step->line);
-	if (step->unsure)
-		json_put_bool(object, "unsure", true);
+	json_put_flag(object, "unsure", step->unsure);
 	json_put_text(object, "text", line_text(function, step->line, arena));
 	json_put_datum(object, key, &record, arena);
 }
@@ -201,8 +204,7 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 	json_put_text(object, "function", call->function->name);
 	json_put_text(object, "file", call->function->path);
 	json_put_bool(object, "inlined", call_is_inlined(call));
-	if (call->unsure)
-		json_put_bool(object, "unsure", true);
+	json_put_flag(object, "unsure", call->unsure);
 	json_put_datum(object, "parameters", &parameters, arena);
 
 	json_object *steps = json_put_array(object, "steps"),
@@ -223,10 +225,8 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 		json_put_datum(ending, "retval", &call->result, arena);
 	}
 	json_put(object, "return", ending);
-	if (call->end == CALL_TASK_ENDED)
-		json_put_bool(object, "task_ended", true);
-	if (call->end == CALL_GIVEN_UP)
-		json_put_bool(object, "given_up", true);
+	json_put_flag(object, "task_ended", call->end == CALL_TASK_ENDED);
+	json_put_flag(object, "given_up", call->end == CALL_GIVEN_UP);
 }
 
 void call_print_object(FILE *out, const struct stepped_call *call, bool has_gaps,

@@ -5,16 +5,16 @@
 #include "query/explain/steps.h"
 #include "query/output/json.h"
 
-/* With `has_gaps`, it says that hits were lost. */
+/* With `has_gaps`, these also say that hits were lost. */
 void call_print(FILE *out, const struct stepped_call *call, bool has_gaps, struct arena *arena);
 void call_print_object(FILE *out, const struct stepped_call *call, bool has_gaps,
 		       struct arena *arena);
 
-/* FILE:LINE, its text if there is source, and some values. It ends the line. */
+/* Prints FILE:LINE, the line's text if there is source, some values, and a newline. */
 void line_print(FILE *out, const struct stepped *function, const struct step *step,
 		const datum_vec *values, struct arena *arena);
 
-/* The same as "line", "text", and the values under `key`. */
+/* Adds "line", "text", and the values under `key`. */
 void json_put_line(json_object *object, const struct stepped *function, const struct step *step,
 		   const char *key, const datum_vec *values, struct arena *arena);
 

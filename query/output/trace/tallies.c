@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "query/output/objects.h"
 #include "query/output/values.h"
 #include "schema/base/stream.h"
 
@@ -74,7 +75,7 @@ static const char *bound_text(const struct tally_page *page, int bucket)
 			    units[shift / 10]);
 }
 
-/* From the first bucket that has hits to the last. */
+/* Gives the buckets from the first that has hits to the last. */
 static struct range buckets_used(const struct tally_row *row)
 {
 	struct range used = { 0, row->buckets ? BUCKETS : 0 };
@@ -119,7 +120,10 @@ static void print_histogram(FILE *out, const struct tally_page *page, const stru
 		fprintf(out, "    %-*s %*" PRIu64 "\n", BOUNDS, "?", digits, unmeasured);
 }
 
-/* With no row, the headings. The numbers come first, so that a long key does not push them away. */
+/*
+ * Gives the cells of a row, or with NULL the headings. The numbers come first, so that a long key
+ * does not push them away.
+ */
 static string_vec cells_of(const struct tally_page *page, const struct tally_row *row)
 {
 	const struct trace *trace = page->tally->trace;
@@ -134,7 +138,8 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 	vec_each (site, &trace->sites) {
 		if (role_prepares(site->event->role))
 			continue;
-		several |= only && site->event != only;
+		if (only && site->event != only)
+			several = true;
 		only = site->event;
 	}
 
@@ -240,10 +245,7 @@ static void put_key(json_object *object, const struct tally_page *page, const st
 		vec_each (frame, &value->frames) {
 			json_object *own = json_append(frames);
 
-			json_put_text(own, "function", frame->function);
-			json_put_text(own, "file", frame->path);
-			json_put(own, "line",
-				 frame->line ? json_object_new_uint64(frame->line) : NULL);
+			json_put_frame(own, frame);
 			json_put_bool(own, "inlined", frame->inlined);
 		}
 	}
@@ -258,8 +260,7 @@ void tally_print_objects(FILE *out, const struct tally_page *page)
 
 		json_put_number(object, "time_ns", page->time);
 		json_put_text(object, "event", row->event->name);
-		if (row->unsure)
-			json_put_bool(object, "unsure", true);
+		json_put_flag(object, "unsure", row->unsure);
 		put_key(object, page, row);
 		json_put_number(object, "count", row->count);
 		if (page->tally->trace->keys.measures[MEASURE_SUM])
@@ -306,17 +307,18 @@ void tally_print_folded(FILE *out, const struct tally_page *page)
 		vec_each (key, &keys->keys) {
 			const struct key_value *value = &row->key.at[key - keys->keys.at];
 
-			if (key->kind != KEY_CALLERS)
+			if (key->kind != KEY_CALLERS) {
 				print_folded_name(out, key_text(key->kind, value, page->arena),
 						  &first);
-			for (uint32_t i = value->frames.count; key->kind == KEY_CALLERS && i--;)
-				print_folded_name(
-					out,
-					key_text(KEY_SITE,
-						 &(struct key_value){
-							 .frames = { &value->frames.at[i], 1, 0 } },
-						 page->arena),
-					&first);
+				continue;
+			}
+			for (uint32_t i = value->frames.count; i--;) {
+				struct key_value site = { .frames = { &value->frames.at[i], 1,
+								      0 } };
+
+				print_folded_name(out, key_text(KEY_SITE, &site, page->arena),
+						  &first);
+			}
 		}
 		if (keys->measures[MEASURE_SUM])
 			fprintf(out, " %s\n", sum_text(page->arena, row->sum));

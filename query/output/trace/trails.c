@@ -7,14 +7,14 @@
 #include "query/term/errnos.h"
 #include "schema/base/text.h"
 
-enum { NAMES_SHOWN = 6 };
+enum { MOST_NAMED = 6 };
 
 static const struct link *origin_of(const struct trail *trail)
 {
 	return &trail->links.at[trail->origin];
 }
 
-/* The body's own frame, where the function is declared. */
+/* Gives the body's own frame, where the function is declared. */
 static struct frame frame_of(const struct position *function)
 {
 	struct frame frame = function->frames.count ? *vec_last(&function->frames)
@@ -24,7 +24,7 @@ static struct frame frame_of(const struct position *function)
 	return frame;
 }
 
-/* From the outside in, without the wrapper that only converts a system call's arguments. */
+/* Goes from the outside in, and leaves out the wrapper of a system call's arguments. */
 static frame_vec frames_of(const struct link *link, struct arena *arena)
 {
 	frame_vec frames = { 0 };
@@ -78,18 +78,18 @@ static void print_verdict(FILE *out, const struct trail *trail, struct arena *ar
 		   error, name,
 		   trail->inlined.count && is_certain(trail)
 			   ? arena_printf(arena, ", or in what is inlined there: %s",
-					  strings_join(arena, &trail->inlined, ", ", NAMES_SHOWN))
+					  strings_join(arena, &trail->inlined, ", ", MOST_NAMED))
 			   : "");
 	if (!origin->function.owner)
 		print_line(out, "  The index lacks that function, so what it calls is not known.");
 	if (trail->inlined.count && !is_certain(trail))
 		print_line(out, "  These are inlined there: %s",
-			   strings_join(arena, &trail->inlined, ", ", NAMES_SHOWN));
+			   strings_join(arena, &trail->inlined, ", ", MOST_NAMED));
 	if (trail->unseen.count)
 		print_line(
 			out,
 			"  It may have come from one of these, whose errors could not be seen: %s",
-			strings_join(arena, &trail->unseen, ", ", NAMES_SHOWN));
+			strings_join(arena, &trail->unseen, ", ", MOST_NAMED));
 	if (trail->indirect)
 		print_line(
 			out,
@@ -109,7 +109,7 @@ static void print_verdict(FILE *out, const struct trail *trail, struct arena *ar
 				link->function.symbol, link->went_on);
 }
 
-/* The innermost frame that is not a header's helper. */
+/* Gives the innermost frame that is not a header's helper. */
 static const struct frame *last_call_frame(const struct trail *trail)
 {
 	vec_each (frame, &trail->last_call.frames)
@@ -189,14 +189,6 @@ void trails_print(FILE *out, const struct trails *trails, struct arena *arena)
 	print_earlier(out, trail, arena);
 }
 
-static void put_names(json_object *object, const char *key, const string_vec *names)
-{
-	json_object *array = json_put_array(object, key);
-
-	vec_each (name, names)
-		json_object_array_add(array, json_text(*name));
-}
-
 static void put_links(json_object *array, const struct link *first, const struct link *end,
 		      struct arena *arena)
 {
@@ -265,8 +257,8 @@ void trails_print_objects(FILE *out, const struct trails *trails, struct arena *
 	json_put_text(object, "error", error_text(trail->links.at->error, arena));
 	json_put_text(object, "origin", frame_of(&origin_of(trail)->function).function);
 	json_put_bool(object, "certain", is_certain(trail));
-	put_names(object, "inlined", &trail->inlined);
-	put_names(object, "unseen", &trail->unseen);
+	json_put_texts(object, "inlined", &trail->inlined);
+	json_put_texts(object, "unseen", &trail->unseen);
 	json_put_bool(object, "indirect", trail->indirect || trail->blind);
 	json_put(object, "last_call", last_call_object(trail));
 	put_links(json_put_array(object, "chain"), trail->links.at, origin_of(trail) + 1, arena);
