@@ -27,7 +27,7 @@ struct traced_site {
 	const struct probe *leads_into; /* for a hidden site: its line's probe */
 
 	/* The engine's: */
-	bool is_incomplete;    /* it cannot give one of the values, or apply the filter */
+	bool is_incomplete;    /* a value is lacking, or the filter is not applied exactly */
 	struct display values; /* a record of the arguments, whose terms read: */
 	struct slot *slots;
 

@@ -84,6 +84,14 @@ rows() {
 	assert_equal "$(grep '^{' <<<"$output" | jq -c 'select(.kind == "summary") | [.hits, .undecided]')" '[2,2]'
 }
 
+# Requests 2 and 6 have request 1 as their parent, and 1 and 4 have none.
+@test "a filter that can fault stays with BPF while the kernel hides its addresses" {
+	cp -r "$BATS_FILE_TMPDIR"/{index.db,recording,proc,sys} .
+	sed -i 's/^[0-9a-f]*/0000000000000000/' proc/kallsyms
+	BATS_FILE_TMPDIR=$PWD run -0 replay --json --trace -a 'submit request->id sink if request->parent->id == 1' -- true
+	assert_equal "$(grep '^{' <<<"$output" | jq -c 'select(.kind == "hit").values.id, select(.kind == "summary").undecided' | paste -sd' ')" '2 6 2'
+}
+
 @test "a tally counts and sums for each key, in the kernel or from records" {
 	for option in --max-keys=100 --count=100; do
 		assert_equal "$(rows '[.key.kind, .count, .sum]' -a submit --by 'request->kind' --sum 'request->size' $option)" \

@@ -71,6 +71,11 @@ static bool add_site(struct question *question, struct traced_site *site, trace_
 	if (site->condition && condition_passes_none(site->condition))
 		return true;
 	vec_push(question->arena, probes, hits);
+
+	/* In the kernel's filters, a value whose read faults may match anything. */
+	vec_each (field, &hits.filter.fields)
+		if (source_may_fault(question->indexes->arch, field->source))
+			site->is_incomplete = true;
 	if (hits.filter.reads_long_text)
 		question_warn(
 			question,
