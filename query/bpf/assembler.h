@@ -9,9 +9,6 @@
 
 #include "schema/base/arena.h"
 
-/* A jump reaches 32,767 instructions, and the verifier keeps 8,192 open branches. */
-enum { MAX_INSTRUCTIONS = 30000, MAX_BRANCHES = 7000 };
-
 /* A helper takes R1 to R5, clobbers them, and gives R0. */
 enum reg {
 	R0,
@@ -83,7 +80,7 @@ void asm_add(struct assembler *out, enum reg to, int64_t number, enum reg spare)
 void asm_extend(struct assembler *out, enum reg reg, unsigned bits, bool is_signed);
 void asm_swap(struct assembler *out, enum reg reg, unsigned bits);
 
-/* Of 1, 2, 4 or 8 bytes, at an offset below 32 kB. */
+/* These move 1, 2, 4 or 8 bytes, at an offset below 32 kB. */
 void asm_load(struct assembler *out, unsigned size, enum reg to, enum reg base, long offset);
 void asm_store(struct assembler *out, unsigned size, enum reg base, long offset, enum reg from);
 void asm_store_constant(struct assembler *out, unsigned size, enum reg base, long offset,
@@ -92,7 +89,7 @@ void asm_store_constant(struct assembler *out, unsigned size, enum reg base, lon
 /* Adds 1 to a counter of 8 bytes, atomically. It clobbers R1. */
 void asm_count(struct assembler *out, enum reg base, long offset);
 
-/* The same for what a register holds. */
+/* Adds what a register holds to such a counter, atomically. */
 void asm_add_atomically(struct assembler *out, enum reg base, long offset, enum reg number);
 
 /* `condition` is BPF_JEQ or the like. */
@@ -107,11 +104,6 @@ void asm_map(struct assembler *out, enum reg to, enum map map);
 
 /* The address of the one value of an array. */
 void asm_map_value(struct assembler *out, enum reg to, enum map map);
-
-static inline bool asm_is_full(const struct assembler *out)
-{
-	return out->code.count > MAX_INSTRUCTIONS || out->jumps.count > MAX_BRANCHES;
-}
 
 /* Ends the program, which returns 0, and points its jumps at their labels. */
 void asm_finish(struct assembler *out);

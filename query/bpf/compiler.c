@@ -1,9 +1,10 @@
 #include "query/bpf/compiler.h"
 
+/* A jump reaches 32,767 instructions, and the verifier keeps 8,192 open branches. */
+enum { MAX_INSTRUCTIONS = 30000, MAX_BRANCHES = 7000 };
+
 /* DWARF may use a term many times, so a tree can be far larger than the memory that it takes. */
 enum { MOST_TERMS = 1 << 16 };
-
-enum { NULL_PAGE = 4096 };
 
 uint32_t bpf_data_reserve(struct bpf_data *data, size_t size)
 {
@@ -46,10 +47,13 @@ bool compiler_has_room(struct compiler *compiler)
 		return fail(compiler->question->error, ERROR_LIMIT,
 			    "an expression may keep %d results waiting; simplify it",
 			    MAX_TEMPORARIES - 2);
-	return (++compiler->terms <= MOST_TERMS && !asm_is_full(compiler->out)) ||
-	       fail(compiler->question->error, ERROR_LIMIT,
-		    "one probe may take %d instructions and %d branches; show fewer or simpler values",
-		    MAX_INSTRUCTIONS, MAX_BRANCHES);
+	if (++compiler->terms <= MOST_TERMS && compiler->out->code.count <= MAX_INSTRUCTIONS &&
+	    compiler->out->jumps.count <= MAX_BRANCHES)
+		return true;
+	return fail(
+		compiler->question->error, ERROR_LIMIT,
+		"one probe may take %d instructions and %d branches; show fewer or simpler values",
+		MAX_INSTRUCTIONS, MAX_BRANCHES);
 }
 
 long compiler_temporary(struct compiler *compiler)
@@ -96,6 +100,12 @@ void compile_map_call(struct compiler *compiler, enum bpf_func_id helper, enum m
 	asm_call(compiler->out, helper);
 }
 
+void compile_saved_register(struct compiler *compiler, enum reg to, const char *name)
+{
+	asm_load(compiler->out, 8, to, REG_CONTEXT,
+		 bpf_register_offset(compiler->data->machine, name));
+}
+
 void compile_time(struct compiler *compiler)
 {
 	struct assembler *out = compiler->out;
@@ -114,7 +124,7 @@ void compile_read(struct compiler *compiler, long offset, uint32_t size)
 	struct assembler *out = compiler->out;
 
 	/* NULL is common, and a page fault is slow. */
-	asm_jump_if(out, R0, BPF_JLT, NULL_PAGE, compiler->fault);
+	asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, compiler->fault);
 	asm_move(out, R3, R0);
 	asm_address(out, R1, REG_SCRATCH, (size_t)offset);
 	asm_constant(out, R2, size);

@@ -22,7 +22,7 @@ struct bpf_entry {
 	VEC(const struct term *) terms; /* of kind TERM_ENTRY */
 };
 
-/* In the kernel's preemption count. The bits of hard interrupts and then of NMIs are above it. */
+/* This bit is in the preemption count. Those of hard interrupts and then of NMIs are above it. */
 enum { SOFT_INTERRUPT_BIT = 0x100 };
 
 /* What guard.h must know of the kernel. */
@@ -102,12 +102,14 @@ struct attempt {
 
 struct attempt attempt_begin(struct compiler *compiler);
 
-/* Sets the byte at an offset of the scratch memory to how the attempt went: an enum value_status.
- */
+/* Sets the byte at an offset of the scratch memory to the attempt's enum value_status. */
 void attempt_end(struct compiler *compiler, struct attempt attempt, long status);
 
 /* Calls a helper on a map, with the key at an offset of the scratch memory. R3 and R4 are kept. */
 void compile_map_call(struct compiler *compiler, enum bpf_func_id helper, enum map map, long key);
+
+/* Loads one of the kernel's registers, which the machine must have. */
+void compile_saved_register(struct compiler *compiler, enum reg to, const char *name);
 
 /* Leaves the hit's time in R0, which is the same however often it is asked for. */
 void compile_time(struct compiler *compiler);

@@ -42,7 +42,7 @@ void digest_number(struct compiler *compiler)
 	stir_both(compiler->out);
 }
 
-/* It sets every bit below the highest that differs from the sign. */
+/* The code sets every bit below the highest that differs from the sign. */
 void digest_magnitude(struct compiler *compiler, bool is_signed)
 {
 	struct assembler *out = compiler->out;
@@ -96,20 +96,17 @@ void digest_tail(struct compiler *compiler, uint32_t most)
 	compiler->temporaries--;
 }
 
-static void add_to_sum(struct assembler *out, struct addend sum)
-{
-	asm_load(out, 8, R1, REG_SCRATCH, sum.offset);
-	for (long word = 0; word < SUM_WORDS; word++) {
-		if (word)
-			asm_operate_with(out, sum.is_signed ? BPF_ARSH : BPF_RSH, R1, SUM_SHIFT);
-		asm_add_atomically(out, REG_KEPT, TALLY(sum) + 8 * word, R1);
-	}
-}
-
 static void count_in_table(struct assembler *out, struct addend sum)
 {
-	if (sum.offset)
-		add_to_sum(out, sum);
+	if (sum.offset) {
+		asm_load(out, 8, R1, REG_SCRATCH, sum.offset);
+		for (long word = 0; word < SUM_WORDS; word++) {
+			if (word)
+				asm_operate_with(out, sum.is_signed ? BPF_ARSH : BPF_RSH, R1,
+						 SUM_SHIFT);
+			asm_add_atomically(out, REG_KEPT, TALLY(sum) + 8 * word, R1);
+		}
+	}
 	asm_count(out, REG_KEPT, TALLY(count));
 }
 

@@ -15,8 +15,7 @@ void digest_number(struct compiler *compiler);
 /* Takes in only which power of two R0 has reached. */
 void digest_magnitude(struct compiler *compiler, bool is_signed);
 
-/* Takes in R0 bytes, at most `most`, which are at the end of the record. It clobbers what follows
- * them. */
+/* Takes in the R0 bytes, at most `most`, at the end of the record, and clobbers what follows. */
 void digest_tail(struct compiler *compiler, uint32_t most);
 
 /* The number that a hit adds to its key's sum. */

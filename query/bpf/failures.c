@@ -31,12 +31,6 @@ static void find_task(struct compiler *compiler, struct label none)
 	asm_place(out, found);
 }
 
-static void load_register(struct compiler *compiler, int target, const char *name)
-{
-	asm_load(compiler->out, 8, target, REG_CONTEXT,
-		 bpf_register_offset(compiler->data->machine, name));
-}
-
 bool compile_failure_gate(struct compiler *compiler, const struct term *in_interrupt,
 			  struct label skip)
 {
@@ -54,11 +48,11 @@ bool compile_failure_gate(struct compiler *compiler, const struct term *in_inter
 	asm_load(out, 8, R1, R0, LAST_RETURN);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(carried[0].number), R1);
 	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(carried[0].status), STATUS_KNOWN);
-	load_register(compiler, R1, machine->instruction_pointer);
+	compile_saved_register(compiler, R1, machine->instruction_pointer);
 	asm_store(out, 8, R0, LAST_RETURN, R1);
 
-	load_register(compiler, R2, "sp");
-	load_register(compiler, R1, machine->result);
+	compile_saved_register(compiler, R2, "sp");
+	compile_saved_register(compiler, R1, machine->result);
 	asm_extend(out, R1, 32, true);
 	asm_jump_if(out, R1, BPF_JGE, -MAX_ERRNO, recorded);
 	asm_load(out, 8, R1, R0, LAST_RECORD);

@@ -28,7 +28,7 @@
  */
 void guard_enter(struct compiler *compiler, struct label nested);
 
-/* It keeps R0, and clobbers R1 and R2. */
+/* The code keeps R0, and clobbers R1 and R2. */
 void guard_leave(struct compiler *compiler);
 
 /*

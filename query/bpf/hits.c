@@ -7,8 +7,6 @@
 #include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
 
-#define TASK_NAME_SIZE sizeof(((struct bpf_header *)NULL)->task)
-
 static bool compile_filter(struct compiler *compiler, const struct term *filter, struct label skip)
 {
 	compiler->variable = "a value that it compares";
@@ -130,7 +128,7 @@ static void compile_tally(struct probe_program *program, const struct hit_rest *
 
 	if (rest->by_task_name) {
 		compile_task_name(out);
-		for (long at = 0; at < (long)TASK_NAME_SIZE; at += 8)
+		for (long at = 0; at < TASK_NAME_SIZE; at += 8)
 			digest_stored(compiler, 8, SCRATCH(header.task) + at);
 	}
 	if (rest->by_store) {
@@ -168,15 +166,12 @@ static void compile_header(struct compiler *compiler, const struct hit_rest *res
 	if (!rest->by_task_name)
 		compile_task_name(out);
 
-	/* Last, so that records reach the ring nearly in the order of their times. */
+	/* The time is taken last, so that records reach the ring nearly in order. */
 	compile_time(compiler);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(header.time), R0);
 }
 
-/*
- * Once the slots are known, so is the start of the tail. Gives the most that the record can take.
- */
-static uint32_t settle_size(struct probe_program *program, bool with_stack)
+uint32_t hit_settle_size(struct probe_program *program, bool with_stack)
 {
 	struct compiler *compiler = &program->compiler;
 	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
@@ -214,7 +209,7 @@ static void compile_output(struct compiler *compiler, uint32_t most, struct labe
 	guard_leave(compiler);
 }
 
-/* For a hit that was not recorded. A tally's table may still count it; else that counter does. */
+/* Counts a hit that was not recorded: in a tally's table if possible, else in that counter. */
 static void compile_unsent(struct probe_program *program, const struct hit_rest *rest, long counter)
 {
 	struct compiler *compiler = &program->compiler;
@@ -229,7 +224,7 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 {
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
-	uint32_t most = settle_size(program, rest->stack_bytes);
+	uint32_t most = hit_settle_size(program, rest->stack_bytes);
 	struct label lost = asm_label(out), nested = asm_label(out);
 
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
@@ -248,9 +243,4 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 	asm_place(out, lost);
 	compile_unsent(program, rest, SHARED(lost));
 	asm_place(out, program->skip);
-}
-
-void hit_keep(struct probe_program *program)
-{
-	settle_size(program, false);
 }

@@ -8,7 +8,7 @@
 struct probe_program {
 	struct compiler compiler;
 	struct label exit, release; /* the second gives back a tracepoint's scratch memory */
-	bool takes_all;		    /* it goes on for tasks that are not selected */
+	bool takes_all;		    /* the program goes on for tasks that are not selected */
 
 	/* Of the current hit: */
 	struct label skip;
@@ -20,16 +20,16 @@ struct probe_program {
 struct hit_gate {
 	const struct term *filter;
 	enum event_role role;
-	const struct term *key; /* of a span, at either end; and: */
+	const struct term *key; /* of a span, at either end */
 	const term_vec *carried;
 	const struct term *born;	 /* at an end whose key is a task: when that task began */
-	const struct term *in_interrupt; /* for a wide site */
+	const struct term *in_interrupt; /* for ATTACH_MANY_RETURNS */
 };
 
 /* A failure leaves the program as it was. A site that starts a span is complete after this. */
 bool hit_begin(struct probe_program *program, const struct site *site, const struct hit_gate *gate);
 
-/* Makes it a hit of a tally. Call it before display_compile() adds the values. */
+/* Makes the hit a tally's. Call this before display_compile() adds the values. */
 void hit_begin_digest(struct probe_program *program, uint64_t seed);
 
 /* What a hit has besides its values. */
@@ -37,16 +37,17 @@ struct hit_rest {
 	uint32_t number; /* for the record's header */
 	uint32_t stack_bytes;
 
-	/*
-	 * Of a tally: what else tells its hits apart, and the copies of what it measures, or NULL.
-	 */
+	/* A tally also tells hits apart by these, and measures these copies, which may be NULL. */
 	bool by_task_name, by_thread, by_cpu, by_store;
 	const struct display *sum, *histogram;
 };
 
 void hit_end(struct probe_program *program, const struct hit_rest *rest);
 
-/* In place of hit_end(), for a record that stays in the scratch memory. */
-void hit_keep(struct probe_program *program);
+/*
+ * Sets the start of the tail, once the slots are known, and gives the most that the record takes.
+ * hit_end() does this too. A record that stays in the scratch memory needs nothing more.
+ */
+uint32_t hit_settle_size(struct probe_program *program, bool with_stack);
 
 #endif

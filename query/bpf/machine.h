@@ -12,7 +12,7 @@ struct bpf_machine {
 	uint8_t trap;	  /* how far the instruction pointer is past a probe that is hit */
 	uint8_t landing;  /* how far the kernel may move a probe from a symbol's start */
 
-	/* Expressions for the kernel's preemption count, from the newest kernels' on. */
+	/* Expressions for the kernel's preemption count, the newest first. NULL ends them. */
 	const char *preempt_counts[3];
 
 	/* A user's pointer may have a tag in its top bits. */
@@ -26,7 +26,7 @@ struct bpf_machine {
 /* NULL if the engine lacks that architecture, or `arch` is NULL. */
 const struct bpf_machine *bpf_machine_of(const struct arch *arch);
 
-/* Of a register in struct pt_regs, or -1. The name may be NULL. */
+/* Gives the offset of a register in struct pt_regs, or -1. The name may be NULL. */
 long bpf_register_offset(const struct bpf_machine *machine, const char *name);
 
 #endif

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 enum {
+	SMALLEST_PAGE = 4096, /* no architecture has smaller pages, or maps the first */
+	TASK_NAME_SIZE = 16,
 	MAX_TEMPORARIES = 128,
 	MAX_ENTRY_VALUES = 32, /* of one function */
 	MAX_CARRIED = 16,    /* values that the start of a span keeps for its end, with its time */
@@ -26,12 +28,10 @@ struct bpf_header {
 	uint32_t site;
 	uint32_t cpu, pid;
 	uint32_t stack; /* as a text's slot has it: where it is, and its size; 0 if there is none */
-	char task[16];
+	char task[TASK_NAME_SIZE];
 };
 
-/*
- * A call that is under way. No two have one frame address, whatever task or interrupt makes them.
- */
+/* A call that is under way. No two have one frame address, whichever tasks make them. */
 struct bpf_call {
 	uint64_t frame;
 	uint32_t function, thread;
@@ -66,8 +66,8 @@ struct bpf_watched {
 };
 
 /*
- * Each CPU has one for kprobes, since the kernel runs one of their programs on it at a time, and
- * MAX_NESTED more for tracepoints.
+ * Each CPU has one scratch memory for kprobes, since the kernel runs one of their programs on it at
+ * a time, and MAX_NESTED more for tracepoints.
  */
 struct bpf_scratch {
 	uint64_t temporaries[MAX_TEMPORARIES];
@@ -79,7 +79,7 @@ struct bpf_scratch {
 	uint64_t selected; /* the task is among those that are traced */
 	uint64_t key;	   /* of a span */
 	struct bpf_entry_value carried[MAX_CARRIED];
-	uint64_t watched; /* the address of: */
+	uint64_t watched; /* the address of `before` */
 	uint8_t before[MAX_WATCHED], after[MAX_WATCHED];
 	uint64_t last_store, last_piece; /* which tell when one store hits several breakpoints */
 	uint64_t tail;			 /* the size of the record so far */

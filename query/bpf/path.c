@@ -33,23 +33,23 @@ struct walk {
 	bool ok;
 };
 
-/* Leaves it in R0. */
-static void compute(struct walk *walk, const char *phrase)
+/* Leaves the snippet's number in R0. */
+static void compute(struct walk *walk, const char *snippet)
 {
-	const struct term *term = walk->ok ? snippet_term(&walk->snippets, phrase) : NULL;
+	const struct term *term = walk->ok ? snippet_term(&walk->snippets, snippet) : NULL;
 
 	walk->ok = term && walk->compile(walk->compiler, term, 64);
 }
 
-static void assign(struct walk *walk, long temporary, const char *phrase)
+static void assign(struct walk *walk, long temporary, const char *snippet)
 {
-	compute(walk, phrase);
+	compute(walk, snippet);
 	asm_store(walk->compiler->out, 8, REG_SCRATCH, temporary, R0);
 }
 
-static void jump_if(struct walk *walk, const char *phrase, struct label to)
+static void jump_if(struct walk *walk, const char *snippet, struct label to)
 {
-	compute(walk, phrase);
+	compute(walk, snippet);
 	asm_jump_if(walk->compiler->out, R0, BPF_JNE, 0, to);
 }
 
@@ -73,7 +73,7 @@ static void prepend_character(struct walk *walk, char character)
 	asm_store_constant(walk->compiler->out, 1, R1, 0, character);
 }
 
-/* As many bytes as the temporary `length` says, from the address in R0. */
+/* Prepends as many bytes as the temporary `length` says, from the address in R0. */
 static void prepend_text(struct walk *walk)
 {
 	struct assembler *out = walk->compiler->out;

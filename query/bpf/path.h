@@ -4,7 +4,7 @@
 
 #include "query/bpf/compiler.h"
 
-/* For a TERM_PATH. The text lasts until the next path. `compile` is compile_term(). */
+/* Compiles a TERM_PATH, whose text lasts until the next path. `compile` is compile_term(). */
 bool compile_path(struct compiler *compiler, const struct term *path,
 		  bool (*compile)(struct compiler *, const struct term *, unsigned));
 

@@ -1,7 +1,6 @@
 #include "query/bpf/pointers.h"
 
-/* Whether it is a variable's address or the like, perhaps with an index, and so no pointer at all.
- */
+/* Whether the term is a variable's address or the like, perhaps indexed, and so no pointer. */
 static bool is_direct(const struct arch *arch, const struct term *term)
 {
 	while (term->kind == TERM_OPERATION &&
@@ -31,16 +30,15 @@ static bool kernel_has_tags(struct bpf_data *data)
 	if (!needed)
 		return true;
 	if (!data->tags.looked_up && vmlinux) {
-		data->tags.exist = store_name(vmlinux->store, needed, data->question->arena)
-					   .refs[NAMED_DATA]
-					   .count;
+		struct name name = store_name(vmlinux->store, needed, data->question->arena);
+
+		data->tags.exist = name.refs[NAMED_DATA].count;
 		data->tags.looked_up = true;
 	}
 	return data->tags.exist;
 }
 
-/* The helpers would take a tagged pointer for the kernel's. The mask is all ones for one that is.
- */
+/* The helpers would take a tagged pointer for the kernel's. A kernel pointer keeps all its bits. */
 static void remove_tag(struct assembler *out, const struct bpf_machine *machine)
 {
 	asm_move(out, R1, R0);

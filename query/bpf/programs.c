@@ -86,9 +86,7 @@ static void release_scratch(struct assembler *out)
 	asm_add_atomically(out, REG_SCRATCH, SCRATCH(users), R1);
 }
 
-/*
- * A tracepoint's program may interrupt another, so it takes the first that it is the one user of.
- */
+/* A tracepoint's program may interrupt another, so it takes the first unused scratch memory. */
 static void claim_scratch(struct probe_program *program)
 {
 	struct assembler *out = program->compiler.out;
@@ -127,11 +125,13 @@ static bool reads_only_registers(const struct term *term, unsigned *visits)
 {
 	enum { MOST_VISITS = 32 };
 
-	return !term || (++*visits < MOST_VISITS &&
-			 (term->kind == TERM_CONSTANT || term->kind == TERM_REGISTER ||
-			  term->kind == TERM_RESULT || term->kind == TERM_OPERATION) &&
-			 reads_only_registers(term->left, visits) &&
-			 reads_only_registers(term->right, visits));
+	if (!term)
+		return true;
+	if (term->kind != TERM_CONSTANT && term->kind != TERM_REGISTER &&
+	    term->kind != TERM_RESULT && term->kind != TERM_OPERATION)
+		return false;
+	return ++*visits < MOST_VISITS && reads_only_registers(term->left, visits) &&
+	       reads_only_registers(term->right, visits);
 }
 
 /* Such a filter is cheaper than asking which task this is. What passes meets it again later. */
@@ -183,23 +183,19 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 	return true;
 }
 
-/* If the guard forbids that, the next call at this frame address replaces it all the same. */
-static void forget_call(struct compiler *compiler)
-{
-	struct label done = asm_label(compiler->out);
-
-	guarded_delete(compiler, MAP_ENTRIES, SCRATCH(call), done);
-	asm_place(compiler->out, done);
-}
-
 bool probe_program_end(struct probe_program *program)
 {
 	struct compiler *compiler = &program->compiler;
 
 	if (compiler->uses_entry && compiler->site->on_return) {
+		struct label done = asm_label(compiler->out);
+
 		if (!compile_call(compiler, entry_of_site(compiler->data, compiler->site), false))
 			return false;
-		forget_call(compiler);
+
+		/* If the guard forbids this, the next call at this frame address replaces it. */
+		guarded_delete(compiler, MAP_ENTRIES, SCRATCH(call), done);
+		asm_place(compiler->out, done);
 	}
 	asm_place(compiler->out, program->release);
 	if (compiler->site->attachment == ATTACH_TRACEPOINT)
@@ -262,7 +258,7 @@ bool snapshot_program(struct probe_program *program, struct bpf_data *data, cons
 	if (!hit_begin(program, site, &(struct hit_gate){ 0 }) ||
 	    !display_compile(&program->compiler, display, &program->record, copy))
 		return false;
-	hit_keep(program);
+	hit_settle_size(program, false);
 	return probe_program_end(program);
 }
 
@@ -279,29 +275,20 @@ void dispatch_program(struct compiler *compiler, uint32_t first)
 	asm_finish(out);
 }
 
-/* A probe may interrupt a tracepoint's program, so that keeps its temporaries on its stack. */
-static struct label tracepoint_begin(struct compiler *compiler)
+/* A thread's byte stays when it ends, so it is set or cleared when the id is used again. */
+bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
+		  const struct term *child)
 {
 	struct assembler *out = compiler->out;
+	struct label exit = asm_label(out), known = asm_label(out), beyond = asm_label(out);
+	long selected = compiler_temporary(compiler);
 
+	/* A probe may interrupt this program, so it keeps its temporaries on its stack. */
 	compiler->tracepoint = true;
 	asm_move(out, REG_CONTEXT, R1);
 	asm_move(out, REG_SCRATCH, REG_FRAME);
 	asm_add(out, REG_SCRATCH, -STACK_SIZE, R1);
 	asm_map_value(out, REG_SHARED, MAP_SHARED);
-	return asm_label(out);
-}
-
-/*
- * A thread's byte is never cleared when it ends, so it is set or cleared when its id is used again.
- */
-bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
-		  const struct term *child)
-{
-	struct assembler *out = compiler->out;
-	struct label exit = tracepoint_begin(compiler), known = asm_label(out),
-		     beyond = asm_label(out);
-	long selected = compiler_temporary(compiler);
 
 	asm_store_constant(out, 8, REG_SCRATCH, selected, 0);
 	if (!compile_or(compiler, &thread_id, known))

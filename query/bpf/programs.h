@@ -6,17 +6,16 @@
 
 /* Whose hits count. */
 struct bpf_selection {
-	uint32_t threads; /* the size of MAP_THREADS, which has a byte for each; 0 for all but: */
-	uint32_t self;	  /* this process, unless it is only what an interrupt came upon: */
+	uint32_t threads; /* the size of MAP_THREADS, with a byte for each; or 0 for all */
+	uint32_t self;	  /* this process, whose hits count only in an interrupt */
 	const struct term *in_interrupt; /* or NULL */
 	bool cgroup;			 /* only those within the one in MAP_CGROUP */
 };
 
 struct program_needs {
-	bool takes_all;	   /* a task that is not selected can still end a span */
-	bool starts_watch; /* so it has nothing to do once the watch is armed */
-	const struct term
-		*sieve; /* a filter without which the program has nothing to do, or NULL */
+	bool takes_all;		  /* a task that is not selected can still end a span */
+	bool starts_watch;	  /* the program has nothing to do once the watch is armed */
+	const struct term *sieve; /* a filter that all its work depends on, or NULL */
 };
 
 bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
@@ -42,7 +41,7 @@ void dispatch_program(struct compiler *compiler, uint32_t first);
 bool fork_program(struct compiler *compiler, const struct bpf_selection *selection,
 		  const struct term *child);
 
-/* To be run once, with no probe: leaves the record of one value in MAP_SCRATCH. */
+/* This program is run once, with no probe, and leaves the record of one value in MAP_SCRATCH. */
 bool snapshot_program(struct probe_program *program, struct bpf_data *data, const struct site *site,
 		      const struct display *display, struct display *copy);
 

@@ -6,14 +6,10 @@
 #include "query/bpf/record.h"
 
 #include "query/bpf/digest.h"
-#include "query/bpf/pointers.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/text.h"
 #include "query/sites/symbols.h"
 #include "query/term/errnos.h"
-
-/* No architecture has smaller pages, or maps the first. */
-enum { PAGE_SIZE = 4096 };
 
 struct recorder {
 	struct compiler *compiler;
@@ -73,15 +69,14 @@ static void end_with_guard(struct recorder *recorder, struct attempt attempt, u6
 	digest_number(recorder->compiler);
 }
 
-/*
- * A symbol's address is looked up after the hit, which works also for a module that has just come.
- */
+/* A symbol's address is looked up after the hit, which also works for a module just loaded. */
 static bool is_known_later(struct recorder *recorder, const struct term *term)
 {
 	if (term->kind != TERM_ADDRESS || !address_is_told(term->module, term->number))
 		return term_is_constant(term);
 	question_involve(recorder->compiler->question, term->module);
-	return recorder->record->needs_addresses = true;
+	recorder->record->needs_addresses = true;
+	return true;
 }
 
 /* The part is in R0. Of a pointer that is shown as its text, only NULL and errors count. */
@@ -126,21 +121,6 @@ static bool record_number(struct recorder *recorder, struct display *number)
 	return true;
 }
 
-/* The address of some memory, which is refused if that is never there. */
-static bool compile_start(struct compiler *compiler, const struct term *address)
-{
-	const char *why = address->kind == TERM_ADDRESS
-				  ? address_why_unreadable(address->module, address->number)
-				  : NULL;
-
-	if (why)
-		return compiler_refuse(compiler, why);
-	if (!compile_term(compiler, address, 64))
-		return false;
-	compile_following(compiler, address);
-	return true;
-}
-
 /* Puts into R2 how many bytes from the address in R3 are in its page. A whole page is a fault. */
 static void measure_to_page_end(struct compiler *compiler)
 {
@@ -148,7 +128,7 @@ static void measure_to_page_end(struct compiler *compiler)
 
 	asm_move(out, R2, R3);
 	asm_operate_with(out, BPF_NEG, R2, 0);
-	asm_operate_with(out, BPF_AND, R2, PAGE_SIZE - 1);
+	asm_operate_with(out, BPF_AND, R2, SMALLEST_PAGE - 1);
 	asm_jump_if(out, R2, BPF_JEQ, 0, compiler->fault);
 }
 
@@ -164,8 +144,8 @@ static void copy_chars(struct compiler *compiler, const struct display *chars, l
 }
 
 /*
- * What follows their length or a NUL does not count. Copying them is the quickest way to leave that
- * out. The temporary `size` says how many were read.
+ * Digests chars, without what follows their length or a NUL. Copying them is the quickest way to
+ * leave that out. The temporary `size` says how many were read.
  */
 static void digest_chars(struct compiler *compiler, const struct display *chars, long text,
 			 long size)
@@ -184,7 +164,7 @@ static void digest_chars(struct compiler *compiler, const struct display *chars,
 	compile_text(compiler, chars->address, chars->size + 1);
 	digest_tail(compiler, chars->size + 1);
 
-	/* They are shown as cut if the NUL is not among those that were read. */
+	/* The chars count as cut if the NUL is not among those that were read. */
 	asm_load(out, 8, R1, REG_SCRATCH, size);
 	asm_operate(out, BPF_SUB, R1, R0);
 	asm_move(out, R0, R1);
@@ -203,9 +183,9 @@ static bool record_so_many(struct recorder *recorder, struct display *chars, lon
 	struct attempt all = attempt_begin(compiler);
 	struct label done = asm_label(out);
 
-	if (!compile_start(compiler, chars->address))
+	if (!compile_pointer(compiler, chars->address))
 		return false;
-	asm_jump_if(out, R0, BPF_JLT, PAGE_SIZE, compiler->fault);
+	asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, compiler->fault);
 	chars->start = record_result(recorder);
 	chars->slot = add_slot(recorder, SLOT_BYTES, chars->size);
 
@@ -320,7 +300,7 @@ static void append_string(struct compiler *compiler, const struct term *source)
 	struct label fault = compiler->fault, done = asm_label(out);
 	long kept = compiler_temporary(compiler);
 
-	asm_jump_if(out, R0, BPF_JLT, PAGE_SIZE, fault);
+	asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, fault);
 	asm_store(out, 8, REG_SCRATCH, kept, R0);
 	compile_tail_begin(compiler);
 	compiler->fault = asm_label(out);
@@ -346,7 +326,7 @@ static bool record_string(struct recorder *recorder, struct display *string)
 	struct attempt attempt = attempt_begin(compiler);
 
 	compiler->may_cut = true;
-	if (!term_is_text(string->address) && !compile_start(compiler, string->address))
+	if (!term_is_text(string->address) && !compile_pointer(compiler, string->address))
 		return false;
 	compiler->may_cut = false;
 	string->slot = add_slot(recorder, SLOT_TEXT, 4);
@@ -357,9 +337,8 @@ static bool record_string(struct recorder *recorder, struct display *string)
 		append_string(compiler, string->address);
 	}
 	if (recorder->record->digests)
-		digest_tail(compiler, string->address->kind == TERM_COMM
-					      ? sizeof(((struct bpf_header *)NULL)->task)
-					      : MAX_STRING);
+		digest_tail(compiler,
+			    string->address->kind == TERM_COMM ? TASK_NAME_SIZE : MAX_STRING);
 	compile_tail_end(compiler, scratch_offset(recorder, string->slot));
 	end_with_guard(recorder, attempt, &string->guards);
 	recorder->record->has_tail = true;
@@ -372,7 +351,7 @@ static bool guard_ends(struct recorder *recorder, struct display *display)
 	struct compiler *compiler = recorder->compiler;
 	struct attempt attempt = attempt_begin(compiler);
 
-	if (!compile_start(compiler, display->address))
+	if (!compile_pointer(compiler, display->address))
 		return false;
 
 	long address = compiler_temporary(compiler), byte = compiler_temporary(compiler);
@@ -409,18 +388,24 @@ static bool record(struct recorder *recorder, struct display *display)
 		display_record_items(recorder->compiler->question, display, record_item, recorder));
 }
 
+static bool has_room(struct recorder *recorder, const struct display *display)
+{
+	/* Each item of a list or record has been checked. */
+	if (display_is_bulky(display) && !display_is_buffer(display))
+		return true;
+	if (!compiler_has_room(recorder->compiler))
+		return false;
+	return recorder->record->size <= MAX_FIXED ||
+	       fail(recorder->compiler->question->error, ERROR_LIMIT,
+		    "one probe cannot record so much; use two definitions");
+}
+
 static bool record_or_undo(struct recorder *recorder, struct display *display)
 {
 	struct compiler compiler = *recorder->compiler;
 	struct bpf_record before = *recorder->record;
 
-	/* Each item of a list or record has been checked. */
-	if (record(recorder, display) &&
-	    ((display_is_bulky(display) && !display_is_buffer(display)) ||
-	     (compiler_has_room(recorder->compiler) &&
-	      (recorder->record->size <= MAX_FIXED ||
-	       fail(compiler.question->error, ERROR_LIMIT,
-		    "one probe cannot record so much; use two definitions")))))
+	if (record(recorder, display) && has_room(recorder, display))
 		return true;
 	*recorder->compiler = compiler;
 	*recorder->record = before;

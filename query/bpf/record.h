@@ -5,7 +5,7 @@
 #include "query/bpf/compiler.h"
 #include "query/show/display.h"
 
-/* All zeros has only a header. */
+/* A record of all zeros has only a header. */
 struct bpf_record {
 	VEC(struct slot) slots;
 	uint32_t size;	      /* of the slots */
@@ -19,8 +19,8 @@ bool display_compile(struct compiler *compiler, const struct display *display,
 		     struct bpf_record *record, struct display *copy);
 
 /*
- * For what is appended to a record. The first leaves its address in R1, with room for MAX_STRING
- * bytes. The second takes its size from R0, and notes both at an offset of the scratch memory.
+ * These two append to a record. The first leaves the address in R1, with room for MAX_STRING bytes.
+ * The second takes the size from R0, and notes both at an offset of the scratch memory.
  */
 void compile_tail_begin(struct compiler *compiler);
 void compile_tail_end(struct compiler *compiler, long offset);

@@ -16,7 +16,7 @@ static bool compile_key(struct compiler *compiler, const struct term *key)
 }
 
 /*
- * For a hit that could not change the table. The start that the table has under its key must not
+ * Counts a hit that could not change the table. The start that the table has under its key must not
  * pair with a later end. A lookup takes no lock.
  */
 static void miss_hit(struct compiler *compiler, struct label next)
@@ -79,7 +79,7 @@ bool compile_span_end(struct compiler *compiler, const struct term *key, const s
 		asm_store(out, 8, REG_SCRATCH, SCRATCH(carried) + at, R1);
 	}
 
-	/* Of two CPUs that have found it, one can delete it. */
+	/* If two CPUs have found the start, only one can delete it. */
 	guarded_delete(compiler, MAP_SPANS, SCRATCH(key), missed);
 	asm_jump_if(out, R0, BPF_JNE, 0, unpaired);
 	if (!check_start_time(compiler, born, unpaired))

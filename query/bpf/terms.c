@@ -47,7 +47,7 @@ static bool compile_stack_pointer(struct compiler *compiler)
 	return true;
 }
 
-/* From the address in R0. */
+/* Loads from the address in R0. */
 static void compile_load(struct compiler *compiler, uint32_t size)
 {
 	long temporary = compiler_temporary(compiler);
@@ -213,7 +213,7 @@ static bool check_entry(struct compiler *compiler, const struct term *term)
 	return compile_term(&trial, term->left, 64);
 }
 
-/* From a struct bpf_entry_value. */
+/* Loads the number of a struct bpf_entry_value, or goes where its status says. */
 static void compile_saved(struct compiler *compiler, enum reg base, long value)
 {
 	struct assembler *out = compiler->out;
@@ -278,8 +278,11 @@ static bool compile_argument(struct compiler *compiler, const struct term *term)
 
 	if (number <= arch->argument_count)
 		return compile_register(compiler, arch_register(arch, arch->arguments[number - 1]));
-	return compile_stack_word(compiler, number - arch->argument_count -
-						    (compiler->data->machine->link != NULL));
+
+	/* Without a link register, the first word on the stack is the return address. */
+	uint64_t word = number - arch->argument_count;
+
+	return compile_stack_word(compiler, compiler->data->machine->link ? word - 1 : word);
 }
 
 static bool compile_choice(struct compiler *compiler, struct guess *guess, const struct term *term,
@@ -300,7 +303,7 @@ static bool compile_choice(struct compiler *compiler, struct guess *guess, const
 	return true;
 }
 
-/* Puts it into R2, and keeps R0. */
+/* Puts the right operand into R2, and keeps R0. */
 static bool compile_right(struct compiler *compiler, struct guess *guess, const struct term *right,
 			  unsigned bits)
 {
@@ -337,18 +340,21 @@ static bool compile_operator(struct compiler *compiler, struct guess *guess,
 	return true;
 }
 
-static bool compile_memory(struct compiler *compiler, struct guess *guess, const struct term *load)
+/* Refuses the address of memory that is never there. */
+static bool check_readable(const struct compiler *compiler, const struct term *address)
 {
-	const struct term *address = load->left;
 	const char *why = address->kind == TERM_ADDRESS
 				  ? address_why_unreadable(address->module, address->number)
 				  : NULL;
 
-	if (why)
-		return compiler_refuse(compiler, why);
-	if (!compile(compiler, guess, address, 64))
+	return !why || compiler_refuse(compiler, why);
+}
+
+static bool compile_memory(struct compiler *compiler, struct guess *guess, const struct term *load)
+{
+	if (!check_readable(compiler, load->left) || !compile(compiler, guess, load->left, 64))
 		return false;
-	compile_following(compiler, address);
+	compile_following(compiler, load->left);
 	compile_load(compiler, load->size);
 	return true;
 }
@@ -371,7 +377,7 @@ static bool compile_comparison(struct compiler *compiler, struct guess *guess,
 	return compile_match(compiler, match, length);
 }
 
-/* Without its offset. */
+/* Compiles a term without its offset. */
 static bool compile_base(struct compiler *compiler, struct guess *guess, const struct term *term,
 			 unsigned bits)
 {
@@ -440,7 +446,7 @@ static bool compile(struct compiler *compiler, struct guess *guess, const struct
 	return true;
 }
 
-/* As term_compute() does, it tries each width that DWARF leaves open, and wants them to agree. */
+/* As term_evaluate() does, this tries each width that DWARF leaves open. All must agree. */
 static bool compile_other_widths(struct compiler *compiler, struct guess *guess,
 				 const struct term *term, unsigned bits)
 {
@@ -471,6 +477,14 @@ bool compile_term(struct compiler *compiler, const struct term *term, unsigned b
 
 	return compile(compiler, &guess, term, bits) &&
 	       (!guess_next(&guess) || compile_other_widths(compiler, &guess, term, bits));
+}
+
+bool compile_pointer(struct compiler *compiler, const struct term *address)
+{
+	if (!check_readable(compiler, address) || !compile_term(compiler, address, 64))
+		return false;
+	compile_following(compiler, address);
+	return true;
 }
 
 bool compile_save(struct compiler *compiler, const struct term *term, unsigned bits, long value)

@@ -10,14 +10,16 @@
  */
 bool compile_term(struct compiler *compiler, const struct term *term, unsigned bits);
 
-/* Puts it into the struct bpf_entry_value at an offset of the scratch memory, however that goes. */
+/* As compile_term(), for an address to read from. Memory that is never there is refused. */
+bool compile_pointer(struct compiler *compiler, const struct term *address);
+
+/* Puts a term and its status into the struct bpf_entry_value at an offset of scratch memory. */
 bool compile_save(struct compiler *compiler, const struct term *term, unsigned bits, long value);
 
 /* As compile_term(), for one of the kernel's registers, by its name. */
 bool compile_register(struct compiler *compiler, const char *name);
 
-/* Fills in the scratch memory's `call` for the site's function, which is number `function` of the
- * entries. */
+/* Fills in the scratch memory's `call`. `function` is the site's number from entry_of_site(). */
 bool compile_call(struct compiler *compiler, uint32_t function, bool at_entry);
 
 /* The number among the entries of the site's function, which is added if it is new. */

@@ -8,7 +8,7 @@
  */
 #include "query/bpf/text.h"
 
-enum { TASK_NAME_SIZE = 16, MAX_GLOB_ITEMS = 63, NULL_PAGE = 4096 };
+enum { MAX_GLOB_ITEMS = 63 };
 
 void compile_text(struct compiler *compiler, const struct term *source, uint32_t size)
 {
@@ -26,7 +26,7 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 			asm_store_constant(out, 1, R1, (long)i, i < length ? source->name[i] : 0);
 		asm_constant(out, R0, length + 1);
 	} else {
-		asm_jump_if(out, R0, BPF_JLT, NULL_PAGE, compiler->fault);
+		asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, compiler->fault);
 		asm_move(out, R3, R0);
 		asm_constant(out, R2, size);
 		asm_call(out, BPF_FUNC_probe_read_str);
@@ -56,7 +56,7 @@ static void read_counted(struct compiler *compiler, long length, uint32_t most)
 
 	asm_load(out, 8, R2, REG_SCRATCH, length);
 	asm_jump_if(out, R2, BPF_JSLE, 0, empty);
-	asm_jump_if(out, R0, BPF_JLT, NULL_PAGE, compiler->fault);
+	asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, compiler->fault);
 	asm_jump_if(out, R2, BPF_JLE, (int32_t)most, fits);
 	asm_constant(out, R2, most);
 	asm_place(out, fits);
@@ -119,33 +119,32 @@ static void compile_plain(struct compiler *compiler, const struct term *match, l
 }
 
 /* [abc], [a-z] or [!...]. Gives what follows it, or NULL if it is not closed and so no class. */
-static const uint8_t *read_class(const uint8_t *class, const uint8_t *end, uint64_t bit,
+static const uint8_t *read_class(const uint8_t *at, const uint8_t *end, uint64_t bit,
 				 uint64_t *table)
 {
-	bool negated = class < end && *class == '!', taken[256] =
-	{
-		false
-	};
+	bool negated = at < end && *at == '!';
+	bool taken[256] = { false };
 
 	if (negated)
-		class ++;
+		at++;
 	do {
-		if (end - class < 2)
+		if (end - at < 2)
 			return NULL;
 
-		bool range = end - class > 3 && class[1] == '-' && class[2] != ']';
-		unsigned last = range ? class[2] : *class;
+		bool range = end - at > 3 && at[1] == '-' && at[2] != ']';
+		unsigned last = range ? at[2] : *at;
 
-		for (unsigned c = *class; c <= last; c++)
+		for (unsigned c = *at; c <= last; c++)
 			taken[c] = true;
-		class += range ? 3 : 1;
-	} while (*class != ']');
+		at += range ? 3 : 1;
+	} while (*at != ']');
 	for (unsigned c = 0; c < 256; c++)
-		table[c] |= taken[c] != negated ? bit : 0;
-	return class + 1;
+		if (taken[c] != negated)
+			table[c] |= bit;
+	return at + 1;
 }
 
-/* Gives the number of its items, which may be too many. */
+/* Gives the number of the glob's items, which may be too many. */
 static unsigned read_glob(struct bytes pattern, uint64_t *table, uint64_t *stars)
 {
 	const uint8_t *end = pattern.at + pattern.size;
@@ -193,13 +192,11 @@ struct automaton {
 	uint64_t stars;
 	unsigned items;
 	uint32_t rounds;
-	bool counted; /* no NUL ends the text, but the length in the temporary: */
+	bool counted; /* no NUL ends the text, but the temporary `length` does */
 	long length;
 };
 
-/*
- * R0 is the state, R3 the stars and R4 the index. The exits come first, so few branches stay open.
- */
+/* R0 is the state, R3 the stars, R4 the index. The exits come first, so few branches stay open. */
 static void compile_automaton(struct compiler *compiler, struct automaton glob)
 {
 	struct assembler *out = compiler->out;
@@ -231,9 +228,7 @@ static void compile_automaton(struct compiler *compiler, struct automaton glob)
 	asm_operate_with(out, BPF_ADD, R4, 1);
 	asm_jump_if(out, R4, BPF_JLT, (int32_t)glob.rounds, next);
 
-	/*
-	 * The text goes on. That decides nothing if it has failed already, or only a star is left.
-	 */
+	/* The text goes on. That matters unless the match has failed or only a star is left. */
 	asm_jump_if(out, R0, BPF_JEQ, 0, end);
 	asm_constant(out, R1, glob.stars & UINT64_C(1) << glob.items);
 	asm_operate(out, BPF_AND, R1, R0);
@@ -243,7 +238,7 @@ static void compile_automaton(struct compiler *compiler, struct automaton glob)
 	asm_operate_with(out, BPF_AND, R0, 1);
 }
 
-/* How many of its first bytes stand for themselves. */
+/* Gives how many of the pattern's first bytes stand for themselves. */
 static size_t plain_start(struct bytes pattern, bool is_glob)
 {
 	size_t plain = 0;

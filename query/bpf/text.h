@@ -11,8 +11,8 @@
 void compile_text(struct compiler *compiler, const struct term *source, uint32_t size);
 
 /*
- * For a TERM_MATCH, whose address is in R0 unless that is text itself, and whose length, if it has
- * one, is in that temporary. It gives 1 or 0 in R0.
+ * Compiles a TERM_MATCH, and gives 1 or 0 in R0. The address of the text is in R0, unless the term
+ * is text itself. If the text has a length, that is in the temporary `length`.
  */
 bool compile_match(struct compiler *compiler, const struct term *match, long length);
 

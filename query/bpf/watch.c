@@ -14,12 +14,7 @@ const struct term *watched_after(struct arena *arena)
 	return term_plus(arena, watched_before(arena), SCRATCH(after) - SCRATCH(before));
 }
 
-static long saved(const struct compiler *compiler, const char *name)
-{
-	return bpf_register_offset(compiler->data->machine, name);
-}
-
-/* Leaves its address in REG_KEPT. */
+/* Leaves the address of this CPU's struct bpf_watched in REG_KEPT. */
 static void find_copy(struct compiler *compiler, struct label none)
 {
 	struct assembler *out = compiler->out;
@@ -41,7 +36,7 @@ static void find_copy(struct compiler *compiler, struct label none)
 static void skip_further_pieces(struct compiler *compiler, struct label skip)
 {
 	/* The context has the registers, the sample's period, and the breakpoint's address. */
-	long last = saved(compiler, "ss"), piece = last + 16;
+	long last = bpf_register_offset(compiler->data->machine, "ss"), piece = last + 16;
 	struct assembler *out = compiler->out;
 	struct label first = asm_label(out);
 
@@ -88,10 +83,10 @@ void compile_store_address(struct compiler *compiler)
 {
 	struct assembler *out = compiler->out;
 
-	asm_load(out, 8, R0, REG_CONTEXT, saved(compiler, "flags"));
+	compile_saved_register(compiler, R0, "flags");
 	asm_operate_with(out, BPF_RSH, R0, RESUME_FLAG_BIT);
 	asm_operate_with(out, BPF_AND, R0, 1);
-	asm_load(out, 8, R1, REG_CONTEXT, saved(compiler, "ip"));
+	compile_saved_register(compiler, R1, "ip");
 	asm_operate(out, BPF_ADD, R0, R1);
 	asm_add(out, R0, -1, R1);
 }

@@ -8,13 +8,13 @@
 const struct term *watched_before(struct arena *arena);
 const struct term *watched_after(struct arena *arena);
 
-/* For every write, whoever makes it. Goes to `skip` unless it is one that has not been seen yet. */
+/* This runs for every write, whoever makes it. It goes to `skip` if the write has been seen. */
 void compile_watch_update(struct compiler *compiler, struct label skip);
 
 /* Leaves in R0 an address within the instruction that wrote. */
 void compile_store_address(struct compiler *compiler);
 
-/* To be run once: takes the first copy of the object at an address, and starts its watch. */
+/* This program is run once. It takes the first copy of the object, and starts the watch. */
 void watch_start_program(struct compiler *compiler, uint32_t copy, uint64_t address);
 
 #endif

@@ -146,26 +146,30 @@ void addresses_refresh(struct addresses *addresses)
 	addresses->unloaded = unloaded;
 }
 
-/* NULL if it is not known, and there is no room for it. */
+/* Gives NULL if the address is not known yet, and there is no room for it. */
 static const struct known *look_up(struct addresses *addresses, const struct module *module,
 				   uint64_t address)
 {
 	struct known known = { .module = module, .address = address };
 	struct known *const *node = tfind(&known, &addresses->known, compare_known);
 
-	if (node || !addresses->loaded || addresses->kept == MOST_KEPT)
-		return node ? *node : NULL;
+	if (node)
+		return *node;
+	if (!addresses->loaded || addresses->kept == MOST_KEPT)
+		return NULL;
 
 	struct question *scratch = &addresses->scratch;
+	const struct load_map *load_map = &addresses->load_map;
 
 	question_clear(scratch);
-	if (module)
+	if (module) {
 		known.position = position_of_address(scratch, module, address);
-	known.absent = module ? !load_map_address(&addresses->load_map, module, address,
-						  scratch->arena, &known.live)
-			      : !load_map_position(&addresses->load_map, scratch, address,
-						   &known.position) ||
-					!known.position.symbol;
+		known.absent =
+			!load_map_address(load_map, module, address, scratch->arena, &known.live);
+	} else {
+		known.absent = !load_map_position(load_map, scratch, address, &known.position) ||
+			       !known.position.symbol;
+	}
 	vec_detach(addresses->current.arena, &known.position.frames);
 	addresses->kept++;
 	node = tsearch(arena_copy(addresses->current.arena, &known, sizeof(known)),
@@ -195,11 +199,11 @@ const struct position *addresses_position(struct addresses *addresses, uint64_t 
 				owner->section->address + (live - owner->start));
 		return known && known->position.symbol ? &known->position : NULL;
 	}
-	return known && !known->absent &&
-			       (time > addresses->unloaded ||
-				text_is(known->position.module, "vmlinux"))
-		       ? &known->position
-		       : NULL;
+	if (!known || known->absent)
+		return NULL;
+	if (time <= addresses->unloaded && !text_is(known->position.module, "vmlinux"))
+		return NULL;
+	return &known->position;
 }
 
 bool addresses_address(struct addresses *addresses, const struct module *module, uint64_t address,

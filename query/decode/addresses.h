@@ -12,7 +12,7 @@ struct arrival {
 	uint64_t since, until; /* it ran between these times */
 };
 
-/* Until it is loaded, it knows nothing. It must not be moved. */
+/* This knows nothing until it is loaded, and must not be moved. */
 struct addresses {
 	const struct kernel *kernel;
 	struct question *trace; /* its memory outlasts the loads */

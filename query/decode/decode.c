@@ -3,14 +3,12 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 
+#include "query/bpf/memory.h"
 #include "query/term/errnos.h"
 #include "schema/base/text.h"
 
-/* No architecture has smaller pages, or maps the first. */
-enum { PAGE_SIZE = 4096 };
-
 /* The kernel reads no more of a string. */
-enum { LONGEST_STRING = 4095 };
+enum { LONGEST_STRING = MAX_STRING - 1 };
 
 /* No count or size reaches this, and nearly all addresses and hashes do. */
 #define LARGE (UINT64_C(1) << 40)
@@ -70,7 +68,7 @@ static uint64_t error_in(uint64_t pointer, unsigned bits)
 /* NULL, an error, or what the kernel writes over freed memory and unlinked list entries. */
 static bool is_bad_pointer(uint64_t pointer, unsigned bits)
 {
-	return pointer < PAGE_SIZE || error_in(pointer, bits) || pointer >> 48 == 0xdead ||
+	return pointer < SMALLEST_PAGE || error_in(pointer, bits) || pointer >> 48 == 0xdead ||
 	       pointer == UINT64_C(0x6b6b6b6b6b6b6b6b) || pointer == UINT64_C(0x5a5a5a5a5a5a5a5a);
 }
 
@@ -200,7 +198,7 @@ static struct bytes evaluated_chars(const struct decoder *decoder, const struct 
 	return (struct bytes){ size ? text : NULL, size };
 }
 
-/* Those that could be read. Their `at` is NULL after a fault. */
+/* Gives the chars that could be read. Their `at` is NULL after a fault. */
 static struct bytes known_chars(struct decoder *decoder, const struct display *display)
 {
 	if (decoder->state)
@@ -216,7 +214,7 @@ static struct bytes known_chars(struct decoder *decoder, const struct display *d
 	if (!display->start || evaluate(decoder, display->start, 64, &address) != STATUS_KNOWN)
 		return (struct bytes){ 0 };
 
-	size_t in_page = PAGE_SIZE - address % PAGE_SIZE;
+	size_t in_page = SMALLEST_PAGE - address % SMALLEST_PAGE;
 
 	if (in_page >= known.size)
 		return known;
@@ -270,19 +268,6 @@ static struct datum pointer_datum(struct decoder *decoder, const struct display 
 					   : position->symbol);
 }
 
-static struct datum named_datum(struct arena *arena, const struct display *display, uint64_t number)
-{
-	const char *names = vocabulary_spell(display->vocabulary, number, display->bits, arena);
-
-	if (names)
-		return word_datum(names);
-	if (display->style == STYLE_FLAGS)
-		return word_datum(arena_printf(arena, "%#" PRIx64, number));
-	return display->is_signed
-		       ? number_datum(DATUM_SIGNED, (uint64_t)sign_extend(number, display->bits))
-		       : number_datum(DATUM_UNSIGNED, number);
-}
-
 static struct datum ip_datum(struct arena *arena, int family, const void *bytes)
 {
 	return word_datum(
@@ -293,6 +278,9 @@ static struct datum styled(struct decoder *decoder, const struct display *displa
 {
 	struct datum as_signed =
 		number_datum(DATUM_SIGNED, (uint64_t)sign_extend(number, display->bits));
+	struct datum as_integer =
+		display->is_signed ? as_signed : number_datum(DATUM_UNSIGNED, number);
+	const char *names;
 
 	switch (display->style) {
 	case STYLE_SIGNED:
@@ -312,7 +300,7 @@ static struct datum styled(struct decoder *decoder, const struct display *displa
 		vec_each (member, &display->enumeration->members)
 			if (low_bits((uint64_t)member->value, display->bits) == number)
 				return word_datum(member->name);
-		return display->is_signed ? as_signed : number_datum(DATUM_UNSIGNED, number);
+		return as_integer;
 	case STYLE_POINTER:
 	case STYLE_SYMBOL:
 		return pointer_datum(decoder, display, number);
@@ -321,12 +309,16 @@ static struct datum styled(struct decoder *decoder, const struct display *displa
 	case STYLE_ERRNO:
 		if (error_in(number, display->bits) && (int64_t)as_signed.number < 0)
 			return error_datum(decoder->arena, error_in(number, display->bits));
-		return display->is_signed ? as_signed : number_datum(DATUM_UNSIGNED, number);
+		return as_integer;
 	case STYLE_OCTAL:
 		return word_datum(arena_printf(decoder->arena, "%#" PRIo64, number));
 	case STYLE_NAME:
 	case STYLE_FLAGS:
-		return named_datum(decoder->arena, display, number);
+		names = vocabulary_spell(display->vocabulary, number, display->bits,
+					 decoder->arena);
+		if (!names && display->style == STYLE_FLAGS)
+			names = arena_printf(decoder->arena, "%#" PRIx64, number);
+		return names ? word_datum(names) : as_integer;
 	case STYLE_IP4:
 		return ip_datum(decoder->arena, AF_INET, &(uint32_t){ htonl((uint32_t)number) });
 	default:
@@ -362,12 +354,12 @@ static struct datum buffer_datum(struct decoder *decoder, const struct display *
 	if ((int64_t)length->number <= 0)
 		return (struct datum){ .kind = DATUM_STRING, .text = bytes_of("") };
 	if (text_is_unknown(decoder, chars))
-		return (struct datum){ .kind = DATUM_ABSENT };
+		return lacking_datum(STATUS_UNKNOWN);
 
 	struct datum datum = { .kind = DATUM_STRING, .text = known_chars(decoder, chars) };
 
 	if (!datum.text.at)
-		return (struct datum){ .kind = DATUM_FAULT };
+		return lacking_datum(STATUS_FAULT);
 	datum.cut = length->number > datum.text.size;
 	if (!datum.cut)
 		datum.text.size = length->number;
@@ -403,7 +395,7 @@ static struct datum string_datum(struct decoder *decoder, const struct display *
 	struct range range = text_range(decoder->record, slot, decoder->big_endian);
 	struct datum string = { .kind = DATUM_STRING,
 				.text = record_text(decoder->record, slot, decoder->big_endian) };
-	bool was_read = holds_text(decoder->record, range);
+	bool was_read = string.text.at;
 	bool squeezed = lacked_room(decoder, slot, range);
 
 	if (display->fallback && (squeezed || !was_read)) {

@@ -9,8 +9,8 @@
 #include "query/term/evaluator.h"
 
 struct decoder {
-	const struct machine_state *state; /* if values are computed from that, and not from: */
-	struct bytes record;		   /* which must hold all of: */
+	const struct machine_state *state; /* to compute values from; or NULL, for the record */
+	struct bytes record;		   /* must hold all the slots */
 	const struct slot *slots;
 	uint32_t word;
 	bool big_endian;

@@ -36,10 +36,19 @@ static const char *explain_absence(const struct finder *finder, const struct ind
 		strings_join(arena, &search->places, ", ", search->places.count));
 }
 
-/* Whether the kernel is not simply the running one, whose release may then be another's. */
-static bool is_named(const struct discovery *discovery)
+static bool is_useful(const struct finder *finder, struct store *kernel, struct store *modules)
 {
-	return discovery->vmlinux || discovery->build_id.size;
+	const struct discovery *discovery = finder->discovery;
+	struct error ignored;
+
+	/* Modules alone would answer "no such function" for all of the kernel's. */
+	if (!kernel)
+		return finder->module;
+
+	/* A kernel that was named may have another release than the running one. */
+	bool is_named = discovery->vmlinux || discovery->build_id.size;
+
+	return !is_named || finder->module_id.size || stores_agree(kernel, modules, &ignored);
 }
 
 /* Every store that is found is taken over or closed, whatever fails. */
@@ -62,15 +71,11 @@ static bool add_found(const struct finder *finder, struct index_search search)
 		finder->indexes->why_none = explain_absence(finder, &search);
 	while (search.modules.count) {
 		struct store *store = search.modules.at[--search.modules.count];
-		struct error ignored;
 
-		/* Modules alone would answer "no such function" for all of the kernel's. */
-		if (!ok || (kernel ? is_named(finder->discovery) && !search.module_id.size &&
-					     !stores_agree(kernel, store, &ignored)
-				   : !finder->module))
-			store_close(store);
-		else
+		if (ok && is_useful(finder, kernel, store))
 			ok = indexes_add(finder->indexes, store, question->error);
+		else
+			store_close(store);
 	}
 	return ok;
 }
@@ -102,10 +107,12 @@ static bool find_or_build(const struct finder *finder)
 
 	if (discovery->build_id.size)
 		search.kernel_id = discovery->build_id;
-	if (discovery->vmlinux && !(search.kernel_id = image_build_id(
-					    discovery->vmlinux, question->arena, question->error))
-					   .size)
-		return false;
+	if (discovery->vmlinux) {
+		search.kernel_id =
+			image_build_id(discovery->vmlinux, question->arena, question->error);
+		if (!search.kernel_id.size)
+			return false;
+	}
 	if (!add_found(finder, search))
 		return false;
 
@@ -135,7 +142,7 @@ static bool add_named(const struct finder *finder)
 	return true;
 }
 
-/* With -k, those of -i are either that kernel's or go with it. */
+/* With -k, the indexes of -i are either that kernel's or go with it. */
 static bool open_all(const struct finder *finder)
 {
 	const struct discovery *discovery = finder->discovery;

@@ -10,9 +10,7 @@ struct discovery {
 	string_vec paths;    /* -i */
 	const char *vmlinux; /* -k, or NULL */
 
-	/*
-	 * Indexes a vmlinux or module that has no index yet, into a place where it will be found.
-	 */
+	/* Indexes a vmlinux or a module that has no index yet, where it will then be found. */
 	bool (*build)(const char *path, const void *context, struct question *question);
 	const void *context;
 	struct bytes build_id; /* of the kernel to look for in place of the running one; or empty */

@@ -8,7 +8,7 @@
 
 enum { MAX_READ = 1 << 24 };
 
-/* As much as the file has of a range. */
+/* Reads as much of a range as the file has. */
 static struct cursor read_range(int fd, uint64_t offset, uint64_t size, struct arena *arena)
 {
 	size_t wanted = size <= MAX_READ && offset <= INT64_MAX ? size : 0;
@@ -18,7 +18,7 @@ static struct cursor read_range(int fd, uint64_t offset, uint64_t size, struct a
 	return cursor_over((struct bytes){ at, got > 0 ? (size_t)got : 0 });
 }
 
-/* By sections, since a module has no segments. `header` is past e_ident. */
+/* Searches the sections, since a module has no segments. `header` is past e_ident. */
 static struct bytes find_note(int fd, struct cursor header, size_t word, bool big_endian,
 			      struct arena *arena)
 {

@@ -4,8 +4,7 @@
 
 #include "schema/base/bytes.h"
 
-/* Nothing if the file cannot be read, is not plain ELF, or has no build id; `error` then says
- * which. */
+/* Gives nothing, with the reason, if the file is unreadable, no plain ELF, or has no build id. */
 struct bytes image_build_id(const char *path, struct arena *arena, struct error *error);
 
 #endif

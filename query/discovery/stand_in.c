@@ -13,11 +13,10 @@ static bool has_namesake(const void *context, const struct module *module, const
 	return false;
 }
 
-/* Those that the README of tracefs does not tell of. */
+/* Gives the capabilities that the README of tracefs does not tell of. */
 static uint32_t capabilities_lacked(const struct kernel *kernel, struct arena *arena)
 {
-	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
-	DEFER(kprobe_events_close, &file);
+	struct kprobe_events file;
 	const char *readme = kprobe_events_open(&file, kernel, false, arena, &(struct error){ 0 })
 				     ? kprobe_events_read(&file, "README")
 				     : NULL;

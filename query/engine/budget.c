@@ -25,8 +25,8 @@ enum {
 	FOR_PROGRAM = 12 << 10,
 	FOR_INSTRUCTION = 16,
 	FOR_COUNTERS_OF_CPU = 48, /* of a kprobe, an event or a program */
-	FOR_WIDE_FUNCTION = 192,
-	FOR_SHADOW_STACK = 4 << 10, /* of each thread, where a wide link has no pool */
+	FOR_LINKED_RETURN = 192,
+	FOR_SHADOW_STACK = 4 << 10, /* of each thread, where a link on returns has no pool */
 };
 
 /* Files besides those of a demand: indexes, signals, maps, and those that are read in passing. */
@@ -45,10 +45,10 @@ uint64_t budget_wide_bytes(const struct budget *budget, uint64_t functions)
 {
 	if (!functions)
 		return 0;
-	if (budget->wide_pool)
-		return functions * FOR_WIDE_FUNCTION +
+	if (budget->link_has_pool)
+		return functions * FOR_LINKED_RETURN +
 		       pool_bytes(budget, 2 * functions * budget->possible_cpus);
-	return functions * FOR_WIDE_FUNCTION +
+	return functions * FOR_LINKED_RETURN +
 	       (budget->threads + budget->possible_cpus) * FOR_SHADOW_STACK;
 }
 
@@ -72,7 +72,7 @@ static struct estimate estimate_of(const struct budget *budget, const struct dem
 				      demand->instructions * FOR_INSTRUCTION;
 	estimate.parts[PART_RETURNS] =
 		demand->return_probes * pool_bytes(budget, demand->max_active) +
-		budget_wide_bytes(budget, demand->wide_functions);
+		budget_wide_bytes(budget, demand->linked_returns);
 
 	/* Each page of a buffer has a descriptor. */
 	estimate.parts[PART_BUFFERS] = buffers + buffers / 32;

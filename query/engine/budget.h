@@ -5,16 +5,16 @@
 #include "query/plan/options.h"
 #include "query/target/memory.h"
 
-/* The machine's, less what this command's earlier traces may have left. */
+/* Gives the machine's budget, less what this command's earlier traces may have left. */
 struct budget budget_of(const struct kernel *kernel, struct question *question,
 			const struct trace_options *options);
 
 /* What an engine is about to put into the kernel. */
 struct demand {
-	uint64_t kprobes; /* with those on returns, which are: */
+	uint64_t kprobes; /* including the return probes */
 	uint64_t return_probes;
 	uint64_t events;
-	uint64_t wide_functions;
+	uint64_t linked_returns; /* the functions of ATTACH_MANY_RETURNS */
 	uint64_t programs, instructions;
 	uint64_t tables; /* bytes of maps, or of an instance */
 	uint64_t files;	 /* that probedex keeps open for all this */

@@ -14,11 +14,6 @@ struct digest {
 	uint64_t words[2];
 };
 
-/* What the kernel has counted under a digest. sum_of_words() reads the sum. */
-struct totals {
-	uint64_t count, sum[SUM_WORDS];
-};
-
 /* A hit as it was recorded. It lasts until the next is asked for. */
 struct raw_hit {
 	struct traced_site *site;
@@ -27,8 +22,7 @@ struct raw_hit {
 	uint64_t address;    /* of the probe */
 	uint32_t cpu, pid;
 	struct bytes task;
-	const struct digest
-		*digest; /* if the engine counts the later hits that are like it; or NULL */
+	const struct digest *digest; /* under which the kernel counts later hits; or NULL */
 
 	bool has_stack;
 	u64_vec stack;	 /* as the kernel's unwinder gave it */
@@ -36,17 +30,16 @@ struct raw_hit {
 };
 
 struct losses {
-	uint64_t lost;	  /* records that the buffer had no room for */
-	uint64_t dropped; /* those that a string made too large */
-	uint64_t missed;  /* hits at which the kernel could not run the probe */
-	uint64_t
-		doubtful; /* more such hits, or reads that faulted; the kernel counts both as one */
-	uint64_t preempted; /* the missed at tracepoints whose programs can be preempted */
-	bool has_returns;   /* so some may have been missed for want of room */
+	uint64_t lost;	    /* records that the buffer had no room for */
+	uint64_t dropped;   /* those that a string made too large */
+	uint64_t missed;    /* hits at which the kernel could not run the probe */
+	uint64_t doubtful;  /* more such hits, or faults, where the kernel counts both as one */
+	uint64_t preempted; /* missed hits of tracepoints whose programs can be preempted */
+	bool has_returns;   /* return probes may have missed hits for want of room */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
 
 	bool has_breakpoints;
-	uint64_t throttled; /* their hits for which the kernel did not run the program */
+	uint64_t throttled; /* hits of those for which the kernel did not run the program */
 
 	bool has_spans;
 	uint64_t lone_starts, lone_ends; /* that were never paired */
@@ -61,15 +54,10 @@ struct engine_operations {
 	/* What start() would put into the kernel, as lines for people. */
 	string_vec (*describe)(struct engine *engine);
 
-	/*
-	 * Comes before a program is forked, and makes `selected`. It is NULL in an engine that has
-	 * no such table.
-	 */
+	/* Makes `selected`, before a program is forked. An engine without that has NULL here. */
 	bool (*open)(struct engine *engine);
 
-	/*
-	 * For these processes with their threads and children; with none, for every task but ours.
-	 */
+	/* Traces these processes, their threads and children; or with none, all tasks but ours. */
 	bool (*start)(struct engine *engine, const u64_vec *pids);
 
 	/* Looks for new records. */
@@ -79,10 +67,8 @@ struct engine_operations {
 	bool (*next)(struct engine *engine, uint64_t until, struct arena *scratch,
 		     struct raw_hit *hit);
 
-	/*
-	 * Of all the hits so far that were counted and not recorded. NULL if it gives no digests.
-	 */
-	struct totals (*counted)(struct engine *engine, const struct digest *digest);
+	/* Gives what the kernel has counted under a digest. An engine without digests has NULL. */
+	struct bpf_tally (*counted)(struct engine *engine, const struct digest *digest);
 
 	/* What was recorded can still be read. It may be called again. */
 	void (*stop)(struct engine *engine);
@@ -94,8 +80,8 @@ struct engine_operations {
 	bool (*close)(struct engine *engine, struct error *error);
 
 	/*
-	 * Any time after start(): arms the watch, at one address or at one for each CPU. The module
-	 * that has them may be NULL. It is NULL in an engine that has no debug registers.
+	 * Arms the watch, any time after start(), at one address or at one for each CPU. The module
+	 * that has them may be NULL. An engine without debug registers has NULL here.
 	 */
 	bool (*watch)(struct engine *engine, const u64_vec *addresses, const struct module *module);
 };
@@ -113,15 +99,15 @@ struct engine {
 	struct budget budget;
 
 	/*
-	 * After open(), if tasks are selected: a byte for each thread id, which children share. A
-	 * program that is started sets its own, when nothing of probedex's start-up is left to be
-	 * traced.
+	 * If tasks are selected, open() makes this table of a byte for each thread id, which
+	 * children share. A program that probedex starts sets its own byte, when nothing of
+	 * probedex's start-up is left to be traced.
 	 */
 	uint8_t *selected;
 
-	bool needs_addresses; /* after plan(): of the running kernel's symbols, to show values */
-	bool lacks_addresses; /* after plan(): it needs some that the kernel does not tell yet */
-	bool losing;	      /* it has seen that records were lost */
+	bool needs_addresses; /* after plan(): values need the running kernel's symbols */
+	bool lacks_addresses; /* after plan(): the kernel does not tell a needed one yet */
+	bool losing;	      /* records are known to have been lost */
 	int failure;	      /* the errno of a read that failed */
 };
 

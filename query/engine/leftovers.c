@@ -6,24 +6,19 @@
 
 #include "schema/base/text.h"
 
-static bool remove_instance(const struct kprobe_events *file, const char *name)
-{
-	return rmdir(kprobe_events_path(file, arena_printf(file->arena, "instances/%s", name))) ==
-		       0 ||
-	       errno == ENOENT;
-}
-
 /*
  * The instance goes first. That disables the events, and the kernel empties the
  * buffer of each instance that it deletes a once-enabled event from.
  */
 bool group_remove(const struct kprobe_events *file, const char *name, struct error *error)
 {
+	const char *instance =
+		kprobe_events_path(file, arena_join(file->arena, "instances/", name));
 	string_vec events = { 0 };
 	live_probe_vec probes;
 	bool ok = true;
 
-	if (!remove_instance(file, name))
+	if (rmdir(instance) != 0 && errno != ENOENT)
 		return fail(error, ERROR_KERNEL,
 			    "cannot remove the instance %s: %m; the next --trace will try again",
 			    name);

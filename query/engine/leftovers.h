@@ -14,7 +14,7 @@
 #define INSTANCE_PREFIX "probedex_trace_"
 #define BPF_GROUP_PREFIX "probedex_bpf_"
 
-/* With its instance, if it has one. */
+/* Removes a group of events, and its instance if it has one. */
 bool group_remove(const struct kprobe_events *file, const char *name, struct error *error);
 
 void leftovers_clear(struct question *question, const struct kprobe_events *file);

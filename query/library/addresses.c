@@ -32,34 +32,31 @@ static bool read_load_map(struct probedex *handle)
 
 	question_end(lasting);
 	question_begin(lasting, &handle->indexes, &(struct question_options){ 0 });
-	handle->has_layout = check_vmlinux(&handle->kernel, lasting) &&
-			     load_map_read(&handle->load_map, &handle->kernel, lasting);
+	handle->has_load_map = check_vmlinux(&handle->kernel, lasting) &&
+			       load_map_read(&handle->load_map, &handle->kernel, lasting);
 	*handle->question->error = *lasting->error;
-	return handle->has_layout;
+	return handle->has_load_map;
 }
 
 static bool find_position(struct call_of_library *call, struct position *position)
 {
 	struct probedex *handle = call->handle;
 	bool returns = call->flags & PROBEDEX_ADDRESS_RETURN;
+	struct printed_frame frame = { call->text, NULL, call->address, 0, returns };
+	uint64_t back = returns ? 1 : 0;
 
 	if (call->flags & ~(uint32_t)(PROBEDEX_ADDRESS_RETURN | PROBEDEX_ADDRESS_LIVE))
 		return lacks_option(call->question->error);
 	if (!(call->flags & PROBEDEX_ADDRESS_LIVE))
 		return call->text
-			       ? frame_position(call->question,
-						&(struct printed_frame){ call->text, NULL,
-									 call->address, 0,
-									 returns },
-						position)
+			       ? frame_position(call->question, &frame, position)
 			       : linked_position(call->question, call->address, returns, position);
 	if (call->text)
 		return fail(call->question->error, ERROR_USAGE, "a live address takes no symbol");
-	if ((!handle->has_layout && !read_load_map(handle)) ||
-	    !load_map_position(&handle->load_map, call->question, call->address - returns,
-			       position))
+	if ((!handle->has_load_map && !read_load_map(handle)) ||
+	    !load_map_position(&handle->load_map, call->question, call->address - back, position))
 		return false;
-	position->offset += returns;
+	position->offset += back;
 	return true;
 }
 

@@ -81,7 +81,7 @@ static const char *copy_of(struct arena *arena, const char *text)
 	return text ? arena_strdup(arena, text) : NULL;
 }
 
-/* They may lie in records, which the call may forget. */
+/* The caller's texts may lie in records, which the call may forget. */
 static void copy_texts(struct call_of_library *call)
 {
 	struct question *question = call->question;
@@ -129,7 +129,8 @@ enum probedex_status library_call(struct call_of_library *call)
 	if (!handle)
 		return PROBEDEX_USAGE;
 	if (handle->is_open) {
-		handle->question = &handle->questions[handle->question == handle->questions];
+		handle->question =
+			&handle->questions[handle->question == handle->questions ? 1 : 0];
 		question_clear(handle->question);
 	}
 

@@ -2,6 +2,7 @@
 #ifndef QUERY_LIBRARY_HANDLE_H
 #define QUERY_LIBRARY_HANDLE_H
 
+#include "query/events/resolved.h"
 #include "query/library/probedex.h"
 #include "query/target/load_map.h"
 
@@ -15,9 +16,9 @@ struct probedex {
 	bool was_tried, is_open;
 	const char *const *warnings;
 
-	struct question lasting; /* has the layout, once that has been read */
+	struct question lasting; /* holds the load map, once that has been read */
 	struct load_map load_map;
-	bool has_layout;
+	bool has_load_map;
 };
 
 /* One call of the library. */
@@ -55,5 +56,9 @@ bool lacks_option(struct error *error);
 
 const struct probedex_position *export_position(struct arena *arena,
 						const struct position *position);
+
+/* `resolved` is NULL if the site has no value; then the caller says why. */
+struct probedex_value *export_value(struct question *question, const char *name, const char *type,
+				    const struct resolved *resolved);
 
 #endif

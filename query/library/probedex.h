@@ -4,10 +4,9 @@
  *
  * Results. What a function gives belongs to the handle, and lasts until the next call that is given
  * that handle, except probedex_message() and probedex_warnings(). It may be an argument of that
- * call. A list is an array of pointers
- * that ends with NULL. No text in a result is NULL unless its comment says so. Later versions may
- * add members at the end of any struct of a result, so never allocate one or depend on its size.
- * The place for a result may be NULL.
+ * call. A list is an array of pointers that ends with NULL. No text in a result is NULL unless its
+ * comment says so. Later versions may add members at the end of any struct of a result, so never
+ * allocate one or depend on its size. The place for a result may be NULL.
  *
  * Options. Set `size` to the sizeof of the struct, and zero what you do not use. NULL means all
  * defaults. Later versions may add members at the end. An older library fails with
@@ -54,10 +53,10 @@ enum probedex_status {
 	PROBEDEX_NO_MEMORY,
 };
 
-/* Its `code` in the command's JSON, such as "not_found". The text is constant. */
+/* Gives the status's `code` in the command's JSON, such as "not_found". The text is constant. */
 const char *probedex_status_name(enum probedex_status status);
 
-/* Of the library that is running, such as "1.0.0". */
+/* Gives the version of the library that is running, such as "1.0.0". */
 const char *probedex_version(void);
 
 /* The open indexes of one kernel. */
@@ -227,12 +226,13 @@ enum probedex_status probedex_variables(struct probedex *handle, const char *poi
 					const struct probedex_site *const **sites);
 
 enum probedex_address_flag {
-	/* It is a return address, and the frames are those of the call before it. */
+	/* The address is a return address, and the frames are those of the call before it. */
 	PROBEDEX_ADDRESS_RETURN = 1,
 
 	/*
-	 * It is the running kernel's, in any module, and `symbol` must be NULL. That needs root.
-	 * Where the modules are is read at the first such call, so open anew after they change.
+	 * The address is the running kernel's, in any module, and `symbol` must be NULL. That needs
+	 * root. Where the modules are is read at the first such call, so open anew after they
+	 * change.
 	 */
 	PROBEDEX_ADDRESS_LIVE = 2,
 };

@@ -3,7 +3,6 @@
 #include "query/events/visible.h"
 #include "query/kprobe/anchors.h"
 #include "query/library/handle.h"
-#include "query/library/values.h"
 #include "query/sites/points.h"
 #include "query/target/checks.h"
 #include "query/target/unindexed.h"
@@ -14,15 +13,17 @@
 typedef VEC(const struct probedex_site *) site_list;
 typedef VEC(const struct probedex_value *) value_list;
 
-static struct probedex_site *export_site(struct arena *arena, const struct position *position,
-					 struct symbolic anchor, value_list *values,
-					 site_list *sites)
+static struct probedex_site *export_site(struct arena *arena, const struct site *own,
+					 const struct position *position, struct symbolic anchor,
+					 value_list *values, site_list *sites)
 {
 	struct probedex_site *site = arena_alloc(arena, sizeof(*site));
 
 	*site = (struct probedex_site){ .position = export_position(arena, position),
 					.attach_symbol = anchor.symbol ? anchor.symbol : "",
 					.attach_offset = anchor.offset,
+					.is_return = own->on_return,
+					.is_unsure = own->unsure,
 					.values = list_of(arena, values),
 					.group = "",
 					.event = "",
@@ -62,11 +63,10 @@ static void export_events(struct call_of_library *call, const event_vec *events)
 					 export_field(question, probe, field,
 						      probe->values.at[field - event->fields.at]));
 
-			struct probedex_site *site = export_site(
-				question->arena, &position, probe->place.anchor, &values, &sites);
+			struct probedex_site *site =
+				export_site(question->arena, &probe->site, &position,
+					    probe->place.anchor, &values, &sites);
 
-			site->is_return = event->on_return;
-			site->is_unsure = probe->site.unsure;
 			site->group = event->group;
 			site->event = event->name;
 			site->line = event_line_text(question->arena, event, probe);
@@ -114,12 +114,7 @@ static void export_variables(struct question *question, const struct site *site,
 			value->is_parameter |= text_is(*parameter, visible->name);
 		vec_push(question->arena, &values, value);
 	}
-
-	struct probedex_site *exported =
-		export_site(question->arena, &position, place.anchor, &values, sites);
-
-	exported->is_return = site->on_return;
-	exported->is_unsure = site->unsure;
+	export_site(question->arena, site, &position, place.anchor, &values, sites);
 }
 
 static bool list_variables(struct call_of_library *call)
@@ -144,20 +139,9 @@ static bool list_variables(struct call_of_library *call)
 	return true;
 }
 
-static void ignore_deletion(void *context, const char *group, const char *event)
-{
-	(void)context, (void)group, (void)event;
-}
-
 static void keep_failure(void *question, const struct error *error)
 {
 	question_warn((struct question *)question, "%s", error->message);
-}
-
-static bool never(void *context)
-{
-	(void)context;
-	return false;
 }
 
 /* What the kernel tells in place of its index may change, so it holds for this call alone. */
@@ -205,8 +189,8 @@ static bool change_kernel(struct call_of_library *call)
 	/* Once the events are in the kernel, running out of memory could not be undone. */
 	export_events(call, &change.events);
 	return question_intact(question) &&
-	       change_commit(&change, &(struct change_observer){ ignore_deletion, keep_failure,
-								 never, question });
+	       change_commit(&change, &(struct change_observer){ .failed = keep_failure,
+								 .context = question });
 }
 
 enum probedex_status probedex_resolve(struct probedex *handle, const char *definition,

@@ -1,4 +1,5 @@
-#include "query/library/values.h"
+/* A fetch argument as the library gives it. */
+#include "query/library/handle.h"
 
 static void export_base(const struct fetch_source *base, struct probedex_value *value)
 {
@@ -53,7 +54,8 @@ static void export_format(struct fetch fetch, uint32_t word, struct probedex_val
 	value->bits = format.kind == FORMAT_BITFIELD ? format.width : 8 * value->bytes;
 	value->shift = format.kind == FORMAT_BITFIELD ? format.shift : 0;
 	if (format.kind == FORMAT_USTRING)
-		value->user_reads |= 1U << (value->offset_count - !format.count) % 32;
+		value->user_reads |=
+			1U << (format.count ? value->offset_count : value->offset_count - 1) % 32;
 }
 
 struct probedex_value *export_value(struct question *question, const char *name, const char *type,

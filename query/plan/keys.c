@@ -91,7 +91,7 @@ static bool parse_measure(struct question *question, const char *option, const c
 	       fail(question->error, ERROR_USAGE, "%s takes one expression", option);
 }
 
-/* Makes it one number of 64 bits, as it is shown. */
+/* Makes the argument one number of 64 bits, as a trace would print it. */
 static bool make_measure(struct question *question, struct traced_argument *traced)
 {
 	const struct display *display = traced->display;
@@ -111,17 +111,15 @@ static bool make_measure(struct question *question, struct traced_argument *trac
 	if (display->style == STYLE_DURATION)
 		measure.style = STYLE_DURATION;
 
-	vec_push(question->arena, &measure.parts,
-		 (struct part){ integer_convert(question->arena,
-						display_number(question->arena, display), 8,
-						is_signed)
-					.term,
-				0, 64 });
+	struct integer number = display_number(question->arena, display);
+
+	number = integer_convert(question->arena, number, 8, is_signed);
+	vec_push(question->arena, &measure.parts, (struct part){ number.term, 0, 64 });
 	traced->display = arena_copy(question->arena, &measure, sizeof(measure));
 	return true;
 }
 
-/* `values` has a list for each site. One that lacks the value has it without a display. */
+/* `values` has a list for each site. A site that lacks the value gets no display for it. */
 static bool add_value(struct question *question, const char *option, bool is_measure,
 		      const struct argument *argument, const traced_site_vec *sites,
 		      traced_argument_vec *values)

@@ -7,7 +7,7 @@
 
 enum key_kind { KEY_VALUE, KEY_TASK_NAME, KEY_THREAD, KEY_CPU, KEY_SITE, KEY_CALLER, KEY_CALLERS };
 
-/* Whether its value is a list of frames. */
+/* Whether the value of such a key is a list of frames. */
 static inline bool key_is_of_places(enum key_kind kind)
 {
 	return kind == KEY_SITE || kind == KEY_CALLER || kind == KEY_CALLERS;
@@ -24,7 +24,7 @@ struct tally_keys {
 	const struct argument *measures[MEASURES]; /* NULL for those that are not asked for */
 };
 
-/* Puts them in place of each site's arguments, whose names they may use. */
+/* Replaces each site's arguments by the keys and measures, which may use the arguments' names. */
 bool tally_keys_plan(struct question *question, const struct tally_options *options,
 		     traced_site_vec *sites, struct tally_keys *keys);
 

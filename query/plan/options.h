@@ -33,14 +33,13 @@ struct trace_options {
 	const char *cgroup; /* or NULL */
 	enum engine_choice engine;
 	bool selects_tasks;   /* start() will be given pids */
-	bool starts_program;  /* which are of a child that has not begun to run */
+	bool starts_program;  /* those pids are of a child that has not begun to run */
 	uint64_t buffer_kb;   /* for each CPU */
 	uint64_t max_active;  /* calls that a return probe can wait for at once */
 	uint64_t max_memory;  /* bytes of the kernel's */
-	uint64_t memory_held; /* of those, by earlier traces of this command */
+	uint64_t memory_held; /* bytes that earlier traces of this command still hold */
 	bool stack;
-	u64_vec many_returns; /* where the running kernel has the functions of ATTACH_MANY_RETURNS
-			       */
+	u64_vec many_returns; /* the live addresses of the functions of ATTACH_MANY_RETURNS */
 	const char *watch;    /* the expression, or NULL */
 	string_vec keys;      /* of spans */
 	struct tally_options tally;

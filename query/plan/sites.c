@@ -32,7 +32,7 @@ static const char *why_undecided(const struct traced_site *site)
 	return site->condition ? site->condition->why_lacking : NULL;
 }
 
-/* Has the site go without an argument, for the question's error, as --missing says. */
+/* Applies --missing to an argument that cannot be recorded. The question's error is the reason. */
 static bool lose(struct question *question, struct traced_site *site,
 		 const struct traced_argument *argument)
 {
@@ -75,18 +75,20 @@ bool traced_site_record(struct question *question, struct traced_site *site,
 			const struct display *display = argument->display;
 			struct display *copy =
 				&site->values.items.at[argument - site->arguments.at];
-			bool due = display && display_is_bulky(display) == bulky;
 
-			if (due && !record(engine, display, copy)) {
+			if (!display || display_is_bulky(display) != bulky)
+				continue;
+			if (!record(engine, display, copy)) {
 				*copy = (struct display){ .kind = DISPLAY_ABSENT };
 				if (!lose(question, site, argument))
 					return false;
-			} else if (due && lacks_items(display, copy)) {
+			} else if (lacks_items(display, copy)) {
 				site->is_incomplete = true;
 			}
-			copy->name = argument->name;
 		}
 	}
+	for (uint32_t i = 0; i < site->arguments.count; i++)
+		site->values.items.at[i].name = site->arguments.at[i].name;
 	return true;
 }
 
@@ -109,8 +111,7 @@ static bool add_filter(struct question *question, const struct expression *filte
 	return true;
 }
 
-/* Fails if the filter has a test that is futile at all these sites, and they are all that it is
- * for. */
+/* Fails if the filter has a test that is futile at every site that the filter is for. */
 static bool filter_sites(struct question *question, const struct expression *filter,
 			 bool is_for_all, traced_site_vec sites)
 {
@@ -238,7 +239,7 @@ static int compare_addresses(const struct traced_site *a, const struct traced_si
 			      : strcmp(x->place.text, y->place.text);
 }
 
-/* By address, then by view, and then as the user gave them. A span ends before the next starts. */
+/* Orders by address, then by view, then as given. A span ends before the next starts. */
 static int compare_sites(const void *a, const void *b)
 {
 	const struct traced_site *x = *(struct traced_site *const *)a,

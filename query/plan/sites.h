@@ -12,11 +12,9 @@ struct traced_site {
 	struct position position;
 	traced_argument_vec arguments;	   /* for each of the event's fields */
 	const struct condition *condition; /* NULL for all hits */
-	bool dropped; /* it is not traced after all, which has been warned of */
+	bool dropped; /* the site is not traced after all, and a warning has said so */
 
-	/*
-	 * At either end of a span: what pairs it, and the values that go from the start to the end.
-	 */
+	/* Both ends of a span have the key that pairs them, and the values that it carries. */
 	const struct term *key;
 	term_vec carried;
 	const struct term *born; /* at an end whose key is a task: when that task began; or NULL */
@@ -26,9 +24,9 @@ struct traced_site {
 	bool follows_call;		/* that lead-in may be a call */
 	const struct probe *leads_into; /* for a hidden site: its line's probe */
 
-	/* The engine's: */
+	/* The engine's plan sets these. */
 	bool is_incomplete;    /* a value is lacking, or the filter is not applied exactly */
-	struct display values; /* a record of the arguments, whose terms read: */
+	struct display values; /* a record of the arguments, whose terms read `slots` */
 	struct slot *slots;
 
 	uint64_t address; /* where it was last hit */
@@ -52,8 +50,8 @@ bool traced_sites_filter(struct question *question, const string_vec *where,
 			 traced_site_vec *sites);
 
 /*
- * For an engine that cannot apply a site's filter, for the question's error: makes all its hits
- * undecided. False unless that error is ERROR_UNAVAILABLE.
+ * Makes all the site's hits undecided, when an engine cannot apply its filter. The question's error
+ * is the reason. Returns false unless that is ERROR_UNAVAILABLE.
  */
 bool traced_site_undecide(struct question *question, struct traced_site *site);
 
@@ -61,7 +59,7 @@ bool traced_site_undecide(struct question *question, struct traced_site *site);
 typedef VEC(struct traced_site *) site_group;
 typedef VEC(site_group) site_group_vec;
 
-/* Without those that are dropped. A group comes where the user gave its first site. */
+/* Leaves out the dropped sites. A group comes where the user gave its first site. */
 site_group_vec traced_sites_by_address(struct arena *arena, traced_site_vec *sites);
 
 /*

@@ -10,7 +10,7 @@ static const struct term *context_term(struct question *question, enum context c
 	return context_value(question, context, "").storage.term;
 }
 
-/* All 64 bits of an integer or pointer. NULL if it is neither. */
+/* Gives all 64 bits of an integer or a pointer, and NULL for any other value. */
 static const struct term *number_of(struct question *question, const struct site *site,
 				    const struct traced_argument *traced)
 {
@@ -23,7 +23,7 @@ static const struct term *number_of(struct question *question, const struct site
 		       : NULL;
 }
 
-/* The C for when the task began that a key stands for; or NULL if it stands for none. */
+/* Gives C for the start time of the task that a key stands for, or NULL if the key is no task. */
 static const char *start_time_of(struct question *question, const struct term *key,
 				 struct typed typed)
 {
@@ -66,24 +66,25 @@ static bool add_keys(struct question *question, const char *text, enum event_rol
 				    question->error))
 		return false;
 	vec_each (site, sites) {
-		const struct site *own = &site->probe->site;
 		struct filter_scope scope = traced_site_scope(question, site, true);
 		struct traced_argument key;
+		struct typed typed = { 0 };
 
 		if (site->event->role != role)
 			continue;
-		if (!text)
+		if (!text) {
 			site->key = context_term(question, CONTEXT_TASK);
-		else if (shorthand_argument(&scope, argument, &key))
-			site->key = number_of(question, own, &key);
+		} else if (shorthand_argument(&scope, argument, &key)) {
+			site->key = number_of(question, &site->probe->site, &key);
+			typed = key.formatted->value.typed;
+		}
 		if (site->key && role == ROLE_SPAN_END)
-			site->born = birth_of_key(question, site->key,
-						  text ? key.formatted->value.typed
-						       : (struct typed){ 0 });
-		given |= site->key != NULL;
-		site->dropped |= !site->key;
-		if (site->key)
+			site->born = birth_of_key(question, site->key, typed);
+		if (site->key) {
+			given = true;
 			continue;
+		}
+		site->dropped = true;
 		error_set(question->error, question->error->code, "%s: cannot apply --key %s: %s",
 			  site->event->point, text, question->error->message);
 		if (question->error->code != ERROR_UNAVAILABLE)
@@ -117,12 +118,11 @@ static bool carry_from(struct question *question, const traced_argument_vec *val
 	vec_each (value, values) {
 		const struct traced_argument *own =
 			traced_argument_named(&site->arguments, value->name);
-		const struct term *number =
-			own && own->display &&
-					text_is(own->formatted->c_type, value->formatted->c_type)
-				? number_of(question, &site->probe->site, own)
-				: lacking;
+		const struct term *number = lacking;
 
+		if (own && own->display &&
+		    text_is(own->formatted->c_type, value->formatted->c_type))
+			number = number_of(question, &site->probe->site, own);
 		if (!number)
 			return fail(
 				question->error, ERROR_UNSUPPORTED,
@@ -186,8 +186,9 @@ bool spans_plan(struct question *question, const string_vec *keys, traced_site_v
 		if (!role_is_of_span(site->event->role))
 			continue;
 		vec_push(question->arena, &site->carried, context_term(question, CONTEXT_TIME));
-		if (!(site->event->role == ROLE_SPAN_START ? carry_from : carry_to)(question,
-										    &values, site))
+		if (site->event->role == ROLE_SPAN_START && !carry_from(question, &values, site))
+			return false;
+		if (site->event->role == ROLE_SPAN_END && !carry_to(question, &values, site))
 			return false;
 	}
 	return true;

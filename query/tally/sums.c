@@ -51,7 +51,7 @@ int sum_order(struct sum a, struct sum b)
 	return a.high != b.high ? ORDER((int64_t)a.high, (int64_t)b.high) : ORDER(a.low, b.low);
 }
 
-/* Divides it by 10, in pieces of 32 bits, and gives the remainder. */
+/* Divides the sum by 10, in pieces of 32 bits, and gives the remainder. */
 static unsigned take_digit(struct sum *sum)
 {
 	uint64_t upper = sum->high % 10 << 32 | sum->low >> 32;

@@ -12,14 +12,14 @@ struct sum {
 
 struct sum sum_of_number(uint64_t number, bool is_signed);
 
-/* From the words of a struct bpf_tally. It is exact for up to 2^42 numbers. */
+/* Gives the sum in the words of a struct bpf_tally, exactly for up to 2^42 numbers. */
 struct sum sum_of_words(const uint64_t words[SUM_WORDS], bool is_signed);
 
 struct sum sum_plus(struct sum a, struct sum b);
 struct sum sum_minus(struct sum a, struct sum b);
 int sum_order(struct sum a, struct sum b);
 
-/* In decimal. */
+/* Gives the sum in decimal. */
 const char *sum_text(struct arena *arena, struct sum sum);
 
 #endif

@@ -95,14 +95,17 @@ static frame_vec frames_of(const struct hit *hit, enum key_kind kind, struct are
 	frame_vec frames = { 0 };
 
 	add_frames(arena, hit->position, 0, &frames);
+	if (kind == KEY_SITE)
+		return frames;
 	if (kind == KEY_CALLER && frames.count > 1)
 		return (frame_vec){ frames.at + 1, frames.count - 1, 0 };
 	if (kind == KEY_CALLER)
 		frames.count = 0;
-	for (uint32_t i = 0;
-	     kind != KEY_SITE && i < hit->callers.count && (kind == KEY_CALLERS || !i); i++)
-		add_frames(arena, &hit->callers.at[i].position, hit->callers.at[i].address,
-			   &frames);
+	vec_each (caller, &hit->callers) {
+		add_frames(arena, &caller->position, caller->address, &frames);
+		if (kind == KEY_CALLER)
+			break;
+	}
 	return frames;
 }
 
@@ -134,14 +137,16 @@ static struct tally_row key_of(const struct tally *tally, const struct hit *hit,
 	return row;
 }
 
-/* NULL if it is new and there is no room. */
+/* Gives NULL if the key is new and there is no room for it. */
 static struct tally_row *row_for(struct tally *tally, const struct tally_row *key)
 {
 	struct tally_row **known = tfind(key, &tally->rows_by_key, compare_keys);
 	struct arena *arena = tally->arena;
 
-	if (known || tally->rows.count >= tally->trace->options.tally.max_keys)
-		return known ? *known : NULL;
+	if (known)
+		return *known;
+	if (tally->rows.count >= tally->trace->options.tally.max_keys)
+		return NULL;
 
 	struct tally_row *row = arena_copy(arena, key, sizeof(*key));
 
@@ -152,9 +157,8 @@ static struct tally_row *row_for(struct tally *tally, const struct tally_row *ke
 		vec_each (frame, &value->frames)
 			frame->function = arena_strdup(arena, frame->function);
 	}
-	row->buckets = tally->trace->keys.measures[MEASURE_HISTOGRAM]
-			       ? arena_array(arena, uint64_t, BUCKETS)
-			       : NULL;
+	if (tally->trace->keys.measures[MEASURE_HISTOGRAM])
+		row->buckets = arena_array(arena, uint64_t, BUCKETS);
 	vec_push(arena, &tally->rows, row);
 	allocated(tsearch(row, &tally->rows_by_key, compare_keys));
 	return row;
@@ -169,7 +173,7 @@ static int bucket_of(const struct datum *measure)
 	return negative ? ZERO_BUCKET - 1 - bits : ZERO_BUCKET + bits;
 }
 
-/* Whether it has a number. If one site's has a sign, that of all is taken to. */
+/* Tells whether the measure has a number. If any site gives it a sign, it has one at all sites. */
 static bool take_kind(const struct datum *measure, enum datum_kind *kind)
 {
 	if (measure->kind == DATUM_SIGNED || measure->kind == DATUM_DURATION)
@@ -201,7 +205,7 @@ static void count(struct tally *tally, const struct counter *counter, uint64_t h
 		tally->counts.unmeasured += hits;
 }
 
-/* NULL if it is not asked for. */
+/* Gives NULL if the measure is not asked for. */
 static const struct datum *measure_of(const struct tally_keys *keys, const struct hit *hit,
 				      enum measure measure)
 {
@@ -217,23 +221,24 @@ void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch
 	const struct datum *sum = measure_of(keys, hit, MEASURE_SUM);
 	struct counter counter = {
 		.row = row_for(tally, &key),
-		.bucket = histogram && take_kind(histogram, &tally->histogram_kind)
-				  ? bucket_of(histogram)
-				  : -1,
+		.bucket = -1,
 		.summed = sum && take_kind(sum, &tally->sum_kind),
 		.is_signed = sum && sum->kind == DATUM_SIGNED,
 	};
 
+	if (histogram && take_kind(histogram, &tally->histogram_kind))
+		counter.bucket = bucket_of(histogram);
 	vec_each (value, &key.key)
 		counter.faulted |= has_fault(&value->datum);
 	count(tally, &counter, 1, sum_of_number(sum ? sum->number : 0, counter.is_signed));
 	if (!hit->digest || tfind(hit->digest, &tally->counters_by_digest, compare_digests))
 		return;
 	counter.digest = *hit->digest;
-	vec_push(tally->arena, &tally->counters, NULL);
-	*vec_last(&tally->counters) = arena_copy(tally->arena, &counter, sizeof(counter));
-	allocated(
-		tsearch(*vec_last(&tally->counters), &tally->counters_by_digest, compare_digests));
+
+	struct counter *kept = arena_copy(tally->arena, &counter, sizeof(counter));
+
+	vec_push(tally->arena, &tally->counters, kept);
+	allocated(tsearch(kept, &tally->counters_by_digest, compare_digests));
 }
 
 static int compare_sizes(const void *first, const void *second)
@@ -249,12 +254,13 @@ static int compare_sizes(const void *first, const void *second)
 
 row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
 {
+	struct engine *engine = tally->trace->engine;
 	row_pointer_vec rows = { 0 };
 
 	/* The kernel's numbers only grow, so none is lost between two intervals. */
 	vec_each (each, &tally->counters) {
 		struct counter *counter = *each;
-		struct totals now = trace_counted(tally->trace, &counter->digest);
+		struct bpf_tally now = engine->operations->counted(engine, &counter->digest);
 		struct sum sum = sum_of_words(now.sum, counter->is_signed);
 
 		if (now.count <= counter->taken_count)
@@ -267,8 +273,7 @@ row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
 	vec_each (row, &tally->rows)
 		if ((*row)->count)
 			vec_push(scratch, &rows, *row);
-	if (rows.count)
-		qsort(rows.at, rows.count, sizeof(struct tally_row *), compare_sizes);
+	vec_sort(&rows, compare_sizes);
 	return rows;
 }
 

@@ -10,8 +10,8 @@ enum { ZERO_BUCKET = 64, BUCKETS = 129 };
 
 /* One part of a key. */
 struct key_value {
-	struct datum datum; /* only its name, if the key is one of places: */
-	frame_vec frames;   /* from the inside out */
+	struct datum datum; /* only the name, if key_is_of_places() */
+	frame_vec frames;   /* of such a key, from the inside out */
 };
 
 struct tally_row {
@@ -26,7 +26,7 @@ struct tally_row {
 
 typedef VEC(struct tally_row *) row_pointer_vec;
 
-/* Of the whole trace. */
+/* The counts of the whole trace. */
 struct tally_counts {
 	uint64_t hits;
 	uint64_t overflowed; /* in no row, as there were too many keys */
@@ -34,12 +34,11 @@ struct tally_counts {
 	uint64_t unmeasured; /* in a row's count, but not in its sum or histogram */
 };
 
-/* It must not be moved. */
+/* A tally must not be moved. */
 struct tally {
 	struct trace *trace;
 	struct tally_counts counts;
-	enum datum_kind sum_kind,
-		histogram_kind; /* DATUM_UNSIGNED, DATUM_SIGNED or DATUM_DURATION */
+	enum datum_kind sum_kind, histogram_kind; /* DATUM_UNSIGNED, _SIGNED or _DURATION */
 
 	row_pointer_vec rows;
 	VEC(struct counter *) counters;

@@ -4,24 +4,23 @@
 #include "schema/base/text.h"
 #include "schema/system.h"
 
-static bool has_inlined(const struct body *body, const struct module *module, const char *name)
+static bool always_finds_area(const struct body *body, struct store *store)
 {
-	vec_each (scope, &body->scopes)
-		if (scope->function &&
-		    text_is(store_function(module->store, scope->function)->name, name))
-			return true;
-	return false;
-}
+	bool has_area = false;
 
-static bool has_variable(const struct body *body, const struct module *module, const char *name)
-{
-	vec_each (scope, &body->scopes)
-		if (scope->function)
-			vec_each (variable,
-				  &store_function(module->store, scope->function)->variables)
-				if (text_is(variable->name, name))
-					return true;
-	return false;
+	vec_each (scope, &body->scopes) {
+		if (!scope->function)
+			continue;
+
+		const struct function *function = store_function(store, scope->function);
+
+		if (text_is(function->name, "pagefault_disabled"))
+			return false;
+		vec_each (variable, &function->variables)
+			if (text_is(variable->name, "area"))
+				has_area = true;
+	}
+	return has_area;
 }
 
 /*
@@ -35,17 +34,13 @@ static bool locks_in_user_reads(const struct module *vmlinux, struct arena *aren
 	u64_vec all = store_name(vmlinux->store, "check_heap_object", arena).refs[NAMED_BODY];
 	u64_vec bodies = refs_within(&all, vmlinux);
 
-	vec_each (ref, &bodies) {
-		const struct body *body = store_body(vmlinux, ref_number(*ref), arena);
-
-		if (has_variable(body, vmlinux, "area") &&
-		    !has_inlined(body, vmlinux, "pagefault_disabled"))
+	vec_each (ref, &bodies)
+		if (always_finds_area(store_body(vmlinux, ref_number(*ref), arena), vmlinux->store))
 			return true;
-	}
 	return false;
 }
 
-/* NULL if nothing speaks against it. */
+/* Gives NULL if nothing speaks against BPF. */
 static const char *why_no_bpf(const struct kernel *kernel, struct question *question)
 {
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);

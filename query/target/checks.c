@@ -40,7 +40,7 @@ struct patched {
 
 typedef VEC(struct patched) patched_vec;
 
-/* Each has a directory PATCH/OBJECT/FUNCTION,NUMBER. */
+/* Each such function has a directory PATCH/OBJECT/FUNCTION,NUMBER. */
 static patched_vec patched_functions(const struct kernel *kernel, struct arena *arena)
 {
 	const char *top = arena_join(arena, kernel->root, "/sys/kernel/livepatch/");
@@ -101,6 +101,13 @@ bool check_livepatches(const struct kernel *kernel, struct question *question,
 	return true;
 }
 
+static bool is_off(const struct kernel *kernel, const char *path, struct arena *arena)
+{
+	const char *setting = kernel_read(kernel, path, arena);
+
+	return setting && *setting == '0';
+}
+
 const char *events_why_silent(const struct kernel *kernel, struct question *question,
 			      const event_vec *events)
 {
@@ -108,10 +115,14 @@ const char *events_why_silent(const struct kernel *kernel, struct question *ques
 
 	vec_each (event, events)
 		vec_each (probe, &event->probes)
-			at_entry |= !probe->site.module ||
-				    address_symbol(probe->site.module, probe->site.at.address, NULL)
-						    .offset <= LAST_FTRACE_OFFSET;
-	return kernel_why_silent(
-		kernel, at_entry && question->indexes->capabilities & CAN_PROBE_FTRACE_SITE,
-		question->arena);
+			if (!probe->site.module ||
+			    address_symbol(probe->site.module, probe->site.at.address, NULL)
+					    .offset <= LAST_FTRACE_OFFSET)
+				at_entry = true;
+	if (is_off(kernel, "/sys/kernel/debug/kprobes/enabled", question->arena))
+		return "kprobes are switched off, so no probe fires; run: echo 1 >/sys/kernel/debug/kprobes/enabled";
+	if (at_entry && question->indexes->capabilities & CAN_PROBE_FTRACE_SITE &&
+	    is_off(kernel, "/proc/sys/kernel/ftrace_enabled", question->arena))
+		return "ftrace is switched off, so no probe at a function's entry fires; run: sysctl kernel.ftrace_enabled=1";
+	return NULL;
 }

@@ -69,20 +69,6 @@ enum module_state kernel_compare(const struct kernel *kernel, const struct modul
 	return MODULE_DIFFERS;
 }
 
-const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace, struct arena *arena)
-{
-	const char *kprobes = kernel_read(kernel, "/sys/kernel/debug/kprobes/enabled", arena);
-	const char *ftrace = through_ftrace
-				     ? kernel_read(kernel, "/proc/sys/kernel/ftrace_enabled", arena)
-				     : NULL;
-
-	if (kprobes && *kprobes == '0')
-		return "kprobes are switched off, so no probe fires; run: echo 1 >/sys/kernel/debug/kprobes/enabled";
-	return ftrace && *ftrace == '0'
-		       ? "ftrace is switched off, so no probe at a function's entry fires; run: sysctl kernel.ftrace_enabled=1"
-		       : NULL;
-}
-
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena)
 {
 	struct error ignored;
@@ -156,15 +142,6 @@ bool kernel_has_process(const struct kernel *kernel, uint64_t pid, struct arena 
 		kernel_read(kernel, arena_printf(arena, "/proc/%" PRIu64 "/status", pid), arena);
 
 	return status && !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
-}
-
-uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena)
-{
-	/* 0.10 0.20 0.30 RUNNING/ALL LAST-PID */
-	const char *load = kernel_read(kernel, "/proc/loadavg", arena);
-	const char *slash = load ? strchr(load, '/') : NULL;
-
-	return slash ? strtoull(slash + 1, NULL, 10) : 0;
 }
 
 bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena)

@@ -1,7 +1,4 @@
-/*
- * The running kernel, as /sys and /proc show it. Only kprobe_events.c and the
- * engines of trace/ change it.
- */
+/* The running kernel, as /sys and /proc show it. Nothing in this folder changes it. */
 #ifndef QUERY_TARGET_KERNEL_H
 #define QUERY_TARGET_KERNEL_H
 
@@ -13,7 +10,7 @@ struct kernel {
 	int64_t clock_offset; /* how far this process's time namespace is ahead of the kernel */
 };
 
-/* For struct kernel. */
+/* Gives the `clock_offset` of struct kernel. */
 int64_t kernel_clock_offset(struct arena *arena);
 
 /* The time now, as hits have it: nanoseconds of CLOCK_MONOTONIC outside any time namespace. */
@@ -28,26 +25,19 @@ enum module_state { MODULE_ABSENT, MODULE_MATCHES, MODULE_DIFFERS };
 enum module_state kernel_compare(const struct kernel *kernel, const struct module *module,
 				 struct arena *arena, struct error *error);
 
-/* Why probes would never fire, or NULL. Those at a function's entry may go through ftrace. */
-const char *kernel_why_silent(const struct kernel *kernel, bool through_ftrace,
-			      struct arena *arena);
-
 /* Whether a process has a thread that has not ended. */
 bool kernel_has_process(const struct kernel *kernel, uint64_t pid, struct arena *arena);
-
-/* How many threads there are; 0 if that is not known. */
-uint64_t kernel_threads(const struct kernel *kernel, struct arena *arena);
 
 /* Whether its release is before a version such as "5.14". */
 bool kernel_is_older(const struct kernel *kernel, const char *version, struct arena *arena);
 
-/* Whether it runs tracepoints' programs with preemption on, and has full preemption. */
+/* Whether the kernel has full preemption, and leaves that on in tracepoints' programs. */
 bool kernel_preempts_tracepoints(const struct kernel *kernel, struct arena *arena);
 
 /* The bytes in its pointers, which need not be this program's; 0 if that is not known. */
 uint32_t kernel_word(const struct kernel *kernel, struct arena *arena);
 
-/* For struct indexes. */
+/* This is the `is_loaded` of struct indexes. */
 bool kernel_has_loaded(const void *kernel, const struct module *module, struct arena *arena);
 
 /* The ids of a process's threads; none if there is no such process. */

@@ -5,11 +5,11 @@
 #include "query/sites/position.h"
 #include "query/target/kernel.h"
 
-/* It holds no record, so it outlives indexes_trim(). */
+/* A load map holds no record, so it outlives indexes_trim(). */
 struct load_map {
 	const struct kernel *kernel;
 	struct kallsyms kallsyms;
-	bool has_vmlinux; /* it is indexed, and known to be at: */
+	bool has_vmlinux; /* vmlinux is indexed, and `vmlinux_start` is known */
 	uint64_t vmlinux_start;
 };
 
@@ -17,8 +17,7 @@ struct load_map {
 bool load_map_read(struct load_map *load_map, const struct kernel *kernel,
 		   struct question *question);
 
-/* The same without all of kallsyms, which is slow to read. It serves only for load_map_address().
- */
+/* Skips most of kallsyms, which is slow to read. The map then serves only load_map_address(). */
 bool load_map_read_start(struct load_map *load_map, const struct kernel *kernel,
 			 struct question *question);
 

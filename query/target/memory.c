@@ -7,7 +7,7 @@
 
 enum { DEFAULT_BUDGET = 256 * MIB, SHARE_OF_AVAILABLE = 10 };
 
-/* In bytes, with the waste of the kernel's allocators. */
+/* These are in bytes, with the waste of the kernel's allocators. */
 enum { FOR_RETURN_SLOT = 64, FOR_MAPPED_AREA = 256 };
 
 /* The kernel gives an added return probe two slots for each CPU, and at least so many. */
@@ -89,7 +89,7 @@ static void learn_features(struct budget *budget, struct question *question)
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 
 	budget->pools_per_cpu = !vmlinux || has_code(question, vmlinux, "objpool_init");
-	budget->wide_pool = !vmlinux || !has_code(question, vmlinux, "fprobe_return");
+	budget->link_has_pool = !vmlinux || !has_code(question, vmlinux, "fprobe_return");
 	budget->event_files = !vmlinux || !has_code(question, vmlinux, "eventfs_create_dir");
 }
 
@@ -97,11 +97,14 @@ struct budget machine_budget(const struct kernel *kernel, struct question *quest
 {
 	struct arena *arena = question->arena;
 	uint64_t share = available_bytes(kernel, arena) / SHARE_OF_AVAILABLE;
+
+	/* /proc/loadavg reads: 0.10 0.20 0.30 RUNNING/THREADS LAST-PID */
+	const char *load = kernel_read(kernel, "/proc/loadavg", arena);
 	struct budget budget = { .bytes = DEFAULT_BUDGET,
 				 .origin = "the default",
 				 .possible_cpus = count_cpus(kernel, "possible", arena),
 				 .online_cpus = count_cpus(kernel, "online", arena),
-				 .threads = kernel_threads(kernel, arena),
+				 .threads = number_after(load, "/"),
 				 .page = (uint64_t)sysconf(_SC_PAGESIZE) };
 
 	if (given) {

@@ -17,7 +17,7 @@ struct budget {
 	const char *origin; /* says why it is that much */
 	uint64_t possible_cpus, online_cpus, threads, page;
 	bool pools_per_cpu; /* each CPU's part of a pool of return slots can list them all */
-	bool wide_pool;	    /* a link on the returns of many functions has such a pool */
+	bool link_has_pool; /* a link on the returns of many functions has such a pool */
 	bool event_files;   /* each event has its files in memory, in every instance */
 };
 
@@ -38,7 +38,7 @@ bool budget_allows_added_returns(const struct budget *budget, uint64_t probes,
 /* The least power of two that is not below the number. */
 uint64_t power_of_two_from(uint64_t number);
 
-/* As "12.5 MiB". */
+/* Gives text such as "12.5 MiB". */
 const char *mebibytes(uint64_t bytes, struct arena *arena);
 
 #endif

@@ -1,7 +1,5 @@
 #include "query/target/unindexed.h"
 
-#include <inttypes.h>
-
 #include "query/events/define.h"
 #include "query/sites/modules.h"
 #include "query/sites/symbols.h"

@@ -9,14 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The child and its parent share this. Unlike a pipe, it takes no system call that could be traced.
- */
+/* The child and its parent share this, since the system calls of a pipe could be traced. */
 struct child_page {
 	uint8_t *volatile gate;
 	volatile int cause; /* why the program could not be run, or 0 */
 };
 
-/* Otherwise the program's exec would close them, and that would be traced. */
+/* Closes probedex's own files. Otherwise exec would close them, and that would be traced. */
 static void close_own_files(void)
 {
 	DIR *files = opendir("/proc/self/fd");
@@ -37,7 +36,9 @@ const char *program_in_path(const char *name, struct arena *arena)
 	const char *list = getenv("PATH");
 	struct stat status;
 
-	for (char *rest = list && !strchr(name, '/') ? arena_strdup(arena, list) : NULL, *directory;
+	if (!list || strchr(name, '/'))
+		return name;
+	for (char *rest = arena_strdup(arena, list), *directory;
 	     (directory = strsep(&rest, ":"));) {
 		const char *path = arena_printf(arena, "%s/%s", *directory ? directory : ".", name);
 
@@ -59,16 +60,13 @@ struct inheritance inheritance_now(void)
 	return inheritance;
 }
 
-static void restore(const struct inheritance *inheritance)
+static _Noreturn void run(const char *path, char *const *command, const sigset_t *mask,
+			  const struct inheritance *inheritance, struct child_page *page)
 {
+	close_own_files();
 	setrlimit(RLIMIT_NOFILE, &inheritance->files);
 	setrlimit(RLIMIT_MEMLOCK, &inheritance->locked_memory);
 	signal(SIGCHLD, inheritance->ignores_children ? SIG_IGN : SIG_DFL);
-}
-
-static _Noreturn void run(const char *path, char *const *command, const sigset_t *mask,
-			  struct child_page *page)
-{
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	raise(SIGSTOP);
 	prctl(PR_SET_PDEATHSIG, 0);
@@ -94,19 +92,16 @@ bool child_start(struct child *child, const char *path, char *const *command, co
 
 	if (pid < 0)
 		return fail(error, ERROR_INPUT, "cannot start %s: %m", *command);
-	if (!pid) {
-		close_own_files();
-		restore(inheritance);
-		run(path, command, mask, page);
-	}
+	if (!pid)
+		run(path, command, mask, inheritance, page);
 	child->pid = pid;
 	waitpid(pid, NULL, WUNTRACED);
 	return true;
 }
 
-void child_release(struct child *child, uint8_t *gate)
+void child_release(struct child *child, uint8_t *selected)
 {
-	child->page->gate = gate;
+	child->page->gate = selected ? &selected[child->pid] : NULL;
 	child->released = true;
 	kill(child->pid, SIGCONT);
 }

@@ -3,9 +3,8 @@
 #define QUERY_TRACE_CHILD_H
 
 #include <signal.h>
-#include <sys/types.h>
-
 #include <sys/resource.h>
+#include <sys/types.h>
 
 #include "schema/base/arena.h"
 
@@ -20,11 +19,11 @@ struct inheritance inheritance_now(void);
 /* Where execvp() would find a program, or else its name. */
 const char *program_in_path(const char *name, struct arena *arena);
 
-/* All zeros is none. */
+/* A child of all zeros stands for none. */
 struct child {
-	pid_t pid;     /* 0 once it has ended, and: */
-	int status;    /* as waitpid() gives it */
-	bool released; /* it has been let go on to the program */
+	pid_t pid;     /* 0 once the child has ended */
+	int status;    /* after the end, as waitpid() gives it */
+	bool released; /* child_release() has been called */
 	struct child_page *page;
 };
 
@@ -32,17 +31,16 @@ struct child {
 bool child_start(struct child *child, const char *path, char *const *command, const sigset_t *mask,
 		 const struct inheritance *inheritance, struct error *error);
 
-/* Lets it go on. As its last step before the program, it sets the byte `gate`, if that is not NULL.
- */
-void child_release(struct child *child, uint8_t *gate);
+/* Lets the child go on. It sets its byte of `selected`, if given, just before the program runs. */
+void child_release(struct child *child, uint8_t *selected);
 
 /* The errno for which the program could not be run, or 0. */
 int child_failure(const struct child *child);
 
-/* Whether it has ended, without waiting. */
+/* Tells whether the child has ended, without waiting. */
 bool child_ended(struct child *child);
 
-/* Sends it a signal, unless that is 0, and waits for it. One that was never released is killed. */
+/* Sends the child a signal, unless that is 0, and waits. A child never released is killed. */
 void child_finish(struct child *child, int signal);
 
 #endif

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
@@ -27,15 +26,14 @@ bool console_open(struct console *console, struct memory_stream *output, struct 
 	sigset_t set;
 
 	sigemptyset(&set);
-	for (size_t i = 0; i < sizeof(taken) / sizeof(*taken); i++)
+	for (size_t i = 0; i < COUNT_OF(taken); i++)
 		sigaddset(&set, taken[i]);
 
-	/* nohup ignores it, and would be undone by taking it. */
+	/* nohup ignores SIGHUP, and taking that signal would undo it. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(&set, SIGHUP);
 
-	/* The program is stopped until the trace is ready, and must not send a signal as it goes
-	 * on. */
+	/* The program is stopped until the trace is ready, and its going on must send no signal. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
 		  NULL);
 

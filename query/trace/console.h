@@ -7,29 +7,28 @@
 
 #include <signal.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "schema/base/error.h"
 #include "schema/base/stream.h"
 
-/* It must not be moved. */
+/* A console must not be moved. */
 struct console {
 	struct memory_stream *output; /* reaches standard output with console_flush() */
 	bool regular; /* standard output is a file, which never makes a writer wait */
 
-	sigset_t before; /* the mask */
+	sigset_t before; /* the signal mask before console_open() */
 	int signals;
 	int timer; /* for the alarm, or -1 */
 	void (*alarm)(void *context);
 	void *context;
 	int interrupt;	    /* the signal that asked for the end, or 0 */
-	bool from_terminal; /* so the whole process group has had it */
+	bool from_terminal; /* the whole process group has had that signal */
 	int failure; /* why output has ended: EPIPE, ETIMEDOUT after an interrupt, or the like */
 };
 
 bool console_open(struct console *console, struct memory_stream *output, struct error *error);
 
-/* Call it if standard output has become another file. */
+/* Must be called when standard output has become another file. */
 void console_look(struct console *console);
 
 /* Lets signals through again, but for those that it has taken. */

@@ -7,8 +7,7 @@
 
 struct caller {
 	uint64_t address;
-	struct position
-		position; /* with the frames of the call; without a symbol if it is not known */
+	struct position position; /* of the call; without a symbol if that is not known */
 };
 
 struct hit {
@@ -19,13 +18,13 @@ struct hit {
 	struct bytes task;
 	const struct digest *digest; /* see struct raw_hit */
 	struct datum values;	     /* a record of the arguments */
-	bool unsure;		     /* it may be another line's */
+	bool unsure;		     /* the hit may be another line's */
 	bool wants_stack, has_stack;
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */
 };
 
-/* NULL if it has none of that name. */
+/* Gives NULL if the hit has no value of that name. */
 const struct datum *hit_value(const struct hit *hit, const char *name);
 
 #endif

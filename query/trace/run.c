@@ -118,7 +118,7 @@ static void take_until_end(struct run *run)
 	take_hits(run, run->sink->takes_all ? UINT64_MAX : end);
 }
 
-/* After the hits have been taken. */
+/* This comes after all hits have been taken. */
 static bool summarise(struct run *run)
 {
 	struct runner *runner = run->runner;
@@ -187,7 +187,7 @@ static bool start(struct run *run)
 	runner->tell_start(runner->context);
 	console_wait(&run->console, 0);
 	if (command && !run->console.interrupt)
-		child_release(&run->child, trace_gate(run->trace, (uint64_t)run->child.pid));
+		child_release(&run->child, run->trace->engine->selected);
 	return true;
 }
 
@@ -221,8 +221,10 @@ static void finish(struct run *run)
 	struct error *error = run->trace->question->error, own;
 
 	if (!trace_close(run->trace, &own)) {
-		error_set(error, own.code, "%s%s%s", run->ok ? "" : error->message,
-			  run->ok ? "" : "; and ", own.message);
+		if (run->ok)
+			*error = own;
+		else
+			error_set(error, own.code, "%s; and %s", error->message, own.message);
 		run->ok = false;
 	}
 	console_close(&run->console);

@@ -1,5 +1,4 @@
-/* The one loop of every trace. It starts the trace, hands on its hits until something ends it, and
- * sums it up. */
+/* The one loop of every trace: it starts the trace, hands on the hits, and sums up at the end. */
 #ifndef QUERY_TRACE_RUN_H
 #define QUERY_TRACE_RUN_H
 
@@ -10,7 +9,7 @@
 /* What is counted at the end of a trace. */
 struct summary {
 	uint64_t hits;
-	const char *unit; /* what those are, in the singular */
+	const char *unit; /* what is counted, in the singular */
 	bool interrupted; /* a signal has ended the trace */
 	struct losses losses;
 	const struct tally_counts *tally; /* or NULL */
@@ -28,20 +27,17 @@ struct sink {
 	void (*pause)(void *context, uint64_t time, struct arena *scratch);
 	void (*end)(void *context, struct summary *summary, struct arena *scratch);
 
-	/* It also gets the hits just after the end of --duration, since the kernel counts others
-	 * with them. */
+	/* Hits just after --duration are given too, as the kernel counts others with them. */
 	bool takes_all;
 };
 
 /* What all the runs of one command share. */
 struct runner {
-	struct memory_stream
-		*output; /* what is printed there goes to standard output as the trace runs */
-	const char *output_path; /* which becomes that file when the first trace starts; or NULL */
+	struct memory_stream *output; /* goes to standard output as the trace runs */
+	const char *output_path; /* replaces standard output when the first trace starts; or NULL */
 	struct inheritance inheritance; /* from before any trace was planned */
 
-	/* These tell the user that the probes are armed, the question's warnings, and the summary.
-	 */
+	/* These print that the probes are armed, the question's warnings, and the summary. */
 	void (*tell_start)(void *context);
 	void (*tell_warnings)(void *context);
 	void (*tell_summary)(void *context, const struct summary *summary);
@@ -65,8 +61,7 @@ struct run_outcome {
 	int status; /* of a program that has ended, as waitpid() gives it */
 };
 
-/* Runs a trace that is planned, and waits for its program. There is an outcome after a failure too.
- */
+/* Runs a planned trace, and waits for its program. There is an outcome after a failure too. */
 bool trace_run(struct runner *runner, struct trace *trace, const struct trace_extent *extent,
 	       const struct sink *sink, struct run_outcome *outcome);
 

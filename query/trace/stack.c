@@ -48,6 +48,13 @@ static uint32_t count_handlers(const struct hit *hit, const u64_vec *stack,
 	return count;
 }
 
+static bool is_of_hit(uint64_t address, const struct raw_hit *raw)
+{
+	if (raw->site->event->on_return)
+		return address == raw->caller;
+	return address - raw->address <= PROBE_SLACK;
+}
+
 /*
  * The stack starts with the probe itself, or on return with the caller. Some
  * unwinders put the kernel's probing code before that, and some cannot get past
@@ -60,16 +67,19 @@ void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct address
 	bool on_return = hit->site->event->on_return;
 	uint32_t first = 0;
 
-	while (first < stack->count && (on_return ? stack->at[first] != raw->caller
-						  : stack->at[first] - raw->address > PROBE_SLACK))
+	while (first < stack->count && !is_of_hit(stack->at[first], raw))
 		first++;
 	if (on_return && first == stack->count) {
 		add_caller(hit, raw->caller, addresses, arena);
 		hit->stack_is_cut = true;
+		return;
 	}
-	first = first == stack->count ? 0 : first + !on_return;
 	if (hit->site->probe->site.attachment == ATTACH_TRACEPOINT)
 		first = count_handlers(hit, stack, addresses);
+	else if (first == stack->count)
+		first = 0;
+	else if (!on_return)
+		first++;
 	for (uint32_t i = first; i < stack->count && !hit->stack_is_cut; i++)
 		hit->stack_is_cut = !add_caller(hit, stack->at[i], addresses, arena);
 }

@@ -12,7 +12,7 @@
 #include "query/tracefs/claim.h"
 #include "schema/base/text.h"
 
-/* Without a kernel, as in a dry run, all are taken to be free. */
+/* Without a kernel, as in a dry run, all debug registers are taken to be free. */
 static unsigned count_free_registers(const void *kernel, struct question *question)
 {
 	if (!kernel)
@@ -96,9 +96,10 @@ static bool plan_sites(struct trace *trace)
 
 	*sites = traced_sites_of(question, trace->events);
 	vec_each (site, sites) {
-		has_spans |= role_is_of_span(site->event->role);
-		trace->starts_unsure |=
-			role_prepares(site->event->role) && site_is_in_doubt(&site->probe->site);
+		if (role_is_of_span(site->event->role))
+			has_spans = true;
+		if (role_prepares(site->event->role) && site_is_in_doubt(&site->probe->site))
+			trace->starts_unsure = true;
 	}
 	if (options->watch && !watch_plan_values(question, &trace->watch, sites))
 		return false;
@@ -163,11 +164,6 @@ bool trace_open(struct trace *trace)
 	return !trace->engine->operations->open || trace->engine->operations->open(trace->engine);
 }
 
-uint8_t *trace_gate(const struct trace *trace, uint64_t pid)
-{
-	return trace->engine->selected ? &trace->engine->selected[pid] : NULL;
-}
-
 static const char *online_cpus(const struct trace *trace)
 {
 	return kernel_read(trace->kernel, "/sys/devices/system/cpu/online", trace->question->arena);
@@ -187,7 +183,7 @@ bool trace_start(struct trace *trace, const u64_vec *pids)
 
 void trace_poll(struct trace *trace)
 {
-	/* The engine first, as it may have to be told of a new module, and the other is slow. */
+	/* The engine is first, as it may need to learn of a module, and a refresh is slow. */
 	trace->engine->operations->poll(trace->engine);
 	addresses_refresh(&trace->addresses);
 }
@@ -278,19 +274,16 @@ static bool decode_hit(struct trace *trace, const struct raw_hit *raw, struct hi
 	return question_intact(trace->question);
 }
 
-static bool next_hit(struct trace *trace, uint64_t until, struct hit *hit)
+bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 {
 	struct raw_hit raw;
 
-	arena_rewind(trace->scratch, trace->mark);
-	trace->mark = arena_mark(trace->scratch);
-	return trace->engine->operations->next(trace->engine, until, trace->scratch, &raw) &&
-	       decode_hit(trace, &raw, hit);
-}
-
-bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
-{
-	while (!trace->failure && next_hit(trace, until, hit)) {
+	while (!trace->failure) {
+		arena_rewind(trace->scratch, trace->mark);
+		trace->mark = arena_mark(trace->scratch);
+		if (!trace->engine->operations->next(trace->engine, until, trace->scratch, &raw) ||
+		    !decode_hit(trace, &raw, hit))
+			return false;
 		if (!lead_ins_check(&trace->lead_ins, hit, trace_is_losing(trace),
 				    trace->question->arena))
 			continue;
@@ -299,11 +292,6 @@ bool trace_next(struct trace *trace, uint64_t until, struct hit *hit)
 		take_address(trace, hit);
 	}
 	return false;
-}
-
-struct totals trace_counted(struct trace *trace, const struct digest *digest)
-{
-	return trace->engine->operations->counted(trace->engine, digest);
 }
 
 bool trace_is_losing(const struct trace *trace)

@@ -10,7 +10,7 @@
 #include "query/trace/lead_ins.h"
 #include "query/trace/watch.h"
 
-/* It must not be moved. */
+/* A trace must not be moved. */
 struct trace {
 	struct question *question;
 	const struct kernel *kernel;
@@ -23,7 +23,7 @@ struct trace {
 	struct error *failure; /* what has ended the trace early, or NULL */
 	const char *cpus;      /* those that were online at the start */
 	struct lead_ins lead_ins;
-	bool starts_unsure; /* a site of --from is, and so is each hit that it may have prepared */
+	bool starts_unsure; /* a site of --from is unsure, and so are the hits that it prepares */
 	struct engine *engine;
 	struct addresses addresses;
 
@@ -35,7 +35,7 @@ struct trace {
 void trace_init(struct trace *trace, const struct kernel *kernel, struct question *question,
 		const struct trace_options *options);
 
-/* After trace_close(), if it was started. */
+/* A trace that was started must have been closed first. */
 void trace_free(struct trace *trace);
 
 /* Adds the event of the options' watch. Any others are those that give its address. */
@@ -47,19 +47,13 @@ bool trace_define_watch(struct trace *trace, event_vec *events);
  */
 bool trace_plan(struct trace *trace, event_vec *events);
 
-/* What it would put into the kernel, as lines for people. */
+/* Gives what the trace would put into the kernel, as lines for people. */
 string_vec trace_describe(struct trace *trace);
 
-/* Comes before a program is forked for the trace. Close it after a failure too. */
+/* This comes before a program is forked. Close the trace after a failure too. */
 bool trace_open(struct trace *trace);
 
-/*
- * After trace_start(): the byte that the program with this id must set just before it is executed,
- * or NULL if it is traced already.
- */
-uint8_t *trace_gate(const struct trace *trace, uint64_t pid);
-
-/* With no pids, for every task but this one. Close it after a failure too. */
+/* With no pids, every task but this one is traced. Close the trace after a failure too. */
 bool trace_start(struct trace *trace, const u64_vec *pids);
 
 /* Looks for new hits, and for modules that have come or gone. */
@@ -68,13 +62,10 @@ void trace_poll(struct trace *trace);
 /* The earliest hit up to a time of kernel_clock(), which lasts until the next call. Or false. */
 bool trace_next(struct trace *trace, uint64_t until, struct hit *hit);
 
-/* Of the hits so far that were counted under a hit's digest, and not given. */
-struct totals trace_counted(struct trace *trace, const struct digest *digest);
-
 /* Whether hits are known to have been lost so far. */
 bool trace_is_losing(const struct trace *trace);
 
-/* Fails if reading the hits has. */
+/* Fails if reading the hits has failed. */
 bool trace_ok(struct trace *trace);
 
 /*

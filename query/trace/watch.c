@@ -149,10 +149,10 @@ bool watch_define(struct question *question, const char *text, event_vec *events
 		return fail(question->error, ERROR_SYNTAX, "--watch takes one variable or member");
 	if (!probe.site.module)
 		probe.site.module = indexes_vmlinux(question->indexes);
-	if (!(watch->waits ? locate_at_hits(question, events, watch)
-			   : locate(question, &probe.site, watch)))
+	if (watch->waits && !locate_at_hits(question, events, watch))
 		return false;
-	if (!watch->waits && !check_context(question, &probe.site, watch))
+	if (!watch->waits &&
+	    (!locate(question, &probe.site, watch) || !check_context(question, &probe.site, watch)))
 		return false;
 	watch->copies = is_per_cpu(watch) ? (uint32_t)sysconf(_SC_NPROCESSORS_CONF) : 1;
 	if (watch_module(watch))
@@ -204,8 +204,9 @@ void watch_plan_address(struct question *question, const struct watch *watch,
 
 		if (site->event->role != ROLE_WATCH_START)
 			continue;
-		site->dropped |= !locate(question, &site->probe->site, &own) ||
-				 own.size != watch->size || own.shift != watch->shift;
+		if (!locate(question, &site->probe->site, &own) || own.size != watch->size ||
+		    own.shift != watch->shift)
+			site->dropped = true;
 
 		struct display *address = arena_new(question->arena, struct display);
 

@@ -1,6 +1,4 @@
-/*
- * A watch: a trace whose hits are the writes to one object, each with the values `old` and `new`.
- */
+/* A watch is a trace whose hits are the writes to one object, with the values `old` and `new`. */
 #ifndef QUERY_TRACE_WATCH_H
 #define QUERY_TRACE_WATCH_H
 
@@ -13,11 +11,10 @@ struct watch {
 	const struct term *address; /* of its first byte there */
 	uint32_t size, shift;	    /* in bytes; and in bits, of a bitfield within those */
 	uint32_t copies;	    /* the number of CPUs, if each has its own; else 1 */
-	bool waits;		    /* for a hit that gives its address */
+	bool waits;		    /* the watch waits for a hit that gives its address */
 };
 
-/* Adds the event of the writes. The expression is evaluated at the first hit of any that are there.
- */
+/* Adds the event of the writes. If there are events already, their first hit gives the address. */
 bool watch_define(struct question *question, const char *text, event_vec *events,
 		  struct watch *watch);
 
@@ -29,7 +26,7 @@ bool watch_plan_values(struct question *question, const struct watch *watch,
 void watch_plan_address(struct question *question, const struct watch *watch,
 			traced_site_vec *sites);
 
-/* Of a watch that does not wait: where its copies are now. */
+/* Gives the present addresses of the copies, for a watch that does not wait. */
 bool watch_addresses(struct question *question, const struct kernel *kernel,
 		     const struct watch *watch, u64_vec *addresses);
 

@@ -83,8 +83,7 @@ bool change_prepare(struct change *change)
 	return question_intact(question) &&
 	       kprobe_events_open(&change->file, change->kernel, !change->dry_run, question->arena,
 				  question->error) &&
-	       (!change->events.count ||
-		kprobes_are_supported(&change->file, change->question->error)) &&
+	       (!change->events.count || kprobes_are_supported(&change->file, question->error)) &&
 	       find_doomed(change) && check_unused(change);
 }
 
@@ -98,7 +97,8 @@ static bool delete_doomed(struct change *change, const struct change_observer *o
 
 		if (change->dry_run ||
 		    kprobe_events_delete(&change->file, probe->group, probe->event, &own)) {
-			observer->deleted(observer->context, probe->group, probe->event);
+			if (observer->deleted)
+				observer->deleted(observer->context, probe->group, probe->event);
 			continue;
 		}
 		if (kept++)
@@ -164,13 +164,12 @@ static bool add_event(struct addition *addition, const struct event *event)
 		struct kprobe_line line = event_line(question->arena, event, probe);
 
 		if (!probe_write(question, &change->file, &probe->site, &line)) {
-			/* The refusal may be for an event of that name that another tool has just
-			 * made. */
+			/* An event of that name may be another tool's, and must stay. */
 			if (probe == event->probes.at)
 				addition->begun--;
 			return false;
 		}
-		if (observer->is_interrupted(observer->context))
+		if (observer->is_interrupted && observer->is_interrupted(observer->context))
 			return fail(question->error, ERROR_KERNEL,
 				    "interrupted; nothing was added");
 	}
@@ -187,7 +186,7 @@ static bool add_events(struct change *change, const struct change_observer *obse
 		if (!add_event(&addition, event))
 			return false;
 
-	/* They are all there, so nothing is to be taken back. */
+	/* All events are there, so nothing is to be taken back. */
 	addition.begun = 0;
 	return true;
 }

@@ -5,14 +5,14 @@
 #include "query/events/event.h"
 #include "query/tracefs/kprobe_events.h"
 
-/* What a change tells its caller on the way. */
+/* What a change tells its caller on the way. `deleted` and `is_interrupted` may be NULL. */
 struct change_observer {
 	void (*deleted)(void *context, const char *group, const char *event);
 
-	/* Of each failure but the one that is returned. */
+	/* This is called for each failure but the one that is returned. */
 	void (*failed)(void *context, const struct error *error);
 
-	/* Asked after each probe. If it says yes, what was added is taken back. */
+	/* This is asked after each probe. If it says yes, what was added is taken back. */
 	bool (*is_interrupted)(void *context);
 	void *context;
 };
@@ -31,7 +31,7 @@ struct change {
 	live_probe_vec doomed; /* one probe of each event to delete */
 };
 
-/* Checks it against the kernel, and waits for the lock. It changes nothing. */
+/* Checks the change against the kernel, and waits for the lock. Nothing is changed yet. */
 bool change_prepare(struct change *change);
 
 /* Deletes first. An event that cannot be deleted does not keep the others, but nothing is added. */

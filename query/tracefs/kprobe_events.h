@@ -17,7 +17,7 @@ struct kprobe_events {
 
 #define KPROBE_EVENTS_CLOSED { .fd = -1 }
 
-/* Writing waits for any other probedex to finish. Close it after a failure too. */
+/* Opening to write waits for any other probedex, and needs a close, after a failure too. */
 bool kprobe_events_open(struct kprobe_events *file, const struct kernel *kernel, bool writing,
 			struct arena *arena, struct error *error);
 void kprobe_events_close(struct kprobe_events *file);
@@ -48,7 +48,7 @@ struct probe_count {
 
 typedef VEC(struct probe_count) probe_count_vec;
 
-/* For the probes of the events that are named by a prefix and a number. */
+/* Gives the counts of the events that are named by a prefix and a number. */
 bool kprobe_events_counts(const struct kprobe_events *file, const char *prefix,
 			  probe_count_vec *counts, struct error *error);
 
@@ -56,7 +56,7 @@ bool kprobe_events_counts(const struct kprobe_events *file, const char *prefix,
 bool kprobe_events_has_event(const struct kprobe_events *file, const char *group,
 			     const char *event);
 
-/* In any instance of tracefs. Whether perf records it does not show. */
+/* Looks in every instance of tracefs. Whether perf records the event does not show. */
 bool kprobe_events_is_enabled(const struct kprobe_events *file, const char *group,
 			      const char *event);
 

@@ -5,7 +5,7 @@
 #include "query/store/question.h"
 #include "query/tracefs/kprobe_events.h"
 
-/* Its point. What the index cannot explain is shown as the kernel has it. */
+/* Gives the probe's point. What the index cannot explain stays as the kernel has it. */
 const char *live_probe_point(const struct kernel *kernel, struct question *question,
 			     const struct live_probe *probe);
 

@@ -161,7 +161,7 @@ static bool arm_copy(struct attacher *attacher, struct bpf_data *data, uint32_t 
 			return false;
 	}
 
-	/* After the breakpoints, so that no write comes between the copy and them. */
+	/* The copy is taken after the registers are armed, so that no write comes in between. */
 	watch_start_program(&start, copy, address);
 	return bpf_run_once(attacher->objects, start.out) &&
 	       (table[copy].address ||

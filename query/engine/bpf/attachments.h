@@ -4,6 +4,7 @@
 
 #include "query/engine/bpf/debug_registers.h"
 #include "query/engine/bpf/plan.h"
+#include "query/target/load_map.h"
 
 /* What programs are attached with. Set the first three, and close `armed` after a failure too. */
 struct attacher {
@@ -21,7 +22,7 @@ struct attachment_operations {
 	void (*count)(const struct bpf_probe *probe, const struct budget *budget,
 		      struct demand *demand);
 
-	/* As a line of -n. */
+	/* Gives the probe's line in the output of -n. */
 	const char *(*describe)(struct arena *arena, const struct bpf_probe *probe);
 
 	/* Loads its program and attaches that. A watch is armed later, by attacher_watch(). */

@@ -22,7 +22,7 @@ const char *why_no_debug_registers(const struct kernel *kernel, struct question 
 		       : "this kernel has no breakpoint events; it needs CONFIG_HAVE_HW_BREAKPOINT";
 }
 
-/* For a CPU of -1, it is for this thread alone. */
+/* If the CPU is -1, the event is for this thread alone. */
 static int open_event(struct trigger trigger, bool disabled)
 {
 	struct perf_event_attr event = { .type = PERF_TYPE_BREAKPOINT,

@@ -8,7 +8,7 @@
 #include "query/sites/breakpoints.h"
 #include "query/target/kernel.h"
 
-/* NULL if it may have them; else why not. */
+/* Gives NULL if a trace may use debug registers, and else why not. */
 const char *why_no_debug_registers(const struct kernel *kernel, struct question *question);
 
 /* How many are free on every CPU. If none is, the error says why. */
@@ -32,9 +32,7 @@ typedef VEC(struct armed) armed_vec;
 /* Has a loaded program run at each hit, and adds what it opens, after a failure too. */
 bool trigger_arm(struct question *question, struct trigger trigger, int program, armed_vec *armed);
 
-/*
- * The pieces of an object that registers can watch. Gives their number, even if that is too many.
- */
+/* Splits an object into pieces that registers can watch. Gives their number, even if too many. */
 unsigned triggers_for_writes(uint64_t address, uint32_t size,
 			     struct trigger triggers[DEBUG_REGISTERS]);
 

@@ -25,7 +25,7 @@ struct counts {
 
 struct followed_module {
 	uint64_t address;
-	bool matches; /* it is loaded, and the build that was indexed */
+	bool matches; /* the module is loaded, and is the build that was indexed */
 };
 
 struct bpf_engine {
@@ -38,9 +38,8 @@ struct bpf_engine {
 	struct attacher attacher;
 	struct bpf_ring ring;
 	struct load_map load_map;
-	struct followed_module *modules; /* for each that the trace involves */
-	uint32_t module_count;
-	bool has_events, started, stopped;
+	VEC(struct followed_module) modules; /* for each that the trace involves */
+	bool has_events;
 	struct counts first, last;
 };
 
@@ -51,8 +50,7 @@ static struct bpf_engine *own(struct engine *engine)
 
 static bool check_kernel(const struct kernel *kernel, struct question *question)
 {
-	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
-	DEFER(kprobe_events_close, &file);
+	struct kprobe_events file;
 
 	return kprobe_events_open(&file, kernel, false, question->arena, question->error) &&
 	       bpf_check_tracefs(&file, question->error);
@@ -86,7 +84,7 @@ static struct demand demand_of(const struct bpf_engine *engine)
 	const struct budget *budget = &engine->common.budget;
 	struct demand demand = { .events = plan->dispatchers.count,
 				 .programs = plan->dispatchers.count,
-				 .wide_functions = engine->common.options->many_returns.count,
+				 .linked_returns = engine->common.options->many_returns.count,
 				 .tables = bpf_maps_bytes(&engine->maps, budget->possible_cpus) +
 					   plan->tasks.selection.threads +
 					   plan->data.constants.size,
@@ -148,13 +146,13 @@ static string_vec describe(struct engine *common)
 	string_vec lines = { 0 };
 
 	vec_each (probe, &own(common)->plan.probes) {
+		const char *purpose =
+			probe->sites.count ? "" : ", which saves values for later in the call";
+
 		vec_push(arena, &lines, attachment_of(probe)->describe(arena, probe));
 		vec_push(arena, &lines,
 			 arena_printf(arena, "# a BPF program of %u instructions%s",
-				      probe->program.code.count,
-				      probe->sites.count
-					      ? ""
-					      : ", which saves values for later in the call"));
+				      probe->program.code.count, purpose));
 		vec_each (site, &probe->sites)
 			if ((*site)->condition)
 				vec_push(arena, &lines,
@@ -180,12 +178,16 @@ static bool make_maps(struct bpf_engine *engine)
 	struct bpf_objects *objects = &engine->objects;
 	const struct bpf_data *data = &engine->plan.data;
 
-	return bpf_objects_share(objects, data) && bpf_maps_make(objects, &engine->maps) &&
-	       (!data->guard.needed || guard_map_join(objects)) &&
+	if (!bpf_objects_share(objects, data))
+		return false;
+	vec_each (map, &engine->maps)
+		if (!bpf_objects_map(objects, map->map, map->type, map->key_size, map->value_size,
+				     map->entries))
+			return false;
+	return (!data->guard.needed || guard_map_join(objects)) &&
 	       bpf_objects_map(objects, MAP_RING, BPF_MAP_TYPE_RINGBUF, 0, 0,
 			       engine->demand.buffer_bytes) &&
-	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING],
-			     engine->common.question->error);
+	       bpf_ring_open(&engine->ring, objects->maps[MAP_RING], objects->question->error);
 }
 
 /* A module may come and go while it is traced. */
@@ -195,7 +197,7 @@ static void follow_modules(struct bpf_engine *engine)
 	void *mark = arena_mark(question->arena);
 	const struct module *gone = NULL;
 
-	for (uint32_t i = 0; i < engine->module_count; i++) {
+	for (uint32_t i = 0; i < engine->modules.count; i++) {
 		const struct module *module = question->diagnostics.modules.at[i];
 		uint64_t address = 0;
 
@@ -208,9 +210,10 @@ static void follow_modules(struct bpf_engine *engine)
 		bool loaded = address &&
 			      kernel_has_loaded(engine->common.kernel, module, question->arena);
 
-		if (address == engine->modules[i].address && loaded == engine->modules[i].matches)
+		if (address == engine->modules.at[i].address &&
+		    loaded == engine->modules.at[i].matches)
 			continue;
-		engine->modules[i] = (struct followed_module){ address, loaded };
+		engine->modules.at[i] = (struct followed_module){ address, loaded };
 
 		/* Other code or data may come to those addresses. */
 		if (armed_stop_module(&engine->attacher.armed, module))
@@ -245,9 +248,7 @@ static void place_all_symbols(struct bpf_engine *engine)
 			      question->error->message);
 	bpf_maps_place(&engine->objects, &engine->plan.data, &engine->load_map, vmlinux,
 		       question->arena);
-	engine->module_count = question->diagnostics.modules.count;
-	engine->modules =
-		arena_array(question->arena, struct followed_module, engine->module_count);
+	vec_make(question->arena, &engine->modules, question->diagnostics.modules.count);
 	follow_modules(engine);
 }
 
@@ -273,8 +274,7 @@ static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *fi
 static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 {
 	struct question *question = engine->common.question;
-	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
-	DEFER(kprobe_events_close, &file);
+	struct kprobe_events file;
 	probe_count_vec probes;
 
 	if (!kprobe_events_open(&file, engine->common.kernel, false, question->arena,
@@ -307,13 +307,12 @@ static bool start(struct engine *common, const u64_vec *pids)
 	engine->has_events = true;
 	if (!add_probes(engine, &file))
 		return false;
-	engine->first.programs = bpf_maps_count(&engine->objects, bpf_scratch_size(&engine->plan));
+	engine->first.programs = bpf_maps_count(&engine->objects, &engine->plan);
 	if (!count_kprobes(engine, &engine->first))
 		return false;
 
 	/* All probes begin at once, so no call is seen in part that was entered while they did. */
 	__atomic_store_n(&engine->objects.shared->enabled, true, __ATOMIC_SEQ_CST);
-	engine->started = true;
 	return true;
 }
 
@@ -349,7 +348,7 @@ static void take_stack(const struct bpf_site *site, struct arena *scratch, struc
 		return;
 	}
 
-	/* Its status follows the number. */
+	/* The saved address is followed by its status. */
 	bool saved = site->caller && record_number(hit->record, site->caller + sizeof(uint64_t), 1,
 						   false) == STATUS_KNOWN;
 
@@ -391,35 +390,28 @@ static bool next(struct engine *common, uint64_t until, struct arena *scratch, s
 	return true;
 }
 
-static struct totals counted(struct engine *common, const struct digest *digest)
+static struct bpf_tally counted(struct engine *common, const struct digest *digest)
 {
 	struct bpf_tally tally = { 0 };
 
 	bpf_objects_look_up(&own(common)->objects, MAP_TALLIES, digest, &tally);
-
-	struct totals totals = { .count = tally.count };
-
-	memcpy(totals.sum, tally.sum, sizeof(totals.sum));
-	return totals;
+	return tally;
 }
 
 static void stop(struct engine *common)
 {
 	struct bpf_engine *engine = own(common);
 
-	if (!engine->started || engine->stopped)
+	if (!__atomic_exchange_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST))
 		return;
-	engine->stopped = true;
-	__atomic_store_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST);
 	if (!count_kprobes(engine, &engine->last))
 		engine->last = engine->first;
-	engine->last.programs = bpf_maps_count(&engine->objects, bpf_scratch_size(&engine->plan));
+	engine->last.programs = bpf_maps_count(&engine->objects, &engine->plan);
 }
 
 /*
  * The kernel runs no program on a CPU that is within another, and older kernels do not count that.
- * It shows as hits without runs. The runs are counted over a slightly longer time, so never too
- * few.
+ * It shows as hits without runs. Runs are counted for slightly longer, so never too few.
  */
 static uint64_t count_skipped(const struct counts *first, const struct counts *last)
 {
@@ -427,12 +419,6 @@ static uint64_t count_skipped(const struct counts *first, const struct counts *l
 	uint64_t told = last->skipped.of_others - first->skipped.of_others;
 
 	return hits > runs + told ? hits - runs : told;
-}
-
-/* Since Linux 7.0, tracepoints no longer turn preemption off. */
-static bool preempts_programs(const struct engine *engine)
-{
-	return !kernel_is_older(engine->kernel, "7.0", engine->question->arena);
 }
 
 static uint64_t count_throttled(const struct counts *first, const struct counts *last)
@@ -466,7 +452,6 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 				   .missed = missed + shared->nested + of_tracepoints +
 					     count_skipped(&engine->first, &engine->last),
 				   .doubtful = doubtful,
-				   .preempted = preempts_programs(common) ? of_tracepoints : 0,
 				   .has_returns = engine->demand.return_probes,
 				   .undecided = shared->undecided,
 				   .has_breakpoints = engine->plan.has_breakpoints,
@@ -475,8 +460,11 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 				   .lone_starts = shared->starts - shared->pairs,
 				   .lone_ends = shared->lone_ends };
 
-	/* A link on many returns misses what its own program calls, and interrupts. Neither is
-	 * wanted. */
+	/* Since Linux 7.0, tracepoints no longer turn preemption off. */
+	if (!kernel_is_older(common->kernel, "7.0", question->arena))
+		losses->preempted = of_tracepoints;
+
+	/* What a link on many returns misses is unwanted: interrupts, and its program's calls. */
 	if (common->options->many_returns.count)
 		losses->missed = losses->doubtful = losses->preempted = 0;
 	return true;

@@ -18,13 +18,13 @@ static bool is_guard(int map)
 	       text_is(info.name, GUARD_NAME);
 }
 
-/* Gives its file, or -1. Then errno is ENOENT if there is none. */
+/* Gives the guard's file, or -1. Then errno is ENOENT if there is no guard. */
 static int find_guard(void)
 {
 	for (uint32_t id = 0; bpf_map_get_next_id(id, &id) == 0;) {
 		int map = bpf_map_get_fd_by_id(id);
 
-		/* It has just gone, or a security module keeps it for its owner. */
+		/* The map has just gone, or a security module keeps it for its owner. */
 		if (map < 0)
 			continue;
 		if (is_guard(map))

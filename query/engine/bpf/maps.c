@@ -3,9 +3,9 @@
 /* The calls or spans that are kept at once; the longest untouched make way. */
 enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
 
-size_t bpf_scratch_size(const struct bpf_plan *plan)
+size_t bpf_scratch_size(const struct bpf_data *data)
 {
-	return sizeof(struct bpf_scratch) + plan->data.record_size;
+	return sizeof(struct bpf_scratch) + data->record_size;
 }
 
 /* A key takes a place for each of its sites and buckets. Hits that find none are recorded. */
@@ -36,7 +36,7 @@ bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_pla
 
 	vec_push(arena, &maps,
 		 (struct bpf_map_plan){ MAP_SCRATCH, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-					bpf_scratch_size(plan),
+					bpf_scratch_size(&plan->data),
 					plan->has_tracepoints ? 1 + MAX_NESTED : 1 });
 	if (plan->counts)
 		vec_push(arena, &maps,
@@ -62,8 +62,7 @@ bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_pla
 
 static uint64_t map_bytes(const struct bpf_map_plan *map, uint64_t possible_cpus)
 {
-	/* An element of a hash map has links and a hash, and the map has up to two buckets for it.
-	 */
+	/* A hash map's element has links and a hash, and up to two buckets. */
 	enum { FOR_ELEMENT = 48 + 2 * 16, FOR_PROGRAM_ENTRY = 8 };
 
 	switch (map->type) {
@@ -103,15 +102,6 @@ void bpf_maps_place(struct bpf_objects *objects, const struct bpf_data *data,
 	}
 }
 
-bool bpf_maps_make(struct bpf_objects *objects, const bpf_map_plan_vec *maps)
-{
-	vec_each (map, maps)
-		if (!bpf_objects_map(objects, map->map, map->type, map->key_size, map->value_size,
-				     map->entries))
-			return false;
-	return true;
-}
-
 const void *bpf_maps_scratch(const struct bpf_objects *objects, size_t size)
 {
 	void *value = arena_zalloc(objects->question->arena, size);
@@ -120,8 +110,9 @@ const void *bpf_maps_scratch(const struct bpf_objects *objects, size_t size)
 	return value;
 }
 
-struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, size_t scratch_size)
+struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, const struct bpf_plan *plan)
 {
+	size_t scratch_size = bpf_scratch_size(&plan->data);
 	const char *all = bpf_maps_scratch(objects, scratch_size * objects->shared->cpus);
 	struct bpf_counts counts = { 0 };
 

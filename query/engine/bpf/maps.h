@@ -1,8 +1,9 @@
-/* The maps that the programs of a trace need: their sizes first, and then the maps themselves. */
+/* The maps that the programs of a trace need: their sizes, and what probedex reads and writes. */
 #ifndef QUERY_ENGINE_BPF_MAPS_H
 #define QUERY_ENGINE_BPF_MAPS_H
 
 #include "query/engine/bpf/plan.h"
+#include "query/target/load_map.h"
 
 struct bpf_map_plan {
 	enum map map;
@@ -13,9 +14,9 @@ struct bpf_map_plan {
 typedef VEC(struct bpf_map_plan) bpf_map_plan_vec;
 
 /* The size of one struct bpf_scratch, with the room for its record. */
-size_t bpf_scratch_size(const struct bpf_plan *plan);
+size_t bpf_scratch_size(const struct bpf_data *data);
 
-/* All but the ring, the guard, and those that probedex shares with the programs. */
+/* Plans all maps but the ring, the guard, and those that probedex shares with the programs. */
 bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_plan *plan);
 
 /* The kernel's memory that they take. */
@@ -26,8 +27,6 @@ void bpf_maps_place(struct bpf_objects *objects, const struct bpf_data *data,
 		    const struct load_map *load_map, const struct module *module,
 		    struct arena *scratch);
 
-bool bpf_maps_make(struct bpf_objects *objects, const bpf_map_plan_vec *maps);
-
 /* A copy of the first value of MAP_SCRATCH, which has `size` bytes over all CPUs. */
 const void *bpf_maps_scratch(const struct bpf_objects *objects, size_t size);
 
@@ -36,6 +35,6 @@ struct bpf_counts {
 	uint64_t runs, breakpoint_runs, faults;
 };
 
-struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, size_t scratch_size);
+struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, const struct bpf_plan *plan);
 
 #endif

@@ -99,8 +99,7 @@ bool bpf_objects_share(struct bpf_objects *objects, const struct bpf_data *data)
 	return true;
 }
 
-/* It is a map of its own, because before Linux 6.0 a value may have only the 4 MiB that it needs.
- */
+/* The table has its own map, as it may need all 4 MiB that a value can have before Linux 6.0. */
 bool bpf_objects_threads(struct bpf_objects *objects, size_t count)
 {
 	objects->threads_size = count;

@@ -7,7 +7,6 @@
 
 #include "query/bpf/compiler.h"
 #include "query/kprobe/fetch.h"
-#include "query/target/load_map.h"
 #include "query/tracefs/kprobe_events.h"
 
 /* Set `question`, and leave the rest zero. Close it after a failure too. */
@@ -22,12 +21,10 @@ struct bpf_objects {
 	size_t threads_size;
 };
 
-/* Fails unless this process can load a program for a kprobe that writes to a ring.
- */
+/* Fails unless this process can load a program for a kprobe that writes to a ring. */
 bool bpf_check_usable(struct error *error);
 
-/* Fails if the directory only stands for a kernel's tracefs, and so has no kernel to load programs
- * into. */
+/* Fails if the directory only stands for a tracefs, with no kernel to load programs into. */
 bool bpf_check_tracefs(const struct kprobe_events *file, struct error *error);
 
 /* Takes over a file that the kernel has just given. If that is -1, fails for its errno. */
@@ -46,20 +43,20 @@ bool bpf_objects_threads(struct bpf_objects *objects, size_t count);
 void bpf_objects_look_up(const struct bpf_objects *objects, enum map map, const void *key,
 			 void *value);
 
-/* Each loads a program, whose maps must have been made. `what` names it in an error. */
+/* Each of these loads a program, whose maps must have been made. `what` names it in an error. */
 bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program,
 			 const struct kprobe_events *events, const struct kprobe_line *line);
 bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
 			      const char *name);
-
-/* Attaches handlers that do nothing to a tracepoint, so that the kernel calls its iterator. */
-enum { IDLE_HANDLERS = 2 };
-bool bpf_enable_iterator(struct bpf_objects *objects, const char *name);
 bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
 			   const u64_vec *functions);
 bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
 		      const u64_vec *keys, const char *what); /* in MAP_PROGRAMS */
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program);
+
+/* Attaches handlers that do nothing to a tracepoint, so that the kernel calls its iterator. */
+enum { IDLE_HANDLERS = 2 };
+bool bpf_enable_iterator(struct bpf_objects *objects, const char *name);
 
 /* Gives the program's file, or -1. */
 int bpf_load_for_breakpoints(struct bpf_objects *objects, const struct assembler *program,

@@ -77,6 +77,7 @@ static struct hit_rest rest_of(const struct engine *engine, const struct traced_
 	/* The kernel's own frames come before a tracepoint's. */
 	enum { NEAREST = 4 * 8, OF_TRACEPOINT = 6 * 8 };
 	const struct tally_keys *keys = engine->keys;
+	enum attachment attachment = site->probe->site.attachment;
 	struct hit_rest rest = { .number = (uint32_t)(site - engine->sites->at),
 				 .stack_bytes = engine->options->stack ? MAX_STACK_BYTES : 0 };
 
@@ -84,15 +85,13 @@ static struct hit_rest rest_of(const struct engine *engine, const struct traced_
 		return rest;
 	if (rest.stack_bytes && !tally_keys_have(keys, KEY_CALLERS))
 		rest.stack_bytes =
-			NEAREST +
-			(site->probe->site.attachment == ATTACH_TRACEPOINT ? OF_TRACEPOINT : 0);
+			attachment == ATTACH_TRACEPOINT ? OF_TRACEPOINT + NEAREST : NEAREST;
 	if (engine->options->tally.of_records)
 		return rest;
 	rest.by_task_name = tally_keys_have(keys, KEY_TASK_NAME);
 	rest.by_thread = tally_keys_have(keys, KEY_THREAD);
 	rest.by_cpu = tally_keys_have(keys, KEY_CPU);
-	rest.by_store = site->probe->site.attachment == ATTACH_WATCHPOINT &&
-			tally_keys_have(keys, KEY_SITE);
+	rest.by_store = attachment == ATTACH_WATCHPOINT && tally_keys_have(keys, KEY_SITE);
 	rest.sum = measure_copy(keys, site, MEASURE_SUM);
 	rest.histogram = measure_copy(keys, site, MEASURE_HISTOGRAM);
 	return rest;
@@ -138,8 +137,8 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 
 	/* With a key, a span may end in an interrupt or in another task. */
 	vec_each (site, group) {
-		needs.takes_all |=
-			(*site)->event->role == ROLE_SPAN_END && engine->options->keys.count;
+		if ((*site)->event->role == ROLE_SPAN_END && engine->options->keys.count)
+			needs.takes_all = true;
 		if ((*site)->carried.count)
 			plan->carried = (*site)->carried.count;
 	}
@@ -210,9 +209,7 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 		if (!add_address(engine, plan, group))
 			return false;
 
-	/*
-	 * The newest kprobe runs first, so these see a call before its return probe has changed it.
-	 */
+	/* The newest kprobe runs first, so these see a call before its return probe changes it. */
 	for (uint32_t i = 0; i < plan->data.entries.count; i++)
 		if (!add_entry(question, plan, i))
 			return false;

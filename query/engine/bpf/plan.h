@@ -12,11 +12,10 @@ struct bpf_probe {
 	u64_vec keys;	  /* its places in MAP_PROGRAMS, if it shares an event */
 };
 
-/* For one of the engine's sites. */
+/* What the plan knows of one of the engine's sites. */
 struct bpf_site {
 	uint32_t size;	 /* of the fixed part of its records */
-	uint32_t caller; /* the offset of the return address, if the entry had to save that; else 0
-			  */
+	uint32_t caller; /* the offset of the return address if the entry saved it; else 0 */
 	uint64_t module_address; /* a number that changes when its module is loaded anew */
 };
 
@@ -26,12 +25,12 @@ struct bpf_plan {
 	VEC(struct bpf_probe) probes;
 	struct bpf_site *sites;
 	bool has_tracepoints, has_breakpoints;
-	bool counts;			   /* it tallies in the kernel */
+	bool counts;			   /* a tally is counted in the kernel */
 	uint32_t carried;		   /* by a span; 0 if there are none */
 	VEC(struct assembler) dispatchers; /* one for each shared event */
 };
 
-/* It must not be moved afterwards. */
+/* The plan must not be moved afterwards. */
 bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan);
 
 #endif

@@ -81,7 +81,7 @@ struct bytes bpf_ring_next(struct bpf_ring *ring, uint64_t until)
 
 	if (!ring->room && ring->queue.count - ring->taken <= UNSETTLED)
 		bpf_ring_poll(ring);
-	return ring->taken < ring->queue.count && time_of(ring->queue.at[ring->taken]) <= until
-		       ? ring->queue.at[ring->taken++]
-		       : (struct bytes){ 0 };
+	if (ring->taken == ring->queue.count || time_of(ring->queue.at[ring->taken]) > until)
+		return (struct bytes){ 0 };
+	return ring->queue.at[ring->taken++];
 }

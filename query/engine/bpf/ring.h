@@ -5,7 +5,7 @@
 #include "query/bpf/memory.h"
 #include "schema/base/bytes.h"
 
-/* All zeros is closed. It must not be moved. */
+/* A ring of all zeros is closed. An open one must not be moved. */
 struct bpf_ring {
 	struct ring_buffer *buffer;
 	struct arena arenas[2]; /* one holds the queue, and the other will after the next poll */

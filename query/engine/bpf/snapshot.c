@@ -4,10 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "query/bpf/programs.h"
 #include "query/decode/decode.h"
 #include "query/engine/bpf/maps.h"
-#include "query/engine/bpf/objects.h"
 #include "query/expr/snippets.h"
 #include "query/sites/modules.h"
 
@@ -28,12 +26,11 @@ static const struct resolved *resolve_anywhere(struct question *question,
 	const struct resolved *resolved = argument_resolve(question, site, ROLE_HIT, argument);
 
 	question_adopt(question, &resolved->diagnostics);
-	if (resolved->why_not)
-		error_set(question->error, resolved->code, "%s%s", resolved->why_not,
-			  resolved->unknown
-				  ? variable_suggestions(question, site, resolved->unknown)
-				  : "");
-	return resolved->why_not ? NULL : resolved;
+	if (!resolved->why_not)
+		return resolved;
+	error_set(question->error, resolved->code, "%s%s", resolved->why_not,
+		  resolved->unknown ? variable_suggestions(question, site, resolved->unknown) : "");
+	return NULL;
 }
 
 static bool place_symbols(const struct kernel *kernel, const struct bpf_data *data,
@@ -55,7 +52,7 @@ static bool place_symbols(const struct kernel *kernel, const struct bpf_data *da
 	return true;
 }
 
-/* The kernel runs it on the caller's CPU, so the caller stays on one to know which. */
+/* The kernel runs the program on the caller's CPU, so the caller stays on one to know which. */
 static bool run_on_one_cpu(struct bpf_objects *objects, const struct assembler *program,
 			   uint32_t *cpu)
 {
@@ -90,7 +87,7 @@ static bool snapshot_read(struct question *question, struct addresses *addresses
 	if (!snapshot_program(&program, &data, site, display, &copy) || !question_intact(question))
 		return false;
 
-	size_t size = sizeof(struct bpf_scratch) + data.record_size;
+	size_t size = bpf_scratch_size(&data);
 
 	if (!bpf_objects_share(&objects, &data) ||
 	    !bpf_objects_map(&objects, MAP_SCRATCH, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size,
@@ -142,7 +139,7 @@ bool snapshot_numbers(struct question *question, const struct kernel *kernel, st
 	return true;
 }
 
-/* NULL if it is linked at 0, where no real address is. */
+/* Gives NULL if the section is linked at 0, where no real address is. */
 static const struct section *per_cpu_section(const struct module *vmlinux)
 {
 	vec_each (section, &vmlinux->object.sections)
@@ -160,17 +157,14 @@ struct range snapshot_per_cpu(struct question *question, const struct kernel *ke
 	if (!section)
 		return (struct range){ 0 };
 
-	/* Neither its warnings nor its failure are the caller's. */
+	/* Warnings from here are dropped, and a failure only leaves the range empty. */
 	struct trial trial = trial_begin(question);
 	struct snippets snippets = snippets_of_kernel(question);
+	struct term start = { .kind = TERM_ADDRESS, .module = vmlinux, .number = section->address };
+	struct term page = { .offset = sysconf(_SC_PAGESIZE) };
 
-	snippets_define(&snippets, "start",
-			term_new(question->arena, (struct term){ .kind = TERM_ADDRESS,
-								 .module = vmlinux,
-								 .number = section->address }));
-	snippets_define(
-		&snippets, "page",
-		term_new(question->arena, (struct term){ .offset = sysconf(_SC_PAGESIZE) }));
+	snippets_define(&snippets, "start", term_new(question->arena, start));
+	snippets_define(&snippets, "page", term_new(question->arena, page));
 
 	/* An address alone would be looked up after the run, which takes all of kallsyms. */
 	const struct term *asked[] = {

@@ -9,19 +9,16 @@
 struct snapshot {
 	struct datum value;
 	const char *c_type; /* or "" */
-	bool of_task;	    /* it depends on the running task, which is probedex */
-	bool of_cpu;	    /* it depends on the CPU that it was read on: */
+	bool of_task;	    /* the value depends on the running task, which is probedex */
+	bool of_cpu;	    /* the value depends on the CPU that read it, which is `cpu` */
 	uint32_t cpu;
 };
 
-/*
- * The question's back end must be BPF. The argument's names are those of -m's module and vmlinux.
- */
+/* The back end must be BPF. The argument's names are those of -m's module and of vmlinux. */
 bool snapshot_take(struct question *question, struct addresses *addresses,
 		   const struct argument *argument, struct snapshot *snapshot);
 
-/* Computes terms in this process. The error is ERROR_UNAVAILABLE if a read faults, or one is NULL.
- */
+/* Computes terms in this process. Fails for a NULL term, and with ERROR_UNAVAILABLE at a fault. */
 bool snapshot_numbers(struct question *question, const struct kernel *kernel, struct range per_cpu,
 		      term_vec terms, u64_vec *numbers);
 

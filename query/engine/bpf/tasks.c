@@ -28,39 +28,40 @@ static void define(struct snippets *snippets, const char *name, struct term term
 	snippets_define(snippets, name, term_new(snippets->question->arena, term));
 }
 
-/*
- * In a hard interrupt, an NMI, or a soft interrupt that is being served. Kernels that also count
- * how often interrupts were disabled have the first two a byte higher.
- */
-static uint32_t interrupt_bits(struct question *question, struct store *store)
+static bool kernel_has(const struct snippets *snippets, const char *name, enum name_kind kind)
 {
-	return store_name(store, "local_interrupt_disable_state", question->arena)
-			       .refs[NAMED_DATA]
-			       .count
-		       ? 0x7f000100
-		       : 0xff0100;
+	struct store *store = snippets->site.module->store;
+
+	return store_name(store, name, snippets->question->arena).refs[kind].count;
 }
 
-static const struct term *in_interrupt(struct snippets *snippets, const struct bpf_machine *machine)
+/*
+ * These bits of the preemption count are set in a hard interrupt, an NMI, or a soft interrupt that
+ * is being served. Kernels that also count how often interrupts were disabled have the first two a
+ * byte higher.
+ */
+static uint32_t interrupt_bits(const struct snippets *snippets)
 {
-	struct question *question = snippets->question;
-	uint32_t bits = interrupt_bits(question, snippets->site.module->store);
+	return kernel_has(snippets, "local_interrupt_disable_state", NAMED_DATA) ? 0x7f000100
+										 : 0xff0100;
+}
 
-	for (size_t i = 0; i < COUNT_OF(machine->preempt_counts) && machine->preempt_counts[i];
-	     i++) {
-		const char *text = machine->preempt_counts[i];
-		struct name root =
-			store_name(snippets->site.module->store,
-				   arena_strndup(question->arena, text, identifier_length(text)),
-				   question->arena);
-		const struct term *count = root.refs[NAMED_DATA].count || starts_with(text, CURRENT)
-						   ? snippet_term(snippets, text)
-						   : NULL;
+static const struct term *in_interrupt(struct snippets *snippets, const struct bpf_machine *machine,
+				       uint32_t bits)
+{
+	struct arena *arena = snippets->question->arena;
 
-		if (count)
-			return integer_operate(question->arena, OP_AND,
-					       (struct integer){ count, 4, false },
-					       integer_constant(question->arena, bits, 4, false))
+	for (const char *const *text = machine->preempt_counts; *text; text++) {
+		const char *root = arena_strndup(arena, *text, identifier_length(*text));
+
+		if (!text_is(root, CURRENT) && !kernel_has(snippets, root, NAMED_DATA))
+			continue;
+
+		struct integer count = { snippet_term(snippets, *text), 4, false };
+
+		if (count.term)
+			return integer_operate(arena, OP_AND, count,
+					       integer_constant(arena, bits, 4, false))
 				.term;
 	}
 	return NULL;
@@ -110,26 +111,21 @@ static uint32_t thread_limit(const struct engine *engine)
 }
 
 /* Linux 6.15 began to give BPF's maps locks that fail in place of a deadlock. The LRU came last. */
-static bool has_resilient_locks(struct question *question, struct snippets *snippets)
+static bool has_resilient_locks(struct snippets *snippets)
 {
-	struct store *store = snippets->site.module->store;
-
-	return store_name(store, "resilient_queued_spin_lock_slowpath", question->arena)
-		       .refs[NAMED_CODE]
-		       .count &&
+	return kernel_has(snippets, "resilient_queued_spin_lock_slowpath", NAMED_CODE) &&
 	       snippet_term(snippets, "((struct bpf_lru_list *)0)->lock.locked");
 }
 
 static void plan_guard(struct snippets *snippets, struct bpf_data *data)
 {
-	struct question *question = snippets->question;
-	uint32_t bits = interrupt_bits(question, snippets->site.module->store);
+	uint32_t bits = interrupt_bits(snippets);
 	uint32_t above_soft = bits & ~(uint32_t)SOFT_INTERRUPT_BIT;
 	uint32_t lowest_hard_bit = above_soft & -above_soft;
 
 	data->guard =
-		(struct bpf_guard){ .needed = !has_resilient_locks(question, snippets),
-				    .interrupt_bits = in_interrupt(snippets, data->machine),
+		(struct bpf_guard){ .needed = !has_resilient_locks(snippets),
+				    .interrupt_bits = in_interrupt(snippets, data->machine, bits),
 				    .lowest_nmi_bit = lowest_hard_bit << HARD_INTERRUPT_BITS };
 
 	/* This takes the addresses that the term needs, so that they are the first. */
@@ -174,8 +170,7 @@ bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct b
 	return child && fork_program(&tasks->fork, selection, child);
 }
 
-/* Threads that start from here on are added by the kernel, and a second look finds those in
- * between. */
+/* The kernel adds threads that start from here on, and a second look finds those in between. */
 static bool follow_process(const struct engine *engine, const struct bpf_selection *selection,
 			   uint8_t *table, uint64_t pid)
 {
@@ -206,7 +201,7 @@ static const char *cgroup_directory(const struct engine *engine)
 {
 	const char *given = engine->options->cgroup;
 	const char *within = arena_printf(engine->question->arena, "%s/sys/fs/cgroup/%s",
-					  engine->kernel->root, given + (*given == '/'));
+					  engine->kernel->root, *given == '/' ? given + 1 : given);
 
 	return access(within, F_OK) == 0 ? within : given;
 }

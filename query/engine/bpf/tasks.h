@@ -11,8 +11,7 @@ struct bpf_tasks {
 	struct compiler fork; /* if threads are selected */
 };
 
-/* Gives the data its guard, and its terms for ids. In a PID namespace, that takes a question to the
- * kernel. */
+/* Gives the data its guard and its terms for ids. In a PID namespace, that asks the kernel. */
 bool bpf_tasks_plan(const struct engine *engine, struct bpf_data *data, struct bpf_tasks *tasks);
 
 /* Selects these processes, their threads and their new children, and the cgroup. */

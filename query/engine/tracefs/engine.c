@@ -1,6 +1,5 @@
 #include "query/engine/tracefs/engine.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "query/decode/decode.h"
@@ -167,7 +166,7 @@ static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, st
 
 	ring_await(ring, cpu, engine->common.kernel, hit->time + STACK_WAIT_NANOSECONDS);
 
-	struct bytes stack = cpu->next.data;
+	struct bytes stack = cpu->next;
 
 	hit->has_stack = number_at(stack, 0, sizeof(uint16_t)) == engine->stack_id &&
 			 context_of(engine, stack) == context_of(engine, hit->record);
@@ -193,21 +192,19 @@ static void take_hit(struct tracefs_engine *engine, struct cpu_buffer *cpu,
 		     const struct trace_probe *probe, struct arena *scratch, struct raw_hit *hit)
 {
 	struct ring *ring = &engine->instance.ring;
-	struct bytes record = { arena_copy(scratch, cpu->next.data.at, cpu->next.data.size),
-				cpu->next.data.size };
+	struct bytes record = { arena_copy(scratch, cpu->next.at, cpu->next.size), cpu->next.size };
 
 	*hit = (struct raw_hit){
 		.site = probe->site,
 		.record = record,
-		.time = cpu->next.time,
+		.time = cpu->time,
 		.address = number_at(record, probe->ip_offset, ring->word),
 		.cpu = cpu->number,
 		.pid = (uint32_t)number_at(record, engine->pid_offset, sizeof(uint32_t)),
 		.task = record_text(record, &probe->task, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
-		.caller = probe->line.on_return
-				  ? number_at(record, probe->ip_offset + ring->word, ring->word)
-				  : 0,
 	};
+	if (probe->line.on_return)
+		hit->caller = number_at(record, probe->ip_offset + ring->word, ring->word);
 	ring_advance(ring, cpu);
 	if (engine->stack_id)
 		take_stack(engine, cpu, scratch, hit);
@@ -220,12 +217,11 @@ static bool next(struct engine *common, uint64_t until, struct arena *scratch, s
 	bool found = false;
 
 	for (struct cpu_buffer *cpu; !found && (cpu = ring_earliest(ring, until));) {
-		struct trace_probe *probe = probe_of(engine, cpu->next.data);
+		struct trace_probe *probe = probe_of(engine, cpu->next);
 
 		if (probe)
 			probe->hits++;
-		found = probe && probe->purpose == RECORDS_HITS &&
-			cpu->next.data.size >= probe->size;
+		found = probe && probe->purpose == RECORDS_HITS && cpu->next.size >= probe->size;
 		if (found)
 			take_hit(engine, cpu, probe, scratch, hit);
 		else
@@ -256,32 +252,27 @@ static bool count_missed(const struct tracefs_engine *engine, const struct kprob
 			 struct losses *losses)
 {
 	struct question *question = engine->common.question;
-	bool counts_faults = kernel_is_older(engine->common.kernel, "5.14", question->arena) &&
-			     may_have_faulted(engine);
 	probe_count_vec counts;
+	uint64_t missed = 0;
 
 	if (!kprobe_events_counts(file, engine->prefix, &counts, question->error))
 		return false;
-	vec_each (count, &counts) {
-		const struct trace_probe *probe = count->event < engine->probes.count
-							  ? &engine->probes.at[count->event]
-							  : NULL;
-
-		if (!count->missed || !probe || probe->purpose != RECORDS_HITS)
-			continue;
-		if (counts_faults)
-			losses->doubtful += count->missed;
-		else
-			losses->missed += count->missed;
-	}
+	vec_each (count, &counts)
+		if (count->event < engine->probes.count &&
+		    engine->probes.at[count->event].purpose == RECORDS_HITS)
+			missed += count->missed;
+	if (kernel_is_older(engine->common.kernel, "5.14", question->arena) &&
+	    may_have_faulted(engine))
+		losses->doubtful = missed;
+	else
+		losses->missed = missed;
 	return true;
 }
 
 static bool count_losses(struct engine *common, bool all_read, struct losses *losses)
 {
 	struct tracefs_engine *engine = own(common);
-	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
-	DEFER(kprobe_events_close, &file);
+	struct kprobe_events file;
 
 	if (!kprobe_events_open(&file, common->kernel, false, common->question->arena,
 				common->question->error))
@@ -289,8 +280,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 	losses->has_returns = engine->demand.return_probes;
 	losses->lost = instance_lost(&engine->instance, &file);
 
-	/* A string can make a record too large for the kernel, which then drops it without
-	 * counting. */
+	/* The kernel drops a record that a string makes too large, and does not count it. */
 	vec_each (probe, &engine->probes) {
 		if (probe->purpose == COUNTS_UNDECIDED)
 			losses->undecided += probe->hits;

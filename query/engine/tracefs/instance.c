@@ -17,8 +17,7 @@ static bool set(struct instance *instance, const char *name, const char *value)
 		    value, name);
 }
 
-/* Threads that start from here on are added by the kernel, and a second look finds those in
- * between. */
+/* The kernel adds threads that start from here on, and a second look finds those in between. */
 bool instance_follow(struct instance *instance, uint64_t pid)
 {
 	struct question *question = instance->question;
@@ -119,10 +118,10 @@ bool instance_filter(struct instance *instance, const char *event, const char *f
 
 bool instance_start(struct instance *instance)
 {
-	return set(instance,
-		   arena_printf(instance->question->arena, "events/%s/enable", instance->name),
-		   "1") &&
-	       set(instance, "tracing_on", "1");
+	const char *enable =
+		arena_printf(instance->question->arena, "events/%s/enable", instance->name);
+
+	return set(instance, enable, "1") && set(instance, "tracing_on", "1");
 }
 
 void instance_stop(struct instance *instance)

@@ -22,7 +22,7 @@ struct instance {
 /* What an instance takes, without its probes. `buffer_kb` is for each CPU, or 0 for the default. */
 struct demand instance_demand(const struct budget *budget, uint64_t buffer_kb);
 
-/* Clears what killed runs left, and makes it with its ring open. Remove it after a failure too. */
+/* Clears what killed runs left, and makes the instance. Remove it after a failure too. */
 bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,
 		   bool stack);
 
@@ -39,7 +39,7 @@ void instance_stop(struct instance *instance);
 /* The records that its buffers had no room for. */
 uint64_t instance_lost(const struct instance *instance, const struct kprobe_events *file);
 
-/* With its events. Fails only if something is left. */
+/* Removes the instance with its events. Fails only if something is left. */
 bool instance_remove(struct instance *instance, struct error *error);
 
 #endif

@@ -7,8 +7,7 @@
 /* Gives the probe its `line`, of which the caller still has to set the names and `max_active`. */
 void probe_make_line(struct arena *arena, struct trace_probe *probe);
 
-/* Gives its site its `slots`, from the kernel's format of its event. False if that lacks a field.
- */
+/* Gives the probe's site its `slots`, from its event's format. False if that lacks a field. */
 bool probe_lay_out(struct question *question, struct trace_probe *probe, const char *format);
 
 #endif

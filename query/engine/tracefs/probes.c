@@ -17,8 +17,7 @@ static bool record_display(void *context, const struct display *display, struct 
 
 static bool check_size(struct question *question, const struct trace_probe *probe)
 {
-	/* What a field's name takes, and the rest of the line. The task and the end mark are fields
-	 * too. */
+	/* A line also has the fields' names, a head, and fields for the task and the end mark. */
 	enum { NAME_CHARACTERS = 12, HEAD_CHARACTERS = 256, OWN_FIELDS = 2 };
 	size_t characters = HEAD_CHARACTERS + probe->slots.characters;
 
@@ -64,8 +63,7 @@ static bool add_site(struct question *question, struct traced_site *site, trace_
 	    !check_size(question, &hits) || !check_size(question, &undecided))
 		return false;
 
-	/* The kernel cannot tell undecided hits from others, so a probe of their own counts them.
-	 */
+	/* The kernel cannot tell undecided hits from others, so a separate probe counts them. */
 	if (site->condition && site->condition->why_lacking)
 		vec_push(question->arena, probes, undecided);
 	if (site->condition && condition_passes_none(site->condition))
@@ -92,7 +90,7 @@ bool probes_plan(struct question *question, traced_site_vec *sites, trace_probe_
 {
 	site_group_vec groups = traced_sites_by_address(question->arena, sites);
 
-	/* Of the kprobes at an address, the kernel runs the newest first, and returns undo that. */
+	/* At one address the kernel runs the newest kprobe first, but the oldest return probe. */
 	vec_each (group, &groups) {
 		bool on_return = group->at[0]->event->on_return;
 

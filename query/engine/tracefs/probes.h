@@ -1,5 +1,4 @@
-/* The kprobes of the tracefs engine: what each records, and for which site. Each has its own event.
- */
+/* The kprobes of the tracefs engine, each with its own event: what it records, for which site. */
 #ifndef QUERY_ENGINE_TRACEFS_PROBES_H
 #define QUERY_ENGINE_TRACEFS_PROBES_H
 

@@ -41,13 +41,13 @@ void ring_close(struct ring *ring)
 
 static void take(struct cpu_buffer *cpu, const void *data, unsigned long long time)
 {
-	cpu->next = (struct raw_record){ { data, data ? (size_t)kbuffer_event_size(cpu->page) : 0 },
-					 time };
+	cpu->next = (struct bytes){ data, data ? (size_t)kbuffer_event_size(cpu->page) : 0 };
+	cpu->time = time;
 }
 
 static void fill(struct ring *ring, struct cpu_buffer *cpu)
 {
-	while (!cpu->next.data.at) {
+	while (!cpu->next.at) {
 		unsigned long long time = 0;
 		int got = tracefs_cpu_read(cpu->file, cpu->bytes, true);
 
@@ -72,7 +72,7 @@ void ring_refill(struct ring *ring)
 void ring_await(struct ring *ring, struct cpu_buffer *cpu, const struct kernel *kernel,
 		uint64_t until)
 {
-	for (bool late = false; !late && !cpu->next.data.at && !ring->failure;) {
+	for (bool late = false; !late && !cpu->next.at && !ring->failure;) {
 		/* The clock comes first, so that the last look is after that time. */
 		late = kernel_clock(kernel) >= until;
 		if (!late)
@@ -86,8 +86,7 @@ struct cpu_buffer *ring_earliest(struct ring *ring, uint64_t until)
 	struct cpu_buffer *earliest = NULL;
 
 	vec_each (cpu, &ring->cpus)
-		if (cpu->next.data.at && cpu->next.time <= until &&
-		    (!earliest || cpu->next.time < earliest->next.time))
+		if (cpu->next.at && cpu->time <= until && (!earliest || cpu->time < earliest->time))
 			earliest = cpu;
 	return earliest;
 }

@@ -6,18 +6,14 @@
 
 struct tracefs_instance;
 
-struct raw_record {
-	struct bytes data;
-	uint64_t time; /* as kernel_clock() has it */
-};
-
 /* The page of one CPU that is being read. */
 struct cpu_buffer {
 	uint32_t number;
 	struct tracefs_cpu *file;
 	struct kbuffer *page;
 	void *bytes;
-	struct raw_record next; /* without data if the buffer was empty when it was last tried */
+	struct bytes next; /* no data if the buffer was empty when it was last tried */
+	uint64_t time;	   /* of that record, as kernel_clock() has it */
 };
 
 struct ring {
