@@ -200,7 +200,7 @@ static struct integer compare(struct arena *arena, enum binary_operator op, stru
 {
 	uint64_t number;
 
-	if (a.is_pointer && !b.is_pointer && integer_is_constant(b.integer, &number) && !number &&
+	if (a.is_pointer && integer_is_constant(b.integer, &number) && !number &&
 	    (op == OPERATOR_LESS || op == OPERATOR_GREATER_OR_EQUAL))
 		return op == OPERATOR_LESS ? integer_is_error(arena, a.integer)
 					   : integer_not(arena, integer_is_error(arena, a.integer));

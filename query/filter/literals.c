@@ -16,13 +16,28 @@ struct comparison {
 	struct test *test;	     /* has no truth until a rule or C gives it one */
 };
 
+/* The value that C gives a constant, and the width of its type. */
+struct constant {
+	uint64_t magnitude;
+	bool negative;
+	unsigned bits;
+};
+
 static bool constant_of(const struct resolver *resolver, const struct expression *node,
-			uint64_t *number)
+			struct constant *constant)
 {
 	struct resolver own = *resolver;
 	struct scalar scalar;
+	uint64_t number;
 
-	return resolve_scalar(&own, node, &scalar) && integer_is_constant(scalar.integer, number);
+	if (!resolve_scalar(&own, node, &scalar) || !integer_is_constant(scalar.integer, &number))
+		return false;
+
+	bool negative = scalar.integer.is_signed && (int64_t)number < 0;
+
+	*constant =
+		(struct constant){ negative ? -number : number, negative, 8 * scalar.integer.size };
+	return true;
 }
 
 /* C reads flags == A|B as (flags == A) | B, which nobody means if B is a constant. */
@@ -33,11 +48,9 @@ static struct expression with_flags_joined(const struct resolver *resolver,
 		return *node;
 
 	struct expression joined = with_flags_joined(resolver, node->left), flags = *node;
-	bool is_flag =
-		node->right->kind == EXPRESSION_NAME || node->right->kind == EXPRESSION_NUMBER;
 
-	if (joined.kind != EXPRESSION_BINARY || !operator_equates(joined.op) || !is_flag ||
-	    !constant_of(resolver, node->right, &(uint64_t){ 0 }))
+	if (joined.kind != EXPRESSION_BINARY || !operator_equates(joined.op) ||
+	    !constant_of(resolver, node->right, &(struct constant){ 0 }))
 		return *node;
 	flags.left = joined.right;
 	joined.right = arena_copy(resolver->question->arena, &flags, sizeof(flags));
@@ -183,7 +196,8 @@ static bool compare_text(struct comparison *comparison)
 {
 	const struct expression *right = expression_ungrouped(comparison->node.right);
 	const struct display *display = comparison->left.display;
-	bool is_quoted = *right->spelling == '"' || *right->spelling == '\'';
+	bool is_quoted = right->kind == EXPRESSION_TEXT ||
+			 (right->kind == EXPRESSION_NUMBER && *right->spelling == '\'');
 
 	if (!is_quoted && !is_bare_text(comparison, kind_of_text(comparison) == TYPE_POINTER))
 		return check_addresses(comparison);
@@ -203,21 +217,6 @@ static bool compare_text(struct comparison *comparison)
 	return true;
 }
 
-static bool compare_sign_of_pointer(struct comparison *comparison)
-{
-	struct question *question = comparison->resolver.question;
-	enum binary_operator op = comparison->node.op;
-	struct integer is_error = integer_is_error(
-		question->arena, display_number(question->arena, comparison->left.display));
-
-	comparison->test->truth =
-		op == OPERATOR_LESS ? is_error : integer_not(question->arena, is_error);
-	return op == OPERATOR_LESS || op == OPERATOR_GREATER_OR_EQUAL ||
-	       fail(question->error, ERROR_UNSUPPORTED,
-		    "%s is a pointer; < 0 finds its errors, >= 0 the rest, and == NULL no pointer",
-		    comparison->node.left->spelling);
-}
-
 static void name_integer(struct comparison *comparison, const char *name, struct integer integer)
 {
 	struct question *question = comparison->resolver.question;
@@ -228,67 +227,85 @@ static void name_integer(struct comparison *comparison, const char *name, struct
 	vec_push(question->arena, &comparison->resolver.names, named);
 }
 
-/* Beside an enum, its enumerators are known by name, in whichever file it was declared. */
+/* Beside an enum, its enumerators are known by name, unless a local variable hides one. */
 static void name_enumerator(struct comparison *comparison)
 {
-	struct arena *arena = comparison->resolver.question->arena;
+	struct question *question = comparison->resolver.question;
 	const struct display *display = comparison->left.display;
 	const struct expression *right = comparison->node.right;
 
-	if (!display->enumeration || right->kind != EXPRESSION_NAME)
+	if (!display->enumeration || right->kind != EXPRESSION_NAME ||
+	    site_has_local(question, comparison->resolver.site, right->name))
 		return;
 	vec_each (member, &display->enumeration->members)
 		if (text_is(member->name, right->name))
 			name_integer(comparison, right->name,
-				     integer_constant(arena, (uint64_t)member->value,
-						      display->bits / 8, display->is_signed));
+				     integer_constant(question->arena, (uint64_t)member->value,
+						      display->bits / 8,
+						      display_is_signed(display)));
 }
 
-/* C has no & for a pointer, but the kernel keeps flags in the low bits of many. */
-static void mask_number(struct comparison *comparison)
+/* Replaces a pointer on the left with the integer that a trace shows for it. */
+static void pointer_to_number(struct comparison *comparison)
 {
-	struct arena *arena = comparison->resolver.question->arena;
-	const struct display *display = comparison->left.display;
+	struct question *question = comparison->resolver.question;
 	struct expression bits = { .kind = EXPRESSION_NAME,
 				   .spelling = comparison->node.left->spelling,
 				   .name = "$bits" };
 
-	name_enumerator(comparison);
-	if (display->style != STYLE_POINTER)
+	if (type_shape(question, comparison->left.formatted->value.typed).kind != TYPE_POINTER)
 		return;
-	name_integer(comparison, bits.name, display_number(arena, display));
-	comparison->node.left = arena_copy(arena, &bits, sizeof(bits));
+	name_integer(comparison, bits.name,
+		     display_number(question->arena, comparison->left.display));
+	comparison->node.left = arena_copy(question->arena, &bits, sizeof(bits));
 }
 
-/* Reads N or -N, where N is an integer, NULL or the name of an error. */
-static bool read_number(const struct expression *node, uint64_t *magnitude, bool *negative)
+/* Reads a right operand N or -N, where N is a literal, NULL or the name of an error. */
+static bool read_number(const struct comparison *comparison, struct constant *number)
 {
-	*negative = node->kind == EXPRESSION_MINUS;
-	if (*negative)
-		node = node->left;
-	*magnitude =
-		node->kind == EXPRESSION_NAME ? errno_named(node->name) : (uint64_t)node->number;
-	if (node->kind == EXPRESSION_NUMBER)
-		return *node->spelling != '\'';
-	return node->kind == EXPRESSION_NAME && (*magnitude || text_is(node->name, "NULL"));
+	const struct expression *right = comparison->node.right;
+	const struct expression *bare = right->kind == EXPRESSION_MINUS ? right->left : right;
+	bool is_named = bare->kind == EXPRESSION_NAME &&
+			(errno_named(bare->name) || text_is(bare->name, "NULL"));
+
+	return (is_named || bare->kind == EXPRESSION_NUMBER) &&
+	       constant_of(&comparison->resolver, right, number);
 }
 
-static bool can_be(const struct display *display, enum binary_operator op, uint64_t magnitude,
-		   bool negative)
+static bool tests_sign_of_pointer(const struct comparison *comparison)
+{
+	struct constant number;
+
+	return comparison->left.display->style == STYLE_POINTER &&
+	       operator_orders(comparison->node.op) && read_number(comparison, &number) &&
+	       !number.magnitude;
+}
+
+/* operate_binary() takes < 0 and >= 0 for tests of IS_ERR(). The other two have no such meaning. */
+static bool check_sign_of_pointer(const struct comparison *comparison)
+{
+	enum binary_operator op = comparison->node.op;
+
+	return op == OPERATOR_LESS || op == OPERATOR_GREATER_OR_EQUAL ||
+	       fail(comparison->resolver.question->error, ERROR_UNSUPPORTED,
+		    "%s is a pointer; < 0 finds its errors, >= 0 the rest, and == NULL no pointer",
+		    comparison->node.left->spelling);
+}
+
+static bool can_be(const struct display *display, enum binary_operator op, struct constant number)
 {
 	unsigned bits = display_width(display);
-	uint64_t most = low_bits(UINT64_MAX, bits), half = most / 2 + 1;
-	bool is_signed =
-		display->style == STYLE_CHAR ? display->is_signed : display_is_signed(display);
+	uint64_t most = low_bits(UINT64_MAX, bits), half = most / 2 + 1,
+		 magnitude = number.magnitude;
 
-	/* C does not promote so wide a value, and so takes its bits with either sign. */
-	if (bits >= 32 && (operator_equates(op) || display->style == STYLE_POINTER))
-		return magnitude <= (negative ? half : most);
-	if (is_signed)
-		return negative ? magnitude <= half : magnitude < half;
+	/* C converts a constant that is no wider than the value, so either sign gives its bits. */
+	if (bits >= number.bits && (operator_equates(op) || display->style == STYLE_POINTER))
+		return magnitude <= (number.negative ? half : most);
+	if (display_is_signed(display))
+		return number.negative ? magnitude <= half : magnitude < half;
 	if (!magnitude)
 		return op != OPERATOR_LESS;
-	return !negative && magnitude <= most;
+	return !number.negative && magnitude <= most;
 }
 
 static bool compare_number(struct comparison *comparison)
@@ -296,8 +313,7 @@ static bool compare_number(struct comparison *comparison)
 	struct question *question = comparison->resolver.question;
 	const struct display *display = comparison->left.display;
 	const struct expression *node = &comparison->node;
-	uint64_t magnitude;
-	bool negative;
+	struct constant number;
 
 	if (node->op == OPERATOR_MATCH)
 		return display->style == STYLE_POINTER ||
@@ -305,23 +321,35 @@ static bool compare_number(struct comparison *comparison)
 		       fail(question->error, ERROR_SYNTAX, "%s is a number, and ~ matches text",
 			    node->left->spelling);
 	name_enumerator(comparison);
-	if (!read_number(node->right, &magnitude, &negative))
+	if (!read_number(comparison, &number))
 		return true;
-	if (display->style == STYLE_POINTER && operator_orders(node->op) && !magnitude)
-		return compare_sign_of_pointer(comparison);
-	if (!can_be(display, node->op, magnitude, negative))
+	if (comparison->left.formatted->format.kind)
+		pointer_to_number(comparison);
+	if (!can_be(display, node->op, number))
 		comparison->test->why_futile =
 			arena_printf(question->arena, "%s has %u bits %s sign, so it is never %s%s",
 				     node->left->spelling, display_width(display),
 				     display_is_signed(display) ? "with a" : "and no",
-				     magnitude ? "" : "below ", node->right->spelling);
+				     number.magnitude ? "" : "below ", node->right->spelling);
 	return true;
 }
 
-static bool is_network_address(const struct expression *node)
+/* Bytes that are not plainly text, such as those of an unsigned char *, get no warning. */
+static bool compares_network_address(const struct comparison *comparison)
 {
-	return network_address_read(node->spelling, &(struct network_address){ 0 }) ==
-	       strlen(node->spelling);
+	struct question *question = comparison->resolver.question;
+	const struct formatted *left = comparison->left.formatted;
+	const char *word = comparison->node.right->spelling;
+
+	if (kind_of_text(comparison) == TYPE_VOID || left->format.kind ||
+	    network_address_read(word, &(struct network_address){ 0 }) != strlen(word))
+		return false;
+	if (type_is_called(type_shape(question, left->value.typed).target, "char"))
+		question_warn(
+			question,
+			"%s compares the bytes of an address; to compare the text, write \"%s\"",
+			comparison->node.spelling, word);
+	return true;
 }
 
 static bool apply_rules(const struct filter_scope *scope, struct comparison *comparison)
@@ -337,27 +365,25 @@ static bool apply_rules(const struct filter_scope *scope, struct comparison *com
 	const struct display *display = comparison->left.display;
 	const struct traced_argument *named =
 		traced_argument_named(scope->arguments, left->spelling);
-	uint64_t magnitude;
 
 	comparison->left_spelling = (named ? named->argument->expression : left)->spelling;
 	if (comparison->node.op == OPERATOR_AND) {
+		name_enumerator(comparison);
+
+		/* C has no & for a pointer, but the kernel keeps flags in the low bits of many. */
 		if (display->kind == DISPLAY_NUMBER)
-			mask_number(comparison);
+			pointer_to_number(comparison);
 		return true;
 	}
+	if (tests_sign_of_pointer(comparison))
+		return check_sign_of_pointer(comparison);
 	if (display->kind == DISPLAY_NUMBER && !display->items.count)
 		return compare_number(comparison);
 	if (display_is_bulky(display) && display->style != STYLE_TEXT)
 		return true;
 
 	/* What is left is text, or a pointer to text. */
-	if (display->kind == DISPLAY_NUMBER && operator_orders(comparison->node.op) &&
-	    read_number(comparison->node.right, &magnitude, &(bool){ false }) && !magnitude)
-		return compare_sign_of_pointer(comparison);
-	if (kind_of_text(comparison) != TYPE_VOID && !comparison->left.formatted->format.kind &&
-	    is_network_address(comparison->node.right))
-		return true;
-	return compare_text(comparison);
+	return compares_network_address(comparison) || compare_text(comparison);
 }
 
 bool shorthand_test(const struct filter_scope *scope, const struct resolver *resolver,

@@ -35,12 +35,6 @@ static bool uses_name(const struct expression *node, const char *name)
 	       uses_name(node->third, name);
 }
 
-static bool is_local(const struct filter_scope *scope, const char *name)
-{
-	return scope->site->module && variable_find_local(scope->question, scope->site, name,
-							  &(struct found_variable){ 0 });
-}
-
 /* Whether a trace shows another number than C would compute with. */
 static bool is_converted(struct question *question, const struct traced_argument *argument)
 {
@@ -98,7 +92,7 @@ static bool check_given_name(const struct filter_scope *scope,
 	if (argument->argument->name || own->kind == EXPRESSION_NAME ||
 	    own->kind == EXPRESSION_SPECIAL)
 		return true;
-	if (is_local(scope, name))
+	if (site_has_local(scope->question, scope->site, name))
 		return fail(
 			scope->question->error, ERROR_AMBIGUOUS,
 			"%s could be the variable or the argument %s; write %s=%s to mean the argument, or give that another name",
@@ -132,7 +126,7 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 
 		if (!uses_name(expression, name) || traced_argument_named(scope->arguments, name))
 			continue;
-		if (!is_local(scope, name))
+		if (!site_has_local(scope->question, scope->site, name))
 			vec_push(question->arena, &resolver->names,
 				 (struct named_value){ .name = name,
 						       .value = task_value(question, name) });

@@ -17,6 +17,14 @@ bool variable_find(struct question *question, const struct site *site, const cha
 bool variable_find_local(struct question *question, const struct site *site, const char *name,
 			 struct found_variable *found);
 
+/* Whether a local has that name. The site need not be in an index. */
+static inline bool site_has_local(struct question *question, const struct site *site,
+				  const char *name)
+{
+	return site->module &&
+	       variable_find_local(question, site, name, &(struct found_variable){ 0 });
+}
+
 enum variable_set { SET_PARAMETERS, SET_LOCALS, SET_GLOBALS };
 
 /* Names in the order of their declaration, each once. Locals include parameters. */

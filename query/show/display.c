@@ -428,9 +428,11 @@ struct display display_of_address(struct arena *arena, const struct term *addres
 
 bool display_is_signed(const struct display *display)
 {
-	return display->style == STYLE_SIGNED || display->style == STYLE_ERRNO ||
-	       ((display->style == STYLE_ENUM || display->style == STYLE_NAME) &&
-		display->is_signed);
+	enum style style = display->style;
+
+	if (style == STYLE_ENUM || style == STYLE_NAME || style == STYLE_CHAR)
+		return display->is_signed;
+	return style == STYLE_SIGNED || style == STYLE_ERRNO;
 }
 
 static unsigned bits_in(const part_vec *parts)

@@ -250,7 +250,10 @@ static bool scan_prefix(struct parser *parser, struct expression *node)
 						      EXPRESSION_MINUS, EXPRESSION_PLUS };
 	const char *start = in->at, *mark = *start ? strchr(marks, *start) : NULL;
 
-	if (mark && !is_fetch(start) && !starts_with(start, "--") && !starts_with(start, "++")) {
+	/* --, ++ and && are single tokens, so the glob of `comm ~ k* && x` is no product. */
+	if (mark && strchr("-+&", *mark) && start[1] == *mark)
+		return false;
+	if (mark && !is_fetch(start)) {
 		node->kind = kinds[mark - marks];
 		in->at++;
 	} else if (identifier_length(start) == strlen("sizeof") && scan(in, "sizeof")) {

@@ -90,6 +90,22 @@ filtered() {
 	says '' query --trace -n --engine bpf 'vfs_read buf if buf == file->name'
 }
 
+@test "an operand that only starts with a quote is no text" {
+	refuses 1 'means something in C' query --trace -n 'vfs_read if comm == "a" + 1'
+	refuses 2 'is no number' query --trace -n 'vfs_read buf if buf == "a"[0]'
+}
+
+@test "an address that is compared with text gets a warning" {
+	says 'write "10.1.2.3"' query --trace -n 'vfs_read buf if buf == 10.1.2.3'
+	run -0 query --trace -n 'vfs_read if (unsigned char *)buf == 10.1.2.3'
+	assert_lacks "$output" 'compare the text'
+}
+
+@test "a local variable hides an enumerator, as in C" {
+	index_source <<<'enum mode { idle, busy }; int own(enum mode mode) { const int busy = 7; return mode + busy; }'
+	assert_equal "$(filtered 'own if mode == busy')" '%di:u32 == 7'
+}
+
 @test "a function's bare name is compared only with what can be its address" {
 	refuses 1 'write &tick' query --trace -n 'vfs_write if flags == tick'
 	index_source <<<'static void size(void) {} void (*hook)(void) = size; long own(long n) { return n; }'

@@ -461,10 +461,12 @@ static void a_hit_that_needs_a_lacking_value_is_undecided(void **state)
 static void what_the_kernel_would_misread_is_refused(void **state)
 {
 	static const char *const filters[] = {
-		"whole == 65536",    "whole < -1",	   "small < 32768", "small == -32769",
-		"signed_bits == 32", "signed_bits == -17", "some == 8",	    "port == 0x10000",
-		"whole ~ 1",	     "whole == 1x",	   "whole == 1 &&", "(whole == 1",
-		"whole = 1",
+		"whole == 65536",   "whole < -1",	   "small < 32768",
+		"small == -32769",  "signed_bits == 32",   "signed_bits == -17",
+		"some == 8",	    "port == 0x10000",	   "whole ~ 1",
+		"whole == 1x",	    "whole == 1 &&",	   "(whole == 1",
+		"whole = 1",	    "phase == 4294967294", "address == -2147483648",
+		"whole == '\\xff'",
 	};
 	struct question question;
 
@@ -498,6 +500,37 @@ static void text_is_compared_as_a_string(void **state)
 	}
 }
 
+/* In this call, packet is 0x10000 and starts with the bytes 0xff and 0, and phase is BROKEN (-2).
+ */
+static void the_right_side_may_be_written_as_a_trace_shows_the_left(void **state)
+{
+	static const char *const true_of_call[] = {
+		"readable if comm ~ t* && phase == -2",
+		"readable if comm != a- && phase == -2",
+		"readable p=packet:x16 if p == 0",
+		"readable p=packet:x if p & 0x10000",
+		"readable p=((char *)packet-0x10001):s if p < 0 && p > -2",
+		"readable p=((char *)packet-0x20000):s if p < 0",
+		"readable phase:u8 if phase == BROKEN",
+		"readable c=*(char *)packet:char if c == '\\xff'",
+		"readable phase:x if !(phase == 1|1<<3)",
+	};
+	const struct call call = { .si = 0xfffffffe, .packet = { 0xff } };
+	struct question question;
+
+	question_begin(&question, *state, &TRACE_OPTIONS);
+	DEFER(question_end, &question);
+	for (size_t i = 0; i < COUNT_OF(true_of_call); i++) {
+		struct plan plan = { 0 };
+		uint64_t truth;
+
+		check(true_of_call[i], plan_define(&question, true_of_call[i], &plan) &&
+					       plan_sites(&question, &plan, NULL));
+		check(true_of_call[i],
+		      evaluate(&question, &plan, &call, &truth) == STATUS_KNOWN && truth);
+	}
+}
+
 int main(void)
 {
 	struct indexes indexes = { 0 };
@@ -508,6 +541,8 @@ int main(void)
 		cmocka_unit_test_prestate(a_hit_that_needs_a_lacking_value_is_undecided, &indexes),
 		cmocka_unit_test_prestate(what_the_kernel_would_misread_is_refused, &indexes),
 		cmocka_unit_test_prestate(text_is_compared_as_a_string, &indexes),
+		cmocka_unit_test_prestate(the_right_side_may_be_written_as_a_trace_shows_the_left,
+					  &indexes),
 	};
 
 	indexes_of_release(&indexes, "traced");
