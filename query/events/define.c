@@ -148,7 +148,7 @@ static bool add_event(struct question *question, const struct definition *defini
 	return true;
 }
 
-/* Gives it its place, and adds it to those of one event. */
+/* Gives a candidate its place, and adds it to those of one event. */
 static bool place_candidate(struct question *question, struct candidate_probe candidate,
 			    candidate_vec *placed)
 {
@@ -173,14 +173,15 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 	return true;
 }
 
-static bool names_variables(const struct definition *definition)
+/* As expression_mentions(), for the arguments and the filter. $params and $vars name variables. */
+static bool definition_mentions(const struct definition *definition, const char *name)
 {
 	vec_each (argument, &definition->arguments)
-		if (argument->kind != ARGUMENT_VALUE ||
-		    expression_mentions(argument->expression, NULL) ||
-		    expression_mentions(argument->length, NULL))
+		if ((!name && argument->kind != ARGUMENT_VALUE) ||
+		    expression_mentions(argument->expression, name) ||
+		    expression_mentions(argument->length, name))
 			return true;
-	return expression_mentions(definition->filter, NULL);
+	return expression_mentions(definition->filter, name);
 }
 
 bool definition_needs_types(const struct definition *definition)
@@ -190,15 +191,6 @@ bool definition_needs_types(const struct definition *definition)
 		    !expression_is_kernel_form(expression_ungrouped(argument->expression)))
 			return true;
 	return false;
-}
-
-static bool wants_result(const struct definition *definition)
-{
-	vec_each (argument, &definition->arguments)
-		if (expression_mentions(argument->expression, "retval") ||
-		    expression_mentions(argument->length, "retval"))
-			return true;
-	return expression_mentions(definition->filter, "retval");
 }
 
 /*
@@ -283,10 +275,11 @@ static bool find_sites(struct question *question, const struct definition *defin
 {
 	const struct probe_point *point = &definition->point;
 
-	if (!point_sites(question, point, names_variables(definition) ? FOR_VALUES : FOR_HITS,
-			 sites) ||
+	if (!point_sites(question, point,
+			 definition_mentions(definition, NULL) ? FOR_VALUES : FOR_HITS, sites) ||
 	    (point->glob && point->kind == POINT_RETURN && question->options.live &&
-	     wants_result(definition) && !pass_over_resultless(question, point, sites)))
+	     definition_mentions(definition, "retval") &&
+	     !pass_over_resultless(question, point, sites)))
 		return false;
 	if (sites->at->tracepoint && !is_traced(question))
 		return fail(

@@ -14,7 +14,7 @@ typedef VEC(struct probe) probe_vec;
 bool events_define_at(struct question *question, const struct definition *definition,
 		      const probe_vec *probes, event_vec *events);
 
-/* Whether its arguments need an index. */
+/* Whether a definition's arguments need an index. */
 bool definition_needs_types(const struct definition *definition);
 
 #endif

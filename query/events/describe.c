@@ -52,7 +52,7 @@ static int likeness(struct question *question, const struct probe_point *point, 
 
 	if (rest && (!*rest || (*rest == '_' && isdigit((unsigned char)rest[1]))))
 		return 2;
-	return starts_with(event, point->function);
+	return starts_with(event, point->function) ? 1 : 0;
 }
 
 const char *probe_description(struct question *question, const struct module *module,
@@ -68,12 +68,9 @@ const char *probe_description(struct question *question, const struct module *mo
 	int most = 0;
 
 	if (bare.body && bare.file)
-		best.file =
-			store_path_of(module->store,
-				      bare.entry ? bare.file
-						 : store_declaration(module->store,
-								     bare.body->scopes.at->function)
-							   .file);
+		best.file = store_path_of(
+			module->store,
+			store_declaration(module->store, bare.body->scopes.at->function).file);
 	if (best.file && !*best.file)
 		best.file = NULL;
 	vec_each (site, &sites) {

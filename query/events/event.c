@@ -12,7 +12,8 @@ static void add_missing(struct arena *arena, const struct probe *probe, struct k
 		uint32_t bits = 0;
 
 		for (uint32_t i = first; i < probe->values.count && i < first + 32; i++)
-			bits |= (uint32_t)!probe->values.at[i] << (i - first);
+			if (!probe->values.at[i])
+				bits |= UINT32_C(1) << (i - first);
 		vec_push(arena, &line->fields,
 			 (struct named_fetch){ arena_printf(arena, "missing%.0u", first / 32),
 					       fetch_of_number(arena, bits,

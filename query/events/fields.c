@@ -24,9 +24,8 @@ enum {
 /* One value that the event is to have. */
 struct want {
 	const struct argument *argument;
-	const visible_vec
-		*in_scope; /* for a variable of $params or $vars: those of each probe; else: */
-	uint32_t number;   /* among the definition's arguments */
+	const visible_vec *in_scope; /* for $params or $vars: the variables of each probe */
+	uint32_t number;	     /* otherwise: its place among the definition's arguments */
 };
 
 struct builder {
@@ -49,7 +48,7 @@ static bool is_wanted(const struct builder *builder, const char *name)
 	return false;
 }
 
-/* What any site can give as one number. The rest is left out: aloud for parameters. */
+/* Wants each variable that some site can give. A parameter that is left out gets a warning. */
 static void expand(struct builder *builder, enum argument_kind kind)
 {
 	struct question *question = builder->question;
@@ -88,7 +87,7 @@ static void expand(struct builder *builder, enum argument_kind kind)
 	}
 }
 
-/* The want at one probe, with `*why_not` NULL if it has a value there. It may be NULL if not. */
+/* Resolves a want at one probe. Without a value there, it sets `*why_not` and may give NULL. */
 static const struct resolved *want_at(const struct builder *builder, const struct want *want,
 				      uint32_t probe, const char **why_not)
 {
@@ -123,7 +122,7 @@ static void add_field(struct builder *builder, struct field field)
 		vec_push(arena, &probe->values, NULL);
 }
 
-/* Among the want's fields, which start at `first`. */
+/* Finds or adds the value's field among those of the want, which start at `first`. */
 static uint32_t field_for(struct builder *builder, uint32_t first, const struct want *want,
 			  const struct resolved *value)
 {
@@ -222,7 +221,7 @@ static bool add_want(struct builder *builder, const struct want *want)
 		builder->lacks[i] = true;
 	}
 
-	/* Another function of the glob has it. */
+	/* No site here has the value, but another function of the glob does. */
 	if (event->fields.count == first)
 		add_field(builder, (struct field){ .format = { .kind = FORMAT_HEX, .bits = 32 },
 						   .c_type = "",
@@ -254,15 +253,13 @@ static bool settle_gaps(struct builder *builder)
 		event->probes.at[kept++] = *probe;
 	}
 	event->probes.count = kept;
-	if (event->has_unsure && event->fields.count >= MOST_FIELDS)
+	if ((event->has_unsure && event->fields.count >= MOST_FIELDS) ||
+	    (event->has_gaps && event->fields.count > MOST_FIELDS))
 		return fail(question->error, ERROR_LIMIT,
-			    "%s: no room for the field " UNSURE_FIELD
-			    " among the kernel's %d; use two events",
-			    event->point, MAX_ARGUMENTS);
-	return !event->has_gaps || event->fields.count <= MOST_FIELDS ||
-	       fail(question->error, ERROR_LIMIT,
-		    "%s: no room for the field missing among the kernel's %d; use two events",
-		    event->point, MAX_ARGUMENTS);
+			    "%s: no room for the field %s among the kernel's %d; use two events",
+			    event->point, event->has_unsure ? UNSURE_FIELD : "missing",
+			    MAX_ARGUMENTS);
+	return true;
 }
 
 bool fields_assemble(struct question *question, const struct definition *definition,

@@ -63,7 +63,7 @@ static bool is_taken(const struct event *event, const char *name)
 	return false;
 }
 
-/* The member that it ends in, or else NULL. */
+/* The member that an expression ends in, or NULL. */
 static const char *last_member(const struct expression *expression)
 {
 	for (const struct expression *root = expression_root(expression); expression != root;
@@ -82,7 +82,7 @@ static bool is_self_naming(const struct argument *argument, const struct express
 	return strcasecmp(root->name, "comm") != 0 || text_is(argument->text, "$comm");
 }
 
-/* After its last member; or its variable or accessor, with the format if it was given one. */
+/* The name is that of the last member, or else of the variable or accessor and its format. */
 const char *argument_natural_name(struct question *question, const struct argument *argument,
 				  uint32_t number)
 {

@@ -28,7 +28,7 @@ static bool try_engine(struct question *question, const struct site *site, enum 
 	return data.machine && display_compile(&compiler, display, &(struct bpf_record){ 0 }, copy);
 }
 
-/* Whether it can be recorded by itself. A trace then records it beside the site's others. */
+/* Whether the value can be recorded by itself. A trace records it beside the site's others. */
 static bool lower_traced(struct question *question, const struct site *site, enum backend backend,
 			 struct resolved *resolved)
 {
@@ -44,19 +44,21 @@ static bool lower_traced(struct question *question, const struct site *site, enu
 	return true;
 }
 
-/* `value` is NULL if finding it has failed. It ends the trial. */
+/* Completes `resolved` and ends the trial. `value` is NULL if finding it has failed. */
 static const struct resolved *finish(struct question *question, const struct site *site,
 				     const struct value *value, struct resolved *resolved,
 				     const struct trial *trial)
 {
 	struct formatted *formatted = arena_alloc(question->arena, sizeof(*formatted));
+	bool readable = false;
 
-	if (value && format_apply(question, site, value, resolved->argument, formatted))
+	if (value && format_apply(question, site, value, resolved->argument, formatted)) {
 		resolved->formatted = formatted;
-	if (!resolved->formatted ||
-	    !(is_traced(question)
-		      ? lower_traced(question, site, question->options.backend, resolved)
-		      : lower_added(question, site, resolved))) {
+		readable = is_traced(question) ? lower_traced(question, site,
+							      question->options.backend, resolved)
+					       : lower_added(question, site, resolved);
+	}
+	if (!readable) {
 		resolved->why_not = arena_strdup(question->arena, question->error->message);
 		resolved->code = question->error->code;
 	}
@@ -95,11 +97,11 @@ static bool could_trace(struct question *question, const struct site *site, enum
 			const struct resolved *resolved)
 {
 	struct trial trial = trial_begin(question);
-	bool shown = lower_traced(question, site, backend,
-				  &(struct resolved){ .formatted = resolved->formatted });
+	bool readable = lower_traced(question, site, backend,
+				     &(struct resolved){ .formatted = resolved->formatted });
 
 	trial_undo(&trial);
-	return shown;
+	return readable;
 }
 
 const char *resolved_if_traced(struct question *question, const struct site *site,

@@ -10,8 +10,7 @@
 
 struct resolved {
 	const struct argument *argument;
-	const struct formatted
-		*formatted; /* NULL if it has no value that any back end could read */
+	const struct formatted *formatted; /* NULL if no back end could read it */
 
 	/* For the question's back end: */
 	struct fetch fetch;	       /* of an added event */
@@ -33,7 +32,7 @@ const struct resolved *argument_resolve(struct question *question, const struct 
 const struct resolved *variable_resolve(struct question *question, const struct site *site,
 					const struct found_variable *found);
 
-/* For one that the back end cannot read: what could, as in "; --trace can show it"; or "". */
+/* Says what could read a value that the back end cannot, as in "; --trace can show it"; or "". */
 const char *resolved_if_traced(struct question *question, const struct site *site,
 			       const struct resolved *resolved);
 

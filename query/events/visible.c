@@ -17,9 +17,11 @@ visible_vec visible_variables(struct question *question, const struct site *site
 		bool local = variable_find_local(question, site, *name, &found);
 
 		/* A local may hide a global, or another local a parameter. */
-		if (set == SET_GLOBALS ? local || !variable_find(question, site, *name, &found)
-				       : !local || (set == SET_PARAMETERS &&
-						    !(found.variable->flags & VARIABLE_PARAMETER)))
+		if (set == SET_GLOBALS && (local || !variable_find(question, site, *name, &found)))
+			continue;
+		if (set != SET_GLOBALS && !local)
+			continue;
+		if (set == SET_PARAMETERS && !(found.variable->flags & VARIABLE_PARAMETER))
 			continue;
 
 		const struct resolved *resolved = variable_resolve(question, site, &found);

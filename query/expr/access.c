@@ -90,7 +90,7 @@ bool access_member(const struct operation *operation, const char *name, struct v
 
 bool access_arrow(const struct operation *operation, const char *name, struct value *value)
 {
-	if (!value_has_type(value) || !points(operation, value))
+	if (!points(operation, value))
 		return operation_mismatch(operation, value, "is no pointer; use . for its members");
 	return take_element(operation, 0, value) && take_member(operation, name, value);
 }
@@ -101,7 +101,7 @@ bool access_element(const struct operation *operation, const struct value *index
 	struct scalar scalar;
 	uint64_t number = 0;
 
-	if (!value_has_type(value) || !points(operation, value))
+	if (!points(operation, value))
 		return operation_mismatch(operation, value, "is no pointer or array");
 	if (index && !scalar_of_value(operation, index, &scalar))
 		return false;
@@ -140,7 +140,7 @@ static const struct term *per_cpu_term(struct question *question, const struct t
 				: (u64_vec){ 0 };
 	struct term copy = { .kind = TERM_PER_CPU, .left = address, .right = cpu };
 
-	/* It is this CPU's copy already if it came from a variable. */
+	/* An address that came from a variable is this CPU's copy already. */
 	if (address->kind == TERM_PER_CPU && !address->right) {
 		copy.left = address->left;
 		copy.offset = address->offset;

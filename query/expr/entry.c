@@ -8,43 +8,32 @@ static bool needs_only_registers(const struct term *term)
 	       !term_has(term, TERM_STACK) && !term_has(term, TERM_STACK_WORD);
 }
 
-/* Only a number is saved, though an array would seem to be. */
-static bool check_saved(struct question *question, const char *spelling, struct typed typed)
-{
-	return type_shape(question, typed).kind != TYPE_ARRAY ||
-	       fail(question->error, ERROR_UNSUPPORTED,
-		    "%s: an array cannot be saved at the entry; save one element, or trace the entry too",
-		    spelling);
-}
-
-static bool points_to_text(struct question *question, struct typed typed)
-{
-	struct shape shape = type_shape(question, typed);
-
-	return shape.kind == TYPE_POINTER && type_is_called(shape.target, "*char");
-}
-
 bool entry_save(const struct operation *operation, struct value *value)
 {
 	struct question *question = operation->question;
+	struct shape shape = type_shape(question, value->typed);
 	struct scalar scalar;
 
-	if (!scalar_of_value(operation, value, &scalar) ||
-	    (value_has_type(value) && !check_saved(question, operation->name, value->typed)))
+	if (!scalar_of_value(operation, value, &scalar))
 		return false;
 
-	uint64_t size = value_has_type(value) && !scalar.is_pointer
-				? type_shape(question, value->typed).size
-				: scalar.integer.size;
+	/* Only a number is saved, though an array would seem to be. */
+	if (shape.kind == TYPE_ARRAY)
+		return fail(
+			question->error, ERROR_UNSUPPORTED,
+			"%s: an array cannot be saved at the entry; save one element, or trace the entry too",
+			operation->name);
+
+	uint64_t size = value_has_type(value) ? shape.size : scalar.integer.size;
 	const struct term *term = term_low_bits(scalar.integer.term, 8 * size);
 
-	*value = value_of_term(
-		needs_only_registers(term) && question->indexes->arch
-			? term_at_entry(question->arena, term, question->indexes->arch)
-			: term_new(question->arena, (struct term){ .kind = TERM_ENTRY,
-								   .size = (uint32_t)size,
-								   .left = term }),
-		scalar.pointer, size, value->name);
-	value->saved_address = scalar.is_pointer && points_to_text(question, scalar.pointer);
+	if (needs_only_registers(term) && question->indexes->arch)
+		term = term_at_entry(question->arena, term, question->indexes->arch);
+	else
+		term = term_new(
+			question->arena,
+			(struct term){ .kind = TERM_ENTRY, .size = (uint32_t)size, .left = term });
+	*value = value_of_term(term, scalar.pointer, size, value->name);
+	value->saved_address = scalar.is_pointer && type_is_called(shape.target, "*char");
 	return true;
 }

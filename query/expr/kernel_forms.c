@@ -151,11 +151,13 @@ static bool read_through(struct question *question, const struct site *site,
 {
 	const struct term *pointer = kernel_form_term(question, site, form->left, false);
 
-	if (pointer && term_is_text(pointer))
+	if (!pointer)
+		return false;
+	if (term_is_text(pointer))
 		return fail(question->error, ERROR_UNAVAILABLE, TEXT_IS_NO_ADDRESS,
 			    pointer->spelling);
-	load->left = pointer ? term_plus(question->arena, pointer, form->number) : NULL;
-	return pointer;
+	load->left = term_plus(question->arena, pointer, form->number);
+	return true;
 }
 
 const struct term *kernel_form_term(struct question *question, const struct site *site,

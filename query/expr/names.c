@@ -81,12 +81,12 @@ static bool current_value(struct question *question, const struct site *site, co
 	       type_named(question, &task, site->module, site_unit(site), &value->typed);
 }
 
-/* As in C, it is an int if it fits into one. */
+/* As in C, an enumerator is an int if it fits into one. */
 static struct value enumerator_value(struct question *question, const struct enumerator *enumerator,
 				     const char *name)
 {
 	struct shape shape = type_shape(question, enumerator->enumeration);
-	bool is_signed = shape.kind == TYPE_ENUM && shape.type->encoding == ENCODING_SIGNED;
+	bool is_signed = shape_has_sign(&shape);
 	bool fits =
 		enumerator->value <= INT32_MAX && enumerator->value >= (is_signed ? INT32_MIN : 0);
 
@@ -97,9 +97,7 @@ static struct value enumerator_value(struct question *question, const struct enu
 				name);
 }
 
-/*
- * For a name that is no variable. It leaves the error as it is if the name is no constant either.
- */
+/* Resolves a name that is no variable. The error stays as it is if it is no constant either. */
 static bool constant_value(struct question *question, const struct site *site, const char *name,
 			   struct value *value)
 {
@@ -137,19 +135,18 @@ static bool constant_value(struct question *question, const struct site *site, c
 					 name);
 		return macro_applies(question, site, name);
 	}
-	*value = value_of_integer(
-		question,
-		integer_constant(question->arena, number + text_is(name, "true"), 4, true), name);
-	return number || text_is(name, "true") || text_is(name, "false");
+	if (text_is(name, "true"))
+		number = 1;
+	*value = value_of_integer(question, integer_constant(question->arena, number, 4, true),
+				  name);
+	return number || text_is(name, "false");
 }
 
 /* bpftrace spells the result without the dollar. */
 bool name_is_result(struct question *question, const struct site *site, const char *name)
 {
-	struct found_variable found;
-
 	return site->module && site->on_return && text_is(name, "retval") &&
-	       !variable_find_local(question, site, name, &found) && !unit_global(site, name);
+	       !site_has_local(question, site, name) && !unit_global(site, name);
 }
 
 bool name_value(struct question *question, const struct site *site, const char *name,
@@ -165,7 +162,7 @@ bool name_value(struct question *question, const struct site *site, const char *
 	}
 	if (name_is_result(question, site, name))
 		return result_value(question, site, false, value);
-	if (text_is(name, "current") && !variable_find_local(question, site, name, &found))
+	if (text_is(name, "current") && !site_has_local(question, site, name))
 		return current_value(question, site, name, value);
 	if (!variable_find(question, site, name, &found))
 		return question->error->code == ERROR_NOT_FOUND &&
@@ -271,16 +268,6 @@ bool kernel_form_value(struct question *question, const struct site *site,
 
 	if (expression_is_special(form, "retval"))
 		return result_value(question, site, false, value);
-	if (site->attachment == ATTACH_MANY_RETURNS &&
-	    (expression_is_special(form, "function") || expression_is_special(form, "previous"))) {
-		*value = untyped(
-			question,
-			expression_is_special(form, "function")
-				? context_term(question, CONTEXT_FUNCTION)
-				: term_new(question->arena, (struct term){ .kind = TERM_CARRIED }),
-			form->spelling);
-		return true;
-	}
 	if (expression_is_special(form, "current"))
 		return current_value(question, site, form->spelling, value);
 	for (enum context context = CONTEXT_PID; context < COUNT_OF(contexts); context++) {
@@ -290,8 +277,15 @@ bool kernel_form_value(struct question *question, const struct site *site,
 		}
 	}
 
-	const struct term *term = kernel_form_term(question, site, form, in_per_cpu);
+	bool has_many_returns = site->attachment == ATTACH_MANY_RETURNS;
+	const struct term *term;
 
+	if (has_many_returns && expression_is_special(form, "function"))
+		term = context_term(question, CONTEXT_FUNCTION);
+	else if (has_many_returns && expression_is_special(form, "previous"))
+		term = term_new(question->arena, (struct term){ .kind = TERM_CARRIED });
+	else
+		term = kernel_form_term(question, site, form, in_per_cpu);
 	*value = untyped(question, term, form->spelling);
 	return term;
 }

@@ -19,12 +19,11 @@ struct value variable_value(struct question *question, const struct site *site,
 bool kernel_form_value(struct question *question, const struct site *site,
 		       const struct expression *form, bool in_per_cpu, struct value *value);
 
-/* $duration: the time since the start of a span, or else since the entry of a return probe's
- * function. */
+/* $duration is the time since the start of a span, or else since the entry of the function. */
 bool duration_value(struct question *question, const struct site *site, enum event_role role,
 		    struct value *value);
 
-/* One of those from CONTEXT_PID on. */
+/* The integer for a fact about a hit, such as CONTEXT_PID. The task itself is no integer. */
 struct value context_value(struct question *question, enum context context, const char *name);
 
 /* The address of a function. If there is none of that name, the error stays as it is. */

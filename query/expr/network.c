@@ -9,7 +9,7 @@ static const char *kind_of(unsigned size)
 	return size == IP6_SIZE ? "IPv6" : "MAC";
 }
 
-/* One of the kernel's own forms is the address, or else says where that is in memory. */
+/* A kernel form either is the address, or says where the address is in memory. */
 static bool find_untyped(const struct operation *operation, unsigned size, struct value *value)
 {
 	const struct term *term = value->storage.term;

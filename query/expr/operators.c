@@ -63,12 +63,6 @@ static bool is_integer(const struct shape *shape)
 		(shape->kind == TYPE_BASE && shape->type->encoding != ENCODING_FLOAT));
 }
 
-static bool has_sign(const struct shape *shape)
-{
-	return shape_is_signed(shape) ||
-	       (shape->kind == TYPE_ENUM && shape->type->encoding == ENCODING_SIGNED);
-}
-
 /* A kernel form counts as an unsigned long. */
 bool scalar_of_value(const struct operation *operation, const struct value *value,
 		     struct scalar *scalar)
@@ -102,18 +96,18 @@ bool scalar_of_value(const struct operation *operation, const struct value *valu
 
 	if (!value_parts(question, value, bits, false, &parts))
 		return false;
-	scalar->integer = integer_of_parts(question->arena, &parts, size, has_sign(&shape));
+	scalar->integer = integer_of_parts(question->arena, &parts, size, shape_has_sign(&shape));
 	if (bits <= 32 && !scalar->is_pointer)
 		scalar->integer = integer_convert(question->arena, scalar->integer, 4,
-						  bits < 32 || has_sign(&shape));
+						  bits < 32 || shape_has_sign(&shape));
 	return true;
 }
 
-static bool integer_operand(const struct operation *operation, const struct value *value,
-			    struct scalar *scalar)
+static bool take_operand(const struct operation *operation, const struct value *value,
+			 bool may_be_pointer, struct scalar *scalar)
 {
 	return scalar_of_value(operation, value, scalar) &&
-	       (!scalar->is_pointer ||
+	       (may_be_pointer || !scalar->is_pointer ||
 		operation_mismatch(operation, value, "is no integer; cast it to unsigned long"));
 }
 
@@ -133,8 +127,7 @@ bool operate_unary(const struct operation *operation, enum expression_kind kind,
 	struct arena *arena = operation->question->arena;
 	struct scalar operand;
 
-	if (!(kind == EXPRESSION_NOT ? scalar_of_value : integer_operand)(operation, value,
-									  &operand))
+	if (!take_operand(operation, value, kind == EXPRESSION_NOT, &operand))
 		return false;
 	if (kind == EXPRESSION_NOT)
 		operand.integer = integer_not(arena, operand.integer);
@@ -159,7 +152,7 @@ static uint64_t element_size(const struct operation *operation, const struct val
 	return element.size;
 }
 
-/* A pointer plus or minus an integer, or minus another pointer. `typed` is the pointer's value. */
+/* Adds or subtracts an integer, or subtracts another pointer. `typed` is the pointer's value. */
 static bool operate_on_pointer(const struct operation *operation, enum binary_operator op,
 			       const struct value *typed, struct scalar *pointer,
 			       struct scalar other)
@@ -236,14 +229,14 @@ bool operate_binary(const struct operation *operation, enum binary_operator op, 
 	struct arena *arena = operation->question->arena;
 	bool joins = op == OPERATOR_AND_ALSO || op == OPERATOR_OR_ELSE,
 	     sums = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT;
-	bool (*take)(const struct operation *, const struct value *, struct scalar *) =
-		joins || sums || operator_compares(op) ? scalar_of_value : integer_operand;
+	bool takes_pointers = joins || sums || operator_compares(op);
 	struct scalar a, b;
 
 	if (op == OPERATOR_MATCH)
 		return fail(operation->question->error, ERROR_SYNTAX,
 			    "%s: ~ needs a glob in quotes after it", operation->text);
-	if (!take(operation, left, &a) || !take(operation, right, &b))
+	if (!take_operand(operation, left, takes_pointers, &a) ||
+	    !take_operand(operation, right, takes_pointers, &b))
 		return false;
 	if (joins) {
 		a = (struct scalar){ .integer = integer_join(arena, op == OPERATOR_AND_ALSO,
@@ -254,9 +247,10 @@ bool operate_binary(const struct operation *operation, enum binary_operator op, 
 		if (!operate_on_pointer(operation, op, left, &a, b))
 			return false;
 	} else if (b.is_pointer) {
-		if (op != OPERATOR_ADD ? !operation_mismatch(operation, right,
-							     "cannot be taken from an integer")
-				       : !operate_on_pointer(operation, op, right, &b, a))
+		if (op != OPERATOR_ADD)
+			return operation_mismatch(operation, right,
+						  "cannot be taken from an integer");
+		if (!operate_on_pointer(operation, op, right, &b, a))
 			return false;
 		a = b;
 	} else {
@@ -287,7 +281,7 @@ bool operate_choice(const struct operation *operation, struct value *condition,
 	return true;
 }
 
-/* What has a pointer's size keeps its storage, which may be that of an implicit pointer. */
+/* A value of a pointer's size keeps its storage, which may be that of an implicit pointer. */
 static bool cast_to_pointer(const struct operation *operation, struct typed type,
 			    struct value *value)
 {
@@ -328,7 +322,8 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 	if (shape.kind == TYPE_BASE && shape.type->encoding == ENCODING_BOOL)
 		from.integer = integer_truth(arena, from.integer);
 	*value = value_of_term(
-		integer_convert(arena, from.integer, (unsigned)shape.size, has_sign(&shape)).term,
+		integer_convert(arena, from.integer, (unsigned)shape.size, shape_has_sign(&shape))
+			.term,
 		type, shape.size, value->name);
 	return true;
 }
@@ -362,13 +357,12 @@ bool operate_match(const struct operation *operation, enum binary_operator op, s
 {
 	struct question *question = operation->question;
 	struct scalar pointer = { .integer.term = value->storage.term };
-	struct shape shape = { .kind = TYPE_POINTER };
+	struct shape shape = type_shape(question, value->typed);
 
 	if (op != OPERATOR_MATCH && !operator_equates(op))
 		return fail(question->error, ERROR_SYNTAX, "%s: text is compared with ==, != or ~",
 			    operation->text);
 	if (value_has_type(value)) {
-		shape = type_shape(question, value->typed);
 		if ((shape.kind != TYPE_POINTER && shape.kind != TYPE_ARRAY) ||
 		    type_shape(question, shape.target).size > 1)
 			return operation_mismatch(
@@ -377,13 +371,11 @@ bool operate_match(const struct operation *operation, enum binary_operator op, s
 		if (!scalar_of_value(operation, value, &pointer))
 			return false;
 	}
-	*value = value_of_integer(
-		question,
-		text_matches(question->arena, op,
-			     (struct text_span){
-				     .address = pointer.integer.term,
-				     .size = shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0 },
-			     bytes_of(text)),
-		operation->name);
+
+	struct text_span span = { .address = pointer.integer.term,
+				  .size = shape.kind == TYPE_ARRAY ? (uint32_t)shape.size : 0 };
+
+	*value = value_of_integer(question, text_matches(question->arena, op, span, bytes_of(text)),
+				  operation->name);
 	return true;
 }

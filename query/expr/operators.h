@@ -44,8 +44,7 @@ bool operate_cast(const struct operation *operation, struct typed type, struct v
 bool operate_match(const struct operation *operation, enum binary_operator op, struct value *value,
 		   const char *text);
 
-/* Text ends at a NUL, or after `size` bytes unless that is 0, or after `length` unless that is
- * NULL. */
+/* Text ends at a NUL, or after `size` bytes if that is not 0, or after `length` if it is set. */
 struct text_span {
 	const struct term *address;
 	uint32_t size;
@@ -56,7 +55,7 @@ struct text_span {
 struct integer text_matches(struct arena *arena, enum binary_operator op, struct text_span span,
 			    struct bytes text);
 
-/* What & or a comparison gives, in the left integer's type. */
+/* Compares two integers in the left one's type. */
 struct integer integers_compare(struct arena *arena, enum binary_operator op, struct integer left,
 				struct integer right);
 

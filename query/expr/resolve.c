@@ -73,14 +73,13 @@ static bool is_typedef(const void *context, const char *name)
 	const struct resolver *resolver = context;
 	struct question *question = resolver->question;
 	const struct site *site = resolver->site;
-	struct found_variable found;
 
 	vec_each (named, &resolver->names)
 		if (text_is(named->name, name))
 			return false;
 	if (!site->module)
 		return type_name_looks_like_typedef(name);
-	if (variable_find_local(question, site, name, &found) || unit_global(site, name))
+	if (site_has_local(question, site, name) || unit_global(site, name))
 		return false;
 	return type_exists(question, site->module, name);
 }
@@ -94,16 +93,6 @@ const struct expression *resolve_casts(const struct resolver *resolver,
 		return expression;
 	return expression_reparse(expression, (struct typedefs){ is_typedef, resolver },
 				  question->arena, question->error);
-}
-
-static struct value size_value(const struct resolver *resolver, uint64_t size,
-			       const struct expression *node)
-{
-	struct question *question = resolver->question;
-
-	return value_of_integer(
-		question, integer_constant(question->arena, size, question->indexes->word, false),
-		node->spelling);
 }
 
 static bool resolve_sizeof(struct resolver *resolver, const struct expression *node,
@@ -130,13 +119,13 @@ static bool resolve_sizeof(struct resolver *resolver, const struct expression *n
 		}
 	}
 
-	uint64_t size = value_has_type(value) && !value->bit_size
-				? type_shape(question, value->typed).size
-				: 0;
+	uint64_t size = value->bit_size ? 0 : type_shape(question, value->typed).size;
 
 	if (!size)
 		return operation_mismatch(&operation, value, "has no size that is known here");
-	*value = size_value(resolver, size, node);
+	*value = value_of_integer(
+		question, integer_constant(question->arena, size, question->indexes->word, false),
+		node->spelling);
 	return true;
 }
 
@@ -153,13 +142,13 @@ static bool designate(struct resolver *resolver, const struct expression *node,
 		return resolve_expression(resolver, node->right, &index) &&
 		       byte_order_check(&operation, node->right, &index) &&
 		       access_element(&operation, &index, object);
-	return node->kind == EXPRESSION_ARROW
-		       ? fail(resolver->question->error, ERROR_SYNTAX,
-			      "%s: a member's offset cannot go through ->", resolver->text)
-		       : access_member(&operation, node->name, object);
+	if (node->kind == EXPRESSION_ARROW)
+		return fail(resolver->question->error, ERROR_SYNTAX,
+			    "%s: a member's offset cannot go through ->", resolver->text);
+	return access_member(&operation, node->name, object);
 }
 
-/* offsetof, and container_of, which takes that from a pointer. */
+/* Resolves offsetof, and container_of, which subtracts that offset from a pointer. */
 static bool resolve_offset(struct resolver *resolver, const struct expression *node,
 			   struct value *value)
 {
@@ -210,7 +199,7 @@ static bool resolve_entry(struct resolver *resolver, const struct expression *no
 	return ok && entry_save(&operation, value);
 }
 
-/* As in C, an accessor takes a pointer to its own struct or to void. So it does a register. */
+/* As in C, an accessor takes a pointer to its own struct or to void. It takes a register too. */
 static bool pass_argument(const struct resolver *resolver, const struct expression *call,
 			  const char *takes, struct value *value)
 {
@@ -373,7 +362,7 @@ static bool check_order(const struct resolver *resolver, const struct expression
 	return true;
 }
 
-/* For a node whose left operand is in `value`. */
+/* Applies a node's operator to its left operand, which is in `value`. */
 static bool apply(struct resolver *resolver, const struct expression *node, struct value *value)
 {
 	struct operation operation = operation_at(resolver, node);
@@ -456,10 +445,11 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 	case EXPRESSION_ENTRY:
 		return resolve_entry(resolver, node, value);
 	default:
-		return (node->kind == EXPRESSION_PER_CPU && node->left->kind == EXPRESSION_AT
-				? kernel_form_value(question, resolver->site, node->left, true,
-						    value)
-				: resolve_expression(resolver, node->left, value)) &&
+		if (node->kind == EXPRESSION_PER_CPU && node->left->kind == EXPRESSION_AT)
+			return kernel_form_value(question, resolver->site, node->left, true,
+						 value) &&
+			       apply(resolver, node, value);
+		return resolve_expression(resolver, node->left, value) &&
 		       apply(resolver, node, value);
 	}
 }

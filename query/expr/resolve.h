@@ -9,8 +9,7 @@ struct named_value {
 	const char *name;
 	const char *why_not; /* the site has no value for it; or NULL, and: */
 	struct value value;
-	const struct value
-		*stored; /* as it is in the kernel, if that is not how it is shown; or NULL */
+	const struct value *stored; /* the kernel's value, if a trace converts that; or NULL */
 };
 
 typedef VEC(struct named_value) named_value_vec;
@@ -35,8 +34,7 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 bool resolve_argument(struct resolver *resolver, const struct argument *argument,
 		      struct value *value);
 
-/* The expression as C reads it at the site, where it is known what is a typedef. NULL on failure.
- */
+/* Parses an expression again if it depends on which names are typedefs. NULL on failure. */
 const struct expression *resolve_casts(const struct resolver *resolver,
 				       const struct expression *expression);
 

@@ -12,7 +12,7 @@
 #include "query/sites/calls.h"
 #include "query/sites/symbols.h"
 
-/* These hold for x86 and arm64, the only ones whose calls are indexed. */
+/* These hold for x86 and arm64, the only architectures whose calls are indexed. */
 enum { RESULT_REGISTER = 0, X86_CALL_SIZE = 5, ARM64_CALL_SIZE = 4 };
 
 enum { MOST_CALLERS_ASKED = 16 };
@@ -27,8 +27,7 @@ static bool reads_result_register(const struct location *location)
 	       op.number == RESULT_REGISTER;
 }
 
-/* A register that keeps a variable all through the call has been spared by it, and has no result.
- */
+/* If the register keeps a variable all through the call, the callee has put no result there. */
 static bool takes_result(const struct body *caller, uint64_t after_call)
 {
 	bool taken = false;
@@ -89,8 +88,7 @@ bool result_value(struct question *question, const struct site *site, bool raw, 
 		return true;
 
 	const struct function *function = site_function(site);
-	struct typed typed = { site->module->store, function->return_type,
-			       ref_make(site->module->number, site_unit(site)), 0, NULL };
+	struct typed typed = site_typed(site, function->return_type);
 	struct shape shape = type_shape(question, typed);
 
 	if (shape.kind == TYPE_VOID)

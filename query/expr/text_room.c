@@ -25,21 +25,8 @@ static size_t shortest_match(const char *glob)
 	return length;
 }
 
-/* 0 unless it is an array whose length is known. */
-static uint64_t array_size(struct question *question, const struct value *value)
-{
-	if (!value || !value_has_type(value))
-		return 0;
-
-	struct shape shape = type_shape(question, value->typed);
-
-	return shape.kind == TYPE_ARRAY ? shape.size : 0;
-}
-
 static bool is_task_name(const struct value *value, const char *spelling, uint64_t size)
 {
-	if (!value)
-		return true;
 	if (!value_has_type(value))
 		return value->storage.term->kind == TERM_COMM;
 	return size == LONGEST_TASK_NAME + 1 && ends_with(spelling, "comm");
@@ -48,7 +35,8 @@ static bool is_task_name(const struct value *value, const char *spelling, uint64
 void text_warn_if_too_long(struct question *question, const struct value *value,
 			   const char *spelling, enum binary_operator op, const char *text)
 {
-	uint64_t size = array_size(question, value);
+	struct shape shape = type_shape(question, value->typed);
+	uint64_t size = shape.kind == TYPE_ARRAY ? shape.size : 0;
 	size_t needed = op == OPERATOR_MATCH ? shortest_match(text) : strlen(text);
 
 	if (!is_task_name(value, spelling, size)) {

@@ -6,7 +6,7 @@
 
 /*
  * Warns if `value`, which the user wrote as `spelling`, is too short to equal the text, or with ~
- * to match it. A NULL value is the running task's name. The text has no escapes left but a glob's.
+ * to match it. The text has no escapes left but a glob's.
  */
 void text_warn_if_too_long(struct question *question, const struct value *value,
 			   const char *spelling, enum binary_operator op, const char *text);

@@ -83,8 +83,7 @@ bool value_deref(struct question *question, const struct site *site, struct valu
 {
 	uint32_t word = question->indexes->arch->word;
 	struct storage storage = value_storage(question, value, UINT64_C(8) * word);
-	struct typed target =
-		value_has_type(value) ? type_shape(question, value->typed).target : value->typed;
+	struct typed target = type_shape(question, value->typed).target;
 	struct value result = { .storage.kind = STORAGE_MEMORY,
 				.typed = target,
 				.name = value->name };
@@ -167,10 +166,11 @@ bool value_parts(struct question *question, const struct value *value, uint64_t 
 
 	if (storage.kind == STORAGE_NONE || storage.kind == STORAGE_POINTER)
 		return value_unavailable(question, value, storage_why_no_number(&storage));
-	if (used >
-	    (storage.kind == STORAGE_MEMORY || term_is_constant(storage.term) || storage.term->type
-		     ? 64
-		     : 8U * arch->word))
+
+	bool has_64_bits = storage.kind == STORAGE_MEMORY || term_is_constant(storage.term) ||
+			   storage.term->type;
+
+	if (used > (has_64_bits ? 64 : 8U * arch->word))
 		return value_unavailable(question, value, "is wider than what holds it");
 	if (storage.kind == STORAGE_MEMORY) {
 		part.term =

@@ -15,11 +15,10 @@ struct value {
 	uint32_t bit_size;   /* 0 unless a bitfield */
 	const char *name;    /* of the variable that it came from, for messages */
 
-	/* What the expression that gave it says besides. No operator passes these on unasked. */
+	/* These tell of the expression that gave the value. No operator passes them on unasked. */
 	bool converted;	    /* htons() or its kin has put it into the other byte order */
 	bool saved_address; /* $entry() has saved this pointer to text, but not the text */
-	const struct value
-		*unswapped; /* of an argument's name: the value before a trace swaps it */
+	const struct value *unswapped; /* an argument's value before a trace swaps it */
 };
 
 /* For a value with `saved_address`, which both of its %s spell. */
@@ -27,7 +26,10 @@ struct value {
 	"%s saves only the address; trace the entry for the text that was there, or write (char " \
 	"*)%s for what is there at the return"
 
-/* The kernel's own forms have none until they are cast. Their storage is a term. */
+/*
+ * The kernel's own forms have no type until they are cast. Their storage is a term, and their shape
+ * is that of void.
+ */
 static inline bool value_has_type(const struct value *value)
 {
 	return value->typed.store || value->typed.builtin;
@@ -51,9 +53,7 @@ bool value_deref(struct question *question, const struct site *site, struct valu
  */
 struct storage value_storage(struct question *question, const struct value *value, uint64_t bits);
 
-/*
- * Where its `size` bytes are; 0 is for an unknown size. If not in memory, it fails with `advice`.
- */
+/* Gives a value's address, or fails with `advice`. `size` is in bytes, or 0 if it is not known. */
 const struct term *value_address(struct question *question, const struct value *value,
 				 uint64_t size, const char *advice);
 

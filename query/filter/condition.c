@@ -14,7 +14,7 @@ const struct condition *condition_lacking(struct arena *arena, const char *spell
 					       .why_lacking = arena_strdup(arena, why) });
 }
 
-/* && or ||. A constant on the right decides alone or drops out, as one on the left does in C. */
+/* Joins by && or ||. A constant on the right decides or drops out, as one on the left does. */
 static struct integer join_truths(struct arena *arena, bool both, struct integer left,
 				  struct integer right)
 {
@@ -28,14 +28,15 @@ static struct integer join_truths(struct arena *arena, bool both, struct integer
 static const struct condition *join(struct arena *arena, bool both, const char *spelling,
 				    const struct condition *left, const struct condition *right)
 {
-	return keep(
-		arena,
-		(struct condition){
-			.spelling = spelling,
-			.passes = join_truths(arena, both, left->passes, right->passes),
-			.may_pass = join_truths(arena, both, left->may_pass, right->may_pass),
-			.why_lacking = left->why_lacking ? left->why_lacking : right->why_lacking,
-			.why_futile = left->why_futile ? left->why_futile : right->why_futile });
+	struct condition joined = {
+		.spelling = spelling,
+		.passes = join_truths(arena, both, left->passes, right->passes),
+		.may_pass = join_truths(arena, both, left->may_pass, right->may_pass),
+		.why_lacking = left->why_lacking ? left->why_lacking : right->why_lacking,
+		.why_futile = left->why_futile ? left->why_futile : right->why_futile
+	};
+
+	return keep(arena, joined);
 }
 
 const struct condition *condition_both(struct arena *arena, const struct condition *left,

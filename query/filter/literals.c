@@ -122,7 +122,7 @@ static bool is_bare_text(const struct comparison *comparison, bool is_pointer)
 	return glob || (!is_pointer && *spelling >= '1' && *spelling <= '9');
 }
 
-/* Whether C would compare it with a pointer, as it would not a count or an enumerator. */
+/* Whether the right operand can be meant as an address, as a count or an enumerator cannot. */
 static bool is_address(const struct comparison *comparison)
 {
 	const struct expression *right = comparison->node.right;
@@ -142,18 +142,17 @@ static bool is_address(const struct comparison *comparison)
 	       (!number || -number <= MAX_ERRNO || !strncasecmp(right->spelling, "0x", 2));
 }
 
-/* TYPE_POINTER or TYPE_ARRAY if the left operand is such in C too. */
+/* Gives TYPE_POINTER or TYPE_ARRAY if the left operand is that in C too, and else TYPE_VOID. */
 static enum type_kind kind_of_text(const struct comparison *comparison)
 {
 	const struct formatted *left = comparison->left.formatted;
 
-	if (left->format.kind == FORMAT_PATH || display_is_buffer(comparison->left.display) ||
-	    !value_has_type(&left->value))
+	if (left->format.kind == FORMAT_PATH || display_is_buffer(comparison->left.display))
 		return TYPE_VOID;
 	return type_shape(comparison->resolver.question, left->value.typed).kind;
 }
 
-/* For a right operand that is no text: fails unless C's comparison of addresses can be meant. */
+/* The right operand is no text, so this fails unless C's comparison of addresses can be meant. */
 static bool check_addresses(const struct comparison *comparison)
 {
 	const struct expression *node = &comparison->node;
@@ -334,7 +333,7 @@ static bool compare_number(struct comparison *comparison)
 	return true;
 }
 
-/* Bytes that are not plainly text, such as those of an unsigned char *, get no warning. */
+/* Whether C compares the bytes of the text with an address. That is warned of for a plain char. */
 static bool compares_network_address(const struct comparison *comparison)
 {
 	struct question *question = comparison->resolver.question;

@@ -3,19 +3,19 @@
 #include "query/filter/shorthand.h"
 #include "schema/base/text.h"
 
-/* The last is what tracefs calls the thread. */
+/* common_pid is tracefs's name for the thread's id. */
 static const char *const task_names[] = { "comm", "cpu", "pid", "common_pid" };
 
-static struct value task_value(struct question *question, const char *name)
+/* Makes one of those names mean its $ form, which every site has. */
+static void name_task_value(struct resolver *resolver, const char *name)
 {
-	if (!text_is(name, "comm"))
-		return context_value(question, text_is(name, "cpu") ? CONTEXT_CPU : CONTEXT_PID,
-				     name);
+	struct expression form = { .kind = EXPRESSION_SPECIAL,
+				   .spelling = name,
+				   .name = text_is(name, "common_pid") ? "pid" : name };
+	struct named_value named = { .name = name };
 
-	const struct term *comm =
-		term_new(question->arena, (struct term){ .kind = TERM_COMM, .name = name });
-
-	return value_of_term(comm, (struct typed){ 0 }, question->indexes->word, name);
+	kernel_form_value(resolver->question, resolver->site, &form, false, &named.value);
+	vec_push(resolver->question->arena, &resolver->names, named);
 }
 
 /* Within $entry() and in a member's designator, a name is never an argument's. */
@@ -38,13 +38,11 @@ static bool uses_name(const struct expression *node, const char *name)
 /* Whether a trace shows another number than C would compute with. */
 static bool is_converted(struct question *question, const struct traced_argument *argument)
 {
-	const struct value *value = &argument->formatted->value;
-
 	if (argument->display->kind != DISPLAY_NUMBER)
 		return false;
 	if (argument->display->swapped)
 		return true;
-	if (value_has_type(value) && type_shape(question, value->typed).kind == TYPE_POINTER)
+	if (type_shape(question, argument->formatted->value.typed).kind == TYPE_POINTER)
 		return false;
 	return argument->formatted->format.kind && argument->display->style != STYLE_SYMBOL;
 }
@@ -126,10 +124,8 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 
 		if (!uses_name(expression, name) || traced_argument_named(scope->arguments, name))
 			continue;
-		if (!site_has_local(scope->question, scope->site, name))
-			vec_push(question->arena, &resolver->names,
-				 (struct named_value){ .name = name,
-						       .value = task_value(question, name) });
+		if (!site_has_local(question, scope->site, name))
+			name_task_value(resolver, name);
 		else if (scope->is_for_all)
 			return fail(
 				question->error, ERROR_AMBIGUOUS,

@@ -1,5 +1,5 @@
 /*
- * A filter is C, as an argument is. These rules about names and literals are all that it has more.
+ * A filter is C, as an argument is. It adds only these rules about names and literals.
  *
  * Names, in names.c:
  *
@@ -10,7 +10,8 @@
  * Literals, in literals.c. The right side of a test may be written as a trace would show the left:
  *
  *  - Text needs no quotes if it names nothing at the site: comm == dd, name ~ *.conf.
- *  - An enum's value may be any of its enumerators, wherever that enum is defined.
+ *  - An enum's value may be any of its enumerators, wherever that enum is defined, unless a
+ *    local has that name.
  *  - Flags need no parentheses: flags == O_RDWR|O_CREAT.
  *  - A trace shows an error pointer as negative, so pointer < 0 is IS_ERR(pointer).
  */
@@ -36,8 +37,7 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 /* After a resolver has failed: makes a name that means nothing at the site ERROR_UNAVAILABLE. */
 void shorthand_explain(const struct resolver *resolver);
 
-/* An argument that may use those names. The error is ERROR_UNAVAILABLE if the site lacks a value.
- */
+/* Resolves an argument with those names. ERROR_UNAVAILABLE means that the site lacks a value. */
 bool shorthand_argument(const struct filter_scope *scope, const struct argument *argument,
 			struct traced_argument *traced);
 

@@ -86,7 +86,7 @@ static struct symbolic from_stext(struct question *question, const struct module
 
 struct place place_of(struct arena *arena, const char *module, struct symbolic anchor)
 {
-	/* This is by far the commonest, and printf() is slow. */
+	/* This case is by far the commonest, and printf() is slow. */
 	if (!*module && !anchor.offset)
 		return (struct place){ anchor, arena_join(arena, anchor.symbol, "+0") };
 	return (struct place){ anchor,
@@ -112,9 +112,7 @@ struct place address_from_stext(struct question *question, const struct module *
 	return place_in(question, module, from_stext(question, module, address));
 }
 
-/*
- * The kernel wants a bare name to be unique in all that is loaded, and MODULE:NAME in its module.
- */
+/* The kernel wants a bare name unique in all that is loaded, and MODULE:NAME in its module. */
 struct place address_place(struct question *question, const struct module *module, uint64_t address,
 			   const char *preferred)
 {

@@ -1,7 +1,5 @@
 #include "query/kprobe/fetch.h"
 
-#include <inttypes.h>
-
 #include "query/syntax/limits.h"
 #include "schema/base/bytes.h"
 #include "schema/base/text.h"
@@ -12,7 +10,7 @@ struct printer {
 	size_t length;
 };
 
-/* Inlined, most of these copy a known number of bytes. */
+/* Once this is inlined, most calls copy a known number of bytes. */
 __attribute__((always_inline)) static inline void print(struct printer *out, const char *text)
 {
 	size_t length = strlen(text);
@@ -189,10 +187,15 @@ uint32_t fetch_size(struct fetch fetch, uint32_t word)
 /* Each dereference takes one of the kernel's steps, and some sources and formats take more. */
 bool fetch_fits(struct fetch fetch)
 {
-	unsigned steps = (fetch.format.kind == FORMAT_BITFIELD) + (fetch.format.count ? 2 : 0);
+	unsigned steps = fetch.format.count ? 2 : 0;
 
+	if (fetch.format.kind == FORMAT_BITFIELD)
+		steps++;
 	for (const struct fetch_source *source = fetch.source; source; source = source->from)
-		steps += source->kind == SOURCE_SYMBOL ? 2 : source->from != NULL;
+		if (source->kind == SOURCE_SYMBOL)
+			steps += 2;
+		else if (source->from)
+			steps++;
 	return steps <= MAX_FETCH_STEPS && fetch_length(fetch) <= MAX_ARGUMENT_TEXT;
 }
 
@@ -217,7 +220,7 @@ struct fetch fetch_filler(struct format format)
 	if (format.kind == FORMAT_STRING && !format.count)
 		return (struct fetch){ &text, format };
 
-	/* These need memory. A read of address 0 faults, and shows as (fault) or zeros. */
+	/* These formats need memory. A read of address 0 faults, and gives (fault) or zeros. */
 	if (format.count || format.kind == FORMAT_USTRING || format.kind == FORMAT_SYMSTR)
 		return (struct fetch){ &nowhere, format };
 	return (struct fetch){ &mark, format };

@@ -36,31 +36,26 @@ struct fetch {
 
 const struct fetch_source *source_new(struct arena *arena, struct fetch_source source);
 
-static inline bool source_is_memory(const struct fetch_source *source)
-{
-	return source->kind == SOURCE_SYMBOL || source->kind == SOURCE_MEMORY;
-}
-
-/* Whether it is text in itself, as $comm is. */
+/* Whether a source is text in itself, as $comm is. */
 bool source_is_text(const struct fetch_source *source);
 
-/* Whether it reads through a pointer that may be bad. `arch` may be NULL. */
+/* Whether a source reads through a pointer that may be bad. `arch` may be NULL. */
 bool source_may_fault(const struct arch *arch, const struct fetch_source *source);
 
 bool sources_equal(const struct fetch_source *a, const struct fetch_source *b);
 bool fetches_equal(struct fetch a, struct fetch b);
 
-/* Whether the kernel puts text after the fixed part of a record for it. */
+/* Whether the kernel puts text for this fetch after the fixed part of a record. */
 static inline bool fetch_is_text(struct fetch fetch)
 {
 	return format_is_string(fetch.format) || fetch.format.kind == FORMAT_SYMSTR ||
 	       source_is_text(fetch.source);
 }
 
-/* Its bytes in that fixed part, where each text has four that say where it is. */
+/* A fetch's bytes in that fixed part, where each text has four that say where it is. */
 uint32_t fetch_size(struct fetch fetch, uint32_t word);
 
-/* Whether it is within the kernel's limits on one argument. */
+/* Whether a fetch is within the kernel's limits on one argument. */
 bool fetch_fits(struct fetch fetch);
 
 /* The characters of SOURCE:FORMAT. */
@@ -69,7 +64,7 @@ size_t fetch_length(struct fetch fetch);
 /* The fetch of a constant. */
 struct fetch fetch_of_number(struct arena *arena, uint64_t number, struct format format);
 
-/* One of that format for a site that has no value to give. */
+/* A fetch of that format for a site that has no value to give. */
 struct fetch fetch_filler(struct format format);
 
 const char *source_text(struct arena *arena, const struct fetch_source *source);

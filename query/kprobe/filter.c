@@ -41,11 +41,12 @@ static const char *refuse(const struct lowering *lowering)
 	return NULL;
 }
 
-static const char *add_field(const struct lowering *lowering, struct fetch fetch)
+static const char *add_field(const struct lowering *lowering, const struct fetch_source *source,
+			     struct format format)
 {
-	if (!fetch.source)
+	if (!source)
 		return NULL;
-	vec_push(lowering->arena, &lowering->filter->fields, fetch);
+	vec_push(lowering->arena, &lowering->filter->fields, (struct fetch){ source, format });
 	return event_filter_field(lowering->arena, lowering->filter->fields.count - 1);
 }
 
@@ -150,11 +151,9 @@ static const char *field_of(const struct lowering *lowering, struct operand oper
 					   .shift = (uint8_t)operand.shift };
 	if (in_memory)
 		return add_field(lowering,
-				 (struct fetch){ source_of_memory(&lowering->sourcing, source->left,
-								  source->user),
-						 *format });
-	return add_field(lowering,
-			 (struct fetch){ source_of_term(&lowering->sourcing, source), *format });
+				 source_of_memory(&lowering->sourcing, source->left, source->user),
+				 *format);
+	return add_field(lowering, source_of_term(&lowering->sourcing, source), *format);
 }
 
 static const char *spell_test(const struct lowering *lowering, struct operand operand,
@@ -180,7 +179,7 @@ static const char *spell_test(const struct lowering *lowering, struct operand op
 
 static const char *lower_comparison(const struct lowering *lowering, const struct term *term)
 {
-	/* The second of each is for a constant on the left. */
+	/* The second spelling of each is for a constant on the left. */
 	static const char *const operators[][2] = {
 		[OP_EQ] = { "==", "==" }, [OP_NE] = { "!=", "!=" }, [OP_LT] = { "<", ">" },
 		[OP_LE] = { "<=", ">=" }, [OP_GT] = { ">", "<" },   [OP_GE] = { ">=", "<=" }
@@ -201,8 +200,7 @@ static const char *lower_comparison(const struct lowering *lowering, const struc
 		return spell_test(lowering, operand, operators[term->number][mirrored], orders,
 				  number);
 
-	/* The constant is beyond all the operand's values, so they all compare with it as 0 does.
-	 */
+	/* The constant is out of the operand's range, so each value compares as 0 does. */
 	number_operate((uint8_t)term->number, type, mirrored ? number : 0, mirrored ? 0 : number,
 		       &outcome);
 	return outcome ? ALWAYS : NEVER;
@@ -230,18 +228,17 @@ static const char *lower_match(const struct lowering *lowering, const struct ter
 	if (match->right || strchr(text, quote) || subject->kind == TERM_TEXT)
 		return refuse(lowering);
 	if (subject->kind != TERM_COMM) {
-		field = add_field(
-			lowering,
-			(struct fetch){ source_of_memory(&lowering->sourcing, subject, false),
-					{ .kind = match->user ? FORMAT_USTRING : FORMAT_STRING } });
+		struct format string = { .kind = match->user ? FORMAT_USTRING : FORMAT_STRING };
+
+		field = add_field(lowering, source_of_memory(&lowering->sourcing, subject, false),
+				  string);
 		if (!match->size)
 			lowering->filter->reads_long_text = true;
 	}
 	if (!field)
 		return NULL;
 
-	/* The kernel takes a glob that starts with a digit for a number, and with a ! for a
-	 * negation. */
+	/* To the kernel, a leading digit makes a glob a number, and a leading ! negates it. */
 	if (match->number && isdigit((unsigned char)*text))
 		text = arena_printf(lowering->arena, "[%c]%s", *text, text + 1);
 	else if (match->number && *text == '!')
@@ -268,12 +265,6 @@ static const char *lower_choice(const struct lowering *lowering, const struct te
 		     : NULL;
 }
 
-static bool is_comparison(const struct term *term)
-{
-	return term->kind == TERM_OPERATION && opcode_compares(term->number) && term->type &&
-	       !term->offset;
-}
-
 /* Gives the test that the term is not 0, or NULL. */
 static const char *lower(const struct lowering *lowering, const struct term *term)
 {
@@ -297,7 +288,7 @@ static const char *lower(const struct lowering *lowering, const struct term *ter
 
 		return inner ? arena_printf(lowering->arena, "!(%s)", inner) : NULL;
 	}
-	if (is_comparison(term))
+	if (opcode_compares(term->number) && is_operation(term, (enum opcode)term->number))
 		return lower_comparison(lowering, term);
 	return find_operand(lowering, term, &operand)
 		       ? spell_test(lowering, operand, "!=", false, 0)

@@ -59,7 +59,7 @@ static bool finish_bitfield(struct lowering *lowering, const struct fetch_source
 				       (uint8_t)shift, 0 });
 }
 
-/* Reads the aligned unit of the declared type that holds it, or else the smallest that does. */
+/* Reads the aligned unit of the declared type that holds the bits, or else the smallest one. */
 static bool lower_memory_bitfield(struct lowering *lowering, struct storage storage,
 				  uint32_t container)
 {
@@ -253,11 +253,14 @@ bool fetch_lower(struct question *question, const struct site *site,
 		return fail(question->error, ERROR_UNAVAILABLE,
 			    "the kernel's own fetch arguments have no format %s",
 			    format_text(question->arena, formatted->format));
-	if (!(value_has_type(value)
-		      ? lower_typed(&lowering)
-		      : finish(&lowering, source_of_term(&lowering.sourcing, value->storage.term),
-			       formatted->format)) ||
-	    !kernel_takes_format(question, *fetch))
+
+	bool lowered =
+		value_has_type(value)
+			? lower_typed(&lowering)
+			: finish(&lowering, source_of_term(&lowering.sourcing, value->storage.term),
+				 formatted->format);
+
+	if (!lowered || !kernel_takes_format(question, *fetch))
 		return false;
 	return fetch_fits(*fetch) ||
 	       fail(question->error, ERROR_UNAVAILABLE,

@@ -106,8 +106,9 @@ static bool record_open_chars(struct recorder *recorder, const struct fetch_sour
 {
 	struct question *question = recorder->question;
 	uint32_t head = chars->size < MAX_ELEMENTS ? chars->size : MAX_ELEMENTS;
+	struct fetch singly = { source, { .kind = FORMAT_HEX, .bits = 8, .count = (uint8_t)head } };
 
-	if (!slots_add_single_bytes(question, recorder->slots, source, head, &chars->slot) ||
+	if (!slots_add(question, recorder->slots, singly, &chars->slot) ||
 	    !slots_add_back_guard(question, recorder->slots, source, &chars->back_guards))
 		return false;
 	chars->start = record_term(recorder, chars->address, &(u64_vec){ 0 });
@@ -171,7 +172,7 @@ static bool record_item(void *recorder, struct display *item)
 	return record_or_undo(recorder, item);
 }
 
-/* One in memory is guarded at its ends, and then its items need no guards. */
+/* A struct or array in memory is guarded at its ends, and then its items need no guards. */
 static bool record_aggregate(struct recorder *recorder, struct display *display)
 {
 	struct question *question = recorder->question;

@@ -34,7 +34,9 @@ bool slots_add(struct question *question, struct fetch_slots *slots, struct fetc
 			    "one probe cannot record so much; use two definitions");
 	slots->bytes = bytes;
 	slots->characters = (uint32_t)characters;
-	slots->unbounded |= format_is_string(fetch.format) && source_is_memory(fetch.source);
+	if (format_is_string(fetch.format) &&
+	    (fetch.source->kind == SOURCE_SYMBOL || fetch.source->kind == SOURCE_MEMORY))
+		slots->unbounded = true;
 	vec_push(question->arena, &slots->fetches, fetch);
 	return true;
 }
@@ -55,14 +57,6 @@ bool slots_add_bytes(struct question *question, struct fetch_slots *slots,
 		     const struct fetch_source *source, uint32_t size, uint32_t *slot)
 {
 	return slots_add(question, slots, fetch_of_bytes(source, size), slot);
-}
-
-bool slots_add_single_bytes(struct question *question, struct fetch_slots *slots,
-			    const struct fetch_source *source, uint32_t size, uint32_t *slot)
-{
-	struct format bytes = { .kind = FORMAT_HEX, .bits = 8, .count = (uint8_t)size };
-
-	return slots_add(question, slots, (struct fetch){ source, bytes }, slot);
 }
 
 bool slots_are_roomy(const struct fetch_slots *slots)

@@ -30,10 +30,6 @@ bool slots_add(struct question *question, struct fetch_slots *slots, struct fetc
 bool slots_add_bytes(struct question *question, struct fetch_slots *slots,
 		     const struct fetch_source *source, uint32_t size, uint32_t *slot);
 
-/* The same for up to MAX_ELEMENTS bytes, read one at a time so that a fault loses no other. */
-bool slots_add_single_bytes(struct question *question, struct fetch_slots *slots,
-			    const struct fetch_source *source, uint32_t size, uint32_t *slot);
-
 /* Whether a user's memory and the kernel's can have the same address. */
 bool addresses_are_ambiguous(const struct indexes *indexes);
 

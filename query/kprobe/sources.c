@@ -104,7 +104,21 @@ static const struct fetch_source *typed_load(const struct sourcing *sourcing,
 }
 
 static const struct fetch_source *data_at(const struct sourcing *sourcing,
-					  const struct term *address);
+					  const struct term *address)
+{
+	struct symbolic anchor =
+		anchor_of_data(sourcing->question, address->module, address->number);
+	int64_t offset = (int64_t)((uint64_t)address->offset + anchor.offset);
+
+	if (!anchor.symbol)
+		return refuse(sourcing, "is in a section where the kernel knows no unique symbol");
+	if (offset < INT32_MIN || offset > INT32_MAX)
+		return refuse(sourcing, "is too far from any symbol");
+	return source_new(sourcing->question->arena, (struct fetch_source){ .kind = SOURCE_SYMBOL,
+									    .name = anchor.symbol,
+									    .number = offset });
+}
+
 static const struct fetch_source *base_of(const struct sourcing *sourcing, const struct term *term,
 					  unsigned depth);
 
@@ -146,11 +160,12 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 	case TERM_CONTEXT:
 		if (term->number == CONTEXT_TIME)
 			return refuse(sourcing, "needs the time, which no fetch argument gives");
-		return term->number == CONTEXT_TASK &&
-				       sourcing->question->indexes->capabilities & CAN_CURRENT
-			       ? named(sourcing, SOURCE_SPECIAL, "current")
-			       : refuse(sourcing,
-					"is of the running task, which no fetch argument of this kernel gives");
+		if (term->number == CONTEXT_TASK &&
+		    sourcing->question->indexes->capabilities & CAN_CURRENT)
+			return named(sourcing, SOURCE_SPECIAL, "current");
+		return refuse(
+			sourcing,
+			"is of the running task, which no fetch argument of this kernel gives");
 	case TERM_PER_CPU:
 		return this_cpu_source(sourcing, term, depth);
 	case TERM_RESULT:
@@ -182,22 +197,6 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 	}
 }
 
-static const struct fetch_source *data_at(const struct sourcing *sourcing,
-					  const struct term *address)
-{
-	struct symbolic anchor =
-		anchor_of_data(sourcing->question, address->module, address->number);
-	int64_t offset = (int64_t)((uint64_t)address->offset + anchor.offset);
-
-	if (!anchor.symbol)
-		return refuse(sourcing, "is in a section where the kernel knows no unique symbol");
-	if (offset < INT32_MIN || offset > INT32_MAX)
-		return refuse(sourcing, "is too far from any symbol");
-	return source_new(sourcing->question->arena, (struct fetch_source){ .kind = SOURCE_SYMBOL,
-									    .name = anchor.symbol,
-									    .number = offset });
-}
-
 static const struct fetch_source *memory_at(const struct sourcing *sourcing,
 					    const struct term *address, bool user, unsigned depth)
 {
@@ -221,12 +220,11 @@ static const struct fetch_source *memory_at(const struct sourcing *sourcing,
 		uint64_t number =
 			low_bits((uint64_t)address->offset, 8 * sourcing->question->indexes->word);
 
+		if (number < NULL_PAGE)
+			return refuse(sourcing, "is a null pointer here");
 		memory.number = 0;
-		memory.from = number < NULL_PAGE
-				      ? refuse(sourcing, "is a null pointer here")
-				      : fetch_of_number(arena, number,
-							(struct format){ .kind = FORMAT_HEX })
-						.source;
+		memory.from = fetch_of_number(arena, number, (struct format){ .kind = FORMAT_HEX })
+				      .source;
 	} else if (address->offset < -INT32_MAX || address->offset > INT32_MAX) {
 		refuse(sourcing, "is at an offset too large for the kernel");
 	} else {

@@ -42,7 +42,7 @@ static void gather(struct question *question, struct store *store, const char *n
 	}
 }
 
-/* Whether all of one store, or with NULL of any, mean the same. */
+/* Whether the candidates of one store, or with NULL of all stores, mean the same. */
 static bool all_agree(const candidate_vec *candidates, const struct store *store)
 {
 	const struct candidate *first = NULL;
@@ -71,7 +71,7 @@ static enum circle circle_of(const struct site *site, struct typed enumeration)
 	return ANY;
 }
 
-/* Keeps those of the nearest circle, and those that may be in it. */
+/* Keeps the candidates of the nearest circle, and those that may be in it. */
 static void keep_nearest(const struct site *site, candidate_vec *candidates)
 {
 	const struct store *last = vec_last(candidates)->enumeration.store;
@@ -121,11 +121,6 @@ static bool has_one_value(struct question *question, const char *name,
 		    "the enumerator %s has different values in %s (%s); write the number instead, or add @FILE",
 		    name, candidates->at->circle == OWN ? "this file" : "other files",
 		    strings_join(question->arena, &values, ", ", VALUES_SHOWN));
-}
-
-static bool has_enumerators(struct store *store)
-{
-	return store_enum_bucket(store, 0) != NULL;
 }
 
 static bool fail_unindexed(struct question *question, const struct store *store, const char *name)
@@ -221,7 +216,7 @@ bool enumerator_find(struct question *question, const struct site *site, const c
 	struct store *own = site->module->store, *kernel = kernel_store(question, site);
 	struct qualified_name wanted = name_split(question->arena, name);
 
-	if (!has_enumerators(own))
+	if (!store_has_enumerators(own))
 		return fail_unindexed(question, own, name);
 
 	candidate_vec all = gather_all(question, site, wanted.name), candidates = { 0 };
@@ -229,11 +224,11 @@ bool enumerator_find(struct question *question, const struct site *site, const c
 	vec_each (candidate, &all)
 		if (is_seen(question, site, wanted, &all, candidate->enumeration))
 			vec_push(question->arena, &candidates, *candidate);
-	if (candidates.count && (!all_agree(&candidates, NULL) || !has_enumerators(kernel)))
+	if (candidates.count && (!all_agree(&candidates, NULL) || !store_has_enumerators(kernel)))
 		keep_nearest(site, &candidates);
 
 	/* Only the unit's own is certain while vmlinux's are unknown. */
-	if (!has_enumerators(kernel) && (!candidates.count || candidates.at->circle != OWN))
+	if (!store_has_enumerators(kernel) && (!candidates.count || candidates.at->circle != OWN))
 		return fail_unindexed(question, kernel, name);
 	if (!candidates.count)
 		return fail(question->error, ERROR_NOT_FOUND, "no enumerator %s %s", name,
@@ -264,5 +259,5 @@ bool enumerator_homes(struct question *question, const struct site *site, const 
 
 bool enumerators_indexed(const struct site *site)
 {
-	return has_enumerators(site->module->store);
+	return store_has_enumerators(site->module->store);
 }

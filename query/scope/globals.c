@@ -29,21 +29,11 @@ static struct found_variable found_global(struct question *question, const struc
 	};
 }
 
-const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
-				     const char *name)
-{
-	const struct aliases *aliases = store_aliases(module, address);
-
-	if (aliases)
-		vec_each (symbol, &aliases->symbols)
-			if (text_is(symbol->name, name))
-				return symbol;
-	return NULL;
-}
-
 int module_nearness(const struct site *site, const struct module *module)
 {
-	return module == site->module ? 2 : is_vmlinux(module);
+	if (module == site->module)
+		return 2;
+	return is_vmlinux(module) ? 1 : 0;
 }
 
 struct storage storage_of_extern(struct question *question, const struct site *site,
@@ -64,12 +54,12 @@ struct storage storage_of_extern(struct question *question, const struct site *s
 					symbol_named_at(module, ref_number(*ref), name);
 				int merit = 2 * module_nearness(site, module);
 
-				/* Linking may hide a global, so a local of vmlinux serves if it is
-				 * the only one. */
+				/* Linking may hide a global, so a sole local of vmlinux serves. */
 				if (!symbol || (!(symbol->flags & SYMBOL_GLOBAL) &&
 						(module != site->module || !is_vmlinux(module))))
 					continue;
-				merit += symbol->flags & SYMBOL_GLOBAL ? 1 : 0;
+				if (symbol->flags & SYMBOL_GLOBAL)
+					merit++;
 				tied = merit == best || (merit < best && tied);
 				if (merit > best) {
 					best = merit;
@@ -121,7 +111,7 @@ static const char *home_of(const struct global *global)
 	return store_path_of(global->module->store, store_unit(global->module, unit)->file);
 }
 
-/* Those of the highest merit. The name may have a file. */
+/* Gives the definitions of the highest merit. The name may end in @FILE. */
 static global_vec build_globals(struct question *question, const struct site *site,
 				const char *spelling)
 {
@@ -208,7 +198,7 @@ bool global_find(struct question *question, const struct site *site, const char 
 	    !(global->flags & VARIABLE_EXTERNAL && found->storage.kind == STORAGE_MEMORY))
 		return true;
 
-	/* By its name, since a weak definition may have been overridden. */
+	/* The symbol is found by its name, since a weak definition may have been overridden. */
 	if (global->flags & (VARIABLE_EXTERNAL | VARIABLE_DECLARED)) {
 		struct storage linked = storage_of_extern(question, site, name);
 

@@ -2,6 +2,7 @@
 #ifndef QUERY_SCOPE_GLOBALS_H
 #define QUERY_SCOPE_GLOBALS_H
 
+#include "query/sites/symbols.h"
 #include "query/term/location.h"
 #include "query/types/types.h"
 
@@ -13,11 +14,18 @@ struct found_variable {
 	struct storage storage;
 };
 
-/* A site outside any function, as that of --print, has no file of its own, and sees those of all.
- */
+/* A site outside any function, as that of --print, has no file, and sees the names of all. */
 static inline bool site_hides_private_names(const struct site *site)
 {
 	return *site->function;
+}
+
+/* A type of the site's index, as the site's unit sees it. */
+static inline struct typed site_typed(const struct site *site, uint32_t type)
+{
+	return (struct typed){ .store = site->module->store,
+			       .type = type,
+			       .unit = ref_make(site->module->number, site_unit(site)) };
 }
 
 /* Adds the nearest files that have a variable of this name, whether the site sees it or not. */
@@ -34,10 +42,6 @@ const struct variable *unit_global(const struct site *site, const char *name);
 /* An `extern` variable is where the linker, or the module loader, would find its name. */
 struct storage storage_of_extern(struct question *question, const struct site *site,
 				 const char *name);
-
-/* The symbol of that name at an address, or NULL. */
-const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
-				     const char *name);
 
 /* How near a module is to a site's: 2 for its own, 1 for vmlinux, 0 for another. */
 int module_nearness(const struct site *site, const struct module *module);

@@ -120,7 +120,7 @@ const struct expression *macro_accessor(struct question *question, const char *t
 			      question->error };
 	const struct expression *formula = expression_scan(&in);
 
-	/* One that called another might never end. */
+	/* An accessor that called another might never end. */
 	if (!formula || *in.at || has_call(formula)) {
 		error_set(question->error, ERROR_BAD_INDEX,
 			  "%s has an accessor %s that cannot be read; install or build it again",
@@ -131,11 +131,6 @@ const struct expression *macro_accessor(struct question *question, const char *t
 	return formula;
 }
 
-static bool is_in_capitals(const char *name)
-{
-	return !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
-}
-
 static const char *nearest_constants(struct question *question, struct store *store,
 				     const char *name)
 {
@@ -144,7 +139,7 @@ static const char *nearest_constants(struct question *question, struct store *st
 
 	for (const struct macro *macro; (macro = store_next_macro(&walk));)
 		if (macro->kind == MACRO_CONSTANT)
-			suggestions_offer(&suggestions, "", macro->name);
+			suggestions_consider(&suggestions, "", macro->name);
 	return arena_join(question->arena, "; it is no macro of the common headers either",
 			  suggestions_text(&suggestions, ", so write its value"));
 }
@@ -154,7 +149,7 @@ const char *macro_advice(struct question *question, const char *name)
 	struct store *store = store_with_macros(question);
 	const struct macro *macro = macro_find(question, name);
 
-	if (!macro && !is_in_capitals(name))
+	if (!macro && strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
 		return "";
 	if (!macro)
 		return store ? nearest_constants(question, store, name) : "; " NO_MACROS;

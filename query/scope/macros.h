@@ -15,8 +15,8 @@ struct macro_constant {
 typedef VEC(struct macro_constant) macro_constant_vec;
 
 /*
- * Those whose names start so, by name; there may be none. Fails, saying how to get macros, if the
- * index has none.
+ * Gives the constants that start with the prefix, by name; there may be none. Fails, saying how to
+ * get macros, if the index has none.
  */
 bool macro_constants(struct question *question, const char *prefix, macro_constant_vec *constants);
 
@@ -26,7 +26,7 @@ const struct macro *macro_find(const struct question *question, const char *name
 /* Fails if the source of the site's unit is at hand, and defines the name for itself. */
 bool macro_applies(struct question *question, const struct site *site, const char *name);
 
-/* Its text, parsed. NULL, with an error about `text`, if the name is no accessor's. */
+/* Parses an accessor's text. NULL, with an error about `text`, if the name is no accessor's. */
 const struct expression *macro_accessor(struct question *question, const char *text,
 					const char *name, const char **takes);
 

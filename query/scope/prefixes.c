@@ -1,7 +1,6 @@
 #include "query/scope/prefixes.h"
 
-#include <fnmatch.h>
-
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
 /* A header that gives other names to no more than so many values is meant only if it is named. */
@@ -29,10 +28,7 @@ bool names_no_value(const char *name)
 	static const char *const words[] = { "*MASK",	"*_SHIFT", "*_BIT", "*_BITS", "*_BIT_*",
 					     "*_TABLE", "*_BAD",   "*_MAX", "*_LAST" };
 
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (fnmatch(words[i], name, 0) == 0)
-			return true;
-	return false;
+	return ANY_GLOB_MATCHES(words, name);
 }
 
 #define AFTER_STEM "-.0123456789"

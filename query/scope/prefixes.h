@@ -23,7 +23,7 @@ bool prefix_constants(struct question *question, struct prefix_wanted wanted,
 /* NULL if none has that name, or if the name is NULL. */
 const struct macro_constant *constant_named(const macro_constant_vec *constants, const char *name);
 
-/* Whether it is a mask, a position or a count, going by how the kernel names those. */
+/* Whether a constant is a mask, a position or a count, going by how the kernel names those. */
 bool names_no_value(const char *name);
 
 #endif

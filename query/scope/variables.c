@@ -91,8 +91,7 @@ static struct candidate candidate_for(const struct site *site, const struct func
 			best = (struct candidate){ variable, scope, binding, presence };
 	}
 
-	/* The function's outermost variables are in scope all through it, and its blocks' not
-	 * before their line. */
+	/* An outermost variable is always in scope, and one of a block not before its line. */
 	if (!variable->block) {
 		best.presence = INSIDE;
 		best.scope = best.scope ? best.scope : instance;
@@ -139,14 +138,15 @@ static const char *unset_reason(const struct site *site, const struct variable *
 	bool in_memory = storage->kind == STORAGE_MEMORY && storage->term->kind != TERM_ADDRESS;
 	bool in_register = storage->kind == STORAGE_TERM && storage->term->kind == TERM_REGISTER;
 
+	if (!in_memory && !in_register)
+		return NULL;
 	if (!(variable->flags & VARIABLE_PARAMETER))
-		return (in_memory || in_register) &&
-				       (site->entry || (site->file == site_function(site)->file &&
-							site->line <= variable->line))
+		return site->entry || (site->file == site_function(site)->file &&
+				       site->line <= variable->line)
 			       ? "is not set yet here"
 			       : NULL;
 	if (site->scope && !scope_touches(&site->body->scopes.at[site->scope], site->at.address))
-		return in_memory || in_register ? "is optimised out here" : NULL;
+		return "is optimised out here";
 	return in_memory && site->scope && site->entry && body_is_optimised(site->body)
 		       ? "may not be stored in its stack slot yet"
 		       : NULL;
@@ -204,9 +204,7 @@ static bool find_in_tracepoint(struct question *question, const struct site *sit
 			*found = (struct found_variable){
 				.variable = variable,
 				.local = true,
-				.typed = { site->module->store, variable->type,
-					   ref_make(site->module->number, site_unit(site)), 0,
-					   NULL },
+				.typed = site_typed(site, variable->type),
 				.storage = { .kind = STORAGE_TERM,
 					     .term = term_new(question->arena, argument) }
 			};
@@ -227,14 +225,15 @@ bool variable_find_local(struct question *question, const struct site *site, con
 	if (site->tracepoint)
 		return find_in_tracepoint(question, site, name, found);
 	vec_each (variable, &function->variables) {
-		struct candidate candidate = text_is(variable->name, name)
-						     ? candidate_for(site, function, variable)
-						     : (struct candidate){ 0 };
+		if (!text_is(variable->name, name))
+			continue;
 
-		if (candidate.presence != OUTSIDE)
-			count++;
-		if (candidate.presence &&
-		    (!inner.presence || variable->block > inner.variable->block))
+		struct candidate candidate = candidate_for(site, function, variable);
+
+		if (candidate.presence == OUTSIDE)
+			continue;
+		count++;
+		if (!inner.presence || variable->block > inner.variable->block)
 			inner = candidate;
 	}
 	if (!inner.presence)
@@ -245,12 +244,9 @@ bool variable_find_local(struct question *question, const struct site *site, con
 
 	if (inner.presence == AT_END && !shadows)
 		return false;
-	*found =
-		(struct found_variable){ .variable = inner.variable,
-					 .local = true,
-					 .typed = { site->module->store, inner.variable->type,
-						    ref_make(site->module->number, site_unit(site)),
-						    0, NULL } };
+	*found = (struct found_variable){ .variable = inner.variable,
+					  .local = true,
+					  .typed = site_typed(site, inner.variable->type) };
 	if (shadows && !block_reaches_line(site, inner.scope))
 		found->storage = no_storage("could be either of two variables of that name here");
 	else if (inner.variable->flags & VARIABLE_DECLARED)
@@ -369,9 +365,9 @@ const char *variable_suggestions(struct question *question, const struct site *s
 	if (*advice)
 		return advice;
 	vec_each (variable, &site_function(site)->variables)
-		suggestions_offer(&suggestions, "", variable->name);
+		suggestions_consider(&suggestions, "", variable->name);
 	if (!suggestions.count)
-		suggestions_offer_names(&suggestions, question, 1U << NAMED_GLOBAL);
+		suggestions_consider_names(&suggestions, question, 1U << NAMED_GLOBAL);
 	if (!site->body || !site_function(site)->variables.count)
 		return suggestions_text(&suggestions,
 					"; the debug information has no variables for this code");
@@ -422,8 +418,7 @@ enum result site_result(struct question *question, const struct site *site)
 	if (!*function->name)
 		return RESULT_UNKNOWN;
 
-	struct typed typed = { site->module->store, function->return_type,
-			       ref_make(site->module->number, site_unit(site)), 0, NULL };
+	struct typed typed = site_typed(site, function->return_type);
 
 	return type_shape(question, typed).kind == TYPE_VOID ? RESULT_VOID : RESULT_SOME;
 }

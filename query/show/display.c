@@ -17,7 +17,7 @@ struct builder {
 static bool build(struct builder *builder, const struct value *value, bool in_struct,
 		  struct display *display);
 
-/* What is spelled with `char`, and not u8 or the like. */
+/* Whether a type is spelled with `char`, and not as u8 or the like. */
 static bool is_char(struct question *question, struct typed typed)
 {
 	return type_shape(question, typed).size == 1 &&
@@ -56,40 +56,22 @@ static enum style style_of_shape(struct question *question, const struct shape *
 	return shape_is_signed(shape) ? STYLE_SIGNED : STYLE_NATURAL;
 }
 
+/* Strings and paths have no style. */
 static enum style style_of_format(struct format format)
 {
-	switch (format.kind) {
-	case FORMAT_SIGNED:
-		return STYLE_SIGNED;
-	case FORMAT_UNSIGNED:
-	case FORMAT_BITFIELD:
-		return STYLE_UNSIGNED;
-	case FORMAT_SYMBOL:
-	case FORMAT_SYMSTR:
-		return STYLE_SYMBOL;
-	case FORMAT_CHAR:
-		return STYLE_CHAR;
-	case FORMAT_ERRNO:
-		return STYLE_ERRNO;
-	case FORMAT_OCTAL:
-		return STYLE_OCTAL;
-	case FORMAT_NAME:
-		return STYLE_NAME;
-	case FORMAT_FLAGS:
-		return STYLE_FLAGS;
-	case FORMAT_IP4:
-		return STYLE_IP4;
-	case FORMAT_IP6:
-		return STYLE_IP6;
-	case FORMAT_MAC:
-		return STYLE_MAC;
-	case FORMAT_TEXT:
-		return STYLE_TEXT;
-	case FORMAT_BYTES:
-		return STYLE_BYTES;
-	default:
-		return STYLE_HEX;
-	}
+	static const enum style styles[] = {
+		[FORMAT_NONE] = STYLE_HEX,	    [FORMAT_HEX] = STYLE_HEX,
+		[FORMAT_SIGNED] = STYLE_SIGNED,	    [FORMAT_UNSIGNED] = STYLE_UNSIGNED,
+		[FORMAT_BITFIELD] = STYLE_UNSIGNED, [FORMAT_SYMBOL] = STYLE_SYMBOL,
+		[FORMAT_SYMSTR] = STYLE_SYMBOL,	    [FORMAT_CHAR] = STYLE_CHAR,
+		[FORMAT_ERRNO] = STYLE_ERRNO,	    [FORMAT_OCTAL] = STYLE_OCTAL,
+		[FORMAT_NAME] = STYLE_NAME,	    [FORMAT_FLAGS] = STYLE_FLAGS,
+		[FORMAT_IP4] = STYLE_IP4,	    [FORMAT_IP6] = STYLE_IP6,
+		[FORMAT_MAC] = STYLE_MAC,	    [FORMAT_TEXT] = STYLE_TEXT,
+		[FORMAT_BYTES] = STYLE_BYTES,
+	};
+
+	return styles[format.kind];
 }
 
 static bool build_number(struct builder *builder, const struct value *value,
@@ -98,8 +80,7 @@ static bool build_number(struct builder *builder, const struct value *value,
 	number->kind = DISPLAY_NUMBER;
 	number->bits = (uint32_t)(8 * shape->size);
 	number->enumeration = shape->kind == TYPE_ENUM ? shape->type : NULL;
-	number->is_signed = shape_is_signed(shape) ||
-			    (number->enumeration && shape->type->encoding == ENCODING_SIGNED);
+	number->is_signed = shape_has_sign(shape);
 	return value_parts(builder->question, value,
 			   value->bit_size && value->bit_size <= 64 ? value->bit_size
 								    : number->bits,
@@ -113,8 +94,10 @@ static bool add_item(struct builder *builder, const struct value *value, const c
 	struct question *question = builder->question;
 	struct display item = { .name = name };
 
-	if (owner->items.count == MAX_ITEMS)
-		return owner->whole = false;
+	if (owner->items.count == MAX_ITEMS) {
+		owner->whole = false;
+		return false;
+	}
 	if (!build(builder, value, owner->kind == DISPLAY_RECORD, &item))
 		item = (struct display){
 			.name = name, .why = arena_strdup(question->arena, question->error->message)
@@ -335,24 +318,22 @@ static bool build_named_number(struct builder *builder, const struct formatted *
 	return build_number(builder, value, &shape, number);
 }
 
-static void add_integer(struct arena *arena, struct integer integer, struct display *list)
+static struct display display_of_bits(struct arena *arena, const struct term *term, uint32_t bits,
+				      enum style style, const char *variable)
 {
-	struct display item = { .kind = DISPLAY_NUMBER,
-				.variable = list->variable,
-				.style = STYLE_UNSIGNED,
-				.bits = 8 * integer.size };
+	struct display display = {
+		.kind = DISPLAY_NUMBER, .style = style, .bits = bits, .variable = variable
+	};
 
-	vec_push(arena, &item.parts, (struct part){ integer.term, 0, item.bits });
-	vec_push(arena, &list->items, item);
+	vec_push(arena, &display.parts, (struct part){ term, 0, bits });
+	return display;
 }
 
 /* A kprobe reads a fixed number of bytes, so the length is applied after the hit. */
 static void add_buffer(struct question *question, const struct formatted *formatted,
 		       struct display *list)
 {
-	struct shape shape = value_has_type(&formatted->value)
-				     ? type_shape(question, formatted->value.typed)
-				     : (struct shape){ 0 };
+	struct shape shape = type_shape(question, formatted->value.typed);
 	uint64_t size = CHARS, length;
 
 	if (integer_is_constant(*formatted->numbers.at, &length) && length && length < size)
@@ -382,7 +363,9 @@ static bool build_in_trace_format(struct builder *builder, const struct formatte
 	display->kind = DISPLAY_LIST;
 	display->whole = true;
 	vec_each (number, &formatted->numbers)
-		add_integer(builder->question->arena, *number, display);
+		vec_push(builder->question->arena, &display->items,
+			 display_of_bits(builder->question->arena, number->term, 8 * number->size,
+					 STYLE_UNSIGNED, display->variable));
 	if (formatted->address)
 		add_buffer(builder->question, formatted, display);
 	return true;
@@ -409,7 +392,7 @@ bool display_of(struct question *question, const struct site *site,
 	if (shape_is_aggregate(&shape) || shape.size <= sizeof(uint64_t))
 		return build(&builder, value, false, display);
 
-	/* What is too large for one number is shown as a row of them. */
+	/* A value that is too large for one number becomes a row of numbers. */
 	struct formatted *row = arena_copy(question->arena, formatted, sizeof(*row));
 
 	return format_as_row(question, row) && display_of(question, site, row, display);
@@ -418,12 +401,7 @@ bool display_of(struct question *question, const struct site *site,
 struct display display_of_address(struct arena *arena, const struct term *address,
 				  const char *variable)
 {
-	struct display display = {
-		.kind = DISPLAY_NUMBER, .style = STYLE_HEX, .bits = 64, .variable = variable
-	};
-
-	vec_push(arena, &display.parts, (struct part){ address, 0, 64 });
-	return display;
+	return display_of_bits(arena, address, 64, STYLE_HEX, variable);
 }
 
 bool display_is_signed(const struct display *display)

@@ -42,7 +42,7 @@ enum style {
 	STYLE_FLAGS,
 	STYLE_IP4,
 
-	/* Of a list whose items make one value, and which needs them all: */
+	/* The rest are for a list whose items make one value, which needs them all. */
 	STYLE_IP6,
 	STYLE_MAC,
 	STYLE_TEXT, /* these two have the items of enum buffer_item */
@@ -112,17 +112,17 @@ static inline bool display_is_buffer(const struct display *display)
 	return display->style == STYLE_TEXT || display->style == STYLE_BYTES;
 }
 
-/* Whether it is a list whose items make one value. */
+/* Whether a display is a list whose items make one value. */
 static inline bool display_is_joint(const struct display *display)
 {
 	return display_is_buffer(display) || display->style == STYLE_IP6 ||
 	       display->style == STYLE_MAC;
 }
 
-/* Whether its number is shown with a sign. */
+/* Whether a trace shows the number with a sign. */
 bool display_is_signed(const struct display *display);
 
-/* How many bits of its number can differ. */
+/* How many bits of the number can differ. */
 unsigned display_width(const struct display *display);
 
 /* The number that a display shows, in the width and sign that it is shown in. */

@@ -7,8 +7,8 @@
 
 #define NOT_IN_MEMORY "is not in memory here; name a member or element"
 
-bool formatted_mismatch(struct question *question, const struct formatted *formatted,
-			const char *complaint)
+static bool formatted_mismatch(struct question *question, const struct formatted *formatted,
+			       const char *complaint)
 {
 	return fail(question->error, ERROR_NOT_FOUND, "%s: %s %s", formatted->text,
 		    formatted->c_type, complaint);
@@ -81,11 +81,11 @@ static bool apply_to_typed(struct question *question, const struct site *site,
 	if (format_is_string(*format))
 		return apply_string(question, site, &shape, formatted);
 
-	uint64_t size = format_size(question, *format,
-				    format->count && (shape.target.store || shape.target.builtin) &&
-						    shape.kind != TYPE_STRUCT
-					    ? type_shape(question, shape.target).size
-					    : shape.size);
+	bool of_elements =
+		format->count && (shape.kind == TYPE_POINTER || shape.kind == TYPE_ARRAY);
+	uint64_t size =
+		format_size(question, *format,
+			    of_elements ? type_shape(question, shape.target).size : shape.size);
 
 	if (!is_width(size))
 		return formatted_mismatch(question, formatted,
@@ -110,14 +110,15 @@ bool format_as_row(struct question *question, struct formatted *formatted)
 		shape.kind == TYPE_ARRAY ? type_shape(question, shape.target) : shape;
 	uint64_t size = is_width(element.size) ? element.size : question->indexes->word;
 
-	if (!shape.size)
+	if (!shape.size && shape.kind == TYPE_ARRAY)
 		return value_unavailable(
 			question, value,
-			shape.kind == TYPE_ARRAY
-				? "is an array of unknown length; give an index, or a type such as x8[16] or string"
-				: arena_printf(question->arena,
-					       "is %s, which has no value to fetch",
-					       formatted->c_type));
+			"is an array of unknown length; give an index, or a type such as x8[16] or string");
+	if (!shape.size)
+		return value_unavailable(question, value,
+					 arena_printf(question->arena,
+						      "is %s, which has no value to fetch",
+						      formatted->c_type));
 	while (shape.size % size)
 		size /= 2;
 

@@ -29,8 +29,4 @@ bool format_apply(struct question *question, const struct site *site, const stru
 /* Gives a value that is no single number, and has no format, that of a row of numbers. */
 bool format_as_row(struct question *question, struct formatted *formatted);
 
-/* Fails with "ARGUMENT: TYPE complaint". */
-bool formatted_mismatch(struct question *question, const struct formatted *formatted,
-			const char *complaint);
-
 #endif

@@ -54,10 +54,10 @@ static const struct term *pointer_member(const struct operation *operation, stru
 {
 	struct scalar pointer;
 
-	return access_member(operation, name, &owner) &&
-			       scalar_of_value(operation, &owner, &pointer)
-		       ? pointer.integer.term
-		       : NULL;
+	if (!access_member(operation, name, &owner) ||
+	    !scalar_of_value(operation, &owner, &pointer))
+		return NULL;
+	return pointer.integer.term;
 }
 
 static bool find_dentry(const struct operation *operation, struct value *value, struct term *path)
@@ -93,22 +93,21 @@ static bool apply_path(const struct operation *operation, struct formatted *form
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "%s needs the index of vmlinux; make one with probedex-index",
 			    operation->text);
-	if (value_has_type(&value) && type_shape(question, value.typed).kind == TYPE_POINTER &&
+	if (type_shape(question, value.typed).kind == TYPE_POINTER &&
 	    !value_deref(question, operation->site, &value))
 		return false;
-	if (value_has_type(&value) && type_has_member(question, value.typed, "f_path") &&
+	if (type_has_member(question, value.typed, "f_path") &&
 	    !access_member(operation, "f_path", &value))
 		return false;
 
-	bool is_dentry =
-		value_has_type(&value) && type_has_member(question, value.typed, "d_parent");
+	bool is_dentry = type_has_member(question, value.typed, "d_parent");
 
-	if (!is_dentry &&
-	    !(value_has_type(&value) && type_has_member(question, value.typed, "dentry") &&
-	      type_has_member(question, value.typed, "mnt")))
+	if (!is_dentry && !(type_has_member(question, value.typed, "dentry") &&
+			    type_has_member(question, value.typed, "mnt")))
 		return operation_mismatch(operation, &formatted->value,
 					  "is no file, path or dentry; name a member, or cast it");
-	if (!(is_dentry ? find_dentry : find_path)(operation, &value, &path))
+	if (is_dentry ? !find_dentry(operation, &value, &path)
+		      : !find_path(operation, &value, &path))
 		return false;
 	formatted->address = term_new(question->arena, path);
 	return true;

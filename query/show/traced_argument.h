@@ -13,11 +13,11 @@ struct traced_argument {
 
 typedef VEC(struct traced_argument) traced_argument_vec;
 
-/* NULL if none has that name. */
+/* NULL if no argument has that name. */
 const struct traced_argument *traced_argument_named(const traced_argument_vec *arguments,
 						    const char *name);
 
-/* Completes one that has its name and its argument, for this value. */
+/* Gives a value to `traced`, which has its name and its argument already. */
 bool traced_argument_finish(struct question *question, const struct site *site,
 			    const struct value *value, struct traced_argument *traced);
 

@@ -22,9 +22,7 @@ struct vocabulary {
 const struct vocabulary *vocabulary_find(struct question *question, const struct site *site,
 					 const char *names, struct typed typed, bool of_flags);
 
-/*
- * The names of a number of so many bits, and its other bits, joined by |. NULL if it has no name.
- */
+/* Joins with | the names of a number of `bits` bits, and its other bits. NULL if it has none. */
 const char *vocabulary_spell(const struct vocabulary *vocabulary, uint64_t number, unsigned bits,
 			     struct arena *arena);
 

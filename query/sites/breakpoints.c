@@ -1,9 +1,8 @@
 #include "query/sites/breakpoints.h"
 
-#include <fnmatch.h>
-
 #include "query/sites/calls.h"
 #include "query/sites/symbols.h"
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
 unsigned registers_left(struct question *question)
@@ -57,24 +56,19 @@ static bool is_protected(const struct site *site)
 	const char *path = store_path_of(
 		site->module->store, store_unit(site->module, site->body->scopes.at->unit)->file);
 
-	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (fnmatch(files[i], path, 0) == 0)
-			return !starts_with(symbol, "__do_sys_");
+	if (ANY_GLOB_MATCHES(files, path))
+		return !starts_with(symbol, "__do_sys_");
 	return strstr(symbol, "debugreg") || starts_with(symbol, "__bpf_trace_") ||
 	       starts_with(symbol, "perf_trace_");
 }
 
 bool site_takes_breakpoint(struct question *question, const struct site *site)
 {
-	const struct indexes *indexes = question->indexes;
-
 	/* A breakpoint needs its address now. */
 	return question->options.registers &&
 	       store_nokprobe(site->module, site->at.address) == NOKPROBE_NOTRACE &&
 	       !is_protected(site) &&
-	       (is_vmlinux(site->module) ||
-		(indexes->is_loaded &&
-		 indexes->is_loaded(indexes->kernel, site->module, question->arena)));
+	       (is_vmlinux(site->module) || module_is_loaded(question, site->module));
 }
 
 bool breakpoint_addresses(struct question *question, const struct site *site, u64_vec *addresses)

@@ -13,7 +13,7 @@ struct breakpoint {
 	enum { BREAK_AT_SITE, BREAK_AT_RETURN, BREAK_AT_ENTRY } role;
 };
 
-/* Those of one trace. Set the first two, and leave the rest zero. */
+/* The debug registers of one trace. Set the first two members, and leave the rest zero. */
 struct debug_registers {
 	/* How many are free on every CPU. If none is, the question's error says why. */
 	unsigned (*count_free)(const void *context, struct question *question);
@@ -25,7 +25,7 @@ struct debug_registers {
 	struct breakpoint taken[DEBUG_REGISTERS];
 };
 
-/* How many the question has left. If none, its error says why. */
+/* How many registers the question has left. If none, its error says why. */
 unsigned registers_left(struct question *question);
 
 /* Whether the question has registers, only notrace keeps kprobes away, and a breakpoint is safe. */

@@ -2,14 +2,13 @@
 
 #include <elf.h>
 
-#include "query/sites/modules.h"
-#include "query/sites/site.h"
 #include "query/sites/symbols.h"
 #include "schema/base/text.h"
 
 #define STATIC_CALL_PREFIX "__SCT__"
 
-bool module_has_calls(struct question *question, const struct module *module)
+/* Fails, saying to index again, if the index lacks a module's calls. */
+static bool module_has_calls(struct question *question, const struct module *module)
 {
 	const struct arch *arch = store_arch(module->store);
 
@@ -25,28 +24,14 @@ bool module_has_calls(struct question *question, const struct module *module)
 		store_path(module->store), module->object.name);
 }
 
-static bool is_global(const struct module *module, uint64_t address, const char *name)
-{
-	const struct aliases *aliases = store_aliases(module, address);
-
-	if (aliases)
-		vec_each (symbol, &aliases->symbols)
-			if (symbol->flags & SYMBOL_GLOBAL && text_is(symbol->name, name))
-				return true;
-	return false;
-}
-
 /* How likely a module is to be the one that the kernel takes a global symbol from. */
 static unsigned claim_to(struct question *question, const struct module *module, const char *name)
 {
-	const struct indexes *indexes = question->indexes;
 	struct name export = store_name(
 		module->store, arena_join(question->arena, "__ksymtab_", name), question->arena);
-	bool loaded = is_vmlinux(module) ||
-		      (indexes->is_loaded &&
-		       indexes->is_loaded(indexes->kernel, module, question->arena));
+	unsigned claim = refs_within(&export.refs[NAMED_DATA], module).count ? 2 : 0;
 
-	return 2U * (refs_within(&export.refs[NAMED_DATA], module).count > 0) + loaded;
+	return is_vmlinux(module) || module_is_loaded(question, module) ? claim + 1 : claim;
 }
 
 /* Leaves the call without a module if several have the same claim. */
@@ -57,17 +42,16 @@ static void find_import(struct question *question, struct call *call)
 
 	vec_each (store, &question->indexes->stores) {
 		u64_vec refs = store_name(*store, call->callee, question->arena).refs[NAMED_CODE];
-		module_vec modules = { 0 };
 
-		modules_add(question, &modules, *store, &refs);
-		vec_each (module, &modules) {
-			u64_vec own = refs_within(&refs, *module);
+		vec_each (ref, &refs) {
+			const struct module *module = store_module(*store, ref_object(*ref));
+			const struct symbol *symbol =
+				symbol_named_at(module, ref_number(*ref), call->callee);
 
-			vec_each (ref, &own)
-				if (is_global(*module, ref_number(*ref), call->callee))
-					vec_push(question->arena, &found,
-						 (struct call){ .module = *module,
-								.target = ref_number(*ref) });
+			if (symbol && symbol->flags & SYMBOL_GLOBAL)
+				vec_push(question->arena, &found,
+					 (struct call){ .module = module,
+							.target = ref_number(*ref) });
 		}
 	}
 	vec_each (one, &found) {
@@ -146,7 +130,10 @@ static struct range extent_of(const struct module *module, const struct aliases 
 	for (uint64_t within = range.start; range.end - within > 1;) {
 		uint64_t middle = within + (range.end - within) / 2;
 
-		*(store_aliases(module, middle) == aliases ? &within : &range.end) = middle;
+		if (store_aliases(module, middle) == aliases)
+			within = middle;
+		else
+			range.end = middle;
 	}
 	return range;
 }
@@ -234,7 +221,7 @@ bool can_be_imported(const struct module *module, const u64_vec *targets)
 	return false;
 }
 
-/* As another module's pages would list those entries. */
+/* Gives the numbers by which another module's pages of calls would list the targets. */
 static u64_vec as_imports(struct question *question, struct store *store,
 			  const struct module *owner, const u64_vec *targets)
 {
@@ -272,7 +259,7 @@ bool calls_to(struct question *question, const struct module *module, const stru
 
 			struct call call = call_from_page(question, module, &walk.page, stored);
 
-			/* Of several modules that export a name, it may be this one. */
+			/* If several modules export the name, the call may lead to this one. */
 			if (call.module == owner || (!call.module && !call.indirect))
 				vec_push(question->arena, calls, call);
 		}

@@ -16,12 +16,9 @@ struct call {
 
 typedef VEC(struct call) call_vec;
 
-/* Fails, saying to index again, if the index lacks a module's calls. */
-bool module_has_calls(struct question *question, const struct module *module);
-
 /*
  * Adds the calls of the machine code of the function that holds an address, its cold parts
- * included, by address. Fails as module_has_calls() does.
+ * included, by address. Fails, saying to index again, if the index lacks the module's calls.
  */
 bool calls_of(struct question *question, const struct module *module, uint64_t address,
 	      call_vec *calls);
@@ -39,7 +36,7 @@ bool site_may_call(struct question *question, const struct site *site);
 /* Whether other modules could call any of these entries. */
 bool can_be_imported(const struct module *module, const u64_vec *targets);
 
-/* Adds a module's calls of some sorted entries of `owner`. Fails as module_has_calls() does. */
+/* Adds a module's calls of some sorted entries of `owner`. Fails as calls_of() does. */
 bool calls_to(struct question *question, const struct module *module, const struct module *owner,
 	      const u64_vec *targets, call_vec *calls);
 

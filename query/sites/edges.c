@@ -185,11 +185,11 @@ static bool entry_takes_probe(const struct module *module, uint64_t address)
 
 static const char *some_of(struct question *question, const char *what, string_vec *names)
 {
-	enum { SHOWN = 3 };
+	enum { MOST_LISTED = 3 };
 
 	strings_sort_unique(names);
 	return arena_printf(question->arena, "%s (%s)", what,
-			    strings_join(question->arena, names, ", ", SHOWN));
+			    strings_join(question->arena, names, ", ", MOST_LISTED));
 }
 
 const char *probeable_neighbours(struct question *question, const struct named_function *function)

@@ -82,10 +82,11 @@ static size_t merit(const struct file_ref *file, const char *given, const struct
 	if (home && home->store == file->store) {
 		uint32_t rank = vec_rank(&record->uses, body, ref_make(home->number, 0));
 
-		score += rank < record->uses.count &&
-			 ref_object(record->uses.at[rank].body) == home->number;
+		if (rank < record->uses.count &&
+		    ref_object(record->uses.at[rank].body) == home->number)
+			score++;
 	}
-	return score + (record->uses.count > 0);
+	return record->uses.count ? score + 1 : score;
 }
 
 static bool no_such_file(struct question *question, const char *given, const string_vec *namesakes)
@@ -99,7 +100,7 @@ static bool no_such_file(struct question *question, const char *given, const str
 	const char *directory =
 		arena_strndup(question->arena, given, (size_t)(near.wanted - given));
 
-	suggestions_offer_names(&near, question, 1U << NAMED_FILE);
+	suggestions_consider_names(&near, question, 1U << NAMED_FILE);
 	for (unsigned i = 0; i < near.count; i++)
 		near.best[i].text = arena_join(question->arena, directory, near.best[i].text);
 	return fail(question->error, ERROR_NOT_FOUND, "no source file %s in this build%s", given,

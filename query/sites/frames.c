@@ -22,7 +22,7 @@ static u64_vec candidates(struct question *question, struct store *store,
 	return refs;
 }
 
-/* That of the tag or of -m; else one that has the symbol, if possible with the size. */
+/* Takes the frame's module or that of -m, or else one with the symbol, preferably of its size. */
 static const struct module *home_of(struct question *question, const struct printed_frame *frame)
 {
 	const struct module *module;
@@ -71,17 +71,13 @@ static bool find_start(struct question *question, const struct module *module,
 static void warn_if_past_end(struct question *question, const struct module *module,
 			     const struct printed_frame *frame, uint64_t start)
 {
-	const struct aliases *aliases = store_aliases(module, start);
+	const struct symbol *symbol = symbol_named_at(module, start, frame->symbol);
 
-	if (aliases)
-		vec_each (symbol, &aliases->symbols)
-			if (text_is(symbol->name, frame->symbol) && symbol->size &&
-			    frame->offset >= symbol->size)
-				question_warn(
-					question,
-					"%s+%#" PRIx64 " is past the end of %s, which has %#" PRIx64
-					" bytes; is the offset of another build?",
-					frame->symbol, frame->offset, frame->symbol, symbol->size);
+	if (symbol && symbol->size && frame->offset >= symbol->size)
+		question_warn(question,
+			      "%s+%#" PRIx64 " is past the end of %s, which has %#" PRIx64
+			      " bytes; is the offset of another build?",
+			      frame->symbol, frame->offset, frame->symbol, symbol->size);
 }
 
 /* Only its place in an oops tells a return address from the address that faulted. */
@@ -116,12 +112,12 @@ bool frame_position(struct question *question, const struct printed_frame *frame
 
 	/* A call that never returns may be a function's last instruction. */
 	bool after_call = frame->returns || (frame->size && frame->offset == frame->size);
-	uint64_t address = start + frame->offset - after_call;
+	uint64_t back = after_call ? 1 : 0, address = start + frame->offset - back;
 
 	if (is_vmlinux(module) ||
 	    object_section(&module->object, start) == object_section(&module->object, address))
 		*position = position_of_address(question, module, address);
-	position->offset += after_call;
+	position->offset += back;
 	if (frame->size && frame->offset && !after_call) {
 		struct position before = position_of_address(question, module, address - 1);
 
@@ -130,7 +126,10 @@ bool frame_position(struct question *question, const struct printed_frame *frame
 	return true;
 }
 
-/* x86's, then arm64's, RISC-V's and 32-bit Arm's. A breakpoint's trap reports the next address. */
+/*
+ * The entries are x86's, then arm64's, RISC-V's and 32-bit Arm's. A breakpoint's trap is left out,
+ * as it reports the next address.
+ */
 bool frame_is_interrupt_entry(const char *symbol)
 {
 	static const char *const prefixes[] = {
@@ -174,7 +173,10 @@ bool linked_position(struct question *question, uint64_t address, bool returns,
 				      &(struct printed_frame){ ".text", module->object.name,
 							       address, 0, returns },
 				      position);
-	*position = position_of_address(question, module, address - returns - module->object.base);
-	position->offset += returns;
+
+	uint64_t back = returns ? 1 : 0;
+
+	*position = position_of_address(question, module, address - back - module->object.base);
+	position->offset += back;
 	return true;
 }

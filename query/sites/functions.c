@@ -109,10 +109,10 @@ static const char *suggest_function(struct question *question, const char *wante
 {
 	struct suggestions suggestions = { .arena = question->arena,
 					   .wanted = wanted,
-					   .takes_dressed = true };
+					   .takes_decorated = true };
 	const char *tracepoint = tracepoint_of_function(question, wanted);
 
-	suggestions_offer_names(&suggestions, question, FUNCTION_KINDS);
+	suggestions_consider_names(&suggestions, question, FUNCTION_KINDS);
 
 	const char *text =
 		suggestions_text(&suggestions, "; it may be a macro, or not configured in");

@@ -92,8 +92,7 @@ static struct site site_of_row(const struct line_scope *within, const struct bod
 	site_take_doubts(&site);
 	site.unchecked = !store_has_doubts(within->module);
 
-	/* The row for the opening brace of a function on ppc64le is at the entry that most calls
-	 * skip. */
+	/* On ppc64le, the opening brace's row is at the entry that most calls skip. */
 	const struct aliases *aliases = row->address == body->scopes.at->entries.at->address
 						? store_aliases(within->module, row->address)
 						: NULL;
@@ -145,11 +144,6 @@ static void search_body(struct question *question, const struct line_scope *with
 		arena_rewind(question->arena, mark);
 }
 
-static bool use_overlaps(const struct file_use *use, uint32_t first, uint32_t last)
-{
-	return use->first_line <= last && use->last_line >= first;
-}
-
 /*
  * The bodies that have statements between two lines, and the one whose statements start next:
  * a function's first line comes before all of its statements.
@@ -163,7 +157,7 @@ static u64_vec bodies_near(struct question *question, const struct line_scope *s
 	vec_each (use, &scope->uses->uses) {
 		if (ref_object(use->body) != scope->module->number)
 			continue;
-		if (use_overlaps(use, first, last))
+		if (use->first_line <= last && use->last_line >= first)
 			vec_push(question->arena, &bodies, use->body);
 		else if (use->first_line > last && (!next || use->first_line < next->first_line))
 			next = use;

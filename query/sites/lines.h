@@ -18,11 +18,11 @@ struct line_scope {
 
 typedef VEC(struct line_scope) line_scope_vec;
 
-/* One for each place where a function of this name is defined. Fails if DWARF has none. */
+/* Adds a scope for each definition of a function of this name. Fails if DWARF has none. */
 bool line_scopes_of_function(struct question *question, const struct named_function *function,
 			     line_scope_vec *scopes);
 
-/* For a file, in the module that has code between two of its lines. */
+/* Gives a file's scope, in the module that has code between two of its lines. */
 bool line_scope_of_file(struct question *question, const struct probe_point *point, uint32_t last,
 			struct line_scope *scope);
 

@@ -75,9 +75,7 @@ const struct module *module_choose(struct question *question, const module_vec *
 		return NULL;
 	}
 	vec_each (module, modules)
-		if (question->indexes->is_loaded &&
-		    question->indexes->is_loaded(question->indexes->kernel, *module,
-						 question->arena))
+		if (module_is_loaded(question, *module))
 			vec_push(question->arena, &loaded, *module);
 	if (loaded.count == 1)
 		return loaded.at[0];

@@ -4,7 +4,7 @@
 
 #include "query/store/question.h"
 
-/* By its name or path as a user gives it. */
+/* Finds a module by its name or path, as a user gives it. */
 const struct module *module_find(struct question *question, const char *typed);
 
 /* The same for a name that may be NULL, as that of -m. False if it is given and not indexed. */
@@ -18,8 +18,9 @@ void modules_add(struct question *question, module_vec *modules, struct store *s
 		 const u64_vec *refs);
 
 /*
- * Of the modules that have `what`: the one that the user has `typed`, or else vmlinux, the only
- * one, or the only loaded one. There must be at least one. NULL if that decides nothing.
+ * Chooses among the modules that have `what`, of which there must be at least one. It takes the one
+ * that the user has `typed`, or else vmlinux, the only one, or the only loaded one. NULL if that
+ * decides nothing.
  */
 const struct module *module_choose(struct question *question, const module_vec *modules,
 				   const char *typed, const char *what);

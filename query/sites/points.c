@@ -19,10 +19,13 @@
 #include "schema/base/text.h"
 #include "schema/expression.h"
 
+#define ONLY_A_PART \
+	"%s exists only as a split-off part, so calls that end before that part are missed"
+
 /* How far from a line without code to look for some. */
 enum { NEARBY_LINES = 200 };
 
-/* Counting on tells the user what limit would do, but all of a kernel's sites take a gigabyte. */
+/* Counting on shows what limit would do, but all of a kernel's sites take a gigabyte. */
 enum { SITES_COUNTED_PAST_LIMIT = 2000 };
 
 /* Planning a site takes about 25 kB, and the kernel arms and removes kprobes one by one. */
@@ -43,10 +46,7 @@ static bool entry_sites(struct question *question, const struct named_function *
 	add_all(question, sites, &entries.own);
 	add_all(question, sites, &entries.inlined);
 	if (!sites->count && entries.parts.count) {
-		question_warn(
-			question,
-			"%s exists only as a split-off part, so calls that end before that part are missed",
-			function->name);
+		question_warn(question, ONLY_A_PART, function->name);
 		add_all(question, sites, &entries.parts);
 	}
 	return sites->count || fail(question->error, ERROR_NOT_FOUND,
@@ -67,10 +67,7 @@ static bool real_bodies(struct question *question, const struct named_function *
 			"%s is always inlined, and an inlined copy has no %s; probe one of its lines (-L %s)",
 			function->name, what, function->name);
 	if (!entries.own.count)
-		question_warn(
-			question,
-			"%s exists only as a split-off part, so calls that end before that part are missed",
-			function->name);
+		question_warn(question, ONLY_A_PART, function->name);
 	else if (entries.inlined.count)
 		question_warn(
 			question,
@@ -452,10 +449,10 @@ static bool sites_by_file(struct question *question, const struct probe_point *p
 	    !scoped_sites(question, point, &(line_scope_vec){ &scope, 1, 1 }, sites))
 		return false;
 	vec_each (site, sites) {
-		const char *symbol =
-			*site->function
-				? NULL
-				: address_symbol(site->module, site->at.address, NULL).symbol;
+		if (*site->function)
+			continue;
+
+		const char *symbol = address_symbol(site->module, site->at.address, NULL).symbol;
 
 		if (symbol)
 			site->function = symbol;
@@ -499,8 +496,8 @@ static bool gather_sites(struct question *question, const struct probe_point *po
 			    "a point is FUNC:LINE, with a line number, or MODULE:FUNC, and %s",
 			    question->error->message);
 
-	bool found =
-		(point->function ? sites_by_name : sites_by_file)(question, point, purpose, sites);
+	bool found = point->function ? sites_by_name(question, point, purpose, sites)
+				     : sites_by_file(question, point, purpose, sites);
 
 	if (found && purpose != FOR_HITS && point->kind != POINT_OFFSET)
 		vec_each (site, sites)

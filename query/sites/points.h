@@ -6,8 +6,7 @@
 
 enum purpose {
 	FOR_HITS,
-	FOR_VALUES,  /* an unoptimised function's entry is moved to where its parameters are stored
-		      */
+	FOR_VALUES,  /* an unoptimised function's entry moves past the stores of its parameters */
 	FOR_LISTING, /* the same, but with no limit, and a notrace function only gets a warning */
 };
 

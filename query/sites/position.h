@@ -25,7 +25,7 @@ struct position {
 
 struct position position_of_site(struct question *question, const struct site *site);
 
-/* As of the instruction that has the address, even at a function's entry. */
+/* These give the position of the instruction at the address, even at a function's entry. */
 struct position position_of_instruction(struct question *question, const struct site *site);
 struct position position_of_address(struct question *question, const struct module *module,
 				    uint64_t address);

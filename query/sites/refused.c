@@ -1,11 +1,10 @@
 #include "query/sites/refused.h"
 
-#include <fnmatch.h>
-
 #include "query/sites/breakpoints.h"
 #include "query/sites/edges.h"
 #include "query/sites/symbols.h"
 #include "query/sites/tracepoints.h"
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
 /* A module's init text is freed once it has run, so it takes probes until the module is loaded. */
@@ -15,7 +14,7 @@ static const struct refusal *site_refusal(struct question *question, const struc
 
 	if (store_nokprobe(module, site->at.address) != NOKPROBE_INIT || is_vmlinux(module) ||
 	    !question->options.live || !question->indexes->is_loaded ||
-	    question->indexes->is_loaded(question->indexes->kernel, module, question->arena))
+	    module_is_loaded(question, module))
 		return address_refusal(module, site->at.address);
 	if (!site_is_call_entry(question, site))
 		question_warn(
@@ -104,14 +103,6 @@ bool sites_drop_refused(struct question *question, const char *what,
 	return true;
 }
 
-static bool matches_one_of(const char *const *patterns, const char *text)
-{
-	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, text, 0) == 0)
-			return true;
-	return false;
-}
-
 /*
  * Before Linux 5.11, a return probe takes one of 64 locks at the entry, and holds it while its
  * program runs. That program may wait for a map's lock. If the map's holder enters a function with
@@ -121,16 +112,15 @@ bool return_may_deadlock(struct question *question, const struct site *site, con
 {
 	static const char *const names[] = { "_raw_spin_*", "do_raw_spin_*", "*queued_spin_*",
 					     "pv_hash*",    "kvm_wait",	     "kvm_kick_cpu",
-					     "xen_qlock_*", "hv_qlock_*",    "*vcpu_is_preempted",
-					     NULL };
+					     "xen_qlock_*", "hv_qlock_*",    "*vcpu_is_preempted" };
 	static const char *const files[] = { "*kernel/bpf/ringbuf.c", "*kernel/bpf/hashtab.c",
 					     "*kernel/bpf/bpf_lru_list.[ch]",
-					     "*kernel/bpf/percpu_freelist.c", NULL };
+					     "*kernel/bpf/percpu_freelist.c" };
 	struct store *store = site->module->store;
 
 	if (!is_vmlinux(site->module) ||
-	    (!matches_one_of(names, symbol) &&
-	     !(site->file && matches_one_of(files, store_path_of(store, site->file)))))
+	    (!ANY_GLOB_MATCHES(names, symbol) &&
+	     !(site->file && ANY_GLOB_MATCHES(files, store_path_of(store, site->file)))))
 		return false;
 	return store_name(store, "kretprobe_table_locks", question->arena).refs[NAMED_DATA].count;
 }

@@ -7,7 +7,7 @@
 bool sites_are_notrace(const site_vec *sites);
 
 /*
- * Warns of those that it drops, and fails if it drops all. `what` names the point. Unless
+ * Warns of the sites that it drops, and fails if it drops all. `what` names the point. Unless
  * `function` is NULL, the error suggests its callers and callees, which takes a search.
  */
 bool sites_drop_refused(struct question *question, const char *what,

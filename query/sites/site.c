@@ -15,8 +15,9 @@ const struct function *site_function(const struct site *site)
 
 uint32_t site_unit(const struct site *site)
 {
-	return site->body ? site->body->scopes.at[site->scope == NO_SCOPE ? 0 : site->scope].unit
-			  : UINT32_MAX;
+	if (!site->body)
+		return UINT32_MAX;
+	return site->body->scopes.at[site->scope == NO_SCOPE ? 0 : site->scope].unit;
 }
 
 bool site_is_call_entry(struct question *question, const struct site *site)
@@ -145,25 +146,24 @@ uint64_t body_prologue_end(const struct body *body)
 const char *site_nearby_offsets(struct question *question, const struct site *site)
 {
 	const struct aliases *aliases = store_aliases(site->module, site->at.address);
-	const struct row *before = NULL, *after = NULL;
+	struct site near = *site;
 	string_vec offsets = { 0 };
 
 	if (!site->body || !aliases)
 		return "";
 	vec_each (row, &site->body->rows) {
-		if (after || row->address == site->at.address ||
+		if (row->address == site->at.address ||
 		    store_aliases(site->module, row->address) != aliases ||
 		    address_refusal(site->module, row->address))
 			continue;
-		*(row->address < site->at.address ? &before : &after) = row;
-	}
-	for (int i = 0; i < 2; i++) {
-		const struct row *row = i ? after : before;
-		struct site near = *site;
+		near.at.address = row->address;
 
-		near.at.address = row ? row->address : 0;
-		if (row)
-			vec_push(question->arena, &offsets, site_name(question, &near));
+		/* Of the rows before the site, only the last is kept. */
+		if (row->address < site->at.address)
+			offsets.count = 0;
+		vec_push(question->arena, &offsets, site_name(question, &near));
+		if (row->address > site->at.address)
+			break;
 	}
 	return offsets.count ? arena_printf(question->arena, "; try %s",
 					    strings_join(question->arena, &offsets, " or ", 2))

@@ -11,8 +11,7 @@ enum attachment {
 	ATTACH_ITERATOR,   /* a kprobe on the function that calls a tracepoint's handlers */
 	ATTACH_BREAKPOINT, /* debug registers on its instructions */
 	ATTACH_WATCHPOINT, /* debug registers on an object; the site stands for all stores to it */
-	ATTACH_MANY_RETURNS, /* one link on the returns of many functions, all of which it stands
-				for */
+	ATTACH_MANY_RETURNS, /* one link on the returns of many functions */
 };
 
 struct site {
@@ -28,8 +27,7 @@ struct site {
 	bool unchecked;	  /* it is a line's, and its index is too old to say whether it is unsure */
 	uint32_t lead_in; /* if it is unsure: see struct doubt */
 	enum attachment attachment;
-	const char *tracepoint; /* SYSTEM:NAME, if the site's function is that one's iterator; or
-				   NULL */
+	const char *tracepoint; /* SYSTEM:NAME if the function is its iterator; or NULL */
 };
 
 typedef VEC(struct site) site_vec;

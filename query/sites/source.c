@@ -33,7 +33,7 @@ bool source_read(struct question *question, struct store *store, uint32_t file,
 		text += 3;
 	while (*text) {
 		size_t length = strcspn(text, "\r\n");
-		size_t ending = starts_with(text + length, "\r\n") ? 2 : text[length] != '\0';
+		size_t ending = starts_with(text + length, "\r\n") ? 2 : strnlen(text + length, 1);
 
 		text[length] = '\0';
 		vec_push(question->arena, &source->lines, text);

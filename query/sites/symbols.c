@@ -32,6 +32,18 @@ struct symbolic address_symbol(const struct module *module, uint64_t address, co
 	return (struct symbolic){ aliases->symbols.at->name, address - aliases->address };
 }
 
+const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
+				     const char *name)
+{
+	const struct aliases *aliases = store_aliases(module, address);
+
+	if (aliases)
+		vec_each (symbol, &aliases->symbols)
+			if (text_is(symbol->name, name))
+				return symbol;
+	return NULL;
+}
+
 /* kallsyms leaves out some labels, and on some kernels the padding before functions. */
 static bool is_surely_listed(const struct aliases *aliases)
 {

@@ -16,6 +16,10 @@ struct symbolic {
 struct symbolic address_symbol(const struct module *module, uint64_t address,
 			       const char *preferred);
 
+/* The symbol of that name at an address, or NULL. */
+const struct symbol *symbol_named_at(const struct module *module, uint64_t address,
+				     const char *name);
+
 /* Whether `symbol` is the function `name`, or a clone or part of it. */
 bool symbol_is_of(const char *symbol, const char *name);
 
@@ -41,13 +45,13 @@ const char *address_why_unreadable(const struct module *module, uint64_t address
 /* Whether the running kernel lets root learn where it has put an address. */
 bool address_is_told(const struct module *module, uint64_t address);
 
-/* Why the kernel would refuse a probe at an address: a word, and a phrase that explains it. */
+/* Why the kernel would refuse a probe at an address: a word, and a clause that explains it. */
 struct refusal {
 	const char *name, *meaning;
 	bool narrow; /* of one instruction, not of the whole function */
 };
 
-/* NULL if it would take it. */
+/* NULL if the kernel would take a probe at the address. */
 const struct refusal *address_refusal(const struct module *module, uint64_t address);
 
 #endif

@@ -36,7 +36,10 @@ static const char *system_of(struct question *question, const struct site *site)
 		const char *system =
 			arena_strndup(question->arena, global->name + strlen(SYSTEM_START),
 				      strlen(global->name) - strlen(SYSTEM_START SYSTEM_END));
-		int merit = !!strstr(stem, system) + !!strstr(system, stem);
+		int merit = strstr(stem, system) || strstr(system, stem) ? 1 : 0;
+
+		if (text_is(stem, system))
+			merit = 2;
 
 		if (merit > best_merit) {
 			best_merit = merit;
@@ -96,13 +99,11 @@ void tracepoints_find(struct question *question, const char *system, const char 
 /* Unlike a kprobe, a tracepoint cannot wait for its module. */
 static void keep_loaded(struct question *question, site_vec *sites)
 {
-	const struct indexes *indexes = question->indexes;
 	string_vec absent = { 0 };
 	uint32_t kept = 0;
 
 	vec_each (site, sites) {
-		if (is_vmlinux(site->module) ||
-		    indexes->is_loaded(indexes->kernel, site->module, question->arena))
+		if (is_vmlinux(site->module) || module_is_loaded(question, site->module))
 			sites->at[kept++] = *site;
 		else
 			vec_push(question->arena, &absent, site->module->object.name);

@@ -60,14 +60,6 @@ static bool can_hold_code(const struct version *version, uint32_t line)
 	return line <= version->lines->count && version->has_code[line - 1];
 }
 
-static bool has_capitals(const char *text)
-{
-	for (; *text; text++)
-		if (isupper((unsigned char)*text))
-			return true;
-	return false;
-}
-
 static bool can_declare(const struct version *version, uint32_t line, const char *name)
 {
 	if (!line)
@@ -77,7 +69,8 @@ static bool can_declare(const struct version *version, uint32_t line, const char
 
 	const char *text = version->lines->at[line - 1];
 
-	return strstr(text, name) || strchr(text, '(') || has_capitals(text);
+	return strstr(text, name) || strchr(text, '(') ||
+	       strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
 static bool mentions(const string_vec *lines, const char *name)

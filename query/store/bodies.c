@@ -85,8 +85,10 @@ const struct line_map *store_line_map(const struct module *module, uint64_t numb
 	struct known_body *known = find_body(store, body_key(module, number), &found);
 	size_t size;
 
-	if (!known || known->map.calls)
-		return known ? &known->map : &none;
+	if (!known)
+		return &none;
+	if (known->map.calls)
+		return &known->map;
 
 	struct record record = found_record(&found);
 	void *mark = arena_mark(scratch);

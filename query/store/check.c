@@ -48,7 +48,7 @@ void store_measure(struct store *store, struct store_sizes *sizes)
 	}
 }
 
-/* Its types are enums, and the next bucket starts where it ends. */
+/* A bucket's types must be enums, and the next bucket must start where it ends. */
 static void check_enum_bucket(struct store *store, uint64_t key)
 {
 	const struct enum_bucket *bucket = store_enum_bucket(store, (uint32_t)key);
@@ -62,7 +62,7 @@ static void check_enum_bucket(struct store *store, uint64_t key)
 		store_enum_bucket(store, (uint32_t)(key + bucket->hashes));
 }
 
-/* Its calls are not before its key, and each callee has a symbol or a name. */
+/* A page's calls must not be before its key, and each callee must have a symbol or a name. */
 static void check_calls(const struct module *module, uint64_t key, struct arena *arena)
 {
 	struct call_walk walk = { .module = module, .end = ref_number(key) + 1 };
@@ -77,10 +77,10 @@ static void check_calls(const struct module *module, uint64_t key, struct arena 
 
 		const struct aliases *aliases = store_aliases(module, *callee);
 
-		sound &= *callee >= CALLEE_IMPORTED
-				 ? *store_name_text(module->store,
-						    (uint32_t)(*callee - CALLEE_IMPORTED)) != 0
-				 : aliases && aliases->address == *callee;
+		if (*callee < CALLEE_IMPORTED)
+			sound &= aliases && aliases->address == *callee;
+		else if (!*store_name_text(module->store, (uint32_t)(*callee - CALLEE_IMPORTED)))
+			sound = false;
 	}
 	if (!sound)
 		store_damaged_record(module->store, key);

@@ -7,7 +7,7 @@
 
 #include "query/store/store.h"
 
-/* It must not be moved. */
+/* This struct must not be moved. */
 struct indexes {
 	VEC(struct store *) stores; /* the one with vmlinux first; there may be none */
 	const struct arch *arch;    /* NULL if there are none */
@@ -18,8 +18,7 @@ struct indexes {
 	/* Whether the running kernel has this build of a module loaded. May be NULL. */
 	bool (*is_loaded)(const void *kernel, const struct module *module, struct arena *arena);
 
-	/* Whether it has a symbol of this name outside the module. NULL unless vmlinux is not
-	 * indexed. */
+	/* Whether that kernel has such a symbol outside the module. NULL if vmlinux is indexed. */
 	bool (*has_namesake)(const void *kernel, const struct module *module, const char *symbol);
 	const void *kernel;
 
@@ -47,11 +46,11 @@ void indexes_trim(const struct indexes *indexes);
 /* NULL if no index has vmlinux. */
 const struct module *indexes_vmlinux(const struct indexes *indexes);
 
-/* By its name as the kernel has it; NULL if no index has it. */
+/* Finds a module by the kernel's name for it. NULL if no index has it. */
 const struct module *indexes_module(const struct indexes *indexes, const char *name,
 				    struct arena *scratch);
 
-/* Those of sorted references that lead into a module. */
+/* Gives the part of sorted references that leads into a module. */
 u64_vec refs_within(const u64_vec *refs, const struct module *module);
 
 #endif

@@ -91,11 +91,18 @@ bool store_find(struct store *store, uint64_t key, struct found *found);
 
 typedef void decoder(struct codec *codec, void *value);
 
+/* Defines decode_NAME(), the decoder that calls the schema's code_NAME(). */
+#define DECODER(name)                                               \
+	static void decode_##name(struct codec *codec, void *value) \
+	{                                                           \
+		code_##name(codec, value);                          \
+	}
+
 /* That record, decoded once into `size` bytes; or else `empty`. */
 const void *store_get(struct store *store, uint64_t key, decoder *code, const void *empty,
 		      size_t size);
 
-/* Verifies all of their stream. */
+/* Verifies the whole stream of macros. */
 void store_check_macros(struct store *store);
 
 #endif

@@ -1,31 +1,26 @@
 /* Macros by name. */
 #include "query/store/internal.h"
+#include "query/syntax/format.h"
 #include "schema/base/text.h"
 
-static void decode_texts(struct codec *codec, void *texts)
-{
-	code_macro_texts(codec, texts);
-}
+DECODER(macro_texts)
 
 static void decode_page(struct codec *codec, void *value)
 {
 	macro_vec *page = value;
 
 	code_macro_page(codec, page);
-	vec_each (macro, page) {
-		uint32_t size = macro->size;
-
-		if (macro->kind == MACRO_CONSTANT && size != 1 && size != 2 && size != 4 &&
-		    size != 8)
+	vec_each (macro, page)
+		if (macro->kind == MACRO_CONSTANT && !is_width(macro->size))
 			cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
-	}
 }
 
 static const string_vec *texts_of(struct store *store, uint64_t record)
 {
 	static const string_vec none = { 0 };
 
-	return store_get(store, key_make(STREAM_MACROS, record), decode_texts, &none, sizeof(none));
+	return store_get(store, key_make(STREAM_MACROS, record), decode_macro_texts, &none,
+			 sizeof(none));
 }
 
 static const macro_vec *page_of(struct store *store, uint32_t page)

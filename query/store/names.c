@@ -88,7 +88,7 @@ static void read_page_keys(struct store *store)
 		store->page_keys.count = 0;
 }
 
-static uint64_t page_key_by_sql(struct store *store, const char *text)
+static uint64_t first_page_by_sql(struct store *store, const char *text)
 {
 	sqlite3_bind_text(store->find_page, 1, text, -1, SQLITE_STATIC);
 
@@ -104,7 +104,7 @@ static uint64_t page_key_by_sql(struct store *store, const char *text)
 }
 
 /* The first page of the block where a name would be. The table is only a hint, and is checked. */
-static uint64_t page_keyed_page(struct store *store, const char *text)
+static uint64_t first_page_of_block(struct store *store, const char *text)
 {
 	if (!store->find_page) {
 		store_require_plain(store, "names");
@@ -117,7 +117,7 @@ static uint64_t page_keyed_page(struct store *store, const char *text)
 	if (store->failed)
 		return 0;
 	if (!store->page_keys.count)
-		return page_key_by_sql(store, text);
+		return first_page_by_sql(store, text);
 
 	const struct page_key *page_key = store->page_keys.at;
 
@@ -139,7 +139,7 @@ static bool step(struct name_walk *walk)
 /* The page where a name would be, unless the table of names misleads. */
 static uint64_t page_for(struct store *store, const char *text)
 {
-	uint64_t first = page_keyed_page(store, text);
+	uint64_t first = first_page_of_block(store, text);
 	struct found found;
 
 	if (first >= store->build.name_pages ||

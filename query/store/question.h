@@ -42,7 +42,7 @@ struct diagnostics {
 	module_vec modules; /* whose addresses the answer holds, so their builds must be checked */
 };
 
-/* It must not be moved. Its arena and error are arrays of one, so that they pass as pointers. */
+/* A question must not be moved. Its arena and error are arrays of one, to pass as pointers. */
 struct question {
 	const struct indexes *indexes;
 	struct question_options options;
@@ -62,6 +62,14 @@ void question_clear(struct question *question);
 static inline bool is_traced(const struct question *question)
 {
 	return question->options.backend != BACKEND_ADDED;
+}
+
+/* False unless the running kernel is known to have this build of the module loaded. */
+static inline bool module_is_loaded(struct question *question, const struct module *module)
+{
+	const struct indexes *indexes = question->indexes;
+
+	return indexes->is_loaded && indexes->is_loaded(indexes->kernel, module, question->arena);
 }
 
 /* A message that is already there is not added again. */

@@ -32,14 +32,19 @@ const void *store_get(struct store *store, uint64_t key, decoder *code, const vo
 	return value ? value : empty;
 }
 
+DECODER(declarations)
+DECODER(type)
+DECODER(enum_bucket)
+DECODER(local_enums)
+DECODER(enum_units)
+DECODER(file)
+DECODER(unit)
+DECODER(nokprobe_ranges)
+DECODER(doubts)
+
 static void decode_module(struct codec *codec, void *module)
 {
 	code_object(codec, &((struct module *)module)->object);
-}
-
-static void decode_declarations(struct codec *codec, void *page)
-{
-	code_declarations(codec, page);
 }
 
 struct function_page {
@@ -55,36 +60,6 @@ static void decode_locals(struct codec *codec, void *page)
 		code_locals(codec, &functions->at[i]);
 }
 
-static void decode_type(struct codec *codec, void *type)
-{
-	code_type(codec, type);
-}
-
-static void decode_enum_bucket(struct codec *codec, void *bucket)
-{
-	code_enum_bucket(codec, bucket);
-}
-
-static void decode_local_enums(struct codec *codec, void *types)
-{
-	code_local_enums(codec, types);
-}
-
-static void decode_enum_units(struct codec *codec, void *units)
-{
-	code_enum_units(codec, units);
-}
-
-static void decode_file(struct codec *codec, void *file)
-{
-	code_file(codec, file);
-}
-
-static void decode_unit(struct codec *codec, void *unit)
-{
-	code_unit(codec, unit);
-}
-
 /* Callers walk from address to address, and take the first symbol of each. */
 static void decode_alias_groups(struct codec *codec, void *value)
 {
@@ -96,11 +71,6 @@ static void decode_alias_groups(struct codec *codec, void *value)
 		    (aliases == page->at ? aliases->address != ref_number(codec->in->key)
 					 : aliases->address <= aliases[-1].address))
 			cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
-}
-
-static void decode_nokprobe_ranges(struct codec *codec, void *nokprobe)
-{
-	code_nokprobe_ranges(codec, nokprobe);
 }
 
 const struct module *store_module(struct store *store, uint32_t number)
@@ -294,11 +264,6 @@ const struct aliases *store_aliases(const struct module *module, uint64_t addres
 		}
 	}
 	return aliases;
-}
-
-static void decode_doubts(struct codec *codec, void *page)
-{
-	code_doubts(codec, page);
 }
 
 bool store_has_doubts(const struct module *module)

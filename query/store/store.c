@@ -2,11 +2,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "query/store/internal.h"
-#include "schema/base/text.h"
 #include "schema/system.h"
 
 /* Between questions the cache is emptied at the first size. No one question needs the second. */

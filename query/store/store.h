@@ -52,10 +52,10 @@ bool store_ok(const struct store *store, struct error *error);
 /* Call between questions: forgets what it has read if that is much. */
 void store_trim(struct store *store);
 
-/* Sets how many bytes that is, up to 512 MiB. */
+/* Sets how many bytes store_trim() lets it keep, up to 512 MiB. */
 void store_limit(struct store *store, size_t bytes);
 
-/* Forgets them all, and allocates nothing. It makes the store sound again after abandoned work. */
+/* Forgets all records, and allocates nothing. It makes the store sound after abandoned work. */
 void store_forget(struct store *store);
 
 /* One of an index's modules, and the later index that has a module of the same name. */
@@ -90,7 +90,7 @@ const struct unit *store_unit(const struct module *module, uint64_t number);
 /* False unless the file's text was embedded. */
 bool store_source(struct store *store, uint64_t file, struct bytes *text);
 
-/* It may be decoded anew, into `arena`, so it lives as long as both that and the records. */
+/* A body may be decoded anew, into `arena`, so it lives as long as both that and the records. */
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);
 const struct line_map *store_line_map(const struct module *module, uint64_t number,
 				      struct arena *scratch);
@@ -103,8 +103,8 @@ enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t addres
 /* The enums that may have a name with this hash. NULL if the index has no enumerators. */
 const struct enum_bucket *store_enum_bucket(struct store *store, uint32_t hash);
 
-/* Whether locations name the registers of their entry values. That came with the enumerators. */
-static inline bool store_has_entry_values(struct store *store)
+/* In an index that has enumerators, locations also name the registers of their entry values. */
+static inline bool store_has_enumerators(struct store *store)
 {
 	return store_enum_bucket(store, 0) != NULL;
 }
@@ -135,9 +135,7 @@ struct name store_walk_name(const struct name_walk *walk, struct arena *arena);
 
 bool store_has_macros(struct store *store);
 
-/*
- * Walks the macros that start with a prefix, in order. Set `store`, which has macros, and `prefix`.
- */
+/* Walks in order the macros that start with `prefix`. Set that, and a `store` that has macros. */
 struct macro_walk {
 	struct store *store;
 	const char *prefix;

@@ -25,9 +25,11 @@ static unsigned distance(const char *a, size_t a_length, const char *b, size_t b
 		unsigned lowest = row[0] = i;
 
 		for (unsigned j = 1; j <= b_length; j++) {
+			bool same = tolower((unsigned char)a[i - 1]) ==
+				    tolower((unsigned char)b[j - 1]);
+
 			row[j] = least(least(above[j], row[j - 1]) + 1,
-				       above[j - 1] + (tolower((unsigned char)a[i - 1]) !=
-						       tolower((unsigned char)b[j - 1])));
+				       above[j - 1] + (same ? 0 : 1));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
 				row[j] = least(row[j], before[j - 2] + 1);
 			lowest = least(lowest, row[j]);
@@ -38,8 +40,8 @@ static unsigned distance(const char *a, size_t a_length, const char *b, size_t b
 	return rows[a_length % 3][b_length];
 }
 
-/* Whether a name is the wanted one as the kernel's macros dress it, such as __kmalloc_noprof. */
-static bool is_dressed(const char *name, const char *wanted)
+/* Whether a name is the wanted one as the kernel's macros decorate it, such as __kmalloc_noprof. */
+static bool is_decorated(const char *name, const char *wanted)
 {
 	static const char *const prefixes[] = { "", "x64_", "x64_sys_", "arm64_", "arm64_sys_" };
 	const char *bare = name + strspn(name, "_");
@@ -57,15 +59,15 @@ static bool is_dressed(const char *name, const char *wanted)
 	return false;
 }
 
-void suggestions_offer(struct suggestions *suggestions, const char *prefix, const char *name)
+void suggestions_consider(struct suggestions *suggestions, const char *prefix, const char *name)
 {
 	size_t wanted_length = strlen(suggestions->wanted), length = strlen(name);
 	unsigned most = least((unsigned)wanted_length / 4 + 1, MOST_EDITS), edits = most + 1;
 
 	if (wanted_length > LONGEST || length > LONGEST || !length)
 		return;
-	if (suggestions->takes_dressed && strstr(name, suggestions->wanted) &&
-	    is_dressed(name, suggestions->wanted))
+	if (suggestions->takes_decorated && strstr(name, suggestions->wanted) &&
+	    is_decorated(name, suggestions->wanted))
 		edits = 0;
 	else if (length <= wanted_length + most && wanted_length <= length + most)
 		edits = distance(suggestions->wanted, wanted_length, name, length, most);
@@ -105,14 +107,14 @@ const char *suggestions_text(const struct suggestions *suggestions, const char *
 	return suggestions->count ? text : otherwise;
 }
 
-void suggestions_offer_names(struct suggestions *suggestions, struct question *question,
-			     uint32_t kinds)
+void suggestions_consider_names(struct suggestions *suggestions, struct question *question,
+				uint32_t kinds)
 {
 	vec_each (store, &question->indexes->stores)
 		for (struct name_walk walk = { .store = *store, .prefix = "" };
 		     store_walk_next(&walk);)
 			if (walk.at.kinds & kinds && !text_is(walk.at.text, suggestions->wanted))
-				suggestions_offer(suggestions, "", walk.at.text);
+				suggestions_consider(suggestions, "", walk.at.text);
 }
 
 const char *suggest_name(struct question *question, const char *wanted, uint32_t kinds,
@@ -120,6 +122,6 @@ const char *suggest_name(struct question *question, const char *wanted, uint32_t
 {
 	struct suggestions suggestions = { .arena = question->arena, .wanted = wanted };
 
-	suggestions_offer_names(&suggestions, question, kinds);
+	suggestions_consider_names(&suggestions, question, kinds);
 	return suggestions_text(&suggestions, otherwise);
 }

@@ -6,12 +6,11 @@
 
 enum { SUGGESTIONS = 3 };
 
-/* Set the members up to `takes_dressed`, and leave the rest zero. */
+/* Set the members up to `takes_decorated`, and leave the rest zero. */
 struct suggestions {
 	struct arena *arena;
 	const char *wanted;
-	bool takes_dressed; /* __NAME, NAME_noprof and a system call's entry are as near as can be
-			     */
+	bool takes_decorated; /* __NAME, NAME_noprof and a system call's entry match best */
 	unsigned count;
 	struct {
 		const char *text;
@@ -19,17 +18,17 @@ struct suggestions {
 	} best[SUGGESTIONS];
 };
 
-/* Offers `prefix` followed by `name`, judged by `name` alone. */
-void suggestions_offer(struct suggestions *suggestions, const char *prefix, const char *name);
+/* Considers `prefix` followed by `name`, judged by `name` alone. */
+void suggestions_consider(struct suggestions *suggestions, const char *prefix, const char *name);
 
 /* "; did you mean a or b?", or `otherwise` if nothing is near. */
 const char *suggestions_text(const struct suggestions *suggestions, const char *otherwise);
 
-/* Offers the indexes' names that have one of these kinds, a bit for each. */
-void suggestions_offer_names(struct suggestions *suggestions, struct question *question,
-			     uint32_t kinds);
+/* Considers the indexes' names that have one of these kinds, a bit for each. */
+void suggestions_consider_names(struct suggestions *suggestions, struct question *question,
+				uint32_t kinds);
 
-/* All three in one. */
+/* Gives the text that suggests the nearest names of those kinds in the indexes. */
 const char *suggest_name(struct question *question, const char *wanted, uint32_t kinds,
 			 const char *otherwise);
 

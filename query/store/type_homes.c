@@ -10,7 +10,7 @@ struct comparison {
 	unsigned steps;
 };
 
-/* It stops at tags, and compares only their names. */
+/* The comparison stops at tags, and compares only their names. */
 static bool are_alike(struct comparison *comparison, uint32_t first, uint32_t second,
 		      unsigned depth)
 {

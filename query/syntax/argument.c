@@ -3,7 +3,7 @@
 #include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
-/* What a format has in parentheses. */
+/* Reads what a format has in parentheses. */
 static bool scan_operand(struct scanner *in, struct argument *argument)
 {
 	enum format_kind kind = argument->format.kind;
@@ -73,8 +73,10 @@ bool arguments_parse(const char *list, struct arena *arena, argument_vec *argume
 		for (int depth = 0; *end && (depth > 0 || *end != ','); end++) {
 			if (strchr("\"'", *end) && word_length(end))
 				end += word_length(end) - 1;
-			else
-				depth += (*end == '(') - (*end == ')');
+			else if (*end == '(')
+				depth++;
+			else if (*end == ')')
+				depth--;
 		}
 		vec_push(arena, arguments, (struct argument){ 0 });
 		if (!argument_parse(

@@ -11,10 +11,9 @@
 bool is_event_name(const char *name, bool group)
 {
 	for (const char *c = name; *c; c++)
-		if (*c != '_' && !(group && *c == '-') &&
-		    !(c == name ? isalpha : isalnum)((unsigned char)*c))
+		if (!is_identifier_character(*c) && !(group && *c == '-'))
 			return false;
-	return *name && strlen(name) <= MAX_EVENT_NAME;
+	return *name && !isdigit((unsigned char)*name) && strlen(name) <= MAX_EVENT_NAME;
 }
 
 /* Like strcspn(), but a backslash hides the next character, and brackets their content. */
@@ -40,13 +39,16 @@ static char *unescape(struct arena *arena, const char *text, size_t length)
 {
 	char *plain = arena_strndup(arena, text, length), *out = plain;
 
-	for (const char *in = plain; *in; in++)
-		*out++ = *(*in == '\\' && in[1] ? ++in : in);
+	for (const char *in = plain; *in; in++) {
+		if (*in == '\\' && in[1])
+			in++;
+		*out++ = *in;
+	}
 	*out = '\0';
 	return plain;
 }
 
-/* Up to a blank, except an escaped one or, in an argument, one in parentheses or brackets. */
+/* A word ends at a blank that is not escaped, nor in an argument's parentheses or brackets. */
 static size_t word_span(const char *text, bool argument)
 {
 	size_t length = identifier_length(text);
@@ -60,9 +62,10 @@ static size_t word_span(const char *text, bool argument)
 			length += quoted - 1;
 		else if (text[length] == '\\' && text[length + 1])
 			length++;
-		else if (argument)
-			depth += (text[length] == '(' || text[length] == '[') -
-				 (text[length] == ')' || text[length] == ']');
+		else if (argument && strchr("([", text[length]))
+			depth++;
+		else if (argument && strchr(")]", text[length]))
+			depth--;
 	}
 	return length;
 }
@@ -386,10 +389,8 @@ static bool take_afterword(const char *word, struct arena *arena, struct definit
 static bool parse_words(const string_vec *words, struct arena *arena, struct definition *definition,
 			struct error *error)
 {
-	string_vec point = { words->at,
-			     words->at[0][span_to(words->at[0], ";")] ? pattern_end(words, arena)
-								      : 1,
-			     0 };
+	bool has_pattern = words->at[0][span_to(words->at[0], ";")];
+	string_vec point = { words->at, has_pattern ? pattern_end(words, arena) : 1, 0 };
 
 	if (!parse_point(strings_join(arena, &point, " ", point.count), arena, &definition->point,
 			 error))

@@ -16,8 +16,7 @@ enum point_kind {
 	POINT_PATTERN,
 };
 
-/* What the hits of an event are for. A span is the time from one hit to another that is paired with
- * it. */
+/* What an event's hits are for. A span is the time between two hits that are paired. */
 enum event_role {
 	ROLE_HIT,
 	ROLE_SPAN_START,

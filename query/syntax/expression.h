@@ -95,26 +95,26 @@ struct expression {
 	enum binary_operator op;
 	struct type_name type;
 
-	/* Of the whole: it has a (NAME) before an operator, which may or may not be a cast. */
+	/* Only in a root: the tree has a (NAME) before an operator, which may be a cast. */
 	bool guessed;
-	bool is_filter; /* and that whole is a filter */
+	bool is_filter; /* with `guessed`: the tree is to be parsed again as a filter */
 };
 
 bool expression_is_kernel_form(const struct expression *expression);
 
-/* Whether it is a member, an element, a dereference, a cast or parentheses, all of `left`. */
+/* Whether a node is a member, an element, a dereference, a cast or parentheses, all of `left`. */
 bool expression_is_step(const struct expression *expression);
 
-/* Whether it is an operator of arithmetic or logic, with one operand or two. */
+/* Whether a node is an operator of arithmetic or logic, with one operand or two. */
 bool expression_computes(const struct expression *expression);
 
 /* What is within any parentheses around an expression. */
 const struct expression *expression_ungrouped(const struct expression *expression);
 
-/* What its members, indexes and casts start from. */
+/* What an expression's members, indexes and casts start from. */
 const struct expression *expression_root(const struct expression *expression);
 
-/* Whether any part of it is the variable or the $ form of this name; with NULL, any variable. */
+/* Whether any node is the variable or the $ form of this name; with NULL, any variable. */
 bool expression_mentions(const struct expression *expression, const char *name);
 
 /* The parts of NAME@FILE, which asks for what is private to that file. */
@@ -125,7 +125,7 @@ struct qualified_name {
 
 struct qualified_name name_split(struct arena *arena, const char *name);
 
-/* Whether it is $name. */
+/* Whether a node is $name. */
 bool expression_is_special(const struct expression *expression, const char *name);
 
 /* For an error about a call. */

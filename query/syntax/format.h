@@ -31,8 +31,6 @@ enum format_kind {
 	FORMAT_BYTES,
 };
 
-#define FIRST_TRACE_FORMAT FORMAT_ERRNO
-
 struct format {
 	enum format_kind kind;
 	uint8_t bits;	      /* of a number, or of what holds a bitfield; 0 if it is not given */
@@ -60,13 +58,13 @@ static inline bool format_is_string(struct format format)
 
 static inline bool format_needs_trace(struct format format)
 {
-	return format.kind >= FIRST_TRACE_FORMAT;
+	return format.kind >= FORMAT_ERRNO;
 }
 
 /* Reads what follows the colon, up to any parenthesis. */
 bool format_scan(struct scanner *scanner, struct format *format);
 
-/* As it is typed, such as "x8[4]"; NULL for FORMAT_NONE. */
+/* Gives a format as it is typed, such as "x8[4]"; NULL for FORMAT_NONE. */
 const char *format_text(struct arena *arena, struct format format);
 
 /* The same, with `text` to print into if it is needed. */

@@ -7,7 +7,7 @@
 /* NULL on failure. `depth` is how deep the expression has nested so far. */
 const struct expression *kernel_form_scan(struct scanner *scanner, unsigned depth);
 
-/* Fails if that is too deep. */
+/* Fails if an expression may not nest so deep. */
 bool nesting_check(const struct scanner *scanner, unsigned depth);
 
 #endif

@@ -59,10 +59,11 @@ static const struct name_filter *parse_glob(struct parser *parser)
 	size_t group_length = strcspn(filter->glob, ":/");
 
 	filter->names_group = filter->glob[group_length];
-	filter->group = filter->names_group
-				? arena_strndup(parser->arena, filter->glob, group_length)
-				: NULL;
-	filter->event = filter->glob + (filter->names_group ? group_length + 1 : 0);
+	filter->event = filter->glob;
+	if (filter->names_group) {
+		filter->group = arena_strndup(parser->arena, filter->glob, group_length);
+		filter->event += group_length + 1;
+	}
 	return filter;
 }
 
@@ -81,8 +82,10 @@ static const struct name_filter *parse_operand(struct parser *parser)
 	const struct name_filter *inner = negated ? parse_operand(parser) : parse_list(parser, '|');
 
 	parser->depth--;
-	if (!inner || !negated)
-		return !inner || accept(parser, ')') ? inner : expected(parser, ")");
+	if (!inner)
+		return NULL;
+	if (!negated)
+		return accept(parser, ')') ? inner : expected(parser, ")");
 
 	struct name_filter *negation = arena_new(parser->arena, struct name_filter);
 
@@ -158,6 +161,14 @@ bool name_filter_matches_event(const struct name_filter *filter, const char *gro
 	struct subject subject = { event, group, !default_group || text_is(group, default_group) };
 
 	return (subject.in_default_group || filter->names_group) && matches(filter, &subject);
+}
+
+bool any_glob_matches(const char *const *globs, size_t count, const char *text)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(globs[i], text, 0) == 0)
+			return true;
+	return false;
 }
 
 const char *glob_prefix(const char *glob, struct arena *arena)

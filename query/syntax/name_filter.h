@@ -10,7 +10,7 @@ struct name_filter;
 const struct name_filter *name_filter_parse(const char *text, struct arena *arena,
 					    struct error *error);
 
-/* The filter that both must pass. NULL if the second is. */
+/* Gives the filter that passes what both do. NULL if `second` is NULL. */
 const struct name_filter *name_filter_and(const struct name_filter *first,
 					  const struct name_filter *second, struct arena *arena);
 
@@ -23,6 +23,10 @@ bool name_filter_matches(const struct name_filter *filter, const char *name);
  */
 bool name_filter_matches_event(const struct name_filter *filter, const char *group,
 			       const char *event, const char *default_group);
+
+/* Whether any glob of an array matches the text. */
+#define ANY_GLOB_MATCHES(globs, text) any_glob_matches(globs, COUNT_OF(globs), text)
+bool any_glob_matches(const char *const *globs, size_t count, const char *text);
 
 /* Text that every match starts with; often "". */
 const char *name_filter_prefix(const struct name_filter *filter, struct arena *arena);

@@ -67,7 +67,7 @@ static const struct expression *finish(struct parser *parser, const char *start,
 	return arena_copy(parser->in->arena, &node, sizeof(node));
 }
 
-/* What a prefix operator, a parenthesis or a bracket holds. */
+/* Parses what a prefix operator, a parenthesis or a bracket holds. */
 static const struct expression *parse_nested(struct parser *parser, enum precedence least)
 {
 	const struct expression *inner =
@@ -121,20 +121,22 @@ static const struct expression *parse_members(struct parser *parser)
 				     (struct expression){ .kind = EXPRESSION_NAME, .name = name }));
 }
 
-/* After the opening parenthesis. */
+/* Parses a call's operands, from after its opening parenthesis. */
 static bool parse_call(struct parser *parser, const char *takes, struct expression *node)
 {
 	for (; *takes; takes++) {
-		const struct expression **operand =
-			*takes == 'e' && !node->left ? &node->left : &node->right;
+		bool ok;
 
-		if (*takes == 't'
-			    ? !scan_type_name(parser->in, &node->type) &&
-				      !scan_expected(parser->in, "a type")
-			    : !(*operand = *takes == 'm' ? parse_members(parser)
-							 : parse_nested(parser, BINDS_CHOICE)))
-			return false;
-		if (!scan_closing(parser->in, takes[1] ? "," : ")"))
+		if (*takes == 't')
+			ok = scan_type_name(parser->in, &node->type) ||
+			     scan_expected(parser->in, "a type");
+		else if (*takes == 'm')
+			ok = (node->right = parse_members(parser));
+		else if (node->left)
+			ok = (node->right = parse_nested(parser, BINDS_CHOICE));
+		else
+			ok = (node->left = parse_nested(parser, BINDS_CHOICE));
+		if (!ok || !scan_closing(parser->in, takes[1] ? "," : ")"))
 			return false;
 	}
 	return true;
@@ -152,9 +154,10 @@ static const struct expression *parse_named(struct parser *parser)
 		in->at += file_suffix_length(in->at);
 	node.name = scanned_since(in, start);
 	if (!scan_spaced(in, "(")) {
-		in->at = *start == '$' ? start : in->at;
-		return *start == '$' ? kernel_form_scan(in, parser->depth)
-				     : finish(parser, start, node);
+		if (*start != '$')
+			return finish(parser, start, node);
+		in->at = start;
+		return kernel_form_scan(in, parser->depth);
 	}
 	for (size_t i = 0; i < COUNT_OF(calls); i++) {
 		node.kind = calls[i].kind;
@@ -182,9 +185,12 @@ static const struct expression *parse_named(struct parser *parser)
 /* The kernel's +8(...) and -u8(...), as opposed to a number with a sign. */
 static bool is_fetch(const char *text)
 {
-	const char *digits = text + 1 + (*text && text[1] == 'u');
+	if (*text != '+' && *text != '-')
+		return false;
 
-	return (*text == '+' || *text == '-') && isdigit((unsigned char)*digits) &&
+	const char *digits = text + (text[1] == 'u' ? 2 : 1);
+
+	return isdigit((unsigned char)*digits) &&
 	       digits[strspn(digits, IDENTIFIER_CHARACTERS)] == '(';
 }
 
@@ -373,10 +379,10 @@ static const struct expression *parse_binding(struct parser *parser, enum preced
 				    .left = node.left,
 				    .right = parse_nested(parser, BINDS_CHOICE) };
 	parser->takes_words = takes_words;
-	return node.right && scan_closing(in, ":") &&
-			       (node.third = parse_nested(parser, BINDS_CHOICE))
-		       ? finish(parser, start, node)
-		       : NULL;
+	if (!node.right || !scan_closing(in, ":"))
+		return NULL;
+	node.third = parse_nested(parser, BINDS_CHOICE);
+	return node.third ? finish(parser, start, node) : NULL;
 }
 
 static const struct expression *parse_whole(struct parser parser)
@@ -393,7 +399,7 @@ static const struct expression *parse_whole(struct parser parser)
 	return marked;
 }
 
-/* The same for what must end with its text. */
+/* Parses an expression that must end where its text does. */
 static const struct expression *parse_to_end(struct parser parser)
 {
 	struct scanner *in = parser.in;

@@ -1,11 +1,11 @@
 #include "query/syntax/tokens.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
-/* One that starts another comes after it. */
+/* An operator that is the start of another, as < is of <=, comes after it. */
 static const struct {
 	const char *text;
 	enum precedence precedence;
@@ -148,7 +148,7 @@ bool scan_literal(struct scanner *in, struct expression *node)
 	const char *text = text_unescaped(in->arena, node->name, false);
 
 	if (*start == '\'' && (strlen(text) == 1 || text_is(node->name, "\\0")))
-		node->number = text_is(node->name, "\\0") ? 0 : (uint8_t)*text;
+		node->number = (uint8_t)*text;
 	else
 		node->kind = EXPRESSION_TEXT;
 	return true;
@@ -201,22 +201,14 @@ bool type_name_parse(const char *text, struct arena *arena, struct type_name *ty
 	return !*in.at || scan_expected(&in, "its end");
 }
 
-static bool is_one_of(const char *name, const char *const *patterns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (fnmatch(patterns[i], name, 0) == 0)
-			return true;
-	return false;
-}
-
-/* `words` is the length of its spelling, of which the name lacks any qualifier. */
+/* Whether this can only be a type. `words` is the length of its spelling, with qualifiers. */
 static bool is_certain(const struct type_name *type, size_t words)
 {
 	static const char *const keywords[] = { "void",	  "char",     "short", "int", "long",
 						"signed", "unsigned", "_Bool", "* *" };
 
 	return *type->keyword || type->stars || words > strlen(type->name) ||
-	       is_one_of(type->name, keywords, COUNT_OF(keywords));
+	       ANY_GLOB_MATCHES(keywords, type->name);
 }
 
 bool type_name_looks_like_typedef(const char *name)
@@ -232,7 +224,7 @@ bool type_name_looks_like_typedef(const char *name)
 						"ulong",
 						"ushort" };
 
-	return is_one_of(name, patterns, COUNT_OF(patterns));
+	return ANY_GLOB_MATCHES(patterns, name);
 }
 
 static bool starts_operand(const char *text)

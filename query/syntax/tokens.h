@@ -38,7 +38,7 @@ bool type_name_parse(const char *text, struct arena *arena, struct type_name *ty
 /* After "sizeof": reads (TYPE), if that can be nothing else. */
 bool scan_sized_type(struct scanner *in, struct type_name *type);
 
-/* Whether it is spelled as the kernel's typedefs mostly are. */
+/* Whether a name is spelled as the kernel's typedefs mostly are. */
 bool type_name_looks_like_typedef(const char *name);
 
 /* (u32)-1 is a cast and (count)-1 a difference, and only a declaration tells C so. */

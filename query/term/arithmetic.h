@@ -10,7 +10,7 @@ struct number_type {
 	enum { SIGN_GENERIC, SIGN_SIGNED, SIGN_UNSIGNED } sign;
 };
 
-/* Of a value type of expression.h. The generic one has `word` bytes. */
+/* Decodes a value type of expression.h. The generic one has `word` bytes. */
 struct number_type number_type(uint32_t value_type, unsigned word);
 
 /* The number's bits in that type, extended to 64. */

@@ -21,7 +21,7 @@ struct guess {
 	unsigned narrowest; /* that any of them could have had */
 };
 
-/* The first is by DWARF's rules. Computing with it shows which others there are. */
+/* The first guess follows DWARF's rules. Computing with it shows which others there are. */
 struct guess guess_first(unsigned word);
 bool guess_next(struct guess *guess);
 
@@ -36,18 +36,19 @@ struct machine_state {
 	unsigned word;
 	bool big_endian;
 
-	/* Gives a register, an address or another such leaf, without its offset. False if it is not
-	 * known. */
+	/* Gives a leaf, such as a register, without its offset. False if it is not known. */
 	bool (*leaf)(const void *context, const struct term *term, uint64_t *number);
 
-	/* False for a fault. It is NULL if no memory is known. */
+	/* Reads one byte, or gives false for a fault. NULL if no memory is known. */
 	bool (*read)(const void *context, uint64_t address, uint8_t *byte);
 	const char *task_name; /* or NULL */
 	const void *context;
 };
 
-/* Gives the low `bits` bits. They are unknown if a leaf is, if it divides by zero, or if the widths
- * disagree. */
+/*
+ * Gives the low `bits` bits. They are unknown if a leaf is, if the term divides by zero, or if the
+ * widths disagree.
+ */
 enum value_status term_evaluate(const struct machine_state *state, const struct term *term,
 				unsigned bits, uint64_t *result);
 

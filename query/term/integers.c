@@ -29,7 +29,7 @@ bool integer_is_constant(struct integer integer, uint64_t *number)
 	return term_is_constant(integer.term);
 }
 
-/* Its term with the type on it, which makes all 64 bits right. */
+/* Gives the integer's term with its type stated, which makes all 64 bits right. */
 static const struct term *stated(struct arena *arena, struct integer integer)
 {
 	uint32_t type = type_of(integer.size, integer.is_signed);

@@ -14,7 +14,7 @@ struct integer {
 struct integer integer_constant(struct arena *arena, uint64_t number, unsigned size,
 				bool is_signed);
 
-/* Whether it is a constant, and then its value, extended to 64 bits by its sign. */
+/* Whether an integer is a constant, and then its value, extended to 64 bits by its sign. */
 bool integer_is_constant(struct integer integer, uint64_t *number);
 
 struct integer integer_convert(struct arena *arena, struct integer from, unsigned size,
@@ -43,7 +43,7 @@ struct integer integer_join(struct arena *arena, bool both, struct integer left,
 struct integer integer_of_parts(struct arena *arena, const part_vec *parts, unsigned size,
 				bool is_signed);
 
-/* With its bytes in the opposite order. */
+/* Gives the integer with its bytes in the opposite order. */
 struct integer integer_swap(struct arena *arena, struct integer integer);
 
 /* Whether a pointer is one of the kernel's error codes, as an int. */

@@ -10,6 +10,7 @@
 enum { MAX_STACK = 64, MAX_STEPS_RUN = 4 * MAX_OPS, MAX_FORKS = 16 };
 
 static const char senseless[] = "has a location expression that makes no sense";
+static const char unknown[] = "has a location that uses an operation probedex does not know";
 static const char unfollowed[] = "is computed here with branches that probedex does not follow";
 
 struct machine {
@@ -128,8 +129,7 @@ static const struct frame_rule *steady_rule(const struct body *body)
 	const struct frame_rule *first = rule_at(body, body->scopes.at->entries.at->address);
 	uint64_t longest = 0;
 
-	/* A function that sets up its frame only on some paths has not done so at the prologue's
-	 * end. */
+	/* A frame that only some paths set up is not there yet at the prologue's end. */
 	if (!steady || !first || steady->reg != first->reg || steady->offset != first->offset)
 		return steady;
 	for (uint32_t i = 0; i + 1 < body->frame_rules.count; i++) {
@@ -155,13 +155,14 @@ static void push_register_base(struct machine *machine, const struct term *base,
 			   address < body_prologue_end(body);
 	int64_t from_cfa = steady ? (int64_t)((uint64_t)offset - (uint64_t)steady->offset) : 0;
 	bool follows_cfa = steady && base->kind == TERM_REGISTER && base->number == steady->reg;
+	bool frame_stands = rule && steady
+				    ? rule->reg == steady->reg && rule->offset == steady->offset
+				    : !body_is_optimised(body);
 
 	/* What the caller put on the stack is there from the start. */
 	if (follows_cfa && (from_cfa >= 0 || (!in_prologue && rule && rule->reg == steady->reg)))
 		push_frame_address(machine, from_cfa);
-	else if (!in_prologue &&
-		 (rule && steady ? rule->reg == steady->reg && rule->offset == steady->offset
-				 : !body_is_optimised(body)))
+	else if (!in_prologue && frame_stands)
 		push(machine, term_plus(machine->question->arena, base, offset));
 	else
 		give_up(machine, "is in a stack frame that is not set up here");
@@ -200,7 +201,7 @@ static void push_entry_value(struct machine *machine, struct bytes expression)
 	struct term reg = { .kind = TERM_REGISTER, .number = op.number };
 
 	if (!expression.size && is_traced(machine->question) &&
-	    !store_has_entry_values(site->module->store))
+	    !store_has_enumerators(site->module->store))
 		give_up(machine, ONLY_AT_ENTRY
 			"; index the kernel again, so that a trace can keep such values");
 	else if (!site->body || op.code != OP_REGX || in.left)
@@ -361,9 +362,10 @@ static void execute(struct machine *machine, const struct op *op)
 		break;
 	case OP_DUP:
 	case OP_OVER:
+		push(machine, peek(machine, op->code == OP_DUP ? 0 : 1));
+		break;
 	case OP_PICK:
-		push(machine,
-		     peek(machine, op->code == OP_PICK ? op->number : op->code == OP_OVER));
+		push(machine, peek(machine, op->number));
 		break;
 	case OP_DROP:
 		pop(machine);
@@ -418,7 +420,7 @@ static void execute(struct machine *machine, const struct op *op)
 		give_up(machine,
 			op->number == UNKNOWN_UNTRACKED
 				? "has no exact location here: the kernel was compiled without variable tracking (CONFIG_DEBUG_INFO_REDUCED)"
-				: "has a location that uses an operation probedex does not know");
+				: unknown);
 		break;
 	case OP_TLS_ADDRESS:
 		give_up(machine, "is thread-local");
@@ -428,8 +430,7 @@ static void execute(struct machine *machine, const struct op *op)
 			operate(machine, op->code,
 				op->code != OP_ABS && op->code != OP_NEG && op->code != OP_NOT);
 		else
-			give_up(machine,
-				"has a location that uses an operation probedex does not know");
+			give_up(machine, unknown);
 	}
 }
 

@@ -78,8 +78,7 @@ struct term {
 	const struct term *left, *right;
 	const struct module *module;
 	const char *name;
-	const char
-		*spelling; /* of a kernel form, without `offset`, as the user typed it; or NULL */
+	const char *spelling; /* a kernel form as it was typed, without `offset`; or NULL */
 };
 
 typedef VEC(const struct term *) term_vec;
@@ -100,7 +99,7 @@ const struct term *term_plus(struct arena *arena, const struct term *term, int64
 const struct term *term_load(struct arena *arena, const struct term *address, uint32_t size,
 			     bool user);
 
-/* It may be NULL. */
+/* `term` may be NULL. */
 static inline bool term_is_constant(const struct term *term)
 {
 	return term && term->kind == TERM_CONSTANT;
@@ -113,7 +112,7 @@ static inline bool term_is_text(const struct term *term)
 
 bool terms_equal(const struct term *a, const struct term *b);
 
-/* Whether any part of it is of that kind. */
+/* Whether any part of a term is of that kind. */
 bool term_has(const struct term *term, enum term_kind kind);
 
 /* A simpler term with the same low `bits` bits. */
@@ -123,7 +122,7 @@ const struct term *term_low_bits(const struct term *term, uint64_t bits);
 const struct term *term_at_entry(struct arena *arena, const struct term *term,
 				 const struct arch *arch);
 
-/* Whether it reads the stack pointer. */
+/* Whether a term reads the stack pointer. */
 bool term_uses_stack(const struct term *term, const struct arch *arch);
 
 #endif

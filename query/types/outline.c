@@ -48,7 +48,7 @@ static const char *join(struct outliner *outliner, const char *a, const char *b,
 	return has_room(outliner) ? arena_printf(outliner->question->arena, "%s%s%s", a, b, c) : "";
 }
 
-/* With a blank between them, unless one is empty. */
+/* Joins two words with a blank, unless one is empty. */
 static const char *join_words(struct outliner *outliner, const char *a, const char *b)
 {
 	return join(outliner, a, *a && *b ? " " : "", b);
@@ -125,7 +125,7 @@ static struct typed walk_declarator(struct outliner *outliner, struct typed type
 			add_suffix(outliner, declarator, parameters(outliner, typed),
 				   after_pointer);
 
-			/* On a function they stand for attributes, such as noreturn. */
+			/* On a function, qualifiers stand for attributes, such as noreturn. */
 			declarator->qualifiers = 0;
 		} else {
 			break;

@@ -37,7 +37,7 @@ struct outline {
 };
 
 /*
- * Of a typedef, or of the definition of the tag `name`. Fails only for a type that is larger or
+ * Outlines a typedef, or the definition of the tag `name`. Fails only for a type that is larger or
  * deeper than any kernel's.
  */
 const struct outline *outline_of(struct question *question, struct typed typed, const char *name);

@@ -13,7 +13,7 @@ struct search {
 	const struct type_name *wanted;
 	const struct module *module; /* of -m, or NULL */
 	found_type_vec *found;
-	const struct type *other; /* one of that name that cannot be shown, or NULL */
+	const struct type *other; /* a type of that name that cannot be printed, or NULL */
 };
 
 /* Indexes repeat each other's types, and some definitions differ in nothing that is printed. */
@@ -79,7 +79,7 @@ static bool add_tag(struct search *search, struct typed typed, const struct type
 	return true;
 }
 
-/* With the chain of typedefs behind it, and the tag that ends the chain. */
+/* Adds a type, the chain of typedefs behind it, and the tag that ends the chain. */
 static bool add_chain(struct search *search, struct typed typed, unsigned depth)
 {
 	const struct type *type = store_type(typed.store, typed.type);
@@ -147,15 +147,20 @@ static bool fail_not_found(const struct search *search)
 		    type_keyword(other->encoding), name);
 }
 
-/* Those that the user would take for the only one. */
+/* Warns of definitions that the user would each take for the only one. */
 static void warn_of_rivals(const struct search *search)
 {
 	unsigned tags = 0, typedefs = 0;
 	const char *name = search->wanted->name;
 
-	vec_each (found, search->found)
-		if (text_is(found->outline->name, name))
-			++*(found->outline->kind == TYPE_TYPEDEF ? &typedefs : &tags);
+	vec_each (found, search->found) {
+		if (!text_is(found->outline->name, name))
+			continue;
+		if (found->outline->kind == TYPE_TYPEDEF)
+			typedefs++;
+		else
+			tags++;
+	}
 	if (tags > 1)
 		question_warn(search->question, "%s has %u different definitions", name, tags);
 	if (typedefs > 1)

@@ -111,11 +111,6 @@ static const char *follow_tag(struct question *question, const struct type *tag,
 	return NULL;
 }
 
-static bool is_transparent(const struct type *type)
-{
-	return kind_is_alias(type->kind);
-}
-
 /* Leaves an array's size as its number of elements. */
 static struct shape bare_shape(struct question *question, struct typed typed)
 {
@@ -128,7 +123,7 @@ static struct shape bare_shape(struct question *question, struct typed typed)
 
 	const struct type *type = record_of(typed);
 
-	for (; is_transparent(type); type = record_of(typed))
+	for (; kind_is_alias(type->kind); type = record_of(typed))
 		typed = earlier(typed, type->target);
 	if (type->kind == TYPE_TAG) {
 		const char *problem = follow_tag(question, type, &typed);
@@ -172,7 +167,7 @@ bool type_is_called(struct typed typed, const char *pattern)
 		type = record_of(typed);
 		if (fnmatch(pattern, type->name, 0) == 0)
 			return true;
-		if (!is_transparent(type))
+		if (!kind_is_alias(type->kind))
 			break;
 	}
 	return false;
@@ -195,6 +190,12 @@ bool shape_is_signed(const struct shape *shape)
 {
 	return shape->kind == TYPE_BASE && (shape->type->encoding == ENCODING_SIGNED ||
 					    shape->type->encoding == ENCODING_SIGNED_CHAR);
+}
+
+bool shape_has_sign(const struct shape *shape)
+{
+	return shape_is_signed(shape) ||
+	       (shape->kind == TYPE_ENUM && shape->type->encoding == ENCODING_SIGNED);
 }
 
 const char *type_keyword(uint32_t kind)
@@ -227,7 +228,7 @@ const char *type_spelling(struct question *question, struct typed typed)
 			name = "(function_type)";
 		else if (type->kind == TYPE_VOID)
 			name = "void";
-		else if (*type->name || !is_transparent(type))
+		else if (*type->name || !kind_is_alias(type->kind))
 			name = *type->name ? type->name : "(unknown_type)";
 		typed = earlier(typed, type->target);
 	}
@@ -239,8 +240,7 @@ const char *type_spelling(struct question *question, struct typed typed)
 struct search {
 	struct question *question;
 	const char *name;
-	struct suggestions
-		*suggestions; /* if set, named members are searched too, and only offered */
+	struct suggestions *suggestions; /* if set, all nested members only become suggestions */
 	unsigned members_left;
 };
 
@@ -257,7 +257,7 @@ static bool search_members(struct search *search, const struct shape *owner, con
 			return false;
 		search->members_left--;
 		if (search->suggestions && *member->name) {
-			suggestions_offer(search->suggestions, path, member->name);
+			suggestions_consider(search->suggestions, path, member->name);
 			inner_path =
 				arena_printf(search->question->arena, "%s%s.", path, member->name);
 		} else if (*member->name) {
@@ -335,7 +335,7 @@ static bool is_of_c(const struct type *type)
 	return text_is(type->name, "char") && type->size == 1;
 }
 
-/* Typedefs of one name are one type to us if they come to the same. C's hide other languages'. */
+/* Typedefs of one name count as one type if they agree. Those of C hide other languages'. */
 static bool find_named(struct question *question, const struct type_name *cast, const char *name,
 		       struct typed *typed, bool *ambiguous)
 {
@@ -378,8 +378,10 @@ struct typed type_integer(unsigned size, bool is_signed, unsigned word)
 	};
 #undef INTEGER
 
-	return (struct typed){ .builtin =
-				       &integers[__builtin_ctz(size) + (size > word)][is_signed] };
+	/* The last row is for a target whose long has only four bytes. */
+	size_t row = size > word ? COUNT_OF(integers) - 1 : (size_t)__builtin_ctz(size);
+
+	return (struct typed){ .builtin = &integers[row][is_signed] };
 }
 
 /* An integer type in any of C's spellings, which the build need not have used. */

@@ -28,15 +28,17 @@ static inline bool shape_is_aggregate(const struct shape *shape)
 	return shape->kind == TYPE_STRUCT || shape->kind == TYPE_UNION || shape->kind == TYPE_ARRAY;
 }
 
+/* The first is false for any enum, and the second is true for one that C gives a sign. */
 bool shape_is_signed(const struct shape *shape);
+bool shape_has_sign(const struct shape *shape);
 
 /* Whether a glob matches the name of the type, or of one that it is a typedef of. */
 bool type_is_called(struct typed typed, const char *pattern);
 
-/* Whether it is kept in the other byte order, as __be16 is on x86. */
+/* Whether the type is kept in the other byte order, as __be16 is on x86. */
 bool type_is_swapped(struct question *question, struct typed typed);
 
-/* What its record refers to, one step further in. It must have no `stars`. */
+/* The type that a type refers to, one step further in. `typed` must have no `stars`. */
 struct typed type_target(struct typed typed);
 
 /* "struct", "union" or "enum". */
