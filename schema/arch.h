@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* No architecture has smaller pages, or maps the first. */
+enum { SMALLEST_PAGE = 4096 };
+
 struct arch {
 	const char *name;
 	uint16_t machine; /* ELF's e_machine */

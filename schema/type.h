@@ -56,6 +56,11 @@ enum type_encoding {
 	ENCODING_FLOAT,
 };
 
+static inline bool encoding_is_signed(uint32_t encoding)
+{
+	return encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR;
+}
+
 struct member {
 	const char *name; /* "" if anonymous */
 	uint32_t type;

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 enum {
-	SMALLEST_PAGE = 4096, /* no architecture has smaller pages, or maps the first */
 	TASK_NAME_SIZE = 16,
 	MAX_TEMPORARIES = 128,
 	MAX_ENTRY_VALUES = 32, /* of one function */

@@ -78,6 +78,8 @@ static const char *fault_of_format(const struct options *options)
 		return "--format and --json cannot be combined";
 	if (options->format == OUTPUT_PERFETTO && asks_for_tally(options))
 		return "--format perfetto shows each hit, and no tally";
+	if (options->format == OUTPUT_PERFETTO && options->trace.stack)
+		return "--format perfetto has no stacks; leave out --stack";
 	if (options->format == OUTPUT_FOLDED && options->trace.tally.measures[MEASURE_HISTOGRAM])
 		return "--format folded has no histograms; use --sum";
 	return NULL;

@@ -23,11 +23,6 @@ static int compare_known(const void *a, const void *b)
 				      : ORDER(x->address, y->address);
 }
 
-static void keep_node(void *node)
-{
-	(void)node;
-}
-
 void addresses_init(struct addresses *addresses, const struct kernel *kernel,
 		    struct question *trace)
 {
@@ -38,7 +33,7 @@ void addresses_init(struct addresses *addresses, const struct kernel *kernel,
 
 static void forget(struct addresses *addresses)
 {
-	tdestroy(addresses->known, keep_node);
+	tree_free(&addresses->known);
 	question_clear(&addresses->current);
 	addresses->known = NULL;
 	addresses->kept = 0;

@@ -41,7 +41,7 @@ struct budget budget_of(const struct kernel *kernel, struct question *question,
 	return budget;
 }
 
-uint64_t budget_wide_bytes(const struct budget *budget, uint64_t functions)
+uint64_t budget_link_bytes(const struct budget *budget, uint64_t functions)
 {
 	if (!functions)
 		return 0;
@@ -72,7 +72,7 @@ static struct estimate estimate_of(const struct budget *budget, const struct dem
 				      demand->instructions * FOR_INSTRUCTION;
 	estimate.parts[PART_RETURNS] =
 		demand->return_probes * pool_bytes(budget, demand->max_active) +
-		budget_wide_bytes(budget, demand->linked_returns);
+		budget_link_bytes(budget, demand->linked_returns);
 
 	/* Each page of a buffer has a descriptor. */
 	estimate.parts[PART_BUFFERS] = buffers + buffers / 32;

@@ -36,6 +36,6 @@ bool budget_allows_kprobes(const struct budget *budget, uint64_t kprobes,
 			   struct question *question);
 
 /* The bytes that a link on the returns of so many functions takes. */
-uint64_t budget_wide_bytes(const struct budget *budget, uint64_t functions);
+uint64_t budget_link_bytes(const struct budget *budget, uint64_t functions);
 
 #endif

@@ -30,7 +30,8 @@ static enum lack lack_of(const struct candidate_probe *candidate, uint32_t numbe
 static const char *advice_for_name(struct question *question, const struct site *site,
 				   const char *name)
 {
-	if (!enumerators_indexed(site) && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+	if (!store_has_enumerators(site->module->store) &&
+	    !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
 		return "; if it is an enumerator, index the kernel again, as this index has none by name";
 	return variable_suggestions(question, site, name);
 }

@@ -1,11 +1,11 @@
 #include "query/explain/returns.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 
 #include "query/events/define.h"
 #include "query/kprobe/anchors.h"
 #include "query/sites/breakpoints.h"
+#include "query/syntax/name_filter.h"
 #include "query/tracefs/kprobe_events.h"
 #include "query/types/types.h"
 #include "schema/base/text.h"
@@ -14,14 +14,6 @@
 
 /* Each function takes an event, which is slow to make and to remove. */
 enum { MOST_PROBED_SINGLY = 100 };
-
-static bool matches_any(const char *name, const char *const *patterns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (fnmatch(patterns[i], name, 0) == 0)
-			return true;
-	return false;
-}
 
 /* A return probe is not safe in these, and none of their results is a system call's error. */
 static bool is_left_alone(const char *symbol)
@@ -39,7 +31,7 @@ static bool is_left_alone(const char *symbol)
 						"*.cold.*",
 						"__SCT__*" };
 
-	return matches_any(symbol, patterns, COUNT_OF(patterns));
+	return ANY_GLOB_MATCHES(patterns, symbol);
 }
 
 static struct typed result_type(struct store *store, const struct function *function)
@@ -116,9 +108,8 @@ bool call_may_fail(struct question *question, const struct call *call, int error
 		"lockref_*", "___ratelimit"
 	};
 
-	if (!call->module || is_left_alone(call->callee) ||
-	    matches_any(call->callee, never, COUNT_OF(never)) ||
-	    (error != EFAULT && matches_any(call->callee, only_fault, COUNT_OF(only_fault))))
+	if (!call->module || is_left_alone(call->callee) || ANY_GLOB_MATCHES(never, call->callee) ||
+	    (error != EFAULT && ANY_GLOB_MATCHES(only_fault, call->callee)))
 		return false;
 
 	struct site site = body_site(question, call->module, call->target);
@@ -230,9 +221,8 @@ bool probe_all_returns(struct question *question, const struct kernel *kernel, b
 	if (question->options.backend != BACKEND_BPF)
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "the BPF engine cannot be used, as %s", question->options.why_no_bpf);
-	if (!store_name(vmlinux->store, "register_fprobe_ips", question->arena)
-		     .refs[NAMED_CODE]
-		     .count)
+	if (!indexes_kernel_has(question->indexes, "register_fprobe_ips", NAMED_CODE,
+				question->arena))
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "this kernel was built without CONFIG_FPROBE");
 	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))

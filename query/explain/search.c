@@ -276,7 +276,7 @@ static bool afford_probing_all(struct trail_search *own, const struct probed_ret
 	struct question *question = search->question;
 	struct budget budget = budget_of(search->kernel, question, search->options);
 
-	own->run_bytes = budget_wide_bytes(&budget, probed->addresses.count);
+	own->run_bytes = budget_link_bytes(&budget, probed->addresses.count);
 	own->most_runs = budget.bytes / 4 * 3 / own->run_bytes;
 	return own->most_runs ||
 	       fail(question->error, ERROR_UNSUPPORTED,

@@ -3,10 +3,8 @@
 #define QUERY_EXPLAIN_TRAIL_H
 
 #include "query/explain/returns.h"
+#include "query/term/errnos.h"
 #include "query/trace/trace.h"
-
-/* Errors from this number on never reach a program. */
-enum { FIRST_INTERNAL_ERRNO = 512 };
 
 /* A function that returned an error. */
 struct link {

@@ -2,8 +2,6 @@
 
 #include "query/kprobe/anchors.h"
 
-enum { NULL_PAGE = 4096 };
-
 static const struct fetch_source *memory_at(const struct sourcing *sourcing,
 					    const struct term *address, bool user, unsigned depth);
 
@@ -220,7 +218,7 @@ static const struct fetch_source *memory_at(const struct sourcing *sourcing,
 		uint64_t number =
 			low_bits((uint64_t)address->offset, 8 * sourcing->question->indexes->word);
 
-		if (number < NULL_PAGE)
+		if (number < SMALLEST_PAGE)
 			return refuse(sourcing, "is a null pointer here");
 		memory.number = 0;
 		memory.from = fetch_of_number(arena, number, (struct format){ .kind = FORMAT_HEX })

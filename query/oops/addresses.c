@@ -11,8 +11,6 @@
 #include "query/sites/calls.h"
 #include "schema/base/text.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 typedef VEC(struct code_address) code_address_vec;
 
 static bool is_arch(const struct question *question, const char *name)

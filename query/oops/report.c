@@ -1,9 +1,9 @@
 #include "query/oops/report.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
 enum { SIGNED_FRAMES = 6 };
@@ -111,10 +111,7 @@ static bool only_reports(const char *symbol)
 		"__switch_to", "*schedule*", "*panic",	       "__might_*",	"*_kexec",
 	};
 
-	for (size_t i = 0; i < COUNT_OF(patterns); i++)
-		if (fnmatch(patterns[i], symbol, 0) == 0)
-			return true;
-	return false;
+	return ANY_GLOB_MATCHES(patterns, symbol);
 }
 
 /* What lies beyond these frames depends on when the interrupt came. */

@@ -71,12 +71,6 @@ static void add_declaration(struct page *page, unsigned depth, const struct decl
 		comment);
 }
 
-static bool is_signed(const struct type *enumeration)
-{
-	return enumeration->encoding == ENCODING_SIGNED ||
-	       enumeration->encoding == ENCODING_SIGNED_CHAR;
-}
-
 static void add_body(struct page *page, unsigned depth, const struct outline *outline)
 {
 	struct arena *arena = page->arena;
@@ -84,7 +78,7 @@ static void add_body(struct page *page, unsigned depth, const struct outline *ou
 	if (outline->kind == TYPE_ENUM)
 		vec_each (each, &outline->type->members)
 			add_row(page, depth,
-				is_signed(outline->type)
+				encoding_is_signed(outline->type->encoding)
 					? arena_printf(arena, "%s = %" PRId64 ",", each->name,
 						       each->value)
 					: arena_printf(arena, "%s = %" PRIu64 ",", each->name,
@@ -182,8 +176,9 @@ static void put_enumerators(json_object *array, const struct type *type)
 
 		json_put_text(each, "name", enumerator->name);
 		json_put(each, "value",
-			 is_signed(type) ? json_object_new_int64(enumerator->value)
-					 : json_object_new_uint64((uint64_t)enumerator->value));
+			 encoding_is_signed(type->encoding)
+				 ? json_object_new_int64(enumerator->value)
+				 : json_object_new_uint64((uint64_t)enumerator->value));
 	}
 }
 

@@ -95,9 +95,7 @@ static void keep_nearest(const struct site *site, candidate_vec *candidates)
 
 static const char *spell(struct arena *arena, struct meaning meaning)
 {
-	uint32_t encoding = meaning.enumeration->encoding;
-
-	return encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR
+	return encoding_is_signed(meaning.enumeration->encoding)
 		       ? arena_printf(arena, "%" PRId64, meaning.value)
 		       : arena_printf(arena, "%" PRIu64, (uint64_t)meaning.value);
 }
@@ -255,9 +253,4 @@ bool enumerator_homes(struct question *question, const struct site *site, const 
 			known = false;
 	}
 	return known;
-}
-
-bool enumerators_indexed(const struct site *site)
-{
-	return store_has_enumerators(site->module->store);
 }

@@ -28,7 +28,4 @@ bool enumerator_find(struct question *question, const struct site *site, const c
 bool enumerator_homes(struct question *question, const struct site *site, const char *name,
 		      string_vec *homes);
 
-/* Whether the index of the site's module has enumerators. An older one must be made again. */
-bool enumerators_indexed(const struct site *site);
-
 #endif

@@ -130,3 +130,11 @@ u64_vec refs_within(const u64_vec *refs, const struct module *module)
 
 	return end > first ? (u64_vec){ refs->at + first, end - first, 0 } : (u64_vec){ 0 };
 }
+
+bool indexes_kernel_has(const struct indexes *indexes, const char *name, enum name_kind kind,
+			struct arena *scratch)
+{
+	const struct module *vmlinux = indexes_vmlinux(indexes);
+
+	return vmlinux && store_name(vmlinux->store, name, scratch).refs[kind].count;
+}

@@ -46,6 +46,10 @@ void indexes_trim(const struct indexes *indexes);
 /* NULL if no index has vmlinux. */
 const struct module *indexes_vmlinux(const struct indexes *indexes);
 
+/* Whether the index of vmlinux has a name of that kind. False without that index. */
+bool indexes_kernel_has(const struct indexes *indexes, const char *name, enum name_kind kind,
+			struct arena *scratch);
+
 /* Finds a module by the kernel's name for it. NULL if no index has it. */
 const struct module *indexes_module(const struct indexes *indexes, const char *name,
 				    struct arena *scratch);

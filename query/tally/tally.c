@@ -23,15 +23,10 @@ void tally_init(struct tally *tally, struct trace *trace)
 	arena_init(tally->arena);
 }
 
-static void leave(void *node)
-{
-	(void)node;
-}
-
 void tally_free(struct tally *tally)
 {
-	tdestroy(tally->rows_by_key, leave);
-	tdestroy(tally->counters_by_digest, leave);
+	tree_free(&tally->rows_by_key);
+	tree_free(&tally->counters_by_digest);
 	arena_free(tally->arena);
 }
 

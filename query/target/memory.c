@@ -78,19 +78,17 @@ static uint64_t available_bytes(const struct kernel *kernel, struct arena *arena
 	return machine < cgroup ? machine : cgroup;
 }
 
-static bool has_code(struct question *question, const struct module *vmlinux, const char *name)
-{
-	return store_name(vmlinux->store, name, question->arena).refs[NAMED_CODE].count;
-}
-
 /* Distributions port these features back, so the index tells. Without one, the worst is assumed. */
 static void learn_features(struct budget *budget, struct question *question)
 {
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 
-	budget->pools_per_cpu = !vmlinux || has_code(question, vmlinux, "objpool_init");
-	budget->link_has_pool = !vmlinux || !has_code(question, vmlinux, "fprobe_return");
-	budget->event_files = !vmlinux || !has_code(question, vmlinux, "eventfs_create_dir");
+	budget->pools_per_cpu = !vmlinux || indexes_kernel_has(question->indexes, "objpool_init",
+							       NAMED_CODE, question->arena);
+	budget->link_has_pool = !indexes_kernel_has(question->indexes, "fprobe_return", NAMED_CODE,
+						    question->arena);
+	budget->event_files = !indexes_kernel_has(question->indexes, "eventfs_create_dir",
+						  NAMED_CODE, question->arena);
 }
 
 struct budget machine_budget(const struct kernel *kernel, struct question *question, uint64_t given)

@@ -10,9 +10,7 @@ struct number_type number_type(uint32_t value_type, unsigned word)
 	if (!size || size > sizeof(uint64_t))
 		return (struct number_type){ 8 * word, SIGN_GENERIC };
 	return (struct number_type){ 8 * size,
-				     encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR
-					     ? SIGN_SIGNED
-					     : SIGN_UNSIGNED };
+				     encoding_is_signed(encoding) ? SIGN_SIGNED : SIGN_UNSIGNED };
 }
 
 uint64_t number_in(struct number_type type, uint64_t number)

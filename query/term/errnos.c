@@ -2,8 +2,6 @@
 
 #include "schema/base/text.h"
 
-enum { FIRST_INTERNAL = 512 };
-
 static const char *const internal[] = {
 	"ERESTARTSYS",
 	"ERESTARTNOINTR",
@@ -29,14 +27,14 @@ static const char *const internal[] = {
 
 const char *errno_name(uint64_t number)
 {
-	if (number - FIRST_INTERNAL < COUNT_OF(internal))
-		return internal[number - FIRST_INTERNAL];
-	return number && number < FIRST_INTERNAL ? strerrorname_np((int)number) : NULL;
+	if (number - FIRST_INTERNAL_ERRNO < COUNT_OF(internal))
+		return internal[number - FIRST_INTERNAL_ERRNO];
+	return number && number < FIRST_INTERNAL_ERRNO ? strerrorname_np((int)number) : NULL;
 }
 
 uint64_t errno_named(const char *name)
 {
-	for (uint64_t number = 1; number < FIRST_INTERNAL + COUNT_OF(internal); number++)
+	for (uint64_t number = 1; number < FIRST_INTERNAL_ERRNO + COUNT_OF(internal); number++)
 		if (errno_name(number) && text_is(errno_name(number), name))
 			return number;
 	return 0;

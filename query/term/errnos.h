@@ -4,8 +4,10 @@
 
 #include "schema/base/arena.h"
 
-/* A pointer within this of the top of memory is an error. */
-enum { MAX_ERRNO = 4095 };
+enum {
+	FIRST_INTERNAL_ERRNO = 512, /* errors from this number on never reach a program */
+	MAX_ERRNO = 4095,	    /* a pointer within this of the top of memory is an error */
+};
 
 /* "ENOENT", or NULL. */
 const char *errno_name(uint64_t number);

@@ -115,6 +115,8 @@ static enum value_status evaluate_match(const struct machine_state *state, const
 		match->right ? term_evaluate(state, match->right, 64, &length) : STATUS_KNOWN;
 	size_t size = length < LONGEST ? length : LONGEST;
 
+	if ((int64_t)length < 0)
+		size = 0;
 	if (status == STATUS_KNOWN)
 		status = term_evaluate_text(state, match->left, !match->right, text, &size);
 	if (match->number)

@@ -60,7 +60,7 @@ enum context {
 	CONTEXT_CGROUP,
 	CONTEXT_CPU,
 	CONTEXT_TIME,
-	CONTEXT_FUNCTION /* which one has returned, at a wide site */
+	CONTEXT_FUNCTION /* which has returned, with ATTACH_MANY_RETURNS */
 };
 
 /*

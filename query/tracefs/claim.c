@@ -9,16 +9,6 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-static void keep_name(void *name)
-{
-	(void)name;
-}
-
-static void forget_names(void *names)
-{
-	tdestroy(*(void **)names, keep_name);
-}
-
 /* Adds GROUP:EVENT to a tree of names. False if it was there. */
 static bool claim(struct arena *arena, void **names, const char *group, const char *event)
 {
@@ -32,7 +22,7 @@ bool events_claim_names(struct question *question, const struct kprobe_events *f
 			event_vec *events)
 {
 	void *names = NULL;
-	DEFER(forget_names, &names);
+	DEFER(tree_free, &names);
 	live_probe_vec live = { 0 };
 
 	if (!file && events->count == 1)

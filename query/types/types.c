@@ -188,8 +188,7 @@ struct subobject type_subobject(const struct shape *owner, const struct member *
 /* perf probe shows enums in hexadecimal, whatever their sign. */
 bool shape_is_signed(const struct shape *shape)
 {
-	return shape->kind == TYPE_BASE && (shape->type->encoding == ENCODING_SIGNED ||
-					    shape->type->encoding == ENCODING_SIGNED_CHAR);
+	return shape->kind == TYPE_BASE && encoding_is_signed(shape->type->encoding);
 }
 
 bool shape_has_sign(const struct shape *shape)

@@ -1,5 +1,6 @@
 #include "schema/base/arena.h"
 
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -169,4 +170,14 @@ void u64s_sort_unique(u64_vec *numbers)
 		if (!kept || numbers->at[kept - 1] != *number)
 			numbers->at[kept++] = *number;
 	numbers->count = kept;
+}
+
+static void keep_item(void *item)
+{
+	(void)item;
+}
+
+void tree_free(void **root)
+{
+	tdestroy(*root, keep_item);
 }

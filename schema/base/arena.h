@@ -112,6 +112,9 @@ static inline uint32_t rank_of(const void *array, uint32_t count, size_t size, s
 typedef VEC(const char *) string_vec;
 typedef VEC(uint64_t) u64_vec;
 
+/* Frees the nodes of a tree of tsearch(), but not what they point to. */
+void tree_free(void **root);
+
 /* Sort an array and drop its repeats. */
 void strings_sort_unique(string_vec *strings);
 void u64s_sort_unique(u64_vec *numbers);

@@ -17,7 +17,6 @@ from pathlib import Path
 
 WORK = Path("build/bench")
 SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
-RELEASE = "27d7747"
 GSYMUTIL = "/usr/lib/llvm-19/bin/llvm-gsymutil"
 BUILDS = "build", "build/static"
 QUESTIONS = [
@@ -195,13 +194,8 @@ def line_definitions(count=1245):
 
 
 def lines():
-    tree = WORK / RELEASE
-    if not (WORK / "release").exists():
-        output("tests/released/build-release", RELEASE, tree)
-        output("make", "-C", tree, f"-j{os.cpu_count()}", "STATIC=1", "build/probedex")
-        shutil.copy(tree / "build/probedex", WORK / "release")
     (WORK / "definitions").write_text(line_definitions())
-    print(output("tests/guest/boot", kernel(), "tests/bench/lines.sh", "build/static/probedex", WORK / "release", SMALL, WORK / "definitions"), end="")
+    print(output("tests/guest/boot", kernel(), "tests/bench/lines.sh", "build/static/probedex", SMALL, WORK / "definitions"), end="")
 
 
 def install(program, tree):

@@ -5,7 +5,7 @@ now() {
 }
 
 for _ in 1 2; do
-	for program in release 'probedex --engine tracefs' 'probedex --engine bpf'; do
+	for program in 'probedex --engine tracefs' 'probedex --engine bpf'; do
 		before=$(now)
 		./$program -q -i vmlinux.db --trace --add-from definitions -- cp /proc/uptime /tmp/started >/dev/null || exit
 		read -r started _ </tmp/started

@@ -11,6 +11,7 @@ static bool spoil(sqlite3 *db, struct arena *arena, unsigned seed)
 {
 	sqlite3_stmt *select = NULL, *update = NULL;
 	DEFER(statement_release, &select);
+	DEFER(statement_release, &update);
 	ZSTD_DCtx *unpacker = ZSTD_createDCtx();
 	ZSTD_CCtx *packer = ZSTD_createCCtx();
 	struct block block;

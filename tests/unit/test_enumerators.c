@@ -237,8 +237,8 @@ static void an_older_index_has_none(void **state)
 	struct site old = site_of(question, NULL, "first"),
 		    new = site_of(question, "one", "with_enums");
 
-	assert_false(enumerators_indexed(&old));
-	assert_true(enumerators_indexed(&new));
+	assert_false(store_has_enumerators(old.module->store));
+	assert_true(store_has_enumerators(new.module->store));
 	try_example(question, (struct example){ NULL, "first", "RED", NOT_FOUND("again") });
 	try_example(question, (struct example){ "one", "with_enums", "PER_MODULE", VALUE(21) });
 	try_example(question,

@@ -30,9 +30,8 @@ static void define(struct snippets *snippets, const char *name, struct term term
 
 static bool kernel_has(const struct snippets *snippets, const char *name, enum name_kind kind)
 {
-	struct store *store = snippets->site.module->store;
-
-	return store_name(store, name, snippets->question->arena).refs[kind].count;
+	return indexes_kernel_has(snippets->question->indexes, name, kind,
+				  snippets->question->arena);
 }
 
 /*

@@ -70,6 +70,12 @@ static bool add_site(struct question *question, struct traced_site *site, trace_
 		return true;
 	vec_push(question->arena, probes, hits);
 
+	/* Without symstr, a fault shows only if its pointer is NULL, an error or poison. */
+	vec_each (fetch, &hits.slots.fetches)
+		if (!(question->indexes->capabilities & CAN_TYPE_SYMSTR) &&
+		    source_may_fault(question->indexes->arch, fetch->source))
+			site->is_incomplete = true;
+
 	/* In the kernel's filters, a value whose read faults may match anything. */
 	vec_each (field, &hits.filter.fields)
 		if (source_may_fault(question->indexes->arch, field->source))
@@ -99,5 +105,7 @@ bool probes_plan(struct question *question, traced_site_vec *sites, trace_probe_
 				      probes))
 				return false;
 	}
-	return traced_sites_check(question, sites);
+	return traced_sites_check(question, sites) &&
+	       (probes->count ||
+		fail(question->error, ERROR_USAGE, "the filter passes no hit; leave it out"));
 }
