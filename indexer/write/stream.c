@@ -17,6 +17,10 @@ static size_t block_target(enum stream stream)
 	case STREAM_NAMES:
 	case STREAM_LOCALS:
 		return 14000;
+	case STREAM_DOUBTS:
+	case STREAM_SYMBOLS:
+	case STREAM_NOKPROBE:
+		return 1000;
 	default:
 		return 4000;
 	}

@@ -263,7 +263,7 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 		question_note(question, "only line numbers are shown: %s",
 			      question->error->message);
 	}
-	module_warn_if_unchecked(question, scope->module);
+	module_warn_if_unchecked(question, scope->module, entries.at->site.at.address);
 
 	probe_vec lines = line_probes(question, wanted, &entries, function);
 

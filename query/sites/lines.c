@@ -89,8 +89,10 @@ static struct site site_of_row(const struct line_scope *within, const struct bod
 	if (site.scope == NO_SCOPE)
 		named.scope = (uint32_t)owner->instances.at[0];
 	site.function = site_function(&named)->name;
-	site_take_doubts(&site);
-	site.unchecked = !store_has_doubts(within->module);
+	if (!within->ignores_doubts) {
+		site_take_doubts(&site);
+		site.unchecked = !store_has_doubts(within->module, site.at.address);
+	}
 
 	/* On ppc64le, the opening brace's row is at the entry that most calls skip. */
 	const struct aliases *aliases = row->address == body->scopes.at->entries.at->address
@@ -213,8 +215,10 @@ u64_vec lines_probeable(struct question *question, const struct line_scope *scop
 {
 	site_vec sites = { 0 };
 	u64_vec lines = { 0 };
+	struct line_scope plain = *scope;
 
-	line_sites(question, scope, first, last, &sites);
+	plain.ignores_doubts = true;
+	line_sites(question, &plain, first, last, &sites);
 	vec_each (site, &sites)
 		if (!address_refusal(site->module, site->at.address) &&
 		    (site->scope == 0 || !question->options.no_inlines))
@@ -236,7 +240,7 @@ static void add_scope(struct question *question, const struct named_function *na
 	if (function.file && function.line)
 		vec_push(question->arena, scopes,
 			 (struct line_scope){ named->module, store_path_of(store, function.file),
-					      function.file, function.line, named, NULL });
+					      function.file, function.line, named, NULL, false });
 }
 
 /* A clone or an alias that is asked for by its symbol has the lines of the function it is. */
@@ -308,7 +312,8 @@ static struct line_scope scope_in(const file_vec *files, const struct module *mo
 
 	while (file->store != module->store)
 		file++;
-	return (struct line_scope){ module, file->file->path, file->number, 0, NULL, file->file };
+	return (struct line_scope){ module, file->file->path, file->number, 0,
+				    NULL,   file->file,	      false };
 }
 
 static bool has_sites(struct question *question, const file_vec *files, const struct module *module,

@@ -14,6 +14,7 @@ struct line_scope {
 	uint32_t base; /* the line that the user counts from: a function's first, or 0 */
 	const struct named_function *function; /* only its own lines; or NULL, and: */
 	const struct file *uses;
+	bool ignores_doubts; /* its sites need not say whether they are unsure */
 };
 
 typedef VEC(struct line_scope) line_scope_vec;

@@ -106,9 +106,10 @@ void module_warn_of_gaps(struct question *question, const struct module *module)
 			module->object.name);
 }
 
-void module_warn_if_unchecked(struct question *question, const struct module *module)
+void module_warn_if_unchecked(struct question *question, const struct module *module,
+			      uint64_t address)
 {
-	if (!store_has_doubts(module))
+	if (!store_has_doubts(module, address))
 		question_warn(
 			question,
 			"this index cannot tell a line's hits from those of lines that share its code; index %s again",

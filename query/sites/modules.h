@@ -32,7 +32,8 @@ void module_warn_of_others(struct question *question, const module_vec *modules,
 /* Warns if the indexer could not read all of the module's DWARF. */
 void module_warn_of_gaps(struct question *question, const struct module *module);
 
-/* For a question about lines: warns if the index does not know which of them are unsure. */
-void module_warn_if_unchecked(struct question *question, const struct module *module);
+/* Warns if the index does not know which lines are unsure. The address is near those lines. */
+void module_warn_if_unchecked(struct question *question, const struct module *module,
+			      uint64_t address);
 
 #endif

@@ -264,7 +264,7 @@ static bool scoped_sites(struct question *question, const struct probe_point *po
 			return false;
 	}
 	if (sites->count) {
-		module_warn_if_unchecked(question, sites->at->module);
+		module_warn_if_unchecked(question, sites->at->module, sites->at->at.address);
 		return true;
 	}
 	if (point->kind == POINT_LINE)
@@ -301,7 +301,7 @@ static bool gives_own_hit(const struct question *question, const struct site *la
 			  const struct site *site)
 {
 	return is_traced(question) && last->at.view != site->at.view &&
-	       !is_same_execution(last, site) && store_has_doubts(site->module);
+	       !is_same_execution(last, site) && store_has_doubts(site->module, site->at.address);
 }
 
 static void merge_sites(struct question *question, const char *what, site_vec *sites)

@@ -266,10 +266,9 @@ const struct aliases *store_aliases(const struct module *module, uint64_t addres
 	return aliases;
 }
 
-bool store_has_doubts(const struct module *module)
+bool store_has_doubts(const struct module *module, uint64_t address)
 {
-	return store_find_floor(module->store, key_make(STREAM_DOUBTS, ref_make(module->number, 0)),
-				&(struct found){ 0 });
+	return get_floor(module, STREAM_DOUBTS, address, decode_doubts, sizeof(doubt_vec));
 }
 
 const struct doubt *store_doubt(const struct module *module, struct view_address at)

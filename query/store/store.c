@@ -149,8 +149,13 @@ static bool connect(struct store *store)
 	struct buffer uri = { .arena = &store->arena };
 
 	put_raw(&uri, "file:", 5);
-	for (const char *c = store->path; *c; c++)
-		put_raw(&uri, arena_printf(&store->arena, "%%%02x", (unsigned char)*c), 3);
+	for (const char *c = store->path; *c; c++) {
+		/* Two slashes at the start would name a host. */
+		if (strchr("%?#", *c) || c == store->path)
+			put_raw(&uri, arena_printf(&store->arena, "%%%02x", (unsigned char)*c), 3);
+		else
+			put_raw(&uri, c, 1);
+	}
 	put_text(&uri, "?immutable=1");
 	if (sqlite3_open_v2((const char *)uri.at, &store->db,
 			    SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,

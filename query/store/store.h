@@ -147,8 +147,11 @@ const struct macro *store_next_macro(struct macro_walk *walk);
 
 const char *store_macro_header(struct store *store, const struct macro *constant);
 
-/* False for an index of an earlier release, in which any statement may be in doubt. */
-bool store_has_doubts(const struct module *module);
+/*
+ * False for an index of an earlier release, in which any statement may be in doubt. Any address
+ * gives the same answer, but one that store_doubt() is asked about too costs no further block.
+ */
+bool store_has_doubts(const struct module *module, uint64_t address);
 
 /* NULL if nothing is held against the statement at this address and view. */
 const struct doubt *store_doubt(const struct module *module, struct view_address at);
