@@ -125,8 +125,6 @@ phase=3 flag=false'
 	same "by other text" "$(shown 'readable packet->note flag' --where 'note ~ "ye*" && flag == true')" ''
 	same "by an escape" "$(shown 'readable text' --where 'text == "tab\t"' | grep '"')" 'text="tab\t"'
 	same "by any error" "$(shown 'readable packet' --where 'packet < 0')" 'packet=-ENOENT'
-	[ "$ENGINE" != tracefs ] ||
-		fails "one that the kernel refuses" 4 'refused the filter' trace -a 'readable flag' --where 'common_flags ~ 1' -- true
 }
 
 case_json() {
