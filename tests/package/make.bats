@@ -40,12 +40,12 @@ only() {
 	make TRACE=0 install
 	assert_equal "$(cd 'a root/opt/p/bin' && echo *)" 'probedex probedex-decode probedex-index probedex-package'
 	prints 'p:probe/tick tick+0' installed probedex -k "$VMLINUX" -D tick
-	refuses 1 'built with TRACE=0' installed probedex -i "$INDEX" --trace -n tick
+	refuses 1 'cannot run probedex-trace' installed probedex -i "$INDEX" --trace -n tick
 
 	make TRACE=0 STATIC=1 install
 	assert_lacks "$(readelf -d 'a root/opt/p/bin'/probedex{,-decode})" NEEDED
 	assert_contains "$(installed probedex -i "$INDEX" --decode <<<'plain text')" 'plain text'
-	refuses 1 'built with TRACE=0' installed probedex -i "$INDEX" --trace -n tick
+	refuses 1 'cannot run probedex-trace' installed probedex -i "$INDEX" --trace -n tick
 }
 
 # bats test_tags=long
@@ -53,7 +53,7 @@ only() {
 	make install install-hook
 	assert_contains "$(readelf -d 'a root/opt/p/bin/probedex')" libsqlite3
 	prints 'p:probe/tick tick+0' installed probedex -k "$VMLINUX" -D tick
-	assert_contains "$(installed probedex -i "$INDEX" --trace -n tick)" ' tick+0 '
+	assert_contains "$(installed probedex -i "$INDEX" --trace -n tick)" ' tick+0'
 	[ -f "a root/opt/p/share/man/man1/probedex.1" ]
 	[ -f "a root/opt/p/share/bash-completion/completions/probedex" ]
 	make TRACE=0 uninstall uninstall-hook

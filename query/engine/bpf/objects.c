@@ -113,14 +113,17 @@ void bpf_objects_look_up(const struct bpf_objects *objects, enum map map, const 
 	bpf_map_lookup_elem(objects->maps[map], key, value);
 }
 
-/* The verifier's reason is the last line before its statistics that is no indented hint. */
+/* The verifier's reason is its last line before the statistics, or before any headed advice. */
 static const char *last_complaint(char *log)
 {
 	const char *complaint = "";
 
-	for (const char *line; (line = strsep(&log, "\n"));)
-		if (*line && *line != ' ' && !starts_with(line, "processed "))
+	for (const char *line; (line = strsep(&log, "\n"));) {
+		if (starts_with(line, "Verification failed"))
+			break;
+		if (*line && !starts_with(line, "processed "))
 			complaint = line;
+	}
 	return complaint;
 }
 

@@ -10,7 +10,7 @@ ask() {
 
 # shown DEFINITION [OPTION...]: the values of each hit while the workload runs, separated by ;
 shown() {
-	ask -m workload --trace -a "$@" -- sh -c 'echo >/sys/module/workload/parameters/run' 2>&1 |
+	ask -m workload --trace -a "$@" -- sh -c 'echo >/sys/module/workload/parameters/run' 2>&1 | without_doubts |
 		sed '/^probedex/!s/^\([^ ]* \)\{4\}//' | tr '\n' ';'
 }
 

@@ -13,12 +13,12 @@ ask() {
 }
 
 # Writes a definition for each line of do_new_mount at its entry's address, from the first on.
-# Only the even ones show `fstype`.
+# Only the even ones show `fstype`, as `kind`.
 entry_lines() {
 	entry=$(px -q -D do_new_mount | cut -d' ' -f2)
 	for line in $(seq 0 9); do
 		[ "$(px -q -D "do_new_mount:$line" 2>/dev/null | cut -d' ' -f2)" != "$entry" ] ||
-			echo "line$line=do_new_mount:$line $([ $((line % 2)) = 1 ] || echo fstype)"
+			echo "line$line=do_new_mount:$line $([ $((line % 2)) = 1 ] || echo kind=fstype)"
 	done >/tmp/lines
 	same "several lines are at the entry" "$(($(wc -l </tmp/lines) > 3))" 1
 }
@@ -37,13 +37,13 @@ case_lines_at_one_address() {
 	same "also with tracefs" "$(mounting --engine tracefs --add-from /tmp/reversed)" "$(cut -d= -f1 /tmp/lines)"
 }
 
-# At the lines that lack `fstype`, only the rest of a filter can let a hit pass.
+# At the lines that lack `kind`, only the rest of a filter can let a hit pass.
 case_lines_with_different_filters() {
 	entry_lines
-	either='fstype == tmpfs || comm == mount'
+	either='kind == tmpfs || comm == mount'
 	same "in order" "$(mounting --add-from /tmp/lines --where "$either")" "$(cut -d= -f1 /tmp/lines)"
 	same "also with tracefs" "$(mounting --engine tracefs --add-from /tmp/lines --where "$either")" "$(cut -d= -f1 /tmp/lines)"
-	same "each by its own filter" "$(mounting --add-from /tmp/lines --where 'fstype == tmpfs' 2>/dev/null)" \
+	same "each by its own filter" "$(mounting --add-from /tmp/lines --where 'kind == tmpfs' 2>/dev/null)" \
 		"$(grep fstype /tmp/lines | cut -d= -f1)"
 	same "also in shared events" \
 		"$(seq 0 150 | sed 's/.*/other&=path_mount:&/' | usable px | cat - /tmp/lines | mounting --add-from - --where "$either" 2>/dev/null | grep ^line)" \

@@ -19,7 +19,7 @@ trace() {
 
 # The values of each hit of a definition, while the workload runs once.
 shown() {
-	trace -a "$@" -- sh -c "$RUN" 2>&1 | grep -v '0 lost, 0 missed, . undecided' | values
+	trace -a "$@" -- sh -c "$RUN" 2>&1 | grep -v '0 lost, 0 missed, .*undecided' | without_doubts | values
 }
 
 case_module_that_the_program_loads() {
@@ -83,8 +83,10 @@ case_explicit_types() {
 		"phase=-2 flag=1 port=0x901f label=[97, 34] label_1='a' note=(fault) note_1=\"noted\" r=-2 comm=\"sh\""
 }
 
+# Before Linux 5.14, the kernel counts the two as one.
 case_faults_are_not_missed_hits() {
-	same "the summary" "$(ask --trace -a 'readable packet->port packet->next->note:string' -- sh -c "$RUN" 2>&1 | tail -n 1)" \
+	same "the summary" "$(ask --trace -a 'readable packet->port packet->next->note:string' -- sh -c "$RUN" 2>&1 | tail -n 1 |
+		if linux_before 5.14; then sed 's/, [0-9]* perhaps missed.*//'; else cat; fi)" \
 		'probedex: 4 hits, 0 lost, 0 missed'
 }
 
