@@ -61,6 +61,11 @@ struct run {
 	struct macro_job macros;
 };
 
+static enum stream source_stream(const struct indexing_options *options)
+{
+	return options->statements_only ? STREAM_STATEMENTS : STREAM_TEXTS;
+}
+
 static void warn(const struct run *run, const char *message)
 {
 	run->options->warn(run->options->listener, message);
@@ -189,7 +194,7 @@ static bool store(void *context, uint32_t number, struct error *error)
 	bool stored = database_add_blocks(run->database, &job->packed, error);
 
 	vec_each (block, &job->packed)
-		if (key_stream(block->key) == STREAM_TEXTS)
+		if (key_stream(block->key) == source_stream(run->options))
 			run->summary->source_size += block->stored.size;
 
 	job_end(job);
@@ -316,30 +321,60 @@ static bool report_gaps(struct run *run, struct error *error)
 		       error);
 }
 
-static bool embed_source(struct run *run, struct error *error)
+static bool report_different(struct run *run, const struct embedding *embedding, const char *option,
+			     struct error *error)
 {
-	const string_vec *trees = &run->options->source_trees;
+	const string_vec *different = &embedding->different;
 
-	if (!trees->count)
+	if (!different->count)
 		return true;
 
-	struct embedding embedding = texts_embed(&run->catalog, trees);
-	const char *absent = strings_join(run->arena, &embedding.absent, ", ", 3);
+	const char *problem = arena_printf(
+		run->arena,
+		"source of another version than the one that was built cannot be embedded: %s (%s: %s); give %s the source of this build",
+		strings_join(run->arena, different, ", ", 3), different->at[0],
+		embedding->contradiction, option);
 
-	run->summary->source_files = embedding.files;
-	if (!embedding.files && embedding.absent.count)
+	if (different->count > embedding->files)
+		return fail(error, ERROR_INPUT, "%s", problem);
+	return report_problem(run, problem, error);
+}
+
+static bool report_absent(struct run *run, const struct embedding *embedding, const char *option,
+			  struct error *error)
+{
+	const string_vec *absent = &embedding->absent;
+
+	if (!absent->count)
+		return true;
+	if (!embedding->files)
 		return fail(
 			error, ERROR_INPUT,
-			"%s has none of the source files, such as %s; give --embed-source the top of the kernel's tree",
-			trees->at[0], embedding.absent.at[0]);
-	return !embedding.absent.count ||
-	       report_problem(
-		       run,
-		       arena_printf(
-			       run->arena,
-			       "cannot embed %s; for generated files, give the build directory to another --embed-source",
-			       absent),
-		       error);
+			"%s has none of the source files, such as %s; give %s the top of the kernel's tree",
+			run->options->source_trees.at[0], absent->at[0], option);
+	return report_problem(
+		run,
+		arena_printf(
+			run->arena,
+			"cannot embed %s; for generated files, give the build directory to another %s",
+			strings_join(run->arena, absent, ", ", 3), option),
+		error);
+}
+
+static bool embed_source(struct run *run, struct error *error)
+{
+	const struct indexing_options *options = run->options;
+	const char *option = options->statements_only ? "--embed-statements" : "--embed-source";
+
+	if (!options->source_trees.count)
+		return true;
+
+	struct embedding embedding = texts_embed(&run->catalog, &options->source_trees,
+						 source_stream(options), options->threads);
+
+	run->summary->source_files = embedding.files;
+	return report_different(run, &embedding, option, error) &&
+	       report_absent(run, &embedding, option, error);
 }
 
 /* Headers that nobody asked for must not cost the index. */
@@ -382,7 +417,7 @@ static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 
 	put_byte(&recipe, STREAM_END); /* so that an index without the latest stream is stale */
 	put_byte(&recipe, options->strict | options->best << 1);
-	put_byte(&recipe, options->source_trees.count > 0);
+	put_byte(&recipe, options->source_trees.count ? source_stream(options) : 0);
 	put_bytes(&recipe, options->config ? file_read(options->config, 1 << 24, run->arena)
 					   : (struct bytes){ 0 });
 	vec_each (headers, &run->macros.found)
@@ -504,6 +539,7 @@ bool index_build(const struct indexing_options *options, struct arena *arena,
 	*summary = (struct indexing_summary){ 0 };
 	reading_init();
 	catalog_init(&run.catalog);
+	run.catalog.keeps_landmarks = options->source_trees.count > 0;
 
 	bool built = build(&run, error);
 

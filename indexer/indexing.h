@@ -9,8 +9,9 @@ struct indexing_options {
 	string_vec paths;    /* none for the installed debug files of: */
 	const char *release; /* NULL for the running kernel */
 	string_vec source_trees;
-	const char *config;  /* the kernel's .config, or NULL to infer what matters */
-	const char *headers; /* NULL for those of a build tree or an installed kernel */
+	bool statements_only; /* are embedded from those, and not whole files */
+	const char *config;   /* the kernel's .config, or NULL to infer what matters */
+	const char *headers;  /* NULL for those of a build tree or an installed kernel */
 	uint32_t threads;
 	bool update; /* leave a current index alone */
 	bool best;   /* spend time for a smaller file */

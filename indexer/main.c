@@ -25,6 +25,9 @@ static const char usage[] =
 	"      --release RELEASE   take the debug files of this installed kernel\n"
 	"  -u, --update            do nothing if the index is of the same build and options\n"
 	"      --embed-source DIR  store the source files that have code; may be repeated\n"
+	"      --embed-statements DIR\n"
+	"                          store only their functions that have code, without\n"
+	"                          comments; may be repeated\n"
 	"      --headers DIR       store the macros of the kernel's headers, which are\n"
 	"                          found without it in a build tree or if installed\n"
 	"      --config FILE       the kernel's .config, to override what is inferred\n"
@@ -68,6 +71,20 @@ static void show_warning(void *listener, const char *message)
 		print_line(stderr, "probedex-index: warning: %s", message);
 }
 
+static bool add_source_tree(struct indexing_options *options, const char *tree,
+			    bool statements_only, struct arena *arena, struct error *error)
+{
+	if (options->source_trees.count && options->statements_only != statements_only)
+		return fail(error, ERROR_USAGE,
+			    "give either --embed-source or --embed-statements, and not both");
+	if (!g_file_test(tree, G_FILE_TEST_IS_DIR))
+		return fail(error, ERROR_USAGE, "--embed-%s takes a directory, and %s is none",
+			    statements_only ? "statements" : "source", tree);
+	options->statements_only = statements_only;
+	vec_push(arena, &options->source_trees, tree);
+	return true;
+}
+
 /* `*done` is set if an option was all there was to do. */
 static bool parse_options(int argc, char **argv, struct indexing_options *options,
 			  struct console *console, struct arena *arena, bool *done,
@@ -78,7 +95,8 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		OPTION_STRICT,
 		OPTION_VERSION,
 		OPTION_RELEASE,
-		OPTION_EMBED,
+		OPTION_SOURCE,
+		OPTION_STATEMENTS,
 		OPTION_HEADERS,
 		OPTION_BEST
 	};
@@ -89,7 +107,8 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		{ "strict", no_argument, NULL, OPTION_STRICT },
 		{ "release", required_argument, NULL, OPTION_RELEASE },
 		{ "update", no_argument, NULL, 'u' },
-		{ "embed-source", required_argument, NULL, OPTION_EMBED },
+		{ "embed-source", required_argument, NULL, OPTION_SOURCE },
+		{ "embed-statements", required_argument, NULL, OPTION_STATEMENTS },
 		{ "headers", required_argument, NULL, OPTION_HEADERS },
 		{ "best", no_argument, NULL, OPTION_BEST },
 		{ "verbose", no_argument, NULL, 'v' },
@@ -129,12 +148,11 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 		case 'u':
 			options->update = true;
 			break;
-		case OPTION_EMBED:
-			if (!g_file_test(optarg, G_FILE_TEST_IS_DIR))
-				return fail(error, ERROR_USAGE,
-					    "--embed-source takes a directory, and %s is none",
-					    optarg);
-			vec_push(arena, &options->source_trees, optarg);
+		case OPTION_SOURCE:
+		case OPTION_STATEMENTS:
+			if (!add_source_tree(options, optarg, option == OPTION_STATEMENTS, arena,
+					     error))
+				return false;
 			break;
 		case OPTION_HEADERS:
 			if (!g_file_test(optarg, G_FILE_TEST_IS_DIR))

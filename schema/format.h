@@ -39,6 +39,7 @@ enum stream {
 	STREAM_CALLS,	    /* in pages, by object and address; an older index has none */
 	STREAM_LOCAL_ENUMS, /* one record; an older index has none */
 	STREAM_DOUBTS,	    /* in pages, by object and address; an older index has none */
+	STREAM_STATEMENTS,  /* by file; only if they were embedded */
 	STREAM_END
 };
 

@@ -84,3 +84,25 @@ void code_source(struct codec *codec, struct bytes *source)
 {
 	code_bytes(codec, source);
 }
+
+void code_excerpts(struct codec *codec, struct excerpts *excerpts)
+{
+	code_u32(codec, &excerpts->lines);
+	code_length(codec, &excerpts->list);
+	vec_each (excerpt, &excerpts->list) {
+		code_u32(codec, &excerpt->gap);
+		code_text(codec, &excerpt->text);
+	}
+}
+
+bool excerpts_fit(const struct excerpts *excerpts)
+{
+	uint64_t lines = 0;
+
+	vec_each (excerpt, &excerpts->list) {
+		lines += (uint64_t)excerpt->gap + 1;
+		for (const char *at = excerpt->text; (at = strchr(at, '\n')); at++)
+			lines++;
+	}
+	return lines <= excerpts->lines && excerpts->lines <= MAX_SOURCE_LINES;
+}

@@ -86,4 +86,24 @@ void code_file(struct codec *codec, struct file *file);
 /* A file's text, as it was on disk. */
 void code_source(struct codec *codec, struct bytes *source);
 
+/* No longer file is embedded. */
+enum { MAX_SOURCE_LINES = 1 << 20 };
+
+/* Neighbouring lines of a file. */
+struct excerpt {
+	uint32_t gap;	  /* how many lines before it are left out */
+	const char *text; /* with a newline after each line but the last */
+};
+
+/* A file's statements. */
+struct excerpts {
+	uint32_t lines; /* of the whole file */
+	VEC(struct excerpt) list;
+};
+
+void code_excerpts(struct codec *codec, struct excerpts *excerpts);
+
+/* Whether they lie within their file, and that is within the limit. A reader must ask. */
+bool excerpts_fit(const struct excerpts *excerpts);
+
 #endif

@@ -119,6 +119,35 @@ static void merge_unit(struct catalog *catalog, const struct batch *batch,
 	stream_end_record(writer, ref);
 }
 
+static struct landmarks *landmarks_of(struct catalog *catalog, const struct batch *batch,
+				      uint32_t file)
+{
+	return &catalog->files.at[file_number(batch, file) - 1]->landmarks;
+}
+
+static void keep_lines(struct catalog *catalog, const struct batch *batch, const struct body *body)
+{
+	vec_each (row, &body->rows)
+		if (row->file)
+			landmarks_add(landmarks_of(catalog, batch, row->file), row->line,
+				      row->flags & ROW_STATEMENT ? LANDMARK_STATEMENT
+								 : LANDMARK_CODE,
+				      &catalog->arena);
+	vec_each (scope, &body->scopes)
+		if (scope->kind == SCOPE_INLINE && scope->call_file)
+			landmarks_add(landmarks_of(catalog, batch, scope->call_file),
+				      scope->call_line, LANDMARK_CODE, &catalog->arena);
+}
+
+static void keep_function(struct catalog *catalog, const struct batch *batch, uint32_t local)
+{
+	const struct function *function = &batch->functions.at[local - 1]->function;
+
+	if (function->file)
+		landmarks_add_function(landmarks_of(catalog, batch, function->file), function,
+				       &catalog->arena);
+}
+
 static void merge_body(struct catalog *catalog, const struct batch *batch,
 		       const struct body_record *record)
 {
@@ -134,10 +163,14 @@ static void merge_body(struct catalog *catalog, const struct batch *batch,
 
 		if (scope->kind != SCOPE_FUNCTION)
 			object->inline_instances++;
+		if (catalog->keeps_landmarks && !function->last_body)
+			keep_function(catalog, batch, scope->function);
 		if (function->last_body != ref + 1)
 			names_post(&catalog->names, function->name, NAMED_BODY, ref);
 		function->last_body = ref + 1;
 	}
+	if (catalog->keeps_landmarks)
+		keep_lines(catalog, batch, &record->body);
 	vec_each (span, &record->spans) {
 		struct file *file = &catalog->files.at[file_number(batch, span->file) - 1]->file;
 

@@ -9,12 +9,14 @@
 #define INDEXER_WRITE_CATALOG_H
 
 #include "indexer/records.h"
+#include "indexer/source/landmarks.h"
 #include "indexer/write/calls.h"
 #include "indexer/write/types.h"
 
 struct known_file {
 	struct identity identity;
 	struct file file;
+	struct landmarks landmarks; /* if the catalog keeps them */
 };
 
 struct known_function {
@@ -34,6 +36,7 @@ struct known_object {
 struct catalog {
 	struct arena arena;
 	struct build build;
+	bool keeps_landmarks; /* set it before the first batch, if source is to be embedded */
 	struct stream_writer streams[STREAM_END];
 	struct arena stream_arenas[STREAM_END]; /* apart, so that threads can finish them */
 	struct names names;

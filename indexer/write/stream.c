@@ -4,11 +4,14 @@
 
 /*
  * Larger blocks compress better, and a question pays for every byte of those it
- * opens. It opens one of bodies and seldom one of units, but several of types.
+ * opens. It opens one of bodies and seldom one of units, but several of types. Only a
+ * question about source opens one of statements, which are meant to be shipped.
  */
 static size_t block_target(enum stream stream)
 {
 	switch (stream) {
+	case STREAM_STATEMENTS:
+		return 512000;
 	case STREAM_BODIES:
 	case STREAM_UNITS:
 	case STREAM_TEXTS:
@@ -26,7 +29,14 @@ static size_t block_target(enum stream stream)
 	}
 }
 
-enum { USUAL_LEVEL = 6, BEST_LEVEL = 19 };
+static int compression_level(enum stream stream, bool best)
+{
+	enum { USUAL_LEVEL = 6, STATEMENTS_LEVEL = 17, BEST_LEVEL = 19 };
+
+	if (best)
+		return BEST_LEVEL;
+	return stream == STREAM_STATEMENTS ? STATEMENTS_LEVEL : USUAL_LEVEL;
+}
 
 void stream_init(struct stream_writer *writer, enum stream stream, struct arena *arena)
 {
@@ -62,10 +72,11 @@ bool blocks_pack(const struct plain_block *blocks, uint32_t count, bool best, st
 	ZSTD_CCtx *zstd = ZSTD_createCCtx();
 	DEFER(free_context, &zstd);
 
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, best ? BEST_LEVEL : USUAL_LEVEL);
 	for (uint32_t i = 0; i < count; i++) {
 		struct packed_block block = { .key = blocks[i].key };
 
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
+				       compression_level(key_stream(block.key), best));
 		if (!block_pack(&blocks[i], zstd, arena, &block.stored, error))
 			return false;
 		vec_push(arena, packed, block);

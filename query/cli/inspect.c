@@ -83,6 +83,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_CALLS] = "calls",
 	[STREAM_LOCAL_ENUMS] = "local_enums",
 	[STREAM_DOUBTS] = "doubts",
+	[STREAM_STATEMENTS] = "statements",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

@@ -1,6 +1,7 @@
 #include "query/oops/locate.h"
 
 #include "query/oops/addresses.h"
+#include "query/oops/quote.h"
 #include "schema/base/text.h"
 
 /* A kprobe at a function's entry reports an address within so many bytes of it. */
@@ -185,5 +186,7 @@ void frame_locate(struct kernels *kernels, const struct kernel_name *name,
 		explain_failure(kernels, name, question, &frame->scanned);
 	} else if (kernels_distrusts(kernels, name, frame->position.module)) {
 		frame->unchecked = true;
+	} else if (frame->scanned.role == ROLE_STOPPED && !frame->unchecked) {
+		frame->statements = quote_position(question, &frame->position);
 	}
 }

@@ -13,6 +13,7 @@ struct decoded_frame {
 	enum frame_sense sense;
 	bool exact;		  /* its address is no return address */
 	struct position position; /* without a symbol if it is not known */
+	string_vec statements;	  /* where the CPU stopped, what quote_position() gives */
 	bool unchecked;		  /* the position may be of another build than the log's */
 	uint32_t stack;		  /* which of the report's stacks it is in, from 0 */
 	bool recalled;		  /* it is of an earlier line */
@@ -20,8 +21,8 @@ struct decoded_frame {
 };
 
 /*
- * Fills in `exact`, `position` and `unchecked`, and the symbol and offset if the log gave only an
- * address. Why frames of one object get no position is warned of once.
+ * Fills in `exact`, `position`, `statements` and `unchecked`, and the symbol and offset if the log
+ * gave only an address. Why frames of one object get no position is warned of once.
  */
 void frame_locate(struct kernels *kernels, const struct kernel_name *name,
 		  struct question *question, struct decoded_frame *frame);

@@ -30,6 +30,9 @@ void report_add_frame(struct report *report, struct decoded_frame frame)
 		keep_text(arena, &inner->function);
 		keep_text(arena, &inner->path);
 	}
+	vec_detach(arena, &frame.statements);
+	vec_each (statement, &frame.statements)
+		keep_text(arena, statement);
 	vec_push(arena, &report->frames, frame);
 }
 
@@ -90,6 +93,7 @@ void report_finish(struct report *report, const struct kernels *kernels)
 		    !kernels_distrusts(kernels, &report->kernel, frame->position.module))
 			continue;
 		frame->unchecked = true;
+		frame->statements.count = 0;
 		if (frame->scanned.role == ROLE_STOPPED) {
 			report->variables.count = 0;
 			report->access.expression = NULL;

@@ -63,20 +63,38 @@ void print_variables(FILE *out, struct question *question, const struct site *si
 	print_sorted(out, &others);
 }
 
+/* Prints one line for the run of left-out lines that starts at `line`, and gives its last. */
+static uint32_t print_gap(FILE *out, const struct source_listing *listing, uint32_t line,
+			  bool is_first)
+{
+	uint32_t count = 1;
+
+	while (line + count <= listing->last && source_leaves_out(listing->source, line + count))
+		count++;
+	print_line(out, "         [%u line%s left out%s]", count, plural(count),
+		   is_first ? ": the index has statements only, and -s SRCDIR shows all" : "");
+	return line + count - 1;
+}
+
 void print_source(FILE *out, const struct source_listing *listing)
 {
 	const string_vec *text = &listing->source->lines;
 	const u64_vec *probeable = &listing->probeable;
 	uint32_t line = listing->first;
+	bool has_gap = false;
 
 	print_line(out, "<%s%s%s:%u>", listing->function ? listing->function : "",
 		   listing->function ? "@" : "", listing->source->path,
 		   listing->first - listing->base);
 	for (; line <= listing->last && line <= text->count; line++) {
-		if (u64s_have(probeable, line))
+		if (u64s_have(probeable, line)) {
 			print_line(out, "%7u  %s", line - listing->base, text->at[line - 1]);
-		else
+		} else if (source_leaves_out(listing->source, line)) {
+			line = print_gap(out, listing, line, !has_gap);
+			has_gap = true;
+		} else {
 			print_line(out, "         %s", text->at[line - 1]);
+		}
 	}
 	for (uint32_t i = u64s_rank(probeable, line); i < probeable->count; i++)
 		print_line(out, "%7" PRIu64, probeable->at[i] - listing->base);

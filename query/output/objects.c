@@ -110,7 +110,8 @@ void print_site_object(FILE *out, struct question *question, const struct site *
 static void print_line_object(FILE *out, const struct source_listing *listing, uint32_t line)
 {
 	const string_vec *lines = &listing->source->lines;
-	const char *text = line - 1 < lines->count ? lines->at[line - 1] : NULL;
+	bool is_known = line - 1 < lines->count && !source_leaves_out(listing->source, line);
+	const char *text = is_known ? lines->at[line - 1] : NULL;
 	json_object *object = json_begin("line");
 
 	json_put_frame(object, &(struct frame){ listing->function, listing->path, line, false });

@@ -229,8 +229,9 @@ static void warn_of_lines_without_code(struct question *question, const struct l
 			plural(lacking.count), strings_join(question->arena, &lacking, ", ", 16));
 }
 
+/* Sets `*statements_only` if the text that it searched is no more than that. */
 static bool pattern_sites(struct question *question, const struct line_scope *scope,
-			  const char *pattern, site_vec *sites)
+			  const char *pattern, site_vec *sites, bool *statements_only)
 {
 	uint32_t before = sites->count;
 	struct source_text source;
@@ -239,6 +240,7 @@ static bool pattern_sites(struct question *question, const struct line_scope *sc
 
 	if (!source_read(question, scope->module->store, scope->file, &source))
 		return false;
+	*statements_only |= source.statements_only;
 	line_sites(question, scope, scope->base, UINT32_MAX, &all);
 	vec_each (site, &all) {
 		vec_push(question->arena, &with_code, site->line);
@@ -255,12 +257,14 @@ static bool pattern_sites(struct question *question, const struct line_scope *sc
 static bool scoped_sites(struct question *question, const struct probe_point *point,
 			 const line_scope_vec *scopes, site_vec *sites)
 {
+	bool statements_only = false;
+
 	vec_each (scope, scopes) {
 		uint32_t line = scope->base + (uint32_t)point->number;
 
 		if (point->kind == POINT_LINE)
 			line_sites(question, scope, line, line, sites);
-		else if (!pattern_sites(question, scope, point->pattern, sites))
+		else if (!pattern_sites(question, scope, point->pattern, sites, &statements_only))
 			return false;
 	}
 	if (sites->count) {
@@ -271,9 +275,12 @@ static bool scoped_sites(struct question *question, const struct probe_point *po
 		return no_code_at(question, scopes->at, scopes->at->base + (uint32_t)point->number);
 	return fail(
 		question->error, ERROR_NOT_FOUND,
-		"no line of %s that has code matches '%s'; a pattern must match all of a line, so try * at its ends",
+		"no line of %s that has code matches '%s'; a pattern must match all of a line, so try * at its ends%s",
 		scopes->at->function ? scopes->at->function->name : scopes->at->path,
-		point->pattern);
+		point->pattern,
+		statements_only
+			? "; the index has statements only, without comments, so give the whole source with -s to match the rest"
+			: "");
 }
 
 static int compare_sites(const void *a, const void *b)

@@ -8,14 +8,50 @@
 
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 
+static void lay_out(const struct excerpts *excerpts, struct arena *arena,
+		    struct source_text *source)
+{
+	bool *left_out = arena_array(arena, bool, excerpts->lines);
+	uint32_t at = 0;
+
+	vec_make(arena, &source->lines, excerpts->lines);
+	for (uint32_t i = 0; i < excerpts->lines; i++) {
+		source->lines.at[i] = "";
+		left_out[i] = true;
+	}
+	vec_each (excerpt, &excerpts->list) {
+		char *rest = arena_strdup(arena, excerpt->text);
+
+		for (at += excerpt->gap; rest; at++) {
+			source->lines.at[at] = strsep(&rest, "\n");
+			left_out[at] = false;
+		}
+	}
+	source->statements_only = true;
+	source->left_out = left_out;
+}
+
+bool source_is_given(const struct question *question, struct store *store, uint32_t file)
+{
+	return question->options.source_dir || store_statements(store, file) ||
+	       store_source(store, file, &(struct bytes){ 0 });
+}
+
 bool source_read(struct question *question, struct store *store, uint32_t file,
 		 struct source_text *source)
 {
 	const char *directory = question->options.source_dir, *path = store_path_of(store, file);
+	const struct excerpts *excerpts = directory ? NULL : store_statements(store, file);
 	struct bytes embedded;
 	char *text = NULL;
 
 	*source = (struct source_text){ .path = path };
+
+	/* The indexer has tested the whole file, against more than a question could afford to. */
+	if (excerpts) {
+		lay_out(excerpts, question->arena, source);
+		return true;
+	}
 	if (directory)
 		source->path = arena_printf(question->arena, "%s%s%s", directory,
 					    ends_with(directory, "/") ? "" : "/", path);
@@ -29,16 +65,7 @@ bool source_read(struct question *question, struct store *store, uint32_t file,
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "cannot read %s: %m; give the kernel's source tree with -s",
 			    source->path);
-	if (starts_with(text, "\xef\xbb\xbf"))
-		text += 3;
-	while (*text) {
-		size_t length = strcspn(text, "\r\n");
-		size_t ending = starts_with(text + length, "\r\n") ? 2 : strnlen(text + length, 1);
-
-		text[length] = '\0';
-		vec_push(question->arena, &source->lines, text);
-		text += length + ending;
-	}
+	source->lines = text_split_lines(text, question->arena);
 
 	const char *contradiction = source_contradiction(question, store, file, &source->lines);
 

@@ -8,6 +8,13 @@ struct source_text {
 	const char *path;      /* where it was read, or would be */
 	string_vec lines;      /* without their ends; [0] is line 1 */
 	bool of_other_version; /* so it has no lines */
+
+	/*
+	 * The lines are the index's statements: each function that has code, without its comments,
+	 * its #defines and the branches that were not compiled. Every other line is empty.
+	 */
+	bool statements_only;
+	const bool *left_out; /* with that, for source_leaves_out() */
 };
 
 /*
@@ -16,6 +23,15 @@ struct source_text {
  */
 bool source_read(struct question *question, struct store *store, uint32_t file,
 		 struct source_text *text);
+
+/* Whether there is -s, or else the index has text of the file. */
+bool source_is_given(const struct question *question, struct store *store, uint32_t file);
+
+/* Whether a line of the file is empty here only because the index has statements only. */
+static inline bool source_leaves_out(const struct source_text *text, uint32_t line)
+{
+	return text->statements_only && line - 1 < text->lines.count && text->left_out[line - 1];
+}
 
 /* After source_read() has failed: whether even a command that can do without the text must fail. */
 static inline bool source_is_refused(const struct question *question,

@@ -106,6 +106,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_function(store, number);
 	else if (stream == STREAM_TEXTS)
 		store_source(store, number, &(struct bytes){ 0 });
+	else if (stream == STREAM_STATEMENTS)
+		store_statements(store, number);
 	else if (stream == STREAM_TYPES)
 		store_type(store, number);
 	else if (stream == STREAM_FILES)

@@ -226,6 +226,23 @@ bool store_source(struct store *store, uint64_t file, struct bytes *text)
 	return !store->failed;
 }
 
+static void decode_excerpts(struct codec *codec, void *excerpts)
+{
+	code_excerpts(codec, excerpts);
+	if (!excerpts_fit(excerpts))
+		cursor_spoil(&codec->in->column[COLUMN_NUMBERS]);
+}
+
+const struct excerpts *store_statements(struct store *store, uint64_t file)
+{
+	uint64_t key = key_make(STREAM_STATEMENTS, file);
+	struct found found;
+
+	if (!store_find_floor(store, key, &found) || found.key != key)
+		return NULL;
+	return decode(store, &found, decode_excerpts, sizeof(struct excerpts));
+}
+
 const struct unit *store_unit(const struct module *module, uint64_t number)
 {
 	static const struct unit none = { 0 };

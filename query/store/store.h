@@ -90,6 +90,9 @@ const struct unit *store_unit(const struct module *module, uint64_t number);
 /* False unless the file's text was embedded. */
 bool store_source(struct store *store, uint64_t file, struct bytes *text);
 
+/* NULL unless the file's statements were embedded. They fit their file. */
+const struct excerpts *store_statements(struct store *store, uint64_t file);
+
 /* A body may be decoded anew, into `arena`, so it lives as long as both that and the records. */
 const struct body *store_body(const struct module *module, uint64_t number, struct arena *arena);
 const struct line_map *store_line_map(const struct module *module, uint64_t number,

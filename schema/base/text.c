@@ -36,6 +36,23 @@ const char *text_trimmed(struct arena *arena, const char *text)
 	return arena_strndup(arena, text, length);
 }
 
+string_vec text_split_lines(char *text, struct arena *arena)
+{
+	string_vec lines = { 0 };
+
+	if (starts_with(text, "\xef\xbb\xbf"))
+		text += 3;
+	while (*text) {
+		size_t length = strcspn(text, "\r\n");
+		size_t ending = starts_with(text + length, "\r\n") ? 2 : strnlen(text + length, 1);
+
+		text[length] = '\0';
+		vec_push(arena, &lines, text);
+		text += length + ending;
+	}
+	return lines;
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -35,6 +35,12 @@ size_t identifier_length(const char *text);
 /* Without a byte order mark, and without blanks at either end. */
 const char *text_trimmed(struct arena *arena, const char *text);
 
+/*
+ * Cuts a file's text into lines, in place. They are without a byte order mark and without their
+ * ends, which may be LF, CRLF or CR.
+ */
+string_vec text_split_lines(char *text, struct arena *arena);
+
 /* What follows the last slash. */
 const char *path_base(const char *path);
 

@@ -1,6 +1,6 @@
 # `make fuzzers` needs clang, and -fsanitize=fuzzer-no-link in CFLAGS; tests/fuzz/run sets both.
 
-FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks compile decode expression filter hits log syntax)
+FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,blocks compile decode expression filter hits log source syntax)
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS) $(BUILD)/tests/fuzz/seeds $(BUILD)/tests/replay/record $(BUILD)/probedex-index
@@ -10,6 +10,8 @@ $(FUZZERS): %: %.o $(BUILD)/tests/unit/sample.o $(BUILD)/tests/unit/plan.o $(SIM
 
 $(BUILD)/tests/fuzz/log: FUZZER_LIBS = $(DECODING_LIBS)
 $(BUILD)/tests/fuzz/log: $(DECODING)
+
+$(BUILD)/tests/fuzz/source: $(call objects_of,indexer/source)
 
 $(BUILD)/tests/fuzz/seeds: %: %.o $(BUILD)/tests/unit/sample.o $(SCHEMA)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QUERY_LIBS)

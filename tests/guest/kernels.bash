@@ -7,6 +7,11 @@ kernel_dir() {
 	"$TOP/scripts/fetch-kernel" "$1"
 }
 
+# Prints the top of its source tree.
+kernel_source() {
+	"$TOP/scripts/fetch-kernel" "$1" source
+}
+
 # made_once KERNEL NAME COMMAND... <KEY: prints the path of what `COMMAND... PATH` makes.
 # It is made again only for another key. What has not been used for a day is removed.
 made_once() {
@@ -25,14 +30,20 @@ made_once() {
 	) 9>"$shelf/$2.lock" && echo "$path"
 }
 
-# kernel_index KERNEL [dummy|whole]: prints the path of the index of its vmlinux,
+# kernel_index KERNEL [dummy|whole|statements]: prints the path of the index of its vmlinux,
 # of that and dummy.ko, or of its whole debug package. It has macros if the kernel came with headers.
+# With `statements`, it is of vmlinux and the modules for files, networks and block devices, and has their statements.
 kernel_index() {
-	local kernel inputs
+	local kernel inputs source modules
 	kernel=$(kernel_dir "$1") || return
 	case ${2:-} in
 	whole) inputs=("$kernel/debug") ;;
 	dummy) inputs=("$kernel/vmlinux" "$(find "$kernel/debug" -name dummy.ko)") ;;
+	statements)
+		source=$(kernel_source "$1") || return
+		modules=$(echo "$kernel"/debug/usr/lib/debug/lib/modules/*/kernel)
+		inputs=("$kernel/vmlinux" "$modules"/{fs,net,drivers/net/*.ko,drivers/block} --embed-statements "$source")
+		;;
 	*) inputs=("$kernel/vmlinux") ;;
 	esac
 	[ ! -d "$kernel/extra/usr/src" ] || inputs+=(--headers "$kernel/extra")

@@ -129,6 +129,14 @@ rows() {
 		'select(.kind == "call") | any(.steps[]; .line == $line)' <<<"$output" | paste -sd' ')" 'false true'
 }
 
+@test "steps have their text from an index of statements" {
+	mkdir statements
+	cp -R "$BATS_FILE_TMPDIR"/{proc,sys,recording} statements/
+	probedex-index -q --embed-statements "$SOURCE" -o statements/index.db "$BATS_FILE_TMPDIR/vmlinux"
+	BATS_FILE_TMPDIR=$PWD/statements run -0 replay -q --step 'prepare if request->id == 6' -- true
+	assert_contains "$output" "work.c:$(line_of 'sink = request->id' work.c)  sink = request->id"
+}
+
 @test "the trail of an error ends where it began, and a rerun finds the line" {
 	run -0 --separate-stderr replay --why EINVAL --from submit --rerun -- true
 	assert_contains "$output" 'began in check_size'

@@ -246,6 +246,18 @@ static void roll_source(struct dice *dice, struct bytes *source)
 	*source = roll_bytes(dice, 200);
 }
 
+static void roll_excerpts(struct dice *dice, struct excerpts *excerpts)
+{
+	uint32_t count = roll(dice, 8);
+
+	excerpts->lines = roll(dice, 2000);
+	vec_make(dice->arena, &excerpts->list, count);
+	vec_each (excerpt, &excerpts->list) {
+		excerpt->gap = roll(dice, 200);
+		excerpt->text = roll_text(dice);
+	}
+}
+
 static void roll_alias_groups(struct dice *dice, aliases_vec *page)
 {
 	uint64_t address = 0;
@@ -471,7 +483,8 @@ static void roll_macro_page(struct dice *dice, macro_vec *page)
 	X(STREAM_MACROS, macro_page)        \
 	X(STREAM_CALLS, call_page)          \
 	X(STREAM_LOCAL_ENUMS, local_enums)  \
-	X(STREAM_DOUBTS, doubts)
+	X(STREAM_DOUBTS, doubts)            \
+	X(STREAM_STATEMENTS, excerpts)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

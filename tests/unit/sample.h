@@ -38,6 +38,7 @@ union sample {
 	declaration_vec declarations;
 	struct function locals;
 	struct bytes source;
+	struct excerpts excerpts;
 	struct type type;
 	struct file file;
 	VEC(struct name) names;

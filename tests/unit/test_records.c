@@ -192,6 +192,13 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 	case STREAM_TEXTS:
 		SAME_BYTES(source);
 		break;
+	case STREAM_STATEMENTS:
+		SAME(excerpts.lines);
+		for (uint32_t i = 0; i < COUNT(excerpts.list); i++) {
+			SAME(excerpts.list.at[i].gap);
+			SAME_TEXT(excerpts.list.at[i].text);
+		}
+		break;
 	case STREAM_TYPES:
 		compare_types(aliases, &a->type, &b->type);
 		break;

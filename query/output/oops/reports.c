@@ -18,6 +18,18 @@ static const char *marks_of(const struct decoded_frame *frame, struct arena *are
 			    frame->scanned.doubtful ? "? " : "");
 }
 
+static void print_frame(FILE *out, const struct decoded_frame *frame, struct arena *arena)
+{
+	struct position one = frame->position;
+
+	for (uint32_t i = 0; i < frame->position.frames.count; i++) {
+		one.frames = (frame_vec){ &frame->position.frames.at[i], 1, 0 };
+		print_source_frames(out, &one, marks_of(frame, arena));
+		if (i < frame->statements.count && *frame->statements.at[i])
+			print_line(out, "\t\t%s", frame->statements.at[i]);
+	}
+}
+
 static void print_access(FILE *out, const struct access *access, struct arena *arena)
 {
 	fprintf(out, "\t%s ", access->writes ? "writing" : "reading");
@@ -38,7 +50,7 @@ void finding_print(FILE *out, const struct finding *finding, bool with_doubtful,
 {
 	vec_each (frame, &finding->frames)
 		if (with_doubtful || !frame->scanned.doubtful)
-			print_source_frames(out, &frame->position, marks_of(frame, arena));
+			print_frame(out, frame, arena);
 	vec_each (frame, &finding->variables) {
 		fputs("\tin ", out);
 		print_name(out, frame->function);
@@ -73,6 +85,7 @@ static void put_frame(json_object *object, const struct decoded_frame *frame, st
 			      ? arena_printf(arena, "%#" PRIx64, frame->scanned.address)
 			      : NULL);
 	json_put_bool(object, "unchecked", frame->unchecked);
+	json_put_texts(object, "statements", &frame->statements);
 }
 
 static json_object *access_object(const struct access *access, struct arena *arena)
