@@ -384,9 +384,26 @@ static void a_body_that_fits_can_be_read(void **state)
 	}
 }
 
+static void excerpts_must_lie_within_their_file(void **state)
+{
+	struct excerpts excerpts = { .lines = 6 };
+
+	vec_push(*state, &excerpts.list, (struct excerpt){ 1, "{\n\n}" });
+	vec_push(*state, &excerpts.list, (struct excerpt){ 1, "#endif" });
+	assert_true(excerpts_fit(&excerpts));
+	excerpts.lines = 5;
+	assert_false(excerpts_fit(&excerpts));
+	excerpts.lines = MAX_SOURCE_LINES + 1;
+	assert_false(excerpts_fit(&excerpts));
+	excerpts.lines = 6;
+	excerpts.list.at->gap = UINT32_MAX;
+	assert_false(excerpts_fit(&excerpts));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(excerpts_must_lie_within_their_file),
 		TEST(records_round_trip),
 		TEST(a_cut_column_is_damage),
 		TEST(fields_of_a_later_release_are_ignored),
