@@ -44,7 +44,7 @@ CORE := $(call query_objects,syntax store sites term types scope expr show filte
 	target tracefs discovery)
 LIBRARY := $(call query_objects,library)
 QUERY := $(CORE) $(call query_objects,decode sql output cli)
-TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally explain output/trace cli/trace)
+TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally flow explain output/trace cli/trace)
 DECODING := $(call query_objects,oops output/oops cli/oops)
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 

@@ -25,7 +25,8 @@ static bool compile_gate(struct probe_program *program, const struct hit_gate *g
 	struct label kept = gate->role == ROLE_SPAN_START ? program->skip : asm_label(out);
 
 	attempt_begin(compiler);
-	if (program->takes_all && gate->role != ROLE_SPAN_END) {
+	if (program->takes_all && gate->role != ROLE_SPAN_END &&
+	    gate->role != ROLE_HIT_OF_ANY_TASK) {
 		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(selected));
 		asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
 	}

@@ -124,6 +124,7 @@ void options_derive(struct options *options)
 		options->traces = true;
 	options->question.max_probes = (uint32_t)options->max_probes;
 	options->question.live = is_among(FOR_TRACES | FOR(ADD), options->command);
+	options->question.hides_probes = options->command == COMMAND_WHY;
 	options->extent.finds_first = is_among(FOR(STEP) | FOR(WHY), options->command);
 	trace->starts_program = options->extent.command != NULL;
 	trace->selects_tasks = options->extent.command || options->extent.pids.count;

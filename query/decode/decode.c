@@ -395,7 +395,7 @@ static struct datum string_datum(struct decoder *decoder, const struct display *
 	struct range range = text_range(decoder->record, slot, decoder->big_endian);
 	struct datum string = { .kind = DATUM_STRING,
 				.text = record_text(decoder->record, slot, decoder->big_endian) };
-	bool was_read = string.text.at;
+	bool was_read = holds_text(decoder->record, range);
 	bool squeezed = lacked_room(decoder, slot, range);
 
 	if (display->fallback && (squeezed || !was_read)) {

@@ -1,21 +1,25 @@
 #include "query/explain/returns.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "query/events/define.h"
 #include "query/kprobe/anchors.h"
 #include "query/sites/breakpoints.h"
+#include "query/sites/refused.h"
 #include "query/syntax/name_filter.h"
+#include "query/term/errnos.h"
 #include "query/tracefs/kprobe_events.h"
 #include "query/types/types.h"
 #include "schema/base/text.h"
 
+#define FUNCTION_LIST "available_filter_functions_addrs"
 #define VALUES "result=$retval:x64, stack=$stack:x64"
 
-/* Each function takes an event, which is slow to make and to remove. */
-enum { MOST_PROBED_SINGLY = 100 };
+/* The kernel arms and removes each kprobe by itself, which is slow. */
+enum { MOST_PROBED_SINGLY = 400 };
 
-/* A return probe is not safe in these, and none of their results is a system call's error. */
+/* A return probe is unsafe or dear in these, and no system call's error begins in them. */
 static bool is_left_alone(const char *symbol)
 {
 	static const char *const patterns[] = { "__switch_to*",
@@ -29,7 +33,8 @@ static bool is_left_alone(const char *symbol)
 						"__rcu_*",
 						"*.cold",
 						"*.cold.*",
-						"__SCT__*" };
+						"__SCT__*",
+						"*_sys_call" };
 
 	return ANY_GLOB_MATCHES(patterns, symbol);
 }
@@ -76,6 +81,21 @@ enum result_kind result_at(struct question *question, const struct position *pos
 
 	arena_rewind(question->arena, mark);
 	return kind;
+}
+
+/* A function that returns an int leaves anything in the upper half. */
+int error_in_result(struct question *question, const struct position *function, uint64_t result)
+{
+	uint32_t error = -(uint32_t)result;
+
+	if (!error || error > MAX_ERRNO)
+		return 0;
+
+	enum result_kind kind = result_at(question, function);
+
+	if (kind == RESULT_NO_ERROR || (kind == RESULT_LONG && -result != error))
+		return 0;
+	return (int)error;
 }
 
 /* sock_alloc_send_skb() is such a function: it returns NULL, and stores its error. */
@@ -166,7 +186,7 @@ static int compare_functions(const void *a, const void *b)
 
 /* Each line is ADDRESS SYMBOL, and a module's goes on. The index is quickest to ask in order. */
 static void choose_functions(struct question *question, char *list, bool with_modules,
-			     struct probed_returns *probed)
+			     const struct position *top, struct probed_returns *probed)
 {
 	VEC(struct live_function) all = { 0 };
 
@@ -174,7 +194,8 @@ static void choose_functions(struct question *question, char *list, bool with_mo
 		uint64_t address = strtoull(strsep(&line, " "), NULL, 16);
 		const char *symbol = strsep(&line, " ");
 
-		if (!symbol || !address || (line && !with_modules))
+		if (!symbol || !address || (line && !with_modules) ||
+		    (top && text_is(symbol, top->symbol)))
 			continue;
 		probed->holds_modules |= line != NULL;
 		vec_push(question->arena, &all, (struct live_function){ symbol, address });
@@ -191,7 +212,6 @@ static void choose_functions(struct question *question, char *list, bool with_mo
 			vec_push(question->arena, &probed->addresses, function->address);
 		}
 	}
-	u64s_sort_unique(&probed->addresses);
 }
 
 static bool add_event(struct question *question, const char *name, const char *arguments,
@@ -205,46 +225,6 @@ static bool add_event(struct question *question, const char *name, const char *a
 	       events_define_at(question, &definition, probes, &probed->events);
 }
 
-bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
-		       struct probed_returns *probed)
-{
-	const struct module *vmlinux = indexes_vmlinux(question->indexes);
-	struct probe probe = { .site = { .module = vmlinux,
-					 .function = "",
-					 .on_return = true,
-					 .attachment = ATTACH_MANY_RETURNS },
-			       .place.text = "many functions" };
-	struct kprobe_events file = KPROBE_EVENTS_CLOSED;
-	DEFER(kprobe_events_close, &file);
-
-	*probed = (struct probed_returns){ 0 };
-	if (question->options.backend != BACKEND_BPF)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "the BPF engine cannot be used, as %s", question->options.why_no_bpf);
-	if (!indexes_kernel_has(question->indexes, "register_fprobe_ips", NAMED_CODE,
-				question->arena))
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "this kernel was built without CONFIG_FPROBE");
-	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))
-		return false;
-
-	char *list = kprobe_events_read(&file, "available_filter_functions_addrs");
-
-	if (!list && errno == EPERM)
-		return fail(question->error, ERROR_KERNEL, LOCKED_DOWN);
-	if (!list)
-		return fail(
-			question->error, ERROR_UNSUPPORTED,
-			"this kernel does not list its functions' addresses, as those from 6.5 on do");
-	choose_functions(question, list, with_modules, probed);
-	if (!probed->addresses.count)
-		return fail(question->error, ERROR_UNSUPPORTED,
-			    "this kernel lists no functions' addresses");
-	return add_event(question, "returns",
-			 VALUES ", function=$function:x64, previous=$previous:x64",
-			 &(probe_vec){ &probe, 1, 1 }, probed);
-}
-
 static struct site return_site(struct question *question, const struct position *function)
 {
 	struct site site =
@@ -255,62 +235,120 @@ static struct site return_site(struct question *question, const struct position 
 	return site;
 }
 
+bool return_probe_of(struct question *question, const struct position *function,
+		     struct probe *probe)
+{
+	uint64_t start = function->address - function->offset;
+
+	if (!function->owner || address_refusal(function->owner, start) ||
+	    is_left_alone(function->symbol))
+		return false;
+	*probe = (struct probe){ .site = return_site(question, function),
+				 .place = address_place(question, function->owner, start,
+							function->symbol) };
+	return probe->place.text && !return_may_deadlock(question, &probe->site, function->symbol);
+}
+
 static void add_probe(struct question *question, const struct position *function, probe_vec *probes,
 		      struct probed_returns *probed)
 {
-	uint64_t start = function->address - function->offset;
-	struct probe probe = { .site = return_site(question, function) };
+	struct probe probe;
 
-	if (address_refusal(function->owner, start) || is_left_alone(function->symbol))
-		return;
-	probe.place = address_place(question, function->owner, start, function->symbol);
-	if (!probe.place.text)
+	if (!return_probe_of(question, function, &probe))
 		return;
 	vec_push(question->arena, probes, probe);
 	vec_push(question->arena, &probed->symbols, function->symbol);
 }
 
-static bool has_function(const position_vec *functions, const struct call *call)
+/* Adds the events of the link, if it has addresses, and of the probes. */
+static bool add_events(struct question *question, const probe_vec *probes,
+		       struct probed_returns *probed)
 {
-	vec_each (function, functions)
-		if (function->owner == call->module &&
-		    function->address - function->offset == call->target)
-			return true;
-	return false;
+	struct probe link = { .site = { .module = indexes_vmlinux(question->indexes),
+					.function = "",
+					.on_return = true,
+					.attachment = ATTACH_MANY_RETURNS },
+			      .place.text = "many functions" };
+
+	strings_sort_unique(&probed->symbols);
+	u64s_sort_unique(&probed->addresses);
+	if (probed->addresses.count &&
+	    !add_event(question, "linked",
+		       VALUES ", function=$function:x64, previous=$previous:x64",
+		       &(probe_vec){ &link, 1, 1 }, probed))
+		return false;
+	return !probes->count || add_event(question, "returns", VALUES, probes, probed);
 }
 
-bool probe_some_returns(struct question *question, const position_vec *functions,
-			struct probed_returns *probed)
+bool can_link_returns(struct question *question, const struct kernel *kernel)
 {
-	position_vec queue = *functions;
+	struct kprobe_events file;
+
+	if (question->options.backend != BACKEND_BPF)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "the BPF engine cannot be used, as %s", question->options.why_no_bpf);
+	if (!indexes_kernel_has(question->indexes, "register_fprobe_ips", NAMED_CODE,
+				question->arena))
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel was built without CONFIG_FPROBE");
+	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))
+		return false;
+	return access(kprobe_events_path(&file, FUNCTION_LIST), F_OK) == 0 ||
+	       fail(question->error, ERROR_UNSUPPORTED,
+		    "this kernel does not list its functions' addresses, as those from 6.5 on do");
+}
+
+bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
+		       const struct position *top, struct probed_returns *probed)
+{
+	probe_vec probes = { 0 };
+	struct kprobe_events file;
+
+	*probed = (struct probed_returns){ .is_complete = true };
+	if (!can_link_returns(question, kernel) ||
+	    !kprobe_events_open(&file, kernel, false, question->arena, question->error))
+		return false;
+
+	char *list = kprobe_events_read(&file, FUNCTION_LIST);
+
+	if (!list && errno == EPERM)
+		return fail(question->error, ERROR_KERNEL, LOCKED_DOWN);
+	choose_functions(question, list, with_modules, top, probed);
+	if (!probed->addresses.count)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel lists no functions' addresses");
+	if (top)
+		add_probe(question, top, &probes, probed);
+	return add_events(question, &probes, probed);
+}
+
+bool probe_some_returns(struct question *question, const called_function_vec *functions,
+			bool by_link, const struct position *top, struct probed_returns *probed)
+{
 	probe_vec probes = { 0 };
 
-	*probed = (struct probed_returns){ 0 };
-	vec_detach(question->arena, &queue);
-	for (uint32_t i = 0; i < queue.count && probes.count < MOST_PROBED_SINGLY; i++) {
-		call_vec calls = { 0 };
+	*probed = (struct probed_returns){ .is_complete = true };
+	if (top)
+		add_probe(question, top, &probes, probed);
+	vec_each (function, functions) {
+		const struct position *position = &function->position;
 
-		add_probe(question, &queue.at[i], &probes, probed);
-		if (i + 1 >= functions->count &&
-		    !calls_of(question, queue.at[i].owner, queue.at[i].address, &calls))
-			return false;
-		vec_each (call, &calls) {
-			struct position callee = { .symbol = call->callee,
-						   .owner = call->module,
-						   .address = call->target };
-
-			if (call->module && !has_function(&queue, call) &&
-			    can_be_error(result_at(question, &callee)) &&
-			    !is_left_alone(call->callee))
-				vec_push(question->arena, &queue, callee);
+		if (is_left_alone(position->symbol) ||
+		    (top && text_is(position->symbol, top->symbol)))
+			continue;
+		if (by_link &&
+		    !(position->owner &&
+		      store_nokprobe(position->owner, position->address) == NOKPROBE_BLACKLIST)) {
+			vec_push(question->arena, &probed->symbols, position->symbol);
+			vec_push(question->arena, &probed->addresses, function->address);
+			probed->holds_modules |= !text_is(position->module, "vmlinux");
+		} else if (probes.count < MOST_PROBED_SINGLY) {
+			add_probe(question, position, &probes, probed);
+		} else {
+			probed->is_complete = false;
 		}
 	}
-	strings_sort_unique(&probed->symbols);
-	if (!probes.count || probes.at->site.function != functions->at->symbol)
-		return fail(question->error, ERROR_UNPROBEABLE,
-			    "%s takes no return probe; start from a function that calls it",
-			    functions->at->symbol);
-	return add_event(question, "returns", VALUES, &probes, probed);
+	return add_events(question, &probes, probed);
 }
 
 bool can_be_caught(struct question *question, const struct position *function)

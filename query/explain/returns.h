@@ -28,27 +28,48 @@ enum result_kind result_of_site(struct question *question, const struct site *si
 /* Whether a callee may give its caller the error without a return that shows it to `is_probed`. */
 bool call_may_fail(struct question *question, const struct call *call, int error, bool is_probed);
 
+/* Gives the positive errno that a function's result stands for, or 0. */
+int error_in_result(struct question *question, const struct position *function, uint64_t result);
+
+/* Makes a return probe for the function that has a position. False if that takes none. */
+bool return_probe_of(struct question *question, const struct position *function,
+		     struct probe *probe);
+
+typedef VEC(struct position) position_vec;
+
 /*
  * Each hit of the events has the values `result` and `stack`. With ATTACH_MANY_RETURNS it also has
  * `function`, and `previous`, which is where the task's return before this one went.
  */
 struct probed_returns {
 	string_vec symbols; /* sorted */
-	u64_vec addresses;  /* in the running kernel, if all are probed at once */
+	u64_vec addresses;  /* in the running kernel, of those that one link probes */
 	string_vec caught;  /* the notrace functions whose returns have debug registers */
-	bool holds_modules; /* some are of modules, which cannot be unloaded meanwhile */
+	bool holds_modules; /* the link has some of modules, which cannot be unloaded meanwhile */
+	bool is_complete;   /* they are all that can fail and take a probe, or all such that ran */
 	event_vec events;
 };
 
-/* Probes nearly all that can return an error, or fails with ERROR_UNSUPPORTED if it cannot. */
+/* Fails with ERROR_UNSUPPORTED, and a clause, unless one link can probe many returns. */
+bool can_link_returns(struct question *question, const struct kernel *kernel);
+
+/*
+ * Probes nearly all that can return an error, with a link. `top` may be NULL. It gets a probe of
+ * its own, so that its hits are in order with those of other events there.
+ */
 bool probe_all_returns(struct question *question, const struct kernel *kernel, bool with_modules,
-		       struct probed_returns *probed);
+		       const struct position *top, struct probed_returns *probed);
 
-typedef VEC(struct position) position_vec;
+struct called_function {
+	struct position position;
+	uint64_t address; /* in the running kernel */
+};
 
-/* Probes each of `functions`, and the nearest that the last of them calls. */
-bool probe_some_returns(struct question *question, const position_vec *functions,
-			struct probed_returns *probed);
+typedef VEC(struct called_function) called_function_vec;
+
+/* Probes `top` in that way, and those of some functions that can return an error. */
+bool probe_some_returns(struct question *question, const called_function_vec *functions,
+			bool by_link, const struct position *top, struct probed_returns *probed);
 
 /* Whether debug registers could catch the returns of a function that takes no probe. */
 bool can_be_caught(struct question *question, const struct position *function);

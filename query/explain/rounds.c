@@ -84,12 +84,14 @@ bool rounds_plan(struct rounds *rounds)
 	rounds->plan = (struct step_plan){ 0 };
 	rounds->failed = false;
 	return lines.count &&
-	       step_plan_add_event(question, &rounds->plan,
-				   (struct step_event){ STEP_LINE, &rounds->function }, &lines,
-				   "$vars", NULL) &&
-	       step_plan_add_event(question, &rounds->plan,
-				   (struct step_event){ STEP_RETURN, &rounds->function },
-				   &(probe_vec){ &end, 1, 1 }, "$retval:s32", NULL);
+	       step_plan_add_event(
+		       question, &rounds->plan,
+		       (struct step_event){ .role = STEP_LINE, .function = &rounds->function },
+		       &lines, "$vars", NULL) &&
+	       step_plan_add_event(
+		       question, &rounds->plan,
+		       (struct step_event){ .role = STEP_RETURN, .function = &rounds->function },
+		       &(probe_vec){ &end, 1, 1 }, "$retval:s32", NULL);
 }
 
 /* If a line is run again, its last values count. */

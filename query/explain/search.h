@@ -1,31 +1,24 @@
 /*
- * --why: the search for where an error began. One trace of the returns of all functions gives the
- * error's trail, and another goes on into notrace code. A kernel that cannot probe so many
- * functions needs more: one to find the system call, and some that each go further in. The runs
- * that are left then find the line that decided.
+ * --why: the search for where an error began. It takes up to three runs of the program, or three
+ * failures of a running process:
+ *
+ *  1. Reports show what fails, and a survey lists the functions that the chosen failure ran.
+ *  2. Probes on the returns of those give the calls within which the error was returned.
+ *  3. Probes on the lines of the few functions that can have made it give their paths.
+ *
+ * If the program may be run only once, one link on the returns of all functions does the first two
+ * together. Further runs are for the workers of io_uring, and for notrace functions.
  */
 #ifndef QUERY_EXPLAIN_SEARCH_H
 #define QUERY_EXPLAIN_SEARCH_H
 
-#include "query/explain/steps.h"
-#include "query/explain/trail.h"
+#include "query/explain/answer.h"
 #include "query/trace/run.h"
-
-/* Each is called when its finding is complete, and what it gets lasts only for that call. */
-struct search_findings {
-	/* This is called if no run is left to follow the failure. */
-	void (*system_call)(void *context, const char *symbol, int error, struct arena *scratch);
-	void (*trails)(void *context, const struct trails *trails, struct arena *scratch);
-
-	/* The steps of a call that failed. A later one takes the place of an earlier one. */
-	void (*decision)(void *context, const struct stepped_call *call, int error,
-			 struct arena *scratch);
-	void *context;
-};
 
 /* What one more run would have been for. */
 enum search_rest { SEARCH_COMPLETE, SEARCH_WOULD_FOLLOW_ERROR, SEARCH_WOULD_FIND_LINE };
 
+/* It must not be moved. */
 struct search {
 	struct question *question;
 	const struct kernel *kernel;
@@ -34,19 +27,30 @@ struct search {
 	struct trace_extent extent;
 	const char *from; /* the function whose failures count, or NULL for system calls */
 	uint64_t reruns;  /* how often the program may be run again */
-	struct search_findings findings;
-	int error; /* that is asked about, or 0 for any; afterwards the one that was found, or 0 */
+	int error;	  /* that is asked about, or 0 for any */
 
 	/* Leave the rest zero. */
-	struct run_outcome outcome; /* the first run's, or a failed or interrupted one's */
+	struct answer answer;
 	enum search_rest rest;
+	struct run_outcome outcome; /* the first run's, or a failed or interrupted one's */
+
 	unsigned runs;
+	uint64_t deadline;    /* of the search in a running process; or 0 */
 	uint64_t memory_held; /* bytes of the kernel's that the runs so far may have left */
 	bool interrupted;
-	struct position origin;
-	struct position caller; /* the last function of the trail that takes a return probe */
+	struct position
+		top; /* `from`, or the entry of the chosen system call; or without a symbol */
+	VEC(struct failure *) failures; /* that the answer points into */
+	struct probed_returns probed;	/* in the run that gave: */
+	const struct failure *traced;	/* the failure that has its returns; or NULL */
+	bool returns_have_gaps;
+	position_vec call_sites; /* see struct origin_search */
+	struct bodies bodies;
+	struct stepping stepping;
 };
 
+/* Free the search after a failure too. */
 bool search_run(struct search *search);
+void search_free(struct search *search);
 
 #endif

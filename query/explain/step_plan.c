@@ -10,6 +10,7 @@
 struct wanted {
 	struct line_scope scope;
 	uint32_t first, last;
+	uint64_t within; /* see struct stepped */
 	const struct expression *filter;
 	bool breakpoints; /* its notrace sites have debug registers */
 };
@@ -146,20 +147,25 @@ static bool add_returns(struct question *question, struct step_plan *plan,
 	    (has_result || !expression_mentions(plan->where, "retval"))) {
 		plan->can_keep = true;
 		if (!step_plan_add_event(
-			    question, plan, (struct step_event){ STEP_KEPT, function }, &returns,
-			    expression_mentions(plan->where, "retval") ? "$retval" : NULL,
+			    question, plan,
+			    (struct step_event){ .role = STEP_KEPT, .function = function },
+			    &returns, expression_mentions(plan->where, "retval") ? "$retval" : NULL,
 			    plan->where))
 			return false;
 	}
 
-	struct step_event of_return = { STEP_RETURN, function };
+	struct step_event of_return = { .role = STEP_RETURN, .function = function };
 
-	/* A result that cannot be read leaves the return without one. */
+	/* A clone may lack its result, unless it has been seen to fail. Else the return has none.
+	 */
 	if (!(has_result &&
 	      step_plan_add_event(question, plan, of_return, &returns, "$retval", NULL)) &&
+	    !(function->within &&
+	      step_plan_add_event(question, plan, of_return, &returns, "$retval:s32", NULL)) &&
 	    !step_plan_add_event(question, plan, of_return, &returns, NULL, NULL))
 		return false;
-	return step_plan_add_event(question, plan, (struct step_event){ STEP_LEFT, function },
+	return step_plan_add_event(question, plan,
+				   (struct step_event){ .role = STEP_LEFT, .function = function },
 				   &left, NULL, NULL);
 }
 
@@ -245,9 +251,11 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 	*function = (struct stepped){ .name = scope->function->name,
 				      .path = scope->path,
 				      .base = scope->base,
+				      .within = wanted->within,
 				      .filtered = wanted->filter };
 	vec_each (role, &plan->roles)
 		if (role->function->base == scope->base &&
+		    role->function->within == wanted->within &&
 		    text_is(role->function->path, scope->path) &&
 		    text_is(role->function->name, function->name))
 			return fail(
@@ -267,12 +275,15 @@ static bool add_function(struct question *question, struct step_plan *plan, stru
 
 	probe_vec lines = line_probes(question, wanted, &entries, function);
 
-	return step_plan_add_event(question, plan, (struct step_event){ STEP_ENTRY, function },
+	return step_plan_add_event(question, plan,
+				   (struct step_event){ .role = STEP_ENTRY, .function = function },
 				   &entries, "$params", NULL) &&
-	       (!wanted->filter ||
-		step_plan_add_event(question, plan, (struct step_event){ STEP_CHOSEN, function },
-				    &entries, NULL, wanted->filter)) &&
-	       step_plan_add_event(question, plan, (struct step_event){ STEP_LINE, function },
+	       (!wanted->filter || step_plan_add_event(question, plan,
+						       (struct step_event){ .role = STEP_CHOSEN,
+									    .function = function },
+						       &entries, NULL, wanted->filter)) &&
+	       step_plan_add_event(question, plan,
+				   (struct step_event){ .role = STEP_LINE, .function = function },
 				   &lines, "$vars", NULL) &&
 	       add_returns(question, plan, function, &entries);
 }
@@ -385,7 +396,8 @@ bool step_plan_add_task_end(struct question *question, struct step_plan *plan)
 	function_entries(question, &function, &entries);
 	if (!entries.own.count || !takes_probe(question, entries.own.at, false, &probe))
 		return true;
-	return step_plan_add_event(question, plan, (struct step_event){ STEP_TASK_END, &last },
+	return step_plan_add_event(question, plan,
+				   (struct step_event){ .role = STEP_TASK_END, .function = &last },
 				   &(probe_vec){ &probe, 1, 1 }, NULL, NULL);
 }
 
@@ -422,29 +434,18 @@ bool scope_of_copy(struct question *question, const struct site *entry, struct l
 	return true;
 }
 
-bool step_plan_add_body(struct question *question, struct step_plan *plan,
-			const struct module *module, uint64_t address,
-			bool (*wanted)(struct question *, const struct site *))
+bool step_plan_add_copies(struct question *question, struct step_plan *plan,
+			  const struct module *module, const struct body *body, uint32_t scope,
+			  bool with_lines)
 {
-	const struct body *body = site_at_address(question, module, address).body;
+	struct wanted wanted = { .last = with_lines ? UINT32_MAX : 0,
+				 .within = body->scopes.at->entries.at->address };
 
-	if (!body)
-		return fail(question->error, ERROR_NOT_FOUND, "the index has no lines for it");
-	for (uint32_t i = 0; i < body->scopes.count; i++) {
-		const struct scope *scope = &body->scopes.at[i];
+	if (!body->scopes.at[scope].entries.count)
+		return fail(question->error, ERROR_UNPROBEABLE, "the index has no entry for it");
 
-		if (i && (scope->kind != SCOPE_INLINE || !scope->entries.count))
-			continue;
+	struct site site = site_at_entry(module, body, scope, *body->scopes.at[scope].entries.at);
 
-		struct site site = site_at_entry(module, body, i, *scope->entries.at);
-		struct wanted own = { .last = UINT32_MAX };
-
-		if (i && !wanted(question, &site))
-			continue;
-		if (!(scope_of_copy(question, &site, &own.scope) &&
-		      add_function(question, plan, &own)) &&
-		    !i)
-			return false;
-	}
-	return true;
+	return scope_of_copy(question, &site, &wanted.scope) &&
+	       add_function(question, plan, &wanted);
 }

@@ -11,6 +11,7 @@
 struct stepped {
 	const char *name, *path;
 	uint32_t base;		   /* its first line */
+	uint64_t within;	   /* the entry of the one body whose copies count; or 0 for all */
 	struct source_text source; /* without lines if there is none */
 	u64_vec lines;		   /* that are probed */
 	u64_vec unprobed;	   /* that have code, of which some or all takes no probe */
@@ -21,7 +22,8 @@ enum step_role {
 	STEP_ENTRY,
 	STEP_CHOSEN, /* follows the entry of a call that passes its function's `if` */
 	STEP_LINE,
-	STEP_KEPT, /* precedes a return that passes --where */
+	STEP_OPERANDS, /* follows a line, with more values */
+	STEP_KEPT,     /* precedes a return that passes --where */
 	STEP_RETURN,
 	STEP_LEFT, /* the return of a function that it was inlined into */
 	STEP_TASK_END,
@@ -30,6 +32,7 @@ enum step_role {
 struct step_event {
 	enum step_role role;
 	const struct stepped *function;
+	const struct operands *operands; /* with STEP_OPERANDS: what its values are */
 };
 
 /* Start with all zeros. */
@@ -50,12 +53,12 @@ bool step_plan_add(struct question *question, struct step_plan *plan, const char
 /* Adds the last function that a task runs, if the indexes have it and it takes a probe. */
 bool step_plan_add_task_end(struct question *question, struct step_plan *plan);
 
-/* Adds the function at an address, and those inlined into it that `wanted` picks. */
-bool step_plan_add_body(struct question *question, struct step_plan *plan,
-			const struct module *module, uint64_t address,
-			bool (*wanted)(struct question *, const struct site *));
+/* Adds the copies of one function that a body has, or the body's own function with scope 0. */
+bool step_plan_add_copies(struct question *question, struct step_plan *plan,
+			  const struct module *module, const struct body *body, uint32_t scope,
+			  bool with_lines);
 
-/* Each hit has the stack pointer, and then the argument. That and the filter may be NULL. */
+/* Each hit has the stack pointer, and then the arguments. Those and the filter may be NULL. */
 bool step_plan_add_event(struct question *question, struct step_plan *plan, struct step_event role,
 			 const probe_vec *probes, const char *argument,
 			 const struct expression *filter);

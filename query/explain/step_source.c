@@ -1,11 +1,7 @@
 #include "query/explain/step_source.h"
 
+#include "schema/base/c_scan.h"
 #include "schema/base/text.h"
-
-static bool starts_with_word(const char *text, const char *word)
-{
-	return identifier_length(text) == strlen(word) && starts_with(text, word);
-}
 
 static const char *statement_on(const struct source_text *source, uint32_t line)
 {
@@ -40,7 +36,7 @@ static bool is_plain_statement(const char *text)
 						"switch", "case", "default", "break", "continue" };
 
 	for (size_t i = 0; i < COUNT_OF(keywords); i++)
-		if (starts_with_word(text, keywords[i]))
+		if (c_starts_with_word(text, keywords[i]))
 			return false;
 	return identifier_length(text) && ends_with(text, ";") && !strpbrk(text, "{}:");
 }
@@ -53,7 +49,7 @@ static bool is_next_in_block(const struct source_text *source, uint32_t before, 
 	while (next < line && !*statement_on(source, next))
 		next++;
 	return next == line && strspn(above, BLANKS) == strspn(own, BLANKS) &&
-	       !starts_with_word(statement_on(source, line), "else");
+	       !c_starts_with_word(statement_on(source, line), "else");
 }
 
 enum sequel source_sequel(const struct source_text *source, uint32_t before, uint32_t line)
@@ -64,10 +60,16 @@ enum sequel source_sequel(const struct source_text *source, uint32_t before, uin
 
 	const char *text = statement_on(source, before);
 
-	if (starts_with_word(text, "return"))
+	if (c_starts_with_word(text, "return"))
 		return ends_with(text, ";") ? SEQUEL_IMPOSSIBLE : SEQUEL_UNKNOWN;
-	if (starts_with_word(text, "goto"))
+	if (c_starts_with_word(text, "goto"))
 		return is_jumped_over(source, before, line) ? SEQUEL_IMPOSSIBLE : SEQUEL_UNKNOWN;
 	return is_plain_statement(text) && is_next_in_block(source, before, line) ? SEQUEL_CERTAIN
 										  : SEQUEL_UNKNOWN;
+}
+
+bool source_returns_on(const struct source_text *source, uint32_t line)
+{
+	return line && line <= source->lines.count &&
+	       c_starts_with_word(statement_on(source, line), "return");
 }

@@ -26,25 +26,24 @@ void stepper_init(struct stepper *stepper)
 	arena_init(stepper->arena);
 }
 
-static void call_free(struct stepped_call *call)
+void stepped_call_free(struct stepped_call *call)
 {
 	vec_each (step, &call->steps)
 		if (step->call)
-			call_free(step->call);
+			stepped_call_free(step->call);
 	arena_free(call->arena);
 	free(call);
 }
 
 /* A call that --where drops may contain calls that pass it, so those are delivered instead. */
-static void deliver(const struct stepper *stepper, const struct stepped_call *call)
+static bool deliver(const struct stepper *stepper, struct stepped_call *call)
 {
-	if (call->chosen && (call->kept || !stepper->plan->where)) {
-		stepper->done(stepper->context, call);
-		return;
-	}
+	if (call->chosen && (call->kept || !stepper->plan->where))
+		return stepper->done(stepper->context, call);
 	vec_each (step, &call->steps)
 		if (step->call)
 			deliver(stepper, step->call);
+	return false;
 }
 
 static bool is_within(const struct stepped_call *call, const struct stepped_call *outer)
@@ -67,9 +66,8 @@ static void close_call(struct stepper *stepper, struct stepped_call *call, enum 
 	stepper->open.count = kept;
 	if (call->parent)
 		return;
-	if (stepper->done)
-		deliver(stepper, call);
-	call_free(call);
+	if (!stepper->done || !deliver(stepper, call))
+		stepped_call_free(call);
 }
 
 /* Larger stacks have more than one block of STACK_SIZE, so the thread decides too. */
@@ -201,12 +199,19 @@ static void choose(struct stepper *stepper, struct stepped_call *call, const str
 	}
 }
 
+/* The kernel's macros declare variables of their own, such as __UNIQUE_ID_v_1279 and __key. */
+static bool is_of_macro(const struct datum *variable)
+{
+	return starts_with(variable->name, "__");
+}
+
 datum_vec step_values(struct arena *arena, const struct hit *hit, bool absent_too)
 {
 	datum_vec values = { 0 };
 
 	for (uint32_t i = 1; i < hit->values.items.count; i++) {
-		if (hit->values.items.at[i].kind == DATUM_ABSENT && !absent_too)
+		if ((hit->values.items.at[i].kind == DATUM_ABSENT && !absent_too) ||
+		    is_of_macro(&hit->values.items.at[i]))
 			continue;
 		vec_push(arena, &values, hit->values.items.at[i]);
 		datum_keep(arena, vec_last(&values));
@@ -310,11 +315,23 @@ static void run_line(const struct stepper *stepper, struct stepped_call *call,
 	bool has_values = !step.unsure || at->site->unchecked;
 
 	for (uint32_t i = 1; has_values && i < hit->values.items.count; i++)
-		note_change(call, hit->values.items.at[i]);
+		if (!is_of_macro(&hit->values.items.at[i]))
+			note_change(call, hit->values.items.at[i]);
 	if (stepper->keeps_values)
 		step.values = step_values(call->arena, hit, false);
 	vec_push(call->arena, &call->steps, step);
 	call->last_line = call->steps.count;
+}
+
+static void take_operands(struct stepped_call *call, const struct step_event *event,
+			  const struct step_hit *at)
+{
+	struct step *step = call->last_line ? &call->steps.at[call->last_line - 1] : NULL;
+
+	if (!step || step->line != at->site->line || step->operands)
+		return;
+	step->operands = event->operands;
+	step->operand_values = step_values(call->arena, at->hit, true);
 }
 
 static void finish(struct stepper *stepper, struct stepped_call *call, const struct hit *hit)
@@ -349,6 +366,10 @@ void stepper_add(struct stepper *stepper, const struct hit *hit)
 	case STEP_LINE:
 		if ((call = latest(stepper, &at, has_line)))
 			run_line(stepper, call, &at);
+		break;
+	case STEP_OPERANDS:
+		if ((call = latest(stepper, &at, has_line)))
+			take_operands(call, event, &at);
 		break;
 	case STEP_KEPT:
 		if ((call = latest(stepper, &at, is_returning)))
@@ -391,6 +412,9 @@ u64_vec call_gaps(const struct stepped_call *call, struct arena *arena)
 	vec_each (line, &call->function->unprobed) {
 		uint32_t rank = u64s_rank(probed, *line), after = u64s_rank(probed, *line + 1);
 
+		if (run.count && *line < *vec_last(&run) &&
+		    source_returns_on(&call->function->source, (uint32_t)*line))
+			continue;
 		if (!rank || u64s_have(&run, probed->at[rank - 1]) ||
 		    (after < probed->count && u64s_have(&run, probed->at[after])))
 			vec_push(arena, &gaps, *line);

@@ -13,9 +13,11 @@ enum { MOST_OPEN_CALLS = 4096 };
 /* A line that was run, or a call that was made from the line before. */
 struct step {
 	uint32_t line;
-	bool unsure;		   /* its hit may have been another line's */
-	datum_vec changed;	   /* the variables that were different at the next line */
-	datum_vec values;	   /* as the line began, if the stepper keeps them */
+	bool unsure;			 /* its hit may have been another line's */
+	datum_vec changed;		 /* the variables that were different at the next line */
+	datum_vec values;		 /* as the line began, if the stepper keeps them */
+	const struct operands *operands; /* or NULL; what these are: */
+	datum_vec operand_values;
 	struct stepped_call *call; /* or NULL */
 };
 
@@ -50,11 +52,14 @@ struct stepped_call {
 	struct arena arena[1];
 };
 
-/* Set the first four members. `done` gets each call to print, with the calls within it. */
+/*
+ * Set the first four members. `done` gets each call to print, with the calls within it. If that
+ * returns true, it has kept a call that has no parent, and frees it with stepped_call_free().
+ */
 struct stepper {
 	const struct step_plan *plan;
 	bool keeps_values;
-	void (*done)(void *context, const struct stepped_call *call);
+	bool (*done)(void *context, struct stepped_call *call);
 	void *context;
 
 	VEC(struct stepped_call *) open;
@@ -68,6 +73,8 @@ void stepper_add(struct stepper *stepper, const struct hit *hit);
 /* Gives the calls that are still under way to `done`. */
 void stepper_flush(struct stepper *stepper);
 void stepper_free(struct stepper *stepper);
+
+void stepped_call_free(struct stepped_call *call);
 
 /* Copies a hit's values, but for the first, which is its stack pointer. */
 datum_vec step_values(struct arena *arena, const struct hit *hit, bool absent_too);

@@ -7,26 +7,29 @@
  *	G   -22  to F
  *	F   -22
  *
- * So the trail is followed backwards. Of the returns that went straight to F, or only through
- * functions that cannot be probed, the last with F's error is the next link.
+ * So the trail is followed backwards. The returns with F's error that went straight to F, or only
+ * through functions that are not probed, are its failed callees. Which of them F passed on, if any,
+ * is for origin.c to say.
  */
 #include "query/explain/trail.h"
 
-#include <errno.h>
-#include <fnmatch.h>
-
+#include "query/explain/system_calls.h"
 #include "query/sites/symbols.h"
-#include "query/term/errnos.h"
 #include "schema/base/text.h"
 
-/* A thread's returns are kept until its system call ends, or until there are this many. */
+/* A thread's returns are kept until its next system call, or until there are this many. */
 enum { MOST_RETURNS = 1 << 16 };
+
+/* With more threads, the one that has been quiet for longest is forgotten. */
+enum { MOST_THREADS = 512 };
+
+enum { MOST_CALLEES = 6, MOST_FOLLOWED = 256 };
 
 enum { LARGEST_STACK = 64 << 10 };
 
 struct returned {
 	struct position function;
-	uint64_t stack;
+	uint64_t stack, time;
 	int error;
 	struct position last_call; /* of the function, if known */
 	VEC(struct caller) callers;
@@ -35,80 +38,48 @@ struct returned {
 
 struct thread_returns {
 	uint32_t pid;
+	uint64_t latest;
+	uint64_t began; /* see trails_call_began() */
 	VEC(struct returned) returns;
+	uint32_t tops;	  /* how many of those are up to the last return of the top; or 0 */
+	uint32_t start;	  /* and how many came before that call */
+	bool is_followed; /* that return's failure has been asked for */
 	struct arena arena[1];
 };
 
-void trails_init(struct trails *trails, struct trace *trace, const struct probed_returns *probed,
-		 const struct position *start, int error)
-{
-	*trails =
-		(struct trails){ .trace = trace, .probed = probed, .start = start, .error = error };
-	arena_init(trails->arena);
-	arena_init(trails->last_arena);
-}
-
-static void forget_thread(struct trails *trails, struct thread_returns **thread)
-{
-	arena_free((*thread)->arena);
-	free(*thread);
-	*thread = trails->threads.at[--trails->threads.count];
-}
-
 void trails_free(struct trails *trails)
 {
-	while (trails->threads.count)
-		forget_thread(trails, trails->threads.at);
-	arena_free(trails->arena);
-	arena_free(trails->last_arena);
+	vec_each (thread, &trails->threads) {
+		arena_free((*thread)->arena);
+		free(*thread);
+	}
+	trails->threads.count = 0;
 }
 
-static struct thread_returns **thread_of(struct trails *trails, uint32_t pid)
+static void forget_returns(struct thread_returns *thread, uint32_t pid)
 {
-	vec_each (thread, &trails->threads)
-		if ((*thread)->pid == pid)
-			return thread;
-
-	struct thread_returns *thread = allocated(calloc(1, sizeof(*thread)));
-
-	thread->pid = pid;
+	arena_free(thread->arena);
+	*thread = (struct thread_returns){ .pid = pid };
 	arena_init(thread->arena);
-	vec_push(trails->arena, &trails->threads, thread);
-	return vec_last(&trails->threads);
 }
 
-static struct position kept(struct arena *arena, struct position position)
+static struct thread_returns *thread_of(struct trails *trails, uint32_t pid)
 {
-	position.symbol = position.symbol ? arena_strdup(arena, position.symbol) : NULL;
-	position.module = position.module ? arena_strdup(arena, position.module) : NULL;
-	vec_detach(arena, &position.frames);
-	return position;
-}
+	struct thread_returns *quietest = NULL;
 
-/* Gives "mount" for __x64_sys_mount, and NULL for what is no system call's entry. */
-static const char *system_call_of(const char *symbol)
-{
-	static const char *const entries[] = { "__x64_sys_*", "__ia32_*sys_*", "__arm64_*sys_*" };
-
-	for (size_t i = 0; i < COUNT_OF(entries); i++)
-		if (fnmatch(entries[i], symbol, 0) == 0)
-			return strstr(symbol, "sys_") + strlen("sys_");
-	return NULL;
-}
-
-/* A function that returns an int leaves anything in the upper half. */
-static int error_in(struct question *question, const struct position *function, uint64_t result)
-{
-	uint32_t error = -(uint32_t)result;
-
-	if (!error || error > MAX_ERRNO)
-		return 0;
-
-	enum result_kind kind = result_at(question, function);
-
-	if (kind == RESULT_NO_ERROR || (kind == RESULT_LONG && -result != error))
-		return 0;
-	return (int)error;
+	vec_each (thread, &trails->threads) {
+		if ((*thread)->pid == pid)
+			return *thread;
+		if (!quietest || (*thread)->latest < quietest->latest)
+			quietest = *thread;
+	}
+	if (!quietest || trails->threads.count < MOST_THREADS) {
+		vec_push(trails->trace->question->arena, &trails->threads,
+			 allocated(calloc(1, sizeof(*quietest))));
+		quietest = *vec_last(&trails->threads);
+	}
+	forget_returns(quietest, pid);
+	return quietest;
 }
 
 static bool is_in(const struct position *position, const struct position *function)
@@ -176,12 +147,15 @@ static bool has_caller(const struct returned *inner, uint32_t frame, const struc
 	       inner->callers.at[frame].address == outer->callers.at->address;
 }
 
-/*
- * Counts the inner return's callers up to the outer function. Gives -1 if its result did not get
- * there.
- */
-static int frames_between(const struct trails *trails, const struct returned *inner,
-			  const struct returned *outer)
+/* How a return got to an outer function. */
+struct route {
+	bool arrives;
+	uint32_t frames; /* of its callers, up to and with the outer function */
+	bool jumped;	 /* the outer function has no frame among those */
+};
+
+static struct route route_between(const struct trails *trails, const struct returned *inner,
+				  const struct returned *outer)
 {
 	struct question *question = trails->trace->question;
 	const char *outermost = inner->function.symbol;
@@ -191,180 +165,193 @@ static int frames_between(const struct trails *trails, const struct returned *in
 		const struct position *caller = &inner->callers.at[count].position;
 
 		if (!caller->symbol || drops_result(question, caller))
-			return -1;
+			return (struct route){ 0 };
 		if (is_in(caller, &outer->function))
-			return (int)count + 1;
+			return (struct route){ true, count + 1, false };
 		if (is_probed(trails->probed, caller->symbol, caller->owner, caller->address) ||
 		    result_at(question, caller) == RESULT_NO_ERROR)
-			return -1;
+			return (struct route){ 0 };
 		outermost = caller->symbol;
 	}
-	if (count == inner->callers.count && inner->stack_is_whole)
-		return -1;
-	return leads_to(trails, &outer->function, outermost, count == inner->callers.count)
-		       ? (int)count
-		       : -1;
+
+	bool is_cut = count == inner->callers.count;
+
+	if (is_cut && inner->stack_is_whole)
+		return (struct route){ 0 };
+	return (struct route){ leads_to(trails, &outer->function, outermost, is_cut), count,
+			       !is_cut };
 }
 
-/* The return that an outer one got its error from, or else a failure that came last in it. */
-struct cause {
-	const struct returned *inner;
-	int frames;
-	const char *went_on;
+struct follower {
+	const struct trails *trails;
+	const struct returned *first;
+	struct failed_call **followed; /* for each return from that on; or NULL */
+	unsigned count;
+	struct arena *arena;
 };
 
-static struct cause cause_of(const struct trails *trails, const struct returned *first,
-			     const struct returned *outer)
+static struct failed_call *follow(struct follower *follower, const struct returned *outer);
+
+/* Gives the call that the outer function made, which is the inner one or leads to that. */
+static const struct failed_call *callee_by(struct follower *follower, const struct returned *inner,
+					   const struct returned *outer, struct route route,
+					   const char *went_on)
 {
-	const struct returned *previous = outer;
-	struct cause last = { 0 };
+	struct failed_call *call = follow(follower, inner);
+
+	for (uint32_t i = 0; i < route.frames; i++) {
+		struct failed_call *callee = call;
+
+		callee->call = position_kept(follower->arena, inner->callers.at[i].position);
+		if (i + 1 == route.frames && is_in(&callee->call, &outer->function))
+			break;
+		call = arena_new(follower->arena, struct failed_call);
+		*call = (struct failed_call){ .function = callee->call, .error = inner->error };
+		vec_push(follower->arena, &call->callees, callee);
+	}
+	call->jumped = route.jumped;
+	call->went_on = went_on ? arena_strdup(follower->arena, went_on) : NULL;
+	return call;
+}
+
+/* What a function jumps to returns just before it, to the same place. */
+static bool was_jumped_to(const struct returned *inner, const struct returned *outer)
+{
+	return inner + 1 == outer && inner->stack == outer->stack && inner->error &&
+	       inner->error == outer->error &&
+	       (!inner->callers.count || has_caller(inner, 0, outer)) &&
+	       !is_in(&inner->function, &outer->function);
+}
+
+static void find_callees(struct follower *follower, const struct returned *outer,
+			 struct failed_call *call)
+{
+	const struct returned *previous = outer, *other = NULL;
+	struct route other_route = { 0 };
 	const char *went_on = NULL;
 
-	for (const struct returned *inner = outer; inner-- > first;) {
-		bool jumped = inner + 1 == outer && inner->stack == outer->stack &&
-			      inner->error == outer->error && inner->callers.count &&
-			      has_caller(inner, 0, outer) &&
-			      !is_in(&inner->function, &outer->function);
+	for (const struct returned *inner = outer;
+	     inner-- > follower->first && call->callees.count < MOST_CALLEES;) {
+		bool jumped = was_jumped_to(inner, outer);
 
 		if (inner->stack - outer->stack + LARGEST_STACK > UINT64_C(2) * LARGEST_STACK)
 			continue; /* in an interrupt */
 		if (inner->stack >= outer->stack && !jumped)
 			break;
-
-		/* What a callee jumped to returns just before it, to the same place. */
-		if (inner + 1 == previous && previous != outer && inner->stack == previous->stack &&
-		    inner->error == previous->error && inner->error) {
+		if (previous != outer && was_jumped_to(inner, previous)) {
 			previous = inner;
 			continue;
 		}
 
-		int frames = frames_between(trails, inner, outer);
+		struct route route = route_between(follower->trails, inner, outer);
 
-		if (frames >= 0 && inner->error == outer->error)
-			return (struct cause){ inner, frames, went_on };
+		route.jumped |= jumped;
+		if (route.arrives && inner->error == outer->error) {
+			const struct failed_call *callee =
+				callee_by(follower, inner, outer, route, went_on);
+
+			vec_push(follower->arena, &call->callees, callee);
+		} else if (route.arrives && inner->error && !went_on) {
+			other = inner;
+			other_route = route;
+		}
 		if (jumped)
 			break;
-		if (frames < 0)
-			continue;
-		if (!went_on && inner->error)
-			last = (struct cause){ inner, frames, NULL };
-		went_on = inner->function.symbol;
-		previous = inner;
-	}
-	return last;
-}
-
-static void follow(const struct trails *trails, const struct thread_returns *thread,
-		   struct trail *trail, struct arena *arena)
-{
-	const struct returned *at = vec_last(&thread->returns);
-	bool same_error = true;
-
-	while (at) {
-		struct cause cause = cause_of(trails, thread->returns.at, at);
-		struct link link = { .function = kept(arena, at->function),
-				     .error = at->error,
-				     .went_on = cause.went_on ? arena_strdup(arena, cause.went_on)
-							      : NULL };
-		int frame = cause.inner ? cause.frames - 1 : -1;
-
-		if (frame >= 0 && is_in(&cause.inner->callers.at[frame].position, &at->function))
-			link.call = kept(arena, cause.inner->callers.at[frame--].position);
-		if (same_error) {
-			trail->origin = trail->links.count;
-			trail->last_call = kept(arena, at->last_call);
-		}
-		vec_push(arena, &trail->links, link);
-		for (; frame >= 0; frame--) {
-			struct position unprobed =
-				kept(arena, cause.inner->callers.at[frame].position);
-
-			vec_push(arena, &trail->links,
-				 (struct link){ .function = unprobed, .call = unprobed });
-		}
-		same_error &= cause.inner && cause.inner->error == at->error;
-		at = cause.inner;
-	}
-}
-
-/* A jump leaves no frame, so its line is known only if all that could have been taken share it. */
-static struct position jump_to(struct question *question, const struct position *function,
-			       const char *symbol)
-{
-	call_vec calls = calls_at(question, function);
-	struct position found = { 0 };
-	bool direct = false;
-
-	vec_each (call, &calls)
-		direct |= call->tail && call->callee && text_is(call->callee, symbol);
-	vec_each (call, &calls) {
-		if (!call->tail ||
-		    (!call->indirect && !(direct && text_is(call->callee, symbol))) ||
-		    (call->indirect && direct))
-			continue;
-
-		struct position own = position_of_address(question, function->owner, call->address);
-
-		if (!own.frames.count ||
-		    (found.symbol &&
-		     (found.frames.count != own.frames.count ||
-		      found.frames.at->line != own.frames.at->line ||
-		      vec_last(&found.frames)->line != vec_last(&own.frames)->line)))
-			return (struct position){ 0 };
-		found = own;
-	}
-	return found;
-}
-
-static void count_failure(struct trails *trails, const struct trail *trail)
-{
-	struct failure_count own = { trail->system_call ? trail->system_call
-							: trail->links.at->function.symbol,
-				     trail->links.at[trail->origin].function.symbol,
-				     trail->links.at->error, 1 };
-
-	vec_each (known, &trails->counts) {
-		if (known->error == own.error && text_is(known->system_call, own.system_call) &&
-		    text_is(known->origin, own.origin)) {
-			known->count++;
-			return;
+		if (route.arrives) {
+			went_on = went_on ? went_on : inner->function.symbol;
+			previous = inner;
 		}
 	}
-	own.system_call = arena_strdup(trails->arena, own.system_call);
-	own.origin = arena_strdup(trails->arena, own.origin);
-	vec_push(trails->arena, &trails->counts, own);
+	if (other && !call->callees.count)
+		call->other = callee_by(follower, other, outer, other_route, NULL);
 }
 
-static bool take_failure(struct trails *trails, struct thread_returns *thread,
-			 const struct hit *hit)
+static const struct returned *last_with_error(const struct returned *first,
+					      const struct returned *end, int error)
+{
+	while (end > first)
+		if ((--end)->error == error)
+			return end;
+	return NULL;
+}
+
+static struct failed_call *follow(struct follower *follower, const struct returned *outer)
+{
+	struct failed_call **call = &follower->followed[outer - follower->first];
+	const struct returned *earlier = last_with_error(follower->first, outer, outer->error);
+
+	if (*call)
+		return *call;
+	*call = arena_new(follower->arena, struct failed_call);
+	**call = (struct failed_call){ .function = position_kept(follower->arena, outer->function),
+				       .error = outer->error,
+				       .was_seen = true,
+				       .last_call =
+					       position_kept(follower->arena, outer->last_call) };
+	follower->count++;
+	find_callees(follower, outer, *call);
+	if (earlier && follower->count < MOST_FOLLOWED)
+		(*call)->earlier = follow(follower, earlier);
+	return *call;
+}
+
+const struct failed_call *failed_call_innermost(const struct failed_call *call)
+{
+	while (call->callees.count)
+		call = *call->callees.at;
+	return call;
+}
+
+static const struct returned *return_asked_for(struct thread_returns *thread, int error,
+					       enum trail_end end)
+{
+	if (end != TRAIL_OF_TOP)
+		return last_with_error(thread->returns.at + thread->tops,
+				       thread->returns.at + thread->returns.count, error);
+	if (!thread->tops || thread->is_followed ||
+	    thread->returns.at[thread->tops - 1].error != error)
+		return NULL;
+	thread->is_followed = true;
+	return &thread->returns.at[thread->tops - 1];
+}
+
+const struct failed_call *trails_follow(struct trails *trails, uint32_t pid, int error,
+					enum trail_end end, struct arena *arena)
 {
 	struct question *question = trails->trace->question;
-	int error = vec_last(&thread->returns)->error;
+	const struct returned *last = NULL;
+	struct follower follower = { .trails = trails, .arena = arena };
 
-	/* A shell waits until it is told that no child is left. */
-	bool asked = trails->error ? trails->error == error : error != ECHILD;
-	struct arena *arena = asked ? trails->last_arena : thread->arena;
-	struct trail trail = { .time = hit->time, .pid = hit->pid };
+	vec_each (thread, &trails->threads) {
+		const struct returned *own = (*thread)->pid == pid || end == TRAIL_OF_ANY_THREAD
+						     ? return_asked_for(*thread, error, end)
+						     : NULL;
 
-	if (!error || (error >= FIRST_INTERNAL_ERRNO && error != trails->error &&
-		       system_call_of(vec_last(&thread->returns)->function.symbol)))
-		return false;
-	if (asked) {
-		arena_free(arena);
-		arena_init(arena);
+		if (own && (!last || own->time > last->time)) {
+			last = own;
+			follower.first = (*thread)->returns.at +
+					 (end == TRAIL_OF_TOP ? (*thread)->start : (*thread)->tops);
+		}
 	}
+	if (!last)
+		return NULL;
 
 	void *mark = arena_mark(question->arena);
 
-	follow(trails, thread, &trail, arena);
+	follower.followed = arena_array(question->arena, struct failed_call *,
+					(size_t)(last - follower.first) + 1);
+
+	struct failed_call *call = follow(&follower, last);
+
+	if (last->callers.count)
+		call->call = position_kept(arena, last->callers.at->position);
 	arena_rewind(question->arena, mark);
-	trail.task =
-		(struct bytes){ arena_copy(arena, hit->task.at, hit->task.size), hit->task.size };
-	trail.system_call = system_call_of(trail.links.at->function.symbol);
-	count_failure(trails, &trail);
-	if (asked)
-		trails->last = trail;
-	return asked;
+	return call;
+}
+
+uint64_t trails_call_began(struct trails *trails, uint32_t pid)
+{
+	return thread_of(trails, pid)->began;
 }
 
 /* Newer kernels cannot unwind from a function that was jumped to. It has its jumper's callers. */
@@ -382,7 +369,42 @@ static void lend_callers(struct thread_returns *thread)
 	}
 }
 
-bool trails_add(struct trails *trails, const struct hit *hit)
+static struct returned returned_of(struct trace *trace, const struct hit *hit,
+				   const struct position *function, struct arena *arena)
+{
+	struct returned returned = { .function = position_kept(arena, *function),
+				     .stack = hit_value(hit, "stack")->number,
+				     .time = hit->time,
+				     .error = error_in_result(trace->question, function,
+							      hit_value(hit, "result")->number),
+				     .stack_is_whole = hit->has_stack && !hit->stack_is_cut };
+	const struct datum *previous = returned.error ? hit_value(hit, "previous") : NULL;
+	const struct position *call =
+		previous ? addresses_position(&trace->addresses, previous->number - 1, hit->time)
+			 : NULL;
+
+	if (call && is_in(call, function))
+		returned.last_call = position_kept(arena, *call);
+
+	/* For a return without an error, only the nearest callers matter. */
+	vec_each (caller, &hit->callers)
+		if (returned.error || returned.callers.count < 4)
+			vec_push(arena, &returned.callers,
+				 (struct caller){ caller->address,
+						  position_kept(arena, caller->position) });
+	return returned;
+}
+
+/* The report of a failure comes after the top's return, and other functions may return in between.
+ */
+static bool starts_afresh(const struct thread_returns *thread)
+{
+	if (thread->returns.count == MOST_RETURNS)
+		return true;
+	return thread->tops && (thread->is_followed || !thread->returns.at[thread->tops - 1].error);
+}
+
+void trails_add(struct trails *trails, const struct hit *hit)
 {
 	struct trace *trace = trails->trace;
 	const struct datum *address = hit_value(hit, "function");
@@ -391,115 +413,26 @@ bool trails_add(struct trails *trails, const struct hit *hit)
 			: &hit->site->position;
 
 	if (!function || !function->symbol)
-		return false;
-
-	struct thread_returns **thread = thread_of(trails, hit->pid);
-	struct arena *arena = (*thread)->arena;
-	struct returned returned = { .function = kept(arena, *function),
-				     .stack = hit_value(hit, "stack")->number,
-				     .error = error_in(trace->question, function,
-						       hit_value(hit, "result")->number),
-				     .stack_is_whole = hit->has_stack && !hit->stack_is_cut };
-
-	const struct datum *previous = returned.error ? hit_value(hit, "previous") : NULL;
-	const struct position *call =
-		previous ? addresses_position(&trace->addresses, previous->number - 1, hit->time)
-			 : NULL;
-
-	if (call && is_in(call, function))
-		returned.last_call = kept(arena, *call);
-
-	/* For a return without an error, only the nearest callers matter. */
-	vec_each (caller, &hit->callers)
-		if (returned.error || returned.callers.count < 4)
-			vec_push(arena, &returned.callers,
-				 (struct caller){ caller->address, kept(arena, caller->position) });
-	vec_push(arena, &(*thread)->returns, returned);
-	lend_callers(*thread);
-
-	bool is_top = trails->start ? is_in(function, trails->start)
-				    : system_call_of(function->symbol) != NULL;
-	bool completes = is_top && take_failure(trails, *thread, hit);
-
-	if (is_top || (*thread)->returns.count == MOST_RETURNS)
-		forget_thread(trails, thread);
-	return completes;
-}
-
-bool is_inlined_suspect(struct question *question, const struct site *site)
-{
-	const struct function *function = site_function(site);
-
-	return site->scope && can_be_error(result_of_site(question, site)) &&
-	       ends_with(store_path_of(site->module->store, function->file), ".c");
-}
-
-static bool reads_stored_error(const char *function)
-{
-	return text_is(function, "sock_error") || text_is(function, "blk_status_to_errno") ||
-	       starts_with(function, "errseq_check") || starts_with(function, "filemap_check_");
-}
-
-static void move_to_front(string_vec *names, const char *name)
-{
-	for (uint32_t i = names->count; i-- > 1;) {
-		if (text_is(names->at[i], name)) {
-			names->at[i] = names->at[i - 1];
-			names->at[i - 1] = name;
-		}
-	}
-}
-
-void trails_conclude(struct trails *trails)
-{
-	struct question *question = trails->trace->question;
-	struct trail *trail = &trails->last;
-	const struct position *origin =
-		trail->links.count ? &trail->links.at[trail->origin].function : NULL;
-
-	if (!origin || !origin->owner)
 		return;
 
-	const struct body *body = site_at_address(question, origin->owner, origin->address).body;
-	call_vec calls = { 0 };
+	struct thread_returns *thread = thread_of(trails, hit->pid);
+	bool is_top = trails->top ? is_in(function, trails->top) : system_call_of(function) != NULL;
 
-	if (!calls_of(question, origin->owner, origin->address, &calls))
-		question_warn(question, "what %s calls that takes no probe is not known: %s",
-			      origin->symbol, question->error->message);
-	const struct call *last = call_at(question, &trail->last_call);
+	if (starts_afresh(thread)) {
+		uint64_t began =
+			thread->tops ? thread->returns.at[thread->tops - 1].time : thread->began;
 
-	trail->last_callee = last ? last->callee : NULL;
-	for (struct link *link = trail->links.at; link < vec_last(&trail->links); link++)
-		if (!link->call.symbol)
-			link->call = jump_to(question, &link->function, link[1].function.symbol);
-	vec_each (call, &calls) {
-		trail->indirect |= call->indirect && !trails->probed->addresses.count;
-		if (call->indirect || !call_may_fail(question, call, trail->links.at->error,
-						     callee_is_probed(trails, call)))
-			continue;
-		vec_push(trails->last_arena, &trail->unseen, call->callee);
-		trail->can_go_on |= !callee_is_probed(trails, call) &&
-				    !address_refusal(call->module, call->target);
-
-		struct position callee = { .symbol = call->callee,
-					   .owner = call->module,
-					   .address = call->target };
-
-		if (!callee_is_probed(trails, call) && can_be_caught(question, &callee))
-			vec_push(trails->last_arena, &trail->catchable, callee);
+		forget_returns(thread, hit->pid);
+		thread->began = began;
 	}
-	for (uint32_t i = 0; body && i < body->scopes.count; i++) {
-		struct site site = { .module = origin->owner, .body = body, .scope = i };
+	thread->latest = hit->time;
 
-		trail->stored |= reads_stored_error(site_function(&site)->name);
-		trail->blind |= text_is(site_function(&site)->name, "bpf_disable_instrumentation");
-		if (body->scopes.at[i].kind == SCOPE_INLINE &&
-		    is_inlined_suspect(question, &site) &&
-		    !starts_with(site_function(&site)->name, "__se_sys_"))
-			vec_push(trails->last_arena, &trail->inlined, site_function(&site)->name);
+	struct returned returned = returned_of(trace, hit, function, thread->arena);
+
+	vec_push(thread->arena, &thread->returns, returned);
+	lend_callers(thread);
+	if (is_top) {
+		thread->start = thread->tops;
+		thread->tops = thread->returns.count;
 	}
-	strings_sort_unique(&trail->unseen);
-	strings_sort_unique(&trail->inlined);
-	vec_each (frame, &trail->last_call.frames)
-		move_to_front(&trail->inlined, frame->function);
 }

@@ -1,4 +1,4 @@
-/* From the returns of a task's functions to the trail of one error. */
+/* From the returns of a task's functions to the calls within which one error was returned. */
 #ifndef QUERY_EXPLAIN_TRAIL_H
 #define QUERY_EXPLAIN_TRAIL_H
 
@@ -6,68 +6,52 @@
 #include "query/term/errnos.h"
 #include "query/trace/trace.h"
 
-/* A function that returned an error. */
-struct link {
+/* A call that returned an error, or one between two such whose own return was not seen. */
+struct failed_call {
 	struct position function;
-	struct position call; /* of the next link; without a symbol if not known */
-	int error;	      /* a positive errno; 0 if its return was not seen */
-	const char *went_on; /* a function that it then called, and that did not fail so; or NULL */
-};
-
-/* One failure. Its links go from the outside in. Those after `origin` are of earlier errors. */
-struct trail {
-	uint64_t time;
-	uint32_t pid;
-	struct bytes task;
-	const char *system_call; /* NULL if the first link is a function that the user named */
-	VEC(struct link) links;
-	uint32_t origin; /* the last link that returned this error */
-
-	struct position last_call; /* the origin's last with a result; no symbol if unknown */
-	const char *last_callee;   /* NULL if that was indirect */
-
-	/* What else the error may have come from, if not from the origin's own lines: */
-	string_vec unseen;  /* functions that it calls, whose errors would not have shown */
-	string_vec inlined; /* those of its own file that were inlined into it */
-	bool indirect;	    /* it calls through a pointer, and not everything was probed */
-	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
-	bool stored;	    /* it reads an error that is kept in a socket, a request or a file */
-	position_vec catchable; /* those of `unseen` that debug registers could catch */
-	bool can_go_on;		/* some of `unseen` would take a probe */
-};
-
-/* The failures of one system call with one error and origin. */
-struct failure_count {
-	const char *system_call, *origin;
 	int error;
-	uint64_t count;
+	bool was_seen;
+
+	struct position call; /* where its caller called it; without a symbol if not known */
+	bool jumped;	      /* its caller ended by jumping to it, and so has its result */
+	const char *went_on;  /* the last function that its caller then called; or NULL */
+
+	VEC(const struct failed_call *) callees; /* that returned the same error, the last first */
+	const struct failed_call *other;   /* without those: its last, if that had another error */
+	const struct failed_call *earlier; /* the last call anywhere before, with the same error */
+	struct position last_call;	   /* its last with a result; no symbol if unknown */
 };
 
-/* The trails must not be moved. */
+/* Follows the last callee with the error, as far as there is one. */
+const struct failed_call *failed_call_innermost(const struct failed_call *call);
+
+/* Set the first three, and leave the rest zero. */
 struct trails {
 	struct trace *trace;
 	const struct probed_returns *probed;
-	const struct position *start; /* the function whose failures count; NULL for system calls */
-	int error;		      /* that is asked about; 0 for any */
-
-	struct trail last; /* of those asked about; without links if there was none */
-	VEC(struct failure_count) counts;
+	const struct position *top; /* the function whose failures count; NULL for system calls */
 
 	VEC(struct thread_returns *) threads;
-	struct arena arena[1], last_arena[1];
 };
 
-void trails_init(struct trails *trails, struct trace *trace, const struct probed_returns *probed,
-		 const struct position *start, int error);
 void trails_free(struct trails *trails);
 
-/* True if the hit completes a failure that is asked about. */
-bool trails_add(struct trails *trails, const struct hit *hit);
+/* Takes a hit of the probed returns. */
+void trails_add(struct trails *trails, const struct hit *hit);
 
-/* Fills in what else the last failure may have come from. */
-void trails_conclude(struct trails *trails);
+/* Gives a time between the end of a thread's last system call but one, and the start of its last.
+ */
+uint64_t trails_call_began(struct trails *trails, uint32_t pid);
 
-/* Whether the site's function is inlined, can return an error, and is not from a header. */
-bool is_inlined_suspect(struct question *question, const struct site *site);
+/* How the failure that is asked for came about. */
+enum trail_end {
+	TRAIL_OF_TOP,	 /* it is that of the system call or the `top` that has just returned */
+	TRAIL_OF_THREAD, /* it is the thread's last return with the error */
+	TRAIL_OF_ANY_THREAD,
+};
+
+/* Gives NULL if there is no such return. */
+const struct failed_call *trails_follow(struct trails *trails, uint32_t pid, int error,
+					enum trail_end end, struct arena *arena);
 
 #endif

@@ -6,7 +6,8 @@
 /* These read their arguments, and change nothing. */
 #define READERS WRAPPERS " if switch return sizeof READ_ONCE IS_ERR IS_ERR_OR_NULL PTR_ERR ERR_PTR"
 
-#define KEYWORDS "if switch return sizeof struct union enum const unsigned signed char short int long void bool true false"
+#define KEYWORDS \
+	"if switch return sizeof struct union enum const unsigned signed char short int long void bool true false"
 
 /* No real condition is nested so deeply. */
 enum { DEEPEST = 32 };
@@ -157,7 +158,8 @@ bool is_settled_before(struct tokens expression, struct tokens part)
 
 		uint32_t end = tokens_skip(expression, i + 1);
 
-		if (end <= start && call_may_change(tokens_between(expression, i + 2, end - 1), part))
+		if (end <= start &&
+		    call_may_change(tokens_between(expression, i + 2, end - 1), part))
 			return false;
 	}
 	return true;
@@ -197,12 +199,14 @@ void operands_find(struct tokens expression, struct arena *arena, tokens_vec *op
 		if (!starts_operand(expression, i) || follows_unary(expression, i, "&"))
 			continue;
 		while (token_is_among(expression, end, "-> . ["))
-			end = token_is(expression, end, "[") ? tokens_skip(expression, end) : end + 2;
+			end = token_is(expression, end, "[") ? tokens_skip(expression, end)
+							     : end + 2;
 
-		struct tokens operand =
-			tokens_between(expression, follows_unary(expression, i, "*") ? i - 1 : i, end);
+		struct tokens operand = tokens_between(
+			expression, follows_unary(expression, i, "*") ? i - 1 : i, end);
 
-		if (!token_is_among(expression, end, "( =") && is_settled_before(expression, operand) &&
+		if (!token_is_among(expression, end, "( =") &&
+		    is_settled_before(expression, operand) &&
 		    !has_operand(operands, operand, arena))
 			vec_push(arena, operands, operand);
 	}

@@ -5,7 +5,8 @@
 #include "query/term/errnos.h"
 
 /* These give their argument, in another type. */
-#define CONVERTERS "ERR_PTR PTR_ERR ERR_CAST PTR_ERR_OR_ZERO IOMEM_ERR_PTR ERR_PTR_PCPU PTR_ERR_PCPU likely unlikely no_free_ptr"
+#define CONVERTERS \
+	"ERR_PTR PTR_ERR ERR_CAST PTR_ERR_OR_ZERO IOMEM_ERR_PTR ERR_PTR_PCPU PTR_ERR_PCPU likely unlikely no_free_ptr"
 
 /* These give one of their arguments. */
 #define CHOOSERS "min max min_t max_t"
@@ -122,7 +123,8 @@ static void add_source(struct builder *builder, enum error_source_kind kind, str
 		       const struct guard *guard)
 {
 	struct error_flow *flow = builder->flow;
-	bool is_named = kind != FROM_MEMORY && token_is(text, 1, "(");
+	bool is_named =
+		kind != FROM_MEMORY && tokens_skip(text, 1) == text.count && token_is(text, 1, "(");
 	uint32_t number = 0;
 
 	while (number < flow->sources.count && (flow->sources.at[number].text.at != text.at ||
@@ -131,7 +133,8 @@ static void add_source(struct builder *builder, enum error_source_kind kind, str
 	if (number == flow->sources.count)
 		vec_push(builder->arena, &flow->sources,
 			 (struct error_source){ kind, builder->statement, text,
-						is_named ? text.at->text : "", guard != NULL });
+						is_named ? text.at->text : "",
+						.is_guarded = guard });
 	vec_push(builder->arena, &builder->assignment.alternatives,
 		 (struct alternative){ false, number, guard });
 }
@@ -159,7 +162,8 @@ static void add_variable(struct builder *builder, const char *name, const struct
 		 (struct alternative){ true, number, guard });
 }
 
-static void add_alternatives(struct builder *builder, struct tokens text, const struct guard *guard);
+static void add_alternatives(struct builder *builder, struct tokens text,
+			     const struct guard *guard);
 
 /* Adds each operand of an operator, or with "," each argument. */
 static void add_each(struct builder *builder, struct tokens text, const char *separator,
@@ -214,7 +218,8 @@ static void add_operand(struct builder *builder, struct tokens text, const struc
 			add_source(builder, FROM_MEMORY, text, guard);
 	} else if (is_call && token_is_among(text, 0, CHOOSERS)) {
 		add_each(builder, tokens_arguments(text), ",", guard);
-	} else if (is_call && !token_is_among(text, 0, LOADERS " *")) {
+	} else if (is_call && !token_is(text, 0, "*") &&
+		   !(token_is_among(text, 0, LOADERS) && tokens_arguments(text).count)) {
 		add_source(builder, FROM_CALL, text, guard);
 		if (is_relay(builder, text))
 			add_each(builder, tokens_arguments(text), ",", guard);
@@ -233,7 +238,8 @@ static void add_alternatives(struct builder *builder, struct tokens text, const 
 		return;
 
 	uint32_t sequel = tokens_find(text, 0, ", ="), mark = tokens_find(text, 0, "?");
-	bool computes = tokens_find(text, 1, "&& || == != < > <= >= + - * / % << >> & ^") < text.count;
+	bool computes = tokens_find(text, tokens_skip(text, 0),
+				    "&& || == != < > <= >= + - * / % << >> & ^") < text.count;
 
 	builder->depth++;
 	if (sequel < mark) {
@@ -241,7 +247,8 @@ static void add_alternatives(struct builder *builder, struct tokens text, const 
 	} else if (mark < text.count) {
 		add_choice(builder, text, mark, guard);
 	} else if (read_constant(text, &number)) {
-		if (number == -builder->flow->error || tokens_name_error(text, builder->flow->error))
+		if (number == -builder->flow->error ||
+		    tokens_name_error(text, builder->flow->error))
 			add_source(builder, FROM_CONSTANT, text, guard);
 	} else if (tokens_find(text, 0, "|") < text.count) {
 		add_each(builder, text, "|", guard);
@@ -253,7 +260,8 @@ static void add_alternatives(struct builder *builder, struct tokens text, const 
 	builder->depth--;
 }
 
-static void begin_assignment(struct builder *builder, uint32_t statement, uint32_t target, bool optional)
+static void begin_assignment(struct builder *builder, uint32_t statement, uint32_t target,
+			     bool optional)
 {
 	builder->statement = statement;
 	builder->assignment = (struct assignment){ .target = target, .optional = optional };
@@ -261,7 +269,8 @@ static void begin_assignment(struct builder *builder, uint32_t statement, uint32
 
 static void end_assignment(struct builder *builder)
 {
-	vec_push(builder->arena, &builder->flow->assignments[builder->statement], builder->assignment);
+	vec_push(builder->arena, &builder->flow->assignments[builder->statement],
+		 builder->assignment);
 }
 
 /* Gives the innermost call that a position is among the arguments of. */
@@ -285,9 +294,10 @@ static void add_assignments(struct builder *builder, uint32_t statement, uint32_
 		uint32_t assigner = assigner_of(text, i);
 
 		if (assigner) {
-			begin_assignment(builder, statement, carrier,
-					 !token_is(text, assigner, "=") ||
-						 tokens_have(tokens_between(text, 0, i), "&& || {"));
+			begin_assignment(
+				builder, statement, carrier,
+				!token_is(text, assigner, "=") ||
+					tokens_have(tokens_between(text, 0, i), "&& || {"));
 			add_alternatives(builder,
 					 tokens_between(text, assigner + 1,
 							tokens_find(text, assigner + 1, ", ; )")),
@@ -301,12 +311,25 @@ static void add_assignments(struct builder *builder, uint32_t statement, uint32_
 	}
 }
 
+static bool is_tested_for_error(struct tokens body, const char *name)
+{
+	for (uint32_t i = 0; i < body.count; i++)
+		if (starts_with(body.at[i].text, "IS_ERR") && token_is(body, i + 2, name))
+			return true;
+	return false;
+}
+
+/* A function that returns a count or a pointer that it was given does not expect an error in that.
+ */
 static void add_parameter(struct builder *builder, uint32_t carrier)
 {
+	const char *name = builder->flow->carriers.at[carrier];
 	struct tokens header = builder->text->header;
 
+	if (!name_is_of_error(name) && !is_tested_for_error(builder->text->body, name))
+		return;
 	for (uint32_t i = 0; i < header.count; i++) {
-		if (token_is(header, i, builder->flow->carriers.at[carrier])) {
+		if (token_is(header, i, name)) {
 			begin_assignment(builder, 0, carrier, false);
 			add_source(builder, FROM_PARAMETER, tokens_between(header, i, i + 1), NULL);
 			end_assignment(builder);
@@ -322,7 +345,8 @@ bool error_flow_make(const struct function_text *text, const statement_vec *stat
 
 	*flow = (struct error_flow){ .error = error,
 				     .statements = statements,
-				     .assignments = arena_array(arena, assignment_vec, statements->count) };
+				     .assignments = arena_array(arena, assignment_vec,
+								statements->count) };
 	for (uint32_t i = 0; i < statements->count; i++) {
 		if (statements->at[i].kind != STATEMENT_RETURN)
 			continue;

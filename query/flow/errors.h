@@ -20,7 +20,10 @@ struct error_source {
 	uint32_t statement;
 	struct tokens text;
 	const char *callee; /* the name before the parentheses; "" for a pointer or for no call */
-	bool is_guarded;    /* by the condition of a ?: in its statement */
+	bool has_failed;    /* its user sets this for a call that was seen to give the error */
+	bool is_own; /* its user sets this if the function makes the error there, so that a branch
+			decides */
+	bool is_guarded; /* by the condition of a ?: in its statement */
 };
 
 /* A condition that must have had an outcome, as that of ?: has. */
@@ -42,7 +45,7 @@ enum { MOST_CARRIERS = 31, RESULT_CARRIER = 31 };
 
 struct assignment {
 	uint32_t target;
-	bool optional; /* its statement may run without it */
+	bool optional;			      /* its statement may run without it */
 	VEC(struct alternative) alternatives; /* those that can be the error */
 };
 

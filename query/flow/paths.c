@@ -1,8 +1,8 @@
 /*
  * Hits alone do not give the path, since the optimiser leaves some lines no probe, and gives others
  * false hits. So this walks the statements as the function could have, and pairs them with the hits
- * in order, as a diff pairs lines. A probed statement without a hit has a cost, as has a hit without
- * its statement, and a branch against the values that were read. The cheapest walk wins:
+ * in order, as a diff pairs lines. A probed statement without a hit has a cost, as has a hit
+ *without its statement, and a branch against the values that were read. The cheapest walk wins:
  *
  *	err = -EINVAL;		no probe
  *	if (a)			hit
@@ -17,21 +17,25 @@
 #include "query/flow/paths.h"
 
 /* Walks that cost so much more than the best one are given up. */
-enum { BEAM = 3 * COST_MISMATCH };
+enum { BEAM = 5 * COST_MISMATCH };
 
 /* Before the last so many hits, only the last round of each loop counts. */
 enum { LAST_HITS = 32 };
 
 enum { MOST_WALKS = 48 }; /* at one statement */
 
+/* A search that takes more is given up, and rules nothing out. */
+enum { MOST_PASSES = 1000000 };
+
 /* How far one walk has come. It is at the start of a statement. */
 struct walk {
-	uint32_t holders; /* the variables that have the error from the source in question */
-	uint32_t known;	  /* those that have the error, from whatever source */
-	uint32_t failed;  /* which of the failed calls it has passed */
+	uint32_t holders;      /* the variables that have the error from the source in question */
+	uint32_t known;	       /* those that have the error, from whatever source */
+	uint32_t failed;       /* which of the failed calls it has passed */
 	uint32_t branch, edge; /* that decided so far; the entry if none has */
 	uint32_t flags;
 	uint32_t cost;
+	bool has_gone_on; /* without a hit */
 };
 
 enum {
@@ -54,14 +58,18 @@ struct search {
 	const struct error_source *source;
 	const struct evidence *evidence;
 	struct arena *arena;
-	uint32_t *silence;		 /* for each statement: the cost of passing it without a hit */
+	struct arena *passing; /* is emptied after each statement */
+	uint32_t passes;
+	uint32_t *silence;   /* for each statement: the cost of passing it without a hit */
 	escape_vec *escapes; /* for each statement */
 
 	/* For each statement, the walks that have used up the same number of hits: */
 	walk_vec *layer;
-	bool *changed; /* those of that statement have not been taken on yet */
-	uint32_t least;	 /* of their costs */
-	walk_vec finished;
+	bool *changed;	/* those of that statement have not been taken on yet */
+	uint32_t least; /* of their costs */
+
+	walk_vec finished; /* by returning the error from the source */
+	walk_vec handled;  /* by returning something else */
 };
 
 struct knowledge {
@@ -123,7 +131,7 @@ static void add_outcomes(const struct search *search, const struct assignment *a
 	bool may_be_other = true;
 
 	if (assignment->optional)
-		vec_push(search->arena, outcomes, walk);
+		vec_push(search->passing, outcomes, walk);
 	vec_each (alternative, &assignment->alternatives) {
 		uint32_t number = alternative->number;
 		bool holds, is_error;
@@ -136,20 +144,22 @@ static void add_outcomes(const struct search *search, const struct assignment *a
 		} else {
 			const struct error_source *source = &search->flow->sources.at[number];
 
-			is_error = source->kind == FROM_CONSTANT || (source->kind == FROM_CALL && fails);
+			is_error = source->kind == FROM_CONSTANT ||
+				   (fails && (source->has_failed || source == search->source));
 			holds = source == search->source;
 		}
-		vec_push(search->arena, outcomes, with_value(walk, target, holds, is_error));
+		vec_push(search->passing, outcomes, with_value(walk, target, holds, is_error));
 
 		/* In `a ?: b`, an error in `a` is the result. */
 		if (is_error && !alternative->guard)
 			may_be_other = false;
 		if (alternative->guard && !alternative->guard->outer &&
-		    !can_have(search, &alternative->guard->condition, walk.known, !alternative->guard->outcome))
+		    !can_have(search, &alternative->guard->condition, walk.known,
+			      !alternative->guard->outcome))
 			may_be_other = false;
 	}
 	if (may_be_other)
-		vec_push(search->arena, outcomes, with_value(walk, target, false, false));
+		vec_push(search->passing, outcomes, with_value(walk, target, false, false));
 }
 
 /* Gives what a statement's assignments can make of a walk. `fails` says that its call fails. */
@@ -158,7 +168,7 @@ static walk_vec run_statement(const struct search *search, uint32_t number, stru
 {
 	walk_vec walks = { 0 };
 
-	vec_push(search->arena, &walks, walk);
+	vec_push(search->passing, &walks, walk);
 	vec_each (assignment, &search->flow->assignments[number]) {
 		walk_vec outcomes = { 0 };
 
@@ -177,10 +187,10 @@ struct place {
 /* Whether some way from a statement on returns anything but the error from the source. */
 static bool find_escape(const struct search *search, struct place start)
 {
-	u64_vec *visits = arena_array(search->arena, u64_vec, search->statements->count);
+	u64_vec *visits = arena_array(search->passing, u64_vec, search->statements->count);
 	VEC(struct place) places = { 0 };
 
-	vec_push(search->arena, &places, start);
+	vec_push(search->passing, &places, start);
 	while (places.count) {
 		struct place place = places.at[--places.count];
 		const struct statement *statement = &search->statements->at[place.statement];
@@ -190,19 +200,22 @@ static bool find_escape(const struct search *search, struct place start)
 			visited |= *holders == place.holders;
 		if (visited)
 			continue;
-		vec_push(search->arena, &visits[place.statement], place.holders);
+		vec_push(search->passing, &visits[place.statement], place.holders);
 
-		walk_vec walks = run_statement(search, place.statement,
-					       (struct walk){ place.holders, place.holders, .cost = 0 },
-					       place.statement == search->source->statement);
+		walk_vec walks =
+			run_statement(search, place.statement,
+				      (struct walk){ place.holders, place.holders, .cost = 0 },
+				      place.statement == search->source->statement);
 
 		vec_each (walk, &walks) {
-			if (statement->kind == STATEMENT_RETURN && !(walk->holders >> RESULT_CARRIER))
+			if (statement->kind == STATEMENT_RETURN &&
+			    !(walk->holders >> RESULT_CARRIER))
 				return true;
 			for (uint32_t edge = 0; edge < statement->next.count; edge++)
 				if (edge_is_open(search, statement, edge, walk->holders))
-					vec_push(search->arena, &places,
-						 (struct place){ (uint32_t)statement->next.at[edge], walk->holders });
+					vec_push(search->passing, &places,
+						 (struct place){ (uint32_t)statement->next.at[edge],
+								 walk->holders });
 		}
 	}
 	return false;
@@ -214,10 +227,10 @@ static bool can_escape(struct search *search, struct place start)
 		if (escape->holders == start.holders)
 			return escape->possible;
 
-	void *mark = arena_mark(search->arena);
+	void *mark = arena_mark(search->passing);
 	bool possible = find_escape(search, start);
 
-	arena_rewind(search->arena, mark);
+	arena_rewind(search->passing, mark);
 	vec_push(search->arena, &search->escapes[start.statement],
 		 (struct escape){ start.holders, possible });
 	return possible;
@@ -239,7 +252,8 @@ static struct walk weigh_branch(struct search *search, struct walk walk, uint32_
 		return walk;
 	for (uint32_t other = 0; other < statement->next.count; other++) {
 		if (other != edge && edge_is_open(search, statement, other, walk.known) &&
-		    can_escape(search, (struct place){ (uint32_t)statement->next.at[other], walk.holders })) {
+		    can_escape(search, (struct place){ (uint32_t)statement->next.at[other],
+						       walk.holders })) {
 			walk.branch = number;
 			walk.edge = edge;
 			walk.flags = walk.holders ? 0 : PRECEDES;
@@ -252,35 +266,35 @@ static struct walk weigh_branch(struct search *search, struct walk walk, uint32_
 /* Whether a walk takes the error straight from the branch that decided to the clean-up. */
 static bool leaves_with_error(const struct search *search, struct walk walk, uint32_t number)
 {
-	return search->statements->at[number].kind == STATEMENT_JUMP && walk.holders && walk.branch &&
-	       statement_is_within(search->statements, number, walk.branch) &&
+	return search->statements->at[number].kind == STATEMENT_JUMP && walk.holders &&
+	       walk.branch && statement_is_within(search->statements, number, walk.branch) &&
 	       token_is(search->statements->at[number].text, 0, "goto");
 }
 
-/* True if the walk is new there, or cheaper than its like. */
+/* True if the walk is new there, or cheaper than its like. With many, their branches do not tell
+ * them apart. */
 static bool keep(const struct search *search, walk_vec *walks, struct walk walk)
 {
-	struct walk *dearest = NULL;
+	size_t telling = walks->count < MOST_WALKS ? offsetof(struct walk, cost)
+						   : offsetof(struct walk, branch);
 
 	vec_each (known, walks) {
-		if (memcmp(known, &walk, offsetof(struct walk, cost)) == 0) {
-			dearest = known;
-			break;
-		}
-		if (walks->count == MOST_WALKS && (!dearest || known->cost > dearest->cost))
-			dearest = known;
+		if (memcmp(known, &walk, telling) != 0)
+			continue;
+		if (known->cost <= walk.cost)
+			return false;
+		*known = walk;
+		return true;
 	}
-	if (!dearest)
-		vec_push(search->arena, walks, walk);
-	else if (walk.cost < dearest->cost)
-		*dearest = walk;
-	else
+	if (walks->count == 8 * MOST_WALKS)
 		return false;
+	vec_push(search->arena, walks, walk);
 	return true;
 }
 
 static void arrive(struct search *search, uint32_t statement, struct walk walk)
 {
+	walk.has_gone_on = false;
 	if (walk.cost > search->least + BEAM || !keep(search, &search->layer[statement], walk))
 		return;
 	search->changed[statement] = true;
@@ -288,35 +302,61 @@ static void arrive(struct search *search, uint32_t statement, struct walk walk)
 		search->least = walk.cost;
 }
 
-static uint32_t failed_calls_in(const struct search *search, const struct statement *statement)
+/* Gives a bit for each of the evidence's failed calls that the statement has. */
+static uint32_t failed_calls_in(const struct search *search, const struct statement *statement,
+				bool surely)
 {
 	uint32_t calls = 0;
 
-	for (uint32_t i = 0; i < search->evidence->failed.count; i++)
-		if (statement_has_line(statement, (uint32_t)search->evidence->failed.at[i]))
+	for (uint32_t i = 0; i < search->evidence->failed.count; i++) {
+		const struct failed_line *call = &search->evidence->failed.at[i];
+
+		if (statement_has_line(statement, call->line) && (call->surely || !surely))
 			calls |= UINT32_C(1) << i;
+	}
 	return calls;
 }
 
+/* The truth of a leaf in a condition whose only call has failed. */
+static enum truth truth_by_failure(const void *condition, const struct clause *leaf)
+{
+	struct tokens whole = ((const struct clause *)condition)->text;
+	unsigned calls = 0;
+
+	for (uint32_t i = 0; i < whole.count; i++)
+		if (token_is_name(whole, i) && token_is(whole, i + 1, "("))
+			calls++;
+	return calls == 1 && tokens_arguments(leaf->text).count ? TRUTH_TRUE : TRUTH_UNKNOWN;
+}
+
 static void leave(struct search *search, uint32_t number, struct walk walk,
-		  const struct sighting *sighting)
+		  const struct sighting *sighting, bool fails)
 {
 	const struct statement *statement = &search->statements->at[number];
-	enum truth seen = TRUTH_UNKNOWN;
+	enum truth seen = TRUTH_UNKNOWN, sure = TRUTH_UNKNOWN;
 
 	if (statement->kind == STATEMENT_RETURN && walk.holders >> RESULT_CARRIER)
 		keep(search, &search->finished, walk);
+	if (!statement->next.count && !(walk.known >> RESULT_CARRIER))
+		keep(search, &search->handled,
+		     (struct walk){ .failed = walk.failed, .cost = walk.cost });
 	if (!walk.holders)
 		walk.flags &= ~(uint32_t)SETTLED;
 	if (leaves_with_error(search, walk, number))
 		walk.flags |= SETTLED;
 	if (statement->kind == STATEMENT_IF && sighting && sighting->truths.of)
 		seen = clause_truth(&statement->condition, sighting->truths);
+	if (statement->kind == STATEMENT_IF && fails)
+		sure = clause_truth(
+			&statement->condition,
+			(struct leaf_truths){ truth_by_failure, &statement->condition });
 	for (uint32_t edge = 0; edge < statement->next.count; edge++) {
-		if (!edge_is_open(search, statement, edge, walk.known))
+		if (!edge_is_open(search, statement, edge, walk.known) ||
+		    sure == truth_of(edge != WHEN_TRUE))
 			continue;
 
-		struct walk next = search->source->kind == FROM_PARAMETER ? walk : weigh_branch(search, walk, number, edge);
+		struct walk next =
+			search->source->is_own ? weigh_branch(search, walk, number, edge) : walk;
 
 		if (seen == truth_of(edge != WHEN_TRUE))
 			next.cost += COST_CONTRADICTED;
@@ -328,20 +368,39 @@ static void leave(struct search *search, uint32_t number, struct walk walk,
 static void pass(struct search *search, uint32_t number, struct walk walk,
 		 const struct sighting *sighting)
 {
-	uint32_t calls = failed_calls_in(search, &search->statements->at[number]);
+	const struct statement *statement = &search->statements->at[number];
+	uint32_t sure = failed_calls_in(search, statement, true);
+
+	if (++search->passes > MOST_PASSES)
+		return;
+	walk.failed |= failed_calls_in(search, statement, false) & ~sure;
+
+	void *mark = arena_mark(search->passing);
 	walk_vec walks = run_statement(search, number, walk, false);
 
-	/* A call that was seen to fail is the source only where it fails. */
+	/* A call that was seen to fail is the source only in the round in which it fails. */
 	vec_each (after, &walks)
-		if (!calls || number != search->source->statement || search->source->kind != FROM_CALL ||
-		    after->holders == (after->holders & walk.holders))
-			leave(search, number, *after, sighting);
-	if (!calls)
-		return;
-	walk.failed |= calls;
-	walks = run_statement(search, number, walk, true);
+		if (!sure || search->source->kind != FROM_CALL ||
+		    number != search->source->statement || !(after->holders & ~walk.holders))
+			leave(search, number, *after, sighting, false);
+	walk.failed |= sure;
+	walks = sure ? run_statement(search, number, walk, true) : (walk_vec){ 0 };
 	vec_each (after, &walks)
-		leave(search, number, *after, sighting);
+		leave(search, number, *after, sighting, true);
+	arena_rewind(search->passing, mark);
+}
+
+/* The compiler often takes a path that has an error straight past a test of that, and past its
+ * jump. */
+static bool is_threaded(const struct search *search, uint32_t number, struct walk walk)
+{
+	const struct statement *statement = &search->statements->at[number];
+
+	if (statement->kind == STATEMENT_JUMP || statement->kind == STATEMENT_RETURN)
+		statement = &search->statements->at[statement->parent];
+	return statement->kind == STATEMENT_IF && search->silence[number] &&
+	       !(edge_is_open(search, statement, WHEN_TRUE, walk.known) &&
+		 edge_is_open(search, statement, WHEN_FALSE, walk.known));
 }
 
 /* Most statements lead to later ones, so few sweeps from first to last take all walks on. */
@@ -357,7 +416,12 @@ static void walk_without_hits(struct search *search)
 			for (uint32_t i = 0; i < search->layer[number].count; i++) {
 				struct walk walk = search->layer[number].at[i];
 
-				walk.cost += search->silence[number];
+				if (walk.has_gone_on)
+					continue;
+				search->layer[number].at[i].has_gone_on = true;
+				walk.cost += is_threaded(search, number, walk)
+						     ? 0
+						     : search->silence[number];
 				pass(search, number, walk, NULL);
 			}
 		}
@@ -373,6 +437,8 @@ static void take_sighting(struct search *search, const struct sighting *sighting
 	search->layer = arena_array(search->arena, walk_vec, search->statements->count);
 	search->least = COST_IMPOSSIBLE;
 	vec_each (walk, &search->finished)
+		walk->cost += penalty;
+	vec_each (walk, &search->handled)
 		walk->cost += penalty;
 	for (uint32_t number = 0; number < search->statements->count; number++) {
 		vec_each (walk, &before[number]) {
@@ -394,7 +460,8 @@ static sighting_vec telling_sightings(const struct search *search)
 	sighting_vec kept = { 0 };
 
 	for (uint32_t i = 0; i < all->count; i++) {
-		const struct statement *statement = statement_on_line(search->statements, all->at[i].line);
+		const struct statement *statement =
+			statement_on_line(search->statements, all->at[i].line);
 
 		if (!statement || (statement == previous && !vec_last(&kept)->unsure))
 			continue;
@@ -429,11 +496,15 @@ static struct path best_path(const struct search *search, uint32_t all_failed)
 	/* Of two that fit as well, the earlier branch has passed fewer statements unseen. */
 	vec_each (walk, &search->finished)
 		if (walk->failed == all_failed &&
-		    (!best || walk->cost < best->cost || (walk->cost == best->cost && walk->branch < best->branch)))
+		    (!best || walk->cost < best->cost ||
+		     (walk->cost == best->cost && walk->branch < best->branch)))
 			best = walk;
 	if (!best)
 		return path;
 	path.cost = best->cost;
+	vec_each (walk, &search->handled)
+		if (walk->failed == all_failed && walk->cost < best->cost + COST_MARGIN)
+			path.may_handle = true;
 	if (best->branch) {
 		path.branch = &search->statements->at[best->branch];
 		path.edge = best->edge;
@@ -443,7 +514,8 @@ static struct path best_path(const struct search *search, uint32_t all_failed)
 	vec_each (walk, &search->finished)
 		if (walk->failed == all_failed && walk->cost < best->cost + COST_MARGIN &&
 		    walk->branch && walk->branch != best->branch)
-			vec_push(search->arena, &path.rival_lines, search->statements->at[walk->branch].text.at->line);
+			vec_push(search->arena, &path.rival_lines,
+				 search->statements->at[walk->branch].text.at->line);
 	u64s_sort_unique(&path.rival_lines);
 	return path;
 }
@@ -452,16 +524,19 @@ struct path path_from(const struct error_flow *flow, const struct error_source *
 		      const struct evidence *evidence, struct arena *arena)
 {
 	uint32_t count = flow->statements->count, all_failed = 0;
-	struct arena scratch[1];
+	struct arena scratch[1], passing[1];
 
 	arena_init(scratch);
 	DEFER(arena_free, scratch);
+	arena_init(passing);
+	DEFER(arena_free, passing);
 
 	struct search search = { .flow = flow,
 				 .statements = flow->statements,
 				 .source = source,
 				 .evidence = evidence,
 				 .arena = scratch,
+				 .passing = passing,
 				 .silence = arena_array(scratch, uint32_t, count),
 				 .escapes = arena_array(scratch, escape_vec, count),
 				 .layer = arena_array(scratch, walk_vec, count),
@@ -470,7 +545,7 @@ struct path path_from(const struct error_flow *flow, const struct error_source *
 
 	for (uint32_t i = 0; i < count; i++) {
 		search.silence[i] = cost_of_silence(&search, &flow->statements->at[i]);
-		all_failed |= failed_calls_in(&search, &flow->statements->at[i]);
+		all_failed |= failed_calls_in(&search, &flow->statements->at[i], false);
 	}
 	arrive(&search, 0, (struct walk){ 0 });
 	walk_without_hits(&search);
@@ -478,6 +553,8 @@ struct path path_from(const struct error_flow *flow, const struct error_source *
 		take_sighting(&search, sighting);
 		walk_without_hits(&search);
 	}
+	if (search.passes > MOST_PASSES)
+		return (struct path){ .may_handle = true };
 
 	struct path path = best_path(&search, all_failed);
 

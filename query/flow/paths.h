@@ -1,4 +1,5 @@
-/* The path through a function that best fits what was seen of one call, and that returns an error. */
+/* The path through a function that best fits what was seen of one call, and that returns an error.
+ */
 #ifndef QUERY_FLOW_PATHS_H
 #define QUERY_FLOW_PATHS_H
 
@@ -25,21 +26,29 @@ typedef VEC(struct sighting) sighting_vec;
 
 enum { MOST_FAILED_CALLS = 8 };
 
+/* A call that the function made, and within which the error was returned. */
+struct failed_line {
+	uint32_t line;
+	bool surely; /* the call itself gave the error; else an inlined callee may have handled it
+		      */
+};
+
 /* All zeros says that nothing was seen, so any path fits. */
 struct evidence {
-	sighting_vec sightings; /* in order */
-	u64_vec probed;		/* the sorted lines that give a hit whenever they run */
-	u64_vec failed;		/* the lines of calls that were seen to return the error */
+	sighting_vec sightings;		/* in order */
+	u64_vec probed;			/* the sorted lines that give a hit whenever they run */
+	VEC(struct failed_line) failed; /* at most MOST_FAILED_CALLS */
 };
 
 struct path {
 	uint32_t cost;
+	bool may_handle; /* a path that fits as well returns something else */
 
 	/* The last branch at which another outcome would not have led to this error; or NULL. */
 	const struct statement *branch;
-	uint32_t edge;	    /* its outcome, as an index into its `next` */
-	bool passed_by;	    /* the path went past the statements within the branch, */
-	bool precedes;	    /* and only then came to the error's source */
+	uint32_t edge;	     /* its outcome, as an index into its `next` */
+	bool passed_by;	     /* the path went past the statements within the branch, */
+	bool precedes;	     /* and only then came to the error's source */
 	u64_vec rival_lines; /* of other branches that fit as well */
 };
 

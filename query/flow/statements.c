@@ -74,11 +74,23 @@ static struct tokens take_head(struct reader *reader)
 	return tokens_between(reader->in, first, reader->at);
 }
 
+/* Whether a macro that needs no semicolon comes next, as endfor_nexthops(fi) is. */
+static bool is_at_bare_macro(const struct reader *reader)
+{
+	uint32_t after = tokens_skip(reader->in, reader->at + 1);
+
+	return token_is_name(reader->in, reader->at) && !next_is(reader, "return") &&
+	       token_is(reader->in, reader->at + 1, "(") && token_is_name(reader->in, after) &&
+	       reader->in.at[after].line > reader->in.at[after - 1].line;
+}
+
 /* Takes all up to a semicolon. A macro may lack that before the end of its block. */
 static struct tokens take_simple(struct reader *reader)
 {
 	uint32_t first = reader->at;
 
+	if (is_at_bare_macro(reader))
+		return take_head(reader);
 	reader->at = tokens_find(reader->in, first, "; }");
 	if (next_is(reader, ";"))
 		reader->at++;
@@ -125,7 +137,8 @@ static bool read_loop(struct reader *reader, struct nesting nesting)
 	bool is_for = token_is(head, 0, "for");
 
 	if (is_for) {
-		uint32_t first = tokens_find(inside, 0, ";"), second = tokens_find(inside, first + 1, ";");
+		uint32_t first = tokens_find(inside, 0, ";"),
+			 second = tokens_find(inside, first + 1, ";");
 
 		add(reader, outer, STATEMENT_PLAIN, head, tokens_between(inside, 0, first));
 		test = tokens_between(inside, first + 1, second);
@@ -147,7 +160,8 @@ static bool read_loop(struct reader *reader, struct nesting nesting)
 		add(reader, loop, STATEMENT_PLAIN, head, step);
 	lead(reader, reader->last, loop);
 
-	bool is_endless = (is_for && !test.count) || (test.count == 1 && token_is_among(test, 0, "1 true"));
+	bool is_endless =
+		(is_for && !test.count) || (test.count == 1 && token_is_among(test, 0, "1 true"));
 
 	reader->last = is_endless ? NOWHERE : loop;
 	join(reader, outer, &breaks);
@@ -210,14 +224,15 @@ static bool read_label(struct reader *reader, struct nesting *nesting)
 	reader->at = tokens_find(reader->in, first, ":") + 1;
 
 	struct tokens text = tokens_between(reader->in, first, reader->at);
-	uint32_t joint = add(reader, is_case ? nesting->selector : nesting->parent,
-			     STATEMENT_JOINT, text, (struct tokens){ 0 });
+	uint32_t joint = add(reader, is_case ? nesting->selector : nesting->parent, STATEMENT_JOINT,
+			     text, (struct tokens){ 0 });
 
 	if (is_case) {
 		lead(reader, nesting->selector, joint);
 		nesting->parent = joint;
 	} else {
-		vec_push(reader->arena, &reader->labels, (struct label_use){ text.at->text, joint });
+		vec_push(reader->arena, &reader->labels,
+			 (struct label_use){ text.at->text, joint });
 	}
 	return true;
 }
@@ -252,7 +267,8 @@ static bool read_jump(struct reader *reader, struct nesting nesting)
 
 	reader->last = NOWHERE;
 	if (token_is(text, 0, "goto"))
-		vec_push(reader->arena, &reader->gotos, (struct label_use){ token_at(text, 1), jump });
+		vec_push(reader->arena, &reader->gotos,
+			 (struct label_use){ token_at(text, 1), jump });
 	else if (jumps)
 		vec_push(reader->arena, jumps, jump);
 	else
@@ -270,12 +286,14 @@ static bool is_loop_macro(const struct reader *reader)
 		return false;
 	if (token_is(reader->in, after, "{"))
 		return true;
-	return token_is_name(reader->in, after) && (strstr(name, "each") || strstr(name, "scoped_"));
+	return token_is_name(reader->in, after) &&
+	       (strstr(name, "each") || strstr(name, "scoped_"));
 }
 
 static bool read_statement(struct reader *reader, struct nesting nesting)
 {
-	if (++nesting.depth > DEEPEST || !read_labels(reader, &nesting) || next_is(reader, "else }"))
+	if (++nesting.depth > DEEPEST || !read_labels(reader, &nesting) ||
+	    next_is(reader, "else }"))
 		return false;
 	if (next_is(reader, "{"))
 		return read_block(reader, nesting);
@@ -312,7 +330,8 @@ bool statements_parse(struct tokens body, struct arena *arena, statement_vec *st
 	if (!read_statement(&reader, (struct nesting){ 0 }))
 		return false;
 
-	/* A label may be lacking with a branch of the preprocessor, and then so is its jump's code. */
+	/* A label may be lacking with a branch of the preprocessor, and then so is its jump's code.
+	 */
 	vec_each (jump, &reader.gotos)
 		vec_each (label, &reader.labels)
 			if (text_is(jump->name, label->name))

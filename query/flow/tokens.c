@@ -1,27 +1,23 @@
 #include "query/flow/tokens.h"
 
 struct lexer {
-	const string_vec *lines;
+	const struct scanned_file *file;
 	const u64_vec *code_lines;
 	struct arena *arena;
 	uint32_t line;
-	bool in_comment;
 	int depth; /* of braces */
 	VEC(struct token) tokens;
 };
 
-static const char *line_text(const struct lexer *lexer, uint32_t line)
-{
-	return line && line <= lexer->lines->count ? lexer->lines->at[line - 1] : "";
-}
-
 /* Gives what follows the # of a directive, and "" for any other line. */
 static const char *directive_on(const struct lexer *lexer, uint32_t line)
 {
-	const char *text = line_text(lexer, line);
+	if (line > lexer->file->count || lexer->file->lines[line - 1].kind != C_LINE_DIRECTIVE)
+		return "";
 
-	text += strspn(text, BLANKS);
-	return *text == '#' ? text + 1 + strspn(text + 1, BLANKS) : "";
+	const char *text = lexer->file->lines[line - 1].code;
+
+	return text + strspn(text, BLANKS "#");
 }
 
 /* Gives the line of the #elif, #else or #endif that ends the branch which starts at a line. */
@@ -29,7 +25,7 @@ static uint32_t end_of_branch(const struct lexer *lexer, uint32_t line)
 {
 	unsigned depth = 0;
 
-	while (++line <= lexer->lines->count) {
+	while (++line <= lexer->file->count) {
 		const char *directive = directive_on(lexer, line);
 
 		if (!depth && (starts_with(directive, "el") || starts_with(directive, "endif")))
@@ -47,7 +43,7 @@ static bool has_code(const struct lexer *lexer, uint32_t first, uint32_t end)
 	return u64s_rank(lexer->code_lines, first) < u64s_rank(lexer->code_lines, end);
 }
 
-/* Moves to the last line of a directive, and past the branches that were not built. */
+/* Moves from a directive past the branches that were not built. */
 static void pass_directive(struct lexer *lexer)
 {
 	if (starts_with(directive_on(lexer, lexer->line), "if")) {
@@ -64,8 +60,6 @@ static void pass_directive(struct lexer *lexer)
 		while (starts_with(directive_on(lexer, lexer->line), "el"))
 			lexer->line = end_of_branch(lexer, lexer->line);
 	}
-	while (ends_with(line_text(lexer, lexer->line), "\\"))
-		lexer->line++;
 }
 
 static size_t token_length(const char *text)
@@ -91,14 +85,11 @@ static size_t token_length(const char *text)
 /* Adds the tokens of the current line. True once the brace that closes the body has come. */
 static bool read_line(struct lexer *lexer)
 {
-	const char *text = line_text(lexer, lexer->line);
+	const char *text = lexer->file->lines[lexer->line - 1].code;
 	bool spaced = true;
 
-	while (*text && (lexer->in_comment || !starts_with(text, "//"))) {
-		if (starts_with(text, lexer->in_comment ? "*/" : "/*")) {
-			lexer->in_comment = !lexer->in_comment;
-			text += 2;
-		} else if (lexer->in_comment || *text == '\\' || strchr(BLANKS, *text)) {
+	while (*text) {
+		if (strchr(BLANKS "\\", *text)) {
 			spaced = true;
 			text++;
 		} else {
@@ -129,17 +120,17 @@ static bool is_header_of(struct tokens header, const char *name)
 	return tokens_skip(header, tokens_find(header, 0, "(")) == header.count;
 }
 
-bool function_text_read(const string_vec *lines, uint32_t line, const char *name,
+bool function_text_read(const struct scanned_file *file, uint32_t line, const char *name,
 			const u64_vec *code_lines, struct arena *arena, struct function_text *text)
 {
-	struct lexer lexer = { lines, code_lines, arena, line, .depth = 0 };
+	struct lexer lexer = { file, code_lines, arena, line, .depth = 0 };
 	bool closed = false;
 
-	for (; !closed && lexer.line && lexer.line <= lines->count; lexer.line++) {
-		if (!lexer.in_comment && *directive_on(&lexer, lexer.line))
-			pass_directive(&lexer);
-		else
+	for (; !closed && lexer.line && lexer.line <= file->count; lexer.line++) {
+		if (file->lines[lexer.line - 1].kind == C_LINE_PLAIN)
 			closed = read_line(&lexer);
+		else
+			pass_directive(&lexer);
 	}
 
 	struct tokens all = { lexer.tokens.at, lexer.tokens.count };
@@ -233,8 +224,8 @@ struct tokens tokens_bare(struct tokens tokens)
 		if (end == tokens.count)
 			tokens = tokens_between(tokens, 1, end - 1);
 		else if (starts_with_cast(tokens, end) &&
-			 tokens_find(tokens, end + 1, "? && || == != < > <= >= + | &") ==
-				 tokens.count)
+			 tokens_find(tokens, tokens_skip(tokens, end),
+				     "? && || == != < > <= >= + | &") == tokens.count)
 			tokens = tokens_from(tokens, end);
 		else
 			break;

@@ -2,6 +2,7 @@
 #ifndef QUERY_FLOW_TOKENS_H
 #define QUERY_FLOW_TOKENS_H
 
+#include "schema/base/c_scan.h"
 #include "schema/base/text.h"
 
 struct token {
@@ -16,6 +17,12 @@ struct tokens {
 	uint32_t count;
 };
 
+/* What c_scan() has made of a file. */
+struct scanned_file {
+	const struct c_line *lines;
+	uint32_t count;
+};
+
 struct function_text {
 	struct tokens header; /* from the line of its name up to the body */
 	struct tokens body;   /* with its braces */
@@ -23,10 +30,10 @@ struct function_text {
 
 /*
  * Reads the function whose name is on `line`. Of a conditional of the preprocessor it keeps the
- * branch that has one of the sorted `code_lines`. False if that line starts no function with a body,
- * as when a macro makes the whole function.
+ * branch that has one of the sorted `code_lines`. False if that line starts no function with a
+ * body, as when a macro makes the whole function.
  */
-bool function_text_read(const string_vec *lines, uint32_t line, const char *name,
+bool function_text_read(const struct scanned_file *file, uint32_t line, const char *name,
 			const u64_vec *code_lines, struct arena *arena, struct function_text *text);
 
 /* Gives "" outside the tokens. */

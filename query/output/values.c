@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "query/term/errnos.h"
+
 void print_escaped(FILE *out, struct bytes text, char quote)
 {
 	static const char specials[] = "\n\r\t\\", letters[] = "nrt\\";
@@ -175,4 +177,15 @@ void json_put_datum(json_object *object, const char *key, const struct datum *da
 		json_put(object, "deleted", flaws.deleted);
 	else
 		json_object_put(flaws.deleted);
+}
+
+struct datum datum_as_error(const struct datum *datum, struct arena *arena)
+{
+	const char *name = datum->kind == DATUM_SIGNED ? errno_name(-datum->number) : NULL;
+
+	if (!name || !datum->name || !name_is_of_error(datum->name))
+		return *datum;
+	return (struct datum){ .kind = DATUM_WORD,
+			       .name = datum->name,
+			       .text = bytes_of(arena_join(arena, "-", name)) };
 }

@@ -16,6 +16,10 @@ enum { DURATION_TEXT_SIZE = 24 };
 /* Gives a duration to three digits, with its unit. */
 const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE]);
 
+/* Gives the name of an error in place of its number, for a variable that is called as errors' are.
+ */
+struct datum datum_as_error(const struct datum *datum, struct arena *arena);
+
 void print_datum(FILE *out, const struct datum *datum);
 
 /* Prints the items of a list or record, without its brackets. */

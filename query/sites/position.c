@@ -92,3 +92,11 @@ struct position position_of_address(struct question *question, const struct modu
 
 	return position_of_site(question, &site);
 }
+
+struct position position_kept(struct arena *arena, struct position position)
+{
+	position.symbol = position.symbol ? arena_strdup(arena, position.symbol) : NULL;
+	position.module = position.module ? arena_strdup(arena, position.module) : NULL;
+	vec_detach(arena, &position.frames);
+	return position;
+}

@@ -30,4 +30,7 @@ struct position position_of_instruction(struct question *question, const struct 
 struct position position_of_address(struct question *question, const struct module *module,
 				    uint64_t address);
 
+/* Copies what a position points to, but for what is in the index. */
+struct position position_kept(struct arena *arena, struct position position);
+
 #endif

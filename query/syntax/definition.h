@@ -19,6 +19,7 @@ enum point_kind {
 /* What an event's hits are for. A span is the time between two hits that are paired. */
 enum event_role {
 	ROLE_HIT,
+	ROLE_HIT_OF_ANY_TASK, /* whichever tasks the trace has chosen */
 	ROLE_SPAN_START,
 	ROLE_SPAN_END,
 	ROLE_WATCH_START, /* its first hit gives the address of the object to watch */

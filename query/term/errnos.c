@@ -1,5 +1,6 @@
 #include "query/term/errnos.h"
 
+#include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 
 static const char *const internal[] = {
@@ -45,4 +46,12 @@ const char *error_text(int error, struct arena *arena)
 	const char *name = errno_name((uint64_t)error);
 
 	return name ? arena_join(arena, "-", name) : arena_printf(arena, "-%d", error);
+}
+
+bool name_is_of_error(const char *name)
+{
+	static const char *const names[] = { "*err*",	"*ret", "ret*", "rc",	   "*res",
+					     "*result", "rv",	"r",	"*status", "processed" };
+
+	return ANY_GLOB_MATCHES(names, name);
 }

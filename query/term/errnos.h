@@ -18,4 +18,7 @@ const char *error_text(int error, struct arena *arena);
 /* 0 if there is none. */
 uint64_t errno_named(const char *name);
 
+/* Whether a variable or a member is called as those that hold errors mostly are. */
+bool name_is_of_error(const char *name);
+
 #endif

@@ -182,8 +182,8 @@ static bool start(struct run *run)
 	if (!trace_start(run->trace, &pids) ||
 	    (runner->output_path && !redirect(run, runner->output_path)))
 		return false;
-	if (run->sink->begin)
-		run->sink->begin(run->sink->context);
+	if (run->sink->begin && !run->sink->begin(run->sink->context, &pids))
+		return false;
 	runner->tell_start(runner->context);
 	console_wait(&run->console, 0);
 	if (command && !run->console.interrupt)

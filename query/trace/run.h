@@ -18,7 +18,9 @@ struct summary {
 /* Where the hits go. All its functions but `take` may be NULL. */
 struct sink {
 	void *context;
-	void (*begin)(void *context);
+
+	/* The probes are armed for these processes, and a program has not begun yet. */
+	bool (*begin)(void *context, const u64_vec *pids);
 
 	/* Gives how many hits this one counts as, for --count and the summary. */
 	unsigned (*take)(void *context, const struct hit *hit, struct arena *scratch);

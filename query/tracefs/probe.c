@@ -35,7 +35,7 @@ bool probe_write(struct question *question, const struct kprobe_events *file,
 	if (cause && site->module && (cause == EILSEQ || site->at.view == MAX_VIEW))
 		error_set(question->error, ERROR_KERNEL, "%s%s", question->error->message,
 			  site_nearby_offsets(question, site));
-	if (!cause)
+	if (!cause && !question->options.hides_probes)
 		question_note(question, "wrote %s", text);
 	return !cause;
 }

@@ -74,6 +74,11 @@ void *vec_grow(struct arena *arena, void *at, uint32_t count, uint32_t *capacity
 	((vec)->capacity = (vec)->count, \
 	 (vec)->at = arena_copy(arena, (vec)->at, sizeof(*(vec)->at) * (vec)->count))
 
+/* Takes out the element at a position, which is a plain variable or number. */
+#define vec_remove(vec, position)                                                    \
+	((vec)->count--, memmove((vec)->at + (position), (vec)->at + (position) + 1, \
+				 sizeof(__typeof__(*(vec)->at)) * ((vec)->count - (position))))
+
 #define vec_last(vec) (&(vec)->at[(vec)->count - 1])
 
 #define vec_each(item, vec)                            \

@@ -84,7 +84,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct hit hit = {
 			.site = probe->site,
 			.position = &probe->site->position,
-			.task = record_text(record, &probe->task, subject->indexes.arch->big_endian),
+			.task = record_text(record, &probe->task,
+					    subject->indexes.arch->big_endian),
 			.values = site_decode(probe->site, record, &subject->addresses, &arena),
 		};
 

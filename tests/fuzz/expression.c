@@ -68,7 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct question *question = next_question(&indexes, (struct question_options){ 0 });
 
 	/* An index may be negative, so the offset wraps. */
-	struct value value = { .storage = location_storage(question, &site, &module, get_raw(&in, in.left)),
+	struct value value = { .storage = location_storage(question, &site, &module,
+							   get_raw(&in, in.left)),
 			       .whole_bits = scene.whole_bits,
 			       .bit_offset = scene.bit_offset - UINT64_C(16) };
 	struct storage part = value_storage(question, &value, scene.bits);

@@ -2,10 +2,13 @@
  * Gives the hits of a recording to a tally, to steps and to trails: any of them, in any order, with
  * other threads and spoiled bytes. $PROBEDEX_SYSROOT is a directory that tests/replay/prepare made.
  */
+#include <errno.h>
+
 #include "query/events/define.h"
+#include "query/explain/decision.h"
+#include "query/output/trace/answers.h"
 #include "query/output/trace/steps.h"
 #include "query/output/trace/tallies.h"
-#include "query/output/trace/trails.h"
 #include "query/sites/symbols.h"
 #include "schema/system.h"
 #include "tests/fuzz/fuzz.h"
@@ -53,11 +56,24 @@ static void plan(struct subject *subject, const char *kind)
 	} else {
 		require(address_of_symbol(question, vmlinux, "submit", &submit));
 		subject->start = position_of_address(question, vmlinux, submit);
-		require(probe_some_returns(question, &(position_vec){ &subject->start, 1, 1 },
+		called_function_vec callees = { 0 };
+
+		for (const char *const *name = (const char *[]){ "prepare", "check_size", NULL };
+		     *name; name++) {
+			require(address_of_symbol(question, vmlinux, *name, &submit));
+
+			struct called_function callee = {
+				position_of_address(question, vmlinux, submit), 0
+			};
+
+			vec_push(question->arena, &callees, callee);
+		}
+		require(probe_some_returns(question, &callees, false, &subject->start,
 					   &subject->returns));
 		subject->events = subject->returns.events;
 	}
-	require(trace_plan(&subject->trace, *kind == 's' ? &subject->steps.events : &subject->events));
+	require(trace_plan(&subject->trace,
+			   *kind == 's' ? &subject->steps.events : &subject->events));
 }
 
 static void prepare(struct subject *subject, const char *kind)
@@ -126,14 +142,15 @@ struct printer {
 	struct arena *arena;
 };
 
-static void print_call(void *context, const struct stepped_call *call)
+static bool print_call(void *context, struct stepped_call *call)
 {
 	const struct printer *printer = context;
 
 	call_print(printer->out, call, false, printer->arena);
 	call_print_object(printer->out, call, false, printer->arena);
-	if (call_failed_with(call, 22))
-		decision_print(printer->out, call, 22, printer->arena);
+	if (call_failed_with(call, EINVAL))
+		decision_of(call, EINVAL);
+	return false;
 }
 
 static void follow_steps(struct subject *subject, struct arena *arena)
@@ -151,18 +168,43 @@ static void follow_steps(struct subject *subject, struct arena *arena)
 	stepper_free(&stepper);
 }
 
+static void explain(struct subject *subject, struct failure *failure, struct arena *arena)
+{
+	struct bodies bodies = { .question = &subject->question };
+	struct origin_search search = { &bodies, &subject->returns, &(struct stepping){ 0 },
+					&(position_vec){ 0 }, false };
+	struct answer answer = { .failure = failure,
+				 .origin = origin_find(&search, failure->returns) };
+
+	require(answer.origin.chain.count);
+	answer.suspects = suspects_of(&subject->question, &answer.origin, &subject->returns);
+	answer_conclude(&answer, &bodies);
+	answer_print(subject->out, &answer, true, arena);
+	answer_print_objects(subject->out, &answer, arena);
+}
+
 static void follow_trails(struct subject *subject, struct arena *arena)
 {
-	struct trails trails;
+	struct trails trails = { .trace = &subject->trace,
+				 .probed = &subject->returns,
+				 .top = &subject->start };
+	struct failure failure = { .kind = REPORT_FUNCTION, .call = "submit", .error = EINVAL };
 	struct hit hit;
 
-	trails_init(&trails, &subject->trace, &subject->returns, &subject->start, 0);
-	while (trace_next(&subject->trace, UINT64_MAX, &hit))
+	while (trace_next(&subject->trace, UINT64_MAX, &hit)) {
 		trails_add(&trails, &hit);
-	trails_conclude(&trails);
-	require(!trails.last.links.count || trails.last.origin < trails.last.links.count);
-	trails_print(subject->out, &trails, arena);
-	trails_print_objects(subject->out, &trails, arena);
+
+		const struct failed_call *call =
+			trails_follow(&trails, hit.pid, EINVAL, TRAIL_OF_TOP, arena);
+
+		failure.returns = call ? call : failure.returns;
+	}
+
+	void *mark = arena_mark(subject->question.arena);
+
+	if (failure.returns)
+		explain(subject, &failure, arena);
+	arena_rewind(subject->question.arena, mark);
 	trails_free(&trails);
 }
 

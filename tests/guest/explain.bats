@@ -6,15 +6,15 @@ load guest
 
 @test "6.12: --step" { guest 6.12 steps values loops 'choosing*' 'nested*' recursion interrupts 'lines*'; }
 @test "6.12: lines that share their code, and calls that never return" { guest 6.12 lines; }
-@test "6.12: --why finds where errors begin" { guest 6.12 why trails 'the_*' a_running_process 'what*' many_failures; }
+@test "6.12: --why finds where errors begin" { guest 6.12 why one_run 'the_*' 'a_*'; }
 # bats test_tags=matrix
 @test "6.12: --why says what it cannot tell, and the kernel bears both under load" {
-	guest 6.12 why doubts 'nothing*'
+	guest 6.12 why doubts 'what*' unloading
 	guest 6.12 steps soak
 }
 # bats test_tags=matrix
 @test "newest: --why and --step" {
-	guest newest why trails the_line_that_decided many_failures
+	guest newest why
 	guest newest steps values loops 'choosing*' 'nested*' recursion interrupts
 }
 # bats test_tags=matrix

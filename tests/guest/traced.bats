@@ -12,12 +12,12 @@ load guest
 # bats test_tags=long
 @test "6.12: the examples of the README and the pages on tracing print what they show" {
 	run -0 guest 6.12 recipes
-	[ "${output% examples are right}" -ge 20 ]
+	[ "${output%% *}" -ge 20 ]
 }
 
 # Other recipes name functions that the newest kernel no longer has.
 # bats test_tags=matrix
 @test "newest: the recipes with formats and tallies print what they show" {
 	run -0 guest newest recipes 'retransmit|freelist|:ip4|--hist|--top'
-	assert_equal "$output" '6 examples are right'
+	assert_contains "$output" '6 examples are right'
 }

@@ -123,11 +123,10 @@ static enum probedex_status answer(struct probedex *handle, const char *verb, ch
 	} else if (!strcmp(verb, "delete")) {
 		status = probedex_delete(handle, subject);
 	} else {
-		status = symbolize(handle, subject,
-				   !strcmp(verb, "return") ? PROBEDEX_ADDRESS_RETURN
-				   : !strcmp(verb, "live") ? PROBEDEX_ADDRESS_LIVE
-							   : 0,
-				   &options, out);
+		unsigned flags = (strcmp(verb, "return") ? 0 : PROBEDEX_ADDRESS_RETURN) |
+				 (strcmp(verb, "live") ? 0 : PROBEDEX_ADDRESS_LIVE);
+
+		status = symbolize(handle, subject, flags, &options, out);
 	}
 	print_sites(sites, verb[0] == 'v', out);
 	each(type, types) print_type(*type, 0, out);

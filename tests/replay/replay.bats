@@ -14,7 +14,7 @@ setup_file() {
 
 replay() {
 	PROBEDEX_SYSROOT=$BATS_FILE_TMPDIR PROBEDEX_RECORDING=$BATS_FILE_TMPDIR/recording \
-		"$BUILD/tests/replay/probedex" -i "$BATS_FILE_TMPDIR/index.db" "$@"
+		"$BUILD/tests/replay/probedex" -i "${REPLAYED_INDEX:-$BATS_FILE_TMPDIR/index.db}" "$@"
 }
 
 # The values of each hit, on one line.
@@ -137,12 +137,41 @@ rows() {
 	assert_contains "$output" "work.c:$(line_of 'sink = request->id' work.c)  sink = request->id"
 }
 
-@test "the trail of an error ends where it began, and a rerun finds the line" {
-	run -0 --separate-stderr replay --why EINVAL --from submit --rerun -- true
-	assert_contains "$output" 'began in check_size'
-	assert_contains "$output" 'if (size > 1000)'
-	run -0 --separate-stderr replay --why ENOENT --from submit -- true
-	assert_contains "$output" 'began in prepare'
+why() {
+	replay --why --rerun --from "$@" -- true
+}
+
+@test "--why gives the condition that decided, its operands, and the part that held" {
+	prints "submit() failed with -ENOENT in prepare, at work.c:$(line_of 'if (!request->name)' work.c | head -n 1)
+    if (!request->name)
+    request->name = NULL
+  called from submit
+  Of 2 failures, this one of work/PID is the last that is not routine; -v lists the others." \
+		eval "why submit | sed 's|work/[0-9]*|work/PID|'"
+	prints "checks_all() failed with -EINVAL in checks_all, at work.c:$(line_of 'request->size != 10' work.c)
+    if (request->id == 0 || request->size != 10 || request->kind == READING)
+                            ^^^^^^^^^^^^^^^^^^^
+    request->id = 2, request->size = 300, request->kind = WRITING" why checks_all
+	assert_equal "$(replay --why EINVAL --rerun --json --from submit -- true |
+		jq -c 'select(.kind == "decision") | [.function, .condition.text, .operands[].value]')" '["check_size","if (size > 1000)",5000]'
+}
+
+@test "--why is sure only of what was shown" {
+	origin() { why "$1" --json | jq -r 'select(.kind == "failure") | "\(.origin) \(.certain)"'; }
+	prints 'makes_its_own true' origin makes_its_own
+	prints 'refuses true' origin prefers_first
+	prints 'refuses_too false' origin reads_stored
+	assert_contains "$(why reads_stored)" 'reads_stored then read that error from stored'
+}
+
+@test "--why says what more runs, or the source, would settle" {
+	assert_contains "$(replay --why --rerun=1 --from makes_its_own -- true)" 'first seen in'
+	assert_contains "$(replay --why --from submit -- true)" 'add --rerun'
+	probedex-index -q -o plain.db "$BATS_FILE_TMPDIR/vmlinux"
+	REPLAYED_INDEX=plain.db run -0 --separate-stderr replay --why EINVAL --rerun --from submit -- true
+	assert_contains "${lines[0]}" 'first seen in check_size, at work.c:'
+	assert_contains "$output" 'size = 5000'
+	assert_contains "$output" '--embed-statements'
 }
 
 @test "a value is printed without a probe" {

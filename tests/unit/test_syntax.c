@@ -370,8 +370,8 @@ static void a_definition_ends_with_its_filter(void **state)
 		{ "f s if s == \"a if (b\"", 1, "s \"a if (b\" ==" },
 		{ "f if (!a) == 1", 0, "a u! 1 ==" },
 	};
-	static const char *const bad[] = { "f if", "f a if ", "f if a if b", "f if (a",
-					   "f if a b", "f if !a == 1" };
+	static const char *const bad[] = { "f if",    "f a if ",  "f if a if b",
+					   "f if (a", "f if a b", "f if !a == 1" };
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct definition got = parsed(cases[i].text, *state);

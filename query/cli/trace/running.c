@@ -21,14 +21,16 @@ static void tell_start(void *context)
 		print_line(stderr, "probedex: tracing; Ctrl-C ends it");
 }
 
-/* A summary with missing hits is printed even with -q, and even by --why. */
+/* A summary with missing hits is printed even with -q. The answer of --why allows for missed ones.
+ */
 static void tell_summary(void *context, const struct summary *summary)
 {
 	struct session *session = context;
 	const struct options *options = session->options;
 	bool has_gaps = summary_has_gaps(summary);
 
-	if (options->command == COMMAND_WHY && !has_gaps)
+	if (options->command == COMMAND_WHY && !summary->losses.lost &&
+	    !(has_gaps && options->verbose))
 		return;
 	if (options->json)
 		summary_print_object(session->out, summary);

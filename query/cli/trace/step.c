@@ -13,16 +13,17 @@ struct printer {
 	struct arena *scratch; /* while the stepper runs */
 };
 
-static void print_done(void *context, const struct stepped_call *call)
+static bool print_done(void *context, struct stepped_call *call)
 {
 	struct printer *printer = context;
 	uint64_t most = printer->options->extent.count;
 
 	if (most && printer->printed == most)
-		return;
+		return false;
 	printer->printed++;
 	(printer->options->json ? call_print_object : call_print)(
 		printer->out, call, trace_is_losing(printer->trace), printer->scratch);
+	return false;
 }
 
 static unsigned take(void *context, const struct hit *hit, struct arena *scratch)

@@ -36,9 +36,11 @@ static unsigned print_hit(void *context, const struct hit *hit, struct arena *sc
 	return 1;
 }
 
-static void begin_document(void *context)
+static bool begin_document(void *context, const u64_vec *pids)
 {
+	(void)pids;
 	perfetto_begin(((struct printer *)context)->out);
+	return true;
 }
 
 static void end_document(void *context, struct summary *summary, struct arena *scratch)
@@ -47,13 +49,15 @@ static void end_document(void *context, struct summary *summary, struct arena *s
 	perfetto_end(((struct printer *)context)->out);
 }
 
-static void begin_tally(void *context)
+static bool begin_tally(void *context, const u64_vec *pids)
 {
 	struct printer *printer = context;
 
+	(void)pids;
 	printer->due = printer->options->interval
 			       ? kernel_clock(printer->kernel) + printer->options->interval
 			       : UINT64_MAX;
+	return true;
 }
 
 static unsigned count_hit(void *context, const struct hit *hit, struct arena *scratch)

@@ -139,6 +139,8 @@ static bool add_address(struct engine *engine, struct bpf_plan *plan, const site
 	vec_each (site, group) {
 		if ((*site)->event->role == ROLE_SPAN_END && engine->options->keys.count)
 			needs.takes_all = true;
+		if ((*site)->event->role == ROLE_HIT_OF_ANY_TASK)
+			needs.takes_all = true;
 		if ((*site)->carried.count)
 			plan->carried = (*site)->carried.count;
 	}

@@ -131,15 +131,14 @@ static bool start(struct engine *common, const u64_vec *pids)
 	if (!learn_formats(engine, &file))
 		return false;
 
-	/* Older kernels apply the pids only to the events that they have by then. */
 	vec_each (pid, pids)
-		if (!instance_follow(&engine->instance, *pid))
+		if (!instance_follow(&engine->instance, "set_event_pid", *pid))
 			return false;
 	vec_each (probe, &engine->probes)
 		if (!instance_filter(&engine->instance, probe->line.event, probe->filter.text,
 				     !pids->count))
 			return false;
-	return instance_start(&engine->instance);
+	return instance_start(&engine->instance, engine->instance.name);
 }
 
 static void poll_ring(struct engine *common)

@@ -10,7 +10,7 @@
 /* The default size of a CPU's buffer shrinks as there are more of them. */
 enum { ALL_BUFFERS_KB = 64 << 10, MOST_BUFFER_KB = 8 << 10, LEAST_BUFFER_KB = 1 << 10 };
 
-static bool set(struct instance *instance, const char *name, const char *value)
+bool instance_set(struct instance *instance, const char *name, const char *value)
 {
 	return tracefs_instance_file_write(instance->handle, name, value) >= 0 ||
 	       fail(instance->question->error, ERROR_KERNEL, "the kernel refused %s for %s: %m",
@@ -18,7 +18,7 @@ static bool set(struct instance *instance, const char *name, const char *value)
 }
 
 /* The kernel adds threads that start from here on, and a second look finds those in between. */
-bool instance_follow(struct instance *instance, uint64_t pid)
+bool instance_follow(struct instance *instance, const char *list, uint64_t pid)
 {
 	struct question *question = instance->question;
 
@@ -33,7 +33,7 @@ bool instance_follow(struct instance *instance, uint64_t pid)
 			return fail(question->error, ERROR_NOT_FOUND,
 				    "there is no process %" PRIu64, pid);
 		if (tracefs_instance_file_append(
-			    instance->handle, "set_event_pid",
+			    instance->handle, list,
 			    strings_join(question->arena, &threads, " ", threads.count)) < 0)
 			return fail(question->error, ERROR_KERNEL,
 				    "the kernel refused to follow process %" PRIu64 ": %m", pid);
@@ -88,15 +88,16 @@ bool instance_make(struct instance *instance, const struct kprobe_events *file, 
 			    "cannot make the tracefs instance %s: %m", instance->name);
 
 	/* A new instance takes its options from the top one. */
-	if (!set(instance, "tracing_on", "0") ||
-	    !set(instance, "buffer_size_kb",
-		 arena_printf(question->arena, "%" PRIu64, buffer_kb)) ||
-	    !set(instance, "trace_clock", "mono") || !set(instance, "options/overwrite", "1") ||
-	    !set(instance, "options/event-fork", "1"))
+	if (!instance_set(instance, "tracing_on", "0") ||
+	    !instance_set(instance, "buffer_size_kb",
+			  arena_printf(question->arena, "%" PRIu64, buffer_kb)) ||
+	    !instance_set(instance, "trace_clock", "mono") ||
+	    !instance_set(instance, "options/overwrite", "1") ||
+	    !instance_set(instance, "options/event-fork", "1"))
 		return false;
 	tracefs_instance_file_write(instance->handle, "options/userstacktrace", "0");
-	return (set(instance, "options/stacktrace", stack ? "1" : "0") || !stack) &&
-	       ring_open(&instance->ring, instance->handle, word, question->arena, question->error);
+	instance->ring.word = word;
+	return instance_set(instance, "options/stacktrace", stack ? "1" : "0") || !stack;
 }
 
 /* An interrupt's hit is not this program's, even if this is the task that it interrupted. */
@@ -116,12 +117,14 @@ bool instance_filter(struct instance *instance, const char *event, const char *f
 	return fail(question->error, ERROR_KERNEL, "the kernel refused the filter %s: %m", filter);
 }
 
-bool instance_start(struct instance *instance)
+bool instance_start(struct instance *instance, const char *events)
 {
-	const char *enable =
-		arena_printf(instance->question->arena, "events/%s/enable", instance->name);
+	struct question *question = instance->question;
 
-	return set(instance, enable, "1") && set(instance, "tracing_on", "1");
+	return ring_open(&instance->ring, instance->handle, question->arena, question->error) &&
+	       instance_set(instance, arena_printf(question->arena, "events/%s/enable", events),
+			    "1") &&
+	       instance_set(instance, "tracing_on", "1");
 }
 
 void instance_stop(struct instance *instance)

@@ -26,14 +26,22 @@ struct demand instance_demand(const struct budget *budget, uint64_t buffer_kb);
 bool instance_make(struct instance *instance, const struct kprobe_events *file, uint64_t buffer_kb,
 		   bool stack);
 
-/* Only this process, its threads and its new children hit the events that there are by now. */
-bool instance_follow(struct instance *instance, uint64_t pid);
+/* Writes to one of its files. */
+bool instance_set(struct instance *instance, const char *name, const char *value);
+
+/*
+ * Adds a process's threads to a list such as set_event_pid, and the kernel adds their new children.
+ * Older kernels apply that list only to the events that there are by now.
+ */
+bool instance_follow(struct instance *instance, const char *list, uint64_t pid);
 
 /* `filter` may be NULL. */
 bool instance_filter(struct instance *instance, const char *event, const char *filter,
 		     bool without_self);
 
-bool instance_start(struct instance *instance);
+/* Opens its buffers, after which its tracer cannot be changed, and enables a group or GROUP/EVENT.
+ */
+bool instance_start(struct instance *instance, const char *events);
 void instance_stop(struct instance *instance);
 
 /* The records that its buffers had no room for. */

@@ -5,10 +5,9 @@
 #include <time.h>
 #include <tracefs.h>
 
-bool ring_open(struct ring *ring, struct tracefs_instance *instance, uint32_t word,
-	       struct arena *arena, struct error *error)
+bool ring_open(struct ring *ring, struct tracefs_instance *instance, struct arena *arena,
+	       struct error *error)
 {
-	ring->word = word;
 	for (uint32_t number = 0;
 	     tracefs_dir_exists(instance, arena_printf(arena, "per_cpu/cpu%u", number)); number++) {
 		struct cpu_buffer cpu = { .number = number,
@@ -20,10 +19,10 @@ bool ring_open(struct ring *ring, struct tracefs_instance *instance, uint32_t wo
 		if (!cpu.file)
 			return fail(error, ERROR_KERNEL,
 				    "cannot open the trace buffer of CPU %u: %m", number);
-		cpu.page = allocated(kbuffer_alloc(word == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
-						   __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-							   ? KBUFFER_ENDIAN_BIG
-							   : KBUFFER_ENDIAN_LITTLE));
+		cpu.page = allocated(kbuffer_alloc(
+			ring->word == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
+			__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? KBUFFER_ENDIAN_BIG
+							       : KBUFFER_ENDIAN_LITTLE));
 		cpu.bytes = arena_zalloc(arena, (size_t)tracefs_cpu_read_size(cpu.file));
 		vec_push(arena, &ring->cpus, cpu);
 	}

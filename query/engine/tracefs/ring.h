@@ -23,9 +23,9 @@ struct ring {
 	int failure;   /* the errno of a read that failed */
 };
 
-/* Close it after a failure too. */
-bool ring_open(struct ring *ring, struct tracefs_instance *instance, uint32_t word,
-	       struct arena *arena, struct error *error);
+/* Set its `word` first. Close it after a failure too. */
+bool ring_open(struct ring *ring, struct tracefs_instance *instance, struct arena *arena,
+	       struct error *error);
 void ring_close(struct ring *ring);
 
 /* Tries the buffers that were empty again. */

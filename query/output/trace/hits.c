@@ -138,7 +138,7 @@ void summary_print(FILE *out, const struct summary *summary)
 			  "in no row (the table was full; raise --max-keys)");
 		print_gap(out, summary->tally->faulted, "under a key that faulted");
 		print_gap(out, summary->tally->unmeasured,
-			  "unmeasured (counted, but without a value for --sum or --hist)");
+			  "unmeasured (counted, but without a value to measure)");
 	}
 	putc('\n', out);
 }

@@ -29,9 +29,18 @@ static const char *line_text(const struct stepped *function, uint32_t line, stru
 		       : "";
 }
 
-static void print_values(FILE *out, const char *before, const datum_vec *values)
+static void print_values(FILE *out, const char *before, const datum_vec *values,
+			 struct arena *arena)
 {
-	struct datum record = record_of(values);
+	datum_vec named = *values;
+
+	/* The errors that never leave the kernel have numbers that few people know. */
+	vec_detach(arena, &named);
+	vec_each (value, &named)
+		if (-value->number >= FIRST_INTERNAL_ERRNO)
+			*value = datum_as_error(value, arena);
+
+	struct datum record = record_of(&named);
 
 	fputs(values->count ? before : "", out);
 	print_items(out, &record, " ");
@@ -54,7 +63,7 @@ void line_print(FILE *out, const struct stepped *function, const struct step *st
 			putc(' ', out);
 		text += length ? length : 1;
 	}
-	print_values(out, function->source.lines.count ? "  // " : "  ", values);
+	print_values(out, function->source.lines.count ? "  // " : "  ", values, arena);
 }
 
 static bool is_alike(const struct step *a, const struct step *b)
@@ -118,7 +127,7 @@ static void print_steps(FILE *out, const struct stepped_call *call, int indent, 
 				last_changes(&call->steps.at[i], folded * period, arena);
 
 			fprintf(out, "%*s(%u more rounds)", indent, "", folded);
-			print_values(out, "  ", &changes);
+			print_values(out, "  ", &changes, arena);
 			i += folded * period;
 		}
 
@@ -132,19 +141,10 @@ static void print_steps(FILE *out, const struct stepped_call *call, int indent, 
 	}
 }
 
-static struct datum result_of(const struct stepped_call *call, struct arena *arena)
-{
-	const char *name =
-		call->result.kind == DATUM_SIGNED ? errno_name(-call->result.number) : NULL;
-
-	return name ? (struct datum){ .kind = DATUM_WORD,
-				      .text = bytes_of(arena_join(arena, "-", name)) }
-		    : call->result;
-}
-
 static void print_call(FILE *out, const struct stepped_call *call, int indent, struct arena *arena)
 {
-	struct datum parameters = record_of(&call->parameters), result = result_of(call, arena);
+	struct datum parameters = record_of(&call->parameters),
+		     result = datum_as_error(&call->result, arena);
 	u64_vec gaps = call_gaps(call, arena);
 	string_vec unprobed = { 0 };
 

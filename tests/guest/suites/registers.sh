@@ -74,9 +74,10 @@ case_notrace_refusals() {
 case_steps_and_trails() {
 	has "--step" "$(during 1 --step unseen:2-4)" 'returns 1'
 	fails "--step on too much" 1 'give a few lines' ask --step several -- true
-	said=$(during refuse --why E2BIG --rerun=8 --from run)
-	has "the trail" "$said" '-E2BIG began in refuses'
-	has "the line" "$(echo "$said" | tail -n 1)" "$(line_of DECIDES) size=11 status=-7"
+	said=$(ask --why E2BIG --rerun=9 --from run -- sh -c "echo refuse >$RUN" 2>&1 || true)
+	has "the trail" "$said" '-E2BIG, first seen in refuses'
+	has "the line" "$said" ":$(line_of DECIDES) [workload]
+    size = 11, status = -E2BIG"
 }
 
 case_pivot_root() {
@@ -84,7 +85,7 @@ case_pivot_root() {
 
 	# Newer kernels do the work in a function that takes probes.
 	[ -z "$(px -q -F path_pivot_root 2>/dev/null)" ] || return 0
-	said=$(px -q --why EINVAL --rerun=24 -- pivot_root /tmp /tmp 2>&1 || true)
+	said=$(px -v --why EINVAL --rerun=24 -- pivot_root /tmp /tmp 2>&1 || true)
 	has "its failure" "$said" 'lines of __do_sys_pivot_root were seen to run'
 }
 

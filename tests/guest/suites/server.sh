@@ -102,7 +102,7 @@ case_memory_budget() {
 	# The link on all returns would take 8 GiB here, on a kernel that gives it a pool.
 	dmesg -c >/dev/null
 	linux_before 6.14 || return 0
-	has "--why takes the narrow way" "$(px --why ENOENT -- cat /nonesuch 2>&1)" 'openat failed with -ENOENT'
+	has "--why takes the narrow way" "$(px --why ENOENT -- cat /nonesuch 2>&1)" 'openat("/nonesuch") failed with -ENOENT'
 	same "the kernel's log" "$(kernel_complaints)" ''
 }
 
