@@ -237,7 +237,8 @@ def why():
         output("probedex-index", "-o", index, kernel(name) / "vmlinux")
         said = output("tests/guest/boot", kernel(name), "tests/bench/why.sh", "build/static/probedex", index)
         figures = {figure: float(number) for figure, number in re.findall(r"^(\w+)\|(\S+)$", said, re.M)}
-        print(f"{name}: {figures['whole']:.1f} s from start to exit; other tasks' system calls take {figures['beside'] / figures['alone']:.1f} times as long")
+        slower = ", ".join(f"{run} {figures[run] / figures['alone']:.1f}" for run in ("survey", "returns", "lines", "link"))
+        print(f"{name}: {figures['once']:.1f} s in one run, {figures['rerun']:.1f} s with --rerun; times as long for other tasks' system calls: {slower}")
 
 
 def decode():
