@@ -398,17 +398,6 @@ static struct bpf_tally counted(struct engine *common, const struct digest *dige
 	return tally;
 }
 
-static void stop(struct engine *common)
-{
-	struct bpf_engine *engine = own(common);
-
-	if (!__atomic_exchange_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST))
-		return;
-	if (!count_kprobes(engine, &engine->last))
-		engine->last = engine->first;
-	engine->last.programs = bpf_maps_count(&engine->objects, &engine->plan);
-}
-
 /*
  * The kernel runs no program on a CPU that is within another, and older kernels do not count that.
  * It shows as hits without runs. Runs are counted for slightly longer, so never too few.
@@ -419,6 +408,34 @@ static uint64_t count_skipped(const struct counts *first, const struct counts *l
 	uint64_t told = last->skipped.of_others - first->skipped.of_others;
 
 	return hits > runs + told ? hits - runs : told;
+}
+
+/*
+ * Another CPU may have been between a hit and its program, as when the traced task is ending. If no
+ * hit has come since, any further runs were of such hits.
+ */
+static void count_late_runs(struct bpf_engine *engine)
+{
+	enum { PAUSE_MICROSECONDS = 50000 };
+	struct counts again = { 0 };
+
+	usleep(PAUSE_MICROSECONDS);
+	again.programs = bpf_maps_count(&engine->objects, &engine->plan);
+	if (count_kprobes(engine, &again) && again.hits == engine->last.hits)
+		engine->last.programs.runs = again.programs.runs;
+}
+
+static void stop(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
+
+	if (!__atomic_exchange_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST))
+		return;
+	if (!count_kprobes(engine, &engine->last))
+		engine->last = engine->first;
+	engine->last.programs = bpf_maps_count(&engine->objects, &engine->plan);
+	if (count_skipped(&engine->first, &engine->last))
+		count_late_runs(engine);
 }
 
 static uint64_t count_throttled(const struct counts *first, const struct counts *last)
