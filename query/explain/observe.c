@@ -92,6 +92,10 @@ static uint64_t add_evidence(struct observer *observer, struct failure *failure,
 		failure->calls = surveyed_copy(surveyed, failure->thread,
 					       failure->kind == REPORT_COMPLETION, failure->arena);
 		began = failure->calls.began;
+
+		/* The call was under way when the survey started. */
+		if (!began && failure->kind == REPORT_SYSTEM_CALL)
+			failure->calls.has_gaps = true;
 	}
 	if (was_skipped_by_seccomp(observer, failure))
 		failure->cause = CAUSE_SECCOMP;
@@ -126,6 +130,18 @@ static bool has_chosen(const struct observer *observer)
 	       (search->error || reason != CHOSEN_AS_LAST);
 }
 
+/* A running process goes on while the function tracer starts, which takes longer than the probes.
+ */
+static bool precedes_survey(const struct observer *observer, enum report_kind kind, uint64_t time)
+{
+	struct surveyed *surveyed = observer->observation->surveyed;
+
+	if (!surveyed || observer->search->extent.command || kind > REPORT_SOCKET_ERROR)
+		return false;
+	surveyed_catch_up(surveyed, time);
+	return !surveyed->threads.count;
+}
+
 static unsigned take(void *context, const struct hit *hit, struct arena *scratch)
 {
 	struct observer *observer = context;
@@ -136,6 +152,8 @@ static unsigned take(void *context, const struct hit *hit, struct arena *scratch
 		trails_add(&observer->trails, hit);
 		return 0;
 	}
+	if (precedes_survey(observer, kind, hit->time))
+		return 0;
 
 	struct failure *failure = failures_take(&observer->failures, kind, hit);
 

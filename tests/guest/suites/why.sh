@@ -7,7 +7,7 @@ RUN=/sys/module/workload/parameters/run
 insmod failing.ko
 
 why() {
-	probedex -q -i index -i failing.db --why "$@" 2>&1 | grep -v 'write error' || true
+	probedex -i index -i failing.db --why "$@" 2>&1 | grep -v 'write error' || true
 }
 
 has_link() {
@@ -47,8 +47,9 @@ case_the_line_that_decided() {
 	same "nothing is left" "$(events; ls "$T"/instances)" ''
 }
 
+# It fails before the survey has started, too.
 case_a_running_process() {
-	sh -c "while sleep 0.5; do echo points >$RUN; done" 2>/dev/null &
+	sh -c "while sleep 0.1; do echo points >$RUN; done" 2>/dev/null &
 	said=$(why --pid $! --json)
 	has "the failure that is not routine" "$said" '"call":"write","error":"-E2BIG","origin":"checks","certain":false'
 	has "its line" "$said" "\"line\":$(line_of DECIDES),\"text\":null,\"values\":{\"size\":11,\"limit\":10"
@@ -65,7 +66,7 @@ case_a_killed_survey() {
 
 case_what_is_no_failure() {
 	has "a program that does not exist" "$(px --why --rerun -- nonesuch 2>&1 | tail -n 1)" 'cannot run nonesuch'
-	has "neither the search for the program nor a shell's waiting" "$(px --why --rerun -- sh -c '/bin/true; /bin/true' 2>&1 | tail -n 1)" 'no failure to explain was seen'
+	has "neither the search for the program nor a shell's waiting" "$(px --why --rerun -- sh -c '/bin/true; /bin/true' 2>&1)" 'no failure to explain was seen'
 }
 
 case_unloading() {
