@@ -87,8 +87,9 @@ kilobytes_of() {
 	awk '/RssAnon/ { print $2 }' "/proc/$1/status"
 }
 
-# Each call that is kept takes 11 kB.
+# Each call that is kept takes 11 kB. A huge page would add 2 MB at once.
 case_ended_tasks_take_no_memory() {
+	echo never >/sys/kernel/mm/transparent_hugepage/enabled
 	: >/tmp/out
 	probedex -q -i index --step do_group_exit >/tmp/out &
 	fail_until 50
