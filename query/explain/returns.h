@@ -71,7 +71,7 @@ typedef VEC(struct called_function) called_function_vec;
 bool probe_some_returns(struct question *question, const called_function_vec *functions,
 			bool by_link, const struct position *top, struct probed_returns *probed);
 
-/* Whether debug registers could catch the returns of a function that takes no probe. */
+/* Whether the current trace's debug registers could catch the returns of a notrace function. */
 bool can_be_caught(struct question *question, const struct position *function);
 
 /* Adds as many of those as the question has registers for, from the last. */

@@ -235,16 +235,25 @@ static bool add_to_catch(const struct search *search, position_vec *to_catch)
 {
 	const struct answer *answer = &search->answer;
 	const struct origin *origin = &answer->origin;
+	position_vec functions = answer->suspects.unprobed;
 	uint32_t before = to_catch->count;
+	struct trace trace;
 
-	vec_each (function, &answer->suspects.catchable) {
+	/* Only a trace has debug registers. */
+	search_init_trace(search, &trace, false, (u64_vec){ 0 }, 0);
+	DEFER(trace_free, &trace);
+
+	vec_detach(search->question->arena, &functions);
+	if (origin->body && !origin->call->was_seen)
+		vec_push(search->question->arena, &functions, origin->call->function);
+	vec_each (function, &functions) {
 		bool is_wanted = origin->kind == ORIGIN_UNTOLD ||
 				 (origin->kind == ORIGIN_CALLED &&
 				  text_is(origin->callee, function->symbol));
 
 		vec_each (known, to_catch)
 			is_wanted &= !text_is(known->symbol, function->symbol);
-		if (is_wanted)
+		if (is_wanted && can_be_caught(search->question, function))
 			vec_push(search->question->arena, to_catch, *function);
 	}
 	return to_catch->count > before;
@@ -310,6 +319,8 @@ static bool follow(struct search *search)
 	if (!search->stepping.calls.count && !search->answer.steps)
 		warn_of_no_repeat(search, "its line");
 	find_origin(search);
+	if (origin_is_certain(&search->answer.origin))
+		search->rest = SEARCH_COMPLETE;
 	return true;
 }
 

@@ -35,8 +35,8 @@ static void add_callee(struct question *question, const struct call *call, int e
 	if (!call_may_fail(question, call, error, is_seen))
 		return;
 	vec_push(question->arena, &suspects->unseen, call->callee);
-	if (!is_seen && can_be_caught(question, &callee))
-		vec_push(question->arena, &suspects->catchable, callee);
+	if (!is_seen)
+		vec_push(question->arena, &suspects->unprobed, callee);
 }
 
 struct suspects suspects_of(struct question *question, const struct origin *origin,

@@ -5,8 +5,8 @@
 #include "query/explain/origin.h"
 
 struct suspects {
-	string_vec unseen;	/* callees whose errors would not have shown */
-	position_vec catchable; /* those of them whose returns debug registers could catch */
+	string_vec unseen;     /* callees whose errors would not have shown */
+	position_vec unprobed; /* those of them whose returns had no probe */
 	string_vec inlined; /* functions of .c files that were inlined, and can return an error */
 	bool indirect;	    /* it calls through a pointer, and not all that ran was probed */
 	bool blind;	    /* it makes calls during which the kernel runs no BPF program */
