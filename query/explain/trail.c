@@ -154,8 +154,8 @@ struct route {
 	bool jumped;	 /* the outer function has no frame among those */
 };
 
-static struct route route_between(const struct trails *trails, const struct returned *inner,
-				  const struct returned *outer)
+static struct route find_route(const struct trails *trails, const struct returned *inner,
+			       const struct returned *outer)
 {
 	struct question *question = trails->trace->question;
 	const char *outermost = inner->function.symbol;
@@ -180,6 +180,18 @@ static struct route route_between(const struct trails *trails, const struct retu
 		return (struct route){ 0 };
 	return (struct route){ leads_to(trails, &outer->function, outermost, is_cut), count,
 			       !is_cut };
+}
+
+/* Each frame takes a function's calls to be read, and one system call has thousands of returns. */
+static struct route route_between(const struct trails *trails, const struct returned *inner,
+				  const struct returned *outer)
+{
+	struct arena *arena = trails->trace->question->arena;
+	void *mark = arena_mark(arena);
+	struct route route = find_route(trails, inner, outer);
+
+	arena_rewind(arena, mark);
+	return route;
 }
 
 struct follower {

@@ -58,7 +58,8 @@ struct search {
 	const struct error_source *source;
 	const struct evidence *evidence;
 	struct arena *arena;
-	struct arena *passing; /* is emptied after each statement */
+	struct arena *passing;		/* is emptied after each statement */
+	struct arena *of_layer, *spare; /* a layer is needed only to make the next */
 	uint32_t passes;
 	uint32_t *silence;   /* for each statement: the cost of passing it without a hit */
 	escape_vec *escapes; /* for each statement */
@@ -273,7 +274,7 @@ static bool leaves_with_error(const struct search *search, struct walk walk, uin
 
 /* True if the walk is new there, or cheaper than its like. With many, their branches do not tell
  * them apart. */
-static bool keep(const struct search *search, walk_vec *walks, struct walk walk)
+static bool keep(struct arena *arena, walk_vec *walks, struct walk walk)
 {
 	size_t telling = walks->count < MOST_WALKS ? offsetof(struct walk, cost)
 						   : offsetof(struct walk, branch);
@@ -288,14 +289,15 @@ static bool keep(const struct search *search, walk_vec *walks, struct walk walk)
 	}
 	if (walks->count == 8 * MOST_WALKS)
 		return false;
-	vec_push(search->arena, walks, walk);
+	vec_push(arena, walks, walk);
 	return true;
 }
 
 static void arrive(struct search *search, uint32_t statement, struct walk walk)
 {
 	walk.has_gone_on = false;
-	if (walk.cost > search->least + BEAM || !keep(search, &search->layer[statement], walk))
+	if (walk.cost > search->least + BEAM ||
+	    !keep(search->of_layer, &search->layer[statement], walk))
 		return;
 	search->changed[statement] = true;
 	if (walk.cost < search->least)
@@ -336,9 +338,9 @@ static void leave(struct search *search, uint32_t number, struct walk walk,
 	enum truth seen = TRUTH_UNKNOWN, sure = TRUTH_UNKNOWN;
 
 	if (statement->kind == STATEMENT_RETURN && walk.holders >> RESULT_CARRIER)
-		keep(search, &search->finished, walk);
+		keep(search->arena, &search->finished, walk);
 	if (!statement->next.count && !(walk.known >> RESULT_CARRIER))
-		keep(search, &search->handled,
+		keep(search->arena, &search->handled,
 		     (struct walk){ .failed = walk.failed, .cost = walk.cost });
 	if (!walk.holders)
 		walk.flags &= ~(uint32_t)SETTLED;
@@ -433,8 +435,13 @@ static void take_sighting(struct search *search, const struct sighting *sighting
 {
 	uint32_t penalty = sighting->unsure ? 0 : COST_MISMATCH;
 	walk_vec *before = search->layer;
+	struct arena *of_before = search->of_layer;
 
-	search->layer = arena_array(search->arena, walk_vec, search->statements->count);
+	search->of_layer = search->spare;
+	search->spare = of_before;
+	arena_free(search->of_layer);
+	arena_init(search->of_layer);
+	search->layer = arena_array(search->of_layer, walk_vec, search->statements->count);
 	search->least = COST_IMPOSSIBLE;
 	vec_each (walk, &search->finished)
 		walk->cost += penalty;
@@ -524,12 +531,16 @@ struct path path_from(const struct error_flow *flow, const struct error_source *
 		      const struct evidence *evidence, struct arena *arena)
 {
 	uint32_t count = flow->statements->count, all_failed = 0;
-	struct arena scratch[1], passing[1];
+	struct arena scratch[1], passing[1], of_layer[1], spare[1];
 
 	arena_init(scratch);
 	DEFER(arena_free, scratch);
 	arena_init(passing);
 	DEFER(arena_free, passing);
+	arena_init(of_layer);
+	DEFER(arena_free, of_layer);
+	arena_init(spare);
+	DEFER(arena_free, spare);
 
 	struct search search = { .flow = flow,
 				 .statements = flow->statements,
@@ -537,9 +548,11 @@ struct path path_from(const struct error_flow *flow, const struct error_source *
 				 .evidence = evidence,
 				 .arena = scratch,
 				 .passing = passing,
+				 .of_layer = of_layer,
+				 .spare = spare,
 				 .silence = arena_array(scratch, uint32_t, count),
 				 .escapes = arena_array(scratch, escape_vec, count),
-				 .layer = arena_array(scratch, walk_vec, count),
+				 .layer = arena_array(of_layer, walk_vec, count),
 				 .changed = arena_array(scratch, bool, count) };
 	sighting_vec sightings = telling_sightings(&search);
 
