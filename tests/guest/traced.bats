@@ -11,7 +11,9 @@ load guest
 
 # bats test_tags=long
 @test "6.12: the examples of the README and the pages on tracing print what they show" {
-	run -0 guest 6.12 recipes
+	run guest 6.12 recipes
+	echo "$output"
+	[ "$status" = 0 ]
 	[ "${output%% *}" -ge 20 ]
 }
 

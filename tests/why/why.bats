@@ -6,6 +6,7 @@ load ../guest/guest
 explains() {
 	need mke2fs python3
 	run "$TOP/tests/why/run" "$@"
+	echo "$output"
 	echo "# ${lines[-1]}" >&3
 	[ "$status" = 0 ]
 }
