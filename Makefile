@@ -1,6 +1,6 @@
-# `make` builds probedex, probedex-trace, probedex-decode, probedex-index and libprobedex in build/.
+# `make` builds probedex, probedex-trace, probedex-decode, probedex-export, probedex-index and libprobedex in build/.
 # It honours CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
-# STATIC=1 links all but the indexer statically, and TRACE=0 leaves out --trace.
+# STATIC=1 links the first three statically, and TRACE=0 leaves out --trace.
 # The targets for installing and packaging are in scripts/package/rules.mk.
 
 BUILD ?= build
@@ -17,6 +17,7 @@ BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -I. 
 QUERY_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 json-c:0.14
 TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6 libbpf:1.0
 DECODING_PACKAGES = capstone:4.0
+EXPORTING_PACKAGES = libelf:0.183 glib-2.0:2.58 libarchive:3.4
 INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
 	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2
 
@@ -33,6 +34,7 @@ libraries = $(if $(filter 1,$(2)),$(call static_flags,$(1))) $(shell $(PKG_CONFI
 QUERY_LIBS = $(call libraries,$(QUERY_PACKAGES),$(STATIC))
 TRACING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(TRACING_PACKAGES),$(STATIC))
 DECODING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(DECODING_PACKAGES),$(STATIC))
+EXPORTING_LIBS = $(call libraries,$(QUERY_PACKAGES) $(EXPORTING_PACKAGES))
 INDEXER_LIBS = -pthread $(call libraries,$(INDEXER_PACKAGES))
 
 # A folder is linked whole or not at all.
@@ -46,22 +48,23 @@ LIBRARY := $(call query_objects,library)
 QUERY := $(CORE) $(call query_objects,decode sql output cli)
 TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally flow explain output/trace cli/trace)
 DECODING := $(call query_objects,oops output/oops cli/oops)
+EXPORTING := $(call query_objects,export cli/export)
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
-# probedex-trace and probedex-decode are probedex with more linked in. Loading their libraries would
+# probedex-trace, -decode and -export are probedex with more linked in. Loading their libraries would
 # slow every lookup, so the dynamic probedex hands over to them. The static one traces by itself, but
 # Capstone would double its size.
 ifeq ($(TRACE),0)
-PROGRAMS = probedex probedex-decode probedex-index
+PROGRAMS = probedex probedex-decode probedex-export probedex-index
 STATIC_OBJECTS =
 STATIC_PACKAGES = $(QUERY_PACKAGES)
 else
-PROGRAMS = probedex probedex-trace probedex-decode probedex-index
+PROGRAMS = probedex probedex-trace probedex-decode probedex-export probedex-index
 STATIC_OBJECTS = $(TRACING)
 STATIC_PACKAGES = $(QUERY_PACKAGES) $(TRACING_PACKAGES)
 endif
 
-.PHONY: all bench tidy clean check-query check-tracing check-decoding check-indexer FORCE
+.PHONY: all bench tidy clean check-query check-tracing check-decoding check-exporting check-indexer FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -91,11 +94,15 @@ $(BUILD)/probedex-decode $(BUILD)/static/probedex-decode: $(QUERY_PROGRAM) $(DEC
 	@mkdir -p $(@D)
 	$(link) $(DECODING_LIBS)
 
+$(BUILD)/probedex-export: $(QUERY_PROGRAM) $(EXPORTING)
+	$(link) $(EXPORTING_LIBS)
+
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
 	$(link) $(INDEXER_LIBS)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
 $(DECODING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(DECODING_PACKAGES))
+$(EXPORTING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(EXPORTING_PACKAGES))
 $(TRACING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
@@ -114,13 +121,15 @@ $(BUILD)/flags $(BUILD)/variant: FORCE
 $(QUERY_PROGRAM): | check-query
 $(TRACING): | check-query check-tracing
 $(DECODING): | check-query check-decoding
+$(EXPORTING): | check-query check-exporting
 $(BUILD)/indexer/main.o $(INDEXER): | check-indexer
 check-query: NEEDED = $(QUERY_PACKAGES)
 check-indexer: NEEDED = $(INDEXER_PACKAGES)
 check-decoding: NEEDED = $(DECODING_PACKAGES)
+check-exporting: NEEDED = $(EXPORTING_PACKAGES)
 check-tracing: NEEDED = $(TRACING_PACKAGES)
 check-tracing: OTHERWISE = , or build all but --trace with: make TRACE=0
-check-query check-indexer check-tracing check-decoding:
+check-query check-indexer check-tracing check-decoding check-exporting:
 	@command -v $(PKG_CONFIG) >/dev/null || { echo "$(PKG_CONFIG) is needed; install it" >&2; exit 1; }
 	@status=0; for package in $(NEEDED); do \
 		name=$${package%:*} oldest=$${package#*:}; \

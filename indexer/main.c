@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "indexer/indexing.h"
 #include "schema/base/long_options.h"
+#include "schema/base/meter.h"
 #include "schema/base/text.h"
 #include "schema/format.h"
 
@@ -41,32 +41,22 @@ static const char usage[] =
 	"Exit status: 0 done, 1 failed, 2 usage.\n";
 
 struct console {
-	bool quiet, verbose, terminal;
-	bool progress_shown;
+	bool quiet, verbose;
+	struct meter meter;
 };
-
-static void clear_progress(struct console *console)
-{
-	if (console->progress_shown)
-		fputs("\r\033[K", stderr);
-	console->progress_shown = false;
-}
 
 static void show_progress(void *listener, uint32_t done, uint32_t total)
 {
 	struct console *console = listener;
 
-	if (console->terminal && !console->quiet) {
-		fprintf(stderr, "\rIndexing: %3" PRIu64 "%%", (uint64_t)done * 100 / total);
-		console->progress_shown = true;
-	}
+	meter_show(&console->meter, "Indexing: %3" PRIu64 "%%", (uint64_t)done * 100 / total);
 }
 
 static void show_warning(void *listener, const char *message)
 {
 	struct console *console = listener;
 
-	clear_progress(console);
+	meter_clear(&console->meter);
 	if (!console->quiet)
 		print_line(stderr, "probedex-index: warning: %s", message);
 }
@@ -165,6 +155,7 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			break;
 		case 'q':
 			console->quiet = true;
+			console->meter = meter_begin(false);
 			break;
 		case 'h':
 		case OPTION_VERSION:
@@ -182,12 +173,6 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 			    "--release takes what uname -r prints, and no PATH");
 	return !options->output || *options->output ||
 	       fail(error, ERROR_USAGE, "give the file to write with -o");
-}
-
-static const char *size_text(struct arena *arena, uint64_t size)
-{
-	return size >= 1000000 ? arena_printf(arena, "%.1f MB", (double)size / 1e6)
-			       : arena_printf(arena, "%.1f kB", (double)size / 1e3);
 }
 
 static void show_summary(const struct console *console, const struct indexing_summary *summary,
@@ -220,7 +205,7 @@ static void show_summary(const struct console *console, const struct indexing_su
 int main(int argc, char **argv)
 {
 	struct arena arena;
-	struct console console = { .terminal = isatty(STDERR_FILENO) };
+	struct console console = { .meter = meter_begin(true) };
 	struct indexing_options options = { .threads = g_get_num_processors(),
 					    .progress = show_progress,
 					    .warn = show_warning,
@@ -238,7 +223,7 @@ int main(int argc, char **argv)
 	bool ok = parse_options(argc, argv, &options, &console, &arena, &done, &error) &&
 		  (done || index_build(&options, &arena, &summary, &error));
 
-	clear_progress(&console);
+	meter_clear(&console.meter);
 	if (!ok) {
 		print_line(stderr, "probedex-index: %s%s", error.message,
 			   error.code == ERROR_USAGE ? "; see probedex-index --help" : "");

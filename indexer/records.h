@@ -12,10 +12,12 @@
 #include <xxhash.h>
 
 #include "schema/body.h"
+#include "schema/detail.h"
 #include "schema/doubt.h"
 #include "schema/object.h"
 #include "schema/source.h"
 #include "schema/type.h"
+#include "schema/unwind.h"
 
 struct identity {
 	XXH128_hash_t hash; /* of the content, with other records given by their hashes */
@@ -36,21 +38,34 @@ struct file_record {
 	const char *path;
 };
 
+/* Where a type is declared. */
+struct source_place {
+	const char *path; /* or NULL */
+	uint32_t line;
+};
+
 struct type_record {
 	struct identity identity;
-	struct type type;
-	bool named; /* at file scope, so that it can be asked for by name */
+	struct type type;	   /* an enum's target is its integer type */
+	struct type_detail detail; /* without places */
+	struct source_place place; /* of a typedef */
+	uint32_t placed;	   /* for a tag: the last definition whose place was noted */
+	bool named;		   /* at file scope, so that it can be asked for by name */
+	bool defined;		   /* it is an enum, a definition, or a tag that has one */
+	bool at_file_scope;	   /* for an anonymous enum */
 };
 
 struct function_record {
 	struct identity identity;
 	struct function function;
+	struct function_detail detail;
 	uint32_t column;
 	u64_vec labels; /* the lines of its labels, in order */
 };
 
 struct unit_tag {
 	uint32_t tag, definition;
+	struct source_place place; /* at least the first time that the batch has the two */
 };
 
 struct unit_enum {
@@ -62,6 +77,8 @@ struct unit_record {
 	uint32_t number;
 	struct unit unit;
 	bool untracked;		     /* it has variables that the compiler did not track */
+	bool only_shares;	     /* it holds an export's types for the other units */
+	u64_vec header_globals;	     /* the positions of those that a header defines */
 	VEC(struct unit_tag) tags;   /* the structs, unions and enums that it defines */
 	VEC(struct unit_enum) enums; /* C's that it defines, named or not, in any scope */
 };
@@ -97,6 +114,8 @@ struct object_record {
 	struct object object;
 	aliases_vec alias_groups; /* by address; the writer fills in their bodies */
 	nokprobe_vec nokprobe;
+	struct object_detail detail; /* the writer fills in its types and globals */
+	struct unwind_page unwind;   /* all of them */
 };
 
 struct batch {

@@ -66,6 +66,21 @@ void op_widen(struct op *op)
 	op->code = short_forms[(op->code - OP_LIT0) / SHORT_FORMS].general;
 }
 
+uint64_t op_value_type(const struct op *op)
+{
+	switch (op->code) {
+	case OP_CONST_TYPE:
+	case OP_CONVERT:
+	case OP_REINTERPRET:
+		return op->number;
+	case OP_REGVAL_TYPE:
+	case OP_DEREF_TYPE:
+		return (uint64_t)op->offset;
+	default:
+		return 0;
+	}
+}
+
 void op_encode(struct buffer *out, const struct op *op)
 {
 	uint8_t code = op->code;

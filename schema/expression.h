@@ -103,6 +103,9 @@ unsigned op_operands(uint8_t code);
 /* Turns the one-byte forms, such as OP_REG0 + 5, into the general ones. */
 void op_widen(struct op *op);
 
+/* The value type that an operation names, or 0. */
+uint64_t op_value_type(const struct op *op);
+
 void op_encode(struct buffer *out, const struct op *op);
 
 /* An unknown operation spoils the cursor. */

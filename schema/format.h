@@ -40,6 +40,12 @@ enum stream {
 	STREAM_LOCAL_ENUMS, /* one record; an older index has none */
 	STREAM_DOUBTS,	    /* in pages, by object and address; an older index has none */
 	STREAM_STATEMENTS,  /* by file; only if they were embedded */
+
+	/* An older index has none of these. */
+	STREAM_TYPE_DETAILS,	 /* the paths, and then pages by type */
+	STREAM_FUNCTION_DETAILS, /* in pages, by function */
+	STREAM_OBJECT_DETAILS,	 /* by object */
+	STREAM_UNWIND,		 /* in pages, by object and number */
 	STREAM_END
 };
 

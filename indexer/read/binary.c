@@ -2,7 +2,9 @@
 
 #include "indexer/read/load.h"
 #include "indexer/read/reader.h"
+#include "indexer/read/unwind.h"
 #include "schema/base/text.h"
+#include "schema/export.h"
 
 void reading_init(void)
 {
@@ -19,7 +21,7 @@ struct debug_sections debug_sections_of(Elf *elf)
 		{ "info", &sections.info }, { "line", &sections.line },
 		{ "str", &sections.str },   { "line_str", &sections.line_str },
 		{ "loc", &sections.loc },   { "loclists", &sections.loclists },
-		{ "addr", &sections.addr },
+		{ "addr", &sections.addr }, { "frame", &sections.frame },
 	};
 
 	for (struct elf_section section = { .elf = elf }; elf_section_next(&section);) {
@@ -79,6 +81,22 @@ static bool lay_out_module(struct binary *binary, struct error *error)
 	return binary->elf || fail(error, ERROR_INPUT, "%s", dwfl_errmsg(-1));
 }
 
+/* The first unit in C stands for all. */
+static void note_compiler(struct binary *binary, Dwarf_Die *unit)
+{
+	const char **compiler = &binary->image.record.detail.compiler;
+	Dwarf_Attribute found;
+
+	if (**compiler || dwarf_srclang(unit) == DW_LANG_Mips_Assembler ||
+	    dwarf_srclang(unit) == DW_LANG_Rust)
+		return;
+
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &found));
+
+	if (producer)
+		*compiler = producer_compiler(producer, &binary->arena);
+}
+
 static bool find_units(struct binary *binary, struct error *error)
 {
 	Dwarf *dwarf = binary_dwarf(binary);
@@ -89,9 +107,12 @@ static bool find_units(struct binary *binary, struct error *error)
 
 	if (!dwarf)
 		return fail(error, ERROR_INPUT, "%s", dwarf_errmsg(-1));
-	while ((status = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0)
+	while ((status = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			vec_push(&binary->arena, &binary->units, dwarf_dieoffset(&die));
+		if (type == DW_UT_compile)
+			note_compiler(binary, &die);
+	}
 	if (status < 0)
 		binary->problem = dwarf_errmsg(-1);
 	binary->sections = debug_sections_of(binary->elf);
@@ -109,14 +130,19 @@ static bool load(struct binary *binary, struct error *error)
 	object->build_id = debug->build_id;
 	object->flags =
 		(debug->module ? OBJECT_MODULE : 0) | (debug->dwarf_size ? 0 : OBJECT_NO_DWARF);
+	binary->image.record.detail.compiler = "";
 	binary->elf = binary->debug_file.elf;
+	binary->is_export = elf_section_named(binary->elf, EXPORT_NOTE_SECTION).handle;
 	if ((debug->module && !lay_out_module(binary, error)) ||
 	    (debug->dwarf_size && !find_units(binary, error)))
 		return false;
 	object->units = binary->units.count;
-	return image_load(&binary->image, binary->elf,
-			  image == debug ? binary->elf : binary->image_file.elf, &binary->arena,
-			  error);
+	if (!image_load(&binary->image, binary->elf,
+			image == debug ? binary->elf : binary->image_file.elf, &binary->arena,
+			error))
+		return false;
+	unwind_read(&binary->image, binary->elf, binary->sections.frame, &binary->arena);
+	return true;
 }
 
 struct binary *binary_open(const struct input *input, struct error *error)

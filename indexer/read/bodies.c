@@ -60,9 +60,12 @@ static bool read_entry(struct reader *reader, struct attributes *attributes, str
  * as its call. So it does for one of several functions that a macro defines, called
  * by another; but then the caller is at that position too.
  */
-static bool is_resumed(struct builder *builder, const struct scope *scope,
+static bool is_resumed(struct builder *builder, Dwarf_Die *die, const struct scope *scope,
 		       struct attributes *attributes)
 {
+	if (builder->reader->binary->is_export)
+		return dwarf_hasattr(die, DW_AT_artificial);
+
 	struct function_record *const *functions = builder->reader->batch->functions.at;
 	const struct function_record *own = functions[scope->function - 1];
 	const struct function_record *caller =
@@ -141,6 +144,8 @@ static void read_children(struct builder *builder, Dwarf_Die *die, struct scope 
 			vec_push(&reader->scratch, &reader->pending_bodies, child);
 		else if (tag == DW_TAG_enumeration_type)
 			type_read_enum(reader, &child);
+		else if (tag == DW_TAG_label && reader->binary->is_export)
+			exported_add_entry(reader, &child, &scope);
 	}
 	vec_push(&reader->scratch, &builder->body.scopes, scope);
 	vec_each (inner, &nested)
@@ -173,7 +178,7 @@ static void read_nested(struct builder *builder, Dwarf_Die *die, uint32_t parent
 		scope.unit = instance.unit;
 		scope.call_file = file_of_attribute(reader, &attributes, AT_CALL_FILE);
 		scope.call_line = (uint32_t)attribute_number(&attributes, AT_CALL_LINE);
-		scope.kind = scope.function && is_resumed(builder, &scope, &attributes)
+		scope.kind = scope.function && is_resumed(builder, die, &scope, &attributes)
 				     ? SCOPE_RESUMED
 				     : SCOPE_INLINE;
 	} else {
@@ -264,7 +269,7 @@ static void add_body(struct builder *builder)
 	struct arena *arena = &reader->batch->arena;
 
 	lines_take(reader, body);
-	if (!reader->failure)
+	if (!reader->failure && !reader->binary->is_export)
 		mend(builder);
 	if (!body_fits(body))
 		reader_fail(reader, "a function is too large for the format");
@@ -272,10 +277,14 @@ static void add_body(struct builder *builder)
 		return;
 	vec_detach(arena, &body->scopes);
 	vec_detach(arena, &body->bindings);
-	statements_analyse(reader->image, reader->batch, body,
-			   (struct build_style){ .optimised = !(builder->flaws & FLAW_UNOPTIMISED),
-						 .tracked = !(builder->flaws & FLAW_UNTRACKED) },
-			   &reader->scratch);
+	if (reader->binary->is_export)
+		exported_take_verdicts(reader, body);
+	else
+		statements_analyse(
+			reader->image, reader->batch, body,
+			(struct build_style){ .optimised = !(builder->flaws & FLAW_UNOPTIMISED),
+					      .tracked = !(builder->flaws & FLAW_UNTRACKED) },
+			&reader->scratch);
 
 	struct body_record record = { .body = *body };
 

@@ -69,6 +69,10 @@ static struct context *context_new(struct reader *reader, Dwarf_CU *cu, const Dw
 	find_sections(reader, context);
 	find_number(reader, context);
 	context->flaws = producer_flaws(unit_text(context, DW_AT_producer), &context->sections);
+
+	/* An export's locations were mended when its original was indexed. */
+	if (reader->binary->is_export)
+		context->flaws &= FLAW_FEW_STRUCTS;
 	context->is_rust = dwarf_srclang(&context->die) == DW_LANG_Rust;
 	g_hash_table_insert(reader->contexts, cu, context);
 	return context;

@@ -64,8 +64,8 @@ void attributes_read(struct reader *reader, Dwarf_Die *die, struct attributes *a
 
 void attributes_complete(struct reader *reader, struct attributes *attributes)
 {
-	static const enum attribute inherited[] = { AT_NAME, AT_TYPE, AT_EXTERNAL,
-						    AT_FILE, AT_LINE, AT_COLUMN };
+	static const enum attribute inherited[] = { AT_NAME, AT_TYPE,	AT_EXTERNAL,  AT_FILE,
+						    AT_LINE, AT_COLUMN, AT_PROTOTYPED };
 	struct attributes earlier;
 	Dwarf_Die die;
 

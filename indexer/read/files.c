@@ -68,7 +68,7 @@ static void add_file(struct header *header, const char *name, uint64_t directory
 				     : "";
 
 	vec_push(&header->reader->scratch, &header->context->files,
-		 (struct source_file){ within, name, 0 });
+		 (struct source_file){ .directory = within, .name = name });
 }
 
 static void get_entries(struct header *header, bool files)
@@ -268,26 +268,27 @@ static uint32_t intern_path(struct reader *reader, const char *path)
 	return file->identity.number;
 }
 
-static uint32_t file_at(struct reader *reader, struct context *context, const char *directory,
-			const char *name)
+static const char *path_of(struct reader *reader, struct context *context, struct source_file *file)
 {
-	if (!*name)
-		return 0;
-	name = joined(reader, directory, name);
-	return intern_path(reader, relative_path(context, resolve(reader, context, name)));
+	if (!file->path)
+		file->path = relative_path(
+			context,
+			resolve(reader, context, joined(reader, file->directory, file->name)));
+	return file->path;
+}
+
+static uint32_t number_of(struct reader *reader, struct context *context, struct source_file *file)
+{
+	if (!file->number && *file->name)
+		file->number = intern_path(reader, path_of(reader, context, file));
+	return file->number;
 }
 
 uint32_t file_numbered(struct reader *reader, struct context *context, uint64_t index)
 {
 	files_read_header(reader, context);
-	if (index >= context->files.count)
-		return 0;
-
-	struct source_file *file = &context->files.at[index];
-
-	if (!file->number)
-		file->number = file_at(reader, context, file->directory, file->name);
-	return file->number;
+	return index < context->files.count ? number_of(reader, context, &context->files.at[index])
+					    : 0;
 }
 
 /* The number is an index into the table of the unit that has the attribute. */
@@ -313,8 +314,22 @@ const char *file_name_of_attribute(struct reader *reader, struct attributes *att
 	return index < context->files.count ? context->files.at[index].name : "";
 }
 
+struct source_place place_of(struct reader *reader, struct attributes *attributes)
+{
+	if (!*file_name_of_attribute(reader, attributes, AT_FILE))
+		return (struct source_place){ 0 };
+
+	struct context *context = context_of(reader, attributes->at[AT_FILE].cu);
+	struct source_file *file = &context->files.at[attribute_number(attributes, AT_FILE)];
+
+	return (struct source_place){ arena_strdup(&reader->batch->arena,
+						   path_of(reader, context, file)),
+				      (uint32_t)attribute_number(attributes, AT_LINE) };
+}
+
 uint32_t file_of_unit(struct reader *reader)
 {
 	files_read_header(reader, reader->context);
-	return file_at(reader, reader->context, "", reader->context->name);
+	return number_of(reader, reader->context,
+			 &(struct source_file){ .directory = "", .name = reader->context->name });
 }

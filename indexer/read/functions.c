@@ -11,7 +11,8 @@ enum { ORIGIN_MARK = 1 << 30 };
 struct declaring {
 	struct reader *reader;
 	variable_vec variables;
-	uint32_t blocks;
+	struct function_detail detail;
+	uint32_t depth; /* of the blocks that are being read */
 	u64_vec labels;
 };
 
@@ -78,9 +79,11 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 		int tag = die_tag(reader, &child);
 
 		if (tag == DW_TAG_lexical_block) {
+			vec_push(&reader->scratch, &declaring->detail.depths, declaring->depth++);
 			remember(reader, &child,
-				 (struct origin){ .position = ++declaring->blocks });
-			declare_block(declaring, &child, declaring->blocks);
+				 (struct origin){ .position = declaring->detail.depths.count });
+			declare_block(declaring, &child, declaring->detail.depths.count);
+			declaring->depth--;
 		} else if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
 			attributes_read(reader, &child, &attributes);
 			if (attribute(&attributes, AT_ORIGIN) ||
@@ -96,13 +99,15 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 				 attribute_number(&attributes, AT_LINE));
 		} else if (tag == DW_TAG_enumeration_type) {
 			type_read_enum(reader, &child);
+		} else if (tag == DW_TAG_unspecified_parameters) {
+			declaring->detail.flags |= FUNCTION_VARIADIC;
 		}
 	}
 	reader_leave(reader);
 }
 
 static uint32_t intern(struct reader *reader, const struct function *function, uint32_t column,
-		       const u64_vec *labels)
+		       const struct declaring *declaring)
 {
 	struct buffer *content = &reader->content;
 	struct batch *batch = reader->batch;
@@ -131,7 +136,9 @@ static uint32_t intern(struct reader *reader, const struct function *function, u
 	struct function_record *record = arena_new(&batch->arena, struct function_record);
 
 	record->column = column;
-	record->labels = *labels;
+	record->detail = declaring->detail;
+	vec_detach(&batch->arena, &record->detail.depths);
+	record->labels = declaring->labels;
 	vec_detach(&batch->arena, &record->labels);
 	record->function = *function;
 	record->function.name = arena_strdup(&batch->arena, function->name);
@@ -144,6 +151,22 @@ static uint32_t intern(struct reader *reader, const struct function *function, u
 	return record->identity.number;
 }
 
+static uint32_t function_flags(struct attributes *attributes)
+{
+	uint64_t inlining = attribute_number(attributes, AT_INLINE);
+	uint32_t flags = 0;
+
+	if (attribute(attributes, AT_EXTERNAL))
+		flags |= FUNCTION_EXTERNAL;
+	if (!attribute(attributes, AT_PROTOTYPED))
+		flags |= FUNCTION_UNPROTOTYPED;
+	if (inlining == DW_INL_declared_inlined || inlining == DW_INL_declared_not_inlined)
+		flags |= FUNCTION_DECLARED_INLINE;
+	if (attribute(attributes, AT_NORETURN))
+		flags |= FUNCTION_NORETURN;
+	return flags;
+}
+
 static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 					struct attributes *attributes)
 {
@@ -151,6 +174,7 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 	uint32_t first_origin = reader->origins.count;
 
 	attributes_complete(reader, attributes);
+	declaring.detail.flags = function_flags(attributes);
 	declare_block(&declaring, die, 0);
 	u64s_sort_unique(&declaring.labels);
 
@@ -165,7 +189,7 @@ static struct instance declare_function(struct reader *reader, Dwarf_Die *die,
 
 	struct instance instance = { intern(reader, &function,
 					    (uint32_t)attribute_number(attributes, AT_COLUMN),
-					    &declaring.labels),
+					    &declaring),
 				     context_of(reader, die->cu)->number };
 
 	for (uint32_t i = first_origin; i < reader->origins.count; i++)

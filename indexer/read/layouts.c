@@ -37,6 +37,10 @@ unsigned attribute_slot(unsigned code)
 		[DW_AT_encoding] = 1 + AT_ENCODING,
 		[DW_AT_count] = 1 + AT_COUNT,
 		[DW_AT_upper_bound] = 1 + AT_UPPER_BOUND,
+		[DW_AT_alignment] = 1 + AT_ALIGNMENT,
+		[DW_AT_prototyped] = 1 + AT_PROTOTYPED,
+		[DW_AT_inline] = 1 + AT_INLINE,
+		[DW_AT_noreturn] = 1 + AT_NORETURN,
 	};
 
 	if (code < COUNT_OF(slots))

@@ -111,6 +111,13 @@ static void run_standard(struct machine *machine, uint8_t opcode)
 	case DW_LNS_set_column:
 		machine->row.column = (uint16_t)get_uint(in);
 		break;
+	case DW_LNS_set_isa: {
+		uint64_t verdict = get_uint(in);
+
+		if (machine->reader->binary->is_export)
+			machine->row.column = (uint16_t)verdict;
+		break;
+	}
 	case DW_LNS_negate_stmt:
 		machine->row.flags ^= ROW_STATEMENT;
 		break;

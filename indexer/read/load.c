@@ -138,6 +138,7 @@ static const struct section *source_symbol(const struct source *source, size_t i
 struct placed_symbol {
 	uint64_t address;
 	struct symbol symbol;
+	bool is_weak;
 };
 
 static int merit(const struct symbol *symbol)
@@ -201,7 +202,8 @@ static void load_symbols(const struct source *source)
 		if (is_kept(name, &raw))
 			placed[count++] =
 				(struct placed_symbol){ raw.st_value,
-							symbol_from(source, section, &raw, name) };
+							symbol_from(source, section, &raw, name),
+							GELF_ST_BIND(raw.st_info) == STB_WEAK };
 	}
 	qsort(placed, count, sizeof(*placed), compare_symbols);
 
@@ -211,6 +213,8 @@ static void load_symbols(const struct source *source)
 	record->alias_groups.at = arena_array(source->arena, struct aliases, count);
 	for (uint32_t i = 0; i < count; i++) {
 		symbols[i] = placed[i].symbol;
+		if (placed[i].is_weak)
+			vec_push(source->arena, &record->detail.weak_symbols, i);
 		if (!i || placed[i].address != placed[i - 1].address)
 			record->alias_groups.at[record->alias_groups.count++] =
 				(struct aliases){ .address = placed[i].address,
@@ -223,6 +227,51 @@ static void load_symbols(const struct source *source)
 				g_hash_table_insert(source->image->aliases_by_name,
 						    (gpointer)symbol->name,
 						    &record->alias_groups.at[i]);
+}
+
+/* The linker script's numbers, and the marks of sections that came out empty. */
+static void load_loose_symbols(const struct source *source)
+{
+	struct object_detail *detail = &source->image->record.detail;
+
+	for (size_t i = 1; !source->relocatable && i < source->symbol_count; i++) {
+		GElf_Sym raw = { 0 };
+
+		if (source_symbol(source, i, &raw) || raw.st_shndx == SHN_UNDEF ||
+		    GELF_ST_TYPE(raw.st_info) > STT_FUNC)
+			continue;
+
+		const char *name = elf_strptr(source->elf, source->strings, raw.st_name);
+
+		if (name && *name)
+			vec_push(source->arena, &detail->loose_symbols,
+				 (struct loose_symbol){ name, raw.st_value, raw.st_size,
+							raw.st_info });
+	}
+}
+
+/* Only the file that has the code says which sections have content. */
+static void load_headers(const struct source *source)
+{
+	const struct object *object = &source->image->record.object;
+	struct object_detail *detail = &source->image->record.detail;
+	GElf_Ehdr header = { 0 };
+	uint32_t order = 0;
+
+	gelf_getehdr(source->elf, &header);
+	detail->elf_type = header.e_type;
+	detail->elf_flags = header.e_flags;
+	detail->entry = header.e_entry;
+	vec_make(source->arena, &detail->sections, object->sections.count);
+	for (struct elf_section section = { .elf = source->elf }; elf_section_next(&section);) {
+		const struct section *own = source_section(source, elf_ndxscn(section.handle));
+
+		if (own)
+			detail->sections.at[own - object->sections.at] =
+				(struct section_detail){ order++, section.header.sh_type,
+							 section.header.sh_flags,
+							 section.header.sh_addralign };
+	}
 }
 
 /* Reads a relocation of either kind. Without an addend, that is the word which it changes. */
@@ -302,8 +351,10 @@ static bool relocations_matter(const struct source *source, const struct elf_sec
 		return false;
 	if (!source->relocatable)
 		return table->header.sh_flags & SHF_ALLOC;
-	return target && (target->flags & SECTION_CODE || target->name[0] == '_' ||
-			  text_is(target->name, ".static_call_sites"));
+	return target &&
+	       (target->flags & SECTION_CODE || target->name[0] == '_' ||
+		text_is(target->name, ".static_call_sites") || text_is(target->name, ".eh_frame") ||
+		text_is(target->name, ".orc_unwind_ip"));
 }
 
 static void load_content(const struct source *source)
@@ -350,8 +401,10 @@ bool image_load(struct image *image, Elf *debug, Elf *code, struct arena *arena,
 	symbols.elf = debug;
 	source_open(&symbols);
 	load_symbols(&symbols);
+	load_loose_symbols(&symbols);
 	content.elf = code;
 	source_open(&content);
+	load_headers(&content);
 	load_content(&content);
 	mark_init_sections(image);
 	return true;

@@ -31,3 +31,15 @@ unsigned producer_flaws(const char *producer, const struct debug_sections *secti
 	return (optimised ? 0 : FLAW_UNOPTIMISED) | (tracked || !optimised ? 0 : FLAW_UNTRACKED) |
 	       (few_structs ? FLAW_FEW_STRUCTS : 0);
 }
+
+const char *producer_compiler(const char *producer, struct arena *arena)
+{
+	const char *options = strstr(producer, " -");
+	const char *reduced = strstr(producer, " -femit-struct-debug-");
+
+	if (!options)
+		return arena_strdup(arena, producer);
+	return arena_printf(arena, "%.*s -g%.*s", (int)(options - producer), producer,
+			    reduced ? (int)strcspn(reduced + 1, " ") + 1 : 0,
+			    reduced ? reduced : "");
+}

@@ -12,7 +12,7 @@
 
 /* The sections that we decode ourselves, because libdw drops their views. */
 struct debug_sections {
-	struct bytes info, line, str, line_str, loc, loclists, addr;
+	struct bytes info, line, str, line_str, loc, loclists, addr, frame;
 };
 
 struct debug_sections debug_sections_of(Elf *elf);
@@ -27,6 +27,7 @@ struct binary {
 	struct debug_sections sections;
 	u64_vec units;	     /* the offsets of their DIEs */
 	const char *problem; /* why there are no more units, or NULL */
+	bool is_export;
 
 	pthread_mutex_t lock; /* for making a Dwarf, and for: */
 	GSList *idle_frames;  /* Dwarfs that only read frame rules, kept for their index of them */
@@ -37,7 +38,8 @@ Dwarf *binary_dwarf(struct binary *binary);
 
 struct source_file {
 	const char *directory, *name;
-	uint32_t number; /* in the batch; 0 until it is first used */
+	const char *path; /* in the source tree; NULL until it is needed */
+	uint32_t number;  /* in the batch; 0 until it is first used */
 };
 
 /* The fields of a line program's header that running it takes. */
@@ -160,6 +162,10 @@ enum attribute {
 	AT_ENCODING,
 	AT_COUNT,
 	AT_UPPER_BOUND,
+	AT_ALIGNMENT,
+	AT_PROTOTYPED,
+	AT_INLINE,
+	AT_NORETURN,
 	ATTRIBUTES
 };
 
@@ -246,6 +252,9 @@ uint64_t context_address(struct reader *reader, const struct context *context, u
 
 unsigned producer_flaws(const char *producer, const struct debug_sections *sections);
 
+/* The compiler's name and version, and of its options only those that FLAW_FEW_STRUCTS is about. */
+const char *producer_compiler(const char *producer, struct arena *arena);
+
 /* files.c: the batch's number for a file, or 0. */
 
 void files_read_header(struct reader *reader, struct context *context);
@@ -257,6 +266,10 @@ uint32_t file_of_unit(struct reader *reader);
 /* Only the name as the DWARF spells it, or "". The file does not come into the index for this. */
 const char *file_name_of_attribute(struct reader *reader, struct attributes *attributes,
 				   enum attribute which);
+
+/* Where a DIE is declared, with the path in the batch's arena. Nor does the file come in for this.
+ */
+struct source_place place_of(struct reader *reader, struct attributes *attributes);
 
 /* lines.c */
 
@@ -279,6 +292,9 @@ void type_read_named(struct reader *reader, Dwarf_Die *die);
 
 /* Call for each enum in any scope: its enumerators count though nothing has its type. */
 void type_read_enum(struct reader *reader, Dwarf_Die *die);
+
+/* Makes the definition that a DW_TAG_imported_declaration refers to this unit's too. */
+void type_read_imported(struct reader *reader, Dwarf_Die *import);
 
 /* Reads the definitions of the tags that were met. */
 void types_finish_unit(struct reader *reader);
@@ -360,6 +376,14 @@ void unoptimised_mend(struct body *body);
 /* premature.c: for FLAW_PREMATURE, drops the locations that the parameters' own put in doubt. */
 
 void premature_mend(struct body *body);
+
+/* exported.c */
+
+/* Stands in for the analysis of a body's statements. Its rows' columns hold enum row_verdict. */
+void exported_take_verdicts(struct reader *reader, struct body *body);
+
+/* A label in an inline instance is a further entry. */
+void exported_add_entry(struct reader *reader, Dwarf_Die *label, struct scope *scope);
 
 /* bodies.c */
 

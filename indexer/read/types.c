@@ -79,17 +79,48 @@ static uint32_t intern(struct reader *reader, const struct type *type, uint64_t 
 	return record->identity.number;
 }
 
+static struct type_record *record_of(const struct reader *reader, uint32_t type)
+{
+	return reader->batch->types.at[type - 1];
+}
+
+/* Types that differ only in their details are different types. */
+static uint64_t distinction_of(const struct type_detail *detail)
+{
+	uint64_t head = (uint64_t)detail->flags << 32 | detail->alignment;
+
+	if (!detail->members.count)
+		return head;
+	return XXH3_64bits_withSeed(detail->members.at,
+				    detail->members.count * sizeof(*detail->members.at), head);
+}
+
+static uint32_t intern_detailed(struct reader *reader, const struct type *type,
+				const struct type_detail *detail)
+{
+	uint32_t known = reader->batch->types.count;
+	uint32_t number = intern(reader, type, distinction_of(detail));
+
+	if (number > known) {
+		record_of(reader, number)->detail = *detail;
+		vec_detach(&reader->batch->arena, &record_of(reader, number)->detail.members);
+	}
+	return number;
+}
+
 /*
  * Nearly every struct is a repeat, and its names and types need not be visited to
  * see that: the linker gives equal strings one address, and the batch equal types
  * one number. What differs in those is judged by its content.
  */
-static uint32_t intern_repeated(struct reader *reader, const struct type *type)
+static uint32_t intern_repeated(struct reader *reader, const struct type *type,
+				const struct type_detail *detail)
 {
 	struct bytes strings = reader->binary->sections.str;
 	struct buffer *content = &reader->content;
 	size_t start = content->size;
-	uint64_t head[] = { type->kind, type->encoding, type->size, type->target };
+	uint64_t head[] = { type->kind, type->encoding, type->size, type->target,
+			    distinction_of(detail) };
 	struct identity seen;
 
 	put_raw(content, head, sizeof(head));
@@ -108,7 +139,7 @@ static uint32_t intern_repeated(struct reader *reader, const struct type *type)
 
 	if (known)
 		return known->number;
-	seen.number = intern(reader, type, 0);
+	seen.number = intern_detailed(reader, type, detail);
 	g_hash_table_add(reader->repeats, arena_copy(&reader->lasting, &seen, sizeof(seen)));
 	return seen.number;
 }
@@ -173,9 +204,14 @@ static uint64_t member_bit_offset(struct reader *reader, struct attributes *memb
 	       attribute_number(member, AT_BIT_SIZE);
 }
 
+static uint32_t alignment_of(struct attributes *attributes)
+{
+	return (uint32_t)attribute_number(attributes, AT_ALIGNMENT);
+}
+
 /* Reads the children with this tag as the type's members, and interns it. */
 static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type *type,
-			     int member_tag)
+			     struct type_detail detail, int member_tag)
 {
 	uint32_t first = reader->members.count;
 	struct attributes attributes;
@@ -186,6 +222,8 @@ static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type 
 
 		if (tag == DW_TAG_enumeration_type)
 			type_read_enum(reader, &child);
+		if (tag == DW_TAG_unspecified_parameters)
+			detail.flags |= TYPE_VARIADIC;
 		if (tag != member_tag)
 			continue;
 		attributes_read(reader, &child, &attributes);
@@ -200,12 +238,16 @@ static uint32_t with_members(struct reader *reader, Dwarf_Die *die, struct type 
 			member.value = (int64_t)member_bit_offset(reader, &attributes);
 			member.bit_size = (uint32_t)attribute_number(&attributes, AT_BIT_SIZE);
 		}
+		if (attribute(&attributes, AT_ALIGNMENT))
+			vec_push(&reader->scratch, &detail.members,
+				 (struct member_alignment){ reader->members.count - first,
+							    alignment_of(&attributes) });
 		vec_push(&reader->lasting, &reader->members, member);
 	}
 	type->members.count = reader->members.count - first;
 	type->members.at = type->members.count ? &reader->members.at[first] : NULL;
 	reader->members.count = first;
-	return intern_repeated(reader, type);
+	return intern_repeated(reader, type, &detail);
 }
 
 static enum type_kind tagged_kind(int tag)
@@ -222,31 +264,38 @@ static enum type_kind tagged_kind(int tag)
 	}
 }
 
+/* Call for each enum that the unit has. A member's value has only 64 bits. */
+static void note_enum(struct reader *reader, uint32_t number, struct attributes *attributes)
+{
+	if (record_of(reader, number)->type.size > sizeof(int64_t))
+		return;
+
+	bool is_local = ends_with(file_name_of_attribute(reader, attributes, AT_FILE), ".c");
+
+	record_of(reader, number)->defined = true;
+	vec_push(&reader->scratch, &reader->unit.enums, (struct unit_enum){ number, is_local });
+}
+
 static uint32_t read_definition(struct reader *reader, Dwarf_Die *die,
 				struct attributes *attributes)
 {
 	struct type type = { .kind = tagged_kind(die_tag(reader, die)),
 			     .name = "",
 			     .size = attribute_number(attributes, AT_BYTE_SIZE) };
+	struct type_detail detail = { .alignment = alignment_of(attributes) };
 
 	if (type.kind != TYPE_ENUM)
-		return with_members(reader, die, &type, DW_TAG_member);
+		return with_members(reader, die, &type, detail, DW_TAG_member);
 
-	uint32_t underlying = type_of(reader, attributes);
-
-	type.encoding = underlying ? reader->batch->types.at[underlying - 1]->type.encoding
-				   : type_encoding_of(attribute_number(attributes, AT_ENCODING));
+	type.target = type_of(reader, attributes);
+	type.encoding = type.target ? record_of(reader, type.target)->type.encoding
+				    : type_encoding_of(attribute_number(attributes, AT_ENCODING));
 
 	const struct context *context = context_of(reader, die->cu);
-	uint32_t number = with_members(reader, die, &type, DW_TAG_enumerator);
+	uint32_t number = with_members(reader, die, &type, detail, DW_TAG_enumerator);
 
-	/* A member's value has only 64 bits. */
-	if (context->number == reader->unit.number && !context->is_rust &&
-	    type.size <= sizeof(int64_t))
-		vec_push(&reader->scratch, &reader->unit.enums,
-			 (struct unit_enum){ number, ends_with(file_name_of_attribute(
-								       reader, attributes, AT_FILE),
-							       ".c") });
+	if (context->number == reader->unit.number && !context->is_rust)
+		note_enum(reader, number, attributes);
 	return number;
 }
 
@@ -266,6 +315,9 @@ static bool is_at_file_scope(struct reader *reader, struct context *context, Dwa
 {
 	Dwarf_Die child;
 
+	/* All units share one list of types there, which is too long for each to go through. */
+	if (reader->binary->is_export)
+		return !dwarf_hasattr(die, DW_AT_visibility);
 	if (!context->scanned) {
 		context->scanned = true;
 		die_each_child (reader, child, &context->die)
@@ -286,7 +338,8 @@ static uint32_t read_tag(struct reader *reader, Dwarf_Die *die, struct attribute
 		return read_definition(reader, die, attributes);
 
 	/* Another compilation unit's definitions are noted when that unit is read. */
-	if (defined && context->number == reader->unit.number)
+	if (defined && (context->number == reader->unit.number ||
+			(reader->binary->is_export && !is_at_file_scope(reader, context, die))))
 		vec_push(&reader->scratch, &reader->pending_tags, *die);
 
 	if (context->is_rust)
@@ -314,11 +367,32 @@ static uint32_t read_dimensions(struct reader *reader, Dwarf_Die subrange, uint3
 		array.size++;
 	else
 		array.size = attribute_number(&bounds, AT_COUNT);
+
+	uint64_t bound;
+	Dwarf_Attribute *stated =
+		attribute(&bounds, attribute(&bounds, AT_COUNT) ? AT_COUNT : AT_UPPER_BOUND);
+	bool is_zero = !array.size && stated && form_constant(stated, &bound);
+
 	if (die_next_sibling(reader, &subrange) && reader_enter(reader)) {
 		array.target = read_dimensions(reader, subrange, element);
 		reader_leave(reader);
 	}
-	return intern(reader, &array, 0);
+	return intern_detailed(reader, &array,
+			       &(struct type_detail){ .flags = is_zero ? TYPE_ZERO_LENGTH : 0 });
+}
+
+static uint32_t read_typedef(struct reader *reader, uint32_t target, struct attributes *attributes)
+{
+	struct type type = { .kind = TYPE_TYPEDEF,
+			     .name = attribute_name(reader, attributes),
+			     .target = target };
+	uint32_t number = intern_detailed(
+		reader, &type, &(struct type_detail){ .alignment = alignment_of(attributes) });
+	struct type_record *record = record_of(reader, number);
+
+	if (!record->place.path)
+		record->place = place_of(reader, attributes);
+	return number;
 }
 
 static uint32_t read_type(struct reader *reader, Dwarf_Die *die)
@@ -350,12 +424,15 @@ static uint32_t read_type(struct reader *reader, Dwarf_Die *die)
 		type.kind = TYPE_ATOMIC;
 		break;
 	case DW_TAG_typedef:
-		type.kind = TYPE_TYPEDEF;
-		type.name = attribute_name(reader, &attributes);
-		break;
+		return read_typedef(reader, type.target, &attributes);
 	case DW_TAG_subroutine_type:
 		type.kind = TYPE_FUNCTION;
-		return with_members(reader, die, &type, DW_TAG_formal_parameter);
+		return with_members(
+			reader, die, &type,
+			(struct type_detail){ .flags = attribute(&attributes, AT_PROTOTYPED)
+							       ? 0
+							       : TYPE_UNPROTOTYPED },
+			DW_TAG_formal_parameter);
 	case DW_TAG_array_type:
 		if (die_first_child(reader, die, &child))
 			return read_dimensions(reader, child, type.target);
@@ -400,14 +477,14 @@ void type_read_named(struct reader *reader, Dwarf_Die *die)
 	    (reader->context->flaws & FLAW_FEW_STRUCTS && dwarf_hasattr(die, DW_AT_declaration)))
 		return;
 
-	if (!named && die_tag(reader, die) == DW_TAG_enumeration_type)
-		type_read_enum(reader, die);
-
 	/* Any other anonymous type matters only if something has it, and is read then. */
-	uint32_t type = named ? type_at(reader, die) : 0;
+	uint32_t type =
+		named || die_tag(reader, die) == DW_TAG_enumeration_type ? type_at(reader, die) : 0;
 
-	if (type)
-		reader->batch->types.at[type - 1]->named = true;
+	if (type && named)
+		record_of(reader, type)->named = true;
+	else if (type)
+		record_of(reader, type)->at_file_scope = true;
 }
 
 static bool is_in_shared_header(struct reader *reader, struct attributes *attributes)
@@ -419,26 +496,56 @@ static bool is_in_shared_header(struct reader *reader, struct attributes *attrib
 	       (starts_with(path, "arch/") && strstr(path, "/include/"));
 }
 
+void type_read_imported(struct reader *reader, Dwarf_Die *import)
+{
+	struct attributes attributes;
+	Dwarf_Attribute found;
+	Dwarf_Die die;
+
+	if (!dwarf_formref_die(dwarf_attr(import, DW_AT_import, &found), &die) ||
+	    !tagged_kind(die_tag(reader, &die))) {
+		reader_fail(reader, "it imports what is no struct, union or enum");
+		return;
+	}
+	attributes_read(reader, &die, &attributes);
+	if (attribute(&attributes, AT_NAME))
+		vec_push(&reader->scratch, &reader->pending_tags, die);
+	if (die_tag(reader, &die) == DW_TAG_enumeration_type)
+		note_enum(reader, read_definition(reader, &die, &attributes), &attributes);
+}
+
+static void note_definition(struct reader *reader, struct unit_tag tag,
+			    struct attributes *attributes)
+{
+	struct type_record *record = record_of(reader, tag.tag);
+
+	if (record->placed != tag.definition)
+		tag.place = place_of(reader, attributes);
+	record->placed = tag.definition;
+	record->defined = record_of(reader, tag.definition)->defined = true;
+	vec_push(&reader->scratch, &reader->unit.tags, tag);
+}
+
 void types_finish_unit(struct reader *reader)
 {
 	struct attributes attributes;
 
 	/* Reading one definition may queue more. */
-	for (uint32_t i = 0; i < reader->pending_tags.count && !reader->failure; i++) {
+	for (uint32_t i = 0; i < reader->pending_tags.count; i++) {
 		Dwarf_Die die = reader->pending_tags.at[i];
 
 		attributes_read(reader, &die, &attributes);
 
-		struct unit_tag tag = { type_at(reader, &die),
-					read_definition(reader, &die, &attributes) };
+		struct unit_tag tag = { .tag = type_at(reader, &die) };
 
-		vec_push(&reader->scratch, &reader->unit.tags, tag);
-		if (reader->context->flaws & FLAW_FEW_STRUCTS && !reader->failure &&
-		    reader->batch->types.at[tag.tag - 1]->named &&
-		    is_in_shared_header(reader, &attributes)) {
-			tag.tag = intern(reader, &reader->batch->types.at[tag.tag - 1]->type,
-					 BORROWING_TAG);
-			vec_push(&reader->scratch, &reader->unit.tags, tag);
+		tag.definition = read_definition(reader, &die, &attributes);
+		if (reader->failure)
+			return;
+		note_definition(reader, tag, &attributes);
+		if (reader->context->flaws & FLAW_FEW_STRUCTS &&
+		    record_of(reader, tag.tag)->named && is_in_shared_header(reader, &attributes)) {
+			tag.tag = intern(reader, &record_of(reader, tag.tag)->type, BORROWING_TAG);
+			note_definition(reader, tag, &attributes);
 		}
 	}
 }

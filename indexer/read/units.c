@@ -1,6 +1,7 @@
 /* Reads a batch, unit by unit. */
 #include "indexer/code/calls.h"
 #include "indexer/read/reader.h"
+#include "schema/base/text.h"
 
 typedef VEC(Dwarf_Die) die_vec;
 
@@ -60,6 +61,10 @@ static void gather(struct reader *reader, Dwarf_Die *parent, struct contents *co
 		case DW_TAG_imported_unit:
 			gather_import(reader, &child, contents);
 			break;
+		case DW_TAG_imported_declaration:
+			if (reader->binary->is_export)
+				type_read_imported(reader, &child);
+			break;
 		case DW_TAG_namespace:
 			gather(reader, &child, contents, false);
 			break;
@@ -83,6 +88,15 @@ static uint32_t declaring_unit(struct reader *reader, struct attributes *attribu
 		       : reader->unit.number;
 }
 
+static void note_header_global(struct reader *reader, struct attributes *attributes,
+			       const struct variable *variable, uint32_t position)
+{
+	if (!(variable->flags & VARIABLE_DECLARED) &&
+	    !text_is(path_base(file_name_of_attribute(reader, attributes, AT_FILE)),
+		     path_base(reader->context->name)))
+		vec_push(&reader->batch->arena, &reader->unit.header_globals, position);
+}
+
 static void read_globals(struct reader *reader, die_vec *dies)
 {
 	g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -101,12 +115,14 @@ static void read_globals(struct reader *reader, die_vec *dies)
 		variable.name = arena_strdup(&reader->batch->arena, variable.name);
 		variable.block = owner == reader->unit.number ? 0 : owner + 1;
 		if (!earlier || variable.block != globals->at[earlier - 1].block) {
+			note_header_global(reader, &attributes, &variable, globals->count);
 			vec_push(&reader->scratch, globals, variable);
 			g_hash_table_insert(positions, (gpointer)variable.name,
 					    GUINT_TO_POINTER(globals->count));
 		} else if (!(variable.flags & VARIABLE_DECLARED)) {
-			globals->at[earlier - 1] =
-				variable; /* the definition of what was declared */
+			/* This is the definition of what was declared. */
+			note_header_global(reader, &attributes, &variable, earlier - 1);
+			globals->at[earlier - 1] = variable;
 		}
 	}
 }
@@ -156,6 +172,8 @@ static void read_contents(struct reader *reader)
 {
 	struct contents contents = { 0 };
 
+	reader->unit.only_shares =
+		reader->binary->is_export && dwarf_hasattr(&reader->context->die, DW_AT_artificial);
 	reader->unit.unit.file = file_of_unit(reader);
 	lines_read(reader);
 	reader->context->scanned = true;

@@ -9,8 +9,8 @@ enum { RANGES_PER_PAGE = 128 };
 void catalog_init(struct catalog *catalog)
 {
 	*catalog = (struct catalog){ .files_by_hash = identity_set_new(),
-
-				     .functions_by_hash = identity_set_new() };
+				     .functions_by_hash = identity_set_new(),
+				     .details.arena = &catalog->arena };
 	arena_init_large(&catalog->arena);
 	types_init(&catalog->types);
 	names_init(&catalog->names, &catalog->arena);
@@ -81,6 +81,8 @@ static void merge_function(struct catalog *catalog, const struct batch *batch,
 	known->line = function->line;
 	function->return_type = type_number(batch, function->return_type);
 	renumber_variables(batch, &function->variables);
+	details_add_function(&catalog->details, record->detail,
+			     &catalog->streams[STREAM_FUNCTION_DETAILS]);
 	code_locals(&writer->codec, function);
 	if (catalog->functions.count % LOCALS_PER_PAGE == 0)
 		stream_end_record(writer, catalog->functions.count + 1 - LOCALS_PER_PAGE);
@@ -229,6 +231,7 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 
 	write_nokprobe_ranges(catalog, &record->nokprobe);
 	doubts_write(&catalog->doubts, catalog->objects.count, &catalog->streams[STREAM_DOUBTS]);
+	details_end_object(&catalog->details, record, catalog->objects.count, catalog->streams);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
 	post(catalog, record->object.name, NAMED_OBJECT, ref);
@@ -252,6 +255,7 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 	calls_keep(&catalog->calls, catalog->objects.count, batch, &catalog->names);
 	vec_each (doubt, &batch->doubts)
 		vec_push(&catalog->arena, &catalog->doubts, *doubt);
+	details_add_batch(&catalog->details, batch);
 	if (batch->last)
 		finish_object(catalog, batch->object);
 }

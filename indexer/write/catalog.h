@@ -11,6 +11,7 @@
 #include "indexer/records.h"
 #include "indexer/source/landmarks.h"
 #include "indexer/write/calls.h"
+#include "indexer/write/details.h"
 #include "indexer/write/types.h"
 
 struct known_file {
@@ -46,6 +47,7 @@ struct catalog {
 	VEC(struct known_function *) functions;
 	VEC(struct known_object) objects;
 	call_run_vec calls;
+	struct details details;
 	doubt_vec doubts; /* of the object that is being merged */
 	uint32_t units, untracked_units;
 	uint64_t bodies, inline_instances, reduced_units;

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "schema/base/partial.h"
 #include "schema/digest.h"
 
 /* Blocks are a few pages each, and small pages waste less at their ends. */
@@ -13,8 +13,7 @@ enum { PAGE_SIZE = 512 };
 
 struct database {
 	const char *path;
-	char *partial_path;
-	int lock; /* the partial file while it is ours, or -1 */
+	struct partial partial;
 	sqlite3 *db;
 	sqlite3_stmt *insert_block;
 };
@@ -53,32 +52,6 @@ static bool may_replace(const char *path, struct error *error)
 		    "%s exists and is not an index; remove it or give -o another name", path);
 }
 
-static bool lock_partial(struct database *database, struct error *error)
-{
-	const char *path = database->partial_path;
-	int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-	struct stat held, named;
-
-	if (fd < 0)
-		return fail(error, ERROR_OUTPUT,
-			    "cannot create %s: %m; choose another place with -o", path);
-
-	/* The run that had the lock may have renamed the file before it let go. */
-	if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &held) != 0 ||
-	    lstat(path, &named) != 0 || held.st_ino != named.st_ino) {
-		close(fd);
-		return fail(error, ERROR_OUTPUT, "another run is writing %s; wait for it to end",
-			    database->path);
-	}
-	if (!S_ISREG(held.st_mode) || held.st_uid != geteuid() || held.st_nlink != 1) {
-		close(fd);
-		return fail(error, ERROR_OUTPUT, "%s is in the way and is not ours; remove it",
-			    path);
-	}
-	database->lock = fd;
-	return ftruncate(fd, 0) == 0 || fail(error, ERROR_OUTPUT, "cannot empty %s: %m", path);
-}
-
 static bool start(struct database *database, struct error *error)
 {
 	static const char schema[] =
@@ -90,7 +63,7 @@ static bool start(struct database *database, struct error *error)
 		"PRAGMA application_id = %d; PRAGMA user_version = %d;",
 		PAGE_SIZE, FORMAT_APPLICATION_ID, FORMAT_VERSION);
 	/* An absolute path cannot be taken for a URI. */
-	g_autofree char *path = realpath(database->partial_path, NULL);
+	g_autofree char *path = realpath(database->partial.partial_path, NULL);
 
 	if (sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK ||
 	    sqlite3_exec(database->db, settings, NULL, NULL, NULL) != SQLITE_OK ||
@@ -105,10 +78,10 @@ struct database *database_create(const char *path, struct error *error)
 {
 	struct database *database = g_new(struct database, 1);
 
-	*database = (struct database){ .path = path,
-				       .partial_path = g_strconcat(path, ".partial", NULL),
-				       .lock = -1 };
-	if (may_replace(path, error) && lock_partial(database, error) && start(database, error))
+	*database = (struct database){ .path = path, .partial = PARTIAL_CLOSED };
+	if (may_replace(path, error) &&
+	    partial_begin(&database->partial, path, PARTIAL_FAILS_IF_BUSY, error) &&
+	    start(database, error))
 		return database;
 	database_close(database);
 	return NULL;
@@ -179,14 +152,10 @@ bool database_publish(struct database *database, const struct catalog *catalog, 
 	if (!fill_tables(database->db, catalog, recipe) ||
 	    sqlite3_exec(database->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
 		return write_failed(database, error);
-	if (fsync(database->lock) != 0 || rename(database->partial_path, database->path) != 0)
-		return fail(error, ERROR_OUTPUT,
-			    "cannot write %s: %m; make room or choose another place with -o",
-			    database->path);
-	*size = (uint64_t)lseek(database->lock, 0, SEEK_END);
-	close(database->lock);
-	database->lock = -1;
-	return true;
+	*size = (uint64_t)lseek(database->partial.fd, 0, SEEK_END);
+	return partial_commit(&database->partial, error) ||
+	       fail(error, ERROR_OUTPUT, "%s; make room or choose another place with -o",
+		    error->message);
 }
 
 static bool has_meta(sqlite3 *db, const char *key, const char *value)
@@ -229,10 +198,6 @@ void database_close(struct database *database)
 		return;
 	sqlite3_finalize(database->insert_block);
 	sqlite3_close(database->db);
-	if (database->lock >= 0) {
-		unlink(database->partial_path);
-		close(database->lock);
-	}
-	g_free(database->partial_path);
+	partial_end(&database->partial);
 	g_free(database);
 }

@@ -8,6 +8,7 @@ enum { LABELS_PER_PAGE = 64 };
 static void write_types(struct catalog *catalog)
 {
 	types_write(&catalog->types, &catalog->streams[STREAM_TYPES]);
+	types_write_details(&catalog->types, &catalog->streams[STREAM_TYPE_DETAILS]);
 }
 
 static void write_enumerators(struct catalog *catalog)
@@ -121,6 +122,7 @@ void catalog_finish(struct catalog *catalog, uint32_t threads)
 
 	if (unpaged)
 		stream_end_record(&streams[STREAM_LOCALS], catalog->functions.count + 1 - unpaged);
+	details_end_functions(&catalog->details, &streams[STREAM_FUNCTION_DETAILS]);
 	catalog->build.objects = catalog->objects.count;
 	catalog->build.functions = catalog->functions.count;
 	catalog->build.types = catalog->types.types.count;

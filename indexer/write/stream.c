@@ -12,6 +12,11 @@ static size_t block_target(enum stream stream)
 	switch (stream) {
 	case STREAM_STATEMENTS:
 		return 512000;
+	case STREAM_TYPE_DETAILS:
+	case STREAM_FUNCTION_DETAILS:
+	case STREAM_OBJECT_DETAILS:
+	case STREAM_UNWIND:
+		return 256000;
 	case STREAM_BODIES:
 	case STREAM_UNITS:
 	case STREAM_TEXTS:

@@ -10,6 +10,8 @@ struct type_table {
 	GHashTable *by_hash;
 	VEC(struct known_type *) types;
 	u64_vec units; /* a reference for each unit so far */
+	GHashTable *path_numbers;
+	string_vec paths; /* where types are declared */
 	uint32_t objects;
 	bool has_vmlinux;
 };
@@ -33,8 +35,9 @@ u64_vec types_enum_units(const struct type_table *table, uint32_t number, struct
 /* The enums of C that no header defines, rising. */
 u64_vec types_local_enums(const struct type_table *table, struct arena *arena);
 
-/* These two may run at once, after the last batch. */
+/* The first may run at once with the others, after the last batch. */
 void types_post_names(const struct type_table *table, struct names *names);
 void types_write(struct type_table *table, struct stream_writer *writer);
+void types_write_details(struct type_table *table, struct stream_writer *writer);
 
 #endif

@@ -38,6 +38,7 @@ static const struct {
 	[COMMAND_DECODE] = { .run = command_decode,
 			     .program = "probedex-decode",
 			     .index = TAKES_INDEX },
+	[COMMAND_EXPORT] = { .run = command_export, .program = "probedex-export" },
 	[COMMAND_INFO] = { .run = command_info },
 	[COMMAND_CHECK] = { .run = command_check },
 	[COMMAND_SQL] = { .run = command_sql },

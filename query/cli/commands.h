@@ -33,6 +33,7 @@ IF_LINKED bool command_step(struct session *session);
 IF_LINKED bool command_why(struct session *session);
 IF_LINKED bool command_print(struct session *session);
 IF_LINKED bool command_decode(struct session *session);
+IF_LINKED bool command_export(struct session *session);
 
 /*
  * Has a function answer each line of a file, and prints each answer at once. A line's error is

@@ -84,6 +84,10 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_LOCAL_ENUMS] = "local_enums",
 	[STREAM_DOUBTS] = "doubts",
 	[STREAM_STATEMENTS] = "statements",
+	[STREAM_TYPE_DETAILS] = "type_info",
+	[STREAM_FUNCTION_DETAILS] = "func_info",
+	[STREAM_OBJECT_DETAILS] = "object_info",
+	[STREAM_UNWIND] = "unwind",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

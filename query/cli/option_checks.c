@@ -85,6 +85,21 @@ static const char *fault_of_format(const struct options *options)
 	return NULL;
 }
 
+static const char *fault_of_kernel(const struct options *options)
+{
+	bool is_sought = options->release || options->build_id;
+
+	if (options->release && options->build_id)
+		return "give --release or --build-id, not both";
+	if (is_sought && (options->indexes.count || options->vmlinux))
+		return "--release and --build-id look for an index, so they do not go with -i or -k";
+	if (is_sought && options->live)
+		return "--live is about the running kernel; leave out --release and --build-id";
+	if (options->export && !*options->export)
+		return "--export needs a directory, such as /usr/lib/debug";
+	return NULL;
+}
+
 bool options_check(const struct options *options, struct error *error)
 {
 	const char *fault = fault_of_subjects(options);
@@ -93,6 +108,8 @@ bool options_check(const struct options *options, struct error *error)
 		fault = fault_of_extent(options);
 	if (!fault)
 		fault = fault_of_format(options);
+	if (!fault)
+		fault = fault_of_kernel(options);
 	return !fault || fail(error, ERROR_USAGE, "%s", fault);
 }
 

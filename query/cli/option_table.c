@@ -6,6 +6,7 @@
 #define SUBJECT take_subject, 0
 
 #define FOR_HITS (FOR(TRACE) | FOR(WATCH))
+#define FOR_OFFLINE (~(FOR_TRACES | FOR(ADD) | FOR(PRINT) | FOR(DELETE) | FOR(LIST)))
 #define FOR_DEFINITIONS (FOR(ADD) | FOR(TRACE))
 
 static const char *const engines[] = {
@@ -163,6 +164,16 @@ const struct option_row option_table[] = {
 	  .command = COMMAND_COMPLETE },
 	{ "json", 0, NULL, take_flag, AT(json), .help = "print one JSON object a line" },
 
+	{ .help = "Write debug files for drgn, crash, gdb and perf" },
+	{ "export", 0, "DIR", take_text, AT(export),
+	  .help = "write those of vmlinux and its modules, or of -m NAME,...",
+	  .command = COMMAND_EXPORT },
+	{ "image", 0, "FILE", take_text, AT(image),
+	  .help = "the boot image, whose code crash needs (default: in /boot)",
+	  .commands = FOR(EXPORT) },
+	{ "no-image", 0, NULL, take_flag, AT(no_image), .help = "leave the code out",
+	  .commands = FOR(EXPORT), .excludes = "image" },
+
 	{ .help = "Choose sites" },
 	{ "module", 'm', "MODULE", take_text, AT(question.module),
 	  .help = "look in this module; a name or a path" },
@@ -181,6 +192,10 @@ const struct option_row option_table[] = {
 		  "repeated, for more modules" },
 	{ "vmlinux", 'k', "FILE", take_text, AT(vmlinux),
 	  .help = "use this kernel's index, and build it if there is none" },
+	{ "release", 0, "RELEASE", take_text, AT(release),
+	  .help = "use the index of this kernel, as uname -r names it", .commands = FOR_OFFLINE },
+	{ "build-id", 0, "HEX", take_text, AT(build_id),
+	  .help = "use the index of this build of the kernel", .commands = FOR_OFFLINE },
 	{ "info", .help = "show what an index is of, and where its bytes go",
 	  .command = COMMAND_INFO },
 	{ "check", .help = "verify all of an index", .command = COMMAND_CHECK },

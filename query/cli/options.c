@@ -234,6 +234,10 @@ static bool refuse_option(const struct parser *parser, const struct option_row *
 {
 	string_vec names = { 0 };
 
+	if (is_among(row->commands, COMMAND_NONE))
+		return fail(parser->error, ERROR_USAGE,
+			    "--%s does not go with --%s, which is about the running kernel",
+			    row->name, option_of(parser->options->command)->name);
 	for (enum command command = COMMAND_ADD; command < COMMANDS; command++)
 		if (is_among(row->commands, command))
 			vec_push(parser->arena, &names,

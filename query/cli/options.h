@@ -24,6 +24,7 @@ enum command {
 	COMMAND_CALLEES,
 	COMMAND_ADDR,
 	COMMAND_DECODE,
+	COMMAND_EXPORT,
 	COMMAND_INFO,
 	COMMAND_CHECK,
 	COMMAND_SQL,
@@ -51,7 +52,9 @@ struct options {
 	VEC(struct subject) subjects;
 	string_vec deletions; /* -d, which may also come before an add */
 	string_vec indexes;
-	const char *vmlinux; /* -k, or NULL */
+	const char *vmlinux;		/* -k, or NULL */
+	const char *release, *build_id; /* of the kernel to look for, or NULL */
+	const char *export, *image;	/* or NULL */
 	struct question_options question;
 	struct trace_options trace;
 	struct trace_extent extent;
@@ -64,6 +67,7 @@ struct options {
 	const char *filter; /* or NULL */
 	bool traces;	    /* values are resolved as for a trace */
 	bool force, dry_run, quiet, verbose, json;
+	bool no_image;
 	bool externs, ranges, live, returns;
 };
 

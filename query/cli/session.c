@@ -27,6 +27,9 @@ bool session_open(struct session *session)
 	struct discovery discovery = { .kernel = &session->kernel,
 				       .paths = options->indexes,
 				       .vmlinux = options->vmlinux,
+				       .release = options->release,
+				       .build_id = options->build_id,
+				       .is_wary = options->command == COMMAND_EXPORT,
 				       .build = program_index,
 				       .context = options };
 

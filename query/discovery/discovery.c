@@ -18,7 +18,19 @@ static const char *explain_absence(const struct finder *finder, const struct ind
 {
 	struct arena *arena = finder->indexes->arena;
 
-	if (finder->discovery->build_id.size)
+	if (search->has_rivals)
+		return arena_printf(
+			arena,
+			"several builds of %s have an index; choose one with --build-id or -i",
+			search->release);
+	if (finder->discovery->release)
+		return arena_printf(
+			arena,
+			"no index of %s is in %s; make one with: probedex-index --release %s",
+			search->release,
+			strings_join(arena, &search->places, ", ", search->places.count),
+			search->release);
+	if (finder->discovery->build_id)
 		return arena_printf(
 			arena,
 			"no index of the build %s is in %s; make one with: probedex-index VMLINUX",
@@ -46,7 +58,7 @@ static bool is_useful(const struct finder *finder, struct store *kernel, struct 
 		return finder->module;
 
 	/* A kernel that was named may have another release than the running one. */
-	bool is_named = discovery->vmlinux || discovery->build_id.size;
+	bool is_named = discovery->vmlinux || discovery->build_id;
 
 	return !is_named || finder->module_id.size || stores_agree(kernel, modules, &ignored);
 }
@@ -60,6 +72,9 @@ static bool add_found(const struct finder *finder, struct index_search search)
 	indexes_find(finder->discovery->kernel, &search, finder->indexes->arena);
 	vec_each (reason, &search.refused)
 		question_warn(question, "%s", *reason);
+
+	if (search.has_rivals)
+		store_release(&search.kernel);
 
 	struct store *kernel = search.kernel;
 
@@ -95,6 +110,34 @@ static bool has_module_build(const struct finder *finder)
 	return module && bytes_equal(module->object.build_id, finder->module_id);
 }
 
+/* Makes the search one for the kernel that the user has named, if any. */
+static bool aim_search(const struct finder *finder, struct index_search *search)
+{
+	const struct discovery *discovery = finder->discovery;
+	struct question *question = finder->question;
+	struct arena *arena = finder->indexes->arena;
+
+	if (discovery->release) {
+		search->release = text_trimmed(arena, discovery->release);
+		search->by_release = true;
+		return (*search->release && !strchr(search->release, '/')) ||
+		       fail(question->error, ERROR_USAGE,
+			    "'%s' is no release; give what uname -r prints", discovery->release);
+	}
+	if (discovery->build_id) {
+		search->kernel_id = bytes_of_hex(arena, text_trimmed(arena, discovery->build_id));
+		search->release = "";
+		return search->kernel_id.size ||
+		       fail(question->error, ERROR_USAGE,
+			    "'%s' is no build id; give its hexadecimal digits",
+			    discovery->build_id);
+	}
+	if (discovery->vmlinux)
+		search->kernel_id =
+			image_build_id(discovery->vmlinux, question->arena, question->error);
+	return !discovery->vmlinux || search->kernel_id.size;
+}
+
 /* Finds the indexes of the running kernel or of -k's, and has those of -k and -m PATH built. */
 static bool find_or_build(const struct finder *finder)
 {
@@ -103,17 +146,10 @@ static bool find_or_build(const struct finder *finder)
 	struct running running = system_running(discovery->kernel->root, question->arena);
 	struct index_search search = { .kernel_id = running.build_id,
 				       .release = running.release,
-				       .module_id = finder->module_id };
+				       .module_id = finder->module_id,
+				       .is_wary = discovery->is_wary };
 
-	if (discovery->build_id.size)
-		search.kernel_id = discovery->build_id;
-	if (discovery->vmlinux) {
-		search.kernel_id =
-			image_build_id(discovery->vmlinux, question->arena, question->error);
-		if (!search.kernel_id.size)
-			return false;
-	}
-	if (!add_found(finder, search))
+	if (!aim_search(finder, &search) || !add_found(finder, search))
 		return false;
 
 	bool lacks_kernel = discovery->vmlinux && !indexes_vmlinux(finder->indexes);

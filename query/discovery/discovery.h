@@ -13,7 +13,10 @@ struct discovery {
 	/* Indexes a vmlinux or a module that has no index yet, where it will then be found. */
 	bool (*build)(const char *path, const void *context, struct question *question);
 	const void *context;
-	struct bytes build_id; /* of the kernel to look for in place of the running one; or empty */
+
+	/* Either, as a user gave it, names the kernel to look for in place of the running one. */
+	const char *release, *build_id;
+	bool is_wary; /* as in struct index_search */
 };
 
 /*

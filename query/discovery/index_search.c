@@ -1,6 +1,7 @@
 #include "query/discovery/index_search.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,21 +15,30 @@ struct finder {
 	const char *id; /* the kernel's, in hexadecimal */
 };
 
+/* Many systems give each user a group of their own, with the same number, and let it write. */
+static bool others_can_change(const struct stat *status)
+{
+	uid_t self = geteuid();
+	mode_t open_to =
+		self && status->st_gid == self && getegid() == self ? S_IWOTH : S_IWGRP | S_IWOTH;
+
+	if (status->st_uid != 0 && status->st_uid != self)
+		return true;
+
+	/* In a sticky directory, only its owner can replace an entry. */
+	return status->st_mode & open_to &&
+	       !(S_ISDIR(status->st_mode) && status->st_mode & S_ISVTX);
+}
+
 /* The first of a file and its directories that another user can change, or NULL. */
 static const char *weak_link(const char *real_path, struct arena *arena)
 {
 	char *path = arena_strdup(arena, real_path);
 	struct stat status;
 
-	for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
-		if (lstat(path, &status) != 0 || status.st_uid != 0)
+	for (char *slash; (slash = strrchr(path, '/')); *slash = '\0')
+		if (lstat(path, &status) != 0 || others_can_change(&status))
 			return path;
-
-		/* In a sticky directory, only its owner can replace an entry. */
-		if (status.st_mode & (S_IWGRP | S_IWOTH) &&
-		    !(S_ISDIR(status.st_mode) && status.st_mode & S_ISVTX))
-			return path;
-	}
 	return NULL;
 }
 
@@ -72,15 +82,16 @@ static void try_file(struct finder *finder, const char *path)
 		return;
 	}
 
-	const char *weak = geteuid() == 0 ? weak_link(real_path, arena) : NULL;
+	const char *weak = geteuid() == 0 || search->is_wary ? weak_link(real_path, arena) : NULL;
 
 	if (weak) {
 		vec_push(
 			arena, &search->refused,
 			arena_printf(
 				arena,
-				"root does not use %s, since other users can write %s; name it with -i if you trust it",
-				path, text_is(weak, real_path) ? "it" : weak));
+				"%s does not use %s, since other users can write %s; name it with -i if you trust it",
+				geteuid() ? "an export" : "root", path,
+				text_is(weak, real_path) ? "it" : weak));
 		return;
 	}
 
@@ -154,7 +165,8 @@ static void try_place(struct finder *finder, const char *path)
 						      listing.entries[i]->d_name));
 }
 
-void indexes_find(const struct kernel *kernel, struct index_search *search, struct arena *arena)
+static void try_all_places(const struct kernel *kernel, struct index_search *search,
+			   struct arena *arena)
 {
 	struct finder finder = { search, arena, bytes_hex(arena, search->kernel_id) };
 	const char *listed = secure_getenv("PROBEDEX_PATH"), *cache = system_user_cache(arena);
@@ -173,6 +185,37 @@ void indexes_find(const struct kernel *kernel, struct index_search *search, stru
 	try_place(&finder, arena_printf(arena, "%s" SYSTEM_INDEXES, kernel->root));
 	if (cache)
 		try_place(&finder, cache);
+}
+
+/* A build whose release is not known may have its index beside the modules of any. */
+static void try_all_releases(const struct kernel *kernel, struct index_search *search,
+			     struct arena *arena)
+{
+	struct finder finder = { search, arena, bytes_hex(arena, search->kernel_id) };
+	const char *pattern = arena_printf(arena, "%s/lib/modules/*/probedex.db", kernel->root);
+	glob_t found = { 0 };
+	DEFER(globfree, &found);
+
+	glob(pattern, 0, NULL, &found);
+	vec_push(arena, &search->places, pattern);
+	for (size_t i = 0; i < found.gl_pathc && !search->kernel; i++)
+		try_file(&finder, found.gl_pathv[i]);
+}
+
+void indexes_find(const struct kernel *kernel, struct index_search *search, struct arena *arena)
+{
+	try_all_places(kernel, search, arena);
+	if (*search->release || search->by_release || !search->kernel_id.size)
+		return;
+	if (!search->kernel)
+		try_all_releases(kernel, search, arena);
+	if (!search->kernel || strchr(store_build(search->kernel)->release, '/'))
+		return;
+
+	/* Now its modules can be found. */
+	search->release = arena_strdup(arena, store_build(search->kernel)->release);
+	search->places.count = search->refused.count = 0;
+	try_all_places(kernel, search, arena);
 }
 
 void index_search_end(struct index_search *search)

@@ -8,9 +8,11 @@
 struct index_search {
 	/* What to look for. */
 	struct bytes kernel_id;
-	const char *release;	/* of the modules to take too; "" for none */
+	const char
+		*release; /* of the modules to take too; with "", that of the kernel with that id */
 	struct bytes module_id; /* and this module of any release; may be empty */
 	bool by_release;	/* any kernel of that release will do, and with "" any at all */
+	bool is_wary; /* any user takes only what no other could have written, as root does */
 
 	/* What was found. The caller closes the stores. */
 	struct store *kernel;

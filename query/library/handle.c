@@ -169,13 +169,6 @@ struct opening {
 	const struct probedex_open_options *given;
 };
 
-static bool take_build_id(struct probedex *handle, const char *text, struct bytes *id)
-{
-	*id = bytes_of_hex(handle->indexes.arena, text_trimmed(handle->indexes.arena, text));
-	return id->size || fail(handle->question->error, ERROR_USAGE,
-				"'%s' is no build id; give its hexadecimal digits", text);
-}
-
 static bool open_indexes(struct call_of_library *call)
 {
 	struct probedex *handle = call->handle;
@@ -193,9 +186,8 @@ static bool open_indexes(struct call_of_library *call)
 		return false;
 	for (const char *const *path = options.paths; path && *path; path++)
 		vec_push(arena, &discovery.paths, arena_strdup(arena, *path));
-	if ((options.build_id && !discovery.paths.count &&
-	     !take_build_id(handle, options.build_id, &discovery.build_id)) ||
-	    !indexes_discover(&handle->indexes, &discovery, handle->question) ||
+	discovery.build_id = options.build_id;
+	if (!indexes_discover(&handle->indexes, &discovery, handle->question) ||
 	    !question_has_index(handle->question))
 		return false;
 	vec_each (store, &handle->indexes.stores)

@@ -122,6 +122,16 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_doubt(module, (struct view_address){ number, 0 });
 	else if (stream == STREAM_CALLS)
 		check_calls(module, key, arena);
+	else if (key == key_make(STREAM_TYPE_DETAILS, DETAIL_PATHS))
+		store_place_path(store, (struct type_place){ 0 });
+	else if (stream == STREAM_TYPE_DETAILS)
+		store_type_detail(store, number);
+	else if (stream == STREAM_FUNCTION_DETAILS)
+		store_function_detail(store, number);
+	else if (stream == STREAM_OBJECT_DETAILS)
+		store_object_detail(module);
+	else if (stream == STREAM_UNWIND)
+		store_unwind_page(module, number);
 	else if (key == key_make(STREAM_MACROS, MACRO_DIRECTORY))
 		store_check_macros(store);
 }
@@ -177,6 +187,21 @@ static void check_schema(struct store *store)
 			store_damaged(store, "its schema has more than tables");
 	}
 	sqlite3_exec(store->db, "PRAGMA ignore_check_constraints = ON", NULL, NULL, NULL);
+}
+
+const char *store_digest(struct store *store, struct arena *arena)
+{
+	store_require_plain(store, "meta");
+
+	sqlite3_stmt *statement =
+		store_prepare(store, "SELECT value FROM meta WHERE key = 'digest'");
+	DEFER(statement_release, &statement);
+	const char *text =
+		next_row(store, statement) ? (const char *)sqlite3_column_text(statement, 0) : NULL;
+
+	if (!text)
+		store_damaged(store, "it has no digest");
+	return arena_strdup(arena, text ? text : "");
 }
 
 void store_check(struct store *store)

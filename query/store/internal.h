@@ -102,6 +102,9 @@ typedef void decoder(struct codec *codec, void *value);
 const void *store_get(struct store *store, uint64_t key, decoder *code, const void *empty,
 		      size_t size);
 
+/* The same for a record that an index need not have. NULL if it has not. */
+const void *store_get_optional(struct store *store, uint64_t key, decoder *code, size_t size);
+
 /* Verifies the whole stream of macros. */
 void store_check_macros(struct store *store);
 

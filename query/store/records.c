@@ -32,6 +32,15 @@ const void *store_get(struct store *store, uint64_t key, decoder *code, const vo
 	return value ? value : empty;
 }
 
+const void *store_get_optional(struct store *store, uint64_t key, decoder *code, size_t size)
+{
+	struct found found;
+
+	if (!store_find_floor(store, key, &found) || found.key != key)
+		return NULL;
+	return decode(store, &found, code, size);
+}
+
 DECODER(declarations)
 DECODER(type)
 DECODER(enum_bucket)
@@ -179,13 +188,16 @@ const u64_vec *store_enum_units(struct store *store, uint64_t type)
 			 sizeof(none));
 }
 
+const u64_vec *store_any_enum_units(struct store *store, uint64_t type)
+{
+	return store_get_optional(store, key_make(STREAM_ENUM_UNITS, type), decode_enum_units,
+				  sizeof(u64_vec));
+}
+
 const u64_vec *store_local_enums(struct store *store)
 {
-	struct found found;
-
-	if (!store_find_floor(store, key_make(STREAM_LOCAL_ENUMS, 0), &found))
-		return NULL;
-	return decode(store, &found, decode_local_enums, sizeof(u64_vec));
+	return store_get_optional(store, key_make(STREAM_LOCAL_ENUMS, 0), decode_local_enums,
+				  sizeof(u64_vec));
 }
 
 const struct file *store_file(struct store *store, uint64_t number)
@@ -235,12 +247,8 @@ static void decode_excerpts(struct codec *codec, void *excerpts)
 
 const struct excerpts *store_statements(struct store *store, uint64_t file)
 {
-	uint64_t key = key_make(STREAM_STATEMENTS, file);
-	struct found found;
-
-	if (!store_find_floor(store, key, &found) || found.key != key)
-		return NULL;
-	return decode(store, &found, decode_excerpts, sizeof(struct excerpts));
+	return store_get_optional(store, key_make(STREAM_STATEMENTS, file), decode_excerpts,
+				  sizeof(struct excerpts));
 }
 
 const struct unit *store_unit(const struct module *module, uint64_t number)

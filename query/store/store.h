@@ -14,6 +14,7 @@
 #include "schema/arch.h"
 #include "schema/body.h"
 #include "schema/call.h"
+#include "schema/detail.h"
 #include "schema/doubt.h"
 #include "schema/enumerator.h"
 #include "schema/line_map.h"
@@ -22,6 +23,7 @@
 #include "schema/object.h"
 #include "schema/source.h"
 #include "schema/type.h"
+#include "schema/unwind.h"
 
 struct store;
 
@@ -115,6 +117,9 @@ static inline bool store_has_enumerators(struct store *store)
 /* The units that define an enum. Ask only for one that schema/enumerator.h says has them. */
 const u64_vec *store_enum_units(struct store *store, uint64_t type);
 
+/* The same for any enum. NULL if the index does not say, as it does not for most. */
+const u64_vec *store_any_enum_units(struct store *store, uint64_t type);
+
 /* The enums that no header defines, rising. NULL if the index does not say. */
 const u64_vec *store_local_enums(struct store *store);
 
@@ -172,6 +177,17 @@ struct call_walk {
 /* Decodes the page anew, into `arena`. False at the end. */
 bool store_previous_calls(struct call_walk *walk, struct arena *arena);
 
+/* NULL for an index of release 1.0. In that, the details of types and functions are all zeros. */
+const struct object_detail *store_object_detail(const struct module *module);
+const struct type_detail *store_type_detail(struct store *store, uint64_t type);
+const struct function_detail *store_function_detail(struct store *store, uint64_t function);
+
+/* NULL if the place is not known. */
+const char *store_place_path(struct store *store, struct type_place place);
+
+/* NULL past the object's last page. */
+const struct unwind_page *store_unwind_page(const struct module *module, uint64_t number);
+
 struct stream_size {
 	uint64_t blocks, stored, plain;
 };
@@ -182,6 +198,9 @@ struct store_sizes {
 };
 
 void store_measure(struct store *store, struct store_sizes *sizes);
+
+/* The digest that the index states, which store_check() verifies. */
+const char *store_digest(struct store *store, struct arena *arena);
 
 /* Verifies SQLite's structure, the digest and every record. */
 void store_check(struct store *store);

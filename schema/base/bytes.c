@@ -88,3 +88,10 @@ struct bytes bytes_of_hex(struct arena *arena, const char *text)
 		bytes[i] = (uint8_t)strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
 	return (struct bytes){ bytes, size };
 }
+
+void put_sleb(struct buffer *buffer, int64_t value)
+{
+	for (; value < -0x40 || value >= 0x40; value >>= 7)
+		put_byte(buffer, (uint8_t)(value | 0x80));
+	put_byte(buffer, value & 0x7f);
+}

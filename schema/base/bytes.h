@@ -96,6 +96,9 @@ static inline void put_int(struct buffer *buffer, int64_t value)
 	put_uint(buffer, zigzag(value));
 }
 
+/* DWARF's signed LEB128. */
+void put_sleb(struct buffer *buffer, int64_t value);
+
 /* A length, then the bytes. */
 static inline void put_bytes(struct buffer *buffer, struct bytes bytes)
 {

@@ -160,3 +160,9 @@ void print_line(FILE *stream, const char *format, ...)
 	if (line != usual)
 		free(line);
 }
+
+const char *size_text(struct arena *arena, uint64_t size)
+{
+	return size >= 1000000 ? arena_printf(arena, "%.1f MB", (double)size / 1e6)
+			       : arena_printf(arena, "%.1f kB", (double)size / 1e3);
+}

@@ -54,6 +54,9 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* In kB or MB. */
+const char *size_text(struct arena *arena, uint64_t size);
+
 /* Parses a whole string as an unsigned number; `base` is as for strtoull(). */
 bool parse_number(const char *text, int base, uint64_t *number);
 

@@ -1,5 +1,6 @@
 # libprobedex.a is linked and localised as machine code.
 %global _lto_cflags %{nil}
+%global plugins %(python3 -c 'import site; print(site.getsitepackages(["%{_prefix}"])[-1])')
 
 Name:           probedex
 Version:        %{probedex_version}
@@ -10,7 +11,7 @@ Source0:        probedex-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebuginfod)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent) pkgconfig(capstone)
-BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0
+BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0 pkgconfig(libarchive) python3
 
 %description
 probedex speaks the language of perf probe, and answers from a small index of the
@@ -55,7 +56,7 @@ This package has the header, the static library and examples for libprobedex.
 make %{?_smp_mflags} CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}"
 
 %install
-make install CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" PREFIX=%{_prefix} LIBDIR=%{_libdir} DESTDIR=%{buildroot}
+make install CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" PREFIX=%{_prefix} LIBDIR=%{_libdir} PYTHONDIR=%{plugins} DESTDIR=%{buildroot}
 install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/install.d/95-probedex.install
 
 %files
@@ -64,9 +65,12 @@ install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/
 %{_bindir}/probedex
 %{_bindir}/probedex-trace
 %{_bindir}/probedex-decode
+%{_bindir}/probedex-export
+%{plugins}/*
 %{_mandir}/man1/probedex.1*
 %{_mandir}/man1/probedex-trace.1*
 %{_mandir}/man1/probedex-decode.1*
+%{_mandir}/man1/probedex-export.1*
 %{_datadir}/bash-completion/completions/probedex
 
 %files indexer

@@ -1,9 +1,12 @@
-# install and uninstall honour PREFIX, LIBDIR and DESTDIR. install-hook adds the kernel install
+# install and uninstall honour PREFIX, LIBDIR, PYTHONDIR and DESTDIR. install-hook adds the kernel install
 # hook, which is optional. deb and rpm leave their packages in $(BUILD)/packages.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SYSCONFDIR ?= /etc
+
+# Where python3 looks under PREFIX. If it is empty, as without Python, drgn's plugin is left out.
+PYTHONDIR ?= $(shell python3 -c 'import site, sys; print(site.getsitepackages(sys.argv[1:])[-1])' "$(PREFIX)" 2>/dev/null)
 
 BIN = $(DESTDIR)$(PREFIX)/bin
 LIB = $(DESTDIR)$(LIBDIR)
@@ -11,6 +14,7 @@ INCLUDE = $(DESTDIR)$(PREFIX)/include
 MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DEBIAN_HOOKS = $(DESTDIR)$(SYSCONFDIR)/kernel
+PLUGIN = $(DESTDIR)$(PYTHONDIR)/probedex_drgn
 COMMANDS = $(PROGRAMS) probedex-package
 
 .PHONY: install install-hook uninstall uninstall-hook deb rpm
@@ -26,6 +30,14 @@ install: all
 	install -D -m 644 -t "$(MAN)" $(COMMANDS:%=docs/man/%.1)
 	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex"
 	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex-index"
+	$(if $(PYTHONDIR),$(install_plugin))
+
+define install_plugin
+install -D -m 644 scripts/drgn/probedex_drgn.py "$(PLUGIN).py"
+install -D -m 644 -t "$(PLUGIN)-$(VERSION).dist-info" scripts/drgn/entry_points.txt
+printf 'Metadata-Version: 2.1\nName: probedex-drgn\nVersion: $(VERSION)\n' | \
+	install -m 644 /dev/stdin "$(PLUGIN)-$(VERSION).dist-info/METADATA"
+endef
 
 install-hook:
 	install -D -m 755 scripts/package/kernel-hook "$(DEBIAN_HOOKS)/postinst.d/probedex"
@@ -37,6 +49,7 @@ uninstall:
 	rm -f $(patsubst %,"$(LIB)/%",$(SONAME) libprobedex.so libprobedex.a pkgconfig/probedex.pc) "$(INCLUDE)/probedex.h"
 	rm -f $(COMMANDS:%="$(BIN)/%") $(COMMANDS:%="$(MAN)/%.1")
 	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
+	$(if $(PYTHONDIR),rm -rf "$(PLUGIN).py" "$(PLUGIN)-$(VERSION).dist-info")
 
 uninstall-hook:
 	rm -f $(patsubst %,"$(DEBIAN_HOOKS)/%.d/probedex",postinst header_postinst postrm)

@@ -98,7 +98,8 @@ bool command_decode(struct session *session)
 					      .context = &filter } };
 
 	kernels_init(&kernels, &session->kernel, &session->indexes,
-		     options->indexes.count || options->vmlinux);
+		     options->indexes.count || options->vmlinux || options->release ||
+			     options->build_id);
 	DEFER(kernels_free, &kernels);
 
 	/* The decoder points the question at each kernel's indexes, which end here. */
