@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
+Sections: indexing, export, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
 """
+import json
 import os
 import random
 import re
@@ -89,6 +90,25 @@ def indexing():
     print(f"whole package against one   {rows['whole package -j2'][0] / rows['vmlinux -j2'][0]:6.2f} times")
     for index, peer in (SMALL, vmlinux), (WHOLE, deb), (WORK / "macros.db", deb), (WORK / "best.db", deb):
         print(f"{index.name:28}{index.stat().st_size / 1e6:6.1f} MB {index.stat().st_size / peer.stat().st_size:.1%} of {peer.name}")
+
+
+def export():
+    """The tools are Debian 13's, and each answers one question."""
+    made = Path(output("bash", "-c", "TOP=$PWD; . tests/guest/kernels.bash; . tests/export/made.bash; kernel_export 6.12").strip())
+    original, ours = (next((made / side).glob("boot/vmlinux-*")) for side in ("original", "export"))
+    indexed = measure("probedex-index", "-j2", "-o", SMALL, kernel() / "vmlinux")[0]
+    seconds, peak = measure("sh", "-c", f'rm -rf {WORK}/export; exec probedex -i {SMALL} --export {WORK}/export --image "$0"', kernel() / "vmlinuz")
+    print(f"exporting vmlinux: {seconds:.2f} s, {seconds / indexed:.2f} of indexing it, {peak:.0f} MiB")
+    print(f"{ours.stat().st_size / 1e6:.1f} MB, {ours.stat().st_size / original.stat().st_size:.1%} of the original")
+    streams = json.loads(output("probedex", "-i", SMALL, "--info", "--json"))["streams"]
+    added = sum(stream["bytes"] for stream in streams if stream["name"].endswith(("_info", "unwind")))
+    print(f"the streams for exports: {added / 1e6:.2f} MB, {added / (SMALL.stat().st_size - added):.1%} more")
+    output("scripts/debian-13", "scripts/install-packages", "debuggers")
+    for tool, question in (("drgn", 'drgn -c "$1" -s "$0" --main-symbols -e "prog.crashed_thread().stack_trace()"'),
+                           ("gdb", 'gdb -nx -batch "$0" -ex "ptype struct file" -ex "info line vfs_read"'),
+                           ("crash", 'echo bt | crash -s "$0" "$1"')):
+        times = side_by_side([("scripts/debian-13", "sh", "-c", question, file, made / "vmcore") for file in (original, ours)], runs=3)
+        print(f"{tool}: {times[0] / 1000:.2f} s on the original, {times[1] / 1000:.2f} s on the export")
 
 
 def questions():
@@ -272,11 +292,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
+    for section in indexing, export, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])
+    main(sys.argv[1:] or ["indexing", "export", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])

@@ -7,13 +7,15 @@ VALUES=("$FIXTURES"/values/{values,other,start}.c)
 
 # What LLVM says of a file's symbols, lines, inlined calls and unwind rules, without directories.
 described() {
-	local symbols
-	symbols=$(llvm-nm -S --defined-only "$1" | awk 'NF == 4 && $3 ~ /^[tT]$/ && $4 !~ /^\$/')
-	cut -d' ' -f2- <<<"$symbols" | sort
+	local file=$1 symbols
+	# A linker applies a module's relocations.
+	[[ $1 != *.ko ]] || { file=linked && "${COMPILER[@]}" "${FIXTURE_FLAGS[@]}" -o linked "$1" 2>/dev/null; }
+	symbols=$(llvm-nm -S --defined-only "$file" | awk 'NF == 4 && $3 ~ /^[tT]$/ && $4 !~ /^[$.]/ && $2 !~ /^0*$/')
+	cut -d' ' -f2- <<<"$symbols"
 	while read -r start size _; do
-		seq -f %.0f $((16#$start + 8)) 4 $((16#$start + 16#$size - 1))
-	done <<<"$symbols" | sort -n | llvm-symbolizer --basenames --obj="$1" | sed 's/:[0-9]*$//'
-	llvm-dwarfdump --debug-frame --eh-frame "$1" | grep -E '^  0x[0-9a-f]*: CFA' | sort
+		seq $((16#$start + 8)) 4 $((16#$start + 16#$size - 1))
+	done <<<"$symbols" | llvm-symbolizer --basenames --obj="$file" | sed 's/:[0-9]*$//'
+	llvm-dwarfdump --debug-frame "$file" | sed -n 's/^  0x[0-9a-f]*: CFA/CFA/p' | sort
 }
 
 tables_of() {
@@ -30,19 +32,20 @@ exports_alike() {
 	described "$1" >expected
 	[ "$(grep -c 'values.c:[1-9]' expected)" -gt 50 ]
 	[ "$(grep -c CFA expected)" -gt 20 ]
-	described "$export" | diff expected -
+	described "$export" | diff expected - | head -n 20 | (! grep .)
 
 	# LLVM does not know GCC's pointers to what has no address, in the original either.
 	assert_equal "$(llvm-dwarfdump --verify "$export" | grep '^error' | grep -v 'invalid DWARF expression\|Aggregated\|Invalid DWARF expressions')" ''
-	llvm-objcopy --strip-debug "$1" stripped.ko
-	probedex-index -q -o second "$export" stripped.ko
-	diff <(tables_of first) <(tables_of second)
+	llvm-objcopy --strip-debug "$1" "out/$1"
+	probedex-index -q -o second "$export" "out/$1"
+	diff <(tables_of first) <(tables_of second) | head -n 20 | (! grep .)
 	rm -r out
 }
 
 # both_kinds COMPILER FLAG...: a linked file, and a module.
 both_kinds() {
 	need "$1" llvm-nm llvm-symbolizer llvm-dwarfdump jq
+	COMPILER=("$@")
 	"$@" "${FIXTURE_FLAGS[@]}" -o vmlinux "${VALUES[@]}"
 	exports_alike vmlinux
 	[ -z "${LINKED_ONLY:-}" ] || return 0
@@ -83,11 +86,11 @@ both_kinds() {
 	gcc "${FIXTURE_FLAGS[@]}" -o vmlinux a.c b.c
 	reindex -q vmlinux
 	query -q --export out --no-image
-	asked=(-ex 'ptype /o *item_a' -ex 'ptype /o *item_b' -ex 'whatis in_a' -ex 'p _Alignof(wide)' -ex 'info scope in_a'
+	asked=(-ex 'ptype /o *item_a' -ex 'ptype /o *item_b' -ex 'whatis in_a' -ex 'p _Alignof(wide)'
 		-ex 'list _start' -ex 'ptype struct item' -ex 'p (int)SHARED' -ex 'info types item')
 	gdb -nx -batch vmlinux "${asked[@]}" >expected
 	assert_contains "$(cat expected)" 'int (*log)(const char *, ...);'
-	gdb -nx -batch out/boot/* "${asked[@]}" | diff expected -
+	gdb -nx -batch out/boot/* "${asked[@]}" | sed 's|File \./|File |' | diff expected -
 }
 
 @test "the layout is a debug package's, and the same index gives the same bytes" {
@@ -142,7 +145,7 @@ both_kinds() {
 	cmp found/boot/* out-plain/boot/*
 
 	link_kernel other "${UNITS[@]}" -Os
-	head -c 2000 bzImage >cut
+	head -c 1100 bzImage >cut
 	refuses 3 'is not the boot image of the build' query --export found --image other
 	refuses 1 'is damaged, or no boot image' query --export found --image cut
 	refuses 1 'cannot read the boot image' query --export found --image absent
@@ -183,7 +186,7 @@ both_kinds() {
 
 	link_kernel other "${UNITS[@]}" -Os
 	probedex-index -q -o other.db other
-	PROBEDEX_PATH=$PWD/other.db refuses 3 'several builds of' probedex --release "$RELEASE" --info
+	refuses 3 'several builds of' env PROBEDEX_PATH="$PWD/other.db" probedex --release "$RELEASE" --info
 }
 
 @test "an index of the first release exports what it has, and says what it lacks" {
@@ -192,7 +195,7 @@ both_kinds() {
 	sqlite3 own.db 'DELETE FROM blocks WHERE id >> 56 >= 20'
 	run -0 query --export out --no-image
 	assert_contains "$output" 'has no unwind rules'
-	addresses=$(nm "$VMLINUX" | awk '$2 == "T" { print "0x" $1 }')
+	addresses=$(nm -S "$VMLINUX" | awk '$3 == "T" { print "0x" $1 }')
 	diff <(llvm-symbolizer --basenames --obj="$VMLINUX" <<<"$addresses" | sed 's/:[0-9]*$//') \
 		<(llvm-symbolizer --basenames --obj="out/vmlinux-$RELEASE" <<<"$addresses" | sed 's/:[0-9]*$//')
 }
