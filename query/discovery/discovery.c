@@ -73,8 +73,10 @@ static bool add_found(const struct finder *finder, struct index_search search)
 	vec_each (reason, &search.refused)
 		question_warn(question, "%s", *reason);
 
-	if (search.has_rivals)
-		store_release(&search.kernel);
+	if (search.has_rivals) {
+		store_close(search.kernel);
+		search.kernel = NULL;
+	}
 
 	struct store *kernel = search.kernel;
 

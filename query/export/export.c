@@ -113,35 +113,58 @@ static bool make_parent(const char *path, struct error *error)
 	       fail(error, ERROR_OUTPUT, "cannot create %s: %m; choose another directory", parent);
 }
 
-/* Whatever has the link's name already is left there. */
-static bool add_link(struct question *question, const char *directory, const char *link,
-		     const char *target)
+/* Either path may pass through a link to a directory, as lib does on Fedora. */
+static const char *way_to(const char *from_directory, const char *file, struct arena *arena)
 {
-	const char *path = arena_printf(question->arena, "%s/%s", directory, link);
+	g_autofree char *from = realpath(from_directory, NULL);
+	g_autofree char *to = realpath(file, NULL);
+	const char *way = "";
 
-	for (const char *slash = link; (slash = strchr(slash + 1, '/'));)
-		target = arena_join(question->arena, "../", target);
-	return make_parent(path, question->error) &&
-	       (symlink(target, path) == 0 || errno == EEXIST ||
+	if (!from || !to)
+		return file;
+	for (size_t length = strlen(from);
+	     length > 1 && (strncmp(from, to, length) != 0 || to[length] != '/');
+	     length = strlen(from)) {
+		*strrchr(from, '/') = '\0';
+		way = arena_join(arena, way, "../");
+	}
+	return arena_join(arena, way, to + (strlen(from) > 1 ? strlen(from) : 0) + 1);
+}
+
+/* Whatever has the link's name already is left there. */
+static bool add_link(struct question *question, const char *link, const char *file)
+{
+	g_autofree char *parent = g_path_get_dirname(link);
+
+	return make_parent(link, question->error) &&
+	       (symlink(way_to(parent, file, question->arena), link) == 0 || errno == EEXIST ||
 		fail(question->error, ERROR_OUTPUT,
-		     "cannot create %s: %m; choose another directory", path));
+		     "cannot create %s: %m; choose another directory", link));
+}
+
+static const char *link_of_build(const char *directory, struct bytes build_id, struct arena *arena)
+{
+	const char *id = bytes_hex(arena, build_id);
+
+	return build_id.size > 1
+		       ? arena_printf(arena, "%s/.build-id/%.2s/%s.debug", directory, id, id + 2)
+		       : NULL;
 }
 
 static bool add_links(struct question *question, const char *directory, const struct module *module,
-		      const char *place)
+		      const char *file)
 {
 	struct arena *arena = question->arena;
-	const char *id = bytes_hex(arena, module->object.build_id),
-		   *release = release_of(module, arena);
+	const char *by_id = link_of_build(directory, module->object.build_id, arena);
 
-	if (strlen(id) > 2 &&
-	    !add_link(question, directory,
-		      arena_printf(arena, ".build-id/%.2s/%s.debug", id, id + 2), place))
+	if (by_id && !add_link(question, by_id, file))
 		return false;
 	return !is_vmlinux(module) ||
-	       (add_link(question, directory,
-			 arena_printf(arena, "lib/modules/%s/vmlinux", release), place) &&
-		add_link(question, directory, path_base(place), place));
+	       (add_link(question,
+			 arena_printf(arena, "%s/lib/modules/%s/vmlinux", directory,
+				      release_of(module, arena)),
+			 file) &&
+		add_link(question, arena_printf(arena, "%s/%s", directory, path_base(file)), file));
 }
 
 static const char *source_directory(const struct question *question)
@@ -179,7 +202,7 @@ static bool find_code(struct question *question, const struct export_options *op
 	if (!boot_image_find(options->root, module, arena, contents, question->error))
 		question_warn(
 			question,
-			"vmlinux gets no code, so crash will refuse it: %s; give the image with --image",
+			"vmlinux gets no code or data, so gdb needs a dump to read those, and crash will refuse it: %s; give the image with --image",
 			question->error->message);
 	return true;
 }
@@ -191,6 +214,8 @@ struct job {
 	const char *path, *stamp;
 	struct arena arena; /* for the file's content */
 	section_contents contents;
+	bool has_sought_code;
+	struct existing_file existing;
 };
 
 static bool write_file(struct job *job, struct partial *partial)
@@ -208,49 +233,76 @@ static bool write_file(struct job *job, struct partial *partial)
 	if (!elf_file_write(partial->fd, &output, job->contents, job->stamp, question->error))
 		return fail(question->error, question->error->code, "cannot write %s: %s",
 			    job->path, question->error->message);
-	return question_intact(question) && partial_commit(partial, question->error);
+	return question_intact(question);
 }
 
-static bool keep_foreign(const struct job *job, struct existing_file existing,
-			 enum export_outcome *outcome)
-{
-	*outcome = EXPORT_KEPT;
-	return (existing.build_id.size &&
-		bytes_equal(existing.build_id, job->module->object.build_id)) ||
-	       fail(job->question->error, ERROR_EXISTS,
-		    "%s is in the way, and probedex did not write it; remove it or choose another directory",
-		    job->path);
-}
-
-/* What is there is judged under the lock, so two runs at once write a file once. */
-static bool place_file(struct job *job, enum export_outcome *outcome)
+/* Sets the outcome to EXPORT_WRITTEN if the file has yet to be. */
+static bool judge_existing(struct job *job, enum export_outcome *outcome)
 {
 	struct question *question = job->question;
-	struct partial partial = PARTIAL_CLOSED;
-	DEFER(partial_end, &partial);
+	const struct export_options *options = job->options;
+	const char *stamp_with_code = arena_join(question->arena, job->stamp, WITH_CODE);
 	struct stat status;
 
-	if (!make_parent(job->path, question->error) ||
-	    !partial_begin(&partial, job->path, PARTIAL_WAITS, question->error))
-		return false;
+	job->existing = elf_file_examine(job->path, question->arena);
 
-	struct existing_file existing = elf_file_examine(job->path, question->arena);
-	const char *stamp_with_code = arena_join(question->arena, job->stamp, WITH_CODE);
+	const char *stamp = job->existing.stamp;
 
-	if (lstat(job->path, &status) == 0 && (!existing.stamp || !S_ISREG(status.st_mode)))
-		return keep_foreign(job, existing, outcome);
+	*outcome = EXPORT_KEPT;
+	if (lstat(job->path, &status) == 0 && (!stamp || !S_ISREG(status.st_mode)))
+		return (job->existing.build_id.size &&
+			bytes_equal(job->existing.build_id, job->module->object.build_id)) ||
+		       fail(question->error, ERROR_EXISTS,
+			    "%s is in the way, and is no export or a damaged one; remove it or choose another directory",
+			    job->path);
 	*outcome = EXPORT_CURRENT;
-	if (existing.stamp && text_is(existing.stamp, stamp_with_code) && !job->options->image &&
-	    !job->options->is_without_code)
+	if (stamp && text_is(stamp, stamp_with_code) && !options->image &&
+	    !options->is_without_code)
 		return true;
-	if (!find_code(question, job->options, job->module, &job->arena, &job->contents))
+	if (!job->has_sought_code &&
+	    !find_code(question, options, job->module, &job->arena, &job->contents))
 		return false;
-	if (job->contents.count)
-		job->stamp = stamp_with_code;
-	if (existing.stamp && text_is(existing.stamp, job->stamp))
+	job->has_sought_code = true;
+	if (!stamp || !text_is(stamp, job->contents.count ? stamp_with_code : job->stamp))
+		*outcome = EXPORT_WRITTEN;
+	return true;
+}
+
+/* Another build of the release had this name, and its link must not lead to the new file. */
+static void remove_stale_link(const struct job *job)
+{
+	const char *link = link_of_build(job->options->directory, job->existing.build_id,
+					 job->question->arena);
+	struct stat itself, target, file;
+
+	if (link && !bytes_equal(job->existing.build_id, job->module->object.build_id) &&
+	    lstat(link, &itself) == 0 && S_ISLNK(itself.st_mode) && stat(link, &target) == 0 &&
+	    stat(job->path, &file) == 0 && target.st_ino == file.st_ino)
+		unlink(link);
+}
+
+/* What is there is judged again under the lock, so two runs at once write a file once. */
+static bool place_file(struct job *job, enum export_outcome *outcome)
+{
+	struct error *error = job->question->error;
+	struct partial partial = PARTIAL_CLOSED;
+	DEFER(partial_end, &partial);
+
+	if (!judge_existing(job, outcome))
+		return false;
+	if (*outcome == EXPORT_WRITTEN &&
+	    !(make_parent(job->path, error) &&
+	      partial_begin(&partial, job->path, PARTIAL_WAITS, error) &&
+	      judge_existing(job, outcome)))
+		return false;
+	if (*outcome != EXPORT_WRITTEN)
 		return true;
-	*outcome = EXPORT_WRITTEN;
-	return write_file(job, &partial);
+	if (job->contents.count)
+		job->stamp = arena_join(job->question->arena, job->stamp, WITH_CODE);
+	if (!write_file(job, &partial))
+		return false;
+	remove_stale_link(job);
+	return partial_commit(&partial, error);
 }
 
 bool export_object(struct question *question, const struct export_options *options,
@@ -276,7 +328,7 @@ bool export_object(struct question *question, const struct export_options *optio
 				       .path = job.path };
 	warn_of_lacks(question, module);
 	if (!place_file(&job, &exported->outcome) ||
-	    !add_links(question, options->directory, module, place))
+	    !add_links(question, options->directory, module, job.path))
 		return false;
 	exported->size = stat(job.path, &status) == 0 ? (uint64_t)status.st_size : 0;
 	return true;

@@ -1,5 +1,6 @@
 /* The DIEs of functions, their scopes and their variables. */
 #include "query/export/unit.h"
+#include "schema/base/text.h"
 
 static uint8_t tag_of_variable(const struct variable *variable)
 {
@@ -20,13 +21,43 @@ static void declare_variable(struct unit_writer *writer, struct die *die,
 		die_fixed_location(writer, die, variable->location);
 }
 
-void variable_write(struct unit_writer *writer, const struct variable *variable, uint32_t file,
-		    uint32_t unit)
+/* Link-time optimisation gives a global its address in another unit than the one that declares it.
+ */
+static uint32_t label_of_declaration(const struct unit_writer *writer,
+				     const struct variable *global)
 {
+	if (!global->block || global->block > writer->plan->units.count)
+		return NO_LABEL;
+
+	const variable_vec *declared =
+		&store_unit(writer->output->module, global->block - 1)->globals;
+
+	for (uint32_t i = 0; i < declared->count; i++)
+		if (!declared->at[i].block && text_is(declared->at[i].name, global->name))
+			return writer->plan->units.at[global->block - 1].first_global + i;
+	return NO_LABEL;
+}
+
+/* The index has only the line of a global, and whether its file is the unit's own. */
+void global_write(struct unit_writer *writer, const struct unit *unit, uint32_t position)
+{
+	const struct object_detail *detail = writer->types->detail;
+	const struct variable *global = &unit->globals.at[position];
+	uint32_t declaration = label_of_declaration(writer, global);
+	bool is_in_own_file =
+		detail && !(global->flags & VARIABLE_DECLARED) && !global->block &&
+		!u64s_have(&detail->header_globals,
+			   (uint64_t)writer->number << GLOBAL_POSITION_BITS | position);
 	struct die die;
 
-	die_begin(&die, writer->output, DW_TAG_variable, NO_LABEL);
-	declare_variable(writer, &die, variable, file, unit);
+	die_begin(&die, writer->output, DW_TAG_variable, writer->unit->first_global + position);
+	if (declaration == NO_LABEL) {
+		declare_variable(writer, &die, global, is_in_own_file ? unit->file : 0,
+				 writer->number);
+	} else {
+		die_reference(&die, DW_AT_abstract_origin, declaration);
+		die_fixed_location(writer, &die, global->location);
+	}
 	die_end(&die);
 }
 

@@ -134,8 +134,8 @@ static int compare_ranges(const void *first, const void *second)
 }
 
 /*
- * A unit's range reaches over the gaps between its functions, which keeps the lists short. A
- * function's lines reach over its padding, where the return address of its last call may be.
+ * A function's lines, and its unit's range, reach over its padding, where the return address of its
+ * last call may be. A longer gap may be code that the index has nothing of.
  */
 static void divide_code(struct plan *plan, struct output *output)
 {
@@ -156,10 +156,10 @@ static void divide_code(struct plan *plan, struct output *output)
 		if (last && last->end >= range->end)
 			continue;
 		range->own = (struct range){ MAX(range->start, last ? last->end : 0), range->end };
-		if (last && last->unit == range->unit && section == last_section) {
+		if (last && last->unit == range->unit && section == last_section &&
+		    range->own.start - last->end < LONGEST_PADDING) {
 			vec_last(&unit->ranges)->end = range->end;
-			if (range->own.start - last->end < LONGEST_PADDING)
-				last->own.end = range->own.start;
+			last->own.end = range->own.start;
 		} else {
 			vec_push(output->arena, &unit->ranges, range->own);
 		}
@@ -190,8 +190,9 @@ void plan_make(struct plan *plan, struct output *output, struct arena *scratch)
 
 	/* A damaged count ends at the first record that is missing. */
 	for (uint32_t i = 0; i < module->object.units && store_ok(module->store, &ignored); i++) {
-		store_unit(module, i);
-		vec_push(output->arena, &plan->units, (struct unit_plan){ 0 });
+		uint32_t labels = labels_new(output, store_unit(module, i)->globals.count);
+
+		vec_push(output->arena, &plan->units, (struct unit_plan){ .first_global = labels });
 	}
 	for (uint32_t i = 0;
 	     plan->units.count && i < module->object.bodies && store_ok(module->store, &ignored);

@@ -30,6 +30,7 @@ struct code_range {
 };
 
 struct unit_plan {
+	uint32_t first_global; /* the label of the first, which the others' follow */
 	VEC(uint32_t) bodies;
 	VEC(struct unit_function *) functions;
 	VEC(struct range) ranges; /* rising, and each within a section */

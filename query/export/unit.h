@@ -83,9 +83,8 @@ void value_type_write(struct unit_writer *writer, uint64_t value_type);
 
 /* functions.c */
 
-/* `file` is where it is declared, or 0. */
-void variable_write(struct unit_writer *writer, const struct variable *variable, uint32_t file,
-		    uint32_t unit);
+/* Writes one of the globals of the writer's unit. */
+void global_write(struct unit_writer *writer, const struct unit *unit, uint32_t position);
 void abstract_function_write(struct unit_writer *writer, const struct unit_function *known);
 
 /* Writes the writer's body, if it has a function. */

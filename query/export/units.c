@@ -110,23 +110,6 @@ static void write_unit_types(struct unit_writer *writer)
 	}
 }
 
-/* The index has only the line of a global, and whether its file is the unit's own. */
-static void write_globals(struct unit_writer *writer, const struct unit *unit)
-{
-	const struct object_detail *detail = writer->types->detail;
-
-	for (uint32_t i = 0; i < unit->globals.count; i++) {
-		const struct variable *global = &unit->globals.at[i];
-		bool is_in_own_file =
-			detail && !(global->flags & VARIABLE_DECLARED) && !global->block &&
-			!u64s_have(&detail->header_globals,
-				   (uint64_t)writer->number << GLOBAL_POSITION_BITS | i);
-
-		variable_write(writer, global, is_in_own_file ? unit->file : 0,
-			       global->block ? global->block - 1 : writer->number);
-	}
-}
-
 static void write_bodies(struct unit_writer *writer)
 {
 	const struct module *module = writer->output->module;
@@ -164,7 +147,8 @@ static void write_unit(struct unit_writer *writer, uint32_t number)
 	struct children children = die_open(&die, writer->start);
 
 	write_unit_types(writer);
-	write_globals(writer, unit);
+	for (uint32_t i = 0; i < unit->globals.count; i++)
+		global_write(writer, unit, i);
 	vec_each (function, &writer->unit->functions)
 		if ((*function)->is_abstract)
 			abstract_function_write(writer, *function);

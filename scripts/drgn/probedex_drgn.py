@@ -49,7 +49,14 @@ def supply(prog: drgn.Program, wanted: Sequence[drgn.Module]) -> None:
         names &= set(probedex(kernel, "--complete=module="))
     if not names:
         return
-    for line in probedex(kernel, f"--export={directory}", f"--module={','.join(sorted(names))}", "--no-image", "--json"):
+    export = [kernel, f"--export={directory}", f"--module={','.join(sorted(names))}", "--no-image", "--json"]
+    try:
+        lines = probedex(*export)
+    except subprocess.CalledProcessError:
+        # A damaged file must not be in the way of every later run.
+        shutil.rmtree(directory, ignore_errors=True)
+        raise
+    for line in lines:
         answer = json.loads(line)
         if answer["kind"] == "exported" and answer["module"] in by_name:
             by_name[answer["module"]].try_file(answer["path"])
@@ -86,7 +93,7 @@ def others_can_change(status: os.stat_result, is_parent: bool) -> bool:
 def trim(cache: Path, limit: int) -> None:
     """Keeps the kernels that were used last. drgn can go on reading a file that it has opened."""
     used = 0
-    for kernel in sorted(cache.iterdir(), key=lambda path: path.stat().st_mtime, reverse=True):
+    for kernel in sorted(cache.glob("linux-*"), key=lambda path: path.stat().st_mtime, reverse=True):
         used += sum(path.lstat().st_size for path in kernel.rglob("*"))
         if used > limit:
             shutil.rmtree(kernel, ignore_errors=True)

@@ -9,12 +9,16 @@ VALUES=("$FIXTURES"/values/{values,other,start}.c)
 described() {
 	local file=$1 symbols
 	# A linker applies a module's relocations.
-	[[ $1 != *.ko ]] || { file=linked && "${COMPILER[@]}" "${FIXTURE_FLAGS[@]}" -o linked "$1" 2>/dev/null; }
+	if [[ $1 = *.ko ]]; then
+		file=linked
+		llvm-objcopy -R .ARM.exidx -R .rel.ARM.exidx "$1" unlinked.o
+		"${COMPILER[@]}" "${FIXTURE_FLAGS[@]}" -o linked unlinked.o 2>/dev/null
+	fi
 	symbols=$(llvm-nm -S --defined-only "$file" | awk 'NF == 4 && $3 ~ /^[tT]$/ && $4 !~ /^[$.]/ && $2 !~ /^0*$/')
 	cut -d' ' -f2- <<<"$symbols"
 	while read -r start size _; do
 		seq $((16#$start + 8)) 4 $((16#$start + 16#$size - 1))
-	done <<<"$symbols" | llvm-symbolizer --basenames --obj="$file" | sed 's/:[0-9]*$//'
+	done <<<"$symbols" | llvm-symbolizer --basenames --obj="$file" | sed 's/:[0-9]*$//; s|.*/||'
 	llvm-dwarfdump --debug-frame "$file" | sed -n 's/^  0x[0-9a-f]*: CFA/CFA/p' | sort
 }
 
@@ -107,6 +111,19 @@ both_kinds() {
 	prints 'one: wrote 0 files, 0.0 kB; 3 up to date' query --export one --no-image
 }
 
+@test "links are right where lib is a link, and after another build of the release is exported" {
+	mkdir -p out/usr/lib
+	ln -s usr/lib out/lib
+	query -q --export out --no-image
+	link_kernel other "${UNITS[@]}" -Os
+	reindex -q other
+	query -q --export out --no-image
+	assert_equal "$(find out -xtype l)" ''
+	for link in out/.build-id/*/*; do
+		assert_contains "$(readelf -n "$link")" "$(basename "$(dirname "$link")")$(basename -s .debug "$link")"
+	done
+}
+
 @test "-m takes names and globs, as they are typed" {
 	for chosen in two ' tw* , ' two,two "$BUILT/two.ko"; do
 		assert_equal "$(query --export out --no-image -m "$chosen" --json | jq -r .module | xargs)" 'vmlinux two'
@@ -159,7 +176,7 @@ both_kinds() {
 	assert_contains "$output" 'kept 1 from a debug package'
 	cmp "$VMLINUX" out/boot/*
 	echo mine >"out/boot/vmlinux-$RELEASE"
-	refuses 1 'is in the way, and probedex did not write it' query --export out --no-image
+	refuses 1 'is in the way, and is no export' query --export out --no-image
 	assert_equal "$(cat out/boot/*)" mine
 
 	refuses 1 'File too large' sh -c "ulimit -f 4; probedex -i '$INDEX' --export small --no-image"

@@ -73,13 +73,13 @@ recipes_live() {
 	local host ask='drgn -c vmcore -e "print(prog[\"savings\"].currency)"'
 	host=$(plugin_host 6.12)
 	in_debian_13 mypy --strict --cache-dir=build/mypy scripts/drgn
-	run in_debian_13 sh -c ". '$host/environment'; mkdir -p /var/cache/probedex/debug/old
-		head -c 2M /dev/zero >/var/cache/probedex/debug/old/file; touch -d yesterday /var/cache/probedex/debug/old
+	run in_debian_13 sh -c ". '$host/environment'; mkdir -p /var/cache/probedex/debug/linux-old
+		head -c 2M /dev/zero >/var/cache/probedex/debug/linux-old/file; touch -d yesterday /var/cache/probedex/debug/linux-old
 		$ask; ls /var/cache/probedex/debug | cut -c 1-6; PROBEDEX_CACHE_MIB=1 $ask; ls /var/cache/probedex/debug
 		chmod o+w /var/cache/probedex/debug; $ask 2>&1 | grep -o 'other users can write [^,]*' | uniq"
 	assert_equal "$output" "(enum currency)EURO
 linux-
-old
+linux-
 (enum currency)EURO
 other users can write /var/cache/probedex/debug"
 }

@@ -62,7 +62,7 @@ debug_package() {
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
-	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-trace'
+	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-export /usr/bin/probedex-trace'
 	assert_contains "$(rpm -qp --provides "$CLONE"/build/packages/libprobedex1-*.rpm)" 'libprobedex.so.1(PROBEDEX_1.0)'
 	[ -f usr/include/probedex.h ]
 	usr/bin/probedex-index -q -o index "$VMLINUX"
