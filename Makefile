@@ -1,4 +1,5 @@
-# `make` builds probedex, probedex-trace, probedex-decode, probedex-export, probedex-index and libprobedex in build/.
+# `make` builds probedex, probedex-trace, probedex-decode, probedex-export, probedex-fetch,
+# probedex-index, libprobedex and probedex-sqlite.so in build/.
 # It honours CC, CFLAGS, CPPFLAGS and LDFLAGS. BUILD names another directory to build in.
 # STATIC=1 links the first three statically, and TRACE=0 leaves out --trace.
 # The targets for installing and packaging are in scripts/package/rules.mk.
@@ -18,8 +19,9 @@ QUERY_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 json-c:0.14
 TRACING_PACKAGES = libtracefs:1.6 libtraceevent:1.6 libbpf:1.0
 DECODING_PACKAGES = capstone:4.0
 EXPORTING_PACKAGES = libelf:0.183 glib-2.0:2.58 libarchive:3.4
+FETCHING_PACKAGES = libcurl:7.85 libsodium:1.0.18
 INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
-	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2
+	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2 libarchive:3.4
 
 names = $(foreach package,$(1),$(firstword $(subst :, ,$(package))))
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(call names,$(1))))
@@ -49,22 +51,23 @@ QUERY := $(CORE) $(call query_objects,decode sql output cli)
 TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally flow explain output/trace cli/trace)
 DECODING := $(call query_objects,oops output/oops cli/oops)
 EXPORTING := $(call query_objects,export cli/export)
+FETCHING := $(BUILD)/query/fetch/main.o $(call query_objects,fetch)
 QUERY_PROGRAM := $(BUILD)/query/main.o $(QUERY) $(SCHEMA)
 
 # probedex-trace, -decode and -export are probedex with more linked in. Loading their libraries would
 # slow every lookup, so the dynamic probedex hands over to them. The static one traces by itself, but
 # Capstone would double its size.
 ifeq ($(TRACE),0)
-PROGRAMS = probedex probedex-decode probedex-export probedex-index
+PROGRAMS = probedex probedex-decode probedex-export probedex-fetch probedex-index
 STATIC_OBJECTS =
 STATIC_PACKAGES = $(QUERY_PACKAGES)
 else
-PROGRAMS = probedex probedex-trace probedex-decode probedex-export probedex-index
+PROGRAMS = probedex probedex-trace probedex-decode probedex-export probedex-fetch probedex-index
 STATIC_OBJECTS = $(TRACING)
 STATIC_PACKAGES = $(QUERY_PACKAGES) $(TRACING_PACKAGES)
 endif
 
-.PHONY: all bench tidy clean check-query check-tracing check-decoding check-exporting check-indexer FORCE
+.PHONY: all bench tidy clean check-query check-tracing check-decoding check-exporting check-fetching check-indexer FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -97,12 +100,16 @@ $(BUILD)/probedex-decode $(BUILD)/static/probedex-decode: $(QUERY_PROGRAM) $(DEC
 $(BUILD)/probedex-export: $(QUERY_PROGRAM) $(EXPORTING)
 	$(link) $(EXPORTING_LIBS)
 
+$(BUILD)/probedex-fetch: $(FETCHING) $(CORE) $(SCHEMA)
+	$(link) $(call libraries,$(LIBRARY_PACKAGES) $(FETCHING_PACKAGES))
+
 $(BUILD)/probedex-index: $(BUILD)/indexer/main.o $(INDEXER) $(SCHEMA)
 	$(link) $(INDEXER_LIBS)
 
 $(BUILD)/%.o: PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES))
 $(DECODING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(DECODING_PACKAGES))
 $(EXPORTING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(EXPORTING_PACKAGES))
+$(FETCHING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(FETCHING_PACKAGES))
 $(TRACING): PACKAGE_FLAGS = $(call system_flags,$(QUERY_PACKAGES) $(TRACING_PACKAGES))
 $(BUILD)/indexer/%.o: PACKAGE_FLAGS = -pthread $(call system_flags,$(INDEXER_PACKAGES))
 
@@ -122,14 +129,16 @@ $(QUERY_PROGRAM): | check-query
 $(TRACING): | check-query check-tracing
 $(DECODING): | check-query check-decoding
 $(EXPORTING): | check-query check-exporting
+$(FETCHING): | check-query check-fetching
 $(BUILD)/indexer/main.o $(INDEXER): | check-indexer
 check-query: NEEDED = $(QUERY_PACKAGES)
 check-indexer: NEEDED = $(INDEXER_PACKAGES)
 check-decoding: NEEDED = $(DECODING_PACKAGES)
 check-exporting: NEEDED = $(EXPORTING_PACKAGES)
+check-fetching: NEEDED = $(FETCHING_PACKAGES)
 check-tracing: NEEDED = $(TRACING_PACKAGES)
 check-tracing: OTHERWISE = , or build all but --trace with: make TRACE=0
-check-query check-indexer check-tracing check-decoding check-exporting:
+check-query check-indexer check-tracing check-decoding check-exporting check-fetching:
 	@command -v $(PKG_CONFIG) >/dev/null || { echo "$(PKG_CONFIG) is needed; install it" >&2; exit 1; }
 	@status=0; for package in $(NEEDED); do \
 		name=$${package%:*} oldest=$${package#*:}; \
@@ -153,12 +162,12 @@ TIDIED := $(filter-out %/module.c,$(wildcard schema/*.c query/*.c indexer/*.c */
 TIDIED := $(filter-out build/%,$(sort $(TIDIED)))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%: $(BUILD)/schema.sql.inc FORCE
-	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) -Iquery/library $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES) $(DECODING_PACKAGES)) \
+	@clang-tidy-19 --quiet $* -- $(BASE_FLAGS) -Iquery/library $(call system_flags,$(INDEXER_PACKAGES) $(QUERY_PACKAGES) $(TRACING_PACKAGES) $(DECODING_PACKAGES) $(FETCHING_PACKAGES)) \
 		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
 clean:
 	rm -rf $(BUILD)
 
-include query/library/rules.mk scripts/package/rules.mk
+include query/library/rules.mk query/extension/rules.mk scripts/package/rules.mk
 -include $(wildcard tests/simulator/rules.mk) $(filter-out tests/simulator/%,$(wildcard tests/*/rules.mk))
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -16,6 +16,9 @@
 #include "indexer/code/kernel.h"
 #include "indexer/installed.h"
 #include "indexer/macros/job.h"
+#include "indexer/packages/feed.h"
+#include "indexer/packages/intake.h"
+#include "indexer/packages/package.h"
 #include "indexer/pipeline.h"
 #include "indexer/read/binary.h"
 #include "indexer/write/database.h"
@@ -57,8 +60,13 @@ struct run {
 	VEC(struct opening *) early; /* the large ones, by when they are due */
 	VEC(struct job) jobs;
 	string_vec without_dwarf;
-	const char *banner; /* "" without vmlinux */
+	const char *banner;  /* "" without vmlinux */
+	const char *witness; /* the file that the release is known from */
 	struct macro_job macros;
+	struct scratch *scratch;
+	struct feed *feed; /* NULL unless the objects come from a package, a few at a time */
+	bool is_unfit;	   /* that package must be unpacked after all */
+	struct inputs all; /* the objects so far */
 };
 
 static enum stream source_stream(const struct indexing_options *options)
@@ -143,7 +151,10 @@ static bool merge_types(void *context, uint32_t number, struct error *error)
 	struct run *run = context;
 	struct job *job = &run->jobs.at[number];
 
-	run->options->progress(run->options->listener, number, run->jobs.count);
+	if (run->feed)
+		run->options->progress(run->options->listener, feed_progress(run->feed), 100);
+	else
+		run->options->progress(run->options->listener, number, run->jobs.count);
 	if (job->opening->problem)
 		return job->part || report_problem(run, job->opening->problem, error);
 	vec_each (problem, &job->batch->problems)
@@ -206,6 +217,18 @@ static int compare_dues(const void *a, const void *b)
 	return ORDER((*(struct opening *const *)a)->due, (*(struct opening *const *)b)->due);
 }
 
+static void end_parts(struct run *run)
+{
+	vec_each (job, &run->jobs)
+		job_end(job);
+	vec_each (opening, &run->openings) {
+		binary_close(opening->binary);
+		pthread_mutex_destroy(&opening->lock);
+		g_free(opening->problem);
+	}
+	run->jobs.count = run->openings.count = run->early.count = 0;
+}
+
 static void plan_parts(struct run *run, const struct inputs *inputs)
 {
 	vec_make(run->arena, &run->openings, inputs->objects.count);
@@ -233,7 +256,6 @@ static void plan_parts(struct run *run, const struct inputs *inputs)
 
 static void plan_blocks(struct run *run)
 {
-	run->jobs.count = 0;
 	for (enum stream stream = STREAM_BODIES; stream < STREAM_END; stream++) {
 		const struct stream_writer *writer = &run->catalog.streams[stream];
 
@@ -248,20 +270,19 @@ static void plan_blocks(struct run *run)
 static bool check_releases(struct run *run, struct error *error)
 {
 	struct build *build = &run->catalog.build;
-	const char *witness = run->openings.at->input->image->path;
 
 	vec_each (opening, &run->openings) {
 		const struct survey *module = opening->input->image;
 
 		if (module->release && !*build->release) {
 			build->release = module->release;
-			witness = module->path;
+			run->witness = module->path;
 		}
 		if (module->release && !text_is(module->release, build->release))
 			return fail(
 				error, ERROR_INPUT,
 				"two different kernels: %s is of %s and %s is of %s; give the paths of only one build",
-				witness, build->release, module->path, module->release);
+				run->witness, build->release, module->path, module->release);
 	}
 	return true;
 }
@@ -291,7 +312,8 @@ static bool describe_build(struct run *run, struct error *error)
 	build->capabilities = run->traits.capabilities;
 	if (vmlinux)
 		find_nokprobe_ranges(run, first->binary);
-	return check_releases(run, error);
+	run->witness = first->input->image->path;
+	return true;
 }
 
 static bool report_gaps(struct run *run, struct error *error)
@@ -369,8 +391,15 @@ static bool embed_source(struct run *run, struct error *error)
 	if (!options->source_trees.count)
 		return true;
 
-	struct embedding embedding = texts_embed(&run->catalog, &options->source_trees,
-						 source_stream(options), options->threads);
+	string_vec trees = options->source_trees,
+		   wanted = texts_wanted(&run->catalog, source_stream(options), run->arena);
+
+	vec_detach(run->arena, &trees);
+	if (!intake_unpack_source(&trees, &wanted, run->scratch, run->arena, error))
+		return false;
+
+	struct embedding embedding =
+		texts_embed(&run->catalog, &trees, source_stream(options), options->threads);
 
 	run->summary->source_files = embedding.files;
 	return report_different(run, &embedding, option, error) &&
@@ -409,7 +438,7 @@ static bool write_macros(struct run *run, struct error *error)
 }
 
 /* A hash of all that, with the indexer's version, decides the index's bytes. */
-static const char *recipe_of(const struct run *run, const struct inputs *inputs)
+static const char *recipe_of(const struct run *run)
 {
 	const struct indexing_options *options = run->options;
 	struct buffer recipe = { .arena = run->arena };
@@ -422,7 +451,7 @@ static const char *recipe_of(const struct run *run, const struct inputs *inputs)
 					   : (struct bytes){ 0 });
 	vec_each (headers, &run->macros.found)
 		headers_identify(headers, &recipe);
-	vec_each (input, &inputs->objects) {
+	vec_each (input, &run->all.objects) {
 		put_text(&recipe, input->debug->identity);
 		put_byte(&recipe, input->debug->dwarf_size > 0);
 		put_byte(&recipe, input->image->has_code);
@@ -465,25 +494,53 @@ static bool read_parts(struct run *run, struct error *error)
 					   .run_prefetch = open_early,
 					   .due = due,
 					   .prefetches = run->early.count },
-			error) &&
-	       (run->catalog.objects.count ||
-		fail(error, ERROR_INPUT, "nothing could be read, so no index was written"));
+			error);
 }
 
-static bool write_index(struct run *run, const struct inputs *inputs, struct error *error)
+/* Gives none at the end. Without a feed, all the objects came at first. */
+static bool next_inputs(struct run *run, struct inputs *inputs, struct error *error)
 {
-	plan_parts(run, inputs);
+	enum feed_result result = FEED_DONE;
+
+	*inputs = (struct inputs){ 0 };
+	if (run->feed)
+		result = feed_next(run->feed, run->arena, inputs, error);
+	vec_each (input, &inputs->objects)
+		vec_push(run->arena, &run->all.objects, *input);
+	run->is_unfit = result == FEED_UNFIT;
+	return result == FEED_OBJECTS || result == FEED_DONE;
+}
+
+static bool read_objects(struct run *run, struct inputs inputs, struct error *error)
+{
+	plan_parts(run, &inputs);
+	if (!describe_build(run, error) || !check_releases(run, error) || !start_macros(run, error))
+		return false;
+	while (inputs.objects.count) {
+		if (!check_releases(run, error) || !read_parts(run, error))
+			return false;
+		end_parts(run);
+		if (!next_inputs(run, &inputs, error))
+			return false;
+		plan_parts(run, &inputs);
+	}
+	return run->catalog.objects.count ||
+	       fail(error, ERROR_INPUT, "nothing could be read, so no index was written");
+}
+
+static bool write_index(struct run *run, struct inputs inputs, struct error *error)
+{
 	if (!(run->database = database_create(run->summary->output, error)) ||
-	    !describe_build(run, error) || !start_macros(run, error) || !read_parts(run, error) ||
-	    !embed_source(run, error) || !write_macros(run, error) || !report_gaps(run, error))
+	    !read_objects(run, inputs, error) || !embed_source(run, error) ||
+	    !write_macros(run, error) || !report_gaps(run, error))
 		return false;
 	catalog_finish(&run->catalog, run->options->threads);
 	plan_blocks(run);
 	return run_jobs(run,
 			(struct pipeline){ .stages = { { pack_blocks, false }, { store, true } } },
 			error) &&
-	       database_publish(run->database, &run->catalog, recipe_of(run, inputs),
-				&run->summary->size, error);
+	       database_publish(run->database, &run->catalog, recipe_of(run), &run->summary->size,
+				error);
 }
 
 static void summarise(const struct run *run)
@@ -493,65 +550,119 @@ static void summarise(const struct run *run)
 
 	summary->release = catalog->build.release;
 	summary->arch = catalog->build.arch;
-	summary->modules = catalog->objects.count - !run->openings.at->input->image->module;
+	summary->modules = catalog->objects.count - !run->all.objects.at->image->module;
 	summary->types = catalog->build.types;
 	summary->units = catalog->units;
 	summary->bodies = catalog->bodies;
 	summary->inline_instances = catalog->inline_instances;
 }
 
+static bool first_inputs(struct run *run, struct inputs *inputs, struct error *error)
+{
+	const struct indexing_options *options = run->options;
+	string_vec paths = options->paths;
+
+	if (run->feed)
+		return next_inputs(run, inputs, error);
+	vec_detach(run->arena, &paths);
+	if ((!paths.count && !installed_paths(options->release, run->arena, &paths, error)) ||
+	    !intake_unpack_debug(&paths, run->scratch, run->arena, error) ||
+	    !inputs_find(&paths, options->threads, run->arena, inputs, error))
+		return false;
+	run->all = *inputs;
+	vec_each (problem, &inputs->problems)
+		if (!report_problem(run, *problem, error))
+			return false;
+	return true;
+}
+
+/* Only the end of a package tells whether its index is current. If not, it is read again. */
+static bool check_currency(struct run *run, struct inputs *inputs, struct error *error)
+{
+	struct indexing_summary *summary = run->summary;
+
+	if (!run->options->update || !g_file_test(summary->output, G_FILE_TEST_EXISTS))
+		return true;
+	while (run->feed && inputs->objects.count)
+		if (!next_inputs(run, inputs, error))
+			return false;
+	summary->current = database_is_current(summary->output, recipe_of(run));
+	if (summary->current || !run->feed)
+		return true;
+	feed_end(run->feed);
+	run->feed = feed_begin(run->options->paths.at[0]);
+	run->all.objects.count = 0;
+	return next_inputs(run, inputs, error);
+}
+
 static bool build(struct run *run, struct error *error)
 {
 	const struct indexing_options *options = run->options;
 	struct indexing_summary *summary = run->summary;
-	string_vec paths = options->paths;
 	struct inputs inputs;
 
-	if ((!paths.count && !installed_paths(options->release, run->arena, &paths, error)) ||
-	    !inputs_find(&paths, options->threads, run->arena, &inputs, error))
+	if (!first_inputs(run, &inputs, error))
 		return false;
-	vec_each (problem, &inputs.problems)
-		if (!report_problem(run, *problem, error))
-			return false;
 	summary->output =
 		options->output ? options->output : installed_output(&inputs, run->arena, error);
-	if (!summary->output || !find_headers(run, &inputs, error))
+	if (!summary->output || !find_headers(run, &inputs, error) ||
+	    !check_currency(run, &inputs, error))
 		return false;
+	if (summary->current)
+		return true;
 
 	gint64 started = g_get_monotonic_time();
 
-	summary->current =
-		options->update && database_is_current(summary->output, recipe_of(run, &inputs));
-	if (summary->current)
-		return true;
-	if (!write_index(run, &inputs, error))
+	if (!write_index(run, inputs, error))
 		return false;
 	summary->unshared += (double)(g_get_monotonic_time() - started) / 1e6;
 	summarise(run);
 	return true;
 }
 
-bool index_build(const struct indexing_options *options, struct arena *arena,
+/* Takes the feed over. */
+static bool try_building(struct run *run, struct error *error)
+{
+	*run->summary = (struct indexing_summary){ 0 };
+	catalog_init(&run->catalog);
+	run->catalog.keeps_landmarks = run->options->source_trees.count > 0;
+
+	bool built = build(run, error);
+
+	end_parts(run);
+	if (run->feed)
+		feed_end(run->feed);
+	macro_job_end(&run->macros);
+	database_close(run->database);
+	catalog_free(&run->catalog);
+	return built;
+}
+
+bool index_build(const struct indexing_options *given, struct arena *arena,
 		 struct indexing_summary *summary, struct error *error)
 {
-	struct run run = { .options = options, .summary = summary, .arena = arena };
+	struct indexing_options options = *given;
+	struct scratch scratch = { 0 };
+	DEFER(scratch_remove, &scratch);
+	const struct run fresh = {
+		.options = &options, .summary = summary, .arena = arena, .scratch = &scratch
+	};
+	struct run run = fresh;
 
-	*summary = (struct indexing_summary){ 0 };
 	reading_init();
-	catalog_init(&run.catalog);
-	run.catalog.keeps_landmarks = options->source_trees.count > 0;
+	if (!intake_sort(&options, &scratch, arena, error))
+		return false;
 
-	bool built = build(&run, error);
+	/* A .rpm sorts its files in another way than the index does. */
+	enum package_kind kind =
+		options.paths.count == 1 ? package_kind(options.paths.at[0]) : NOT_A_PACKAGE;
 
-	vec_each (job, &run.jobs)
-		job_end(job);
-	vec_each (opening, &run.openings) {
-		binary_close(opening->binary);
-		pthread_mutex_destroy(&opening->lock);
-		g_free(opening->problem);
-	}
-	macro_job_end(&run.macros);
-	database_close(run.database);
-	catalog_free(&run.catalog);
-	return built;
+	if (kind == PACKAGE_DEB || kind == PACKAGE_TAR)
+		run.feed = feed_begin(options.paths.at[0]);
+	if (try_building(&run, error))
+		return true;
+	if (!run.is_unfit)
+		return false;
+	run = fresh;
+	return try_building(&run, error);
 }

@@ -5,13 +5,14 @@
 #include "schema/base/arena.h"
 
 struct indexing_options {
-	const char *output;  /* NULL for where probedex looks */
-	string_vec paths;    /* none for the installed debug files of: */
-	const char *release; /* NULL for the running kernel */
-	string_vec source_trees;
-	bool statements_only; /* are embedded from those, and not whole files */
-	const char *config;   /* the kernel's .config, or NULL to infer what matters */
-	const char *headers;  /* NULL for those of a build tree or an installed kernel */
+	const char *output;	 /* NULL for where probedex looks */
+	string_vec paths;	 /* none for the installed debug files of: */
+	const char *release;	 /* NULL for the running kernel */
+	string_vec source_trees; /* or packages */
+	bool statements_only;	 /* are embedded from those, and not whole files */
+	const char *config;	 /* the kernel's .config, or NULL to infer what matters */
+	const char *headers;	 /* NULL for those of a build tree or an installed kernel */
+	string_vec header_packages;
 	uint32_t threads;
 	bool update; /* leave a current index alone */
 	bool best;   /* spend time for a smaller file */

@@ -40,7 +40,7 @@ static char *path_stem(const char *path)
 	return stem;
 }
 
-static bool is_module_name(const char *name)
+bool is_module_name(const char *name)
 {
 	g_autofree char *stem = path_stem(name);
 
@@ -48,7 +48,7 @@ static bool is_module_name(const char *name)
 }
 
 /* A build tree has other vmlinux files: objects, scripts, and the boot image's unpacker. */
-static bool is_kernel_path(const char *path)
+bool is_kernel_path(const char *path)
 {
 	g_autofree char *stem = path_stem(path);
 	const char *name = path_base(stem);
@@ -114,6 +114,7 @@ static bool take_in(void *context, uint32_t job, struct error *error)
 	survey->build_id.at = arena_copy(search->arena, survey->build_id.at, survey->build_id.size);
 	survey->identity = keep(search, survey->identity);
 	survey->name = keep(search, survey->name);
+	survey->place = keep(search, survey->place);
 	survey->release = keep(search, survey->release);
 	survey->debug_link = keep(search, survey->debug_link);
 	candidate->problem = keep(search, candidate->problem);
@@ -232,6 +233,14 @@ static int compare_inputs(const void *a, const void *b)
 	return order ? order : strcmp(x->identity, y->identity);
 }
 
+static int compare_places(const void *a, const void *b)
+{
+	int order =
+		objects_order(((const struct input *)a)->debug, ((const struct input *)b)->debug);
+
+	return order ? order : compare_inputs(a, b);
+}
+
 /* Without build ids, a debug file that a link led to has also come in by itself. */
 static bool is_claimed(const struct inputs *inputs, const struct input *input)
 {
@@ -323,13 +332,14 @@ bool inputs_find(const string_vec *paths, uint32_t threads, struct arena *arena,
 	if (!inputs->objects.count)
 		return fail(
 			error, ERROR_INPUT,
-			"no readable vmlinux or module in %s; give a build tree or an unpacked debug package",
+			"no readable vmlinux or module in %s; give a build tree or a debug package",
 			strings_join(arena, paths, ", ", 3));
 	if (inputs->objects.count > MAX_OBJECTS)
 		return fail(error, ERROR_LIMIT, "%u objects, and an index holds %u",
 			    inputs->objects.count, MAX_OBJECTS);
 	if (!check_one_build(inputs, error))
 		return false;
+	vec_sort(&inputs->objects, compare_places);
 	if (!inputs->objects.at->image->module && !inputs->objects.at->image->has_code)
 		add_code(&search, inputs->objects.at);
 	return true;

@@ -183,9 +183,7 @@ bool installed_paths(const char *release, struct arena *arena, string_vec *paths
 const char *installed_output(const struct inputs *inputs, struct arena *arena, struct error *error)
 {
 	const struct survey *first = inputs->objects.at->image;
-	const char *directory = geteuid() == 0
-					? arena_printf(arena, "%s" SYSTEM_INDEXES, system_root())
-					: system_user_cache(arena);
+	const char *directory = system_own_indexes(arena);
 
 	if (first->module ? !first->release : !first->build_id.size)
 		error_set(error, ERROR_INPUT,

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "indexer/indexing.h"
+#include "indexer/packages/package.h"
 #include "schema/base/long_options.h"
 #include "schema/base/meter.h"
 #include "schema/base/text.h"
@@ -16,9 +17,10 @@ static const char usage[] =
 	"Usage: probedex-index [OPTION...] [PATH...]\n"
 	"\n"
 	"Reads a kernel build's DWARF and writes the index that probedex answers from.\n"
-	"A PATH is vmlinux, a module, or a directory to search for them: a build tree,\n"
-	"an unpacked debug package or a tree of installed modules. Without one, it\n"
-	"takes the running kernel's debug files, from the disk or $DEBUGINFOD_URLS.\n"
+	"A PATH is vmlinux, a module, a .deb, .rpm or tar file, or a directory to search:\n"
+	"a build tree or a tree of installed modules. Packages of the kernel's headers and\n"
+	"source add those. Without a PATH, it takes the running kernel's debug files, from\n"
+	"the disk or $DEBUGINFOD_URLS. Each DIR below may be a package too.\n"
 	"\n"
 	"  -o, --output INDEX      the file to write (default: where probedex looks)\n"
 	"  -j, --jobs N            threads to use (default: one for each core)\n"
@@ -67,8 +69,9 @@ static bool add_source_tree(struct indexing_options *options, const char *tree,
 	if (options->source_trees.count && options->statements_only != statements_only)
 		return fail(error, ERROR_USAGE,
 			    "give either --embed-source or --embed-statements, and not both");
-	if (!g_file_test(tree, G_FILE_TEST_IS_DIR))
-		return fail(error, ERROR_USAGE, "--embed-%s takes a directory, and %s is none",
+	if (!g_file_test(tree, G_FILE_TEST_IS_DIR) && !package_kind(tree))
+		return fail(error, ERROR_USAGE,
+			    "--embed-%s takes a directory or a package, and %s is neither",
 			    statements_only ? "statements" : "source", tree);
 	options->statements_only = statements_only;
 	vec_push(arena, &options->source_trees, tree);
@@ -145,10 +148,15 @@ static bool parse_options(int argc, char **argv, struct indexing_options *option
 				return false;
 			break;
 		case OPTION_HEADERS:
-			if (!g_file_test(optarg, G_FILE_TEST_IS_DIR))
-				return fail(error, ERROR_USAGE,
-					    "--headers takes a directory, and %s is none", optarg);
-			options->headers = optarg;
+			if (package_kind(optarg))
+				vec_push(arena, &options->header_packages, optarg);
+			else if (g_file_test(optarg, G_FILE_TEST_IS_DIR))
+				options->headers = optarg;
+			else
+				return fail(
+					error, ERROR_USAGE,
+					"--headers takes a directory or a package, and %s is neither",
+					optarg);
 			break;
 		case 'v':
 			console->verbose = true;

@@ -1,6 +1,7 @@
 #include "schema/system.h"
 
 #include <elf.h>
+#include <unistd.h>
 
 #include "schema/base/file.h"
 
@@ -59,6 +60,12 @@ const char *system_user_cache(struct arena *arena)
 	if (cache && *cache == '/')
 		return arena_printf(arena, "%s/probedex", cache);
 	return home && *home ? arena_printf(arena, "%s/.cache/probedex", home) : NULL;
+}
+
+const char *system_own_indexes(struct arena *arena)
+{
+	return geteuid() == 0 ? arena_join(arena, system_root(), SYSTEM_INDEXES)
+			      : system_user_cache(arena);
 }
 
 static bool has_magic(struct bytes start, const char *magic)

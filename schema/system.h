@@ -27,6 +27,9 @@ struct running system_running(const char *root, struct arena *arena);
 /* The user's own directory of indexes, which may not exist yet. NULL if the user has no home. */
 const char *system_user_cache(struct arena *arena);
 
+/* Where this user puts an index: that directory, or the system's for root. */
+const char *system_own_indexes(struct arena *arena);
+
 /* Whether a file that starts so is an ELF core file, or a dump in one of makedumpfile's formats. */
 bool is_memory_dump(struct bytes start);
 

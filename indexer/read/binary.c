@@ -153,9 +153,9 @@ struct binary *binary_open(const struct input *input, struct error *error)
 	binary->debug_file = binary->image_file = ELF_FILE_CLOSED;
 	arena_init(&binary->arena);
 	pthread_mutex_init(&binary->lock, NULL);
-	if (elf_file_open(&binary->debug_file, input->debug->path, error) &&
+	if (elf_file_open(&binary->debug_file, input->debug->location, error) &&
 	    (input->image == input->debug ||
-	     elf_file_open(&binary->image_file, input->image->path, error))) {
+	     elf_file_open(&binary->image_file, input->image->location, error))) {
 		if (load(binary, error))
 			return binary;
 		error_set(error, ERROR_INPUT, "cannot read %s: %s", input->debug->path,

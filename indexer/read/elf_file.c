@@ -242,9 +242,6 @@ bool elf_file_open(struct elf_file *file, const char *path, struct error *error)
 	else if (is_boot_image(start))
 		return fail(error, ERROR_INPUT, "%s is a boot image, which has no DWARF; %s", path,
 			    advice);
-	else if (!memcmp(start, "!<arch>\ndebian", 14) || !memcmp(start, "\xed\xab\xee\xdb", 4))
-		return fail(error, ERROR_INPUT, "%s is a package; unpack it and give the directory",
-			    path);
 	else if (!unpack_file(file, zstd) || elf_kind(file->elf) != ELF_K_ELF)
 		return fail(error, ERROR_INPUT, "%s is not an ELF file, plain or compressed; %s",
 			    path, advice);

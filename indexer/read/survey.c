@@ -85,10 +85,45 @@ static void read_sections(struct survey *survey, Elf *elf, struct arena *arena)
 		/* With split DWARF these are what tells how much work there is. */
 		if (text_is(section.name, ".debug_line") || text_is(section.name, ".debug_addr"))
 			others += unpacked_size(&section);
+		survey->has_shared_dwarf |= text_is(section.name, ".gnu_debugaltlink");
 		if (survey->module && text_is(section.name, ".modinfo"))
 			read_modinfo(survey, elf_section_bytes(&section), arena);
 	}
 	survey->dwarf_size = info ? info + others : 0;
+}
+
+/* The path of the unit NAME.mod.c, among a section's strings; or NULL. */
+static const char *place_among(Elf *elf, const char *section_name, struct arena *arena)
+{
+	static const char ending[] = ".mod.c";
+	struct elf_section section = elf_section_named(elf, section_name);
+
+	if (section.handle && section.header.sh_flags & SHF_COMPRESSED)
+		elf_compress(section.handle, 0, 0);
+
+	struct bytes strings = elf_section_bytes(&section);
+
+	for (const uint8_t *end = strings.at;
+	     end &&
+	     (end = memmem(end, strings.size - (size_t)(end - strings.at), ending, sizeof(ending)));
+	     end++) {
+		const uint8_t *start = end;
+
+		while (start > strings.at && start[-1])
+			start--;
+		if (memchr(start, '/', (size_t)(end - start)))
+			return arena_printf(arena, "%.*s.ko", (int)(end - start), start);
+	}
+	return NULL;
+}
+
+static const char *place_of_module(const struct survey *survey, Elf *elf, struct arena *arena)
+{
+	const char *place = place_among(elf, ".debug_line_str", arena);
+
+	if (!place)
+		place = place_among(elf, ".debug_str", arena);
+	return place ? place : survey->name;
 }
 
 static void identify(struct survey *survey, Elf *elf, struct arena *arena)
@@ -119,7 +154,9 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 
 	const GElf_Ehdr *header = &file.header;
 
-	*survey = (struct survey){ .path = path, .module = header->e_type == ET_REL };
+	*survey = (struct survey){ .path = path,
+				   .location = path,
+				   .module = header->e_type == ET_REL };
 	survey->arch =
 		arch_of_elf(header->e_machine, header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
 			    header->e_ident[EI_DATA] == ELFDATA2MSB);
@@ -141,6 +178,7 @@ bool survey_file(const char *path, struct arena *arena, struct survey *survey, s
 	if (!survey->name)
 		survey->name =
 			survey->module ? name_without_modinfo(survey, file.elf, arena) : "vmlinux";
+	survey->place = survey->module ? place_of_module(survey, file.elf, arena) : "";
 	identify(survey, file.elf, arena);
 
 	const char *link = dwelf_elf_gnu_debuglink(file.elf, &survey->debug_link_crc);
@@ -161,4 +199,21 @@ bool survey_is_linked_twin(const struct survey *stripped, const struct survey *d
 	return file && stripped->debug_link_crc ==
 			       crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
 				       g_mapped_file_get_length(file));
+}
+
+/* A directory comes before the names that start with its own. */
+static int rank_in_path(char c)
+{
+	return c == '/' ? 1 : 2 * (unsigned char)c;
+}
+
+int objects_order(const struct survey *a, const struct survey *b)
+{
+	size_t i = 0;
+
+	if (a->module != b->module)
+		return ORDER(a->module, b->module);
+	while (a->place[i] && a->place[i] == b->place[i])
+		i++;
+	return ORDER(rank_in_path(a->place[i]), rank_in_path(b->place[i]));
 }

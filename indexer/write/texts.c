@@ -116,3 +116,13 @@ struct embedding texts_embed(struct catalog *catalog, const string_vec *trees, e
 		     &unused);
 	return embedder.embedding;
 }
+
+string_vec texts_wanted(const struct catalog *catalog, enum stream stream, struct arena *arena)
+{
+	string_vec paths = { 0 };
+
+	vec_each (known, &catalog->files)
+		if (is_wanted(*known, stream))
+			vec_push(arena, &paths, (*known)->file.path);
+	return paths;
+}

@@ -19,4 +19,7 @@ struct embedding {
 struct embedding texts_embed(struct catalog *catalog, const string_vec *trees, enum stream stream,
 			     uint32_t threads);
 
+/* The paths of the files that texts_embed() will look for. */
+string_vec texts_wanted(const struct catalog *catalog, enum stream stream, struct arena *arena);
+
 #endif

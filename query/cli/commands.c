@@ -39,6 +39,7 @@ static const struct {
 			     .program = "probedex-decode",
 			     .index = TAKES_INDEX },
 	[COMMAND_EXPORT] = { .run = command_export, .program = "probedex-export" },
+	[COMMAND_FETCH] = { .run = command_fetch },
 	[COMMAND_INFO] = { .run = command_info },
 	[COMMAND_CHECK] = { .run = command_check },
 	[COMMAND_SQL] = { .run = command_sql },

@@ -19,6 +19,7 @@ bool command_funcs(struct session *session);
 bool command_type(struct session *session);
 bool command_calls(struct session *session);
 bool command_addr(struct session *session);
+bool command_fetch(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);
 bool command_batch(struct session *session);

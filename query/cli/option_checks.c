@@ -93,6 +93,8 @@ static const char *fault_of_kernel(const struct options *options)
 		return "give --release or --build-id, not both";
 	if (is_sought && (options->indexes.count || options->vmlinux))
 		return "--release and --build-id look for an index, so they do not go with -i or -k";
+	if (options->command == COMMAND_FETCH && (options->indexes.count || options->vmlinux))
+		return "--fetch takes the running kernel, --release or --build-id, and not -i or -k";
 	if (is_sought && options->live)
 		return "--live is about the running kernel; leave out --release and --build-id";
 	if (options->export && !*options->export)

@@ -156,7 +156,8 @@ const struct option_row option_table[] = {
 	  .command = COMMAND_BATCH },
 	{ "sql", 0, "SELECT", SUBJECT,
 	  .help = "query the tables subprograms, inline_instances, lines,\n"
-		  "variables, variable_locations and calls",
+		  "variables, variable_locations, calls, types, members,\n"
+		  "symbols and modules",
 	  .command = COMMAND_SQL },
 	{ "complete", 0, "KIND=PREFIX", SUBJECT,
 	  .help = "list names for a shell; KIND is function, module, type,\n"
@@ -196,6 +197,8 @@ const struct option_row option_table[] = {
 	  .help = "use the index of this kernel, as uname -r names it", .commands = FOR_OFFLINE },
 	{ "build-id", 0, "HEX", take_text, AT(build_id),
 	  .help = "use the index of this build of the kernel", .commands = FOR_OFFLINE },
+	{ "fetch", .help = "only fetch the index from the servers, and say where it is",
+	  .command = COMMAND_FETCH },
 	{ "info", .help = "show what an index is of, and where its bytes go",
 	  .command = COMMAND_INFO },
 	{ "check", .help = "verify all of an index", .command = COMMAND_CHECK },

@@ -33,6 +33,11 @@ bool session_open(struct session *session)
 				       .build = program_index,
 				       .context = options };
 
+	/* Completion must not wait for the network, and a log says itself which kernel it is of. */
+	if (options->command != COMMAND_COMPLETE &&
+	    (options->command != COMMAND_DECODE || options->release || options->build_id))
+		discovery.fetcher = (struct fetcher){ program_fetch, options };
+	discovery.wants_modules = options->command == COMMAND_FETCH;
 	if (!indexes_discover(&session->indexes, &discovery, question))
 		return false;
 	if (!options->traces)

@@ -50,8 +50,10 @@ static void print_row(FILE *out, sqlite3_stmt *select, struct arena *arena)
 	print_line(out, "%s", strings_join(arena, &texts, "\t", texts.count));
 }
 
-static bool run_statements(struct session *session, sqlite3 *db, const char *sql)
+static bool run_statements(struct session *session, const struct connection *connection,
+			   const char *sql)
 {
+	sqlite3 *db = connection->db;
 	struct question *question = &session->question;
 	int status = SQLITE_DONE;
 	bool any = false;
@@ -70,8 +72,7 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 		if (status != SQLITE_OK)
 			return fail(
 				question->error, ERROR_SYNTAX,
-				"%s; PRAGMA table_info(TABLE) lists the columns of subprograms, "
-				"inline_instances, lines, variables, variable_locations and calls",
+				"%s; SELECT name FROM sqlite_schema lists the tables, and PRAGMA table_info(TABLE) their columns",
 				sqlite3_errmsg(db));
 		if (select)
 			any = true;
@@ -85,7 +86,9 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 			if (!session_stream(session))
 				return false;
 		}
-		if (status != SQLITE_DONE && status != SQLITE_ABORT)
+		if (status != SQLITE_DONE && connection->provider.error.code)
+			*question->error = connection->provider.error;
+		else if (status != SQLITE_DONE)
 			error_set(question->error, ERROR_INPUT, "the query failed: %s",
 				  sqlite3_errmsg(db));
 	}
@@ -95,11 +98,11 @@ static bool run_statements(struct session *session, sqlite3 *db, const char *sql
 
 bool command_sql(struct session *session)
 {
-	sqlite3 *db = connection_open(&session->question);
-	bool ok = db;
+	struct connection connection = { 0 };
+	DEFER(connection_close, &connection);
+	bool ok = connection_open(&connection, &session->question);
 
 	vec_each (subject, &session->options->subjects)
-		ok = ok && run_statements(session, db, subject->text);
-	sqlite3_close(db);
+		ok = ok && run_statements(session, &connection, subject->text);
 	return ok;
 }

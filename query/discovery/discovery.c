@@ -18,11 +18,6 @@ static const char *explain_absence(const struct finder *finder, const struct ind
 {
 	struct arena *arena = finder->indexes->arena;
 
-	if (search->has_rivals)
-		return arena_printf(
-			arena,
-			"several builds of %s have an index; choose one with --build-id or -i",
-			search->release);
 	if (finder->discovery->release)
 		return arena_printf(
 			arena,
@@ -73,10 +68,10 @@ static bool add_found(const struct finder *finder, struct index_search search)
 	vec_each (reason, &search.refused)
 		question_warn(question, "%s", *reason);
 
-	if (search.has_rivals) {
-		store_close(search.kernel);
-		search.kernel = NULL;
-	}
+	if (search.has_rivals)
+		return fail(question->error, ERROR_NO_INDEX,
+			    "several builds of %s have an index; choose one with --build-id or -i",
+			    search.release);
 
 	struct store *kernel = search.kernel;
 
@@ -140,6 +135,60 @@ static bool aim_search(const struct finder *finder, struct index_search *search)
 	return !discovery->vmlinux || search->kernel_id.size;
 }
 
+/* What the servers may have that is lacking. Its name is NULL if that is nothing. */
+static struct fetch_request what_lacks(const struct finder *finder,
+				       const struct index_search *search)
+{
+	const struct module *vmlinux = indexes_vmlinux(finder->indexes);
+	struct arena *arena = finder->question->arena;
+
+	if (!vmlinux && search->by_release)
+		return (struct fetch_request){ FETCH_RELEASE, search->release };
+	if (!vmlinux)
+		return (struct fetch_request){ FETCH_BUILD,
+					       search->kernel_id.size
+						       ? bytes_hex(arena, search->kernel_id)
+						       : NULL };
+
+	/* -m may be a list or a glob, for --export. */
+	bool lacks_module = finder->module && !finder->module_id.size &&
+			    !strpbrk(finder->module, ",*?[") && !indexed_namesake(finder);
+
+	return (struct fetch_request){
+		FETCH_MODULES, lacks_module || finder->discovery->wants_modules
+				       ? arena_strdup(arena, store_build(vmlinux->store)->release)
+				       : NULL
+	};
+}
+
+/* A miss is as if there were no server, but a wrong file ends the command. */
+static bool fetch_what_lacks(const struct finder *finder, struct index_search search)
+{
+	const struct discovery *discovery = finder->discovery;
+	struct question *question = finder->question;
+	struct indexes *indexes = finder->indexes;
+	struct fetch_request request = what_lacks(finder, &search);
+
+	if (!request.name || (discovery->vmlinux && !indexes_vmlinux(indexes)))
+		return true;
+	if (!fetcher_has_servers(discovery->fetcher, discovery->kernel->root, question))
+		return !discovery->wants_modules ||
+		       fail(question->error, ERROR_NO_INDEX,
+			    "no server is set; name one in PROBEDEX_URLS or " SERVERS_FILE);
+	if (discovery->fetcher.fetch(discovery->fetcher.context, request, question)) {
+		indexes_empty(indexes);
+		return add_found(finder, search);
+	}
+	if (question->error->code == ERROR_BAD_INDEX)
+		return false;
+	if (request.kind != FETCH_MODULES)
+		indexes->why_none = arena_printf(indexes->arena, "%s; and %s",
+						 question->error->message, indexes->why_none);
+	else if (discovery->wants_modules)
+		question_warn(question, "%s", question->error->message);
+	return true;
+}
+
 /* Finds the indexes of the running kernel or of -k's, and has those of -k and -m PATH built. */
 static bool find_or_build(const struct finder *finder)
 {
@@ -151,7 +200,8 @@ static bool find_or_build(const struct finder *finder)
 				       .module_id = finder->module_id,
 				       .is_wary = discovery->is_wary };
 
-	if (!aim_search(finder, &search) || !add_found(finder, search))
+	if (!aim_search(finder, &search) || !add_found(finder, search) ||
+	    !fetch_what_lacks(finder, search))
 		return false;
 
 	bool lacks_kernel = discovery->vmlinux && !indexes_vmlinux(finder->indexes);

@@ -2,7 +2,7 @@
 #ifndef QUERY_DISCOVERY_DISCOVERY_H
 #define QUERY_DISCOVERY_DISCOVERY_H
 
-#include "query/store/question.h"
+#include "query/discovery/servers.h"
 #include "query/target/kernel.h"
 
 struct discovery {
@@ -17,6 +17,9 @@ struct discovery {
 	/* Either, as a user gave it, names the kernel to look for in place of the running one. */
 	const char *release, *build_id;
 	bool is_wary; /* as in struct index_search */
+
+	struct fetcher fetcher; /* zeros unless what is lacking may be fetched */
+	bool wants_modules;	/* all that are published, and not only that of -m */
 };
 
 /*

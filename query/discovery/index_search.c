@@ -30,8 +30,7 @@ static bool others_can_change(const struct stat *status)
 	       !(S_ISDIR(status->st_mode) && status->st_mode & S_ISVTX);
 }
 
-/* The first of a file and its directories that another user can change, or NULL. */
-static const char *weak_link(const char *real_path, struct arena *arena)
+const char *path_weak_link(const char *real_path, struct arena *arena)
 {
 	char *path = arena_strdup(arena, real_path);
 	struct stat status;
@@ -82,7 +81,8 @@ static void try_file(struct finder *finder, const char *path)
 		return;
 	}
 
-	const char *weak = geteuid() == 0 || search->is_wary ? weak_link(real_path, arena) : NULL;
+	const char *weak =
+		geteuid() == 0 || search->is_wary ? path_weak_link(real_path, arena) : NULL;
 
 	if (weak) {
 		vec_push(

@@ -31,4 +31,8 @@ void indexes_find(const struct kernel *kernel, struct index_search *search, stru
 /* Closes the stores that are still in it. */
 void index_search_end(struct index_search *search);
 
+/* The first of a file and its directories that another user can change, or NULL. The path has no
+ * links. */
+const char *path_weak_link(const char *real_path, struct arena *arena);
+
 #endif

@@ -64,15 +64,12 @@ static void add_own(struct builder *builder, uint64_t address, const struct symb
 
 static void add_all_own(struct builder *builder, const struct object_detail *detail)
 {
-	VEC(const struct aliases *) falling = { 0 };
 	uint64_t position = 0;
 
-	for (const struct aliases *aliases = store_aliases(builder->module, MAX_ADDRESS); aliases;
-	     aliases = store_aliases(builder->module, aliases->address - 1))
-		vec_push(builder->arena, &falling, aliases);
-	for (uint32_t i = falling.count; i--;)
-		vec_each (symbol, &falling.at[i]->symbols)
-			add_own(builder, falling.at[i]->address, symbol,
+	for (const struct aliases **aliases = store_all_aliases(builder->module, builder->arena);
+	     *aliases; aliases++)
+		vec_each (symbol, &(*aliases)->symbols)
+			add_own(builder, (*aliases)->address, symbol,
 				detail && u64s_have(&detail->weak_symbols, position++));
 }
 

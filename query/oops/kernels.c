@@ -88,6 +88,35 @@ static const char *why_not_found(const struct index_search *search, const struct
 		*name->release ? name->release : "a kernel", places);
 }
 
+/* A log can name any number of kernels, and only so many of those that no server has are asked for.
+ */
+static bool fetch_kernel(struct kernels *kernels, const struct kernel_name *name,
+			 struct question *question)
+{
+	enum { MOST_FAILURES = 16 };
+	struct fetch_request request =
+		*name->build_id ? (struct fetch_request){ FETCH_BUILD, name->build_id }
+				: (struct fetch_request){ FETCH_RELEASE, name->release };
+
+	if (!*request.name ||
+	    !fetcher_has_servers(kernels->fetcher, kernels->host->root, question) ||
+	    !kernels_is_news(kernels, name, arena_join(question->arena, "fetch ", request.name)))
+		return false;
+	if (kernels->failed_fetches == MOST_FAILURES) {
+		question_warn(
+			question,
+			"the servers lack %d of this log's kernels, so they are not asked for more",
+			MOST_FAILURES);
+		return false;
+	}
+	if (kernels->fetcher.fetch(kernels->fetcher.context, request, question))
+		return true;
+	kernels->failed_fetches++;
+	kernels->has_refused_file |= question->error->code == ERROR_BAD_INDEX;
+	question_warn(question, "%s", question->error->message);
+	return false;
+}
+
 static void search_for(struct kernels *kernels, const struct kernel_name *name,
 		       struct question *question)
 {
@@ -102,7 +131,14 @@ static void search_for(struct kernels *kernels, const struct kernel_name *name,
 				       .release = name->release,
 				       .by_release = !*name->build_id };
 
+	const struct index_search wanted = search;
+
 	indexes_find(kernels->host, &search, found->arena);
+	if (!search.kernel && fetch_kernel(kernels, name, question)) {
+		index_search_end(&search);
+		search = wanted;
+		indexes_find(kernels->host, &search, found->arena);
+	}
 	vec_each (reason, &search.refused)
 		if (kernels_is_news(kernels, name, *reason))
 			question_warn(question, "%s", *reason);

@@ -2,7 +2,7 @@
 #ifndef QUERY_OOPS_KERNELS_H
 #define QUERY_OOPS_KERNELS_H
 
-#include "query/store/question.h"
+#include "query/discovery/servers.h"
 #include "query/target/kernel.h"
 
 /* What a log has said of its kernel. The texts are "" until it has. */
@@ -24,6 +24,9 @@ struct kernels {
 	const struct kernel *host;
 	const struct indexes *given; /* by -i, or else the running kernel's; there may be none */
 	bool only_given;
+	struct fetcher fetcher;
+	unsigned failed_fetches;
+	bool has_refused_file; /* that a server gave */
 
 	struct kernel_name name; /* that these were looked for by: */
 	struct indexes found;

@@ -2,11 +2,17 @@
 #ifndef QUERY_SQL_CONNECTION_H
 #define QUERY_SQL_CONNECTION_H
 
-#include <sqlite3.h>
+#include "query/sql/virtual.h"
 
-#include "query/store/question.h"
+/* It must not be moved. */
+struct connection {
+	struct provider provider;
+	const struct indexes *indexes;
+	sqlite3 *db;
+};
 
-/* The database only reads, and opens no file. The question must outlive it. NULL on failure. */
-sqlite3 *connection_open(struct question *question);
+/* The database only reads, and opens no file. After a failure too, it must be closed. */
+bool connection_open(struct connection *connection, struct question *question);
+void connection_close(struct connection *connection);
 
 #endif

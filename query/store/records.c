@@ -291,6 +291,22 @@ const struct aliases *store_aliases(const struct module *module, uint64_t addres
 	return aliases;
 }
 
+const struct aliases **store_all_aliases(const struct module *module, struct arena *arena)
+{
+	VEC(const struct aliases *) falling = { 0 };
+
+	for (const struct aliases *aliases = store_aliases(module, MAX_ADDRESS); aliases;
+	     aliases = store_aliases(module, aliases->address - 1))
+		vec_push(arena, &falling, aliases);
+
+	const struct aliases **rising =
+		arena_array(arena, const struct aliases *, falling.count + 1);
+
+	for (uint32_t i = 0; i < falling.count; i++)
+		rising[i] = falling.at[falling.count - 1 - i];
+	return rising;
+}
+
 bool store_has_doubts(const struct module *module, uint64_t address)
 {
 	return get_floor(module, STREAM_DOUBTS, address, decode_doubts, sizeof(doubt_vec));

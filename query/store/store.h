@@ -103,6 +103,9 @@ const struct line_map *store_line_map(const struct module *module, uint64_t numb
 /* The symbols at the last address that has any, up to this one, or NULL. */
 const struct aliases *store_aliases(const struct module *module, uint64_t address);
 
+/* Those at every address, rising, and then NULL. */
+const struct aliases **store_all_aliases(const struct module *module, struct arena *arena);
+
 enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t address);
 
 /* The enums that may have a name with this hash. NULL if the index has no enumerators. */

@@ -53,6 +53,13 @@ struct bytes file_read(const char *path, size_t limit, struct arena *arena)
 	return read_all(fd, limit, arena);
 }
 
+bool directory_make(const char *path, struct arena *arena)
+{
+	for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
+		mkdir(arena_strndup(arena, path, (size_t)(slash - path)), 0755);
+	return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
 bool path_is_contained(const char *path)
 {
 	return *path != '/' && !starts_with(path, "../") && !strstr(path, "/../");

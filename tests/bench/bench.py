@@ -106,7 +106,7 @@ def export():
     output("scripts/debian-13", "scripts/install-packages", "debuggers")
     for tool, question in (("drgn", 'drgn -c "$1" -s "$0" --main-symbols -e "prog.crashed_thread().stack_trace()"'),
                            ("gdb", 'gdb -nx -batch "$0" -ex "ptype struct file" -ex "info line vfs_read"'),
-                           ("crash", 'echo bt | crash -s "$0" "$1"')):
+                           ("crash", 'printf "bt\\nq\\n" | crash -s "$0" "$1"')):
         times = side_by_side([("scripts/debian-13", "sh", "-c", question, file, made / "vmcore") for file in (original, ours)], runs=3)
         print(f"{tool}: {times[0] / 1000:.2f} s on the original, {times[1] / 1000:.2f} s on the export")
 

@@ -30,18 +30,18 @@ tables_of() {
 
 # exports_alike FILE: LLVM describes the export as it does the file, and indexing it gives the same answers.
 exports_alike() {
-	local export
+	local written
 	probedex-index -q --strict -o first "$1"
-	export=$(probedex -q -i first --export out --no-image --json | jq -r .path)
+	written=$(probedex -q -i first --export out --no-image --json | jq -r .path)
 	described "$1" >expected
 	[ "$(grep -c 'values.c:[1-9]' expected)" -gt 50 ]
 	[ "$(grep -c CFA expected)" -gt 20 ]
-	described "$export" | diff expected - | head -n 20 | (! grep .)
+	described "$written" | diff expected - | head -n 20 | (! grep .)
 
 	# LLVM does not know GCC's pointers to what has no address, in the original either.
-	assert_equal "$(llvm-dwarfdump --verify "$export" | grep '^error' | grep -v 'invalid DWARF expression\|Aggregated\|Invalid DWARF expressions')" ''
+	assert_equal "$(llvm-dwarfdump --verify "$written" | grep '^error' | grep -v 'invalid DWARF expression\|Aggregated\|Invalid DWARF expressions')" ''
 	llvm-objcopy --strip-debug "$1" "out/$1"
-	probedex-index -q -o second "$export" "out/$1"
+	probedex-index -q -o second "$written" "out/$1"
 	diff <(tables_of first) <(tables_of second) | head -n 20 | (! grep .)
 	rm -r out
 }
@@ -50,10 +50,10 @@ exports_alike() {
 both_kinds() {
 	need "$1" llvm-nm llvm-symbolizer llvm-dwarfdump jq
 	COMPILER=("$@")
-	"$@" "${FIXTURE_FLAGS[@]}" -o vmlinux "${VALUES[@]}"
+	"$@" "${FIXTURE_FLAGS[@]}" "${LAST_FLAG:--g}" -o vmlinux "${VALUES[@]}"
 	exports_alike vmlinux
 	[ -z "${LINKED_ONLY:-}" ] || return 0
-	"$@" "${FIXTURE_FLAGS[@]}" -r -o values.ko "${VALUES[@]}"
+	"$@" "${FIXTURE_FLAGS[@]}" "${LAST_FLAG:--g}" -r -o values.ko "${VALUES[@]}"
 	exports_alike values.ko
 }
 
@@ -62,8 +62,7 @@ both_kinds() {
 	both_kinds gcc -O2 -gdwarf-4
 	both_kinds gcc -O0
 	LINKED_ONLY=1 both_kinds gcc -O2 -flto
-	FIXTURE_FLAGS+=(-fasynchronous-unwind-tables)
-	LINKED_ONLY=1 both_kinds gcc -O2
+	LINKED_ONLY=1 LAST_FLAG=-fasynchronous-unwind-tables both_kinds gcc -O2
 }
 
 @test "clang, for every architecture" {
@@ -162,9 +161,9 @@ both_kinds() {
 	cmp found/boot/* out-plain/boot/*
 
 	link_kernel other "${UNITS[@]}" -Os
-	head -c 1100 bzImage >cut
+	head -c 1100 bzImage >short
 	refuses 3 'is not the boot image of the build' query --export found --image other
-	refuses 1 'is damaged, or no boot image' query --export found --image cut
+	refuses 1 'is damaged, or no boot image' query --export found --image short
 	refuses 1 'cannot read the boot image' query --export found --image absent
 	cmp found/boot/* out-plain/boot/*
 }

@@ -17,8 +17,8 @@ compare() {
 round_trip() {
 	local made
 	made=$(kernel_export "$1")
-	find "$(kernel_dir "$1")/image" -name 'dummy.ko*' -o -name 'qemu_fw_cfg.ko*' |
-		xargs probedex-index -q -o "$BATS_TEST_TMPDIR/again" "$made/export" "$(kernel_workload "$1" stuck)/workload.ko"
+	find "$(kernel_dir "$1")/image" \( -name 'dummy.ko*' -o -name 'qemu_fw_cfg.ko*' \) -print0 |
+		xargs -0 probedex-index -q -o "$BATS_TEST_TMPDIR/again" "$made/export" "$(kernel_workload "$1" stuck)/workload.ko"
 	"$TOP/tests/export/round_trip.sh" "$made/index" "$BATS_TEST_TMPDIR/again" "$2"
 }
 

@@ -42,7 +42,7 @@ make_export() {
 	ln -s "$workload" "$2/original/.build-id/${id:0:2}/${id:2}.debug"
 	ln -s "$workload" "$modules/workload.ko"
 	ln -s "$(kernel_dump "$1")" "$2/vmcore"
-	find "$modules" -name dummy.ko -o -name qemu_fw_cfg.ko | xargs probedex-index -q -o "$2/index" "$kernel/vmlinux" "$workload"
+	find "$modules" \( -name dummy.ko -o -name qemu_fw_cfg.ko \) -print0 | xargs -0 probedex-index -q -o "$2/index" "$kernel/vmlinux" "$workload"
 	probedex -q -i "$2/index" --export "$2/export" --image "$kernel/vmlinuz"
 	probedex -q -i "$2/index" --export "$2/bare" --no-image
 }
@@ -80,6 +80,7 @@ run_with_drgn() {
 	cp "$host"/bin/probedex{,-export} "$host/files"
 	cp -R "$host"/python/* "$host/tree/usr/lib/python3/dist-packages"
 	{
+		# shellcheck disable=SC2016
 		echo 'STAYS_UP=1 . ./stuck.sh; export PATH=$PATH:/usr/bin PROBEDEX_PATH=/test/index; set -e'
 		cat "$2"
 	} >"$host/script"

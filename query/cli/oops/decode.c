@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "query/cli/commands.h"
+#include "query/cli/programs.h"
 #include "query/output/oops/reports.h"
 
 struct filter {
@@ -100,11 +101,17 @@ bool command_decode(struct session *session)
 	kernels_init(&kernels, &session->kernel, &session->indexes,
 		     options->indexes.count || options->vmlinux || options->release ||
 			     options->build_id);
+	kernels.fetcher = (struct fetcher){ program_fetch, options };
 	DEFER(kernels_free, &kernels);
 
 	/* The decoder points the question at each kernel's indexes, which end here. */
 	DEFER(restore_indexes, session);
 
 	session_report(session);
-	return decode_file(&filter, options->subjects.count ? options->subjects.at->text : "-");
+
+	bool ok = decode_file(&filter, options->subjects.count ? options->subjects.at->text : "-");
+
+	if (ok && kernels.has_refused_file)
+		session->status = STATUS_BAD_INDEX;
+	return ok;
 }
