@@ -16,7 +16,7 @@ export PROBEDEX_SYSROOT=$BATS_SUITE_TMPDIR/no-root
 
 # Nor its user's indexes, nor a server of debug files.
 export XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/no-cache
-unset PROBEDEX_PATH DEBUGINFOD_URLS
+unset PROBEDEX_{PATH,URLS,KEYS} DEBUGINFOD_URLS
 
 # How the kernel is compiled, as far as a freestanding fixture can tell.
 # shellcheck disable=SC2034

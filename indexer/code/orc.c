@@ -44,21 +44,30 @@ static int compare_entries(const void *first, const void *second)
 static void read_entries(struct table *table, const struct section *entries,
 			 const struct section *addresses)
 {
-	struct cursor in = cursor_over(image_bytes(table->image, entries->address));
-	bool is_sorted = true;
+	const struct image *image = table->image;
+	struct cursor in = cursor_over(image_bytes(image, entries->address));
+	struct cursor offsets = cursor_over(image_bytes(image, addresses->address));
+	bool is_linked = !(image->record.object.flags & OBJECT_MODULE), is_sorted = true;
+	uint64_t previous = 0;
 
-	table->entries.at = g_new(struct orc_entry, in.left / ENTRY_SIZE);
-	for (uint64_t offset = 0; in.left >= ENTRY_SIZE; offset += 4) {
-		uint64_t address = image_relative(table->image, addresses->address + offset);
-		int64_t sp_offset = sign_extend(get_fixed(&in, 2, false), 16);
-		int64_t bp_offset = sign_extend(get_fixed(&in, 2, false), 16);
-		unsigned bits = (unsigned)get_fixed(&in, 2, false);
-		struct orc_entry entry = { address,	  (int16_t)sp_offset, (int16_t)bp_offset,
-					   bits & 15,	  bits >> 4 & 15,     bits >> 8 & 7,
-					   bits >> 11 & 1 };
+	table->entries.at = g_new0(struct orc_entry, in.left / ENTRY_SIZE);
+	for (uint64_t at = addresses->address; in.left >= ENTRY_SIZE; at += 4) {
+		/* vmlinux has half a million, and no relocation to look for. */
+		uint64_t address =
+			is_linked ? at + (uint64_t)sign_extend(get_fixed(&offsets, 4, false), 32)
+				  : image_relative(image, at);
+		uint64_t bits = get_fixed(&in, ENTRY_SIZE, false);
 
-		is_sorted &= !table->entries.count || vec_last(&table->entries)->address <= address;
-		table->entries.at[table->entries.count++] = entry;
+		table->entries.at[table->entries.count++] =
+			(struct orc_entry){ .address = address,
+					    .sp_offset = (int16_t)bits,
+					    .bp_offset = (int16_t)(bits >> 16),
+					    .sp_register = bits >> 32 & 15,
+					    .bp_register = bits >> 36 & 15,
+					    .type = bits >> 40 & 7,
+					    .is_signal = bits >> 43 & 1 };
+		is_sorted &= previous <= address;
+		previous = address;
 	}
 
 	/* The build sorts the table of vmlinux, and the kernel that of a module. */
@@ -191,17 +200,18 @@ static const struct section *section_named(const struct image *image, const char
 	return NULL;
 }
 
-/* Takes off the range what the first `known` entries have. */
-static struct range uncovered(const struct unwind_page *rules, uint32_t known, struct range range)
+/* Takes off the range what the first `known` entries have. Ranges must come in order, with one
+ * `next`. */
+static struct range uncovered(const struct unwind_page *rules, uint32_t known, uint32_t *next,
+			      struct range range)
 {
-	uint32_t next =
-		rank_of(rules->entries.at, known, sizeof(*rules->entries.at), 0, range.start + 1);
-
-	if (next)
-		range.start = MAX(range.start, rules->entries.at[next - 1].address +
-						       rules->entries.at[next - 1].size);
-	if (next < known)
-		range.end = MIN(range.end, rules->entries.at[next].address);
+	while (*next < known && rules->entries.at[*next].address <= range.start)
+		(*next)++;
+	if (*next)
+		range.start = MAX(range.start, rules->entries.at[*next - 1].address +
+						       rules->entries.at[*next - 1].size);
+	if (*next < known)
+		range.end = MIN(range.end, rules->entries.at[*next].address);
 	return range;
 }
 
@@ -229,7 +239,7 @@ void orc_add_rules(struct image *image, struct arena *arena)
 {
 	const struct section *entries = section_named(image, ".orc_unwind"),
 			     *addresses = section_named(image, ".orc_unwind_ip");
-	uint32_t known = image->record.unwind.entries.count;
+	uint32_t known = image->record.unwind.entries.count, next = 0;
 
 	if (image->arch->machine != EM_X86_64 || !entries || !addresses ||
 	    !section_named(image, ".orc_header"))
@@ -251,7 +261,7 @@ void orc_add_rules(struct image *image, struct arena *arena)
 
 		if (entry.type == ORC_UNDEFINED)
 			continue;
-		range = uncovered(&image->record.unwind, known, range);
+		range = uncovered(&image->record.unwind, known, &next, range);
 		if (range.start < range.end && range.end != NO_ADDRESS &&
 		    image_is_code(image, range.start))
 			add_range(&table, range, entry);

@@ -10,7 +10,7 @@
 #include "indexer/packages/package.h"
 #include "schema/base/text.h"
 
-#define SCRATCH_PREFIX "/probedex-index."
+#define SCRATCH_PREFIX "probedex-index."
 
 const char *scratch_parent(void)
 {
@@ -40,12 +40,14 @@ static void remove_leftovers(struct arena *arena)
 	struct stat status;
 
 	for (const char *name; parent && (name = g_dir_read_name(parent));) {
-		if (!starts_with(name, SCRATCH_PREFIX + 1))
+		if (!starts_with(name, SCRATCH_PREFIX))
 			continue;
 
 		const char *path = arena_printf(arena, "%s/%s", scratch_parent(), name);
 		int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
+		if (fd < 0)
+			continue;
 		if (fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
 		    faccessat(fd, ".scratch", F_OK, 0) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
 			remove_tree(path);
@@ -55,7 +57,7 @@ static void remove_leftovers(struct arena *arena)
 
 static bool scratch_make(struct scratch *scratch, struct arena *arena, struct error *error)
 {
-	char *path = arena_printf(arena, "%s" SCRATCH_PREFIX "XXXXXX", scratch_parent());
+	char *path = arena_printf(arena, "%s/" SCRATCH_PREFIX "XXXXXX", scratch_parent());
 
 	remove_leftovers(arena);
 
@@ -67,7 +69,7 @@ static bool scratch_make(struct scratch *scratch, struct arena *arena, struct er
 			    scratch_parent());
 	scratch->lock = open(scratch->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	flock(scratch->lock, LOCK_EX);
-	mkdirat(scratch->lock, ".scratch", 0700);
+	mkdir(arena_join(arena, scratch->path, "/.scratch"), 0700);
 	return true;
 }
 

@@ -88,7 +88,7 @@ bool program_fetch(const void *context, struct fetch_request request, struct que
 				    NULL };
 	char line[4 * sizeof(question->error->message) + 16];
 	int status = 0;
-	pid_t child;
+	pid_t child = -1;
 	FILE *said = start_reading(arguments, &child);
 	DEFER(close_stream, &said);
 

@@ -203,22 +203,16 @@ static void add_symbols(struct elf_writer *writer)
 
 static uint32_t address_relocation(uint16_t machine)
 {
-	switch (machine) {
-	case EM_386:
-		return R_386_32;
-	case EM_AARCH64:
-		return R_AARCH64_ABS64;
-	case EM_ARM:
-		return R_ARM_ABS32;
-	case EM_RISCV:
-		return R_RISCV_64;
-	case EM_S390:
-		return R_390_64;
-	case EM_PPC64:
-		return R_PPC64_ADDR64;
-	default:
-		return R_X86_64_64;
-	}
+	static const uint16_t kinds[][2] = {
+		{ EM_386, R_386_32 },	 { EM_AARCH64, R_AARCH64_ABS64 },
+		{ EM_ARM, R_ARM_ABS32 }, { EM_RISCV, R_RISCV_64 },
+		{ EM_S390, R_390_64 },	 { EM_PPC64, R_PPC64_ADDR64 }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (kinds[i][0] == machine)
+			return kinds[i][1];
+	return R_X86_64_64;
 }
 
 /* They are for the last section, and the symbol of the object's section N is number N + 1. */

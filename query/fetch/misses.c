@@ -1,7 +1,6 @@
 #include "query/fetch/misses.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -43,18 +42,20 @@ bool miss_recall(const char *directory, struct bytes question, struct arena *are
 	return true;
 }
 
-static void forget_old_misses(const char *directory)
+static void forget_old_misses(const char *directory, struct arena *arena)
 {
 	DIR *misses = opendir(directory);
 	struct stat status;
 
 	if (!misses)
 		return;
-	for (const struct dirent *entry; (entry = readdir(misses));)
-		if (fstatat(dirfd(misses), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    !is_recent(&status))
-			unlinkat(dirfd(misses), entry->d_name, 0);
-	closedir(misses);
+	DEFER(closedir, misses);
+	for (const struct dirent *entry; (entry = readdir(misses));) {
+		const char *path = arena_printf(arena, "%s/%s", directory, entry->d_name);
+
+		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_recent(&status))
+			unlink(path);
+	}
 }
 
 void miss_remember(const char *directory, struct bytes question, struct arena *arena,
@@ -66,7 +67,7 @@ void miss_remember(const char *directory, struct bytes question, struct arena *a
 	struct error ignored;
 
 	mkdir(misses, 0755);
-	forget_old_misses(misses);
+	forget_old_misses(misses, arena);
 	if (partial_begin(&partial, path_of(directory, question, arena), PARTIAL_FAILS_IF_BUSY,
 			  &ignored) &&
 	    dprintf(partial.fd, "%s %s", error_code_name(error->code), error->message) > 0)

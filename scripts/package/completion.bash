@@ -109,4 +109,4 @@ _probedex_index() {
 }
 
 complete -F _probedex probedex
-complete -o default -F _probedex_index probedex-index
+complete -o default -F _probedex_index probedex-index probedex-publish

@@ -12,6 +12,7 @@ BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebugin
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent) pkgconfig(capstone)
 BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0 pkgconfig(libarchive) python3
+BuildRequires:  pkgconfig(libcurl) pkgconfig(libsodium)
 
 %description
 probedex speaks the language of perf probe, and answers from a small index of the
@@ -21,10 +22,11 @@ and traces any C expression live, with no compiler.
 %package indexer
 Summary:        Make the indexes that probedex answers from
 Requires:       probedex = %{version}-%{release}
+Recommends:     minisign
 
 %description indexer
-probedex-index reads the DWARF of a kernel build into one SQLite file, and
-probedex-package makes a package of that file.
+probedex-index reads the DWARF of a kernel build into one SQLite file.
+probedex-publish puts that file on a server, and probedex-package in a package.
 
 %package kernel-hook
 Summary:        Index each kernel for probedex as it is installed
@@ -66,16 +68,22 @@ install -D -m 755 scripts/package/kernel-hook %{buildroot}%{_prefix}/lib/kernel/
 %{_bindir}/probedex-trace
 %{_bindir}/probedex-decode
 %{_bindir}/probedex-export
+%{_bindir}/probedex-fetch
+%{_libdir}/probedex-sqlite.so
 %{plugins}/*
 %{_mandir}/man1/probedex.1*
 %{_mandir}/man1/probedex-trace.1*
 %{_mandir}/man1/probedex-decode.1*
 %{_mandir}/man1/probedex-export.1*
+%{_mandir}/man1/probedex-fetch.1*
 %{_datadir}/bash-completion/completions/probedex
 
 %files indexer
 %{_bindir}/probedex-index
 %{_bindir}/probedex-package
+%{_bindir}/probedex-publish
+%{_mandir}/man1/probedex-publish.1*
+%{_datadir}/bash-completion/completions/probedex-publish
 %{_mandir}/man1/probedex-index.1*
 %{_mandir}/man1/probedex-package.1*
 %{_datadir}/bash-completion/completions/probedex-index

@@ -15,21 +15,23 @@ MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 DEBIAN_HOOKS = $(DESTDIR)$(SYSCONFDIR)/kernel
 PLUGIN = $(DESTDIR)$(PYTHONDIR)/probedex_drgn
-COMMANDS = $(PROGRAMS) probedex-package
+SCRIPTS = probedex-package probedex-publish
+COMMANDS = $(PROGRAMS) $(SCRIPTS)
 
 .PHONY: install install-hook uninstall uninstall-hook deb rpm
 
 install: export PKG_CONFIG_FILE := $(PKG_CONFIG_FILE)
 install: all
-	install -D -m 755 -t "$(LIB)" $(BUILD)/$(SONAME)
+	install -D -m 755 -t "$(LIB)" $(BUILD)/$(SONAME) $(BUILD)/probedex-sqlite.so
 	ln -sf $(SONAME) "$(LIB)/libprobedex.so"
 	install -m 644 -t "$(LIB)" $(BUILD)/libprobedex.a
 	install -D -m 644 -t "$(INCLUDE)" query/library/probedex.h
 	echo "$$PKG_CONFIG_FILE" | install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/probedex.pc"
-	install -D -m 755 -t "$(BIN)" $(PROGRAMS:%=$(BUILD)/%) scripts/package/probedex-package
+	install -D -m 755 -t "$(BIN)" $(PROGRAMS:%=$(BUILD)/%) $(SCRIPTS:%=scripts/package/%)
 	install -D -m 644 -t "$(MAN)" $(COMMANDS:%=docs/man/%.1)
 	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex"
 	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex-index"
+	install -D -m 644 scripts/package/completion.bash "$(COMPLETIONS)/probedex-publish"
 	$(if $(PYTHONDIR),$(install_plugin))
 
 define install_plugin
@@ -46,9 +48,9 @@ install-hook:
 
 uninstall: PROGRAMS += probedex-trace
 uninstall:
-	rm -f $(patsubst %,"$(LIB)/%",$(SONAME) libprobedex.so libprobedex.a pkgconfig/probedex.pc) "$(INCLUDE)/probedex.h"
+	rm -f $(patsubst %,"$(LIB)/%",$(SONAME) libprobedex.so libprobedex.a probedex-sqlite.so pkgconfig/probedex.pc) "$(INCLUDE)/probedex.h"
 	rm -f $(COMMANDS:%="$(BIN)/%") $(COMMANDS:%="$(MAN)/%.1")
-	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index"
+	rm -f "$(COMPLETIONS)/probedex" "$(COMPLETIONS)/probedex-index" "$(COMPLETIONS)/probedex-publish"
 	$(if $(PYTHONDIR),rm -rf "$(PLUGIN).py" "$(PLUGIN)-$(VERSION).dist-info")
 
 uninstall-hook:

@@ -149,10 +149,17 @@ boot_mock() {
 	echo "$RELEASE" >proc/sys/kernel/osrelease
 }
 
-# build_released_module OUTPUT NAME [RELEASE]: one that says which kernel it is for.
+# build_released_module OUTPUT NAME [RELEASE [FLAG...]]: one that says which kernel it is for.
 build_released_module() {
 	printf '__attribute__((section(".modinfo"), used)) static const char magic[] = "name=%s\\0vermagic=%s SMP";\n' \
 		"$(basename "$1" .ko)" "${3:-$RELEASE}" >"$BATS_TEST_TMPDIR/modinfo.c"
 	mkdir -p "$(dirname "$1")"
-	build_module "$1" "$2" "$BATS_TEST_TMPDIR/modinfo.c"
+	build_module "$1" "$2" "$BATS_TEST_TMPDIR/modinfo.c" "${@:4}"
+}
+
+# make_deb DIRECTORY NAME FILE [OPTION...]
+make_deb() {
+	mkdir -p "$1/DEBIAN"
+	printf '%s\n' "Package: $2" 'Version: 6.12.0-3' 'Architecture: all' 'Maintainer: test' 'Description: test' >"$1/DEBIAN/control"
+	dpkg-deb "${@:4}" -b "$1" "$3" >/dev/null
 }

@@ -179,7 +179,7 @@ packages() {
 	mv own.db first.db
 	packages --embed-statements "$SOURCE" "$VMLINUX"
 	cmp own.db first.db
-	refuses 1 'has no source tree' "$TOP/scripts/package/probedex-package" empty.deb "$VMLINUX"
+	refuses 1 'has none of the source files' "$TOP/scripts/package/probedex-package" empty.deb "$VMLINUX"
 	refuses 2 'debug package too' "$TOP/scripts/package/probedex-package" source.deb
 	refuses 2 'not both' "$TOP/scripts/package/probedex-package" --embed-source "$SOURCE" source.deb "$VMLINUX"
 }

@@ -62,7 +62,7 @@ debug_package() {
 @test "make rpm keeps the query tool apart from the indexer" {
 	CFLAGS=-O0 make -s -C "$CLONE" rpm
 	for package in "$CLONE"/build/packages/*.rpm; do rpm2cpio "$package" | cpio --quiet -id; done
-	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-export /usr/bin/probedex-trace'
+	assert_equal "$(rpm -qlp "$CLONE"/build/packages/probedex-[0-9]*.rpm | grep /bin/ | xargs)" '/usr/bin/probedex /usr/bin/probedex-decode /usr/bin/probedex-export /usr/bin/probedex-fetch /usr/bin/probedex-trace'
 	assert_contains "$(rpm -qp --provides "$CLONE"/build/packages/libprobedex1-*.rpm)" 'libprobedex.so.1(PROBEDEX_1.0)'
 	[ -f usr/include/probedex.h ]
 	usr/bin/probedex-index -q -o index "$VMLINUX"
@@ -74,7 +74,7 @@ debug_package() {
 	mkdir -p tree/include/config
 	echo "$RELEASE" >tree/include/config/kernel.release
 	export SOURCE_DATE_EPOCH=1000000000
-	package=tree/$(cd tree && bash -ec "$(recipe packaging.md bindeb-pkg)")
+	package=tree/$(cd tree && bash -ec "$(recipe distributing.md bindeb-pkg)")
 	assert_equal "$(dpkg-deb -f "$package" Package)" "probedex-index-$RELEASE"
 	assert_contains "$(dpkg-deb -f "$package" Depends)" "linux-image-$RELEASE (= 6.12.0-3)"
 	# Debian 13 prefers /usr/lib, but only /lib/modules is there whether or not /usr is merged.
@@ -89,7 +89,7 @@ debug_package() {
 @test "the recipe for a spec builds, and a debuginfo .rpm becomes an index .rpm" {
 	{
 		printf '%s\n' 'Name: kernel-debuginfo' 'Version: 6.12.0' 'Release: 3' 'Summary: test' 'License: MIT' 'AutoReqProv: no'
-		recipe packaging.md spec | sed "/^%install/a cd $BUILT"
+		recipe distributing.md spec | sed "/^%install/a cd $BUILT"
 		printf '%s\n' 'install -D vmlinux %{buildroot}/usr/lib/debug/vmlinux' '%description' test '%files' /usr/lib/debug/vmlinux
 	} >kernel.spec
 	rpmbuild -bb --quiet --nodeps --define "_topdir $PWD" --define "KVERREL $RELEASE" --define '__os_install_post %{nil}' kernel.spec
@@ -108,10 +108,12 @@ debug_package() {
 @test "the recipe for CI passes, and fails when a probe is gone" {
 	cp "$VMLINUX" .
 	echo 'vfs_read count' >probes.txt
-	bash -ec "$(recipe packaging.md ci)"
+	minisign -G -W -p key.pub -s key >/dev/null
+	export TREE=tree KEY=key
+	bash -ec "$(recipe distributing.md ci)"
 	assert_equal "$(cat kprobe_events.txt)" 'p:probe/vfs_read vfs_read+0 count=%dx:x64'
 	echo 'vfs_read gone' >>probes.txt
-	run -1 bash -ec "$(recipe packaging.md ci)"
+	run -1 bash -ec "$(recipe distributing.md ci)"
 	assert_contains "$output" 'up to date'
 }
 
