@@ -92,7 +92,7 @@ bool headers_below(const char *directory, struct arena *arena, headers_vec *foun
 				found);
 	return found->count ||
 	       fail(error, ERROR_INPUT,
-		    "%s has no include/generated/utsrelease.h; give --headers the kernel's build directory, or its headers package, installed or unpacked",
+		    "%s has no include/generated/utsrelease.h; give --headers the kernel's build directory, or its headers package; Debian's has two halves, and both are needed",
 		    directory);
 }
 

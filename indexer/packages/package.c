@@ -43,48 +43,17 @@ enum package_kind package_kind(const char *path)
 	return NOT_A_PACKAGE;
 }
 
-static struct archive *innermost(const struct package *package)
+struct archive *package_reader(const struct package *package)
 {
-	return package->layers[package->depth - 1];
+	return package->depth ? package->layers[package->depth - 1].entries : package->file;
 }
 
 static bool fail_to_read(const struct package *package, struct error *error)
 {
-	const char *cause = archive_error_string(innermost(package));
+	const char *cause = archive_error_string(package_reader(package));
 
 	return fail(error, ERROR_INPUT, "cannot unpack %s: %s; download or copy it again",
 		    package->path, cause ? cause : "it is cut short");
-}
-
-/* Not all of libarchive's filters, since it would run other programs for some. */
-static struct archive *add_layer(struct package *package)
-{
-	struct archive *archive = allocated(archive_read_new());
-
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_bzip2(archive);
-	archive_read_support_filter_lzma(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_lz4(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_filter_rpm(archive);
-	archive_read_support_format_ar(archive);
-	archive_read_support_format_cpio(archive);
-	archive_read_support_format_tar(archive);
-	package->layers[package->depth++] = archive;
-	return archive;
-}
-
-static la_ssize_t read_outer(struct archive *inner, void *outer, const void **block)
-{
-	la_int64_t offset;
-	size_t size = 0;
-	int status = archive_read_data_block(outer, block, &size, &offset);
-
-	if (status == ARCHIVE_OK || status == ARCHIVE_EOF)
-		return (la_ssize_t)size;
-	archive_copy_error(inner, outer);
-	return ARCHIVE_FATAL;
 }
 
 bool package_enter(struct package *package, struct error *error)
@@ -94,9 +63,9 @@ bool package_enter(struct package *package, struct error *error)
 			    "%s has archives within archives without end; give a kernel's package",
 			    package->path);
 
-	struct archive *outer = innermost(package);
+	struct archive *outer = package_reader(package);
 
-	return archive_read_open(add_layer(package), outer, NULL, read_outer, NULL) == ARCHIVE_OK ||
+	return layer_open(&package->layers[package->depth++], outer) ||
 	       fail_to_read(package, error);
 }
 
@@ -134,13 +103,14 @@ bool package_next(struct package *package, struct error *error)
 {
 	int status;
 
-	while ((status = archive_read_next_header(innermost(package), &package->entry)) ==
-		       ARCHIVE_EOF &&
-	       package->depth > package->outer + 1)
-		archive_read_free(package->layers[--package->depth]);
-	if (status == ARCHIVE_EOF) {
+	while ((status = archive_read_next_header(package_reader(package), &package->entry)) ==
+	       ARCHIVE_EOF) {
 		package->entry = NULL;
-		return true;
+		if (!layer_check_end(&package->layers[package->depth - 1], package->room))
+			return fail_to_read(package, error);
+		if (package->depth == package->outer + 1)
+			return true;
+		layer_close(&package->layers[--package->depth]);
 	}
 
 	/* A warning is about a name that this locale cannot show. */
@@ -159,8 +129,14 @@ static bool open_part(struct package *package, const char *path, const char *par
 		return fail(error, ERROR_INPUT, "cannot open %s: %m", path);
 	package->size = (uint64_t)status.st_size;
 	package->room = MAX(package->size * MOST_GROWTH, LEAST_ROOM);
-	if (archive_read_open_filename(add_layer(package), path, READ_SIZE) != ARCHIVE_OK)
+	package->file = allocated(archive_read_new());
+	archive_read_support_filter_rpm(package->file);
+	archive_read_support_format_raw(package->file);
+	if (archive_read_open_filename(package->file, path, READ_SIZE) != ARCHIVE_OK ||
+	    archive_read_next_header(package->file, &package->entry) != ARCHIVE_OK)
 		return fail_to_read(package, error);
+	if (!package_enter(package, error))
+		return false;
 	if (package_kind(path) != PACKAGE_DEB)
 		return true;
 	do {
@@ -183,15 +159,17 @@ bool package_open(struct package *package, const char *path, struct error *error
 void package_close(struct package *package)
 {
 	while (package->depth)
-		archive_read_free(package->layers[--package->depth]);
+		layer_close(&package->layers[--package->depth]);
+	archive_read_free(package->file);
+	package->file = NULL;
 }
 
 bool package_copy(struct package *package, int fd, struct error *error)
 {
-	if (archive_read_data_into_fd(innermost(package), fd) == ARCHIVE_OK)
+	if (archive_read_data_into_fd(package_reader(package), fd) == ARCHIVE_OK)
 		return true;
 
-	int cause = archive_errno(innermost(package));
+	int cause = archive_errno(package_reader(package));
 
 	if (cause != ENOSPC && cause != EDQUOT && cause != EFBIG)
 		return fail_to_read(package, error);
@@ -202,7 +180,7 @@ bool package_copy(struct package *package, int fd, struct error *error)
 
 uint32_t package_progress(const struct package *package)
 {
-	return (uint32_t)((uint64_t)archive_filter_bytes(package->layers[0], -1) * 100 /
+	return (uint32_t)((uint64_t)archive_filter_bytes(package->file, -1) * 100 /
 			  MAX(package->size, 1));
 }
 
@@ -218,7 +196,7 @@ static const char *name_of_deb(const char *path, struct arena *arena)
 	       !text_is(package.name, "control"))
 		continue;
 	if (ok)
-		archive_read_data(innermost(&package), control + 1, sizeof(control) - 2);
+		archive_read_data(package_reader(&package), control + 1, sizeof(control) - 2);
 
 	const char *field = strstr(control, "\nPackage: ");
 	const char *name = field ? field + strlen("\nPackage: ") : "";
@@ -232,6 +210,8 @@ const char *package_name(const char *path, struct arena *arena)
 
 	if (package_kind(path) == PACKAGE_DEB)
 		return name_of_deb(path, arena);
+	if (package_kind(path) == PACKAGE_TAR)
+		return path_base(path);
 	if (package_kind(path) == PACKAGE_RPM)
 		read_start(path, lead, sizeof(lead) - 1);
 	return arena_strdup(arena, lead + LEAD_NAME);

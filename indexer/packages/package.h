@@ -2,25 +2,26 @@
 #ifndef INDEXER_PACKAGES_PACKAGE_H
 #define INDEXER_PACKAGES_PACKAGE_H
 
-#include <archive.h>
 #include <archive_entry.h>
 
+#include "indexer/packages/layer.h"
 #include "schema/base/arena.h"
 
 enum package_kind { NOT_A_PACKAGE, PACKAGE_DEB, PACKAGE_RPM, PACKAGE_TAR };
 
 enum package_kind package_kind(const char *path);
 
-/* Such as linux-headers-6.12-common; for a .rpm, with its version. "" if it has none. */
+/* Such as linux-headers-6.12-common; for a .rpm, with its version; for a tar file, its own name. */
 const char *package_name(const char *path, struct arena *arena);
 
 enum { MAX_LAYERS = 3 };
 
 struct package {
 	const char *path;
-	struct archive *layers[MAX_LAYERS]; /* each is an entry of the one before */
-	unsigned depth, outer;		    /* the first `outer` are only wrapping */
-	uint64_t size, room;		    /* its bytes, and how many more it may unpack to */
+	struct archive *file;
+	struct layer layers[MAX_LAYERS]; /* each is an entry of the one before */
+	unsigned depth, outer;		 /* the first `outer` are only wrapping */
+	uint64_t size, room;		 /* its bytes, and how many more it may unpack to */
 	uint32_t entries;
 
 	/* The current entry, or NULL at the end. Its name has no leading ./ or /, and no .. at all.
@@ -38,6 +39,9 @@ bool package_next(struct package *package, struct error *error);
 
 /* The current entry is an archive, whose entries come next. */
 bool package_enter(struct package *package, struct error *error);
+
+/* What the current entry is read from. */
+struct archive *package_reader(const struct package *package);
 
 /* Writes the current entry's content. */
 bool package_copy(struct package *package, int fd, struct error *error);

@@ -145,10 +145,10 @@ static bool write_entry(struct package *package, struct archive *disk, const cha
 	if (hard)
 		archive_entry_copy_hardlink(entry, first_name);
 	archive_entry_set_perm(entry, 0600);
-	if (archive_read_extract2(package->layers[package->depth - 1], entry, disk) == ARCHIVE_OK)
+	if (archive_read_extract2(package_reader(package), entry, disk) == ARCHIVE_OK)
 		return true;
 
-	const char *cause = archive_error_string(package->layers[package->depth - 1]);
+	const char *cause = archive_error_string(package_reader(package));
 
 	return fail(error, ERROR_INPUT,
 		    "cannot unpack %s: %s: %s; check the package, and the room in TMPDIR",

@@ -58,6 +58,32 @@ static bool is_useful(const struct finder *finder, struct store *kernel, struct 
 	return !is_named || finder->module_id.size || stores_agree(kernel, modules, &ignored);
 }
 
+static bool has_loaded_build(const struct finder *finder, struct store *store)
+{
+	for (uint32_t i = 0;
+	     i < store_build(store)->objects && store_ok(store, &(struct error){ 0 }); i++)
+		if (kernel_has_loaded(finder->discovery->kernel, store_module(store, i),
+				      finder->question->arena))
+			return true;
+	return false;
+}
+
+/* Of several indexes of a module, the first that was found wins, unless another's is loaded. */
+static void put_loaded_first(const struct finder *finder, struct index_search *search)
+{
+	uint32_t placed = 0;
+
+	for (uint32_t i = 0; search->modules.count > 1 && i < search->modules.count; i++) {
+		struct store *store = search->modules.at[i];
+
+		if (!has_loaded_build(finder, store))
+			continue;
+		for (uint32_t j = i; j > placed; j--)
+			search->modules.at[j] = search->modules.at[j - 1];
+		search->modules.at[placed++] = store;
+	}
+}
+
 /* Every store that is found is taken over or closed, whatever fails. */
 static bool add_found(const struct finder *finder, struct index_search search)
 {
@@ -81,6 +107,7 @@ static bool add_found(const struct finder *finder, struct index_search search)
 
 	if (!kernel)
 		finder->indexes->why_none = explain_absence(finder, &search);
+	put_loaded_first(finder, &search);
 	while (search.modules.count) {
 		struct store *store = search.modules.at[--search.modules.count];
 
@@ -135,6 +162,22 @@ static bool aim_search(const struct finder *finder, struct index_search *search)
 	return !discovery->vmlinux || search->kernel_id.size;
 }
 
+/* Whether -m names one module, which has no index, or only one of another build than is loaded. */
+static bool lacks_named_module(const struct finder *finder)
+{
+	struct error ignored;
+
+	/* -m may be a list or a glob, for --export. */
+	if (!finder->module || finder->module_id.size || strpbrk(finder->module, ",*?["))
+		return false;
+
+	const struct module *module = indexed_namesake(finder);
+
+	return !module || (!is_vmlinux(module) &&
+			   kernel_compare(finder->discovery->kernel, module,
+					  finder->question->arena, &ignored) == MODULE_DIFFERS);
+}
+
 /* What the servers may have that is lacking. Its name is NULL if that is nothing. */
 static struct fetch_request what_lacks(const struct finder *finder,
 				       const struct index_search *search)
@@ -150,12 +193,8 @@ static struct fetch_request what_lacks(const struct finder *finder,
 						       ? bytes_hex(arena, search->kernel_id)
 						       : NULL };
 
-	/* -m may be a list or a glob, for --export. */
-	bool lacks_module = finder->module && !finder->module_id.size &&
-			    !strpbrk(finder->module, ",*?[") && !indexed_namesake(finder);
-
 	return (struct fetch_request){
-		FETCH_MODULES, lacks_module || finder->discovery->wants_modules
+		FETCH_MODULES, lacks_named_module(finder) || finder->discovery->wants_modules
 				       ? arena_strdup(arena, store_build(vmlinux->store)->release)
 				       : NULL
 	};
@@ -179,13 +218,25 @@ static bool fetch_what_lacks(const struct finder *finder, struct index_search se
 		indexes_empty(indexes);
 		return add_found(finder, search);
 	}
-	if (question->error->code == ERROR_BAD_INDEX)
+
+	struct error cause = *question->error;
+
+	if (request.kind != FETCH_MODULES) {
+		indexes->why_none = arena_printf(indexes->arena, "%s; and %s", cause.message,
+						 indexes->why_none);
+		return cause.code != ERROR_BAD_INDEX;
+	}
+
+	/* The module that was asked for may have come, though another has not. */
+	indexes_empty(indexes);
+	if (!add_found(finder, search))
 		return false;
-	if (request.kind != FETCH_MODULES)
-		indexes->why_none = arena_printf(indexes->arena, "%s; and %s",
-						 question->error->message, indexes->why_none);
-	else if (discovery->wants_modules)
-		question_warn(question, "%s", question->error->message);
+	*question->error = cause;
+	if (cause.code == ERROR_BAD_INDEX &&
+	    (discovery->wants_modules || lacks_named_module(finder)))
+		return false;
+	if (discovery->wants_modules || cause.code == ERROR_BAD_INDEX)
+		question_warn(question, "%s", cause.message);
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "query/fetch/fetch.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "query/discovery/index_search.h"
@@ -10,7 +11,7 @@
 #include "schema/base/text.h"
 #include "schema/system.h"
 
-enum { MOST_MODULES = 256 };
+enum { MOST_MODULES = 256, MAX_RECEIPT_SIZE = 256 };
 
 struct job {
 	struct arena *arena;
@@ -18,6 +19,7 @@ struct job {
 	const char *directory;
 	struct trees trees;
 	string_vec *warnings;
+	bool is_explicit; /* it is --fetch */
 };
 
 /* One line of a release's list: "vmlinux ID" or "MODULE ID". */
@@ -56,6 +58,9 @@ static bool is_expected(const struct expectation *expected, struct error *error)
 	DEFER(arena_free, &arena);
 	if (!store)
 		return fail(error, ERROR_BAD_INDEX, "%s", error->message);
+	if (!is_vmlinux(store_module(store, 0)) && text_is(expected->object.name, "vmlinux"))
+		return fail(error, ERROR_BAD_INDEX,
+			    "it is the index of a module, and of no kernel");
 	if (!has_object(store, expected->object, &arena) ||
 	    is_vmlinux(store_module(store, 0)) != text_is(expected->object.name, "vmlinux"))
 		return fail(error, ERROR_BAD_INDEX, "it is the index of another build");
@@ -68,7 +73,43 @@ static bool accepts_index(const struct entry *entry, struct error *error)
 	return is_expected(entry->context, error);
 }
 
-/* Whoever had the lock before may have fetched it. */
+static const char *receipt_of(const char *path, struct arena *arena)
+{
+	return arena_printf(arena, "%.*s.fetched", (int)(strlen(path) - strlen(".db")), path);
+}
+
+/* What tells a file from one that probedex-index has put in its place. */
+static const char *stamp_of(const char *path, struct arena *arena)
+{
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	return arena_printf(arena, "%jd %jd.%ld ", (intmax_t)status.st_size,
+			    (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+/* The name that a kept index has in its tree, or NULL if it was not fetched. */
+static const char *origin_of(const char *path, struct arena *arena)
+{
+	const char *stamp = stamp_of(path, arena);
+	const char *receipt =
+		(const char *)file_read(receipt_of(path, arena), MAX_RECEIPT_SIZE, arena).at;
+
+	return receipt && starts_with(receipt, stamp) ? receipt + strlen(stamp) : NULL;
+}
+
+/* Without a receipt, the index is only not brought up to date. */
+static void note_origin(const char *path, const char *origin, struct arena *arena)
+{
+	FILE *receipt = fopen(receipt_of(path, arena), "we");
+
+	if (receipt) {
+		fputs(arena_join(arena, stamp_of(path, arena), origin), receipt);
+		fclose(receipt);
+	}
+}
+
+/* Whoever had the lock before may have fetched it. Only --fetch looks for a later index. */
 static bool fetch_index(struct job *job, struct expectation expected, struct error *error)
 {
 	struct partial partial = PARTIAL_CLOSED;
@@ -77,15 +118,25 @@ static bool fetch_index(struct job *job, struct expectation expected, struct err
 
 	if (!partial_begin(&partial, path, PARTIAL_WAITS, error))
 		return false;
-	if (is_expected(&expected, error))
+
+	bool is_there = is_expected(&expected, error);
+	const char *origin = is_there ? origin_of(path, job->arena) : NULL;
+
+	if (is_there && !(origin && job->is_explicit))
 		return true;
 	expected.path = partial.partial_path;
 
 	struct entry entry = { "build", expected.object.build_id, partial.fd,
-			       .accepts = accepts_index, .context = &expected };
+			       origin,	.accepts = accepts_index, .context = &expected };
 
-	if (trees_get(&job->trees, &entry, error))
-		return partial_commit(&partial, error);
+	if (trees_get(&job->trees, &entry, error)) {
+		if (entry.file == origin)
+			return true;
+		if (!partial_commit(&partial, error))
+			return false;
+		note_origin(path, entry.file, job->arena);
+		return true;
+	}
 	return error->code == ERROR_OUTPUT
 		       ? fail(error, ERROR_OUTPUT, "cannot write %s: %s; make room there", path,
 			      error->message)
@@ -107,7 +158,21 @@ static bool fetch_kernel(struct job *job, const char *build_id, const char *rele
 			   error);
 }
 
-/* A line that is not understood is for a later probedex. */
+static void add_listed(struct job *job, struct listed listed, listing *list)
+{
+	uint32_t kept = 0;
+
+	vec_each (other, list)
+		if (!text_is(other->build_id, listed.build_id))
+			list->at[kept++] = *other;
+	list->count = kept;
+	vec_push(job->arena, list, listed);
+}
+
+/*
+ * The last line of a module wins, so the first server's come last. A line that is not understood is
+ * for a later probedex.
+ */
 static bool get_listing(struct job *job, const char *release, listing *list, struct error *error)
 {
 	struct entry entry = { "release", release, .fd = -1 };
@@ -117,17 +182,17 @@ static bool get_listing(struct job *job, const char *release, listing *list, str
 		return fail(error, ERROR_NO_INDEX, "no server can have a release with that name");
 	if (!trees_get(&job->trees, &entry, error))
 		return false;
+	while (entry.lists.count) {
+		string_vec lines = text_split_lines(
+			arena_strdup(job->arena, entry.lists.at[--entry.lists.count]), job->arena);
 
-	string_vec lines = text_split_lines(
-		arena_strndup(job->arena, entry.content.size ? (const char *)entry.content.at : "",
-			      entry.content.size),
-		job->arena);
+		vec_each (line, &lines) {
+			string_vec words = setting_words(*line, job->arena);
 
-	vec_each (line, &lines) {
-		string_vec words = setting_words(*line, job->arena);
-
-		if (words.count == 2 && is_entry_name(words.at[0]) && is_build_id(words.at[1]))
-			vec_push(job->arena, list, (struct listed){ words.at[0], words.at[1] });
+			if (words.count == 2 && is_entry_name(words.at[0]) &&
+			    is_build_id(words.at[1]))
+				add_listed(job, (struct listed){ words.at[0], words.at[1] }, list);
+		}
 	}
 	return true;
 }
@@ -187,12 +252,16 @@ static bool fetch_module(struct job *job, const char *release, struct listed mod
 		       error);
 }
 
+/* A module that fails does not keep the others away. The error is that of a wrong file, if any. */
 static bool fetch_modules(struct job *job, const char *release, const listing *list,
 			  struct error *error)
 {
 	uint32_t count = 0;
+	bool ok = true;
 
 	vec_each (module, list) {
+		struct error own;
+
 		if (text_is(module->name, "vmlinux") || !is_wanted(job, release, list, module))
 			continue;
 		if (++count > MOST_MODULES)
@@ -200,19 +269,36 @@ static bool fetch_modules(struct job *job, const char *release, const listing *l
 				error, ERROR_NO_INDEX,
 				"the servers list more than %d modules for %s; publish them in one index with the kernel",
 				MOST_MODULES, release);
-		if (!fetch_module(job, release, *module, error))
-			return false;
+		if (fetch_module(job, release, *module, &own))
+			continue;
+		if (ok || error->code != ERROR_BAD_INDEX)
+			error_set(error, own.code, "the module %s: %s", module->name, own.message);
+		ok = false;
 	}
+	return ok;
+}
+
+/* The kernel's index is of use without them, so only --fetch fails for a wrong one. */
+static bool add_modules(struct job *job, const char *release, const listing *list,
+			struct error *error)
+{
+	if (fetch_modules(job, release, list, error))
+		return true;
+	if (job->is_explicit && error->code == ERROR_BAD_INDEX)
+		return false;
+	vec_push(job->arena, job->warnings, arena_strdup(job->arena, error->message));
 	return true;
 }
 
-/* The kernel's index is of use without them. */
-static void add_modules(struct job *job, const char *release, const listing *list)
+static bool update_kernels(struct job *job, const char *release, const listing *list,
+			   struct error *error)
 {
-	struct error error;
-
-	if (!fetch_modules(job, release, list, &error))
-		vec_push(job->arena, job->warnings, arena_strdup(job->arena, error.message));
+	vec_each (listed, list)
+		if (text_is(listed->name, "vmlinux") &&
+		    origin_of(path_of_kernel(job, listed->build_id), job->arena) &&
+		    !fetch_kernel(job, listed->build_id, release, error))
+			return false;
+	return true;
 }
 
 static bool fetch_by_build(struct job *job, const char *build_id, struct error *error)
@@ -227,7 +313,7 @@ static bool fetch_by_build(struct job *job, const char *build_id, struct error *
 	listing list;
 
 	if (store && get_listing(job, store_build(store)->release, &list, error))
-		add_modules(job, store_build(store)->release, &list);
+		return add_modules(job, store_build(store)->release, &list, error);
 	return store;
 }
 
@@ -247,10 +333,8 @@ static bool fetch_by_release(struct job *job, const char *release, struct error 
 		return fail(error, ERROR_NO_INDEX,
 			    "the servers have several builds of %s; choose one with --build-id: %s",
 			    release, strings_join(job->arena, &builds, ", ", 8));
-	if (!fetch_kernel(job, builds.at[0], release, error))
-		return false;
-	add_modules(job, release, &list);
-	return true;
+	return fetch_kernel(job, builds.at[0], release, error) &&
+	       add_modules(job, release, &list, error);
 }
 
 static bool carry_out(struct job *job, struct fetch_request request, struct error *error)
@@ -262,6 +346,7 @@ static bool carry_out(struct job *job, struct fetch_request request, struct erro
 	if (request.kind == FETCH_RELEASE)
 		return fetch_by_release(job, request.name, error);
 	return get_listing(job, request.name, &list, error) &&
+	       (!job->is_explicit || update_kernels(job, request.name, &list, error)) &&
 	       fetch_modules(job, request.name, &list, error);
 }
 
@@ -306,7 +391,8 @@ bool fetch(const struct fetch_options *options, struct arena *arena, string_vec 
 			   .trees = { .arena = arena,
 				      .curl = downloads_begin(error),
 				      .meter = meter_begin(options->shows_progress) },
-			   .warnings = warnings };
+			   .warnings = warnings,
+			   .is_explicit = options->is_explicit };
 	DEFER(curl_easy_cleanup, job.trees.curl);
 
 	if (!job.trees.curl || !prepare(&job, error))
@@ -314,7 +400,7 @@ bool fetch(const struct fetch_options *options, struct arena *arena, string_vec 
 
 	struct bytes question = question_of(&job, options->request);
 
-	if (!options->forgets_misses && miss_recall(job.directory, question, arena, error))
+	if (!options->is_explicit && miss_recall(job.directory, question, arena, error))
 		return false;
 	if (!carry_out(&job, options->request, error)) {
 		if (error->code != ERROR_OUTPUT)

@@ -6,7 +6,7 @@
 
 struct fetch_options {
 	struct fetch_request request;
-	bool forgets_misses;
+	bool is_explicit; /* it is --fetch, which asks again, and for later indexes too */
 	bool shows_progress;
 };
 

@@ -3,6 +3,8 @@
  * loaded libcurl itself. program_fetch() in query/cli/programs.h has what the two agree on.
  */
 #include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "query/fetch/fetch.h"
 #include "schema/base/text.h"
@@ -25,6 +27,10 @@ int main(int argc, char **argv)
 
 	/* A limit on file size is then a failed write like any other, and is cleaned up after. */
 	signal(SIGXFSZ, SIG_IGN);
+
+	/* All users look in root's directory. */
+	if (geteuid() == 0)
+		umask(S_IWGRP | S_IWOTH);
 	store_configure();
 	arena_init(&arena);
 	DEFER(arena_free, &arena);

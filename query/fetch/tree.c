@@ -43,6 +43,9 @@ static bool get_file(struct trees *trees, struct server *server, const char *pat
 
 	if (download(trees->curl, url, into, error))
 		return true;
+	if (starts_with(url, "file:///") && !strchr(url, '%') &&
+	    access(server->url + strlen("file://"), F_OK) != 0)
+		return fail(error, ERROR_NO_INDEX, "there is no such directory");
 	if (into->is_unreachable)
 		server->failure = arena_strdup(trees->arena, error->message);
 	return false;
@@ -72,14 +75,22 @@ static bool get_from(struct trees *trees, struct server *server, struct entry *e
 			    error) ||
 	    !read_comment(entry, signature.comment, arena, &file.most, &name, error))
 		return false;
+	if (entry->file && text_is(entry->file, name))
+		return true;
 	if (entry->fd >= 0 && (ftruncate(entry->fd, 0) != 0 || lseek(entry->fd, 0, SEEK_SET) != 0))
 		return fail(error, ERROR_OUTPUT, "%m");
 	if (!get_file(trees, server, arena_join(arena, "files/", name), &file, error))
 		return false;
 	if (!signature_covers(&signature, file.hash))
 		return fail(error, ERROR_BAD_INDEX, "it is not the file that was signed");
-	entry->content = buffer_bytes(&file.content);
-	return !entry->accepts || entry->accepts(entry, error);
+	if (entry->accepts && !entry->accepts(entry, error))
+		return false;
+	put_raw(&file.content, "", 1);
+	if (entry->fd < 0)
+		vec_push(arena, &entry->lists, (const char *)buffer_bytes(&file.content).at);
+	else
+		entry->file = name;
+	return true;
 }
 
 bool trees_get(struct trees *trees, struct entry *entry, struct error *error)
@@ -88,8 +99,11 @@ bool trees_get(struct trees *trees, struct entry *entry, struct error *error)
 	string_vec causes = { 0 };
 
 	vec_each (server, &trees->servers) {
-		if (get_from(trees, server, entry, error))
-			return true;
+		if (get_from(trees, server, entry, error)) {
+			if (entry->fd >= 0)
+				return true;
+			continue;
+		}
 		if (error->code == ERROR_OUTPUT)
 			return false;
 		if (error->code != ERROR_NO_INDEX)
@@ -98,7 +112,8 @@ bool trees_get(struct trees *trees, struct entry *entry, struct error *error)
 			 arena_printf(trees->arena, "%s: %s", url_shown(server->url, trees->arena),
 				      error->message));
 	}
-	return fail(error, code, "%s the %s %s (%s)",
+	return entry->lists.count ||
+	       fail(error, code, "%s the %s %s (%s)",
 		    code == ERROR_NO_INDEX ? "no server gives" : "refused what a server gives for",
 		    entry->kind, entry->name, strings_join(trees->arena, &causes, "; ", 4));
 }

@@ -26,8 +26,9 @@ struct trees {
 struct entry {
 	const char *kind; /* "build" or "release" */
 	const char *name;
-	int fd;		      /* an empty file for its content; or -1, and then: */
-	struct bytes content; /* is set */
+	int fd;		  /* an empty file for its content; or -1 for a list */
+	const char *file; /* the name of a file that need not be fetched again, or NULL; is set */
+	string_vec lists; /* is set: that of each server that has one */
 
 	/* If it is not NULL, it may refuse a file that is signed. */
 	bool (*accepts)(const struct entry *entry, struct error *error);
@@ -39,8 +40,8 @@ bool is_entry_name(const char *name);
 bool is_build_id(const char *name);
 
 /*
- * Gets an entry from the first server that has it right. It fails as download() does, with
- * ERROR_BAD_INDEX if any server gave a wrong one.
+ * Gets a file from the first server that has it right, and a list from all of them. It fails as
+ * download() does, with ERROR_BAD_INDEX if any server gave a wrong one.
  */
 bool trees_get(struct trees *trees, struct entry *entry, struct error *error);
 

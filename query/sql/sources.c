@@ -1,5 +1,7 @@
 #include "query/sql/sources.h"
 
+#include <sys/param.h>
+
 /* An id is a reference under the number of its index. A type's has its definition for an object. */
 enum { ID_STORE_SHIFT = 56 };
 
@@ -139,6 +141,25 @@ static void add_named(struct search *search, enum narrowing narrowing, const cha
 			add_body(search, *ref);
 }
 
+static void add_symbols_of_body(struct search *search, uint64_t ref)
+{
+	const struct module *module = store_module(search->store, ref_object(ref));
+	const struct body *body = store_body(module, ref_number(ref), search->question->arena);
+	u64_vec addresses = { 0 };
+
+	vec_each (range, &body->scopes.at->ranges) {
+		const struct aliases *aliases;
+
+		for (uint64_t end = range->end;
+		     end > range->start && (aliases = store_aliases(module, end - 1));
+		     end = MIN(aliases->address, end - 1))
+			vec_push(search->question->arena, &addresses, aliases->address);
+	}
+	u64s_sort_unique(&addresses);
+	vec_each (address, &addresses)
+		add_aliases(search, module, store_aliases(module, *address));
+}
+
 static void add_identified(struct search *search, uint64_t id)
 {
 	const struct build *build = store_build(search->store);
@@ -146,8 +167,12 @@ static void add_identified(struct search *search, uint64_t id)
 	if (id >> ID_STORE_SHIFT != search->store_number)
 		return;
 	if (search->kind != SOURCE_TYPE) {
-		if (ref_object(id) < build->objects &&
-		    ref_number(id) < store_module(search->store, ref_object(id))->object.bodies)
+		if (ref_object(id) >= build->objects ||
+		    ref_number(id) >= store_module(search->store, ref_object(id))->object.bodies)
+			return;
+		if (search->kind == SOURCE_ALIASES)
+			add_symbols_of_body(search, id);
+		else
 			add_body(search, ref_make(ref_object(id), id));
 		return;
 	}

@@ -75,7 +75,7 @@ const struct table *symbol_table(size_t number)
 		{ "symbols", list_symbols, SOURCE_ALIASES, {
 			NAME("name", name), MODULE, NUMBER("address", address), NUMBER("size", size),
 			TEXT("kind", kind), NUMBER("is_global", is_global), TEXT("section", section),
-			NUMBER("subprogram_id", subprogram_id) } },
+			{ "subprogram_id", "INTEGER", subprogram_id, BY_ID } } },
 		{ "modules", list_itself, SOURCE_MODULE, { MODULE, TEXT("build_id", build_id) } },
 	};
 	/* clang-format on */

@@ -144,6 +144,7 @@ file_of() {
 	echo '<html>' >"$entry"
 	refused 'no signature'
 	make_key foreign
+	rm -r tree/releases
 	KEY=foreign publish tree "$INDEX"
 	refused "$(awk 'NR == 1 { print $NF }' foreign.pub) is not trusted"
 	cp entry "$entry"
@@ -207,6 +208,54 @@ file_of() {
 	prints "$(build_id later/three.ko)" probedex --sql "SELECT build_id FROM modules WHERE module = 'three'"
 }
 
+@test "a list that was altered or signed by another key is not signed anew, and a module can be rolled back" {
+	fresh_host
+	build_released_module three.ko three
+	build_released_module later/three.ko three "$RELEASE" -O1
+	for module in three.ko later/three.ko three.ko; do publish tree $module; done
+	publish tree "$INDEX"
+	list=$(file_of "releases/$RELEASE")
+	assert_equal "$(xargs <"$list")" "vmlinux $ID three $(build_id later/three.ko) three $(build_id three.ko)"
+	make_key foreign
+	KEY=foreign refuses 1 'another key has signed it' publish tree three.ko
+	echo 'evil 0123456789abcdef0123' >>"$list"
+	refuses 1 'has been altered' publish tree later/three.ko
+}
+
+@test "the lists of all servers count, a wrong module keeps no other away, and the loaded build wins" {
+	fresh_host
+	export PROBEDEX_URLS="file://$PWD/vendor file://$PWD/tree"
+	for name in aaa zzz; do
+		build_released_module $name.ko $name
+		publish vendor $name.ko
+	done
+	overwrite "vendor/files/$(awk 'NR == 3 { print $NF }' "vendor/builds/$(build_id aaa.ko).minisig")" 3000 x
+	refuses 3 'the module aaa' probedex --release "$RELEASE" --fetch
+	rm "$KEPT"/zzz*
+	says 'warning: the module aaa' probedex -m zzz -D zzz_xmit
+	refuses 3 'the module aaa' probedex -m aaa -D aaa_xmit
+
+	build_released_module later/zzz.ko zzz "$RELEASE" -O1
+	probedex-index -q -o "$KEPT/zzz@$RELEASE.db" later/zzz.ko
+	load_module zzz later/zzz.ko
+	prints "$(build_id later/zzz.ko)" probedex --sql "SELECT build_id FROM modules WHERE module = 'zzz'"
+}
+
+@test "--fetch replaces a fetched index that was published anew, and never one that was made here" {
+	fresh_host
+	export PROBEDEX_URLS=file://$PWD/tree
+	(umask 077 && probedex -q --fetch)
+	[ "$(id -u)" != 0 ] || assert_equal "$(stat -c %a "$KEPT" "$KEPT/$ID.db" | xargs)" '755 644'
+	probedex-index -q -o richer.db --embed-source "$SOURCE" "$VMLINUX"
+	publish tree richer.db
+	probedex -q --fetch
+	cmp richer.db "$KEPT/$ID.db"
+	cp "$INDEX" "$KEPT/$ID.db"
+	probedex -q --fetch
+	cmp "$INDEX" "$KEPT/$ID.db"
+	PROBEDEX_URLS=file://$PWD/treee refuses 3 'no such directory' probedex --release 9.9 --fetch
+}
+
 @test "--release fetches, --export too, and several builds of a release are refused" {
 	fresh_host
 	export PROBEDEX_URLS=file://$PWD/tree
@@ -247,8 +296,8 @@ file_of() {
 @test "the recipes publish a build, and mirror a distribution" {
 	need dpkg-deb
 	make_key own
-	export TREE=$PWD/tree KEY=$PWD/own.key PATH=$PWD/bin:$TOP/scripts/package:$PATH
-	mkdir build bin archive
+	export TREE=$PWD/tree DONE=$PWD/done KEY=$PWD/own.key PATH=$PWD/bin:$TOP/scripts/package:$PATH
+	mkdir build bin archive "$DONE"
 	cp "$VMLINUX" build/
 	echo 'vfs_read count' >build/probes.txt
 	(cd build && bash -ec "$(recipe distributing.md ci)")
@@ -260,7 +309,7 @@ file_of() {
 		make_deb "dbg-$release" "linux-image-$release-dbg" "archive/linux-image-$release-dbg.deb"
 	done
 	printf '#!/bin/sh\nls "%s" | sed "s/.deb$/ - Debug symbols/"\n' "$PWD/archive" >bin/apt-cache
-	printf '#!/bin/sh\necho "$2" >>"%s"; cp "%s/$2.deb" .\n' "$PWD/downloads" "$PWD/archive" >bin/apt-get
+	printf '#!/bin/sh\n[ $# = 2 ] || exec echo URI "$3_1.deb"\necho "$2" >>"%s"; cp "%s/$2.deb" .\n' "$PWD/downloads" "$PWD/archive" >bin/apt-get
 	chmod +x bin/*
 	for _ in 1 2; do bash -ec "$(recipe distributing.md mirror)"; done
 	assert_equal "$(wc -l <downloads) $(find tree/releases -type f | wc -l)" '3 4'

@@ -79,6 +79,7 @@ indexes_alike() {
 	tar -C "$SOURCE" --transform 's|^[.]|linux-source-6.12|' -cJf source/usr/src/linux-source-6.12.tar.xz .
 	make_deb source linux-source-6.12 source.deb
 	indexes_alike "$VMLINUX" source.deb
+	indexes_alike "$VMLINUX" source/usr/src/*.tar.xz
 	indexes_alike "$VMLINUX" --embed-statements source.deb
 	indexes_alike "$VMLINUX" --embed-statements source/usr/src/*.tar.xz
 }
@@ -128,7 +129,13 @@ add("hard", here + "/file", tarfile.LNKTYPE); add("hard"); add("two.ko", here + 
 	cp debug.deb spoiled.deb
 	overwrite spoiled.deb 3000 xxxx
 	echo text >text.rpm
-	for package in short.deb spoiled.deb text.rpm; do
+
+	# Only their checksums, which come after the last file, tell that these are damaged.
+	tar -cf - tree | python3 -c 'import gzip, sys
+sys.stdout.buffer.write(gzip.compress(sys.stdin.buffer.read(), 0).replace(b"vfs_read", b"vfs_rXad"))' >renamed.tar.gz
+	tar -cJf unsummed.tar.xz -b 2000 tree
+	overwrite unsummed.tar.xz $(($(stat -c %s unsummed.tar.xz) - 30)) xxxx
+	for package in short.deb spoiled.deb text.rpm renamed.tar.gz unsummed.tar.xz; do
 		refuses 1 "cannot unpack $package" probedex-index -o index $package
 	done
 	cmp expected index

@@ -43,10 +43,10 @@ uses	count_t	$uses	4" query --sql "SELECT m.name, type, offset, m.size FROM type
 }
 
 @test "a search by a key gives the rows that a scan does, and a join uses the key" {
-	for pair in types:name types:type_id members:parent members:type_id symbols:name symbols:module; do
+	for pair in types:name types:type_id members:parent members:type_id symbols:name symbols:module symbols:subprogram_id; do
 		table=${pair%:*} key=${pair#*:}
 		assert_equal "$(query --sql "SELECT b.* FROM (SELECT DISTINCT $key AS k FROM $table) CROSS JOIN $table b ON b.$key = k" | sort)" \
-			"$(query --sql "SELECT * FROM $table" | sort)"
+			"$(query --sql "SELECT * FROM $table WHERE $key IS NOT NULL" | sort)"
 		assert_contains "$(query --sql "EXPLAIN QUERY PLAN SELECT * FROM $table a JOIN $table b USING ($key)")" ":$key"
 	done
 }

@@ -466,25 +466,104 @@ static void roll_macro_page(struct dice *dice, macro_vec *page)
 	}
 }
 
+static void roll_type_details(struct dice *dice, type_detail_vec *page)
+{
+	uint32_t count = roll(dice, 20);
+
+	vec_make(dice->arena, page, count);
+	vec_each (detail, page) {
+		detail->flags = roll(dice, 16);
+		detail->alignment = roll_u32(dice);
+		detail->underlying = roll_u32(dice);
+		for (uint32_t i = roll(dice, 4); i > 0; i--) {
+			struct member_alignment member = { roll_u32(dice), roll_u32(dice) };
+
+			vec_push(dice->arena, &detail->members, member);
+		}
+		for (uint32_t i = roll(dice, 4); i > 0; i--) {
+			struct type_place place = { roll_u32(dice), roll_u32(dice) };
+
+			vec_push(dice->arena, &detail->places, place);
+		}
+	}
+}
+
+static void roll_function_details(struct dice *dice, function_detail_vec *page)
+{
+	uint32_t count = roll(dice, 20);
+
+	vec_make(dice->arena, page, count);
+	vec_each (detail, page) {
+		detail->flags = roll(dice, 32);
+		for (uint32_t i = roll(dice, 6); i > 0; i--)
+			vec_push(dice->arena, &detail->depths, roll_u32(dice));
+	}
+}
+
+static void roll_object_detail(struct dice *dice, struct object_detail *detail)
+{
+	detail->compiler = roll_text(dice);
+	detail->flags = roll(dice, 2);
+	detail->elf_type = roll_u32(dice);
+	detail->elf_flags = roll_u32(dice);
+	detail->entry = roll_bits(dice, 64);
+	for (uint32_t i = roll(dice, 8); i > 0; i--) {
+		struct section_detail section = { roll_u32(dice), roll_u32(dice),
+						  roll_bits(dice, 64), roll_bits(dice, 64) };
+
+		vec_push(dice->arena, &detail->sections, section);
+	}
+	for (uint32_t i = roll(dice, 8); i > 0; i--) {
+		struct loose_symbol symbol = { roll_text(dice), roll_bits(dice, 64),
+					       roll_bits(dice, 64), roll(dice, 256) };
+
+		vec_push(dice->arena, &detail->loose_symbols, symbol);
+	}
+	detail->weak_symbols = roll_refs(dice);
+	detail->types = roll_refs(dice);
+	detail->header_globals = roll_refs(dice);
+}
+
+static void roll_unwind_page(struct dice *dice, struct unwind_page *page)
+{
+	for (uint32_t i = 1 + roll(dice, 3); i > 0; i--) {
+		struct unwind_start start = { roll_text(dice), roll_bits(dice, 64), roll_int(dice),
+					      roll_bits(dice, 64), roll_bytes(dice, 10) };
+
+		vec_push(dice->arena, &page->starts, start);
+	}
+	for (uint32_t i = roll(dice, 20); i > 0; i--) {
+		struct unwind_entry entry = { roll_bits(dice, 64), roll_bits(dice, 64),
+					      roll(dice, page->starts.count),
+					      roll_bytes(dice, 30) };
+
+		vec_push(dice->arena, &page->entries, entry);
+	}
+}
+
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
-#define CODED_STREAMS(X)                    \
-	X(STREAM_UNITS, unit)               \
-	X(STREAM_SYMBOLS, alias_groups)     \
-	X(STREAM_NOKPROBE, nokprobe_ranges) \
-	X(STREAM_FUNCTIONS, declarations)   \
-	X(STREAM_TYPES, type)               \
-	X(STREAM_FILES, file)               \
-	X(STREAM_OBJECTS, object)           \
-	X(STREAM_BUILD, build)              \
-	X(STREAM_LOCALS, locals)            \
-	X(STREAM_TEXTS, source)             \
-	X(STREAM_ENUMERATORS, enum_bucket)  \
-	X(STREAM_ENUM_UNITS, enum_units)    \
-	X(STREAM_MACROS, macro_page)        \
-	X(STREAM_CALLS, call_page)          \
-	X(STREAM_LOCAL_ENUMS, local_enums)  \
-	X(STREAM_DOUBTS, doubts)            \
-	X(STREAM_STATEMENTS, excerpts)
+#define CODED_STREAMS(X)                             \
+	X(STREAM_UNITS, unit)                        \
+	X(STREAM_SYMBOLS, alias_groups)              \
+	X(STREAM_NOKPROBE, nokprobe_ranges)          \
+	X(STREAM_FUNCTIONS, declarations)            \
+	X(STREAM_TYPES, type)                        \
+	X(STREAM_FILES, file)                        \
+	X(STREAM_OBJECTS, object)                    \
+	X(STREAM_BUILD, build)                       \
+	X(STREAM_LOCALS, locals)                     \
+	X(STREAM_TEXTS, source)                      \
+	X(STREAM_ENUMERATORS, enum_bucket)           \
+	X(STREAM_ENUM_UNITS, enum_units)             \
+	X(STREAM_MACROS, macro_page)                 \
+	X(STREAM_CALLS, call_page)                   \
+	X(STREAM_LOCAL_ENUMS, local_enums)           \
+	X(STREAM_DOUBTS, doubts)                     \
+	X(STREAM_STATEMENTS, excerpts)               \
+	X(STREAM_TYPE_DETAILS, type_details)         \
+	X(STREAM_FUNCTION_DETAILS, function_details) \
+	X(STREAM_OBJECT_DETAILS, object_detail)      \
+	X(STREAM_UNWIND, unwind_page)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)
 {

@@ -4,6 +4,7 @@
 
 #include "schema/body.h"
 #include "schema/call.h"
+#include "schema/detail.h"
 #include "schema/doubt.h"
 #include "schema/enumerator.h"
 #include "schema/expression.h"
@@ -12,6 +13,7 @@
 #include "schema/object.h"
 #include "schema/source.h"
 #include "schema/type.h"
+#include "schema/unwind.h"
 
 /* `state` starts as the seed. What is rolled lives in `arena`. */
 struct dice {
@@ -50,6 +52,10 @@ union sample {
 	struct call_page call_page;
 	u64_vec local_enums;
 	doubt_vec doubts;
+	type_detail_vec type_details;
+	function_detail_vec function_details;
+	struct object_detail object_detail;
+	struct unwind_page unwind_page;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

@@ -151,6 +151,68 @@ static void compare_macros(const char *aliases, const struct macro *a, const str
 		SAME_TEXT(takes);
 }
 
+static void compare_type_details(const char *aliases, const struct type_detail *a,
+				 const struct type_detail *b)
+{
+	SAME(flags);
+	SAME(alignment);
+	SAME(underlying);
+	for (uint32_t i = 0; i < COUNT(members); i++) {
+		SAME(members.at[i].member);
+		SAME(members.at[i].alignment);
+	}
+	for (uint32_t i = 0; i < COUNT(places); i++) {
+		SAME(places.at[i].path);
+		SAME(places.at[i].line);
+	}
+}
+
+static void compare_object_details(const char *aliases, const struct object_detail *a,
+				   const struct object_detail *b)
+{
+	SAME_TEXT(compiler);
+	SAME(flags);
+	SAME(elf_type);
+	SAME(elf_flags);
+	SAME(entry);
+	for (uint32_t i = 0; i < COUNT(sections); i++) {
+		SAME(sections.at[i].order);
+		SAME(sections.at[i].type);
+		SAME(sections.at[i].flags);
+		SAME(sections.at[i].alignment);
+	}
+	for (uint32_t i = 0; i < COUNT(loose_symbols); i++) {
+		SAME_TEXT(loose_symbols.at[i].name);
+		SAME(loose_symbols.at[i].value);
+		SAME(loose_symbols.at[i].size);
+		SAME(loose_symbols.at[i].info);
+	}
+	for (uint32_t i = 0; i < COUNT(weak_symbols); i++)
+		SAME(weak_symbols.at[i]);
+	for (uint32_t i = 0; i < COUNT(types); i++)
+		SAME(types.at[i]);
+	for (uint32_t i = 0; i < COUNT(header_globals); i++)
+		SAME(header_globals.at[i]);
+}
+
+static void compare_unwind_pages(const char *aliases, const struct unwind_page *a,
+				 const struct unwind_page *b)
+{
+	for (uint32_t i = 0; i < COUNT(starts); i++) {
+		SAME_TEXT(starts.at[i].augmentation);
+		SAME(starts.at[i].code_alignment);
+		SAME(starts.at[i].data_alignment);
+		SAME(starts.at[i].return_register);
+		SAME_BYTES(starts.at[i].instructions);
+	}
+	for (uint32_t i = 0; i < COUNT(entries); i++) {
+		SAME(entries.at[i].address);
+		SAME(entries.at[i].size);
+		SAME(entries.at[i].start);
+		SAME_BYTES(entries.at[i].instructions);
+	}
+}
+
 static void compare(const char *aliases, enum stream stream, const union sample *a,
 		    const union sample *b)
 {
@@ -253,6 +315,24 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 			SAME(call_page.calls.at[i].callee);
 			SAME(call_page.calls.at[i].tail);
 		}
+		break;
+	case STREAM_TYPE_DETAILS:
+		for (uint32_t i = 0; i < COUNT(type_details); i++)
+			compare_type_details(aliases, &a->type_details.at[i],
+					     &b->type_details.at[i]);
+		break;
+	case STREAM_FUNCTION_DETAILS:
+		for (uint32_t i = 0; i < COUNT(function_details); i++) {
+			SAME(function_details.at[i].flags);
+			for (uint32_t j = 0; j < COUNT(function_details.at[i].depths); j++)
+				SAME(function_details.at[i].depths.at[j]);
+		}
+		break;
+	case STREAM_OBJECT_DETAILS:
+		compare_object_details(aliases, &a->object_detail, &b->object_detail);
+		break;
+	case STREAM_UNWIND:
+		compare_unwind_pages(aliases, &a->unwind_page, &b->unwind_page);
 		break;
 	default:
 		check(aliases, stream == STREAM_BUILD);
