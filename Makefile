@@ -47,7 +47,7 @@ INDEXER := $(call objects_of,indexer indexer/*)
 CORE := $(call query_objects,syntax store sites term types scope expr show filter kprobe bpf events \
 	target tracefs discovery)
 LIBRARY := $(call query_objects,library)
-QUERY := $(CORE) $(call query_objects,decode sql output cli)
+QUERY := $(CORE) $(call query_objects,compare decode sql output cli)
 TRACING := $(call query_objects,plan engine engine/tracefs engine/bpf trace tally flow explain output/trace cli/trace)
 DECODING := $(call query_objects,oops output/oops cli/oops)
 EXPORTING := $(call query_objects,export cli/export)

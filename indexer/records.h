@@ -14,6 +14,7 @@
 #include "schema/body.h"
 #include "schema/detail.h"
 #include "schema/doubt.h"
+#include "schema/label.h"
 #include "schema/object.h"
 #include "schema/source.h"
 #include "schema/type.h"
@@ -60,7 +61,8 @@ struct function_record {
 	struct function function;
 	struct function_detail detail;
 	uint32_t column;
-	u64_vec labels; /* the lines of its labels, in order */
+	u64_vec labels;		/* the lines of its labels, in order */
+	label_vec named_labels; /* those that are stored, by line, without their function */
 };
 
 struct unit_tag {
@@ -131,6 +133,7 @@ struct batch {
 	bool has_calls;	       /* the object's code is at hand, and understood */
 	call_record_vec calls; /* by address */
 	doubt_vec doubts;
+	u64_vec hazards;
 	string_vec problems; /* what could not be read */
 };
 

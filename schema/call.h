@@ -7,6 +7,9 @@
 #ifndef SCHEMA_CALL_H
 #define SCHEMA_CALL_H
 
+#include <elf.h>
+
+#include "schema/arch.h"
 #include "schema/codec.h"
 
 /* A callee is an address in the object, or this plus the name of a symbol that it imports. */
@@ -29,6 +32,15 @@ struct call_page {
 	u64_vec callees;	       /* rising */
 	VEC(struct stored_call) calls; /* by address */
 };
+
+/* Calls are stored only for x86 and arm64. On both, this is DWARF's number for the result. */
+enum { RESULT_REGISTER = 0 };
+
+/* The bytes of a direct call. */
+static inline unsigned call_size(const struct arch *arch)
+{
+	return arch->machine == EM_AARCH64 ? 4 : 5;
+}
 
 void code_call_page(struct codec *codec, struct call_page *page);
 

@@ -46,6 +46,8 @@ enum stream {
 	STREAM_FUNCTION_DETAILS, /* in pages, by function */
 	STREAM_OBJECT_DETAILS,	 /* by object */
 	STREAM_UNWIND,		 /* in pages, by object and number */
+	STREAM_LABELS,		 /* in pages, by function */
+	STREAM_HAZARDS,		 /* in pages, by object and address */
 	STREAM_END
 };
 

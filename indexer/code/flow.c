@@ -2,6 +2,7 @@
 
 #include "indexer/code/instructions.h"
 #include "schema/base/text.h"
+#include "schema/call.h"
 
 struct edge {
 	uint32_t from;
@@ -55,12 +56,15 @@ static bool decode_range(struct builder *builder, struct range range)
 	struct flow_graph *graph = builder->graph;
 	struct cursor code = cursor_over(image_bytes(image, range.start));
 	uint32_t aliases = vec_rank(&image->jump_alias_groups, address, range.start);
+	struct bytes before = { 0 };
 	bool follows = false;
 
 	for (uint64_t address = range.start; address < range.end;) {
 		struct instruction instruction =
 			builder->set->decode((struct bytes){ code.at, code.left }, image->arch);
 		enum flow flow = instruction.flow;
+		bool calls = instruction.calls == CALLS_TARGET,
+		     is_usual = instruction.length == call_size(image->arch);
 
 		if (!instruction.length)
 			return false;
@@ -88,13 +92,21 @@ static bool decode_range(struct builder *builder, struct range range)
 			 (struct step){ .address = address,
 					.follows = follows,
 					.may_end = may_end(builder, address, instruction),
+					.calls = calls && is_usual,
+					.calls_oddly = calls && !is_usual,
 					.open = flow != FLOW_FILLER,
 					.next = flow == FLOW_ON || flow == FLOW_FILLER
 							? graph->steps.count + 2
 							: 0 });
 		builder->indirect |= flow == FLOW_INDIRECT;
 		follows = flow == FLOW_ON || flow == FLOW_FILLER || flow == FLOW_BRANCH;
-		address += get_raw(&code, instruction.length).size;
+
+		struct bytes own = get_raw(&code, instruction.length);
+
+		if (flow == FLOW_INDIRECT && builder->set->is_switch)
+			graph->has_switch |= builder->set->is_switch(before, own);
+		before = own;
+		address += own.size;
 	}
 	vec_last(&graph->steps)->next = 0;
 	return true;
@@ -114,6 +126,8 @@ static void link_jumps(struct builder *builder, uint64_t entry)
 			graph->steps.at[edge->from].branch = rank + 1;
 			if (edge->always)
 				graph->steps.at[edge->from].next = rank + 1;
+		} else if (!edge->always) {
+			graph->steps.at[edge->from].may_leave = true;
 		}
 	}
 

@@ -12,6 +12,9 @@ struct step {
 	uint32_t branch;	  /* 1 + the step that it may jump to, or 0 */
 	bool follows;		  /* the step before falls through to this one */
 	bool may_end;		  /* it is a trap, or calls a function that reports a fatal fault */
+	bool calls;		  /* directly, and returns to the usual place */
+	bool calls_oddly;	  /* directly, with an instruction of another length */
+	bool may_leave;		  /* it has a condition, and jumps to another function */
 	bool open;		  /* it can be reached from somewhere that we cannot see */
 };
 
@@ -24,6 +27,7 @@ struct flow_graph {
 	VEC(struct step) steps; /* by address */
 	VEC(struct jump) jumps;
 	bool decoded;
+	bool has_switch; /* which jumps through a table, to steps that are not known */
 };
 
 /*

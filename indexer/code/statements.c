@@ -23,6 +23,7 @@
 #include "indexer/code/statements.h"
 
 #include "indexer/code/arrivals.h"
+#include "indexer/code/hazards.h"
 
 /* Past this many steps back, a row is taken to start its line. */
 enum { MAX_WALK = 4096 };
@@ -296,7 +297,8 @@ static void keep_doubts(const struct analysis *analysis)
 }
 
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			struct build_style style, struct arena *scratch)
+			struct build_style style, const u64_vec *label_addresses,
+			struct arena *scratch)
 {
 	void *mark = arena_mark(scratch);
 	struct attribution attribution = attribute_rows(batch, body, style.tracked, scratch);
@@ -323,5 +325,8 @@ void statements_analyse(const struct image *image, struct batch *batch, struct b
 			    runs_into_start(&analysis, row, step))
 				body->rows.at[row].flags |= ROW_CONTINUES;
 	keep_doubts(&analysis);
+	hazards_find(batch,
+		     &(struct checked_code){ body, &attribution, &analysis.graph, label_addresses },
+		     scratch);
 	arena_rewind(scratch, mark);
 }

@@ -11,10 +11,12 @@ struct build_style {
 };
 
 /*
- * Sets ROW_CONTINUES, adds the body's doubts to the batch, and adds to inline instances the entries
- * that DWARF could not list. Those go in the batch's arena; `scratch` is left as it was.
+ * Sets ROW_CONTINUES, adds the body's doubts and hazards to the batch, and adds to inline instances
+ * the entries that DWARF could not list. Those go in the batch's arena; `scratch` is left as it
+ * was.
  */
 void statements_analyse(const struct image *image, struct batch *batch, struct body *body,
-			struct build_style style, struct arena *scratch);
+			struct build_style style, const u64_vec *label_addresses,
+			struct arena *scratch);
 
 #endif

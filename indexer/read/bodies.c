@@ -2,6 +2,7 @@
 #include "indexer/code/padding.h"
 #include "indexer/code/statements.h"
 #include "indexer/read/reader.h"
+#include "schema/hazard.h"
 
 /* Locations are read when the tree is known, as an implicit pointer may name a later variable. */
 struct pending_binding {
@@ -15,6 +16,7 @@ struct builder {
 	bindings_by_die dies;
 	Dwarf_Die declaration; /* of the body's function */
 	unsigned flaws;
+	u64_vec label_addresses;
 };
 
 static void read_ranges(struct reader *reader, Dwarf_Die *die, struct attributes *attributes,
@@ -128,6 +130,7 @@ static void read_children(struct builder *builder, Dwarf_Die *die, struct scope 
 	struct reader *reader = builder->reader;
 	uint32_t number = builder->body.scopes.count;
 	VEC(Dwarf_Die) nested = { 0 };
+	Dwarf_Addr linked;
 	Dwarf_Die child;
 
 	if (!scope.function || !reader_enter(reader))
@@ -146,6 +149,9 @@ static void read_children(struct builder *builder, Dwarf_Die *die, struct scope 
 			type_read_enum(reader, &child);
 		else if (tag == DW_TAG_label && reader->binary->is_export)
 			exported_add_entry(reader, &child, &scope);
+		else if (tag == DW_TAG_label && dwarf_lowpc(&child, &linked) == 0)
+			vec_push(&reader->scratch, &builder->label_addresses,
+				 image_address(reader->image, linked));
 	}
 	vec_push(&reader->scratch, &builder->body.scopes, scope);
 	vec_each (inner, &nested)
@@ -277,6 +283,7 @@ static void add_body(struct builder *builder)
 		return;
 	vec_detach(arena, &body->scopes);
 	vec_detach(arena, &body->bindings);
+	u64s_sort_unique(&builder->label_addresses);
 	if (reader->binary->is_export)
 		exported_take_verdicts(reader, body);
 	else
@@ -284,7 +291,7 @@ static void add_body(struct builder *builder)
 			reader->image, reader->batch, body,
 			(struct build_style){ .optimised = !(builder->flaws & FLAW_UNOPTIMISED),
 					      .tracked = !(builder->flaws & FLAW_UNTRACKED) },
-			&reader->scratch);
+			&builder->label_addresses, &reader->scratch);
 
 	struct body_record record = { .body = *body };
 
@@ -321,6 +328,24 @@ static void find_declaration(struct builder *builder, Dwarf_Die *die)
 			 (context_of(reader, builder->declaration.cu)->flaws & FLAW_UNTRACKED);
 }
 
+/* clang keeps the name of a static function whose unused parameters or result it has dropped. */
+static void note_convention(struct reader *reader, Dwarf_Die *die, uint64_t entry)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word convention;
+
+	if (reader->context->flaws & FLAW_PREMATURE &&
+	    dwarf_formudata(dwarf_attr_integrate(die, DW_AT_calling_convention, &found),
+			    &convention) == 0 &&
+	    convention == DW_CC_nocall)
+		vec_push(&reader->batch->arena, &reader->batch->hazards,
+			 hazard_make(entry, HAZARD_OWN_CONVENTION));
+	if (reader->context->flaws & FLAW_UNTOLD_CONVENTIONS &&
+	    !(image_aliases(reader->image, entry)->symbols.at->flags & SYMBOL_GLOBAL))
+		vec_push(&reader->batch->arena, &reader->batch->hazards,
+			 hazard_make(entry, HAZARD_UNTOLD_CONVENTION));
+}
+
 void body_read(struct reader *reader, Dwarf_Die *die)
 {
 	struct builder builder = { .reader = reader };
@@ -348,6 +373,8 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 		return;
 	read_locations(&builder, &attributes);
 	add_body(&builder);
+	if (!reader->failure)
+		note_convention(reader, die, builder.body.scopes.at->entries.at->address);
 }
 
 void bodies_from_alias_groups(struct reader *reader)

@@ -4,6 +4,7 @@
  * and blocks are remembered, for the code to find its way back to them.
  */
 #include "indexer/read/reader.h"
+#include "schema/base/text.h"
 
 /* In the memo, so that a damaged reference to a type is not taken for one of these. */
 enum { ORIGIN_MARK = 1 << 30 };
@@ -14,6 +15,7 @@ struct declaring {
 	struct function_detail detail;
 	uint32_t depth; /* of the blocks that are being read */
 	u64_vec labels;
+	label_vec named_labels;
 };
 
 /* A location that holds wherever the code is: a constant, or a static's address. */
@@ -66,6 +68,25 @@ static const struct origin *recall(const struct reader *reader, const Dwarf_Die 
 	return index < reader->origins.count ? &reader->origins.at[index] : NULL;
 }
 
+/* Macros give their labels such names, and put them on the line that uses the macro. */
+static void declare_label(struct declaring *declaring, struct attributes *attributes)
+{
+	struct reader *reader = declaring->reader;
+	struct source_label label = { .line = (uint32_t)attribute_number(attributes, AT_LINE),
+				      .name = attribute_name(reader, attributes) };
+
+	vec_push(&reader->scratch, &declaring->labels, label.line);
+	if (label.line && *label.name && !starts_with(label.name, "__"))
+		vec_push(&reader->scratch, &declaring->named_labels, label);
+}
+
+static int compare_labels(const void *first, const void *second)
+{
+	const struct source_label *a = first, *b = second;
+
+	return a->line != b->line ? ORDER(a->line, b->line) : strcmp(a->name, b->name);
+}
+
 static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t block)
 {
 	struct reader *reader = declaring->reader;
@@ -95,8 +116,7 @@ static void declare_block(struct declaring *declaring, Dwarf_Die *die, uint32_t 
 			vec_push(&reader->scratch, &declaring->variables, variable);
 		} else if (tag == DW_TAG_label) {
 			attributes_read(reader, &child, &attributes);
-			vec_push(&reader->scratch, &declaring->labels,
-				 attribute_number(&attributes, AT_LINE));
+			declare_label(declaring, &attributes);
 		} else if (tag == DW_TAG_enumeration_type) {
 			type_read_enum(reader, &child);
 		} else if (tag == DW_TAG_unspecified_parameters) {
@@ -140,6 +160,11 @@ static uint32_t intern(struct reader *reader, const struct function *function, u
 	vec_detach(&batch->arena, &record->detail.depths);
 	record->labels = declaring->labels;
 	vec_detach(&batch->arena, &record->labels);
+	record->named_labels = declaring->named_labels;
+	vec_detach(&batch->arena, &record->named_labels);
+	vec_sort(&record->named_labels, compare_labels);
+	vec_each (label, &record->named_labels)
+		label->name = arena_strdup(&batch->arena, label->name);
 	record->function = *function;
 	record->function.name = arena_strdup(&batch->arena, function->name);
 	vec_detach(&batch->arena, &record->function.variables);

@@ -6,6 +6,8 @@
 
 unsigned producer_flaws(const char *producer, const struct debug_sections *sections)
 {
+	if (strstr(producer, "clang") && number_after(producer, "clang version ") < 15)
+		return FLAW_PREMATURE | FLAW_UNTOLD_CONVENTIONS;
 	if (strstr(producer, "clang"))
 		return FLAW_PREMATURE;
 	if (!starts_with(producer, "GNU C") && !starts_with(producer, "GNU GIMPLE"))

@@ -56,6 +56,7 @@ enum flaw {
 	FLAW_UNOPTIMISED = 2, /* a variable has one slot, which the prologue fills */
 	FLAW_FEW_STRUCTS = 4, /* most structs that the unit uses are only declared */
 	FLAW_PREMATURE = 8,   /* a location may start before its register is filled */
+	FLAW_UNTOLD_CONVENTIONS = 16, /* it changes those of static functions without a word */
 };
 
 /* The modules and types around a Rust function. */

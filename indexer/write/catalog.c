@@ -83,6 +83,8 @@ static void merge_function(struct catalog *catalog, const struct batch *batch,
 	renumber_variables(batch, &function->variables);
 	details_add_function(&catalog->details, record->detail,
 			     &catalog->streams[STREAM_FUNCTION_DETAILS]);
+	labels_add(&catalog->labels, &record->named_labels, &catalog->arena,
+		   &catalog->streams[STREAM_LABELS]);
 	code_locals(&writer->codec, function);
 	if (catalog->functions.count % LOCALS_PER_PAGE == 0)
 		stream_end_record(writer, catalog->functions.count + 1 - LOCALS_PER_PAGE);
@@ -231,6 +233,8 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 
 	write_nokprobe_ranges(catalog, &record->nokprobe);
 	doubts_write(&catalog->doubts, catalog->objects.count, &catalog->streams[STREAM_DOUBTS]);
+	hazards_write(&catalog->hazards, catalog->objects.count, &catalog->streams[STREAM_HAZARDS]);
+	catalog->hazards.count = 0;
 	details_end_object(&catalog->details, record, catalog->objects.count, catalog->streams);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
@@ -255,6 +259,8 @@ void catalog_merge(struct catalog *catalog, struct batch *batch)
 	calls_keep(&catalog->calls, catalog->objects.count, batch, &catalog->names);
 	vec_each (doubt, &batch->doubts)
 		vec_push(&catalog->arena, &catalog->doubts, *doubt);
+	vec_each (hazard, &batch->hazards)
+		vec_push(&catalog->arena, &catalog->hazards, *hazard);
 	details_add_batch(&catalog->details, batch);
 	if (batch->last)
 		finish_object(catalog, batch->object);

@@ -12,6 +12,7 @@
 #include "indexer/source/landmarks.h"
 #include "indexer/write/calls.h"
 #include "indexer/write/details.h"
+#include "indexer/write/labels.h"
 #include "indexer/write/types.h"
 
 struct known_file {
@@ -48,6 +49,8 @@ struct catalog {
 	VEC(struct known_object) objects;
 	call_run_vec calls;
 	struct details details;
+	struct labels labels;
+	u64_vec hazards;  /* of the current object */
 	doubt_vec doubts; /* of the object that is being merged */
 	uint32_t units, untracked_units;
 	uint64_t bodies, inline_instances, reduced_units;

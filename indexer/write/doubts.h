@@ -8,4 +8,7 @@
 /* Takes all of an object's doubts in any order, and leaves the list empty for the next object. */
 void doubts_write(doubt_vec *doubts, uint32_t object, struct stream_writer *writer);
 
+/* The same for hazards, which it sorts and leaves. */
+void hazards_write(u64_vec *hazards, uint32_t object, struct stream_writer *writer);
+
 #endif

@@ -122,6 +122,7 @@ void catalog_finish(struct catalog *catalog, uint32_t threads)
 
 	if (unpaged)
 		stream_end_record(&streams[STREAM_LOCALS], catalog->functions.count + 1 - unpaged);
+	labels_end_page(&catalog->labels, &streams[STREAM_LABELS]);
 	details_end_functions(&catalog->details, &streams[STREAM_FUNCTION_DETAILS]);
 	catalog->build.objects = catalog->objects.count;
 	catalog->build.functions = catalog->functions.count;

@@ -24,8 +24,10 @@ static size_t block_target(enum stream stream)
 		return 64000;
 	case STREAM_NAMES:
 	case STREAM_LOCALS:
+	case STREAM_LABELS:
 		return 14000;
 	case STREAM_DOUBTS:
+	case STREAM_HAZARDS:
 	case STREAM_SYMBOLS:
 	case STREAM_NOKPROBE:
 		return 1000;

@@ -44,6 +44,7 @@ static void list_site(struct session *session, const struct site *site,
 	visible_vec locals = visible_variables(question, site, SET_LOCALS);
 	visible_vec globals = options->externs ? visible_variables(question, site, SET_GLOBALS)
 					       : (visible_vec){ 0 };
+	visible_vec of_call = visible_of_call(question, site);
 	listed_vec all = { 0 }, listed = { 0 };
 
 	if (options->ranges)
@@ -52,6 +53,8 @@ static void list_site(struct session *session, const struct site *site,
 		vec_each (visible, &locals)
 			vec_push(question->arena, &all,
 				 (struct listed_variable){ .visible = *visible });
+	vec_each (visible, &of_call)
+		vec_push(question->arena, &all, (struct listed_variable){ .visible = *visible });
 	vec_each (visible, &globals)
 		vec_push(question->arena, &all,
 			 (struct listed_variable){ .visible = *visible, .global = true });
@@ -128,7 +131,10 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	if (!last_probeable &&
 	    (listing.first > source->lines.count || listing.last < listing.first))
 		return false;
-	(session->options->json ? print_line_objects : print_source)(session->out, &listing);
+	if (session->options->json || !source->lines.count)
+		listing.facts = line_facts(question, scope, listing.first, listing.last);
+	(session->options->json ? print_line_objects : print_source)(session->out, question->arena,
+								     &listing);
 	return true;
 }
 

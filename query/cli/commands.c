@@ -57,6 +57,8 @@ bool command_run(struct session *session)
 				      &session->question);
 	if (commands[command].index != IGNORES_INDEX && !session_open(session))
 		return false;
+	if (session->options->compared.count)
+		return question_has_index(&session->question) && command_compare(session);
 	if (commands[command].index == NEEDS_INDEX && !question_has_index(&session->question))
 		return false;
 	return commands[command].run(session);

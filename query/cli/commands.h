@@ -23,6 +23,7 @@ bool command_fetch(struct session *session);
 bool command_info(struct session *session);
 bool command_check(struct session *session);
 bool command_batch(struct session *session);
+bool command_compare(struct session *session);
 bool command_sql(struct session *session);
 bool command_complete(struct session *session);
 bool command_help(struct session *session);

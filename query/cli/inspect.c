@@ -88,6 +88,8 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_FUNCTION_DETAILS] = "func_info",
 	[STREAM_OBJECT_DETAILS] = "object_info",
 	[STREAM_UNWIND] = "unwind",
+	[STREAM_LABELS] = "labels",
+	[STREAM_HAZARDS] = "hazards",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

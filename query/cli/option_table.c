@@ -154,6 +154,10 @@ const struct option_row option_table[] = {
 	  .command = COMMAND_DEFINITION },
 	{ "batch", 0, "FILE", SUBJECT, .help = "-D for each line of FILE; - is standard input",
 	  .command = COMMAND_BATCH },
+	{ "compare", 0, "OLD", take_list, AT(compared),
+	  .help = "with -D, --batch or --type: say what has changed since\n"
+		  "that index or release; may be repeated",
+	  .commands = FOR(DEFINITION) | FOR(BATCH) | FOR(TYPE) },
 	{ "sql", 0, "SELECT", SUBJECT,
 	  .help = "query the tables subprograms, inline_instances, lines,\n"
 		  "variables, variable_locations, calls, types, members,\n"

@@ -53,6 +53,7 @@ struct options {
 	VEC(struct subject) subjects;
 	string_vec deletions; /* -d, which may also come before an add */
 	string_vec indexes;
+	string_vec compared;		/* the old kernels of --compare */
 	const char *vmlinux;		/* -k, or NULL */
 	const char *release, *build_id; /* of the kernel to look for, or NULL */
 	const char *export, *image;	/* or NULL */

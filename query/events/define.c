@@ -271,13 +271,28 @@ static void warn_of_unsure(struct question *question, const struct probe_point *
 			      plural(sites->count));
 }
 
-static bool find_sites(struct question *question, const struct definition *definition,
-		       site_vec *sites)
+/* An event is named after the first of its points, so that it has one name on every kernel. */
+static bool choose_point(struct question *question, struct definition *definition, site_vec *sites)
+{
+	struct probe_point first = definition->point;
+
+	if (!point_sites(question, &definition->point,
+			 definition_mentions(definition, NULL) ? FOR_VALUES : FOR_HITS, sites))
+		return false;
+	if (!first.otherwise || !first.function || first.glob || definition->point.glob ||
+	    definition->event || sites->at->tracepoint)
+		return true;
+	if (definition->point.kind == POINT_LABEL && first.kind == POINT_ENTRY && first.module)
+		first = (struct probe_point){ POINT_LABEL, first.module, .inner = first.function };
+	definition->event = event_name_for(question->arena, &first, first.function);
+	return true;
+}
+
+static bool find_sites(struct question *question, struct definition *definition, site_vec *sites)
 {
 	const struct probe_point *point = &definition->point;
 
-	if (!point_sites(question, point,
-			 definition_mentions(definition, NULL) ? FOR_VALUES : FOR_HITS, sites) ||
+	if (!choose_point(question, definition, sites) ||
 	    (point->glob && point->kind == POINT_RETURN && question->options.live &&
 	     definition_mentions(definition, "retval") &&
 	     !pass_over_resultless(question, point, sites)))
@@ -292,7 +307,7 @@ static bool find_sites(struct question *question, const struct definition *defin
 		return fail(question->error, ERROR_UNSUPPORTED, "%s needs the BPF engine, but %s",
 			    sites->at->tracepoint ? "a tracepoint" : "--from",
 			    question->options.why_no_bpf);
-	if (!is_traced(question) && !definition->arguments.count)
+	if (!is_traced(question) && !definition->arguments.count && point->kind != POINT_AFTER_CALL)
 		move_to_lead_ins(question, sites);
 	warn_of_unsure(question, point, sites);
 	return sites->count <= question->options.max_probes ||
@@ -302,16 +317,17 @@ static bool find_sites(struct question *question, const struct definition *defin
 		    sites->count);
 }
 
-bool events_define(struct question *question, const struct definition *definition,
-		   event_vec *events)
+bool events_define(struct question *question, struct definition *definition, event_vec *events)
 {
-	bool by_function = definition->point.glob && !definition->event;
 	uint32_t before = events->count;
 	candidate_vec all;
 	site_vec sites;
 
 	if (!find_sites(question, definition, &sites))
 		return false;
+
+	bool by_function = definition->point.glob && !definition->event;
+
 	vec_make(question->arena, &all, sites.count);
 	for (uint32_t i = 0; i < sites.count; i++)
 		all.at[i].probe.site = sites.at[i];

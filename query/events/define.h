@@ -5,8 +5,7 @@
 #include "query/events/event.h"
 
 /* Appends a definition's events: one, or one for each function of a glob. */
-bool events_define(struct question *question, const struct definition *definition,
-		   event_vec *events);
+bool events_define(struct question *question, struct definition *definition, event_vec *events);
 
 typedef VEC(struct probe) probe_vec;
 

@@ -57,3 +57,19 @@ const char *event_line_text(struct arena *arena, const struct event *event,
 
 	return kprobe_line_text(arena, &line);
 }
+
+traced_argument_vec probe_arguments(struct arena *arena, const struct event *event,
+				    const struct probe *probe)
+{
+	traced_argument_vec arguments = { 0 };
+
+	vec_each (field, &event->fields) {
+		const struct resolved *value = probe->values.at[field - event->fields.at];
+
+		vec_push(arena, &arguments,
+			 (struct traced_argument){ field->name, field->argument,
+						   value ? value->formatted : NULL,
+						   value ? value->display : NULL });
+	}
+	return arguments;
+}

@@ -4,6 +4,7 @@
 
 #include "query/events/resolved.h"
 #include "query/kprobe/anchors.h"
+#include "query/show/traced_argument.h"
 #include "query/sites/position.h"
 
 #define DEFAULT_GROUP "probe"
@@ -42,6 +43,10 @@ struct event {
 typedef VEC(struct event) event_vec;
 
 struct position probe_position(struct question *question, const struct probe *probe);
+
+/* One for each of the fields of an event that is traced. */
+traced_argument_vec probe_arguments(struct arena *arena, const struct event *event,
+				    const struct probe *probe);
 
 /* The line that adds a probe of an event that is not traced. */
 struct kprobe_line event_line(struct arena *arena, const struct event *event,

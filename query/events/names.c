@@ -10,14 +10,15 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 			   const char *function)
 {
 	/* As with perf probe, a clone's event is named after its function. */
-	char *stem = arena_join(arena, identifier_length(function) ? "" : "_", function);
-	const char *suffix = "";
+	char *stem = arena_printf(arena, "%s%.*s%s%s", identifier_length(function) ? "" : "_",
+				  (int)strcspn(function, "."), function, point->inner ? "__" : "",
+				  point->inner ? point->inner : "");
+	const char *suffix = "", *whole = point->inner ? stem : function;
 
-	stem[strcspn(stem, ".")] = '\0';
 	for (char *c = stem; *c; c++)
 		if (!isalnum((unsigned char)*c))
 			*c = '_';
-	if (point->kind == POINT_RETURN)
+	if (point->kind == POINT_RETURN || point->kind == POINT_AFTER_CALL)
 		suffix = "__return";
 	else if (point->kind == POINT_LINE && point->function && point->number)
 		suffix = arena_printf(arena, "_L%" PRIu64, point->number);
@@ -27,7 +28,7 @@ const char *event_name_for(struct arena *arena, const struct probe_point *point,
 	/* The hash keeps apart long names that start alike. */
 	return arena_printf(arena, "%.*s_%08" PRIx32 "%s",
 			    (int)(MAX_EVENT_NAME - 9 - strlen(suffix)), stem,
-			    (uint32_t)XXH3_64bits(function, strlen(function)), suffix);
+			    (uint32_t)XXH3_64bits(whole, strlen(whole)), suffix);
 }
 
 const char *name_numbered(struct arena *arena, const char *name, unsigned number, size_t longest)
@@ -90,6 +91,7 @@ const char *argument_natural_name(struct question *question, const struct argume
 	const char *name = last_member(argument->expression);
 
 	if (!name && (root->kind == EXPRESSION_NAME || root->kind == EXPRESSION_CALL ||
+		      root->kind == EXPRESSION_PASSED ||
 		      (is_traced(question) && is_self_naming(argument, root))))
 		name = root->name;
 	if (name && expression_ungrouped(argument->expression) == root && argument->format.kind &&

@@ -33,6 +33,35 @@ visible_vec visible_variables(struct question *question, const struct site *site
 	return in_scope;
 }
 
+visible_vec visible_of_call(struct question *question, const struct site *site)
+{
+	string_vec names = { 0 };
+	visible_vec visible = { 0 };
+
+	if (site_is_after_call(site)) {
+		vec_push(question->arena, &names, "$retval");
+	} else if (site->call && site->call->entry.module) {
+		names = variable_names(question, &site->call->entry, SET_PARAMETERS);
+		vec_each (name, &names)
+			*name = arena_join(question->arena, "$call.", *name);
+	}
+	vec_each (name, &names) {
+		struct argument *argument = arena_new(question->arena, struct argument);
+
+		if (!argument_parse(*name, question->arena, argument, question->error))
+			continue;
+
+		const struct resolved *resolved =
+			argument_resolve(question, site, ROLE_HIT, argument);
+
+		vec_push(question->arena, &visible,
+			 (struct visible_variable){
+				 *name, resolved->formatted ? resolved->formatted->c_type : "",
+				 resolved->why_not, resolved });
+	}
+	return visible;
+}
+
 const struct visible_variable *visible_named(const visible_vec *in_scope, const char *name)
 {
 	vec_each (visible, in_scope)

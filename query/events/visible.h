@@ -30,4 +30,7 @@ range_vec variable_ranges(struct question *question, const struct site *site, co
 const char *argument_elsewhere(struct question *question, const struct site *site,
 			       const struct argument *argument);
 
+/* Each $call.NAME at a call, or $retval after one. */
+visible_vec visible_of_call(struct question *question, const struct site *site);
+
 #endif

@@ -91,7 +91,8 @@ static bool defines(struct question *question, const struct definition *definiti
 	question->options.no_inlines = false;
 	question->options.missing = MISSING_FILL;
 
-	bool defined = events_define(question, definition, events);
+	struct definition copy = *definition;
+	bool defined = events_define(question, &copy, events);
 
 	question_adopt(question, &(struct diagnostics){ .modules = trial_undo(&trial).modules });
 	return defined;

@@ -18,7 +18,7 @@ static bool find_top(struct search *search)
 	if (!definition_parse(search->from, question->arena, &definition, question->error))
 		return false;
 	if (definition.point.kind != POINT_ENTRY || definition.point.glob ||
-	    definition.arguments.count || definition.filter)
+	    definition.point.otherwise || definition.arguments.count || definition.filter)
 		return fail(question->error, ERROR_USAGE,
 			    "with --why, --from takes the name of one function");
 	definition.point.kind = POINT_RETURN;

@@ -90,21 +90,26 @@ static struct bytes unwrapped(struct bytes image, struct arena *arena)
 	return (struct bytes){ 0 };
 }
 
+/* Sections are matched by name, since x86 links that of per-CPU data at address 0. */
 static void take_elf_sections(struct bytes image, const struct object *object,
 			      section_contents *contents)
 {
 	Elf *elf = elf_memory((char *)image.at, image.size);
 	DEFER(elf_end, elf);
 	GElf_Shdr header;
+	size_t names;
 
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return;
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		const struct section *own = object_section(object, header.sh_addr - object->base);
+		const char *name = elf_strptr(elf, names, header.sh_name);
 
-		if (own && header.sh_flags & SHF_ALLOC && header.sh_type != SHT_NOBITS &&
-		    own->address == header.sh_addr - object->base && own->size == header.sh_size)
-			contents->at[own - object->sections.at] =
-				slice(image, header.sh_offset, header.sh_size);
+		vec_each (own, &object->sections)
+			if (name && header.sh_type != SHT_NOBITS && text_is(own->name, name) &&
+			    own->size == header.sh_size)
+				contents->at[own - object->sections.at] =
+					slice(image, header.sh_offset, header.sh_size);
 	}
 }
 

@@ -91,6 +91,21 @@ static void write_ellipsis(struct unit_writer *writer, uint32_t function)
 	}
 }
 
+/* The index does not have their addresses. */
+static void write_source_labels(struct unit_writer *writer, uint32_t function)
+{
+	label_vec labels;
+	struct die die;
+
+	store_labels(writer->store, function, &labels);
+	vec_each (label, &labels) {
+		die_begin(&die, writer->output, DW_TAG_label, NO_LABEL);
+		die_text(&die, DW_AT_name, label->name);
+		die_number(&die, DW_AT_decl_line, label->line);
+		die_end(&die);
+	}
+}
+
 static uint32_t label_of_variable(const struct unit_function *known, uint32_t position)
 {
 	return known->label + 1 + known->blocks + position;
@@ -127,6 +142,7 @@ void abstract_function_write(struct unit_writer *writer, const struct unit_funct
 	open[0] = die_open(&die, writer->start);
 	write_abstract_variables(writer, known, 0);
 	write_ellipsis(writer, known->function);
+	write_source_labels(writer, known->function);
 	for (uint32_t block = 1; block <= known->blocks; block++) {
 		uint32_t wanted = block <= detail->depths.count ? detail->depths.at[block - 1] : 0;
 
@@ -255,8 +271,10 @@ void body_write(struct unit_writer *writer)
 			children_end(open[--depth]);
 		open[depth++] = open_scope(writer, scope, known);
 		write_variables(writer, scope, known);
-		if (scope->kind == SCOPE_FUNCTION && !known->is_abstract)
+		if (scope->kind == SCOPE_FUNCTION && !known->is_abstract) {
 			write_ellipsis(writer, known->function);
+			write_source_labels(writer, known->function);
+		}
 		write_further_entries(writer, scope);
 	}
 	while (depth)

@@ -87,7 +87,8 @@ static bool check_argument(struct question *question, const struct site *site, c
 
 	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
 
-	if (!strstr(symbol, ".isra") && !strstr(symbol, ".constprop") && !strstr(symbol, ".part"))
+	if (!strstr(symbol, ".isra") && !strstr(symbol, ".constprop") && !strstr(symbol, ".part") &&
+	    !site_has_own_convention(site))
 		return true;
 	return fail(
 		question->error, ERROR_UNAVAILABLE,
@@ -108,7 +109,8 @@ static bool read_special(struct question *question, const struct site *site,
 
 	if (text_is(name, "retval")) {
 		term->kind = TERM_RESULT;
-		return site->on_return || fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
+		return site->on_return || site_is_after_call(site) ||
+		       fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
 	}
 	if (is_numbered(name, "arg", &term->number) && term->number) {
 		term->kind = TERM_ARGUMENT;
@@ -123,7 +125,7 @@ static bool read_special(struct question *question, const struct site *site,
 	else
 		return fail(
 			question->error, ERROR_NOT_FOUND,
-			"%s is unknown; there are $retval, $params, $vars, $argN, $stack, $stackN, $comm, $pid, $tgid, $uid, $cgroup, $cpu and $duration",
+			"%s is unknown; there are $retval, $params, $vars, $argN, $stack, $stackN, $comm, $pid, $tgid, $uid, $cgroup, $cpu, $call.NAME, $first() and $duration",
 			form->spelling);
 	return true;
 }

@@ -145,8 +145,9 @@ static bool constant_value(struct question *question, const struct site *site, c
 /* bpftrace spells the result without the dollar. */
 bool name_is_result(struct question *question, const struct site *site, const char *name)
 {
-	return site->module && site->on_return && text_is(name, "retval") &&
-	       !site_has_local(question, site, name) && !unit_global(site, name);
+	return site->module && (site->on_return || site_is_after_call(site)) &&
+	       text_is(name, "retval") && !site_has_local(question, site, name) &&
+	       !unit_global(site, name);
 }
 
 bool name_value(struct question *question, const struct site *site, const char *name,

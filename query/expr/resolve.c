@@ -14,6 +14,7 @@
 #include "query/expr/literals.h"
 #include "query/expr/names.h"
 #include "query/expr/network.h"
+#include "query/expr/passed.h"
 #include "query/expr/results.h"
 #include "query/expr/text_room.h"
 #include "query/scope/macros.h"
@@ -197,6 +198,50 @@ static bool resolve_entry(struct resolver *resolver, const struct expression *no
 
 	resolver->unknown = inner.unknown;
 	return ok && entry_save(&operation, value);
+}
+
+/* What exists but has no value here is not passed over, since the next may mean something else. */
+static bool resolve_first(struct resolver *resolver, const struct expression *node,
+			  struct value *value)
+{
+	struct question *question = resolver->question;
+	struct trial trial = trial_begin(question);
+
+	question->options.omits_suggestions = true;
+	if (resolve_expression(resolver, node->left, value)) {
+		trial_keep(&trial);
+		question_note(question, "%s is %s in this kernel", node->spelling,
+			      node->left->spelling);
+		return true;
+	}
+	trial_undo(&trial);
+
+	struct error first = *question->error;
+
+	if (first.code != ERROR_NOT_FOUND)
+		return false;
+	resolver->unknown = NULL;
+	if (resolve_expression(resolver, node->right, value)) {
+		if (node->right->kind != EXPRESSION_FIRST)
+			question_note(question, "%s is %s in this kernel", node->spelling,
+				      node->right->left->spelling);
+		return true;
+	}
+	if (question->error->code == ERROR_NOT_FOUND)
+		error_set(question->error, ERROR_NOT_FOUND, "%s, and %s", first.message,
+			  question->error->message);
+	return false;
+}
+
+static bool resolve_passed(struct resolver *resolver, const struct expression *node,
+			   struct value *value)
+{
+	if (!passed_value(resolver->question, resolver->site, node->name, value))
+		return false;
+	if (resolver->unevaluated)
+		value->storage =
+			object_at_zero(resolver->question, value->typed, node->name).storage;
+	return true;
 }
 
 /* As in C, an accessor takes a pointer to its own struct or to void. It takes a register too. */
@@ -442,6 +487,10 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 		return resolve_offset(resolver, node, value);
 	case EXPRESSION_CALL:
 		return resolve_call(resolver, node, value);
+	case EXPRESSION_FIRST:
+		return resolve_first(resolver, node, value);
+	case EXPRESSION_PASSED:
+		return resolve_passed(resolver, node, value);
 	case EXPRESSION_ENTRY:
 		return resolve_entry(resolver, node, value);
 	default:

@@ -1,19 +1,15 @@
 /*
  * If no caller uses a static function's result, GCC may make a clone that does not compute it. The
  * clone's DWARF still has the return type, and only its name, as in f.isra.0, tells that something
- * has changed. But a caller may show that the result is still there: one of its variables is then
- * in the result's register from the instruction after the call on.
+ * has changed. clang does the same without a new name, which the indexer notes. But a caller may
+ * show that the result is still there: one of its variables is then in the result's register from
+ * the instruction after the call on.
  */
 #include "query/expr/results.h"
-
-#include <elf.h>
 
 #include "query/expr/kernel_forms.h"
 #include "query/sites/calls.h"
 #include "query/sites/symbols.h"
-
-/* These hold for x86 and arm64, the only architectures whose calls are indexed. */
-enum { RESULT_REGISTER = 0, X86_CALL_SIZE = 5, ARM64_CALL_SIZE = 4 };
 
 enum { MOST_CALLERS_ASKED = 16 };
 
@@ -48,8 +44,7 @@ static bool takes_result(const struct body *caller, uint64_t after_call)
 static bool some_caller_takes_result(struct question *question, const struct module *module,
 				     uint64_t entry)
 {
-	unsigned size =
-		question->indexes->arch->machine == EM_AARCH64 ? ARM64_CALL_SIZE : X86_CALL_SIZE;
+	unsigned size = call_size(question->indexes->arch);
 	call_vec calls = { 0 };
 
 	if (!calls_to(question, module, module, &(u64_vec){ &entry, 1, 1 }, &calls))
@@ -64,11 +59,20 @@ static bool some_caller_takes_result(struct question *question, const struct mod
 	return false;
 }
 
-static bool check_clone(struct question *question, const struct site *site)
+/* A return probe takes an old clang's word, since it would else refuse most static functions. */
+static bool may_lack_result(const struct site *site, const char *symbol, bool is_at_call)
+{
+	return strstr(symbol, ".isra") || strstr(symbol, ".part") ||
+	       site_has_own_convention(site) ||
+	       (is_at_call &&
+		address_has_hazard(site->module, site->at.address, HAZARD_UNTOLD_CONVENTION));
+}
+
+static bool check_clone(struct question *question, const struct site *site, bool is_at_call)
 {
 	struct symbolic at = address_symbol(site->module, site->at.address, site->function);
 
-	if (!at.symbol || (!strstr(at.symbol, ".isra") && !strstr(at.symbol, ".part")) ||
+	if (!at.symbol || !may_lack_result(site, at.symbol, is_at_call) ||
 	    some_caller_takes_result(question, site->module, site->at.address - at.offset))
 		return true;
 	return fail(
@@ -81,8 +85,22 @@ bool result_value(struct question *question, const struct site *site, bool raw, 
 {
 	*value = value_of_term(term_new(question->arena, (struct term){ .kind = TERM_RESULT }),
 			       (struct typed){ 0 }, question->indexes->word, "$retval");
-	if (!site->on_return)
+	if (site_is_after_call(site)) {
+		if (site->unsure && !is_traced(question) && !raw)
+			return fail(
+				question->error, ERROR_UNAVAILABLE,
+				"other paths join the one from %s here, so an added event cannot tell its result; --trace can",
+				site->call->callee);
+		if (!raw && (!site->call->entry.module ||
+			     site_result(question, &site->call->entry) == RESULT_UNKNOWN))
+			return fail(
+				question->error, ERROR_UNAVAILABLE,
+				"no index says what %s returns; give a format, as in $retval:x, for whatever is in the register",
+				site->call->callee);
+		site = &site->call->entry;
+	} else if (!site->on_return) {
 		return fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
+	}
 	if (!site->module || !*site_function(site)->name ||
 	    store_unit(site->module, site_unit(site))->flags)
 		return true;
@@ -105,5 +123,5 @@ bool result_value(struct question *question, const struct site *site, bool raw, 
 			function->name, type_spelling(question, typed));
 	value->typed = typed;
 	value->whole_bits = 8 * shape.size;
-	return raw || check_clone(question, site);
+	return raw || check_clone(question, site, !site->on_return);
 }

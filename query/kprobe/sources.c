@@ -167,6 +167,10 @@ static const struct fetch_source *base_of(const struct sourcing *sourcing, const
 	case TERM_PER_CPU:
 		return this_cpu_source(sourcing, term, depth);
 	case TERM_RESULT:
+		if (!sourcing->site->on_return)
+			return named(
+				sourcing, SOURCE_REGISTER,
+				arch_register(sourcing->question->indexes->arch, RESULT_REGISTER));
 		return named(sourcing, SOURCE_SPECIAL, "retval");
 	case TERM_ARGUMENT:
 		return argument_source(sourcing, term);

@@ -99,11 +99,14 @@ static bool resolve(struct call_of_library *call)
 static void export_variables(struct question *question, const struct site *site, site_list *sites)
 {
 	visible_vec in_scope = visible_variables(question, site, SET_LOCALS);
+	visible_vec of_call = visible_of_call(question, site);
 	string_vec parameters = variable_names(question, site, SET_PARAMETERS);
 	struct position position = position_of_site(question, site);
 	struct place place = site_place(question, site);
 	value_list values = { 0 };
 
+	vec_each (visible, &of_call)
+		vec_push(question->arena, &in_scope, *visible);
 	vec_each (visible, &in_scope) {
 		struct probedex_value *value =
 			export_value(question, visible->name, visible->c_type,

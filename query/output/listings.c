@@ -76,7 +76,40 @@ static uint32_t print_gap(FILE *out, const struct source_listing *listing, uint3
 	return line + count - 1;
 }
 
-void print_source(FILE *out, const struct source_listing *listing)
+u64_vec listing_bare_lines(const struct source_listing *listing, uint32_t line, struct arena *arena)
+{
+	u64_vec lines = { 0 };
+
+	vec_each (probeable, &listing->probeable)
+		if (*probeable >= line)
+			vec_push(arena, &lines, *probeable);
+	vec_each (fact, &listing->facts)
+		if (fact->line >= line && fact->kind != FACT_STATEMENT)
+			vec_push(arena, &lines, fact->line);
+	u64s_sort_unique(&lines);
+	return lines;
+}
+
+static void print_bare_line(FILE *out, struct arena *arena, const struct source_listing *listing,
+			    uint64_t line)
+{
+	line_fact_vec facts = facts_of_line(&listing->facts, line);
+	const char *text = "";
+
+	vec_each (fact, &facts) {
+		if (fact->kind == FACT_LABEL)
+			text = arena_printf(arena, "%s  %s:", text, fact->name);
+		else if (fact->kind == FACT_CALL)
+			text = arena_printf(arena, "%s%s%s()", text, *text ? " " : "  \t",
+					    fact->name);
+	}
+	if (u64s_have(&listing->probeable, line))
+		print_line(out, "%7" PRIu64 "%s", line - listing->base, text);
+	else
+		print_line(out, "       %s", text);
+}
+
+void print_source(FILE *out, struct arena *arena, const struct source_listing *listing)
 {
 	const string_vec *text = &listing->source->lines;
 	const u64_vec *probeable = &listing->probeable;
@@ -96,8 +129,11 @@ void print_source(FILE *out, const struct source_listing *listing)
 			print_line(out, "         %s", text->at[line - 1]);
 		}
 	}
-	for (uint32_t i = u64s_rank(probeable, line); i < probeable->count; i++)
-		print_line(out, "%7" PRIu64, probeable->at[i] - listing->base);
+
+	u64_vec bare = listing_bare_lines(listing, line, arena);
+
+	vec_each (number, &bare)
+		print_bare_line(out, arena, listing, *number);
 }
 
 void print_source_frames(FILE *out, const struct position *position, const char *mark)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "query/events/visible.h"
+#include "query/sites/line_facts.h"
 #include "query/sites/position.h"
 #include "query/sites/source.h"
 
@@ -26,9 +27,14 @@ struct source_listing {
 	const struct source_text *source; /* its lines may be none */
 	uint32_t base, first, last;	  /* lines are numbered from `base` */
 	u64_vec probeable;
+	line_fact_vec facts; /* they are printed in place of text that is lacking */
 };
 
-void print_source(FILE *out, const struct source_listing *listing);
+/* The lines from `line` on that are listed though they have no text, rising. */
+u64_vec listing_bare_lines(const struct source_listing *listing, uint32_t line,
+			   struct arena *arena);
+
+void print_source(FILE *out, struct arena *arena, const struct source_listing *listing);
 
 /* Prints a line for each frame, with a tab and the mark before it. */
 void print_source_frames(FILE *out, const struct position *position, const char *mark);

@@ -118,16 +118,27 @@ static void print_line_object(FILE *out, const struct source_listing *listing, u
 	json_put_number(object, "number", line - listing->base);
 	json_put_bool(object, "probeable", u64s_have(&listing->probeable, line));
 	json_put(object, "text", text ? json_string(bytes_of(text)) : NULL);
+
+	json_object *labels = json_put_array(object, "labels"),
+		    *calls = json_put_array(object, "calls");
+	line_fact_vec facts = facts_of_line(&listing->facts, line);
+
+	vec_each (fact, &facts)
+		if (fact->kind != FACT_STATEMENT)
+			json_object_array_add(fact->kind == FACT_LABEL ? labels : calls,
+					      json_text(fact->name));
 	json_print(out, object);
 }
 
-void print_line_objects(FILE *out, const struct source_listing *listing)
+void print_line_objects(FILE *out, struct arena *arena, const struct source_listing *listing)
 {
-	const u64_vec *probeable = &listing->probeable;
 	uint32_t line = listing->first;
 
 	for (; line <= listing->last && line <= listing->source->lines.count; line++)
 		print_line_object(out, listing, line);
-	for (uint32_t i = u64s_rank(probeable, line); i < probeable->count; i++)
-		print_line_object(out, listing, (uint32_t)probeable->at[i]);
+
+	u64_vec bare = listing_bare_lines(listing, line, arena);
+
+	vec_each (number, &bare)
+		print_line_object(out, listing, (uint32_t)*number);
 }

@@ -10,7 +10,7 @@ void print_probe_object(FILE *out, struct question *question, const struct event
 			const struct probe *probe);
 void print_site_object(FILE *out, struct question *question, const struct site *site,
 		       const listed_vec *variables);
-void print_line_objects(FILE *out, const struct source_listing *listing);
+void print_line_objects(FILE *out, struct arena *arena, const struct source_listing *listing);
 
 /* Adds "function", "file" and "line". */
 void json_put_frame(json_object *object, const struct frame *frame);

@@ -3,19 +3,10 @@
 static struct traced_site site_of(struct question *question, const struct event *event,
 				  const struct probe *probe)
 {
-	struct traced_site site = { .event = event,
-				    .probe = probe,
-				    .position = probe_position(question, probe) };
-
-	vec_each (field, &event->fields) {
-		const struct resolved *value = probe->values.at[field - event->fields.at];
-
-		vec_push(question->arena, &site.arguments,
-			 (struct traced_argument){ field->name, field->argument,
-						   value ? value->formatted : NULL,
-						   value ? value->display : NULL });
-	}
-	return site;
+	return (struct traced_site){ .event = event,
+				     .probe = probe,
+				     .position = probe_position(question, probe),
+				     .arguments = probe_arguments(question->arena, event, probe) };
 }
 
 bool traced_site_undecide(struct question *question, struct traced_site *site)

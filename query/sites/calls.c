@@ -161,11 +161,11 @@ static int compare_calls(const void *a, const void *b)
 	return ORDER(((const struct call *)a)->address, ((const struct call *)b)->address);
 }
 
-static bool calls_and_returns(struct question *question, const struct module *module,
-			      uint64_t address, call_vec *calls)
+static bool calls_and_returns(struct question *question, const struct site *site, call_vec *calls)
 {
-	const struct body *body = site_at_address(question, module, address).body;
-	const struct aliases *aliases = store_aliases(module, address);
+	const struct module *module = site->module;
+	const struct body *body = site->body;
+	const struct aliases *aliases = store_aliases(module, site->at.address);
 
 	if (!module_has_calls(question, module))
 		return false;
@@ -178,12 +178,11 @@ static bool calls_and_returns(struct question *question, const struct module *mo
 	return true;
 }
 
-bool calls_of(struct question *question, const struct module *module, uint64_t address,
-	      call_vec *calls)
+bool calls_in(struct question *question, const struct site *site, call_vec *calls)
 {
 	call_vec all = { 0 };
 
-	if (!calls_and_returns(question, module, address, &all))
+	if (!calls_and_returns(question, site, &all))
 		return false;
 	vec_each (call, &all)
 		if (!call->returns)
@@ -191,12 +190,21 @@ bool calls_of(struct question *question, const struct module *module, uint64_t a
 	return true;
 }
 
+bool calls_of(struct question *question, const struct module *module, uint64_t address,
+	      call_vec *calls)
+{
+	struct site site = site_at_address(question, module, address);
+
+	return calls_in(question, &site, calls);
+}
+
 bool returns_of(struct question *question, const struct module *module, uint64_t address,
 		u64_vec *returns)
 {
+	struct site site = site_at_address(question, module, address);
 	call_vec all = { 0 };
 
-	if (!calls_and_returns(question, module, address, &all))
+	if (!calls_and_returns(question, &site, &all))
 		return false;
 	vec_each (call, &all) {
 		if (call->returns)

@@ -23,6 +23,9 @@ typedef VEC(struct call) call_vec;
 bool calls_of(struct question *question, const struct module *module, uint64_t address,
 	      call_vec *calls);
 
+/* The same for the function that holds a site. */
+bool calls_in(struct question *question, const struct site *site, call_vec *calls);
+
 /* Adds a notrace function's return instructions. Fails, with a clause, unless it has only those. */
 bool returns_of(struct question *question, const struct module *module, uint64_t address,
 		u64_vec *returns);

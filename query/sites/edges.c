@@ -129,7 +129,7 @@ static bool add_calls_in(struct question *question, const struct site *start, co
 	const struct body *body = start->body;
 	call_vec calls = { 0 };
 
-	if (!calls_of(question, start->module, start->at.address, &calls))
+	if (!calls_in(question, start, &calls))
 		return false;
 	vec_each (call, &calls) {
 		struct site site = site_in_body(start->module, body, call->address);
@@ -153,25 +153,12 @@ static bool add_calls_in(struct question *question, const struct site *start, co
 
 bool edges_from(struct question *question, const struct named_function *function, edge_vec *edges)
 {
-	const struct module *module = function->module;
+	site_vec starts = function_starts(question, function);
 
-	vec_each (ref, &function->bodies) {
-		const struct body *body = store_body(module, ref_number(*ref), question->arena);
-		struct site start =
-			site_in_body(module, body, body->scopes.at->entries.at->address);
-
-		if (!add_calls_in(question, &start, function->name, edges))
+	vec_each (start, &starts)
+		if (!add_calls_in(question, start, function->bodies.count ? function->name : NULL,
+				  edges))
 			return false;
-	}
-
-	/* This is assembly, an alias, or a clone that is asked for by its own name. */
-	for (uint32_t i = 0; !function->bodies.count && i < function->symbols.count; i++) {
-		struct site start =
-			site_at_address(question, module, ref_number(function->symbols.at[i]));
-
-		if (!add_calls_in(question, &start, NULL, edges))
-			return false;
-	}
 	return true;
 }
 

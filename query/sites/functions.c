@@ -288,3 +288,22 @@ void function_entries(struct question *question, const struct named_function *fu
 		vec_push(question->arena, &entries->own, site);
 	}
 }
+
+site_vec function_starts(struct question *question, const struct named_function *function)
+{
+	const struct module *module = function->module;
+	site_vec starts = { 0 };
+
+	vec_each (ref, &function->bodies) {
+		const struct body *body = body_of(question, function, ref_number(*ref));
+
+		vec_push(question->arena, &starts,
+			 site_in_body(module, body, body->scopes.at->entries.at->address));
+	}
+
+	/* This is assembly, an alias, or a clone that is asked for by its own name. */
+	for (uint32_t i = 0; !function->bodies.count && i < function->symbols.count; i++)
+		vec_push(question->arena, &starts,
+			 site_at_address(question, module, ref_number(function->symbols.at[i])));
+	return starts;
+}

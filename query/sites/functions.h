@@ -32,6 +32,9 @@ struct entries {
 void function_entries(struct question *question, const struct named_function *function,
 		      struct entries *entries);
 
+/* The entry of each body that is the function or has inlined it, or else of each of its symbols. */
+site_vec function_starts(struct question *question, const struct named_function *function);
+
 /* Adds the entries of one scope of a body, as function_entries() does. */
 void scope_entries(struct question *question, const struct module *module, const struct body *body,
 		   uint32_t scope, struct entries *entries);

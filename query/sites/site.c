@@ -52,11 +52,33 @@ void site_take_doubts(struct site *site)
 	site->lead_in = doubt ? doubt->lead_in : 0;
 }
 
+bool address_has_hazard(const struct module *module, uint64_t address, enum hazard_kind kind)
+{
+	const u64_vec *page = store_hazards(module, address);
+
+	return page && u64s_have(page, hazard_make(address, kind));
+}
+
+bool site_may_have_hazard(const struct site *site, uint64_t address, enum hazard_kind kind)
+{
+	return !site->body || !store_hazards(site->module, address) ||
+	       address_has_hazard(site->module, address, kind) ||
+	       address_has_hazard(site->module, site->body->scopes.at->entries.at->address,
+				  HAZARD_UNDECODED);
+}
+
+bool site_has_own_convention(const struct site *site)
+{
+	return site->body &&
+	       address_has_hazard(site->module, site->body->scopes.at->entries.at->address,
+				  HAZARD_OWN_CONVENTION);
+}
+
 bool site_lead_in(const struct site *site, struct site *lead_in)
 {
 	uint64_t address = site->at.address - site->lead_in;
 
-	if (!site->lead_in || !scope_holds(site->body->scopes.at, address) ||
+	if (!site->lead_in || !site->body || !scope_holds(site->body->scopes.at, address) ||
 	    address_refusal(site->module, address))
 		return false;
 	*lead_in = *site;
@@ -82,7 +104,8 @@ struct site site_at_entry(const struct module *module, const struct body *body, 
 	return site;
 }
 
-struct site site_in_body(const struct module *module, const struct body *body, uint64_t address)
+struct site site_of_instruction(const struct module *module, const struct body *body,
+				uint64_t address)
 {
 	struct site site = {
 		.module = module, .body = body, .at = { address, MAX_VIEW }, .function = ""
@@ -90,8 +113,6 @@ struct site site_in_body(const struct module *module, const struct body *body, u
 
 	if (!body)
 		return site;
-	if (address == body->scopes.at->entries.at->address)
-		return site_at_entry(module, body, 0, body->scopes.at->entries.at[0]);
 	vec_each (scope, &body->scopes)
 		if (scope->kind != SCOPE_BLOCK && scope_holds(scope, address))
 			site.scope = (uint32_t)(scope - body->scopes.at);
@@ -104,6 +125,13 @@ struct site site_in_body(const struct module *module, const struct body *body, u
 		site.line = row->line;
 	}
 	return site;
+}
+
+struct site site_in_body(const struct module *module, const struct body *body, uint64_t address)
+{
+	if (body && address == body->scopes.at->entries.at->address)
+		return site_at_entry(module, body, 0, body->scopes.at->entries.at[0]);
+	return site_of_instruction(module, body, address);
 }
 
 struct site site_at_address(struct question *question, const struct module *module,

@@ -27,8 +27,22 @@ struct site {
 	bool unchecked;	  /* it is a line's, and its index is too old to say whether it is unsure */
 	uint32_t lead_in; /* if it is unsure: see struct doubt */
 	enum attachment attachment;
-	const char *tracepoint; /* SYSTEM:NAME if the function is its iterator; or NULL */
+	const char *tracepoint;	      /* SYSTEM:NAME if the function is its iterator; or NULL */
+	const struct site_call *call; /* NULL unless its point is CALLER/CALLEE */
 };
+
+/* The call that a site is at, or just after. */
+struct site_call {
+	const char *callee;
+	struct site entry; /* the callee's; its module is NULL if no index has it */
+	bool inlined, tail;
+	bool has_returned;
+};
+
+static inline bool site_is_after_call(const struct site *site)
+{
+	return site->call && site->call->has_returned;
+}
 
 typedef VEC(struct site) site_vec;
 
@@ -50,6 +64,10 @@ bool site_is_call_entry(struct question *question, const struct site *site);
 const char *site_name(struct question *question, const struct site *site);
 
 /* The site for a bare address, as of its instruction. `body` may be NULL. */
+struct site site_of_instruction(const struct module *module, const struct body *body,
+				uint64_t address);
+
+/* The same, but the body's first address stands for its entry. */
 struct site site_in_body(const struct module *module, const struct body *body, uint64_t address);
 
 /* The same, finding the body by the address. */
@@ -65,6 +83,15 @@ static inline bool site_is_in_doubt(const struct site *site)
 {
 	return site->unsure || site->unchecked;
 }
+
+/* Whether the index has that hazard for an address. */
+bool address_has_hazard(const struct module *module, uint64_t address, enum hazard_kind kind);
+
+/* The same for an address in a site's body. It is true too if that code was not checked. */
+bool site_may_have_hazard(const struct site *site, uint64_t address, enum hazard_kind kind);
+
+/* Whether the site's function has its own name, but other parameters or no result. */
+bool site_has_own_convention(const struct site *site);
 
 /* Gives a site the doubts of the statement at its address and view. */
 void site_take_doubts(struct site *site);

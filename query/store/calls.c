@@ -1,5 +1,8 @@
-/* Pages of calls. A search reads many, so the store does not keep them decoded. */
+/* Pages of calls. A search for callers reads them all, so the store keeps only the others decoded.
+ */
 #include "query/store/internal.h"
+
+DECODER(call_page)
 
 static bool find_page(const struct module *module, uint64_t address, struct found *found)
 {
@@ -27,9 +30,8 @@ static void decode_page(struct call_walk *walk, const struct found *found, struc
 	struct codec codec = { .in = &record, .arena = arena };
 	struct call_page page = { 0 };
 
-	if (walk->callees)
-		code_callees(&codec, &page.callees);
-	if (record_ok(&record) && (!walk->callees || has_any(&page.callees, walk->callees))) {
+	code_callees(&codec, &page.callees);
+	if (record_ok(&record) && has_any(&page.callees, walk->callees)) {
 		record = found_record(found);
 		code_call_page(&codec, &page);
 	}
@@ -48,6 +50,11 @@ bool store_previous_calls(struct call_walk *walk, struct arena *arena)
 	    !find_page(walk->module, walk->end - 1, &found))
 		return false;
 	walk->end = ref_number(found.key);
-	decode_page(walk, &found, arena);
+	if (walk->callees)
+		decode_page(walk, &found, arena);
+	else
+		walk->page = *(const struct call_page *)store_get(walk->module->store, found.key,
+								  decode_call_page, &walk->page,
+								  sizeof(walk->page));
 	return true;
 }

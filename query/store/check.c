@@ -120,6 +120,10 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_local_enums(store);
 	else if (stream == STREAM_DOUBTS)
 		store_doubt(module, (struct view_address){ number, 0 });
+	else if (stream == STREAM_HAZARDS)
+		store_hazards(module, number);
+	else if (stream == STREAM_LABELS)
+		store_labels(store, number, &(label_vec){ 0 });
 	else if (stream == STREAM_CALLS)
 		check_calls(module, key, arena);
 	else if (key == key_make(STREAM_TYPE_DETAILS, DETAIL_PATHS))

@@ -24,6 +24,7 @@ struct question_options {
 	const char *module;	/* -m, or NULL */
 	const char *source_dir; /* -s, or NULL */
 	bool no_inlines;
+	bool omits_suggestions;	   /* an error does not search all names for a similar one */
 	bool hides_probes;	   /* no note is made of each line that is written to the kernel */
 	bool live;		   /* the probes are for the running kernel */
 	bool preempts_tracepoints; /* that kernel may preempt a tracepoint's program at any time */

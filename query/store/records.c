@@ -50,6 +50,8 @@ DECODER(file)
 DECODER(unit)
 DECODER(nokprobe_ranges)
 DECODER(doubts)
+DECODER(hazards)
+DECODER(labels)
 
 static void decode_module(struct codec *codec, void *module)
 {
@@ -336,4 +338,28 @@ enum nokprobe_reason store_nokprobe(const struct module *module, uint64_t addres
 		return NOKPROBE_NONE;
 	return page->at[rank - 1].reason < NOKPROBE_END ? page->at[rank - 1].reason
 							: NOKPROBE_INSTRUCTION;
+}
+
+const u64_vec *store_hazards(const struct module *module, uint64_t address)
+{
+	return get_floor(module, STREAM_HAZARDS, address, decode_hazards, sizeof(u64_vec));
+}
+
+bool store_labels(struct store *store, uint64_t function, label_vec *labels)
+{
+	uint64_t first = function - (function - 1) % LABELLED_PER_PAGE;
+	const label_vec *page = store_get_optional(
+		store, key_make(STREAM_LABELS, function ? first : 1), decode_labels, sizeof(*page));
+
+	*labels = (label_vec){ 0 };
+	if (!page)
+		return false;
+
+	uint32_t start = vec_rank(page, function, function), end = start;
+
+	while (end < page->count && page->at[end].function == function)
+		end++;
+	if (start < end)
+		*labels = (label_vec){ &page->at[start], end - start, 0 };
+	return true;
 }

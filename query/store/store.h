@@ -17,6 +17,8 @@
 #include "schema/detail.h"
 #include "schema/doubt.h"
 #include "schema/enumerator.h"
+#include "schema/hazard.h"
+#include "schema/label.h"
 #include "schema/line_map.h"
 #include "schema/macro.h"
 #include "schema/name.h"
@@ -167,6 +169,12 @@ bool store_has_doubts(const struct module *module, uint64_t address);
 /* NULL if nothing is held against the statement at this address and view. */
 const struct doubt *store_doubt(const struct module *module, struct view_address at);
 
+/* The page that has those of an address. NULL for an index of release 1.0. */
+const u64_vec *store_hazards(const struct module *module, uint64_t address);
+
+/* Gives a function's labels, by line. False if the index is of release 1.0, and has none. */
+bool store_labels(struct store *store, uint64_t function, label_vec *labels);
+
 bool store_has_calls(const struct module *module);
 
 /* Walks the pages of calls that cover a range of addresses, from the last. Set all but `page`. */
@@ -177,7 +185,7 @@ struct call_walk {
 	struct call_page page;
 };
 
-/* Decodes the page anew, into `arena`. False at the end. */
+/* With `callees`, it decodes the page anew, into `arena`. False at the end. */
 bool store_previous_calls(struct call_walk *walk, struct arena *arena);
 
 /* NULL for an index of release 1.0. In that, the details of types and functions are all zeros. */

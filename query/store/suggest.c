@@ -110,6 +110,8 @@ const char *suggestions_text(const struct suggestions *suggestions, const char *
 void suggestions_consider_names(struct suggestions *suggestions, struct question *question,
 				uint32_t kinds)
 {
+	if (question->options.omits_suggestions)
+		return;
 	vec_each (store, &question->indexes->stores)
 		for (struct name_walk walk = { .store = *store, .prefix = "" };
 		     store_walk_next(&walk);)

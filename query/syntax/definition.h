@@ -7,14 +7,7 @@
 #define QUERY_SYNTAX_DEFINITION_H
 
 #include "query/syntax/argument.h"
-
-enum point_kind {
-	POINT_ENTRY,
-	POINT_RETURN,
-	POINT_OFFSET,
-	POINT_LINE, /* counted from the function's first line, if there is a function */
-	POINT_PATTERN,
-};
+#include "query/syntax/point.h"
 
 /* What an event's hits are for. A span is the time between two hits that are paired. */
 enum event_role {
@@ -36,18 +29,6 @@ static inline bool role_prepares(enum event_role role)
 	return role == ROLE_SPAN_START || role == ROLE_WATCH_START;
 }
 
-struct probe_point {
-	enum point_kind kind;
-	const char *function; /* or NULL */
-	bool glob;	      /* `function` is a pattern for fnmatch() */
-	const char *file;     /* or NULL */
-	uint64_t number;      /* the offset or line */
-	uint64_t size;	      /* of FUNC+OFFSET/SIZE, as an oops prints it; or 0 */
-	const char *module;   /* of MODULE:FUNC or FUNC [MODULE]; or NULL */
-	bool tracepoint;      /* it is SYSTEM:NAME, whatever module there is of that name */
-	const char *pattern;  /* for fnmatch(), without blanks */
-};
-
 struct definition {
 	const char *group, *event; /* or NULL */
 	struct probe_point point;
@@ -64,22 +45,14 @@ bool definition_parse(const char *text, struct arena *arena, struct definition *
 bool definition_parse_first_syntax(const char *text, struct arena *arena,
 				   struct definition *definition, struct error *error);
 
-/* The point as perf probe writes it back. */
-const char *point_text(const struct probe_point *point, struct arena *arena);
-
-/* The same, but without the @ that perf probe puts before a file that has no function. */
-const char *point_as_typed(const struct probe_point *point, struct arena *arena);
-
-/* What -L takes: a function or file, and optionally :FIRST, :FIRST-LAST or :FIRST+COUNT. */
-struct line_range {
-	struct probe_point point; /* `number` is the first line */
-	uint64_t last;		  /* UINT32_MAX if there is no end */
-};
+/* A definition's text with another point. It must parse, and its own point must be no pattern. */
+const char *definition_with_point(const char *text, const char *point, struct arena *arena);
 
 bool line_range_parse(const char *text, struct arena *arena, struct line_range *range,
 		      struct error *error);
 
-/* What --step takes: such a range, and optionally `if FILTER`. Without that, `*filter` is NULL. */
+/* What --step takes: a range of lines, and optionally `if FILTER`. Without that, `*filter` is NULL.
+ */
 bool step_parse(const char *text, struct arena *arena, struct line_range *range,
 		const struct expression **filter, struct error *error);
 

@@ -43,7 +43,8 @@ const struct expression *expression_ungrouped(const struct expression *expressio
 const struct expression *expression_root(const struct expression *expression)
 {
 	while (expression_is_step(expression) || expression->kind == EXPRESSION_PER_CPU ||
-	       expression->kind == EXPRESSION_PER_CPU_PTR || expression->kind == EXPRESSION_ENTRY)
+	       expression->kind == EXPRESSION_PER_CPU_PTR || expression->kind == EXPRESSION_ENTRY ||
+	       expression->kind == EXPRESSION_FIRST)
 		expression = expression->left;
 	return expression;
 }
@@ -54,6 +55,8 @@ bool expression_mentions(const struct expression *expression, const char *name)
 		return false;
 	if (expression->kind == EXPRESSION_NAME || expression->kind == EXPRESSION_SPECIAL)
 		return name ? text_is(expression->name, name) : expression->kind == EXPRESSION_NAME;
+	if (expression->kind == EXPRESSION_PASSED)
+		return !name;
 	return expression_mentions(expression->left, name) ||
 	       expression_mentions(expression->right, name) ||
 	       expression_mentions(expression->third, name);

@@ -40,6 +40,8 @@ enum expression_kind {
 	EXPRESSION_PER_CPU,	/* per_cpu(left, right); without a right, this_cpu_read(left) */
 	EXPRESSION_PER_CPU_PTR, /* per_cpu_ptr(left, right); without a right, this_cpu_ptr(left) */
 	EXPRESSION_ENTRY,	/* $entry(left) */
+	EXPRESSION_FIRST,	/* $first(left, right); for more, the right is another such node */
+	EXPRESSION_PASSED,	/* $call.name */
 
 	/* The kernel's own forms: */
 	EXPRESSION_REGISTER,	   /* %name */
@@ -131,7 +133,7 @@ bool expression_is_special(const struct expression *expression, const char *name
 /* For an error about a call. */
 #define BUILT_IN_CALLS                                                                        \
 	"sizeof, offsetof, container_of, per_cpu, per_cpu_ptr, this_cpu_ptr, this_cpu_read, " \
-	"$entry, and ntohs and its kin"
+	"$entry, $first, and ntohs and its kin"
 
 const char *operator_text(enum binary_operator op);
 

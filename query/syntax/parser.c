@@ -5,7 +5,7 @@
  *	binary  := unary {OPERATOR unary}
  *	unary   := (* | & | ! | ~ | - | + | sizeof | (TYPE)) unary | postfix
  *	postfix := primary {->NAME | .NAME | [choice]}
- *	primary := NAME[@FILE] | literal | kernel form | (choice) | NAME(...)
+ *	primary := NAME[@FILE] | literal | kernel form | (choice) | NAME(...) | $call.NAME
  *
  * A comparison's right operand may also be a network address. In a filter, it may be any word that
  * is no C, as in comm ~ kworker/?:1. What such a word means is for filter/shorthand.h to say.
@@ -142,6 +142,35 @@ static bool parse_call(struct parser *parser, const char *takes, struct expressi
 	return true;
 }
 
+/* Parses the operands of $first, from after its opening parenthesis. */
+static const struct expression *parse_first(struct parser *parser, const char *start)
+{
+	struct expression node = { .kind = EXPRESSION_FIRST,
+				   .left = parse_nested(parser, BINDS_CHOICE) };
+
+	if (!node.left)
+		return NULL;
+	if (!scan_spaced(parser->in, ","))
+		return scan_closing(parser->in, ")")
+			       ? finish(parser, start,
+					(struct expression){ .kind = EXPRESSION_GROUP,
+							     .left = node.left })
+			       : NULL;
+	node.right = nesting_check(parser->in, ++parser->depth) ? parse_first(parser, start) : NULL;
+	parser->depth--;
+	return node.right ? finish(parser, start, node) : NULL;
+}
+
+static const struct expression *parse_passed(struct parser *parser, const char *start)
+{
+	struct expression node = { .kind = EXPRESSION_PASSED };
+
+	if (scan(parser->in, ".") && (node.name = scan_identifier(parser->in)))
+		return finish(parser, start, node);
+	scan_expected(parser->in, "a dot and a parameter, as in $call.size");
+	return NULL;
+}
+
 static const struct expression *parse_named(struct parser *parser)
 {
 	struct scanner *in = parser->in;
@@ -153,12 +182,16 @@ static const struct expression *parse_named(struct parser *parser)
 	if (*start != '$')
 		in->at += file_suffix_length(in->at);
 	node.name = scanned_since(in, start);
+	if (text_is(node.name, "$call"))
+		return parse_passed(parser, start);
 	if (!scan_spaced(in, "(")) {
 		if (*start != '$')
 			return finish(parser, start, node);
 		in->at = start;
 		return kernel_form_scan(in, parser->depth);
 	}
+	if (text_is(node.name, "$first"))
+		return parse_first(parser, start);
 	for (size_t i = 0; i < COUNT_OF(calls); i++) {
 		node.kind = calls[i].kind;
 		if (text_is(node.name, calls[i].name))

@@ -72,7 +72,7 @@ static bool find_probes(const struct kernel *kernel, struct question *question,
 }
 
 bool events_define_for(const struct kernel *kernel, struct question *question,
-		       const struct definition *definition, event_vec *events)
+		       struct definition *definition, event_vec *events)
 {
 	const struct probe_point *point = &definition->point;
 	probe_vec probes = { 0 };
@@ -80,8 +80,8 @@ bool events_define_for(const struct kernel *kernel, struct question *question,
 	if (question->indexes->stores.count)
 		return events_define(question, definition, events);
 	if (definition_needs_types(definition) || definition->role || point->tracepoint ||
-	    !point->function || point->glob || point->file || point->kind == POINT_LINE ||
-	    point->kind == POINT_PATTERN)
+	    !point->function || point->glob || point->file || point->inner || point->otherwise ||
+	    point->kind == POINT_LINE || point->kind == POINT_PATTERN)
 		return question_has_index(question);
 	if (!find_probes(kernel, question, point, &probes))
 		return false;

@@ -7,6 +7,6 @@
 
 /* events_define() if the question has an index, and else what can be done without one. */
 bool events_define_for(const struct kernel *kernel, struct question *question,
-		       const struct definition *definition, event_vec *events);
+		       struct definition *definition, event_vec *events);
 
 #endif

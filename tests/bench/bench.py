@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, export, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
+Sections: indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
 """
 import json
 import os
@@ -109,6 +109,25 @@ def export():
                            ("crash", 'printf "bt\\nq\\n" | crash -s "$0" "$1"')):
         times = side_by_side([("scripts/debian-13", "sh", "-c", question, file, made / "vmcore") for file in (original, ours)], runs=3)
         print(f"{tool}: {times[0] / 1000:.2f} s on the original, {times[1] / 1000:.2f} s on the export")
+
+
+def packages():
+    deb, tree = kernel() / "debug.deb", WORK / "unpacked"
+    apart = measure("sh", "-c", f'rm -rf {tree}; dpkg-deb -x "$0" {tree} && exec probedex-index -j2 -o {WORK}/tree.db {tree}', deb)[0]
+    output("rm", "-rf", tree)
+    seconds, peak = measure("probedex-index", "-j2", "-o", WORK / "package.db", deb)
+    print(f"dpkg-deb -x and then indexing: {apart:.1f} s; as it comes: {seconds:.1f} s, {seconds / apart:.2f} of that, {peak:.0f} MiB")
+
+
+def compare():
+    for kind in "vmlinux", "statements":
+        old, new = (output("bash", "-c", f"TOP=$PWD; . tests/guest/kernels.bash; kernel_index {name} {kind}").strip() for name in ("6.1", "6.12"))
+        for what, select in (("functions", "name || ' $params' FROM subprograms WHERE name NOT NULL"),
+                             ("lines", "file || ':' || line FROM lines WHERE is_statement AND refusal IS NULL AND file GLOB '*.c'")):
+            rows = output("probedex", "-i", old, "--sql", f"SELECT DISTINCT {select} AND module = 'vmlinux'").splitlines()
+            (WORK / "compared").write_text("\n".join(random.Random(27).sample(sorted(rows), 1000)))
+            times = side_by_side([("sh", "-c", f"probedex -i {new} --compare {old} --batch {WORK}/compared || true")], runs=3)
+            print(f"1,000 {what}, index of {kind}: {times[0] / 1000:.2f} s")
 
 
 def questions():
@@ -292,11 +311,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, export, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
+    for section in indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "export", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])
+    main(sys.argv[1:] or ["indexing", "packages", "export", "compare", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])

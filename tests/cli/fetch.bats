@@ -296,9 +296,9 @@ file_of() {
 @test "the recipes publish a build, and mirror a distribution" {
 	need dpkg-deb
 	make_key own
-	export TREE=$PWD/tree DONE=$PWD/done KEY=$PWD/own.key PATH=$PWD/bin:$TOP/scripts/package:$PATH
+	export LAST=$INDEX TREE=$PWD/tree DONE=$PWD/done KEY=$PWD/own.key PATH=$PWD/bin:$TOP/scripts/package:$PATH
 	mkdir build bin archive "$DONE"
-	cp "$VMLINUX" build/
+	cp -R "$VMLINUX" "$SOURCE"/* build/
 	echo 'vfs_read count' >build/probes.txt
 	(cd build && bash -ec "$(recipe distributing.md ci)")
 	[ -f "tree/builds/$(build_id "$VMLINUX").minisig" ]

@@ -4,7 +4,7 @@
 load ../helpers
 
 FOLDERS=(syntax store sites term types scope expr show filter kprobe bpf events target tracefs discovery
-	library decode plan engine trace tally flow explain oops sql extension export fetch output cli)
+	library compare decode plan engine trace tally flow explain oops sql extension export fetch output cli)
 
 @test "each folder includes only those before it" {
 	cd "$TOP/query"

@@ -13,6 +13,8 @@ setup() {
 	need qemu-x86_64 llvm-nm python3
 	[ -x "$TRACER" ] || missing "make ${TRACER#"$TOP"/}"
 	cd "$BATS_TEST_TMPDIR" || return
+	# shellcheck disable=SC2016
+	[[ $BATS_TEST_DESCRIPTION = *gcc* || $(clang -dumpversion) > 15 ]] || export UNTOLD='ignored%return r=$retval'
 }
 
 compile() {
@@ -20,7 +22,7 @@ compile() {
 	"$@" "${FIXTURE_FLAGS[@]}" -DWITH_TRACED -o program "${SOURCES[@]}"
 }
 
-# check ARCH [--complete]: runs the program once, with the probes of added events and of
+# check ARCH [--complete] [--calls]: runs the program once, with the probes of added events and of
 # traces, and judges the hits of both.
 check() {
 	probedex-index --strict -q -o index "${INDEXED:-program}"
@@ -48,12 +50,12 @@ cross() {
 
 @test "gcc -O2, DWARF 5" {
 	compile gcc "${X86[@]}" -O2 -gdwarf-5
-	check x86_64 --complete
+	check x86_64 --complete --calls
 }
 
 @test "gcc -O2, DWARF 4" {
 	compile gcc "${X86[@]}" -O2 -gdwarf-4
-	check x86_64 --complete
+	check x86_64 --complete --calls
 }
 
 @test "gcc -O0" {

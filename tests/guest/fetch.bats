@@ -14,7 +14,7 @@ load ../cli/served
 		echo 'set -e; URL=file:///srv/tree; sudo() { "$@"; }; mv probedex-fetch probedex /bin'
 		recipe distributing.md host | grep -v -- --fetch
 		echo "probedex -q --trace -a 'vfs_write count' -- sh -c 'echo four >/dev/null' | grep -o 'count=.*'"
-		echo 'ls /var/lib/probedex | wc -l'
+		echo 'ls /var/lib/probedex/*.db | wc -l'
 		recipe distributing.md host | grep -- --fetch
 	} >script
 	run -0 env GUEST_TREE=root "$TOP/tests/guest/boot" "$(kernel_dir 6.12)" script probedex.pub "$BUILD/probedex-fetch" "${STATIC_BUILD:-$TOP/build/static}/probedex"

@@ -38,7 +38,7 @@ only() {
 	refuses 2 'libtracefs 1.6 or later is needed, and pkg-config finds 1.0.2' make
 	assert_contains "$stderr" 'make TRACE=0'
 	make TRACE=0 install
-	assert_equal "$(cd 'a root/opt/p/bin' && echo *)" 'probedex probedex-decode probedex-index probedex-package'
+	assert_equal "$(cd 'a root/opt/p/bin' && echo *)" 'probedex probedex-decode probedex-export probedex-fetch probedex-index probedex-package probedex-publish'
 	prints 'p:probe/tick tick+0' installed probedex -k "$VMLINUX" -D tick
 	refuses 1 'cannot run probedex-trace' installed probedex -i "$INDEX" --trace -n tick
 

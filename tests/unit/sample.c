@@ -541,6 +541,22 @@ static void roll_unwind_page(struct dice *dice, struct unwind_page *page)
 	}
 }
 
+static void roll_labels(struct dice *dice, label_vec *page)
+{
+	u64_vec functions = roll_refs(dice);
+
+	vec_each (function, &functions) {
+		struct source_label label = { *function, roll_u32(dice), roll_text(dice) };
+
+		vec_push(dice->arena, page, label);
+	}
+}
+
+static void roll_hazards(struct dice *dice, u64_vec *page)
+{
+	*page = roll_refs(dice);
+}
+
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
 #define CODED_STREAMS(X)                             \
 	X(STREAM_UNITS, unit)                        \
@@ -563,6 +579,8 @@ static void roll_unwind_page(struct dice *dice, struct unwind_page *page)
 	X(STREAM_TYPE_DETAILS, type_details)         \
 	X(STREAM_FUNCTION_DETAILS, function_details) \
 	X(STREAM_OBJECT_DETAILS, object_detail)      \
+	X(STREAM_LABELS, labels)                     \
+	X(STREAM_HAZARDS, hazards)                   \
 	X(STREAM_UNWIND, unwind_page)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)

@@ -8,6 +8,8 @@
 #include "schema/doubt.h"
 #include "schema/enumerator.h"
 #include "schema/expression.h"
+#include "schema/hazard.h"
+#include "schema/label.h"
 #include "schema/macro.h"
 #include "schema/name.h"
 #include "schema/object.h"
@@ -56,6 +58,8 @@ union sample {
 	function_detail_vec function_details;
 	struct object_detail object_detail;
 	struct unwind_page unwind_page;
+	label_vec labels;
+	u64_vec hazards;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

@@ -331,6 +331,17 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 	case STREAM_OBJECT_DETAILS:
 		compare_object_details(aliases, &a->object_detail, &b->object_detail);
 		break;
+	case STREAM_LABELS:
+		for (uint32_t i = 0; i < COUNT(labels); i++) {
+			SAME(labels.at[i].function);
+			SAME(labels.at[i].line);
+			SAME_TEXT(labels.at[i].name);
+		}
+		break;
+	case STREAM_HAZARDS:
+		for (uint32_t i = 0; i < COUNT(hazards); i++)
+			SAME(hazards.at[i]);
+		break;
 	case STREAM_UNWIND:
 		compare_unwind_pages(aliases, &a->unwind_page, &b->unwind_page);
 		break;

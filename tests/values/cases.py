@@ -5,13 +5,14 @@
     cases.py judge [OPTION...]       reads a trace, and fails unless it is right
 
 --traced adds traced-cases and the lines of traced.c, and reads what tracer.c prints.
---complete allows no gaps. --repeats allows a hit to come twice, as it may where
+--complete allows no gaps, and --calls none at calls and labels. --repeats allows a hit to come twice, as it may where
 the indexer does not follow jumps.
 
 A trace has ftrace's lines, and "refused EVENT" for each definition that was.
 Besides the listed cases, every line of values.c is probed with $vars, and each
 variable whose name ends in a number must hold it. UNSWEPT has the text of lines
-to leave out of that, where a compiler's own DWARF is known to be wrong.
+to leave out of that, where a compiler's own DWARF is known to be wrong. UNTOLD has
+the definitions whose values a compiler changes without a word in its DWARF.
 """
 import json
 import os
@@ -40,7 +41,7 @@ def read_cases():
             fields = (field.split("=") for field in line.split())
             cases[-1][2].append({TRACED_NAMES.get(name, name) if TRACED else name: value for name, value in fields})
         elif line and not line.startswith("#"):
-            cases.append((line[0] if line[0] in "?!" else "", line.lstrip("?!"), []))
+            cases.append((line[0] if line[0] in "?!+" else "", line.lstrip("?!+"), []))
     return cases
 
 
@@ -94,16 +95,33 @@ def read_decoded(lines):
             refused.add(line.split()[1])
         else:
             hit = json.loads(line)
-            hits[hit["event"]].append(dict(flattened(hit["values"], "", hit["faults"])))
+            values = dict(flattened(hit["values"], "", hit["faults"]))
+            hits[hit["event"]].append(values | ({"unsure": "1"} if hit.get("unsure") else {}))
     return hits, refused
+
+
+def without_extra_doubts(hits, expected):
+    """Keeps those of the unsure hits that can be the ones that the sure hits leave open."""
+    kept = []
+    sure_to_come = sum(hit.get("unsure", "0") == "0" for hit in hits)
+    for hit in hits:
+        values = {name: value for name, value in hit.items() if name != "unsure"}
+        if hit.get("unsure", "0") == "0":
+            sure_to_come -= 1
+        elif len(kept) + sure_to_come >= len(expected) or not values.items() <= expected[len(kept)].items():
+            continue
+        kept.append(values)
+    return kept
 
 
 def judge(hits, refused):
     complete, repeats = "--complete" in sys.argv, "--repeats" in sys.argv
     faults, swept = [], 0
     for number, (mark, definition, expected) in enumerate(read_cases()):
-        lenient = mark == "!" or (mark == "?" and not complete)
+        lenient = mark == "!" or (mark == "?" and not complete) or (mark == "+" and "--calls" not in sys.argv)
         actual = hits[f"case{number}"]
+        if mark == "+":
+            actual = without_extra_doubts(actual, expected)
         if repeats and len(actual) > len(expected):
             actual = [hit for hit, _ in groupby(actual)]
         if f"case{number}" in refused:
@@ -112,7 +130,7 @@ def judge(hits, refused):
             right = len(actual) == len(expected) and all(a.items() <= e.items() for a, e in zip(actual, expected))
         else:
             right = actual == expected
-        if not right:
+        if not right and definition not in os.environ.get("UNTOLD", "").splitlines():
             faults.append(f"{definition}\n  expected {expected}\n  got      {actual or 'nothing'}")
     for event, event_hits in hits.items():
         for name, value in (field for hit in event_hits for field in hit.items()):

@@ -63,6 +63,7 @@ static void print_hits(struct question *question, struct plan *plan, struct addr
 
 	struct hit hit = { .site = probe->site,
 			   .position = &probe->site->position,
+			   .unsure = probe->site->probe->site.unsure,
 			   .task = record_text(record, &probe->task,
 					       question->indexes->arch->big_endian),
 			   .values = site_decode(probe->site, record, addresses, question->arena) };

@@ -1,0 +1,10 @@
+/* How a definition that resolves in two kernels differs between them. */
+#ifndef QUERY_COMPARE_CHANGES_H
+#define QUERY_COMPARE_CHANGES_H
+
+#include "query/compare/resolution.h"
+
+/* Adds a clause for each difference, in the arena of the new kernel's question. */
+void changes_find(const struct resolution *old, const struct resolution *new, string_vec *changes);
+
+#endif

@@ -1,0 +1,29 @@
+/* Whether a definition means the same in this kernel as in an old one. */
+#ifndef QUERY_COMPARE_COMPARE_H
+#define QUERY_COMPARE_COMPARE_H
+
+#include "query/compare/successor.h"
+
+enum verdict { VERDICT_SAME, VERDICT_MOVED, VERDICT_CHANGED, VERDICT_BROKEN, VERDICT_UNKNOWN };
+
+const char *verdict_name(enum verdict verdict);
+
+struct comparison {
+	enum verdict verdict;
+	string_vec reasons;   /* clauses; none if it is the same, or has only moved */
+	const char *spelling; /* the definition for this kernel, or with its likeliest successor; or
+				 NULL */
+	const char
+		*lasting; /* for a line: a definition without a number that suits both; or NULL */
+};
+
+struct kernel_pair {
+	struct question *old, *new;
+	struct function_files *files; /* of the new kernel */
+};
+
+/* Fails only if the definition does not parse. The result lives as long as both questions do. */
+bool definition_compare(const struct kernel_pair *kernels, const char *text,
+			struct comparison *comparison);
+
+#endif
