@@ -48,7 +48,7 @@ offsets_of() {
 	prints "p:probe/submit__check__return submit+$next r=%ax:s32" probedex -i old.db -D 'submit/check%return r=$retval'
 	assert_contains "$(probedex -i old.db -V submit/check)" $'int\t$call.limit'
 	assert_contains "$(probedex -i old.db -V submit/check%return)" $'int\t$retval'
-	assert_equal "$(probedex -i new.db -D 'submit/account $call.amount' | cut -d' ' -f2-)" "$(probedex -i new.db -D 'account amount' | cut -d' ' -f2-)"
+	assert_equal "$(probedex -i new.db -D 'submit/book $call.amount' | cut -d' ' -f2-)" "$(probedex -i new.db -D 'book amount' | cut -d' ' -f2-)"
 }
 
 @test "what a call or a label cannot give is refused" {
@@ -57,7 +57,7 @@ offsets_of() {
 	refuses 1 'gone when the call has returned' probedex -i old.db -D 'submit/check%return $call.limit'
 	refuses 1 'only at a call' probedex -i old.db -D 'submit $call.tries'
 	refuses 1 'returns void' probedex -i old.db -D 'steady/note%return $retval'
-	refuses 1 'is inlined, so no instruction' probedex -i new.db -D submit/account%return
+	refuses 1 'is inlined, so no instruction' probedex -i new.db -D submit/book%return
 	refuses 1 'has no label out, but only refuse' probedex -i old.db -D submit:out
 	refuses 2 'only the caller may be a glob' probedex -i old.db -D 'submit/*'
 	refuses 2 'two meanings' probedex -i old.db -D 'submit/check|note'
@@ -70,7 +70,7 @@ offsets_of() {
 		assert_equal "$(probedex -i old.db -D "e=$spelling tries")" "$(probedex -i old.db -D "e=$(line old REFUSES) tries")"
 	done
 	assert_contains "$(probedex -q -i old-bare.db -L submit | tr -d '0-9')" $'         refuse:\n       \tnote()'
-	assert_equal "$(probedex -q -i old-bare.db --json -L submit | jq -r '.labels[], .calls[]' | xargs)" 'check account note end_request refuse note'
+	assert_equal "$(probedex -q -i old-bare.db --json -L submit | jq -r '.labels[], .calls[]' | xargs)" 'check book note end_request refuse note'
 }
 
 @test "the first point and the first value that a kernel has are taken, under one name" {
@@ -116,7 +116,7 @@ offsets_of() {
 		submit if request->flags > 1#changed#request->flags was int
 		submit if request->size > 1#broken#size
 		submit request->dropped#broken#no member dropped
-		account amount#changed#account is inlined at 1 site now
+		book amount#changed#book is inlined at 1 site now
 		end_request outcome#broken#try: finish_request outcome
 		submit/end_request#broken#try: submit/finish_request
 		*_request#changed#no longer matches end_request
