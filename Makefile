@@ -21,7 +21,7 @@ DECODING_PACKAGES = capstone:4.0
 EXPORTING_PACKAGES = libelf:0.183 glib-2.0:2.58 libarchive:3.4
 FETCHING_PACKAGES = libcurl:7.85 libsodium:1.0.18
 INDEXER_PACKAGES = sqlite3:3.31 libzstd:1.4 libxxhash:0.8 libdw:0.183 libelf:0.183 \
-	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2 libarchive:3.4
+	libdebuginfod:0.183 glib-2.0:2.58 zlib:1.2 liblzma:5.4 libarchive:3.4
 
 names = $(foreach package,$(1),$(firstword $(subst :, ,$(package))))
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(call names,$(1))))

@@ -6,7 +6,10 @@
 
 #include "schema/base/rescue.h"
 
-enum { INFLATED_SIZE = 1 << 18, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { UNPACKED_SIZE = 1 << 18, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+/* xz takes fewer threads to stay within the first, and fails if even one needs the second. */
+enum { XZ_MEMORY = 160 << 20, MOST_XZ_MEMORY = 256 << 20 };
 
 /* Reads the next bytes of `source`'s current entry, on behalf of `reader`. */
 static la_ssize_t read_block(struct archive *reader, void *source, const void **block)
@@ -33,9 +36,9 @@ static la_ssize_t read_inflated(struct layer *layer, const void **block)
 {
 	z_stream *gzip = &layer->gzip;
 
-	*block = gzip->next_out = layer->inflated;
-	gzip->avail_out = INFLATED_SIZE;
-	while (gzip->avail_out == INFLATED_SIZE) {
+	*block = gzip->next_out = layer->unpacked;
+	gzip->avail_out = UNPACKED_SIZE;
+	while (gzip->avail_out == UNPACKED_SIZE) {
 		if (!gzip->avail_in) {
 			const void *packed;
 			la_ssize_t size = read_block(layer->plain, layer->outer, &packed);
@@ -57,27 +60,77 @@ static la_ssize_t read_inflated(struct layer *layer, const void **block)
 		if (layer->is_between_members)
 			inflateReset(gzip);
 	}
-	return INFLATED_SIZE - gzip->avail_out;
+	return UNPACKED_SIZE - gzip->avail_out;
+}
+
+static la_ssize_t read_xz(struct layer *layer, const void **block)
+{
+	lzma_stream *xz = &layer->xz;
+	lzma_ret status = LZMA_OK;
+
+	*block = xz->next_out = layer->unpacked;
+	xz->avail_out = UNPACKED_SIZE;
+	while (status == LZMA_OK && xz->avail_out == UNPACKED_SIZE) {
+		if (!xz->avail_in && !layer->has_read_all) {
+			const void *packed = NULL;
+			la_ssize_t size = read_block(layer->plain, layer->outer, &packed);
+
+			if (size < 0)
+				return size;
+			layer->has_read_all = size == 0;
+			xz->next_in = packed;
+			xz->avail_in = (size_t)size;
+		}
+		status = lzma_code(xz, layer->has_read_all ? LZMA_FINISH : LZMA_RUN);
+	}
+	if (status == LZMA_OK || status == LZMA_STREAM_END)
+		return (la_ssize_t)(UNPACKED_SIZE - xz->avail_out);
+	archive_set_error(layer->plain, EILSEQ, "xz: %s",
+			  status == LZMA_MEMLIMIT_ERROR ? "it needs too much memory"
+							: "it is damaged or cut short");
+	return ARCHIVE_FATAL;
+}
+
+static void choose_packing(struct layer *layer, const void *start, size_t size)
+{
+	lzma_mt options = { .flags = LZMA_CONCATENATED,
+			    .threads = lzma_cputhreads() ? lzma_cputhreads() : 1,
+			    .memlimit_threading = XZ_MEMORY,
+			    .memlimit_stop = MOST_XZ_MEMORY };
+
+	layer->packing = LAYER_OTHER;
+	if (size >= 2 && memcmp(start, "\x1f\x8b", 2) == 0) {
+		layer->gzip = (z_stream){ .next_in = (Bytef *)start, .avail_in = (uInt)size };
+		if (inflateInit2(&layer->gzip, GZIP_WINDOW_BITS) != Z_OK)
+			out_of_memory();
+		layer->packing = LAYER_GZIP;
+	} else if (size >= 6 && memcmp(start,
+				       "\xfd"
+				       "7zXZ",
+				       6) == 0) {
+		if (lzma_stream_decoder_mt(&layer->xz, &options) != LZMA_OK)
+			out_of_memory();
+		layer->xz.next_in = start;
+		layer->xz.avail_in = size;
+		layer->packing = LAYER_XZ;
+	}
+	if (layer->packing != LAYER_OTHER)
+		layer->unpacked = allocated(malloc(UNPACKED_SIZE));
 }
 
 static la_ssize_t read_packed(struct archive *plain, void *context, const void **block)
 {
 	struct layer *layer = context;
 
-	if (layer->inflated)
-		return read_inflated(layer, block);
+	if (layer->packing == LAYER_UNREAD || layer->packing == LAYER_OTHER) {
+		la_ssize_t size = read_block(plain, layer->outer, block);
 
-	la_ssize_t size = read_block(plain, layer->outer, block);
-	bool is_first = !layer->has_begun;
-
-	layer->has_begun = true;
-	if (!is_first || size < 2 || memcmp(*block, "\x1f\x8b", 2) != 0)
-		return size;
-	layer->gzip = (z_stream){ .next_in = (Bytef *)*block, .avail_in = (uInt)size };
-	if (inflateInit2(&layer->gzip, GZIP_WINDOW_BITS) != Z_OK)
-		out_of_memory();
-	layer->inflated = allocated(malloc(INFLATED_SIZE));
-	return read_inflated(layer, block);
+		if (layer->packing == LAYER_UNREAD && size > 0)
+			choose_packing(layer, *block, (size_t)size);
+		if (!layer->unpacked)
+			return size;
+	}
+	return layer->packing == LAYER_GZIP ? read_inflated(layer, block) : read_xz(layer, block);
 }
 
 bool layer_open(struct layer *layer, struct archive *outer)
@@ -112,9 +165,10 @@ void layer_close(struct layer *layer)
 {
 	archive_read_free(layer->entries);
 	archive_read_free(layer->plain);
-	if (layer->inflated)
+	if (layer->packing == LAYER_GZIP)
 		inflateEnd(&layer->gzip);
-	free(layer->inflated);
+	lzma_end(&layer->xz);
+	free(layer->unpacked);
 }
 
 bool layer_check_end(struct layer *layer, uint64_t most)

@@ -3,12 +3,14 @@
  *
  * A compressor's checksum comes after the archive's last entry, where libarchive stops reading, and
  * libarchive does not check gzip's at all. So the bytes pass through a reader of their own, which
- * is read to its end, and zlib inflates what gzip has packed.
+ * is read to its end, and zlib inflates what gzip has packed. liblzma unpacks xz, since libarchive
+ * would give that one thread, which is slower than all of indexing.
  */
 #ifndef INDEXER_PACKAGES_LAYER_H
 #define INDEXER_PACKAGES_LAYER_H
 
 #include <archive.h>
+#include <lzma.h>
 #include <stdbool.h>
 #include <zlib.h>
 
@@ -16,10 +18,12 @@
 struct layer {
 	struct archive *entries; /* has the cause of any failure */
 	struct archive *plain, *outer;
-	bool has_begun;
+	enum { LAYER_UNREAD, LAYER_OTHER, LAYER_GZIP, LAYER_XZ } packing;
+	uint8_t *unpacked; /* for gzip and xz */
 	z_stream gzip;
-	uint8_t *inflated; /* NULL unless it is gzip */
 	bool is_between_members;
+	lzma_stream xz;
+	bool has_read_all;
 };
 
 /* After a failure too, it must be closed. */

@@ -109,7 +109,8 @@ static bool unwinds_all(const struct elf_writer *writer)
 	return writer->detail && writer->detail->flags & DETAIL_UNWINDS_ALL;
 }
 
-/* Some megabytes are only room for the boot, and what BTF and ORC say is in the DWARF too. */
+/* crash takes only per-CPU symbols whose section has contents. Some megabytes are only room for the
+ * boot, and what BTF and ORC say is in the DWARF too. */
 static bool is_worth_keeping(const struct elf_writer *writer, const struct section *section,
 			     struct bytes content)
 {
@@ -136,8 +137,7 @@ static void add_loaded_section(struct elf_writer *writer, uint32_t position, str
 			     .sh_addralign =
 				     MIN(detail.alignment & -detail.alignment, LARGEST_ALIGNMENT) };
 
-	if (!is_worth_keeping(writer, section, content) ||
-	    is_linked_at_zero(writer->object, section)) {
+	if (!is_worth_keeping(writer, section, content)) {
 		header.sh_type = SHT_NOBITS;
 		content.size = section->size;
 		content.at = NULL;
@@ -298,16 +298,16 @@ static bool write_header(struct elf_writer *writer)
 }
 
 /*
- * Each section is a segment, but for x86-64's per-CPU section at address 0, which is the object's
- * last. drgn would take that for the start of the kernel, and move it with the kernel.
+ * Each section is a segment. x86-64's per-CPU section at address 0 is the object's last, but its
+ * segment must be between others, since drgn takes the first and the last for the kernel's ends.
  */
 static bool write_segments(struct elf_writer *writer)
 {
 	uint32_t count = writer->object->sections.count;
 	GElf_Shdr header;
+	bool swaps_last =
+		count > 2 && is_linked_at_zero(writer->object, vec_last(&writer->object->sections));
 
-	if (count && is_linked_at_zero(writer->object, vec_last(&writer->object->sections)))
-		count--;
 	if (writer->object->flags & OBJECT_MODULE || !count)
 		return true;
 	if (!gelf_newphdr(writer->elf, count) || elf_update(writer->elf, ELF_C_NULL) < 0)
@@ -325,8 +325,9 @@ static bool write_segments(struct elf_writer *writer)
 				      .p_filesz = header.sh_type == SHT_NOBITS ? 0 : header.sh_size,
 				      .p_memsz = header.sh_size,
 				      .p_align = 1 };
+		uint32_t place = swaps_last && i + 2 >= count ? 2 * count - 3 - i : i;
 
-		if (!gelf_update_phdr(writer->elf, (int)i, &segment))
+		if (!gelf_update_phdr(writer->elf, (int)place, &segment))
 			return false;
 	}
 	return true;

@@ -11,7 +11,7 @@ Source0:        probedex-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf) pkgconfig(libdebuginfod)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(libzstd) pkgconfig(libxxhash) pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(zlib) pkgconfig(json-c) pkgconfig(libtraceevent) pkgconfig(capstone)
-BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0 pkgconfig(libarchive) python3
+BuildRequires:  pkgconfig(libtracefs) >= 1.6 pkgconfig(libbpf) >= 1.0 pkgconfig(libarchive) pkgconfig(liblzma) >= 5.4 python3
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libsodium)
 
 %description
