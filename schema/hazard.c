@@ -1,5 +1,14 @@
 #include "schema/hazard.h"
 
+enum hazard_kind hazard_unentered(const struct body *body, uint32_t scope)
+{
+	unsigned kind = HAZARD_UNENTERED;
+
+	while ((scope = scope_call(body, body->scopes.at[scope].parent)) && kind + 1 < HAZARD_KINDS)
+		kind++;
+	return kind;
+}
+
 void code_hazards(struct codec *codec, u64_vec *page)
 {
 	uint64_t previous = 0;

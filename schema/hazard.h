@@ -2,6 +2,7 @@
 #ifndef SCHEMA_HAZARD_H
 #define SCHEMA_HAZARD_H
 
+#include "schema/body.h"
 #include "schema/codec.h"
 
 enum hazard_kind {
@@ -22,8 +23,17 @@ enum hazard_kind {
 	   change. */
 	HAZARD_UNTOLD_CONVENTION,
 
-	HAZARD_KINDS = 8
+	/*
+	 * This is at a call within an inlined copy, and says that a path gets there without passing
+	 * the copy's entry. The kinds after it are for copies that are inlined more deeply.
+	 */
+	HAZARD_UNENTERED,
+
+	HAZARD_KINDS = 16
 };
+
+/* The kind of HAZARD_UNENTERED for an inlined copy. */
+enum hazard_kind hazard_unentered(const struct body *body, uint32_t scope);
 
 static inline uint64_t hazard_make(uint64_t address, enum hazard_kind kind)
 {

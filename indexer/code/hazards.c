@@ -11,6 +11,7 @@
  */
 #include "indexer/code/hazards.h"
 
+#include "indexer/code/unentered.h"
 #include "schema/hazard.h"
 
 /* Past this many steps back, a row is in doubt. */
@@ -181,6 +182,7 @@ void hazards_find(struct batch *batch, const struct checked_code *code, struct a
 		return;
 	}
 	check_calls(&finder);
+	unentered_find(batch, code, scratch);
 	vec_each (owner, &code->attribution->owners)
 		vec_each (label, &batch->functions.at[owner->function - 1]->named_labels)
 			check_label(&finder, owner, label->line);

@@ -138,6 +138,26 @@ static bool list_lines(struct session *session, const struct line_scope *scope,
 	return true;
 }
 
+/* A:B is a label if there is no module A. The range then starts at that label's first line. */
+static bool start_at_label(struct question *question, struct line_range *range)
+{
+	struct probe_point point = range->point;
+	site_vec sites = { 0 };
+
+	if (!point.module || point.kind != POINT_ENTRY ||
+	    indexes_module(question->indexes, point.module, question->arena))
+		return true;
+	if (!point_sites(question, &point, FOR_LISTING, &sites))
+		return false;
+	if (point.kind == POINT_LABEL)
+		range->point = (struct probe_point){ .kind = POINT_LINE,
+						     .function = point.function,
+						     .file = point.file,
+						     .number = sites.at->line - 1 -
+							       site_function(sites.at)->line };
+	return true;
+}
+
 static bool find_scopes(struct question *question, const struct line_range *range,
 			line_scope_vec *scopes)
 {
@@ -166,7 +186,7 @@ bool command_lines(struct session *session)
 		site_vec sites;
 
 		if (!line_range_parse(subject->text, question->arena, &range, question->error) ||
-		    !find_scopes(question, &range, &scopes))
+		    !start_at_label(question, &range) || !find_scopes(question, &range, &scopes))
 			return false;
 		vec_each (scope, &scopes) {
 			struct source_text source;

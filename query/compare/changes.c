@@ -185,3 +185,15 @@ void changes_find(const struct resolution *old, const struct resolution *new, st
 		compare_matches(changes, old, new, texts_of);
 	compare_values(changes, old, new);
 }
+
+void choices_find(const struct resolution *old, const struct resolution *new, string_vec *said)
+{
+	struct changes changes = { new->question->arena, said };
+
+	vec_each (before, &old->choices)
+		vec_each (after, &new->choices)
+			if (text_is(before->among, after->among) &&
+			    !text_is(before->taken, after->taken))
+				say(changes, "%s was %s, and is %s now", before->among,
+				    before->taken, after->taken);
+}

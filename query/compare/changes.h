@@ -7,4 +7,7 @@
 /* Adds a clause for each difference, in the arena of the new kernel's question. */
 void changes_find(const struct resolution *old, const struct resolution *new, string_vec *changes);
 
+/* Adds a clause for each | and $first that takes another alternative now, which is no change. */
+void choices_find(const struct resolution *old, const struct resolution *new, string_vec *said);
+
 #endif

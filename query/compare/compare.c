@@ -57,14 +57,15 @@ static void compare_meanings(struct job *job, const struct resolution *new)
 	struct comparison *result = job->result;
 
 	changes_find(&job->old, new, &result->reasons);
-	if (result->reasons.count && result->verdict == VERDICT_SAME)
+	if (result->reasons.count)
 		result->verdict = VERDICT_CHANGED;
+	choices_find(&job->old, new, &result->reasons);
 	if (new->definition.point.kind == POINT_OFFSET &&new->definition.point.number)
 		conclude(job, VERDICT_UNKNOWN,
 			 "an offset is that of one build; name a line, a call or a label");
 	else if (new->is_raw)
 		conclude(job, VERDICT_UNKNOWN,
-			 "a register or a raw fetch is that of one build; name the variable");
+			 "a register or a raw offset is that of one build; name the variable");
 }
 
 static void suggest_successor(struct job *job, struct probe_point point, const char *name)
@@ -135,6 +136,27 @@ static bool is_only_on_line(const struct resolution *resolution, uint32_t line)
 	return true;
 }
 
+/*
+ * Whether a line always makes a call. One in a macro, or after a test, may be rare. Without the
+ * text, only a line's single real call is trusted.
+ */
+static bool always_calls(const struct job *job, const line_fact_vec *of_line,
+			 const struct line_fact *call)
+{
+	const char *code = line_code(job->kernels->old, job->old.sites.at);
+	uint32_t calls = 0;
+
+	if (code) {
+		const char *named = strstr(code, arena_join(job->arena, call->name, "("));
+		const char *before = named ? arena_strndup(job->arena, code, named - code) : "?";
+
+		return !strstr(before, "&&") && !strstr(before, "||") && !strchr(before, '?');
+	}
+	vec_each (fact, of_line)
+		calls += fact->kind == FACT_CALL;
+	return calls == 1 && !call->inlined;
+}
+
 static bool try_lasting(struct job *job, const struct line_fact *fact,
 			const struct version_of_function *new, uint32_t line)
 {
@@ -154,7 +176,7 @@ static bool try_lasting(struct job *job, const struct line_fact *fact,
 	return true;
 }
 
-/* A label is best. What is inlined and starts with an underscore is mostly a macro's helper. */
+/* A label is best, and then a real call. */
 static void suggest_lasting(struct job *job, const struct version_of_function *new, uint32_t line)
 {
 	line_fact_vec own = facts_of_line(&new->facts, line);
@@ -164,13 +186,11 @@ static void suggest_lasting(struct job *job, const struct version_of_function *n
 	if (own.at != new->facts.at &&
 	    own.at[-1].kind == FACT_LABEL &&try_lasting(job, &own.at[-1], new, line))
 		return;
-	vec_each (fact, &own)
-		if (fact->kind == FACT_CALL && !fact->inlined && try_lasting(job, fact, new, line))
-			return;
-	vec_each (fact, &own)
-		if (fact->kind == FACT_CALL && fact->inlined && *fact->name != '_' &&
-		    try_lasting(job, fact, new, line))
-			return;
+	for (int inlined = 0; inlined <= 1; inlined++)
+		vec_each (fact, &own)
+			if (fact->kind == FACT_CALL && fact->inlined == inlined &&
+			    always_calls(job, &own, fact) && try_lasting(job, fact, new, line))
+				return;
 }
 
 /* The point of a line of the new kernel, in the style of the old one. */

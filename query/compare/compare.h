@@ -10,7 +10,7 @@ const char *verdict_name(enum verdict verdict);
 
 struct comparison {
 	enum verdict verdict;
-	string_vec reasons;   /* clauses; none if it is the same, or has only moved */
+	string_vec reasons;   /* clauses; they also tell of another alternative */
 	const char *spelling; /* the definition for this kernel, or with its likeliest successor; or
 				 NULL */
 	const char

@@ -41,24 +41,114 @@ static void add_numbered(struct resolution *resolution, const struct event *even
 				  (struct meant_value){
 					  arena_join(question->arena, "the parameter in ",
 						     form->spelling),
-					  type_spelling(question, site_typed(site, variable->type)),
+					  arena_printf(
+						  question->arena, "%s %s",
+						  type_spelling(question,
+								site_typed(site, variable->type)),
+						  variable->name),
 					  false, true });
 }
 
-static void add_raw_forms(struct resolution *resolution, const struct event *event,
-			  const struct expression *node)
+/* The typed value of part of an expression, if it means something by itself. */
+static bool value_of_part(struct resolution *resolution, const struct event *event,
+			  const struct expression *node, struct value *value)
+{
+	struct resolver resolver = { resolution->question, &event->probes.at->site, node->spelling,
+				     .unevaluated = true };
+
+	return resolve_expression(&resolver, node, value) && value_has_type(value);
+}
+
+/* As in ((u64 *)file)[3], whose number only one layout gives a sense. */
+static bool steps_into_struct(struct resolution *resolution, const struct event *event,
+			      const struct expression *node)
+{
+	bool adds = node->kind == EXPRESSION_BINARY && node->right->kind == EXPRESSION_NUMBER &&
+		    (node->op == OPERATOR_ADD || node->op == OPERATOR_SUBTRACT);
+	struct value value;
+
+	if (!adds && node->kind != EXPRESSION_INDEX && node->kind != EXPRESSION_DEREF)
+		return false;
+
+	const struct expression *cast = expression_ungrouped(node->left);
+
+	if (cast->kind != EXPRESSION_CAST || !value_of_part(resolution, event, cast->left, &value))
+		return false;
+
+	struct shape shape = type_shape(resolution->question, value.typed);
+
+	return shape.kind == TYPE_POINTER &&
+	       type_shape(resolution->question, shape.target).kind == TYPE_STRUCT &&
+	       (adds || !*cast->type.keyword);
+}
+
+/* A number that an enum is compared with stands for an enumerator. */
+static void add_enumerator(struct resolution *resolution, const struct event *event,
+			   const struct expression *operand, const struct expression *number)
+{
+	struct question *question = resolution->question;
+	const char *name = "no enumerator";
+	struct value value;
+
+	if (number->kind != EXPRESSION_NUMBER || !value_of_part(resolution, event, operand, &value))
+		return;
+
+	struct shape shape = type_shape(question, value.typed);
+
+	if (shape.kind != TYPE_ENUM)
+		return;
+	vec_each (member, &shape.type->members) {
+		if (member->value == number->number) {
+			name = member->name;
+			break;
+		}
+	}
+	add_value(resolution, event,
+		  (struct meant_value){ arena_printf(question->arena, "%s in %s", number->spelling,
+						     operand->spelling),
+					name, false, true });
+}
+
+static void add_first(struct resolution *resolution, const struct event *event,
+		      const struct expression *first)
+{
+	const struct expression *node = first;
+	struct value value;
+
+	while (node->kind == EXPRESSION_FIRST && node->right &&
+	       !value_of_part(resolution, event, node->left, &value))
+		node = node->right;
+	vec_push(resolution->question->arena, &resolution->choices,
+		 (struct choice_made){ first->spelling, node->left->spelling });
+}
+
+/* Adds what the parts of an expression mean, beyond their types. */
+static void add_forms(struct resolution *resolution, const struct event *event,
+		      const struct expression *node)
 {
 	if (!node)
 		return;
 	if (node->kind == EXPRESSION_SPECIAL && starts_with(node->name, "arg"))
 		add_numbered(resolution, event, node);
+	if (node->kind == EXPRESSION_BINARY && operator_compares(node->op)) {
+		add_enumerator(resolution, event, node->left, node->right);
+		add_enumerator(resolution, event, node->right, node->left);
+	}
+	if (node->kind == EXPRESSION_FIRST) {
+		add_first(resolution, event, node);
+		for (; node && node->kind == EXPRESSION_FIRST; node = node->right)
+			add_forms(resolution, event, node->left);
+		add_forms(resolution, event, node ? node->left : NULL);
+		return;
+	}
 	resolution->is_raw |= node->kind == EXPRESSION_REGISTER || node->kind == EXPRESSION_FETCH ||
 			      (node->kind == EXPRESSION_AT && node->number) ||
 			      (node->kind == EXPRESSION_SPECIAL &&
-			       starts_with(node->name, "stack") && node->name[strlen("stack")]);
-	add_raw_forms(resolution, event, node->left);
-	add_raw_forms(resolution, event, node->right);
-	add_raw_forms(resolution, event, node->third);
+			       starts_with(node->name, "stack") && node->name[strlen("stack")]) ||
+			      steps_into_struct(resolution, event, node);
+	add_forms(resolution, event, node->left);
+	add_forms(resolution, event, node->right);
+	add_forms(resolution, event, node->third);
 }
 
 static void add_fields(struct resolution *resolution, const struct event *event)
@@ -73,7 +163,7 @@ static void add_fields(struct resolution *resolution, const struct event *event)
 				starts_from_local(resolution->question, &probe->site, expression);
 		}
 		add_value(resolution, event, value);
-		add_raw_forms(resolution, event, expression);
+		add_forms(resolution, event, expression);
 	}
 }
 
@@ -92,12 +182,11 @@ static void add_operands(struct resolution *resolution, const struct event *even
 		return;
 	}
 
-	struct resolver resolver = { question, site, node->spelling, .unevaluated = true };
 	bool is_local = starts_from_local(question, site, node);
 	struct value value;
 
 	if ((is_local || node->kind != EXPRESSION_NAME) && node->kind != EXPRESSION_NUMBER &&
-	    resolve_expression(&resolver, node, &value) && value_has_type(&value))
+	    value_of_part(resolution, event, node, &value))
 		add_value(resolution, event,
 			  (struct meant_value){ node->spelling,
 						type_spelling(question, value.typed), is_local,
@@ -126,7 +215,7 @@ static bool add_filter(struct resolution *resolution, const struct event *event)
 	}
 	add_value(resolution, event, (struct meant_value){ "the filter", "", false, !why_lacking });
 	add_operands(resolution, event, event->filter);
-	add_raw_forms(resolution, event, event->filter);
+	add_forms(resolution, event, event->filter);
 	return decided || event->of_glob ||
 	       fail(question->error, ERROR_UNAVAILABLE, "if: %s", why_lacking);
 }
@@ -145,8 +234,14 @@ bool resolution_find(struct question *question, const char *text, struct resolut
 	if (question->options.registers)
 		question->options.registers->used = 0;
 
+	bool has_alternatives = resolution->definition.point.otherwise;
 	bool ok = events_define(question, &resolution->definition, &events);
 
+	if (has_alternatives)
+		vec_push(question->arena, &resolution->choices,
+			 (struct choice_made){
+				 "the point",
+				 point_in_full(&resolution->definition.point, question->arena) });
 	vec_each (event, &events) {
 		vec_each (probe, &event->probes)
 			vec_push(question->arena, &resolution->sites, probe->site);

@@ -11,6 +11,10 @@ struct meant_value {
 	bool is_everywhere; /* every site has it */
 };
 
+struct choice_made {
+	const char *among, *taken;
+};
+
 struct resolution {
 	struct question *question;
 	struct definition definition; /* with the point that this kernel has */
@@ -18,6 +22,7 @@ struct resolution {
 	enum error_code code;
 	site_vec sites;
 	VEC(struct meant_value) values;
+	VEC(struct choice_made) choices;
 	bool is_raw; /* it reads a register, the stack or an offset, which only a build gives a
 			sense */
 };

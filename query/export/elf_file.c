@@ -300,6 +300,7 @@ static bool write_header(struct elf_writer *writer)
 /*
  * Each section is a segment. x86-64's per-CPU section at address 0 is the object's last, but its
  * segment must be between others, since drgn takes the first and the last for the kernel's ends.
+ * Without the code, drgn takes the lowest and the highest, so that section then has no segment.
  */
 static bool write_segments(struct elf_writer *writer)
 {
@@ -310,6 +311,12 @@ static bool write_segments(struct elf_writer *writer)
 
 	if (writer->object->flags & OBJECT_MODULE || !count)
 		return true;
+	if (!gelf_getshdr(elf_getscn(writer->elf, writer->headers[count - 1]), &header))
+		return false;
+	if (swaps_last && header.sh_type == SHT_NOBITS) {
+		swaps_last = false;
+		count--;
+	}
 	if (!gelf_newphdr(writer->elf, count) || elf_update(writer->elf, ELF_C_NULL) < 0)
 		return false;
 	for (uint32_t i = 0; i < count; i++) {

@@ -109,6 +109,8 @@ bool passed_value(struct question *question, const struct site *site, const char
 	if (call->has_returned)
 		value->storage =
 			no_storage("is gone when the call has returned; probe the call too");
+	else if (call->is_late)
+		value->storage = no_storage("may have been changed where this path is first seen");
 	else if (!call->inlined)
 		value->storage = storage_before_call(translation, value->storage);
 	return true;

@@ -6,6 +6,8 @@
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
 
+#define FORTIFIED "__fortify_"
+
 struct search {
 	struct question *question;
 	const struct named_function *caller;
@@ -34,29 +36,60 @@ static void add_site(struct search *search, struct site site, struct site_call c
 	vec_push(search->question->arena, &search->sites, site);
 }
 
-static void add_inlined(struct search *search, const struct module *module, const struct body *body)
+static void add_in_copy(struct search *search, const struct site *entry, bool is_late)
 {
-	vec_each (scope, &body->scopes) {
-		uint32_t caller = body->scopes.at[scope->parent].instance;
+	const struct scope *scope = &entry->body->scopes.at[entry->scope];
+	struct site site = *entry;
 
-		if (scope->kind != SCOPE_INLINE || !is_callers(search, body, caller) ||
-		    !text_is(name_of_scope(module, scope), search->callee))
-			continue;
-		vec_each (entry, &scope->entries) {
-			struct site_call call = {
-				.entry = site_at_entry(module, body,
-						       (uint32_t)(scope - body->scopes.at), *entry),
-				.inlined = true
-			};
-			struct site site = call.entry;
+	site.scope = entry->body->scopes.at[scope->parent].instance;
+	site.entry = false;
+	site.file = scope->call_file;
+	site.line = scope->call_line;
+	site.unsure |= is_late;
+	add_site(search, site,
+		 (struct site_call){ .entry = *entry, .inlined = true, .is_late = is_late });
+}
 
-			site.scope = caller;
-			site.entry = false;
-			site.file = scope->call_file;
-			site.line = scope->call_line;
-			add_site(search, site, call);
-		}
+/* A path that passes no entry of a copy is caught at the copy's first call. */
+static void add_copy(struct search *search, const struct site *start, uint32_t number,
+		     const call_vec *calls)
+{
+	const struct scope *scope = &start->body->scopes.at[number];
+
+	vec_each (entry, &scope->entries) {
+		struct site site = site_at_entry(start->module, start->body, number, *entry);
+
+		add_in_copy(search, &site, false);
 	}
+	vec_each (call, calls) {
+		if (!scope_holds(scope, call->address) ||
+		    !address_has_hazard(start->module, call->address,
+					hazard_unentered(start->body, number)))
+			continue;
+
+		struct site site = site_of_instruction(start->module, start->body, call->address);
+
+		site.scope = number;
+		add_in_copy(search, &site, true);
+	}
+}
+
+/* With CONFIG_FORTIFY_SOURCE, strlen is a macro for __fortify_strlen, and so on. */
+static bool is_callee(const struct search *search, const char *name)
+{
+	return text_is(name, search->callee) ||
+	       (starts_with(name, FORTIFIED) && text_is(name + strlen(FORTIFIED), search->callee));
+}
+
+static void add_inlined(struct search *search, const struct site *start, const call_vec *calls)
+{
+	const struct body *body = start->body;
+
+	vec_each (scope, &body->scopes)
+		if (scope->kind == SCOPE_INLINE &&
+		    is_callers(search, body, body->scopes.at[scope->parent].instance) &&
+		    is_callee(search, name_of_scope(start->module, scope)))
+			add_copy(search, start, (uint32_t)(scope - body->scopes.at), calls);
 }
 
 /* The symbol by which a call enters the callee, or NULL if it enters another function. */
@@ -99,10 +132,10 @@ static bool add_calls(struct search *search, const struct site *start)
 {
 	call_vec calls = { 0 };
 
-	if (start->body)
-		add_inlined(search, start->module, start->body);
 	if (!calls_in(search->question, start, &calls))
 		return false;
+	if (start->body)
+		add_inlined(search, start, &calls);
 	vec_each (call, &calls) {
 		const char *symbol = symbol_entered(search, call);
 
@@ -140,7 +173,7 @@ static bool fail_for_no_call(const struct search *search)
 		if (text_is(edge->callee, search->callee) && edge->depth)
 			return fail(
 				question->error, ERROR_NOT_FOUND,
-				"%s calls %s only through a function that is inlined; write %s/%s",
+				"%s calls %s only through an inlined function; write %s/%s for that call in all of its callers",
 				caller, search->callee, edge->at.frames.at->function,
 				search->callee);
 		if (!edge->depth)
@@ -149,10 +182,11 @@ static bool fail_for_no_call(const struct search *search)
 	strings_sort_unique(&callees);
 	vec_each (callee, &callees)
 		suggestions_consider(&suggestions, "", *callee);
-	return fail(question->error, ERROR_NOT_FOUND, "%s does not call %s in this build%s", caller,
-		    search->callee,
-		    suggestions_text(&suggestions,
-				     "; it may be a macro, and --callees lists the calls"));
+	return fail(
+		question->error, ERROR_NOT_FOUND,
+		"this build has no trace of a call of %s in %s, as for a macro or a function that has left no code%s",
+		search->callee, caller,
+		suggestions_text(&suggestions, "; --callees lists the calls"));
 }
 
 /* Completes "the call ...", or gives NULL if it has a place to return to. */

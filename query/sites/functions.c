@@ -127,6 +127,10 @@ static bool not_found(struct question *question, const struct probe_point *point
 		      const match_vec *matches, string_vec *other_files)
 {
 	strings_sort_unique(other_files);
+	if (other_files->count && !point->glob && strstr(point->file, ".c/"))
+		return fail(question->error, ERROR_NOT_FOUND,
+			    "there is no file %s; for a call, write CALLER/CALLEE@FILE",
+			    point->file);
 	if (other_files->count && !point->glob)
 		return fail(question->error, ERROR_NOT_FOUND, "%s is not defined in %s, but in %s",
 			    point->function, point->file,

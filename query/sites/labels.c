@@ -63,6 +63,11 @@ static bool add_sites(struct question *question, const struct line_scope *scope,
 			question->error, ERROR_UNPROBEABLE,
 			"no line of %s has code after its label %s; probe a line before it, or %s%%return",
 			function, label->name, function);
+	if (next && next->line <= first && next->line > label->line + 1)
+		return fail(
+			question->error, ERROR_UNPROBEABLE,
+			"the compiler has left no statement between %s:%s and the next label; probe the lines that jump there (-L %s)",
+			function, label->name, function);
 	if (next && next->line <= first)
 		return fail(
 			question->error, ERROR_UNPROBEABLE,

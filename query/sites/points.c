@@ -29,8 +29,15 @@ static bool try_as_label(struct question *question, struct probe_point *point, e
 				     .inner = point->function };
 	struct error as_module = *question->error;
 
-	if (point->kind != POINT_ENTRY || point->glob ||
-	    (!label.glob && !names_function(question, label.function)))
+	if (point->glob || (!label.glob && !names_function(question, label.function)))
+		return false;
+	if (point->kind == POINT_RETURN &&
+	    !indexes_module(question->indexes, point->module, question->arena) && !label.glob)
+		return fail(
+			question->error, ERROR_NOT_FOUND,
+			"%s is a function, and a label of it has no return; write %s%%return, or %s/%s%%return for a call",
+			label.function, label.function, label.function, label.inner);
+	if (point->kind != POINT_ENTRY)
 		return false;
 	if (code_sites(question, &label, purpose, sites)) {
 		*point = label;

@@ -36,6 +36,7 @@ struct site_call {
 	const char *callee;
 	struct site entry; /* the callee's; its module is NULL if no index has it */
 	bool inlined, tail;
+	bool is_late; /* the site is within the inlined copy, for paths that pass no entry of it */
 	bool has_returned;
 };
 

@@ -132,6 +132,8 @@ static bool take_afterword(const char *word, struct arena *arena, struct definit
 	if (*word == '|' && definition->point.kind != POINT_PATTERN)
 		return fail(error, ERROR_SYNTAX,
 			    "write the points on both sides of | without blanks");
+	if (*word == '/' && definition->point.kind == POINT_ENTRY)
+		return fail(error, ERROR_SYNTAX, "write CALLER/CALLEE without blanks");
 	if (!text_is(word, "%return") || !definition->point.function)
 		return true;
 	++*taken;

@@ -258,6 +258,10 @@ static bool parse_qualified(const char *text, struct arena *arena, struct probe_
 			    qualifier);
 	if (on_return || tracepoint || is_one_of(qualifier, "kprobe", "k"))
 		qualifier = take_qualifier(&rest, arena);
+
+	/* -L prints a label as C has it, with a colon. */
+	if (qualifier && text_is(rest + identifier_length(rest), ":"))
+		rest = arena_strndup(arena, rest, identifier_length(rest));
 	if (!parse_parts(rest, arena, point, error))
 		return false;
 	point->module = tracepoint && !qualifier ? "*" : qualifier;

@@ -22,10 +22,11 @@ described() {
 	llvm-dwarfdump --debug-frame "$file" | sed -n 's/^  0x[0-9a-f]*: CFA/CFA/p' | sort
 }
 
+# An export has no code to check calls and labels against.
 tables_of() {
 	probedex -i "$1" --sql 'SELECT subprogram, function, scope, name, type, line FROM variables ORDER BY 1, 2, 3, 4, 5, 6'
 	probedex -i "$1" --sql 'SELECT name, symbol, offset, size, caller, call_line, is_call FROM inline_instances'
-	"$TOP/tests/values/cases.py" list | probedex -i "$1" -s "$FIXTURES/values" --batch - 2>/dev/null || true
+	"$TOP/tests/values/cases.py" list | grep -vE '=\w+(/\w+|:[a-z_]+)(%return)?( |$)' | probedex -i "$1" -s "$FIXTURES/values" --batch - 2>/dev/null || true
 }
 
 # exports_alike FILE: LLVM describes the export as it does the file, and indexing it gives the same answers.

@@ -60,16 +60,20 @@ offsets_of() {
 	refuses 1 'is inlined, so no instruction' probedex -i new.db -D submit/book%return
 	refuses 1 'has no label out, but only refuse' probedex -i old.db -D submit:out
 	refuses 2 'only the caller may be a glob' probedex -i old.db -D 'submit/*'
+	refuses 1 'a label of it has no return' probedex -i old.db -D submit:refuse%return
+	refuses 1 'CALLER/CALLEE@FILE' probedex -i old.db -D submit@fs/drift.c/check
+	refuses 2 'without blanks' probedex -i old.db -D 'submit / check'
 	refuses 2 'two meanings' probedex -i old.db -D 'submit/check|note'
 	refuses 2 'mixes a return' probedex -i old.db -D 'submit%return|note'
 	refuses 2 'without blanks' probedex -i old.db -D 'submit | note'
 }
 
 @test "a label is its first line, and -L without source shows labels and calls" {
-	for spelling in submit:refuse k:submit:refuse vmlinux:submit:refuse submit@drift.c:refuse 'submit:out|submit:refuse'; do
+	for spelling in submit:refuse submit:refuse: k:submit:refuse vmlinux:submit:refuse submit@drift.c:refuse 'submit:out|submit:refuse'; do
 		assert_equal "$(probedex -i old.db -D "e=$spelling tries")" "$(probedex -i old.db -D "e=$(line old REFUSES) tries")"
 	done
 	assert_contains "$(probedex -q -i old-bare.db -L submit | tr -d '0-9')" $'         refuse:\n       \tnote()'
+	assert_contains "$(probedex -q -i old.db -L submit:refuse | sed -n 2p)" refuse:
 	assert_equal "$(probedex -q -i old-bare.db --json -L submit | jq -r '.labels[], .calls[]' | xargs)" 'check book note end_request refuse note'
 }
 
@@ -94,6 +98,8 @@ offsets_of() {
 	run -1 probedex -i new.db --compare old.db -D "c=$(line old CHECKS) tries" -D "$(line old REFUSES)"
 	assert_contains "$output" 'or, to last: c=submit/check tries'
 	assert_contains "$output" 'or, to last: submit:refuse'
+	assert_lacks "$(probedex -i new.db --compare old.db -D "$(line old GUARDED)")" 'to last'
+	assert_equal "$(compared "$(line old CHECKS) request->flags")" "changed $(line new CHECKS) request->flags"
 }
 
 @test "without source, it follows a line by calls and labels, or says that it cannot" {
@@ -120,6 +126,13 @@ offsets_of() {
 		end_request outcome#broken#try: finish_request outcome
 		submit/end_request#broken#try: submit/finish_request
 		*_request#changed#no longer matches end_request
+		settle if fate == 0#same#
+		settle if fate == 1#changed#1 in fate was FATE_LOST, and is FATE_LATE now
+		settle $arg2#changed#was int waits, and is int flags now
+		finish_request|end_request#same#the point was end_request, and is finish_request now
+		submit $first(request->dropped,tries)#same#was request->dropped, and is tries now
+		submit ((int*)request)[1]#unknown#a raw offset
+		submit *(int*)((char*)request+4)#unknown#a raw offset
 		submit+4#unknown#an offset
 		submit %di#unknown#a register
 		finish_request#unknown#does not work in the old kernel

@@ -60,7 +60,7 @@ measures() {
 	mkdir fs
 	sed 2d "$SOURCE/fs/open.c" >fs/open.c
 	says 'fs/open.c is another version' query -L clobber
-	assert_lacks "$output" consume
+	assert_lacks "$output" ';'
 	refuses 1 'fs/open.c is another version' query -D 'vfs_read;*consume(total)*'
 }
 

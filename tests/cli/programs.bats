@@ -43,7 +43,7 @@ selects() {
 not_found 1 -D nosuch
 ambiguous 1 -D helper
 unprobeable 1 -D account%return
-syntax 2 -D tick:x
+syntax 2 -D tick:1x
 usage 2 --nonsense
 no_index 3 -i absent -D tick
 wrong_kernel 3 tick

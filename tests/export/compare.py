@@ -93,6 +93,9 @@ def ask_crash(side):
     commands = ["bt", "foreach bt -l", "ps", "struct -o task_struct", "struct new_utsname init_uts_ns", "dis -l vfs_read",
                 f"mod -s workload {module(side, 'workload')}", "mod", "struct -o account", "dis -l withdraw", "bt -l"]
     said = run("crash", "-s", vmlinux(side), f"{TOP}/vmcore", given="".join(f"{command}\n" for command in commands))
+
+    # The original has no line for the address after rest_init's last call, which does not return.
+    said = re.sub(r"( rest_init at \w+\n) +\S+: \d+\n", r"\1", said)
     return re.sub(r"\S*/workload\.ko", "workload.ko", said)
 
 

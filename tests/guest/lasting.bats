@@ -46,3 +46,16 @@ recipes_run() {
 @test "that file runs on 5.10 and the newest kernel" {
 	for kernel in 5.10 newest; do recipes_run $kernel; done
 }
+
+# bats test_tags=long
+@test "6.12: an inlined call is found on each path to it" {
+	need objdump
+	local start last_calls
+	start=$(nm "$(kernel_dir 6.12)/vmlinux" | sed -n 's/ . kill_cad_pid$//p')
+
+	# The function ends with rcu_read_unlock(), of which GCC has made a copy for each way out.
+	last_calls=$(objdump -d --no-show-raw-insn "--start-address=0x$start" "--stop-address=$(printf %#x $((0x$start + 512)))" "$(kernel_dir 6.12)/vmlinux" |
+		awk '/>:$/ && seen++ { exit } /call/ { call = $1 } /return_thunk/ { print call }' |
+		while read -r address; do echo "kill_cad_pid+$((0x${address%:} - 0x$start))"; done)
+	assert_equal "$(probedex -q -i "$(kernel_index 6.12)" -D kill_cad_pid/rcu_read_unlock | cut -d' ' -f2)" "$last_calls"
+}
