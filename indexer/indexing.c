@@ -88,12 +88,13 @@ static bool report_problem(const struct run *run, const char *problem, struct er
 	return true;
 }
 
-static void find_nokprobe_ranges(const struct run *run, struct binary *binary)
+static void read_kernel_tables(const struct run *run, struct binary *binary)
 {
 	struct arena *arena;
 	struct image *image = binary_image(binary, &arena);
 
 	kernel_find_nokprobe_ranges(image, run->traits, arena);
+	kernel_find_tracepoints(image, arena);
 }
 
 /* The first job to need an object opens it. */
@@ -106,7 +107,7 @@ static void open_once(const struct run *run, struct opening *opening)
 		opening->tried = true;
 		opening->binary = binary_open(opening->input, &error);
 		if (opening->binary)
-			find_nokprobe_ranges(run, opening->binary);
+			read_kernel_tables(run, opening->binary);
 		else
 			opening->problem = g_strdup(error.message);
 	}
@@ -311,7 +312,7 @@ static bool describe_build(struct run *run, struct error *error)
 		return false;
 	build->capabilities = run->traits.capabilities;
 	if (vmlinux)
-		find_nokprobe_ranges(run, first->binary);
+		read_kernel_tables(run, first->binary);
 	run->witness = first->input->image->path;
 	return true;
 }

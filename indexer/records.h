@@ -17,6 +17,7 @@
 #include "schema/label.h"
 #include "schema/object.h"
 #include "schema/source.h"
+#include "schema/tracepoint.h"
 #include "schema/type.h"
 #include "schema/unwind.h"
 
@@ -116,6 +117,7 @@ struct object_record {
 	struct object object;
 	aliases_vec alias_groups; /* by address; the writer fills in their bodies */
 	nokprobe_vec nokprobe;
+	struct tracepoints tracepoints;
 	struct object_detail detail; /* the writer fills in its types and globals */
 	struct unwind_page unwind;   /* all of them */
 };

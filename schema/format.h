@@ -48,6 +48,7 @@ enum stream {
 	STREAM_UNWIND,		 /* in pages, by object and number */
 	STREAM_LABELS,		 /* in pages, by function */
 	STREAM_HAZARDS,		 /* in pages, by object and address */
+	STREAM_TRACEPOINTS,	 /* by object */
 	STREAM_END
 };
 

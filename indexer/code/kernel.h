@@ -33,4 +33,7 @@ bool kernel_apply_config(const char *path, uint32_t *capabilities, struct error 
 void kernel_find_nokprobe_ranges(struct image *image, struct kernel_traits traits,
 				 struct arena *arena);
 
+/* Gives the image's record its events and system calls, if the image has its data. */
+void kernel_find_tracepoints(struct image *image, struct arena *arena);
+
 #endif

@@ -236,6 +236,8 @@ static void finish_object(struct catalog *catalog, struct object_record *record)
 	hazards_write(&catalog->hazards, catalog->objects.count, &catalog->streams[STREAM_HAZARDS]);
 	catalog->hazards.count = 0;
 	details_end_object(&catalog->details, record, catalog->objects.count, catalog->streams);
+	code_tracepoints(&catalog->streams[STREAM_TRACEPOINTS].codec, &record->tracepoints);
+	stream_end_record(&catalog->streams[STREAM_TRACEPOINTS], ref);
 	code_object(&writer->codec, &record->object);
 	stream_end_record(writer, ref);
 	post(catalog, record->object.name, NAMED_OBJECT, ref);

@@ -169,9 +169,9 @@ void asm_map_value(struct assembler *out, enum reg to, enum map map)
 	emit_wide(out, to, BPF_PSEUDO_MAP_VALUE, map);
 }
 
-void asm_finish(struct assembler *out)
+void asm_finish_with(struct assembler *out, int32_t result)
 {
-	asm_constant(out, R0, 0);
+	asm_constant(out, R0, (uint64_t)result);
 	emit(out, BPF_JMP | BPF_EXIT, R0, 0, 0, 0);
 	vec_each (jump, &out->jumps)
 		out->code.at[jump->at].off =

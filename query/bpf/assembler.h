@@ -32,7 +32,9 @@ enum map {
 	MAP_ENTRIES,
 	MAP_CGROUP,
 	MAP_PROGRAMS,
+	MAP_LINKED, /* the programs of links */
 	MAP_SPANS,
+	MAP_STACKS,
 	MAP_TALLIES,
 	MAP_THREADS,
 	MAP_GUARD,
@@ -105,7 +107,12 @@ void asm_map(struct assembler *out, enum reg to, enum map map);
 /* The address of the one value of an array. */
 void asm_map_value(struct assembler *out, enum reg to, enum map map);
 
-/* Ends the program, which returns 0, and points its jumps at their labels. */
-void asm_finish(struct assembler *out);
+/* Ends the program, and points its jumps at their labels. */
+void asm_finish_with(struct assembler *out, int32_t result);
+
+static inline void asm_finish(struct assembler *out)
+{
+	asm_finish_with(out, 0);
+}
 
 #endif

@@ -27,7 +27,7 @@ struct compiler compiler_new(struct bpf_data *data, const struct site *site)
 				     .data = data,
 				     .site = site,
 				     .variable = "a value",
-				     .tracepoint = site->attachment == ATTACH_TRACEPOINT,
+				     .tracepoint = !site_has_registers(site),
 				     .out = { { .arena = data->question->arena } } };
 
 	compiler.fault = asm_label(compiler.out);
@@ -104,6 +104,30 @@ void compile_saved_register(struct compiler *compiler, enum reg to, const char *
 {
 	asm_load(compiler->out, 8, to, REG_CONTEXT,
 		 bpf_register_offset(compiler->data->machine, name));
+}
+
+void compile_cookie(struct compiler *compiler, int32_t shift)
+{
+	asm_load(compiler->out, 8, R0, REG_SCRATCH, SCRATCH(cookie));
+	asm_operate_with(compiler->out, BPF_RSH, R0, shift);
+	asm_operate_with(compiler->out, BPF_AND, R0, (1 << COOKIE_BITS) - 1);
+}
+
+void compile_as_number(struct compiler *compiler)
+{
+	long temporary = compiler_temporary(compiler);
+
+	asm_store(compiler->out, 8, REG_SCRATCH, temporary, R0);
+	asm_load(compiler->out, 8, R0, REG_SCRATCH, temporary);
+	compiler->temporaries--;
+}
+
+void compile_carried_from(struct compiler *compiler, enum reg base, long offset, uint32_t count)
+{
+	for (long at = 0; at < (long)(count * sizeof(struct bpf_entry_value)); at += 8) {
+		asm_load(compiler->out, 8, R1, base, offset + at);
+		asm_store(compiler->out, 8, REG_SCRATCH, SCRATCH(carried) + at, R1);
+	}
 }
 
 void compile_time(struct compiler *compiler)

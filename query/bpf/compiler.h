@@ -20,6 +20,7 @@ struct bpf_address {
 struct bpf_entry {
 	struct site site;
 	VEC(const struct term *) terms; /* of kind TERM_ENTRY */
+	bool of_any_task;		/* whichever tasks the trace has chosen */
 };
 
 /* This bit is in the preemption count. Those of hard interrupts and then of NMIs are above it. */
@@ -52,6 +53,9 @@ struct bpf_data {
 	VEC(uint32_t) globs; /* the offsets of their tables in struct bpf_shared */
 	VEC(struct bpf_entry) entries;
 	uint32_t record_size; /* the most that any record needs */
+	bool puts_off;	      /* the arguments of system calls may wait in MAP_ENTRIES */
+	bool saves_stacks;    /* of the starts of spans */
+	bool hides_callers;   /* a return probe's registers do not say where it returns to */
 
 	/* The numbers that __percpu pointers share with real addresses; see snapshot_per_cpu(). */
 	struct range per_cpu_pointers;
@@ -74,7 +78,8 @@ struct compiler {
 	struct bpf_data *data;
 	const struct site *site;
 	const char *variable; /* what an error says a term is of */
-	bool tracepoint;      /* the context holds a tracepoint's arguments, not registers */
+	bool tracepoint;      /* the context holds no registers */
+	bool takes_all;	      /* the program goes on for tasks that are not selected */
 
 	struct assembler out[1];
 	struct label fault, unknown; /* where code goes on if it has no number */
@@ -110,6 +115,15 @@ void compile_map_call(struct compiler *compiler, enum bpf_func_id helper, enum m
 
 /* Loads one of the kernel's registers, which the machine must have. */
 void compile_saved_register(struct compiler *compiler, enum reg to, const char *name);
+
+/* Puts into R0 one of the numbers of a link's cookie. */
+void compile_cookie(struct compiler *compiler, int32_t shift);
+
+/* Makes the address in R0 a plain number, which the verifier lets code compute with. */
+void compile_as_number(struct compiler *compiler);
+
+/* Copies so many struct bpf_entry_value, from a register plus an offset, for TERM_CARRIED. */
+void compile_carried_from(struct compiler *compiler, enum reg base, long offset, uint32_t count);
 
 /* Leaves the hit's time in R0, which is the same however often it is asked for. */
 void compile_time(struct compiler *compiler);

@@ -6,8 +6,6 @@
 
 #include "query/bpf/guard.h"
 
-#define DIGEST(member) \
-	(SCRATCH(header) + (long)(sizeof(struct bpf_header) + offsetof(struct bpf_digest, member)))
 #define TALLY(member) ((long)offsetof(struct bpf_tally, member))
 
 void digest_begin(struct compiler *compiler, uint64_t seed)
@@ -96,21 +94,70 @@ void digest_tail(struct compiler *compiler, uint32_t most)
 	compiler->temporaries--;
 }
 
-static void count_in_table(struct assembler *out, struct addend sum)
+static void count_in_table(struct assembler *out, const struct measured_numbers *numbers)
 {
-	if (sum.offset) {
+	for (long kind = 0; kind < SUMS; kind++) {
+		struct measured_number sum = numbers->sums[kind];
+
+		if (!sum.offset)
+			continue;
 		asm_load(out, 8, R1, REG_SCRATCH, sum.offset);
 		for (long word = 0; word < SUM_WORDS; word++) {
 			if (word)
 				asm_operate_with(out, sum.is_signed ? BPF_ARSH : BPF_RSH, R1,
 						 SUM_SHIFT);
-			asm_add_atomically(out, REG_KEPT, TALLY(sum) + 8 * word, R1);
+			asm_add_atomically(out, REG_KEPT,
+					   TALLY(sums) + 8 * (kind * SUM_WORDS + word), R1);
 		}
 	}
 	asm_count(out, REG_KEPT, TALLY(count));
 }
 
-void digest_count(struct compiler *compiler, struct addend sum, struct label counted)
+static bool has_extremes(const struct measured_numbers *numbers)
+{
+	return numbers->least.offset || numbers->most.offset;
+}
+
+/* Goes to `beyond` if the number passes the table's extreme, and leaves the number in R1. */
+static void test_extreme(struct assembler *out, struct measured_number number, long extreme,
+			 struct label beyond)
+{
+	uint8_t below = number.is_signed ? BPF_JSLT : BPF_JLT;
+	uint8_t above = number.is_signed ? BPF_JSGT : BPF_JGT;
+
+	if (!number.offset)
+		return;
+	asm_load(out, 8, R1, REG_SCRATCH, number.offset);
+	asm_load(out, 8, R2, REG_KEPT, extreme);
+	asm_jump_if_register(out, R1, extreme == TALLY(least) ? below : above, R2, beyond);
+}
+
+/* Goes to `untold` unless a record of this interval has told the key. */
+static void test_interval(struct assembler *out, struct label untold)
+{
+	asm_load(out, 8, R1, REG_KEPT, TALLY(told));
+	asm_load(out, 8, R2, REG_SHARED, SHARED(interval));
+	asm_jump_if_register(out, R1, BPF_JNE, R2, untold);
+}
+
+static void tell_extreme(struct assembler *out, struct measured_number number, long extreme)
+{
+	if (!number.offset)
+		return;
+
+	struct label beyond = asm_label(out), done = asm_label(out);
+
+	test_interval(out, beyond);
+	test_extreme(out, number, extreme, beyond);
+	asm_jump(out, done);
+	asm_place(out, beyond);
+	asm_load(out, 8, R1, REG_SCRATCH, number.offset);
+	asm_store(out, 8, REG_KEPT, extreme, R1);
+	asm_place(out, done);
+}
+
+void digest_count(struct compiler *compiler, const struct measured_numbers *numbers,
+		  struct label counted)
 {
 	struct assembler *out = compiler->out;
 	struct label found = asm_label(out), tried = asm_label(out), record = asm_label(out);
@@ -127,28 +174,37 @@ void digest_count(struct compiler *compiler, struct addend sum, struct label cou
 	asm_store_constant(out, 8, REG_SCRATCH, DIGEST(in_table), 0);
 	asm_jump_if(out, REG_KEPT, BPF_JEQ, 0, record);
 	asm_store_constant(out, 8, REG_SCRATCH, DIGEST(in_table), 1);
-	asm_load(out, 8, R1, REG_KEPT, TALLY(told));
-	asm_jump_if(out, R1, BPF_JEQ, 0, record);
-	count_in_table(out, sum);
+	test_interval(out, record);
+	test_extreme(out, numbers->least, TALLY(least), record);
+	test_extreme(out, numbers->most, TALLY(most), record);
+	count_in_table(out, numbers);
 	asm_jump(out, counted);
 	asm_place(out, record);
 }
 
-void digest_told(struct compiler *compiler)
+void digest_told(struct compiler *compiler, const struct measured_numbers *numbers)
 {
-	struct label done = asm_label(compiler->out);
+	struct assembler *out = compiler->out;
+	struct label done = asm_label(out);
 
-	asm_jump_if(compiler->out, REG_KEPT, BPF_JEQ, 0, done);
-	asm_store_constant(compiler->out, 8, REG_KEPT, TALLY(told), 1);
-	asm_place(compiler->out, done);
+	asm_jump_if(out, REG_KEPT, BPF_JEQ, 0, done);
+	tell_extreme(out, numbers->least, TALLY(least));
+	tell_extreme(out, numbers->most, TALLY(most));
+	asm_load(out, 8, R1, REG_SHARED, SHARED(interval));
+	asm_store(out, 8, REG_KEPT, TALLY(told), R1);
+	asm_place(out, done);
 }
 
-void digest_defer(struct compiler *compiler, struct addend sum, struct label counted)
+void digest_defer(struct compiler *compiler, const struct measured_numbers *numbers,
+		  struct label counted)
 {
 	struct label no_room = asm_label(compiler->out);
 
+	/* The hit may have had an extreme, so it must count as lost. */
+	if (has_extremes(numbers))
+		return;
 	asm_jump_if(compiler->out, REG_KEPT, BPF_JEQ, 0, no_room);
-	count_in_table(compiler->out, sum);
+	count_in_table(compiler->out, numbers);
 	asm_count(compiler->out, REG_SHARED, SHARED(deferred));
 	asm_jump(compiler->out, counted);
 	asm_place(compiler->out, no_room);

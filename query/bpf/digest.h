@@ -7,6 +7,9 @@
 
 #include "query/bpf/compiler.h"
 
+#define DIGEST(member) \
+	(SCRATCH(header) + (long)(sizeof(struct bpf_header) + offsetof(struct bpf_digest, member)))
+
 void digest_begin(struct compiler *compiler, uint64_t seed);
 
 /* Takes in R0. These clobber R1 to R5. */
@@ -18,20 +21,26 @@ void digest_magnitude(struct compiler *compiler, bool is_signed);
 /* Takes in the R0 bytes, at most `most`, at the end of the record, and clobbers what follows. */
 void digest_tail(struct compiler *compiler, uint32_t most);
 
-/* The number that a hit adds to its key's sum. */
-struct addend {
+/* A number of the hit that a tally measures. */
+struct measured_number {
 	long offset; /* in the scratch memory; or 0 if there is none */
 	bool is_signed;
+};
+
+struct measured_numbers {
+	struct measured_number sums[SUMS], least, most;
 };
 
 /*
  * Counts the hit and goes to `counted`, if the table can. Otherwise the hit must be recorded, and
  * if that works, digest_told() must follow.
  */
-void digest_count(struct compiler *compiler, struct addend sum, struct label counted);
-void digest_told(struct compiler *compiler);
+void digest_count(struct compiler *compiler, const struct measured_numbers *numbers,
+		  struct label counted);
+void digest_told(struct compiler *compiler, const struct measured_numbers *numbers);
 
 /* If recording fails, this counts the hit if the table can, for a later hit to tell its key. */
-void digest_defer(struct compiler *compiler, struct addend sum, struct label counted);
+void digest_defer(struct compiler *compiler, const struct measured_numbers *numbers,
+		  struct label counted);
 
 #endif

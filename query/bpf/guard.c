@@ -22,7 +22,10 @@ static void compile_interrupt_bits(struct compiler *compiler, struct label unkno
 	struct compiler before = *compiler;
 
 	compiler->fault = compiler->unknown = unknown;
-	if (!bits || !compile_term(compiler, bits, 32)) {
+
+	/* With ATTACH_NOTHING, terms mean the task and the CPU of a span's start. */
+	if (!bits || compiler->site->attachment == ATTACH_NOTHING ||
+	    !compile_term(compiler, bits, 32)) {
 		*compiler = before;
 		asm_jump(compiler->out, unknown);
 	}

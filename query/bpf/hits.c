@@ -4,6 +4,7 @@
 #include "query/bpf/failures.h"
 #include "query/bpf/guard.h"
 #include "query/bpf/spans.h"
+#include "query/bpf/system_calls.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/watch.h"
 
@@ -17,15 +18,48 @@ static bool compile_filter(struct compiler *compiler, const struct term *filter,
 	return true;
 }
 
-/* An end takes its start away even if the filter then drops it. */
+static bool compile_system_call(struct probe_program *program, const struct hit_gate *gate)
+{
+	struct compiler *compiler = &program->compiler;
+	const struct site *site = compiler->site;
+
+	if (site->attachment != ATTACH_KPROBE)
+		compile_call_test(compiler, program->skip);
+	if (site->system_call->phase == SYSTEM_CALL_LATE)
+		compile_taking_up(compiler, gate->entry, program->skip);
+	return !gate->texts->count || compile_putting_off(compiler, gate->texts, gate->arguments,
+							  gate->entry, program->skip);
+}
+
+/* An end takes its start away even if the filter then drops it. A quiet end's filter comes first.
+ */
+static bool compile_filter_and_span(struct probe_program *program, const struct hit_gate *gate)
+{
+	struct compiler *compiler = &program->compiler;
+	struct label skip = program->skip;
+
+	if (compiler->site->attachment == ATTACH_NOTHING)
+		compile_unpaired(compiler, gate->start, gate->carried->count, skip);
+	else if (gate->role == ROLE_SPAN_END &&
+		 !compile_span_end(compiler, gate->key, gate->born, gate->carried->count, skip))
+		return false;
+	if (gate->filter && !compile_filter(compiler, gate->filter, skip))
+		return false;
+	if (gate->role == ROLE_SPAN_QUIET_END)
+		return compile_span_end(compiler, gate->key, gate->born, CARRIED_FOR_ANY, skip);
+	return gate->role != ROLE_SPAN_START ||
+	       compile_span_start(compiler, gate->key, gate->carried, gate->start);
+}
+
 static bool compile_gate(struct probe_program *program, const struct hit_gate *gate)
 {
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
-	struct label kept = gate->role == ROLE_SPAN_START ? program->skip : asm_label(out);
+	bool is_complete = role_is_of_span(gate->role) && role_prepares(gate->role);
+	struct label kept = is_complete ? program->skip : asm_label(out);
 
 	attempt_begin(compiler);
-	if (program->takes_all && gate->role != ROLE_SPAN_END &&
+	if (compiler->takes_all && !role_ends_span(gate->role) &&
 	    gate->role != ROLE_HIT_OF_ANY_TASK) {
 		asm_load(out, 8, R0, REG_SCRATCH, SCRATCH(selected));
 		asm_jump_if(out, R0, BPF_JEQ, 0, program->skip);
@@ -33,13 +67,8 @@ static bool compile_gate(struct probe_program *program, const struct hit_gate *g
 	if (compiler->site->attachment == ATTACH_MANY_RETURNS &&
 	    !compile_failure_gate(compiler, gate->in_interrupt, program->skip))
 		return false;
-	if (gate->role == ROLE_SPAN_END &&
-	    !compile_span_end(compiler, gate->key, gate->born, gate->carried->count, program->skip))
-		return false;
-	if (gate->filter && !compile_filter(compiler, gate->filter, program->skip))
-		return false;
-	if (gate->role == ROLE_SPAN_START &&
-	    !compile_span_start(compiler, gate->key, gate->carried))
+	if ((compiler->site->system_call && !compile_system_call(program, gate)) ||
+	    !compile_filter_and_span(program, gate))
 		return false;
 	asm_jump(out, kept);
 	asm_place(out, compiler->fault);
@@ -59,8 +88,8 @@ bool hit_begin(struct probe_program *program, const struct site *site, const str
 	program->compiler.site = site;
 	program->skip = asm_label(out);
 	program->record = (struct bpf_record){ 0 };
-	if ((gate->filter || gate->key || site->attachment == ATTACH_MANY_RETURNS ||
-	     program->takes_all) &&
+	if ((gate->filter || role_is_of_span(gate->role) || site->system_call ||
+	     site->attachment == ATTACH_MANY_RETURNS || program->compiler.takes_all) &&
 	    !compile_gate(program, gate)) {
 		program->compiler = before;
 		return false;
@@ -70,11 +99,25 @@ bool hit_begin(struct probe_program *program, const struct site *site, const str
 	return true;
 }
 
-void hit_begin_digest(struct probe_program *program, uint64_t seed)
+static void compile_site_number(struct probe_program *program, uint32_t number)
+{
+	struct compiler *compiler = &program->compiler;
+
+	if (compiler->site->attachment != ATTACH_LINK) {
+		asm_constant(compiler->out, R0, number);
+		return;
+	}
+	compile_cookie(compiler, COOKIE_SITE);
+	asm_add(compiler->out, R0, (int64_t)number - program->first_site, R1);
+}
+
+void hit_begin_digest(struct probe_program *program, uint64_t seed, uint32_t site)
 {
 	program->record.digests = true;
 	program->record.size = sizeof(struct bpf_digest);
 	digest_begin(&program->compiler, seed);
+	compile_site_number(program, site);
+	digest_number(&program->compiler);
 }
 
 static void compile_stack(struct probe_program *program, uint32_t bytes)
@@ -115,14 +158,26 @@ static void digest_stored(struct compiler *compiler, unsigned size, long offset)
 	digest_number(compiler);
 }
 
-static struct addend addend_of(const struct probe_program *program, const struct hit_rest *rest)
+static struct measured_number number_of(const struct probe_program *program,
+					const struct display *copy)
 {
-	if (!rest->sum)
-		return (struct addend){ 0 };
-	return (struct addend){ measure_offset(&program->record, rest->sum), rest->sum->is_signed };
+	if (!copy)
+		return (struct measured_number){ 0 };
+	return (struct measured_number){ measure_offset(&program->record, copy), copy->is_signed };
 }
 
-static void compile_tally(struct probe_program *program, const struct hit_rest *rest)
+static struct measured_numbers numbers_of(const struct probe_program *program,
+					  const struct hit_rest *rest)
+{
+	struct measured_numbers numbers = { .least = number_of(program, rest->least),
+					    .most = number_of(program, rest->most) };
+
+	for (int kind = 0; kind < SUMS; kind++)
+		numbers.sums[kind] = number_of(program, rest->sums[kind]);
+	return numbers;
+}
+
+static void digest_rest(struct probe_program *program, const struct hit_rest *rest)
 {
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
@@ -147,15 +202,16 @@ static void compile_tally(struct probe_program *program, const struct hit_rest *
 			 measure_offset(&program->record, rest->histogram));
 		digest_magnitude(compiler, rest->histogram->is_signed);
 	}
-	digest_count(compiler, addend_of(program, rest), program->skip);
 }
 
-static void compile_header(struct compiler *compiler, const struct hit_rest *rest)
+static void compile_header(struct probe_program *program, const struct hit_rest *rest)
 {
+	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
 
-	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.site), (int32_t)rest->number);
-	if (compiler->tracepoint)
+	compile_site_number(program, rest->number);
+	asm_store(out, 4, REG_SCRATCH, SCRATCH(header.site), R0);
+	if (compiler->tracepoint || compiler->site->attachment == ATTACH_LINK)
 		asm_constant(out, R0, 0);
 	else if (compiler->site->attachment == ATTACH_WATCHPOINT)
 		compile_store_address(compiler);
@@ -176,7 +232,7 @@ uint32_t hit_settle_size(struct probe_program *program, bool with_stack)
 {
 	struct compiler *compiler = &program->compiler;
 	uint32_t fixed = (uint32_t)sizeof(struct bpf_header) + (program->record.size + 7) / 8 * 8;
-	uint32_t most = with_stack || program->record.has_tail ? MAX_TAIL + MAX_STRING + 8 : fixed;
+	uint32_t most = with_stack || program->record.has_tail ? MAX_RECORD : fixed;
 
 	compiler->out->code.at[program->sets_tail].imm = (int32_t)fixed;
 	if (most > compiler->data->record_size)
@@ -211,12 +267,13 @@ static void compile_output(struct compiler *compiler, uint32_t most, struct labe
 }
 
 /* Counts a hit that was not recorded: in a tally's table if possible, else in that counter. */
-static void compile_unsent(struct probe_program *program, const struct hit_rest *rest, long counter)
+static void compile_unsent(struct probe_program *program, const struct measured_numbers *numbers,
+			   long counter)
 {
 	struct compiler *compiler = &program->compiler;
 
 	if (program->record.digests)
-		digest_defer(compiler, addend_of(program, rest), program->skip);
+		digest_defer(compiler, numbers, program->skip);
 	asm_count(compiler->out, REG_SHARED, counter);
 	asm_jump(compiler->out, program->skip);
 }
@@ -226,22 +283,25 @@ void hit_end(struct probe_program *program, const struct hit_rest *rest)
 	struct compiler *compiler = &program->compiler;
 	struct assembler *out = compiler->out;
 	uint32_t most = hit_settle_size(program, rest->stack_bytes);
+	struct measured_numbers numbers = numbers_of(program, rest);
 	struct label lost = asm_label(out), nested = asm_label(out);
 
 	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(header.stack), 0);
 	if (rest->stack_bytes)
 		compile_stack(program, rest->stack_bytes);
-	if (program->record.digests)
-		compile_tally(program, rest);
-	compile_header(compiler, rest);
+	if (program->record.digests) {
+		digest_rest(program, rest);
+		digest_count(compiler, &numbers, program->skip);
+	}
+	compile_header(program, rest);
 	compile_output(compiler, most, nested);
 	asm_jump_if(out, R0, BPF_JNE, 0, lost);
 	if (program->record.digests)
-		digest_told(compiler);
+		digest_told(compiler, &numbers);
 	asm_jump(out, program->skip);
 	asm_place(out, nested);
-	compile_unsent(program, rest, SHARED(nested));
+	compile_unsent(program, &numbers, SHARED(nested));
 	asm_place(out, lost);
-	compile_unsent(program, rest, SHARED(lost));
+	compile_unsent(program, &numbers, SHARED(lost));
 	asm_place(out, program->skip);
 }

@@ -8,7 +8,7 @@
 struct probe_program {
 	struct compiler compiler;
 	struct label exit, release; /* the second gives back a tracepoint's scratch memory */
-	bool takes_all;		    /* the program goes on for tasks that are not selected */
+	uint32_t first_site;	    /* which a link's cookie names */
 
 	/* Of the current hit: */
 	struct label skip;
@@ -24,13 +24,18 @@ struct hit_gate {
 	const term_vec *carried;
 	const struct term *born;	 /* at an end whose key is a task: when that task began */
 	const struct term *in_interrupt; /* for ATTACH_MANY_RETURNS */
+	uint32_t start; /* the site of a span's start, there and with ATTACH_NOTHING */
+
+	/* As in struct traced_system_call: */
+	const term_vec *texts, *arguments;
+	uint32_t entry;
 };
 
-/* A failure leaves the program as it was. A site that starts a span is complete after this. */
+/* A failure leaves the program as it was. A span's start or quiet end is complete after this. */
 bool hit_begin(struct probe_program *program, const struct site *site, const struct hit_gate *gate);
 
 /* Makes the hit a tally's. Call this before display_compile() adds the values. */
-void hit_begin_digest(struct probe_program *program, uint64_t seed);
+void hit_begin_digest(struct probe_program *program, uint64_t seed, uint32_t site);
 
 /* What a hit has besides its values. */
 struct hit_rest {
@@ -39,7 +44,7 @@ struct hit_rest {
 
 	/* A tally also tells hits apart by these, and measures these copies, which may be NULL. */
 	bool by_task_name, by_thread, by_cpu, by_store;
-	const struct display *sum, *histogram;
+	const struct display *sums[SUMS], *least, *most, *histogram;
 };
 
 void hit_end(struct probe_program *program, const struct hit_rest *rest);

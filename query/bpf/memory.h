@@ -9,15 +9,16 @@ enum {
 	TASK_NAME_SIZE = 16,
 	MAX_TEMPORARIES = 128,
 	MAX_ENTRY_VALUES = 32, /* of one function */
-	MAX_CARRIED = 16,    /* values that the start of a span keeps for its end, with its time */
-	MAX_NESTED = 4,	     /* programs of tracepoints that interrupt each other on one CPU */
-	MAX_MATCHED = 512,   /* characters of a text that are compared */
-	MAX_STRING = 4096,   /* with its NUL */
-	MAX_COMPONENT = 255, /* characters of one name in a path */
-	MAX_WATCHED = 32,    /* bytes */
+	MAX_CARRIED = 64,      /* places for what the start of a span keeps for its end */
+	MAX_NESTED = 4,	       /* programs of tracepoints that interrupt each other on one CPU */
+	MAX_MATCHED = 512,     /* characters of a text that are compared */
+	MAX_STRING = 4096,     /* with its NUL */
+	MAX_COMPONENT = 255,   /* characters of one name in a path */
+	MAX_WATCHED = 32,      /* bytes */
 	MAX_STACK_BYTES = 127 * 8,
 	MAX_FIXED = 12 << 10, /* bytes of a record before its strings and stack */
 	MAX_TAIL = 16 << 10,  /* the offset in a record at which the last of those may start */
+	MAX_RECORD = MAX_TAIL + MAX_STRING + 8,
 };
 
 /* A record starts with this. Its slots follow, and then its strings and its stack. */
@@ -41,6 +42,29 @@ struct bpf_entry_value {
 	uint64_t status; /* enum value_status */
 };
 
+/* The first places of what a start keeps. Its arguments come after those that the trace has. */
+enum carried_place {
+	CARRIED_TIME,  /* no end pairs with a start whose time is 0 */
+	CARRIED_STACK, /* its key in MAP_STACKS */
+	CARRIED_FOR_ANY,
+
+	/* Only for spans that are reported if they do not end: */
+	CARRIED_SITE = CARRIED_FOR_ANY,
+	CARRIED_THREAD,
+	CARRIED_CPU,
+	CARRIED_TASK_NAME, /* as for any text, its characters are in the places after it */
+	CARRIED_FOR_UNPAIRED = CARRIED_TASK_NAME + 2
+};
+
+/* The stack of a span's start. Its key is a digest of it. */
+struct bpf_stack {
+	uint64_t site, address;		      /* as in a header */
+	uint64_t frames[MAX_STACK_BYTES / 8]; /* zeros follow the last */
+};
+
+/* Linked sites that differ only in these numbers have one program, which the link gives them. */
+enum { COOKIE_BITS = 20, COOKIE_SITE = 0, COOKIE_ENTRY = 20, COOKIE_PROGRAM = 40 };
+
 /* In a tally's record, this follows the header. */
 struct bpf_digest {
 	uint64_t words[2];
@@ -53,9 +77,17 @@ struct bpf_digest {
  */
 enum { SUM_WORDS = 3, SUM_SHIFT = 21 };
 
+enum sum_kind { SUM_OF_SUM, SUM_OF_AVERAGE, SUMS };
+
+/*
+ * Linux 5.10 has no atomic way to keep an extreme. So a hit that passes one is recorded, and
+ * `least` and `most` only say what some record of this interval has told.
+ */
 struct bpf_tally {
-	uint64_t count, sum[SUM_WORDS];
-	uint64_t told; /* a record has said what the digest stands for */
+	uint64_t count, sums[SUMS][SUM_WORDS];
+	uint64_t
+		told; /* the interval in which a record has said what the digest stands for; or 0 */
+	uint64_t least, most;
 };
 
 /* What a watch knows of its object. A per-CPU object has one of these for each CPU. */
@@ -72,11 +104,14 @@ struct bpf_scratch {
 	uint64_t temporaries[MAX_TEMPORARIES];
 	uint64_t runs, faults;
 	uint64_t breakpoint_runs;
+	uint64_t event_hits; /* of the tracepoints of ATTACH_EVENT */
 	uint64_t users;
 	uint64_t marks;	   /* that the program makes in the guard */
 	uint64_t now;	   /* the hit's time, once it has been asked for; else 0 */
 	uint64_t selected; /* the task is among those that are traced */
-	uint64_t key;	   /* of a span */
+	uint64_t cookie;
+	uint64_t system_call; /* its number */
+	uint64_t key;	      /* of a span */
 	struct bpf_entry_value carried[MAX_CARRIED];
 	uint64_t watched; /* the address of `before` */
 	uint8_t before[MAX_WATCHED], after[MAX_WATCHED];
@@ -99,10 +134,22 @@ struct bpf_shared {
 	uint64_t undecided;  /* hits whose filter faulted or could not be computed */
 	uint64_t unfollowed; /* new threads whose id is beyond the table */
 	uint64_t nested; /* hits within other programs that found no scratch memory, or the guard */
+	uint64_t interval;		   /* of a tally, from 1 */
+	uint64_t put_off, taken_up;	   /* entries of system calls */
 	uint64_t starts, pairs, lone_ends; /* of spans */
+	uint64_t replaced;		   /* starts that another of their key has followed */
+
+	/* For the program of ATTACH_NOTHING: a start, and when the trace stopped. */
+	struct bpf_entry_value unpaired[MAX_CARRIED];
+	uint64_t stopped;
 };
 
 #define SCRATCH(member) ((long)offsetof(struct bpf_scratch, member))
 #define SHARED(member) ((long)offsetof(struct bpf_shared, member))
+
+static inline long carried_at(uint64_t place)
+{
+	return SCRATCH(carried) + (long)(place * sizeof(struct bpf_entry_value));
+}
 
 #endif

@@ -13,6 +13,8 @@ static bool is_direct(const struct arch *arch, const struct term *term)
 	case TERM_PER_CPU:
 	case TERM_PATH:
 	case TERM_KEPT:
+	case TERM_EVENT:
+	case TERM_CARRIED_TEXT:
 	case TERM_STACK:
 		return true;
 	case TERM_REGISTER:

@@ -69,6 +69,12 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 	return true;
 }
 
+/* The kernel runs one of the other kinds of program on a CPU at a time. */
+static bool may_nest(const struct site *site)
+{
+	return site->attachment == ATTACH_TRACEPOINT || site->attachment == ATTACH_NOTHING;
+}
+
 static void find_scratch(struct assembler *out, int32_t number, struct label none)
 {
 	asm_store_constant(out, 4, REG_FRAME, -4, number);
@@ -114,11 +120,16 @@ static void program_begin(struct probe_program *program, struct bpf_data *data,
 	program->release = asm_label(out);
 	asm_move(out, REG_CONTEXT, R1);
 	asm_map_value(out, REG_SHARED, MAP_SHARED);
-	if (site->attachment == ATTACH_TRACEPOINT)
+	if (may_nest(site))
 		claim_scratch(program);
 	else
 		find_scratch(out, 0, program->exit);
 	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(now), 0);
+	if (site->attachment == ATTACH_LINK) {
+		asm_move(out, R1, REG_CONTEXT);
+		asm_call(out, BPF_FUNC_get_attach_cookie);
+		asm_store(out, 8, REG_SCRATCH, SCRATCH(cookie), R0);
+	}
 }
 
 static bool reads_only_registers(const struct term *term, unsigned *visits)
@@ -157,7 +168,10 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 	long runs = site_uses_debug_registers(site) ? SCRATCH(breakpoint_runs) : SCRATCH(runs);
 
 	program_begin(program, data, site);
-	program->takes_all = needs.takes_all;
+	if (site->attachment == ATTACH_NOTHING)
+		return true;
+	program->compiler.takes_all = needs.takes_all;
+	program->first_site = needs.first_site;
 	asm_load(out, 8, R0, REG_SCRATCH, runs);
 	asm_add(out, R0, 1, R1);
 	asm_store(out, 8, REG_SCRATCH, runs, R0);
@@ -167,6 +181,9 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 		asm_load(out, 8, R0, REG_SHARED, SHARED(watching));
 		asm_jump_if(out, R0, BPF_JNE, 0, program->release);
 	}
+	if (needs.calls.number &&
+	    !compile_call_sieve(&program->compiler, &needs.calls, program->release))
+		return false;
 	compile_sieve(program, needs.sieve);
 	asm_load(out, 8, R0, REG_SHARED, SHARED(enabled));
 	asm_jump_if(out, R0, BPF_JEQ, 0, program->release);
@@ -186,8 +203,9 @@ bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
 bool probe_program_end(struct probe_program *program)
 {
 	struct compiler *compiler = &program->compiler;
+	bool is_event = compiler->site->attachment == ATTACH_EVENT;
 
-	if (compiler->uses_entry && compiler->site->on_return) {
+	if (compiler->uses_entry && (compiler->site->on_return || is_event)) {
 		struct label done = asm_label(compiler->out);
 
 		if (!compile_call(compiler, entry_of_site(compiler->data, compiler->site), false))
@@ -198,10 +216,12 @@ bool probe_program_end(struct probe_program *program)
 		asm_place(compiler->out, done);
 	}
 	asm_place(compiler->out, program->release);
-	if (compiler->site->attachment == ATTACH_TRACEPOINT)
+	if (may_nest(compiler->site))
 		release_scratch(compiler->out);
 	asm_place(compiler->out, program->exit);
-	asm_finish(compiler->out);
+
+	/* With 0, the kernel would keep the event from all other users of perf. */
+	asm_finish_with(compiler->out, is_event);
 
 	/* What ends a hit is not checked as it is added, and a jump must still reach over it. */
 	return compiler->out->code.count <= INT16_MAX || compiler_has_room(compiler);
@@ -229,7 +249,7 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 	struct assembler *out = compiler->out;
 
 	if (!probe_program_begin(program, data, &entry->site, selection,
-				 (struct program_needs){ 0 }))
+				 (struct program_needs){ .takes_all = entry->of_any_task }))
 		return false;
 
 	struct label unsaved = asm_label(out);
@@ -272,6 +292,31 @@ void dispatch_program(struct compiler *compiler, uint32_t first)
 	asm_add(out, R3, first, R2);
 	asm_map(out, R2, MAP_PROGRAMS);
 	asm_call(out, BPF_FUNC_tail_call);
+	asm_finish(out);
+}
+
+/* A cookie that the kernel does not find is 0, and no program has that place. */
+void link_program(struct assembler *out)
+{
+	asm_move(out, REG_CONTEXT, R1);
+	asm_call(out, BPF_FUNC_get_attach_cookie);
+	asm_move(out, R3, R0);
+	asm_operate_with(out, BPF_RSH, R3, COOKIE_PROGRAM);
+	asm_move(out, R1, REG_CONTEXT);
+	asm_map(out, R2, MAP_LINKED);
+	asm_call(out, BPF_FUNC_tail_call);
+	asm_map_value(out, REG_SHARED, MAP_SHARED);
+	asm_count(out, REG_SHARED, SHARED(nested));
+	asm_finish(out);
+}
+
+void counting_program(struct assembler *out)
+{
+	struct label exit = asm_label(out);
+
+	find_scratch(out, 0, exit);
+	asm_count(out, REG_SCRATCH, SCRATCH(event_hits));
+	asm_place(out, exit);
 	asm_finish(out);
 }
 

@@ -3,6 +3,7 @@
 #define QUERY_BPF_PROGRAMS_H
 
 #include "query/bpf/hits.h"
+#include "query/bpf/system_calls.h"
 
 /* Whose hits count. */
 struct bpf_selection {
@@ -13,9 +14,11 @@ struct bpf_selection {
 };
 
 struct program_needs {
-	bool takes_all;		  /* a task that is not selected can still end a span */
-	bool starts_watch;	  /* the program has nothing to do once the watch is armed */
-	const struct term *sieve; /* a filter that all its work depends on, or NULL */
+	bool takes_all;		   /* a task that is not selected can still end a span */
+	bool starts_watch;	   /* the program has nothing to do once the watch is armed */
+	const struct term *sieve;  /* a filter that all its work depends on, or NULL */
+	struct wanted_calls calls; /* if its sites are system calls */
+	uint32_t first_site;
 };
 
 bool probe_program_begin(struct probe_program *program, struct bpf_data *data,
@@ -31,6 +34,15 @@ bool entry_program(struct probe_program *program, struct bpf_data *data, uint32_
 /* Runs the program in MAP_PROGRAMS at `first` plus the instruction pointer's offset in its page. */
 enum { PAGE_OFFSETS = 4096 };
 void dispatch_program(struct compiler *compiler, uint32_t first);
+
+/* For a link: runs the program in MAP_LINKED that the cookie names. */
+void link_program(struct assembler *out);
+
+/*
+ * For the tracepoint of an event: counts its hits. The kernel may pass over an event's program
+ * without telling.
+ */
+void counting_program(struct assembler *out);
 
 /*
  * For FORK_TRACEPOINT: a new thread is selected if its parent is. Unlike sched_process_fork, that

@@ -6,8 +6,12 @@
 
 /* Each goes to the compiler's `fault` or `unknown` if the key cannot be computed. */
 
-/* `carried` are the values that wait with it, of which the first is the time. */
-bool compile_span_start(struct compiler *compiler, const struct term *key, const term_vec *carried);
+/*
+ * `carried` has a term for each place of what waits, or NULL where it has no value of its own.
+ * `site` is the start's number.
+ */
+bool compile_span_start(struct compiler *compiler, const struct term *key, const term_vec *carried,
+			uint32_t site);
 
 /*
  * Takes so many values out for TERM_CARRIED, or goes to `alone` if no start waits. If the key
@@ -15,5 +19,9 @@ bool compile_span_start(struct compiler *compiler, const struct term *key, const
  */
 bool compile_span_end(struct compiler *compiler, const struct term *key, const struct term *born,
 		      uint32_t carried, struct label alone);
+
+/* The same for the start that probedex has given the program, if that is of the site `start`. */
+void compile_unpaired(struct compiler *compiler, uint32_t start, uint32_t carried,
+		      struct label other);
 
 #endif

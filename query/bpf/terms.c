@@ -93,6 +93,31 @@ static bool compile_address(struct compiler *compiler, const struct module *modu
 	return true;
 }
 
+/* Loads the number of a struct bpf_entry_value, or goes where its status says. */
+static void compile_saved(struct compiler *compiler, enum reg base, long value)
+{
+	struct assembler *out = compiler->out;
+
+	asm_load(out, 1, R1, base, value + (long)offsetof(struct bpf_entry_value, status));
+	asm_load(out, 8, R0, base, value);
+	asm_jump_if(out, R1, BPF_JEQ, STATUS_FAULT, compiler->fault);
+	asm_jump_if(out, R1, BPF_JNE, STATUS_KNOWN, compiler->unknown);
+}
+
+/* The task that runs the program is probedex, so only what the start has kept is known. */
+static bool compile_context_of_start(struct compiler *compiler, enum context context)
+{
+	if (context == CONTEXT_TIME)
+		asm_load(compiler->out, 8, R0, REG_SHARED, SHARED(stopped));
+	else if (context == CONTEXT_PID || context == CONTEXT_CPU)
+		compile_saved(compiler, REG_SCRATCH,
+			      carried_at(context == CONTEXT_PID ? CARRIED_THREAD : CARRIED_CPU));
+	else
+		return compiler_refuse(
+			compiler, "is of the task at the start; give it to --from as an argument");
+	return true;
+}
+
 static bool compile_context(struct compiler *compiler, enum context context)
 {
 	static const enum bpf_func_id helpers[] = {
@@ -104,6 +129,9 @@ static bool compile_context(struct compiler *compiler, enum context context)
 		[CONTEXT_CPU] = BPF_FUNC_get_smp_processor_id,
 		[CONTEXT_FUNCTION] = BPF_FUNC_get_func_ip,
 	};
+
+	if (compiler->site->attachment == ATTACH_NOTHING)
+		return compile_context_of_start(compiler, context);
 	if (context == CONTEXT_CPU)
 		compiler->data->asks_cpu = true;
 	else if (context != CONTEXT_TIME && context != CONTEXT_FUNCTION)
@@ -152,13 +180,16 @@ static bool compile_per_cpu(struct compiler *compiler, struct guess *guess, cons
 	return true;
 }
 
-/* The site that a call passes first. A return probe's is at that address already. */
+/* The site that a call passes first. That of a return probe or an event has its address already. */
 static struct site entry_site(const struct site *site)
 {
-	struct site entry = site->on_return ? *site
-					    : site_at_entry(site->module, site->body, 0,
-							    site->body->scopes.at->entries.at[0]);
+	struct site entry = *site;
 
+	if (site->attachment == ATTACH_EVENT)
+		entry.attachment = ATTACH_ITERATOR;
+	else if (!site->on_return)
+		entry = site_at_entry(site->module, site->body, 0,
+				      site->body->scopes.at->entries.at[0]);
 	entry.on_return = false;
 	return entry;
 }
@@ -167,18 +198,36 @@ uint32_t entry_of_site(struct bpf_data *data, const struct site *site)
 {
 	struct site entry = entry_site(site);
 
-	vec_each (known, &data->entries)
-		if (known->site.module == entry.module &&
-		    known->site.at.address == entry.at.address)
-			return (uint32_t)(known - data->entries.at);
+	for (uint32_t i = data->entries.count; i--;) {
+		const struct site *known = &data->entries.at[i].site;
+
+		if (known->at.address == entry.at.address && known->module == entry.module &&
+		    (known->attachment == ATTACH_LINK) == (entry.attachment == ATTACH_LINK))
+			return i;
+	}
 	vec_push(data->question->arena, &data->entries, (struct bpf_entry){ .site = entry });
 	return data->entries.count - 1;
+}
+
+void compile_call_of_task(struct compiler *compiler, uint32_t function)
+{
+	struct assembler *out = compiler->out;
+
+	asm_call(out, BPF_FUNC_get_current_task);
+	asm_store(out, 8, REG_SCRATCH, SCRATCH(call.frame), R0);
+	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(call.function), (int32_t)function);
+	asm_call(out, BPF_FUNC_get_current_pid_tgid);
+	asm_store(out, 4, REG_SCRATCH, SCRATCH(call.thread), R0);
 }
 
 bool compile_call(struct compiler *compiler, uint32_t function, bool at_entry)
 {
 	struct assembler *out = compiler->out;
 
+	if (compiler->site->tracepoint) {
+		compile_call_of_task(compiler, function);
+		return true;
+	}
 	if (!(at_entry || compiler->site->on_return
 		      ? compile_stack_pointer(compiler)
 		      : compile_term(compiler,
@@ -189,10 +238,27 @@ bool compile_call(struct compiler *compiler, uint32_t function, bool at_entry)
 	if (at_entry && !compiler->data->machine->link)
 		asm_add(out, R0, 8, R1);
 	asm_store(out, 8, REG_SCRATCH, SCRATCH(call.frame), R0);
-	asm_store_constant(out, 4, REG_SCRATCH, SCRATCH(call.function), (int32_t)function);
+	if (compiler->site->attachment == ATTACH_LINK)
+		compile_cookie(compiler, COOKIE_ENTRY);
+	else
+		asm_constant(out, R0, function);
+	asm_store(out, 4, REG_SCRATCH, SCRATCH(call.function), R0);
 	asm_call(out, BPF_FUNC_get_current_pid_tgid);
 	asm_store(out, 4, REG_SCRATCH, SCRATCH(call.thread), R0);
 	return true;
+}
+
+const struct term *caller_at_entry(const struct compiler *compiler)
+{
+	struct arena *arena = compiler->question->arena;
+	const char *link = compiler->data->machine->link;
+	struct term then = link ? (struct term){ .kind = TERM_REGISTER, .name = link }
+				: (struct term){ .kind = TERM_STACK_WORD };
+
+	if (!compiler->data->hides_callers || !compiler->site->on_return ||
+	    compiler->site->attachment == ATTACH_BREAKPOINT)
+		return NULL;
+	return term_new(arena, (struct term){ .kind = TERM_ENTRY, .left = term_new(arena, then) });
 }
 
 /* Whether the call can be told from others here, and its entry can compute the value. */
@@ -200,6 +266,11 @@ static bool check_entry(struct compiler *compiler, const struct term *term)
 {
 	const struct site *site = compiler->site;
 
+	if (site->attachment == ATTACH_EVENT)
+		return !address_refusal(site->module, site->at.address) ||
+		       compiler_refuse(
+			       compiler,
+			       "is a parameter, which this kernel cannot give beside the fields");
 	if (!site->on_return && !frame_address(compiler->question->arena, site))
 		return compiler_refuse(compiler, ONLY_AT_ENTRY);
 
@@ -211,17 +282,6 @@ static bool check_entry(struct compiler *compiler, const struct term *term)
 		return compiler_refuse(compiler, ONLY_AT_ENTRY);
 	trial.variable = compiler->variable;
 	return compile_term(&trial, term->left, 64);
-}
-
-/* Loads the number of a struct bpf_entry_value, or goes where its status says. */
-static void compile_saved(struct compiler *compiler, enum reg base, long value)
-{
-	struct assembler *out = compiler->out;
-
-	asm_load(out, 1, R1, base, value + (long)offsetof(struct bpf_entry_value, status));
-	asm_load(out, 8, R0, base, value);
-	asm_jump_if(out, R1, BPF_JEQ, STATUS_FAULT, compiler->fault);
-	asm_jump_if(out, R1, BPF_JNE, STATUS_KNOWN, compiler->unknown);
 }
 
 static bool compile_entry_value(struct compiler *compiler, const struct term *term)
@@ -249,6 +309,7 @@ static bool compile_entry_value(struct compiler *compiler, const struct term *te
 	long value = (long)(i * sizeof(struct bpf_entry_value));
 
 	compiler->uses_entry = true;
+	entry->of_any_task |= compiler->takes_all;
 	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_ENTRIES, SCRATCH(call));
 	asm_jump_if(out, R0, BPF_JEQ, 0, compiler->unknown);
 	compile_saved(compiler, R0, value);
@@ -260,11 +321,11 @@ static bool compile_argument(struct compiler *compiler, const struct term *term)
 	const struct arch *arch = compiler->question->indexes->arch;
 	struct term bare = { .kind = TERM_ARGUMENT, .number = term->number };
 
-	if (compiler->tracepoint) {
+	if (compiler->tracepoint && compiler->site->attachment != ATTACH_EVENT) {
 		asm_load(compiler->out, 8, R0, REG_CONTEXT, 8 * ((long)term->number - 1));
 		return true;
 	}
-	if (compiler->site->on_return)
+	if (compiler->site->on_return || compiler->site->attachment == ATTACH_EVENT)
 		return compile_entry_value(
 			compiler,
 			term_new(compiler->question->arena,
@@ -410,10 +471,18 @@ static bool compile_base(struct compiler *compiler, struct guess *guess, const s
 	case TERM_PATH:
 		return compile_path(compiler, term, compile_term);
 	case TERM_CARRIED:
-		compile_saved(compiler, REG_SCRATCH,
-			      SCRATCH(carried) +
-				      (long)(term->number * sizeof(struct bpf_entry_value)));
+		compile_saved(compiler, REG_SCRATCH, carried_at(term->number));
 		return true;
+	case TERM_CARRIED_TEXT:
+		compile_saved(compiler, REG_SCRATCH, carried_at(term->number));
+		asm_address(compiler->out, R0, REG_SCRATCH, (size_t)carried_at(term->number + 1));
+		compile_as_number(compiler);
+		return true;
+	case TERM_EVENT:
+		asm_move(compiler->out, R0, REG_CONTEXT);
+		compile_as_number(compiler);
+		return compiler->site->attachment == ATTACH_EVENT ||
+		       compiler_refuse(compiler, "is a field, which is not known here");
 	case TERM_KEPT:
 		asm_load(compiler->out, 8, R0, REG_SCRATCH, (long)term->number);
 		return true;

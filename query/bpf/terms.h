@@ -22,6 +22,12 @@ bool compile_register(struct compiler *compiler, const char *name);
 /* Fills in the scratch memory's `call`. `function` is the site's number from entry_of_site(). */
 bool compile_call(struct compiler *compiler, uint32_t function, bool at_entry);
 
+/* The same for what a task is within only once at a time: a tracepoint, or a system call. */
+void compile_call_of_task(struct compiler *compiler, uint32_t function);
+
+/* A term for where a return probe returns to, if its registers do not say that. Else NULL. */
+const struct term *caller_at_entry(const struct compiler *compiler);
+
 /* The number among the entries of the site's function, which is added if it is new. */
 uint32_t entry_of_site(struct bpf_data *data, const struct site *site);
 

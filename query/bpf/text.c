@@ -14,7 +14,13 @@ void compile_text(struct compiler *compiler, const struct term *source, uint32_t
 {
 	struct assembler *out = compiler->out;
 
-	if (source->kind == TERM_COMM) {
+	if (source->kind == TERM_COMM && compiler->site->attachment == ATTACH_NOTHING) {
+		for (long at = 0; at < TASK_NAME_SIZE; at += 8) {
+			asm_load(out, 8, R0, REG_SCRATCH, carried_at(CARRIED_TASK_NAME + 1) + at);
+			asm_store(out, 8, R1, at, R0);
+		}
+		asm_constant(out, R0, TASK_NAME_SIZE);
+	} else if (source->kind == TERM_COMM) {
 		compiler->data->asks_task = true;
 		asm_constant(out, R2, TASK_NAME_SIZE);
 		asm_call(out, BPF_FUNC_get_current_comm);

@@ -28,6 +28,7 @@ bool session_define(struct session *session, const struct subject *subject, even
 		    subject->text, question->arena, definition, question->error))
 		return false;
 	definition->role = subject->role;
+	definition->shows_fields = !session->options->trace.tally.wanted;
 	if (lacks_duration(session, definition) &&
 	    !arguments_parse("$duration", question->arena, &definition->arguments, question->error))
 		return false;

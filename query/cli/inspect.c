@@ -90,6 +90,7 @@ static const char *const stream_names[STREAM_END] = {
 	[STREAM_UNWIND] = "unwind",
 	[STREAM_LABELS] = "labels",
 	[STREAM_HAZARDS] = "hazards",
+	[STREAM_TRACEPOINTS] = "tracepoints",
 };
 
 static void print_sizes(FILE *out, const struct store_sizes *sizes)

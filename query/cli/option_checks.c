@@ -44,6 +44,10 @@ static const char *fault_of_subjects(const struct options *options)
 		return "--from and --to go together";
 	if (options->trace.keys.count > (has_spans ? 2 : 0))
 		return "--key goes with --from and --to: once for both, or once for each";
+	if (options->trace.max_spans && !has_spans)
+		return "--max-spans goes with --from and --to";
+	if (options->trace.unpaired && (!has_spans || has_role(options, ROLE_HIT)))
+		return "--unpaired goes with --from and --to, and with no other definition";
 	return NULL;
 }
 
@@ -80,8 +84,11 @@ static const char *fault_of_format(const struct options *options)
 		return "--format perfetto shows each hit, and no tally";
 	if (options->format == OUTPUT_PERFETTO && options->trace.stack)
 		return "--format perfetto has no stacks; leave out --stack";
-	if (options->format == OUTPUT_FOLDED && options->trace.tally.measures[MEASURE_HISTOGRAM])
-		return "--format folded has no histograms; use --sum";
+	for (enum measure measure = MEASURE_SUM + 1; measure < MEASURES; measure++)
+		if (options->format == OUTPUT_FOLDED && options->trace.tally.measures[measure])
+			return "--format folded has one number for a stack, its count or its --sum";
+	if (options->format == OUTPUT_PERFETTO && options->trace.unpaired)
+		return "--format perfetto has no spans without an end; leave out --unpaired";
 	return NULL;
 }
 
@@ -121,12 +128,12 @@ static void derive_tally(struct options *options)
 
 	tally->wanted = asks_for_tally(options);
 	tally->without_lines = options->format == OUTPUT_FOLDED;
-	tally->by_callers = options->trace.stack || tally->without_lines;
+	tally->by_callers = options->trace.stack;
 	if (!tally->max_keys)
 		tally->max_keys = DEFAULT_MAX_KEYS;
 
 	/* The kernel cannot stop counting at an exact number. */
-	tally->of_records = options->extent.count != 0;
+	tally->of_records = options->extent.count || options->trace.unpaired;
 }
 
 void options_derive(struct options *options)
@@ -137,6 +144,9 @@ void options_derive(struct options *options)
 		options->output = NULL;
 	if (options->command == COMMAND_WATCH && options->subjects.count)
 		options->subjects.at->role = ROLE_WATCH_START;
+	vec_each (subject, &options->subjects)
+		if (trace->unpaired && subject->role == ROLE_SPAN_END)
+			subject->role = ROLE_SPAN_QUIET_END;
 	if (trace->cgroup)
 		trace->engine = ENGINE_BPF;
 	if (is_among(FOR_TRACES | FOR(PRINT), options->command))

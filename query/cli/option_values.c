@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "query/sites/taking.h"
 #include "query/term/errnos.h"
 #include "schema/base/text.h"
 
@@ -95,6 +96,16 @@ bool take_seconds(const struct given_option *given)
 		return refuse(given, "seconds, such as 10 or 0.5");
 	*(uint64_t *)given->member = (uint64_t)(seconds * 1e9);
 	return true;
+}
+
+bool take_taking(const struct given_option *given)
+{
+	const struct taking **taking = given->member;
+
+	if (*taking)
+		return fail(given->error, ERROR_USAGE, "--taking may be given once");
+	*taking = taking_parse(given->value, given->arena, given->error);
+	return *taking;
 }
 
 bool take_subject(const struct given_option *given)

@@ -7,6 +7,7 @@
 bool take_flag(const struct given_option *given);      /* bool */
 bool take_text(const struct given_option *given);      /* const char *; a second text is refused */
 bool take_list(const struct given_option *given);      /* string_vec */
+bool take_taking(const struct given_option *given);    /* a const struct taking * */
 bool take_choice(const struct given_option *given);    /* an enum */
 bool take_number(const struct given_option *given);    /* uint64_t, above 0 */
 bool take_mebibytes(const struct given_option *given); /* uint64_t, in bytes */

@@ -25,7 +25,7 @@ enum {
 	FOR_PROGRAM = 12 << 10,
 	FOR_INSTRUCTION = 16,
 	FOR_COUNTERS_OF_CPU = 48, /* of a kprobe, an event or a program */
-	FOR_LINKED_RETURN = 192,
+	FOR_LINKED_FUNCTION = 192,
 	FOR_SHADOW_STACK = 4 << 10, /* of each thread, where a link on returns has no pool */
 };
 
@@ -46,9 +46,9 @@ uint64_t budget_link_bytes(const struct budget *budget, uint64_t functions)
 	if (!functions)
 		return 0;
 	if (budget->link_has_pool)
-		return functions * FOR_LINKED_RETURN +
+		return functions * FOR_LINKED_FUNCTION +
 		       pool_bytes(budget, 2 * functions * budget->possible_cpus);
-	return functions * FOR_LINKED_RETURN +
+	return functions * FOR_LINKED_FUNCTION +
 	       (budget->threads + budget->possible_cpus) * FOR_SHADOW_STACK;
 }
 
@@ -69,7 +69,10 @@ static struct estimate estimate_of(const struct budget *budget, const struct dem
 	estimate.parts[PART_PROBES] = demand->kprobes * (FOR_KPROBE + counters) +
 				      demand->events * (event + counters) +
 				      demand->programs * (FOR_PROGRAM + counters) +
-				      demand->instructions * FOR_INSTRUCTION;
+				      demand->instructions * FOR_INSTRUCTION +
+				      demand->linked_entries * FOR_LINKED_FUNCTION;
+	if (demand->linked_entries && !demand->linked_returns && !budget->link_has_pool)
+		estimate.parts[PART_PROBES] += budget_link_bytes(budget, 1);
 	estimate.parts[PART_RETURNS] =
 		demand->return_probes * pool_bytes(budget, demand->max_active) +
 		budget_link_bytes(budget, demand->linked_returns);
@@ -90,7 +93,7 @@ static bool refuse(const struct budget *budget, const struct estimate *estimate,
 		[PART_PROBES] = "for probes; trace fewer sites",
 		[PART_RETURNS] = "for return probes; trace fewer returns, lower --max-active",
 		[PART_BUFFERS] = "for buffers; lower --buffer",
-		[PART_TABLES] = "for tables; lower --max-keys, show fewer values",
+		[PART_TABLES] = "for tables; lower --max-keys or --max-spans, show fewer values",
 	};
 	int largest = 0;
 
@@ -124,6 +127,13 @@ static uint32_t usual_max_active(const struct budget *budget, uint64_t return_pr
 	if (most < LEAST_ACTIVE)
 		return LEAST_ACTIVE;
 	return most < MAX_ACTIVE ? (uint32_t)most : MAX_ACTIVE;
+}
+
+bool budget_suits_link(const struct budget *budget, uint64_t functions)
+{
+	return budget_link_bytes(budget, functions) <= budget->bytes / 2 &&
+	       (!budget->link_has_pool ||
+		2 * functions * budget->possible_cpus >= usual_max_active(budget, 1));
 }
 
 /* Halves whichever takes more. False if neither may be halved. */

@@ -14,7 +14,7 @@ struct demand {
 	uint64_t kprobes; /* including the return probes */
 	uint64_t return_probes;
 	uint64_t events;
-	uint64_t linked_returns; /* the functions of ATTACH_MANY_RETURNS */
+	uint64_t linked_entries, linked_returns; /* functions */
 	uint64_t programs, instructions;
 	uint64_t tables; /* bytes of maps, or of an instance */
 	uint64_t files;	 /* that probedex keeps open for all this */
@@ -37,5 +37,9 @@ bool budget_allows_kprobes(const struct budget *budget, uint64_t kprobes,
 
 /* The bytes that a link on the returns of so many functions takes. */
 uint64_t budget_link_bytes(const struct budget *budget, uint64_t functions);
+
+/* Whether such a link leaves room in the budget, and can wait for as many calls as a return probe.
+ */
+bool budget_suits_link(const struct budget *budget, uint64_t functions);
 
 #endif

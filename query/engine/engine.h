@@ -25,8 +25,9 @@ struct raw_hit {
 	const struct digest *digest; /* under which the kernel counts later hits; or NULL */
 
 	bool has_stack;
-	u64_vec stack;	 /* as the kernel's unwinder gave it */
-	uint64_t caller; /* in a return probe: where the function returns to */
+	u64_vec stack;		     /* as the kernel's unwinder gave it */
+	uint64_t caller;	     /* in a return probe: where the function returns to */
+	const struct raw_hit *start; /* of its span, with only a site and a stack; or NULL */
 };
 
 struct losses {
@@ -38,11 +39,15 @@ struct losses {
 	bool has_returns;   /* return probes may have missed hits for want of room */
 	uint64_t undecided; /* hits whose filter faulted or could not be computed */
 
+	uint64_t
+		put_off; /* entries of system calls whose text the kernel had not read by the end */
+
 	bool has_breakpoints;
 	uint64_t throttled; /* hits of those for which the kernel did not run the program */
 
 	bool has_spans;
 	uint64_t lone_starts, lone_ends; /* that were never paired */
+	uint64_t evicted;		 /* those of the starts that made way for newer ones */
 };
 
 struct engine;
@@ -70,8 +75,14 @@ struct engine_operations {
 	/* Gives what the kernel has counted under a digest. An engine without digests has NULL. */
 	struct bpf_tally (*counted)(struct engine *engine, const struct digest *digest);
 
+	/* A tally's extremes start afresh. An engine without digests has NULL. */
+	void (*begin_interval)(struct engine *engine);
+
 	/* What was recorded can still be read. It may be called again. */
 	void (*stop)(struct engine *engine);
+
+	/* From now on, next() gives the starts that have not ended. Only BPF has this. */
+	bool (*turn_to_unpaired)(struct engine *engine);
 
 	/* `all_read` says that next() has given every hit. */
 	bool (*losses)(struct engine *engine, bool all_read, struct losses *losses);

@@ -5,8 +5,10 @@
 #include "query/events/visible.h"
 #include "query/kprobe/anchors.h"
 #include "query/scope/enumerators.h"
+#include "query/scope/tracepoints.h"
 #include "query/sites/calls.h"
 #include "query/sites/points.h"
+#include "query/sites/tracepoints.h"
 #include "schema/base/text.h"
 
 /* What a place and a name may grow by after they were checked: a respelling, or -f's number. */
@@ -155,7 +157,7 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 {
 	const struct site *site = &candidate.probe.site;
 
-	if (site->attachment == ATTACH_TRACEPOINT)
+	if (!site_has_registers(site))
 		candidate.probe.place.text = site->tracepoint;
 	else
 		candidate.probe.place = site_place(question, site);
@@ -166,7 +168,8 @@ static bool place_candidate(struct question *question, struct candidate_probe ca
 			site_name(question, site));
 
 	/* Under one name, two aliases of a glob would be the same probe twice. */
-	if (placed->count && site->function != placed->at->probe.site.function)
+	if (placed->count && !site->system_call &&
+	    site->function != placed->at->probe.site.function)
 		vec_each (other, placed)
 			if (other->probe.site.at.address == site->at.address)
 				return true;
@@ -288,6 +291,26 @@ static bool choose_point(struct question *question, struct definition *definitio
 	return true;
 }
 
+static void complete_tracepoints(struct question *question, struct definition *definition,
+				 site_vec *sites)
+{
+	site_vec given = *sites;
+
+	if (definition->role != ROLE_HIT)
+		return;
+	if (!definition->arguments.count && definition->shows_fields &&
+	    (definition->point.glob ? !definition->event : sites->count == 1))
+		vec_push(question->arena, &definition->arguments,
+			 (struct argument){ .kind = ARGUMENT_FIELDS, .text = "" });
+	*sites = (site_vec){ 0 };
+	vec_each (site, &given) {
+		vec_push(question->arena, sites, *site);
+		if (site->system_call && site->system_call->phase == SYSTEM_CALL_ENTRY &&
+		    system_call_texts(question, site).count)
+			system_call_late_sites(question, site, sites);
+	}
+}
+
 static bool find_sites(struct question *question, struct definition *definition, site_vec *sites)
 {
 	const struct probe_point *point = &definition->point;
@@ -310,7 +333,9 @@ static bool find_sites(struct question *question, struct definition *definition,
 	if (!is_traced(question) && !definition->arguments.count && point->kind != POINT_AFTER_CALL)
 		move_to_lead_ins(question, sites);
 	warn_of_unsure(question, point, sites);
-	return sites->count <= question->options.max_probes ||
+	if (sites->at->tracepoint)
+		complete_tracepoints(question, definition, sites);
+	return sites->count <= question->options.max_probes || sites->at->system_call ||
 	       fail(question->error, ERROR_LIMIT,
 		    "%s has %u sites, more than the limit of %u; allow them with --max-probes=%u",
 		    point_text(point, question->arena), sites->count, question->options.max_probes,

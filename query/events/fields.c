@@ -13,6 +13,7 @@
 
 #include "query/events/names.h"
 #include "query/events/visible.h"
+#include "query/scope/tracepoints.h"
 #include "schema/base/text.h"
 
 /* Room for the fields that say what is missing: 32 bits each. */
@@ -84,6 +85,35 @@ static void expand(struct builder *builder, enum argument_kind kind)
 		else
 			question_note(question, "%s: $vars leaves out %s: %s", event->point,
 				      visible->name, visible->why_not);
+	}
+}
+
+static void expand_fields(struct builder *builder)
+{
+	struct question *question = builder->question;
+	const struct event *event = builder->event;
+	const struct site *first = &event->probes.at->site;
+	visible_vec *in_scope = arena_array(question->arena, visible_vec, event->probes.count);
+	string_vec names =
+		first->tracepoint ? tracepoint_fields(question, first) : (string_vec){ 0 };
+
+	vec_each (name, &names) {
+		struct argument *argument = arena_new(question->arena, struct argument);
+		const char *text = arena_printf(question->arena, "args.%s%s", *name,
+						tracepoint_field_format(question, first, *name));
+
+		if (!argument_parse(text, question->arena, argument, question->error))
+			continue;
+		argument->is_implied = true;
+		for (uint32_t i = 0; i < event->probes.count; i++) {
+			const struct resolved *resolved = argument_resolve(
+				question, &event->probes.at[i].site, event->role, argument);
+
+			vec_push(
+				question->arena, &in_scope[i],
+				(struct visible_variable){ text, "", resolved->why_not, resolved });
+		}
+		vec_push(question->arena, &builder->wants, (struct want){ argument, in_scope, 0 });
 	}
 }
 
@@ -274,7 +304,9 @@ bool fields_assemble(struct question *question, const struct definition *definit
 	vec_each (candidate, candidates)
 		vec_push(question->arena, &event->probes, candidate->probe);
 	vec_each (argument, &definition->arguments) {
-		if (argument->kind != ARGUMENT_VALUE)
+		if (argument->kind == ARGUMENT_FIELDS)
+			expand_fields(&builder);
+		else if (argument->kind != ARGUMENT_VALUE)
 			expand(&builder, argument->kind);
 		else
 			vec_push(question->arena, &builder.wants,

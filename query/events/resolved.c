@@ -23,7 +23,12 @@ static bool try_engine(struct question *question, const struct site *site, enum 
 
 	struct bpf_data data = { .question = question,
 				 .machine = bpf_machine_of(question->indexes->arch) };
-	struct compiler compiler = compiler_new(&data, site);
+	struct site attached = *site;
+
+	if (site->tracepoint && display_has_term(display, term_reads_event, NULL))
+		attached.attachment = ATTACH_EVENT;
+
+	struct compiler compiler = compiler_new(&data, &attached);
 
 	return data.machine && display_compile(&compiler, display, &(struct bpf_record){ 0 }, copy);
 }

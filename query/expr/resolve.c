@@ -18,6 +18,7 @@
 #include "query/expr/results.h"
 #include "query/expr/text_room.h"
 #include "query/scope/macros.h"
+#include "query/scope/tracepoints.h"
 #include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
@@ -455,6 +456,32 @@ static bool apply(struct resolver *resolver, const struct expression *node, stru
 	}
 }
 
+/* As in bpftrace, args.NAME and args->NAME are a tracepoint's field, whatever else has that name.
+ */
+static bool is_field_of_event(const struct resolver *resolver, const struct expression *node)
+{
+	if ((node->kind != EXPRESSION_MEMBER && node->kind != EXPRESSION_ARROW) ||
+	    !resolver->site->tracepoint || node->left->kind != EXPRESSION_NAME ||
+	    !text_is(node->left->name, "args"))
+		return false;
+	return node->kind == EXPRESSION_MEMBER ||
+	       !tracepoint_parameter_find(resolver->question, resolver->site, "args",
+					  &(struct found_variable){ 0 });
+}
+
+static bool resolve_field(struct resolver *resolver, const char *name, struct value *value)
+{
+	struct question *question = resolver->question;
+	struct found_variable found;
+
+	if (tracepoint_field_find(question, resolver->site, name, &found)) {
+		*value = value_of_variable(question, &found);
+		return true;
+	}
+	resolver->unknown = name;
+	return fail(question->error, ERROR_NOT_FOUND, "no field %s", name);
+}
+
 bool resolve_expression(struct resolver *resolver, const struct expression *expression,
 			struct value *value)
 {
@@ -468,6 +495,8 @@ bool resolve_expression(struct resolver *resolver, const struct expression *expr
 		return duration_value(question, resolver->site, resolver->role, value);
 	if (expression_is_kernel_form(node))
 		return kernel_form_value(question, resolver->site, node, false, value);
+	if (is_field_of_event(resolver, node))
+		return resolve_field(resolver, node->name, value);
 	switch (node->kind) {
 	case EXPRESSION_NAME:
 		return resolve_name(resolver, node->name, value);

@@ -113,7 +113,7 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 				       .text = expression->spelling,
 				       .role = scope->role };
 	vec_each (argument, scope->arguments) {
-		if (!uses_name(expression, argument->name))
+		if (argument->argument->is_implied || !uses_name(expression, argument->name))
 			continue;
 		if (!check_given_name(scope, argument))
 			return false;
@@ -121,9 +121,18 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 	}
 	for (size_t i = 0; i < COUNT_OF(task_names); i++) {
 		const char *name = task_names[i];
+		const struct traced_argument *given = traced_argument_named(scope->arguments, name);
+		struct found_variable field;
 
-		if (!uses_name(expression, name) || traced_argument_named(scope->arguments, name))
+		if (!uses_name(expression, name) || (given && !given->argument->is_implied))
 			continue;
+		if (scope->site->tracepoint &&
+		    variable_find_local(question, scope->site, name, &field) &&
+		    (!(field.variable->flags & VARIABLE_PARAMETER) || scope->site->system_call))
+			return fail(
+				question->error, ERROR_AMBIGUOUS,
+				"%s could be the running task's, or the field of %s; write $%s or args.%s",
+				name, scope->site->function, name, name);
 		if (!site_has_local(question, scope->site, name))
 			name_task_value(resolver, name);
 		else if (scope->is_for_all)
@@ -157,6 +166,8 @@ bool shorthand_argument(const struct filter_scope *scope, const struct argument 
 	struct value value;
 
 	*traced = (struct traced_argument){ .name = argument->name, .argument = argument };
+	if (named && named->argument->is_implied)
+		named = NULL;
 	if (named && named->display && argument->format.kind)
 		return traced_argument_finish(scope->question, scope->site,
 					      &named->formatted->value, traced);

@@ -3,9 +3,12 @@
 #include "query/events/names.h"
 #include "schema/base/text.h"
 
-static const char *const measure_options[MEASURES] = {
-	[MEASURE_SUM] = "--sum", [MEASURE_HISTOGRAM] = "--hist"
-};
+const char *measure_name(enum measure measure)
+{
+	static const char *const names[MEASURES] = { "sum", "min", "avg", "max", "hist" };
+
+	return names[measure];
+}
 
 static bool is_argument(const traced_site_vec *sites, const char *name)
 {
@@ -17,10 +20,14 @@ static bool is_argument(const traced_site_vec *sites, const char *name)
 
 static enum key_kind kind_of(const traced_site_vec *sites, const struct argument *argument)
 {
-	static const char *const names[] = {
-		[KEY_TASK_NAME] = "comm", [KEY_THREAD] = "pid",	   [KEY_CPU] = "cpu",
-		[KEY_SITE] = "site",	  [KEY_CALLER] = "caller", [KEY_CALLERS] = "callers"
-	};
+	static const char *const names[] = { [KEY_TASK_NAME] = "comm",
+					     [KEY_THREAD] = "pid",
+					     [KEY_CPU] = "cpu",
+					     [KEY_SITE] = "site",
+					     [KEY_CALLER] = "caller",
+					     [KEY_CALLERS] = "callers",
+					     [KEY_FROM_CALLER] = "from_caller",
+					     [KEY_FROM_CALLERS] = "from_callers" };
 
 	if (argument->format.kind)
 		return KEY_VALUE;
@@ -58,7 +65,13 @@ static bool parse_keys(struct question *question, const struct tally_options *op
 	vec_each (list, &options->by)
 		if (!parse_list(question, "--by", *list, &arguments))
 			return false;
-	if (options->by_callers && !parse_list(question, "--stack", "$callers", &arguments))
+
+	bool needs_stack = options->without_lines;
+
+	vec_each (argument, &arguments)
+		needs_stack &= !key_is_stack(kind_of(sites, argument));
+	if ((options->by_callers || needs_stack) &&
+	    !parse_list(question, "--stack", "$callers", &arguments))
 		return false;
 	vec_each (argument, &arguments) {
 		enum key_kind kind = kind_of(sites, argument);
@@ -162,12 +175,17 @@ bool tally_keys_plan(struct question *question, const struct tally_options *opti
 
 	if (!parse_keys(question, options, sites, keys))
 		return false;
+	vec_each (site, sites)
+		if (site->event->role == ROLE_HIT && tally_keys_have_start(keys))
+			return fail(question->error, ERROR_USAGE,
+				    "$from_caller and $from_callers go with --from and --to alone");
 	vec_each (key, &keys->keys)
 		if (key->kind == KEY_VALUE &&
 		    !add_value(question, "--by", false, key->argument, sites, values))
 			return false;
 	for (enum measure measure = 0; measure < MEASURES; measure++) {
-		const char *option = measure_options[measure], *text = options->measures[measure];
+		const char *option = arena_join(question->arena, "--", measure_name(measure));
+		const char *text = options->measures[measure];
 
 		if (!text)
 			continue;
@@ -186,6 +204,11 @@ bool tally_keys_have(const struct tally_keys *keys, enum key_kind kind)
 		if (key->kind == kind)
 			return true;
 	return false;
+}
+
+bool tally_keys_have_start(const struct tally_keys *keys)
+{
+	return tally_keys_have(keys, KEY_FROM_CALLER) || tally_keys_have(keys, KEY_FROM_CALLERS);
 }
 
 uint32_t measure_position(const struct tally_keys *keys, enum measure measure)

@@ -5,12 +5,27 @@
 #include "query/plan/options.h"
 #include "query/plan/sites.h"
 
-enum key_kind { KEY_VALUE, KEY_TASK_NAME, KEY_THREAD, KEY_CPU, KEY_SITE, KEY_CALLER, KEY_CALLERS };
+enum key_kind {
+	KEY_VALUE,
+	KEY_TASK_NAME,
+	KEY_THREAD,
+	KEY_CPU,
+	KEY_SITE,
+	KEY_CALLER,
+	KEY_CALLERS,
+	KEY_FROM_CALLER, /* these two are of a span's start */
+	KEY_FROM_CALLERS,
+};
 
 /* Whether the value of such a key is a list of frames. */
 static inline bool key_is_of_places(enum key_kind kind)
 {
-	return kind == KEY_SITE || kind == KEY_CALLER || kind == KEY_CALLERS;
+	return kind >= KEY_SITE;
+}
+
+static inline bool key_is_stack(enum key_kind kind)
+{
+	return kind == KEY_CALLERS || kind == KEY_FROM_CALLERS;
 }
 
 struct tally_key {
@@ -29,6 +44,8 @@ bool tally_keys_plan(struct question *question, const struct tally_options *opti
 		     traced_site_vec *sites, struct tally_keys *keys);
 
 bool tally_keys_have(const struct tally_keys *keys, enum key_kind kind);
+
+bool tally_keys_have_start(const struct tally_keys *keys);
 
 /* Which of a site's values is that of a measure which is asked for. */
 uint32_t measure_position(const struct tally_keys *keys, enum measure measure);

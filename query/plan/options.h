@@ -7,7 +7,17 @@
 enum { DEFAULT_MAX_KEYS = 10000 };
 
 /* What a tally can work out for each key, besides its count. */
-enum measure { MEASURE_SUM, MEASURE_HISTOGRAM, MEASURES };
+enum measure {
+	MEASURE_SUM,
+	MEASURE_MINIMUM,
+	MEASURE_AVERAGE,
+	MEASURE_MAXIMUM,
+	MEASURE_HISTOGRAM, /* those before it are one number each */
+	MEASURES
+};
+
+/* As in its option, its column and its member in JSON. */
+const char *measure_name(enum measure measure);
 
 struct tally_options {
 	bool wanted;
@@ -16,7 +26,7 @@ struct tally_options {
 	const char *measures[MEASURES]; /* an expression, or NULL */
 	uint64_t max_keys;
 	bool of_records;    /* every hit is to be recorded, and none counted in the kernel */
-	bool without_lines; /* callers are told apart by their functions alone */
+	bool without_lines; /* callers are told apart by their functions alone, and are a key */
 };
 
 /* What is traced, and until when. */
@@ -42,6 +52,8 @@ struct trace_options {
 	u64_vec many_returns; /* the live addresses of the functions of ATTACH_MANY_RETURNS */
 	const char *watch;    /* the expression, or NULL */
 	string_vec keys;      /* of spans */
+	uint64_t max_spans;   /* that can wait for their ends at once */
+	bool unpaired;	      /* the hits are the spans that have not ended when the trace does */
 	struct tally_options tally;
 	bool dry_run; /* so the running kernel may be any */
 };

@@ -9,6 +9,30 @@ static struct traced_site site_of(struct question *question, const struct event 
 				     .arguments = probe_arguments(question->arena, event, probe) };
 }
 
+bool traced_site_has_term(const struct traced_site *site,
+			  bool (*test)(const struct term *term, const void *context),
+			  const void *context)
+{
+	vec_each (argument, &site->arguments)
+		if (argument->display && display_has_term(argument->display, test, context))
+			return true;
+	vec_each (term, &site->carried)
+		if (*term && test(*term, context))
+			return true;
+	if (site->condition && (test(site->condition->passes.term, context) ||
+				test(site->condition->may_pass.term, context)))
+		return true;
+	return site->key && test(site->key, context);
+}
+
+void traced_site_attach(struct arena *arena, struct traced_site *site, enum attachment attachment)
+{
+	struct probe *probe = arena_copy(arena, site->probe, sizeof(*probe));
+
+	probe->site.attachment = attachment;
+	site->probe = probe;
+}
+
 bool traced_site_undecide(struct question *question, struct traced_site *site)
 {
 	site->condition = condition_lacking(question->arena, site->condition->spelling,
@@ -216,6 +240,14 @@ bool traced_sites_check(struct question *question, const traced_site_vec *sites)
 			      "no site can show all its arguments; use --missing=fill");
 }
 
+/* One program for all the system calls would be too large, so each has a few. 0 is for no call. */
+static uint32_t program_of_call(const struct site *site)
+{
+	enum { CALLS_IN_PROGRAM = 16 };
+
+	return site->system_call ? 1 + site->system_call->number / CALLS_IN_PROGRAM : 0;
+}
+
 static int compare_addresses(const struct traced_site *a, const struct traced_site *b)
 {
 	const struct probe *x = a->probe, *y = b->probe;
@@ -224,6 +256,10 @@ static int compare_addresses(const struct traced_site *a, const struct traced_si
 		return ORDER(x->site.on_return, y->site.on_return);
 	if (!x->site.tracepoint != !y->site.tracepoint)
 		return x->site.tracepoint ? 1 : -1;
+	if (x->site.attachment == ATTACH_NOTHING || y->site.attachment == ATTACH_NOTHING)
+		return ORDER(x->site.attachment, y->site.attachment);
+	if (program_of_call(&x->site) != program_of_call(&y->site))
+		return ORDER(program_of_call(&x->site), program_of_call(&y->site));
 	if (x->site.module != y->site.module)
 		return ORDER((uintptr_t)x->site.module, (uintptr_t)y->site.module);
 	return x->site.module ? ORDER(x->site.at.address, y->site.at.address)
@@ -239,6 +275,8 @@ static int compare_sites(const void *a, const void *b)
 
 	if (!order)
 		order = ORDER(x->probe->site.at.view, y->probe->site.at.view);
+	if (!order && x->probe->site.system_call)
+		order = ORDER(x->probe->site.system_call->phase, y->probe->site.system_call->phase);
 	if (!order)
 		order = ORDER(x->event->role == ROLE_SPAN_START, y->event->role == ROLE_SPAN_START);
 	return order ? order : ORDER(x, y);

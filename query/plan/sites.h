@@ -6,6 +6,15 @@
 #include "query/filter/condition.h"
 #include "query/show/slots.h"
 
+/* What a site of a system call needs; see system_calls.h. */
+struct traced_system_call {
+	const struct term *number;     /* of the call that has reached the tracepoint; or NULL */
+	const struct term *is_foreign; /* that call is a 32-bit program's, and has other numbers */
+	term_vec texts;		       /* at an entry: those that its hit reads */
+	term_vec arguments;	       /* and if there are any, all that it was given */
+	uint32_t entry;		       /* at both an entry and its late sites: the entry's site */
+};
+
 struct traced_site {
 	const struct event *event;
 	const struct probe *probe;
@@ -18,6 +27,10 @@ struct traced_site {
 	const struct term *key;
 	term_vec carried;
 	const struct term *born; /* at an end whose key is a task: when that task began; or NULL */
+
+	uint32_t start; /* with ATTACH_NOTHING: the site whose spans it reports */
+
+	struct traced_system_call system_call;
 
 	/* Both kinds of site have the stack pointer as their last argument; see lead_ins.h. */
 	bool has_lead_in;
@@ -44,6 +57,14 @@ static inline struct filter_scope traced_site_scope(struct question *question,
 	return (struct filter_scope){ question, &site->probe->site, site->event->role,
 				      &site->arguments, is_for_all };
 }
+
+/* Whether a test holds for any term of the site's values, filter, key or carried values. */
+bool traced_site_has_term(const struct traced_site *site,
+			  bool (*test)(const struct term *term, const void *context),
+			  const void *context);
+
+/* Gives the site a probe of its own, which is attached in that way. */
+void traced_site_attach(struct arena *arena, struct traced_site *site, enum attachment attachment);
 
 /* Applies each event's own filter, and those of --where. */
 bool traced_sites_filter(struct question *question, const string_vec *where,

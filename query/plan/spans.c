@@ -2,167 +2,185 @@
 
 #include "query/bpf/memory.h"
 #include "query/expr/names.h"
-#include "query/expr/snippets.h"
+#include "query/plan/span_keys.h"
 #include "schema/base/text.h"
 
-static const struct term *context_term(struct question *question, enum context context)
+enum { MOST_ARGUMENTS = 15, TEXT_SIZE = 128 };
+
+/* An argument of the starts, as the first of them has it. */
+struct kept {
+	struct traced_argument argument;
+	uint32_t place;
+	uint32_t text_size; /* with its NUL, if it is kept as text; else 0 */
+};
+
+struct layout {
+	VEC(struct kept) values;
+	uint32_t places;
+	bool unpaired;
+};
+
+static bool points_into_event(const struct term *term)
 {
-	return context_value(question, context, "").storage.term;
+	return term && term->kind != TERM_LOAD &&
+	       (term->kind == TERM_EVENT || points_into_event(term->left) ||
+		points_into_event(term->right));
 }
 
-/* Gives all 64 bits of an integer or a pointer, and NULL for any other value. */
-static const struct term *number_of(struct question *question, const struct site *site,
-				    const struct traced_argument *traced)
+/* The display of a text that is gone when the start is over, and so must be copied. Else NULL. */
+static const struct display *passing_text(const struct display *display)
 {
-	const char *text = traced->argument->text;
-	struct scalar scalar;
-
-	return scalar_of_value(&(struct operation){ question, site, text, text },
-			       &traced->formatted->value, &scalar)
-		       ? integer_convert(question->arena, scalar.integer, 8, false).term
-		       : NULL;
-}
-
-/* Gives C for the start time of the task that a key stands for, or NULL if the key is no task. */
-static const char *start_time_of(struct question *question, const struct term *key,
-				 struct typed typed)
-{
-	if (key->kind == TERM_CONTEXT &&
-	    (key->number == CONTEXT_TASK || key->number == CONTEXT_PID))
-		return "current->start_time";
-	if (key->kind == TERM_CONTEXT && key->number == CONTEXT_TGID)
-		return "current->group_leader->start_time";
-	if (!typed.store)
+	if (display->kind == DISPLAY_NUMBER && display->items.count)
+		display = display->items.at;
+	if (display->kind != DISPLAY_CHARS && display->kind != DISPLAY_STRING)
 		return NULL;
-
-	struct shape shape = type_shape(question, typed);
-	bool is_task = shape.kind == TYPE_POINTER && type_is_called(shape.target, "task_struct");
-
-	return is_task ? "((struct task_struct *)key)->start_time" : NULL;
+	return term_is_text(display->address) || points_into_event(display->address) ? display
+										     : NULL;
 }
 
-/* NULL if the key is no task, or the index does not know the kernel's tasks. */
-static const struct term *birth_of_key(struct question *question, const struct term *key,
-				       struct typed typed)
+/* Gives 0 if the text may have any length. */
+static uint32_t size_of_text(const struct display *text)
 {
-	const char *start_time = start_time_of(question, key, typed);
-
-	if (!start_time || !indexes_vmlinux(question->indexes))
-		return NULL;
-
-	struct snippets snippets = snippets_of_kernel(question);
-
-	snippets_define(&snippets, "key", key);
-	return snippet_term(&snippets, start_time);
+	if (text->address->kind == TERM_COMM)
+		return TASK_NAME_SIZE;
+	return text->kind == DISPLAY_CHARS && text->whole && text->size < TEXT_SIZE ? text->size + 1
+										    : 0;
 }
 
-static bool add_keys(struct question *question, const char *text, enum event_role role,
-		     traced_site_vec *sites)
+static bool is_kept(const struct layout *layout, const char *name)
 {
-	struct argument *argument = arena_new(question->arena, struct argument);
-	bool given = false;
+	vec_each (value, &layout->values)
+		if (text_is(value->argument.name, name))
+			return true;
+	return false;
+}
 
-	if (text && !argument_parse(text_trimmed(question->arena, text), question->arena, argument,
-				    question->error))
-		return false;
+static struct layout layout_of(struct arena *arena, const traced_site_vec *sites, bool unpaired)
+{
+	const uint32_t place_size = sizeof(struct bpf_entry_value);
+	struct layout layout = { .places = unpaired ? CARRIED_FOR_UNPAIRED : CARRIED_FOR_ANY,
+				 .unpaired = unpaired };
+
 	vec_each (site, sites) {
-		struct filter_scope scope = traced_site_scope(question, site, true);
-		struct traced_argument key;
-		struct typed typed = { 0 };
+		vec_each (argument, &site->arguments) {
+			if (site->event->role != ROLE_SPAN_START || !argument->display ||
+			    is_kept(&layout, argument->name))
+				continue;
 
-		if (site->event->role != role)
-			continue;
-		if (!text) {
-			site->key = context_term(question, CONTEXT_TASK);
-		} else if (shorthand_argument(&scope, argument, &key)) {
-			site->key = number_of(question, &site->probe->site, &key);
-			typed = key.formatted->value.typed;
+			const struct display *text = passing_text(argument->display);
+			struct kept kept = { *argument, layout.places, 0 };
+
+			if (text)
+				kept.text_size =
+					size_of_text(text) ? size_of_text(text) : TEXT_SIZE;
+			layout.places += 1 + (kept.text_size + place_size - 1) / place_size;
+			vec_push(arena, &layout.values, kept);
 		}
-		if (site->key && role == ROLE_SPAN_END)
-			site->born = birth_of_key(question, site->key, typed);
-		if (site->key) {
-			given = true;
-			continue;
-		}
-		site->dropped = true;
-		error_set(question->error, question->error->code, "%s: cannot apply --key %s: %s",
-			  site->event->point, text, question->error->message);
-		if (question->error->code != ERROR_UNAVAILABLE)
-			return false;
-		question_warn(question, "a site is skipped, and its hits missed, at %s",
-			      question->error->message);
 	}
-	return given;
+	return layout;
 }
 
-/* The first value that a start has of each name. */
-static traced_argument_vec values_to_carry(struct arena *arena, const traced_site_vec *sites)
+static const struct term *copy_of_text(struct arena *arena, const struct term *text, uint32_t size,
+				       bool may_be_longer)
 {
-	traced_argument_vec all = { 0 };
-
-	vec_each (site, sites)
-		vec_each (argument, &site->arguments)
-			if (site->event->role == ROLE_SPAN_START && argument->display &&
-			    !traced_argument_named(&all, argument->name))
-				vec_push(arena, &all, *argument);
-	return all;
+	return term_new(arena, (struct term){ .kind = TERM_CARRIED_TEXT,
+					      .left = text,
+					      .size = size,
+					      .byte = may_be_longer });
 }
 
-static bool carry_from(struct question *question, const traced_argument_vec *values,
+/* NULL if the value cannot be kept. */
+static const struct term *term_to_keep(struct question *question, const struct traced_site *site,
+				       const struct kept *kept)
+{
+	struct arena *arena = question->arena;
+	const struct traced_argument *own =
+		traced_argument_named(&site->arguments, kept->argument.name);
+	const struct display *text = own && own->display ? passing_text(own->display) : NULL;
+
+	if (!own || !own->display || !text != !kept->text_size ||
+	    !text_is(own->formatted->c_type, kept->argument.formatted->c_type))
+		return integer_convert(arena, integer_without_value(arena), 8, false).term;
+	if (text)
+		return copy_of_text(arena, text->address, kept->text_size,
+				    size_of_text(text) != kept->text_size);
+
+	const struct term *number = span_number_of(question, &site->probe->site, own);
+
+	return points_into_event(number) ? NULL : number;
+}
+
+static bool carry_from(struct question *question, const struct layout *layout, uint32_t number,
 		       struct traced_site *site)
 {
-	const struct term *lacking =
-		integer_convert(question->arena, integer_without_value(question->arena), 8, false)
-			.term;
+	struct arena *arena = question->arena;
 
-	vec_each (value, values) {
-		const struct traced_argument *own =
-			traced_argument_named(&site->arguments, value->name);
-		const struct term *number = lacking;
+	vec_make(arena, &site->carried, layout->places);
 
-		if (own && own->display &&
-		    text_is(own->formatted->c_type, value->formatted->c_type))
-			number = number_of(question, &site->probe->site, own);
-		if (!number)
+	const struct term **places = site->carried.at;
+
+	places[CARRIED_TIME] = context_value(question, CONTEXT_TIME, "").storage.term;
+	if (layout->unpaired) {
+		const struct term *name = term_new(arena, (struct term){ .kind = TERM_COMM });
+
+		places[CARRIED_SITE] = integer_constant(arena, number, 8, false).term;
+		places[CARRIED_THREAD] = context_value(question, CONTEXT_PID, "").storage.term;
+		places[CARRIED_CPU] = context_value(question, CONTEXT_CPU, "").storage.term;
+		places[CARRIED_TASK_NAME] = copy_of_text(arena, name, TASK_NAME_SIZE, false);
+	}
+	vec_each (kept, &layout->values)
+		if (!(places[kept->place] = term_to_keep(question, site, kept)))
 			return fail(
 				question->error, ERROR_UNSUPPORTED,
-				"--from keeps only integers and pointers for --to, and %s is neither",
-				value->argument->text);
-		vec_push(question->arena, &site->carried, number);
-	}
+				"--from keeps only integers, pointers, $comm and an event's texts, and %s is none of those",
+				kept->argument.argument->text);
 	return true;
 }
 
-/* As in a return probe, the memory that such a value points to is read at the end. */
-static bool carry_to(struct question *question, const traced_argument_vec *values,
+/* As in a return probe, the memory that a kept pointer points to is read at the end. */
+static bool value_at_end(struct question *question, const struct site *site,
+			 const struct kept *kept, struct value *value)
+{
+	struct value start = kept->argument.formatted->value;
+	struct term term = { .kind = TERM_CARRIED, .number = kept->place };
+	struct shape shape = value_has_type(&start)
+				     ? type_shape(question, start.typed)
+				     : (struct shape){ .size = question->indexes->word };
+
+	if (kept->text_size) {
+		term.kind = TERM_CARRIED_TEXT;
+		shape.size = question->indexes->word;
+		if (!type_named(question, &(struct type_name){ "", "char", 1 }, site->module,
+				site_unit(site), &start.typed))
+			return false;
+	} else if (shape.kind == TYPE_ARRAY) {
+		start.typed = shape.target;
+		start.typed.stars++;
+		shape.size = question->indexes->word;
+	}
+	*value =
+		value_of_term(term_new(question->arena, term), start.typed, shape.size, start.name);
+	return true;
+}
+
+static bool carry_to(struct question *question, const struct layout *layout,
 		     struct traced_site *site)
 {
 	traced_argument_vec all = { 0 };
 
-	vec_each (value, values) {
-		const struct term *term =
-			term_new(question->arena, (struct term){ .kind = TERM_CARRIED,
-								 .number = site->carried.count });
-		struct value start = value->formatted->value;
-		struct traced_argument traced = { .name = value->name,
-						  .argument = value->argument };
-		uint64_t size = value_has_type(&start) ? type_shape(question, start.typed).size
-						       : question->indexes->word;
+	vec_make(question->arena, &site->carried, layout->places);
+	vec_each (kept, &layout->values) {
+		struct traced_argument traced = { .name = kept->argument.name,
+						  .argument = kept->argument.argument };
+		struct value value;
 
-		vec_push(question->arena, &site->carried, term);
-		if (traced_argument_named(&site->arguments, value->name))
+		if (traced_argument_named(&site->arguments, traced.name))
 			return fail(
 				question->error, ERROR_EXISTS,
 				"--from and --to both have an argument %s; give one another name",
-				value->name);
-		if (value_has_type(&start) &&
-		    type_shape(question, start.typed).kind == TYPE_ARRAY) {
-			start.typed = type_shape(question, start.typed).target;
-			start.typed.stars++;
-			size = question->indexes->word;
-		}
-		start = value_of_term(term, start.typed, size, start.name);
-		if (!traced_argument_finish(question, &site->probe->site, &start, &traced))
+				traced.name);
+		if (!value_at_end(question, &site->probe->site, kept, &value) ||
+		    !traced_argument_finish(question, &site->probe->site, &value, &traced))
 			return false;
 		vec_push(question->arena, &all, traced);
 	}
@@ -172,23 +190,75 @@ static bool carry_to(struct question *question, const traced_argument_vec *value
 	return true;
 }
 
-bool spans_plan(struct question *question, const string_vec *keys, traced_site_vec *sites)
+static bool add_age(struct question *question, struct traced_site *site)
 {
-	traced_argument_vec values = values_to_carry(question->arena, sites);
+	struct argument *argument = arena_new(question->arena, struct argument);
+	struct traced_argument traced = { .name = "duration", .argument = argument };
+	struct value value;
 
-	if (values.count >= MAX_CARRIED)
+	if (!argument_parse("$duration", question->arena, argument, question->error) ||
+	    !duration_value(question, &site->probe->site, ROLE_SPAN_END, &value) ||
+	    !traced_argument_finish(question, &site->probe->site, &value, &traced))
+		return false;
+	vec_push(question->arena, &site->arguments, traced);
+	return true;
+}
+
+/* Such an end shows as its start does, but has only the variables that the start has kept. */
+static bool add_unpaired_ends(struct question *question, traced_site_vec *sites)
+{
+	struct arena *arena = question->arena;
+	struct event *event = NULL;
+
+	for (uint32_t i = 0, given = sites->count; i < given; i++) {
+		const struct traced_site *start = &sites->at[i];
+
+		if (start->event->role != ROLE_SPAN_START)
+			continue;
+		if (!event || start->event != start[-1].event) {
+			event = arena_copy(arena, start->event, sizeof(*event));
+			event->role = ROLE_SPAN_END;
+			event->filter = NULL;
+			event->on_return = false;
+		}
+
+		struct probe probe = { .site = { .module = start->probe->site.module,
+						 .scope = NO_SCOPE,
+						 .function = start->probe->site.function,
+						 .attachment = ATTACH_NOTHING },
+				       .place.text = start->probe->place.text };
+		struct traced_site end = { .event = event,
+					   .probe = arena_copy(arena, &probe, sizeof(probe)),
+					   .position = start->position,
+					   .dropped = start->dropped,
+					   .start = i };
+
+		if (!add_age(question, &end))
+			return false;
+		vec_push(arena, sites, end);
+	}
+	return true;
+}
+
+bool spans_plan(struct question *question, const struct trace_options *options,
+		traced_site_vec *sites)
+{
+	struct layout layout = layout_of(question->arena, sites, options->unpaired);
+	const string_vec *keys = &options->keys;
+
+	if (layout.values.count > MOST_ARGUMENTS || layout.places > MAX_CARRIED)
 		return fail(question->error, ERROR_LIMIT,
-			    "--from may have %d arguments; give fewer", MAX_CARRIED - 1);
-	if (!add_keys(question, keys->count ? keys->at[0] : NULL, ROLE_SPAN_START, sites) ||
-	    !add_keys(question, keys->count ? *vec_last(keys) : NULL, ROLE_SPAN_END, sites))
+			    "--from may have %d arguments, of which few can be texts; give fewer",
+			    MOST_ARGUMENTS);
+	if (!span_keys_plan(question, keys->count ? keys->at[0] : NULL, false, sites) ||
+	    !span_keys_plan(question, keys->count ? *vec_last(keys) : NULL, true, sites) ||
+	    (options->unpaired && !add_unpaired_ends(question, sites)))
 		return false;
 	vec_each (site, sites) {
-		if (!role_is_of_span(site->event->role))
-			continue;
-		vec_push(question->arena, &site->carried, context_term(question, CONTEXT_TIME));
-		if (site->event->role == ROLE_SPAN_START && !carry_from(question, &values, site))
+		if (site->event->role == ROLE_SPAN_START &&
+		    !carry_from(question, &layout, (uint32_t)(site - sites->at), site))
 			return false;
-		if (site->event->role == ROLE_SPAN_END && !carry_to(question, &values, site))
+		if (site->event->role == ROLE_SPAN_END && !carry_to(question, &layout, site))
 			return false;
 	}
 	return true;

@@ -11,6 +11,8 @@
 
 #include "query/scope/enumerators.h"
 #include "query/scope/macros.h"
+#include "query/scope/tracepoints.h"
+#include "query/sites/taking.h"
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
 
@@ -191,30 +193,6 @@ static struct storage storage_of_binding(struct question *question, const struct
 	return unset ? no_storage(unset) : storage;
 }
 
-/* The function's first parameter is the handler's own. */
-static bool find_in_tracepoint(struct question *question, const struct site *site, const char *name,
-			       struct found_variable *found)
-{
-	struct term argument = { .kind = TERM_ARGUMENT };
-
-	vec_each (variable, &site_function(site)->variables) {
-		if (!(variable->flags & VARIABLE_PARAMETER))
-			continue;
-		if (argument.number && text_is(variable->name, name)) {
-			*found = (struct found_variable){
-				.variable = variable,
-				.local = true,
-				.typed = site_typed(site, variable->type),
-				.storage = { .kind = STORAGE_TERM,
-					     .term = term_new(question->arena, argument) }
-			};
-			return true;
-		}
-		argument.number++;
-	}
-	return false;
-}
-
 bool variable_find_local(struct question *question, const struct site *site, const char *name,
 			 struct found_variable *found)
 {
@@ -223,7 +201,10 @@ bool variable_find_local(struct question *question, const struct site *site, con
 	unsigned count = 0;
 
 	if (site->tracepoint)
-		return find_in_tracepoint(question, site, name, found);
+		return tracepoint_parameter_find(question, site, name, found) ||
+		       tracepoint_field_find(question, site, name, found);
+	if (question->options.taking && text_is(name, question->options.taking->name))
+		name = parameter_taken(question, site->module->store, function, name);
 	vec_each (variable, &function->variables) {
 		if (!text_is(variable->name, name))
 			continue;
@@ -275,9 +256,23 @@ bool variable_find(struct question *question, const struct site *site, const cha
 	if (variable_find_local(question, site, name, found))
 		return true;
 
-	if (!unit_global(site, name) && declares(site_function(site), name))
+	if (!site->tracepoint && !unit_global(site, name) && declares(site_function(site), name))
 		return fail(question->error, ERROR_UNAVAILABLE, "%s is not in scope here", name);
 	return global_find(question, site, name, found);
+}
+
+static string_vec names_of_tracepoint(struct question *question, const struct site *site,
+				      enum variable_set set)
+{
+	string_vec names = tracepoint_parameters(question, site), fields = { 0 };
+
+	if (set == SET_LOCALS)
+		fields = tracepoint_fields(question, site);
+	vec_each (field, &fields)
+		if (!tracepoint_parameter_find(question, site, *field,
+					       &(struct found_variable){ 0 }))
+			vec_push(question->arena, &names, *field);
+	return names;
 }
 
 string_vec variable_names(struct question *question, const struct site *site, enum variable_set set)
@@ -289,6 +284,8 @@ string_vec variable_names(struct question *question, const struct site *site, en
 			: &function->variables;
 	string_vec names = { 0 };
 
+	if (site->tracepoint && set != SET_GLOBALS)
+		return names_of_tracepoint(question, site, set);
 	vec_each (variable, variables) {
 		bool repeated = false;
 
@@ -322,20 +319,17 @@ static const char *private_advice(struct question *question, const struct site *
 			    strings_join(arena, &homes, " or ", 3));
 }
 
-/* Users know a tracepoint by the fields that its event records, and those are no variables. */
 static const char *tracepoint_advice(struct question *question, const struct site *site)
 {
-	string_vec all = variable_names(question, site, SET_PARAMETERS);
-
-	if (!site->tracepoint || all.count < 2)
+	if (!site->tracepoint)
 		return "";
 
-	/* The first is the handler's own. */
-	string_vec own = { all.at + 1, all.count - 1, 0 };
+	string_vec all = variable_names(question, site, SET_LOCALS);
 
-	return arena_printf(question->arena,
-			    "; the tracepoint has only its parameters, which are %s",
-			    strings_join(question->arena, &own, ", ", own.count));
+	return arena_printf(
+		question->arena, "; the tracepoint has %s%s",
+		all.count ? strings_join(question->arena, &all, ", ", all.count) : "no values",
+		store_tracepoints(site->module) ? "" : ", and its fields need a new index");
 }
 
 const char *variable_suggestions(struct question *question, const struct site *site,

@@ -441,3 +441,16 @@ struct integer display_number(struct arena *arena, const struct display *display
 	return integer_convert(arena, display->swapped ? integer_swap(arena, number) : number,
 			       display->bits / 8, display_is_signed(display));
 }
+
+bool display_has_term(const struct display *display,
+			     bool (*test)(const struct term *term, const void *context),
+			     const void *context)
+{
+	vec_each (part, &display->parts)
+		if (test(part->term, context))
+			return true;
+	vec_each (item, &display->items)
+		if (display_has_term(item, test, context))
+			return true;
+	return display->address && test(display->address, context);
+}

@@ -119,6 +119,11 @@ static inline bool display_is_joint(const struct display *display)
 	       display->style == STYLE_MAC;
 }
 
+/* Whether a test holds for any of the terms that a display reads. */
+bool display_has_term(const struct display *display,
+		      bool (*test)(const struct term *term, const void *context),
+		      const void *context);
+
 /* Whether a trace shows the number with a sign. */
 bool display_is_signed(const struct display *display);
 

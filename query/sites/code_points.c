@@ -16,6 +16,7 @@
 #include "query/sites/modules.h"
 #include "query/sites/refused.h"
 #include "query/sites/symbols.h"
+#include "query/sites/taking.h"
 #include "schema/base/text.h"
 #include "schema/expression.h"
 
@@ -415,7 +416,9 @@ static bool sites_by_name(struct question *question, const struct probe_point *p
 	function_vec functions = { 0 };
 	string_vec passed = { 0 };
 
-	if (!functions_find(question, point, &functions))
+	if (!functions_find(question, point, &functions) ||
+	    (point->glob && question->options.taking &&
+	     !functions_keep_taking(question, point->function, &functions)))
 		return false;
 	vec_each (function, &functions) {
 		site_vec own = { 0 };

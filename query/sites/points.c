@@ -55,7 +55,7 @@ static bool sites_of_one(struct question *question, struct probe_point *point, e
 {
 	site_vec tracepoints = { 0 };
 
-	if (point->tracepoint)
+	if (point->tracepoint || (point->module && text_is(point->module, "syscalls")))
 		return tracepoint_sites(question, point, sites);
 
 	bool found = code_sites(question, point, purpose, sites);

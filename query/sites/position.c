@@ -42,11 +42,15 @@ static struct position position_with(const struct module *module, uint64_t addre
 
 struct position position_of_site(struct question *question, const struct site *site)
 {
-	struct position position = position_with(site->module, site->at.address,
-						 site_frames(question, site), site->function);
+	const struct site *shown = site->system_call ? &site->system_call->body : site;
+	struct position position = position_with(site->module, shown->at.address,
+						 site_frames(question, shown), site->function);
 
-	if (site->tracepoint && position.frames.count)
+	if (site->tracepoint && position.frames.count) {
+		position.frames.count = 1;
 		position.frames.at->function = site->function;
+		position.frames.at->inlined = false;
+	}
 	return position;
 }
 

@@ -8,10 +8,13 @@
 enum attachment {
 	ATTACH_KPROBE,
 	ATTACH_TRACEPOINT, /* its program gets the tracepoint's arguments, and no registers */
+	ATTACH_EVENT,	   /* its program gets the record of the tracepoint's event, and no more */
 	ATTACH_ITERATOR,   /* a kprobe on the function that calls a tracepoint's handlers */
 	ATTACH_BREAKPOINT, /* debug registers on its instructions */
 	ATTACH_WATCHPOINT, /* debug registers on an object; the site stands for all stores to it */
 	ATTACH_MANY_RETURNS, /* one link on the returns of many functions */
+	ATTACH_LINK,	     /* a link that many entries share, or many returns */
+	ATTACH_NOTHING,	     /* probedex runs its program, for each span that has not ended */
 };
 
 struct site {
@@ -29,7 +32,29 @@ struct site {
 	enum attachment attachment;
 	const char *tracepoint;	      /* SYSTEM:NAME if the function is its iterator; or NULL */
 	const struct site_call *call; /* NULL unless its point is CALLER/CALLEE */
+	const struct site_system_call *system_call; /* NULL unless its point is syscalls:NAME */
 };
+
+enum system_call_phase {
+	SYSTEM_CALL_LATE, /* the entry, if its text could not be read then; see plan/system_calls.h
+			   */
+	SYSTEM_CALL_ENTRY,
+	SYSTEM_CALL_EXIT,
+};
+
+/* The site is that of a tracepoint of raw_syscalls, and stands for one call there. */
+struct site_system_call {
+	const char *name;
+	uint32_t number;
+	enum system_call_phase phase;
+	struct site body; /* the entry of the function that has its parameters */
+};
+
+static inline bool site_has_registers(const struct site *site)
+{
+	return site->attachment != ATTACH_TRACEPOINT && site->attachment != ATTACH_EVENT &&
+	       site->attachment != ATTACH_NOTHING;
+}
 
 /* The call that a site is at, or just after. */
 struct site_call {

@@ -17,10 +17,28 @@
 #include "schema/base/text.h"
 
 #define ITERATOR "__traceiter_"
+#define SYSTEM_CALLS "syscalls"
 #define SYSTEM_START "str__"
 #define SYSTEM_END "__trace_system_name"
 
-/* A unit may define several systems. Each has a header, which is mostly named after it. */
+const struct stored_event *tracepoint_event(const struct site *site)
+{
+	const struct tracepoints *all =
+		site->tracepoint && !site->system_call ? store_tracepoints(site->module) : NULL;
+
+	for (uint32_t i = 0; all && i < all->events.count; i++)
+		if (text_is(all->events.at[i].name, site->function))
+			return &all->events.at[i];
+	return NULL;
+}
+
+const char *tracepoint_hook(const struct site *site)
+{
+	return site_function(site)->name + strlen(ITERATOR);
+}
+
+/* This is for a tracepoint without an event. A unit may define several systems. Each has a header,
+ * which is mostly named after it. */
 static const char *system_of(struct question *question, const struct site *site)
 {
 	const char *header =
@@ -62,24 +80,28 @@ static void add_iterator(struct question *question, struct store *store,
 			continue;
 
 		struct site site = site_at_entry(module, body, 0, *body->scopes.at->entries.at);
-		const char *system = system_of(question, &site);
 
-		site.function = name;
+		site.function = site.tracepoint = name;
+
+		const struct stored_event *event = tracepoint_event(&site);
+		const char *guessed = system_of(question, &site),
+			   *system = event ? event->system : guessed;
+
 		site.tracepoint = arena_printf(question->arena, "%s:%s", system, name);
 		site.attachment = ATTACH_TRACEPOINT;
 		if (question->options.preempts_tracepoints &&
 		    !address_refusal(module, site.at.address))
 			site.attachment = ATTACH_ITERATOR;
 		if (text_is(site_function(&site)->name, iterator->text) &&
-		    fnmatch(wanted, system, 0) == 0) {
+		    (fnmatch(wanted, system, 0) == 0 || text_is(wanted, guessed))) {
 			vec_push(question->arena, sites, site);
 			return;
 		}
 	}
 }
 
-void tracepoints_find(struct question *question, const char *system, const char *name,
-		      site_vec *sites)
+static void find_hooks(struct question *question, const char *system, const char *name,
+		       site_vec *sites)
 {
 	const char *pattern = arena_join(question->arena, ITERATOR, name);
 
@@ -94,6 +116,96 @@ void tracepoints_find(struct question *question, const char *system, const char 
 				add_iterator(question, *store, &iterator, system, sites);
 		}
 	}
+}
+
+/* False if this build has only a stub for it. */
+static bool find_body(struct question *question, const struct module *vmlinux,
+		      struct site_system_call *call)
+{
+	struct name name =
+		store_name(vmlinux->store, arena_join(question->arena, "__do_sys_", call->name),
+			   question->arena);
+	u64_vec bodies = refs_within(&name.refs[NAMED_BODY], vmlinux);
+	const struct body *body =
+		bodies.count ? store_body(vmlinux, ref_number(*bodies.at), question->arena) : NULL;
+
+	for (uint32_t i = 0; body && i < body->scopes.count; i++) {
+		const struct scope *scope = &body->scopes.at[i];
+
+		if (scope->entries.count &&
+		    u64s_have(&name.refs[NAMED_FUNCTION], scope->function)) {
+			call->body = site_at_entry(vmlinux, body, i, *scope->entries.at);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void find_system_calls(struct question *question, const char *pattern,
+			      enum system_call_phase phase, site_vec *sites)
+{
+	const char *hook = phase == SYSTEM_CALL_ENTRY ? "sys_enter" : "sys_exit";
+	const struct module *vmlinux = indexes_vmlinux(question->indexes);
+	const struct tracepoints *all = vmlinux ? store_tracepoints(vmlinux) : NULL;
+	site_vec raw = { 0 };
+
+	if (all)
+		find_hooks(question, "raw_syscalls", hook, &raw);
+	for (uint32_t i = 0; raw.count && i < all->system_calls.count; i++) {
+		struct site_system_call call = {
+			all->system_calls.at[i].name, all->system_calls.at[i].number, phase, { 0 }
+		};
+		struct site site = *raw.at;
+
+		site.function = arena_printf(question->arena, "%s_%s", hook, call.name);
+		if (fnmatch(pattern, site.function, 0) != 0 || !find_body(question, vmlinux, &call))
+			continue;
+		site.tracepoint = arena_join(question->arena, SYSTEM_CALLS ":", site.function);
+		site.system_call = arena_copy(question->arena, &call, sizeof(call));
+		vec_push(question->arena, sites, site);
+	}
+}
+
+/* A glob over all systems would else have each call twice, so it needs the start of such a name. */
+void tracepoints_find(struct question *question, const char *system, const char *name,
+		      site_vec *sites)
+{
+	find_hooks(question, system, name, sites);
+	if (fnmatch(system, SYSTEM_CALLS, 0) == 0 &&
+	    (starts_with(system, "sys") || starts_with(name, "sys_enter_") ||
+	     starts_with(name, "sys_exit_"))) {
+		find_system_calls(question, name, SYSTEM_CALL_ENTRY, sites);
+		find_system_calls(question, name, SYSTEM_CALL_EXIT, sites);
+	}
+}
+
+static void add_late_site(struct question *question, struct site site, const struct site *entry,
+			  site_vec *sites)
+{
+	struct site_system_call call = *entry->system_call;
+
+	call.phase = SYSTEM_CALL_LATE;
+	site.function = entry->function;
+	site.tracepoint = entry->tracepoint;
+	site.system_call = arena_copy(question->arena, &call, sizeof(call));
+	vec_push(question->arena, sites, site);
+}
+
+/* By its exit, a successful execve has given up the memory that its arguments were in. */
+void system_call_late_sites(struct question *question, const struct site *entry, site_vec *sites)
+{
+	const struct module *vmlinux = entry->module;
+	u64_vec commits =
+		store_name(vmlinux->store, "begin_new_exec", question->arena).refs[NAMED_CODE];
+	site_vec exits = { 0 };
+
+	find_hooks(question, "raw_syscalls", "sys_exit", &exits);
+	if (exits.count)
+		add_late_site(question, *exits.at, entry, sites);
+	commits = refs_within(&commits, vmlinux);
+	if (starts_with(entry->system_call->name, "execve") && commits.count)
+		add_late_site(question, site_at_address(question, vmlinux, ref_number(*commits.at)),
+			      entry, sites);
 }
 
 /* Unlike a kprobe, a tracepoint cannot wait for its module. */
@@ -122,6 +234,12 @@ bool tracepoint_sites(struct question *question, const struct probe_point *point
 	*sites = (site_vec){ 0 };
 	if (point->function)
 		tracepoints_find(question, point->module, point->function, sites);
+	if (!sites->count && text_is(point->module, SYSTEM_CALLS) &&
+	    indexes_vmlinux(question->indexes) &&
+	    !store_tracepoints(indexes_vmlinux(question->indexes)))
+		return fail(
+			question->error, ERROR_UNSUPPORTED,
+			"this index has no system calls; index the kernel again with this release's probedex-index");
 	if (!sites->count) {
 		const char *other = point->function && !point->glob
 					    ? tracepoint_of_function(question, point->function)

@@ -122,6 +122,8 @@ static void check_record(struct store *store, uint64_t key, struct arena *arena)
 		store_doubt(module, (struct view_address){ number, 0 });
 	else if (stream == STREAM_HAZARDS)
 		store_hazards(module, number);
+	else if (stream == STREAM_TRACEPOINTS)
+		store_tracepoints(module);
 	else if (stream == STREAM_LABELS)
 		store_labels(store, number, &(label_vec){ 0 });
 	else if (stream == STREAM_CALLS)

@@ -20,9 +20,16 @@ enum backend {
 	BACKEND_BPF,	 /* a trace that may compute in the kernel */
 };
 
+/* What --taking asks for. */
+struct taking {
+	struct type_name type;
+	const char *name;
+};
+
 struct question_options {
-	const char *module;	/* -m, or NULL */
-	const char *source_dir; /* -s, or NULL */
+	const char *module;	     /* -m, or NULL */
+	const char *source_dir;	     /* -s, or NULL */
+	const struct taking *taking; /* or NULL */
 	bool no_inlines;
 	bool omits_suggestions;	   /* an error does not search all names for a similar one */
 	bool hides_probes;	   /* no note is made of each line that is written to the kernel */

@@ -52,6 +52,7 @@ DECODER(nokprobe_ranges)
 DECODER(doubts)
 DECODER(hazards)
 DECODER(labels)
+DECODER(tracepoints)
 
 static void decode_module(struct codec *codec, void *module)
 {
@@ -362,4 +363,11 @@ bool store_labels(struct store *store, uint64_t function, label_vec *labels)
 	if (start < end)
 		*labels = (label_vec){ &page->at[start], end - start, 0 };
 	return true;
+}
+
+const struct tracepoints *store_tracepoints(const struct module *module)
+{
+	return store_get_optional(module->store,
+				  key_make(STREAM_TRACEPOINTS, ref_make(module->number, 0)),
+				  decode_tracepoints, sizeof(struct tracepoints));
 }

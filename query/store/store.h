@@ -24,6 +24,7 @@
 #include "schema/name.h"
 #include "schema/object.h"
 #include "schema/source.h"
+#include "schema/tracepoint.h"
 #include "schema/type.h"
 #include "schema/unwind.h"
 
@@ -174,6 +175,9 @@ const u64_vec *store_hazards(const struct module *module, uint64_t address);
 
 /* Gives a function's labels, by line. False if the index is of release 1.0, and has none. */
 bool store_labels(struct store *store, uint64_t function, label_vec *labels);
+
+/* NULL for an index of release 1.0. */
+const struct tracepoints *store_tracepoints(const struct module *module);
 
 bool store_has_calls(const struct module *module);
 

@@ -10,6 +10,7 @@ enum argument_kind {
 	ARGUMENT_VALUE,
 	ARGUMENT_PARAMS, /* $params and $vars stand for several variables */
 	ARGUMENT_VARS,
+	ARGUMENT_FIELDS, /* those of a tracepoint that was given no arguments; it has no spelling */
 };
 
 struct argument {
@@ -21,6 +22,7 @@ struct argument {
 	const char *names;		 /* the X of :name(X) and :flags(X), or NULL */
 	const struct expression *length; /* of :text and :bytes */
 	bool user;			 /* @user */
+	bool is_implied;		 /* by ARGUMENT_FIELDS */
 };
 
 bool argument_parse(const char *word, struct arena *arena, struct argument *argument,

@@ -15,18 +15,24 @@ enum event_role {
 	ROLE_HIT_OF_ANY_TASK, /* whichever tasks the trace has chosen */
 	ROLE_SPAN_START,
 	ROLE_SPAN_END,
-	ROLE_WATCH_START, /* its first hit gives the address of the object to watch */
+	ROLE_SPAN_QUIET_END, /* only takes the start away, so that the unpaired ones are left */
+	ROLE_WATCH_START,    /* its first hit gives the address of the object to watch */
 };
+
+static inline bool role_ends_span(enum event_role role)
+{
+	return role == ROLE_SPAN_END || role == ROLE_SPAN_QUIET_END;
+}
 
 static inline bool role_is_of_span(enum event_role role)
 {
-	return role == ROLE_SPAN_START || role == ROLE_SPAN_END;
+	return role == ROLE_SPAN_START || role_ends_span(role);
 }
 
 /* Whether such hits only prepare those of other events, and are not shown. */
 static inline bool role_prepares(enum event_role role)
 {
-	return role == ROLE_SPAN_START || role == ROLE_WATCH_START;
+	return role == ROLE_SPAN_START || role == ROLE_SPAN_QUIET_END || role == ROLE_WATCH_START;
 }
 
 struct definition {
@@ -34,7 +40,8 @@ struct definition {
 	struct probe_point point;
 	argument_vec arguments;
 	const struct expression *filter; /* or NULL */
-	enum event_role role;		 /* which its text does not tell */
+	enum event_role role;		 /* which its text does not tell, nor whether */
+	bool shows_fields; /* a tracepoint without arguments has its fields for those */
 };
 
 /* [[GROUP:]EVENT=]POINT [ARG...] [if FILTER] */

@@ -51,6 +51,23 @@ int sum_order(struct sum a, struct sum b)
 	return a.high != b.high ? ORDER((int64_t)a.high, (int64_t)b.high) : ORDER(a.low, b.low);
 }
 
+struct mean sum_mean(struct sum sum, uint64_t count)
+{
+	struct sum magnitude = is_negative(sum) ? sum_minus((struct sum){ 0 }, sum) : sum;
+	struct mean mean = { 0 };
+	uint64_t rest = magnitude.high;
+
+	for (int bit = 63; bit >= 0; bit--) {
+		rest = rest << 1 | (magnitude.low >> bit & 1);
+		mean.whole = mean.whole << 1 | (rest >= count);
+		if (rest >= count)
+			rest -= count;
+	}
+	mean.hundredths = (unsigned)(rest * 100 / count);
+	mean.is_negative = is_negative(sum) && (mean.whole || mean.hundredths);
+	return mean;
+}
+
 /* Divides the sum by 10, in pieces of 32 bits, and gives the remainder. */
 static unsigned take_digit(struct sum *sum)
 {

@@ -19,6 +19,16 @@ struct sum sum_plus(struct sum a, struct sum b);
 struct sum sum_minus(struct sum a, struct sum b);
 int sum_order(struct sum a, struct sum b);
 
+/* A quotient, rounded towards zero. */
+struct mean {
+	uint64_t whole;
+	unsigned hundredths;
+	bool is_negative;
+};
+
+/* `count` is how many numbers of 64 bits the sum has, and is not 0. */
+struct mean sum_mean(struct sum sum, uint64_t count);
+
 /* Gives the sum in decimal. */
 const char *sum_text(struct arena *arena, struct sum sum);
 

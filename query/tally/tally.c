@@ -8,18 +8,23 @@ struct counter {
 	struct digest digest;
 	struct tally_row *row; /* NULL if there was no room for it */
 	int bucket;	       /* or -1 */
-	bool summed, is_signed, faulted;
+	bool faulted;
+	bool is_known[MEASURES], is_signed[MEASURES];
 
 	/* What has been taken from the kernel so far. */
 	uint64_t taken_count;
-	struct sum taken_sum;
+	struct sum taken_sums[SUMS];
+};
+
+static const enum measure summed[SUMS] = {
+	[SUM_OF_SUM] = MEASURE_SUM, [SUM_OF_AVERAGE] = MEASURE_AVERAGE
 };
 
 void tally_init(struct tally *tally, struct trace *trace)
 {
-	*tally = (struct tally){ .trace = trace,
-				 .sum_kind = DATUM_UNSIGNED,
-				 .histogram_kind = DATUM_UNSIGNED };
+	*tally = (struct tally){ .trace = trace };
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		tally->kinds[measure] = DATUM_UNSIGNED;
 	arena_init(tally->arena);
 }
 
@@ -89,6 +94,11 @@ static frame_vec frames_of(const struct hit *hit, enum key_kind kind, struct are
 {
 	frame_vec frames = { 0 };
 
+	if (kind == KEY_FROM_CALLER || kind == KEY_FROM_CALLERS)
+		return hit->start ? frames_of(hit->start,
+					      kind == KEY_FROM_CALLER ? KEY_CALLER : KEY_CALLERS,
+					      arena)
+				  : frames;
 	add_frames(arena, hit->position, 0, &frames);
 	if (kind == KEY_SITE)
 		return frames;
@@ -123,7 +133,7 @@ static struct tally_row key_of(const struct tally *tally, const struct hit *hit,
 			own.datum = (struct datum){ .kind = DATUM_UNSIGNED, .number = hit->cpu };
 		else
 			own.frames = frames_of(hit, key->kind, arena);
-		if (key->kind == KEY_CALLERS && tally->trace->options.tally.without_lines)
+		if (key_is_stack(key->kind) && tally->trace->options.tally.without_lines)
 			vec_each (frame, &own.frames)
 				*frame = (struct frame){ frame->function, "", 0, false };
 		own.datum.name = key->argument->name;
@@ -176,10 +186,10 @@ static bool take_kind(const struct datum *measure, enum datum_kind *kind)
 	return datum_is_known(measure);
 }
 
-static void count(struct tally *tally, const struct counter *counter, uint64_t hits, struct sum sum)
+static void count(struct tally *tally, const struct counter *counter, uint64_t hits)
 {
-	const struct tally_keys *keys = &tally->trace->keys;
 	struct tally_row *row = counter->row;
+	bool is_unmeasured = false;
 
 	tally->counts.hits += hits;
 	if (!row) {
@@ -187,45 +197,59 @@ static void count(struct tally *tally, const struct counter *counter, uint64_t h
 		return;
 	}
 	row->count += hits;
-	if (counter->summed)
-		row->sum = sum_plus(row->sum, sum);
-	else if (keys->measures[MEASURE_SUM])
-		row->unsummed += hits;
 	if (counter->bucket >= 0)
 		row->buckets[counter->bucket] += hits;
 	if (counter->faulted)
 		tally->counts.faulted += hits;
-	if ((keys->measures[MEASURE_SUM] && !counter->summed) ||
-	    (keys->measures[MEASURE_HISTOGRAM] && counter->bucket < 0))
+	for (enum measure measure = 0; measure < MEASURES; measure++) {
+		if (!tally->trace->keys.measures[measure] || counter->is_known[measure])
+			continue;
+		is_unmeasured = true;
+		if (measure != MEASURE_HISTOGRAM)
+			row->measured[measure].lacking += hits;
+	}
+	if (is_unmeasured)
 		tally->counts.unmeasured += hits;
 }
 
-/* Gives NULL if the measure is not asked for. */
-static const struct datum *measure_of(const struct tally_keys *keys, const struct hit *hit,
-				      enum measure measure)
+static void take_number(const struct counter *counter, enum measure measure, struct sum number)
 {
-	return keys->measures[measure] ? &hit->values.items.at[measure_position(keys, measure)]
-				       : NULL;
+	if (!counter->row || !counter->is_known[measure])
+		return;
+
+	struct measured *measured = &counter->row->measured[measure];
+	int order = sum_order(number, measured->number);
+
+	if (measure == MEASURE_SUM || measure == MEASURE_AVERAGE)
+		measured->number = sum_plus(measured->number, number);
+	else if (!measured->is_set || (measure == MEASURE_MINIMUM ? order < 0 : order > 0))
+		measured->number = number;
+	measured->is_set = true;
 }
 
 void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch)
 {
 	const struct tally_keys *keys = &tally->trace->keys;
 	struct tally_row key = key_of(tally, hit, scratch);
-	const struct datum *histogram = measure_of(keys, hit, MEASURE_HISTOGRAM);
-	const struct datum *sum = measure_of(keys, hit, MEASURE_SUM);
-	struct counter counter = {
-		.row = row_for(tally, &key),
-		.bucket = -1,
-		.summed = sum && take_kind(sum, &tally->sum_kind),
-		.is_signed = sum && sum->kind == DATUM_SIGNED,
-	};
+	struct counter counter = { .row = row_for(tally, &key), .bucket = -1 };
 
-	if (histogram && take_kind(histogram, &tally->histogram_kind))
-		counter.bucket = bucket_of(histogram);
+	for (enum measure measure = 0; measure < MEASURES; measure++) {
+		if (!keys->measures[measure])
+			continue;
+
+		const struct datum *value = &hit->values.items.at[measure_position(keys, measure)];
+
+		counter.is_known[measure] = take_kind(value, &tally->kinds[measure]);
+		counter.is_signed[measure] = value->kind == DATUM_SIGNED;
+		if (measure != MEASURE_HISTOGRAM)
+			take_number(&counter, measure,
+				    sum_of_number(value->number, counter.is_signed[measure]));
+		else if (counter.is_known[measure])
+			counter.bucket = bucket_of(value);
+	}
 	vec_each (value, &key.key)
 		counter.faulted |= has_fault(&value->datum);
-	count(tally, &counter, 1, sum_of_number(sum ? sum->number : 0, counter.is_signed));
+	count(tally, &counter, 1);
 	if (!hit->digest || tfind(hit->digest, &tally->counters_by_digest, compare_digests))
 		return;
 	counter.digest = *hit->digest;
@@ -236,35 +260,63 @@ void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch
 	allocated(tsearch(kept, &tally->counters_by_digest, compare_digests));
 }
 
+/* In hundredths, and only as exact as sorting needs. */
+static double average_of(const struct tally_row *row)
+{
+	const struct measured *sum = &row->measured[MEASURE_AVERAGE];
+	struct mean mean = { 0 };
+
+	if (sum->lacking < row->count)
+		mean = sum_mean(sum->number, row->count - sum->lacking);
+	return (mean.is_negative ? -1 : 1) * (100.0 * (double)mean.whole + mean.hundredths);
+}
+
+/* A measure that is not asked for is 0 in all rows. */
 static int compare_sizes(const void *first, const void *second)
 {
 	const struct tally_row *a = *(struct tally_row *const *)first,
 			       *b = *(struct tally_row *const *)second;
-	int order = sum_order(b->sum, a->sum);
+	int order = sum_order(b->measured[MEASURE_SUM].number, a->measured[MEASURE_SUM].number);
 
+	if (!order)
+		order = sum_order(b->measured[MEASURE_MAXIMUM].number,
+				  a->measured[MEASURE_MAXIMUM].number);
+	if (!order && a->measured[MEASURE_AVERAGE].is_set | b->measured[MEASURE_AVERAGE].is_set)
+		order = ORDER(average_of(b), average_of(a));
 	if (!order)
 		order = ORDER(b->count, a->count);
 	return order ? order : compare_keys(a, b);
 }
 
+/* The kernel's numbers only grow, so none is lost between two intervals. */
+static void collect(struct tally *tally, struct counter *counter)
+{
+	struct engine *engine = tally->trace->engine;
+	struct bpf_tally now = engine->operations->counted(engine, &counter->digest);
+
+	if (now.count <= counter->taken_count)
+		return;
+	count(tally, counter, now.count - counter->taken_count);
+	counter->taken_count = now.count;
+	for (int kind = 0; kind < SUMS; kind++) {
+		struct sum sum = sum_of_words(now.sums[kind], counter->is_signed[summed[kind]]);
+
+		take_number(counter, summed[kind], sum_minus(sum, counter->taken_sums[kind]));
+		counter->taken_sums[kind] = sum;
+	}
+}
+
 row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
 {
 	struct engine *engine = tally->trace->engine;
+	const struct argument *const *measures = tally->trace->keys.measures;
 	row_pointer_vec rows = { 0 };
 
-	/* The kernel's numbers only grow, so none is lost between two intervals. */
-	vec_each (each, &tally->counters) {
-		struct counter *counter = *each;
-		struct bpf_tally now = engine->operations->counted(engine, &counter->digest);
-		struct sum sum = sum_of_words(now.sum, counter->is_signed);
-
-		if (now.count <= counter->taken_count)
-			continue;
-		count(tally, counter, now.count - counter->taken_count,
-		      sum_minus(sum, counter->taken_sum));
-		counter->taken_count = now.count;
-		counter->taken_sum = sum;
-	}
+	if (engine->operations->begin_interval &&
+	    (measures[MEASURE_MINIMUM] || measures[MEASURE_MAXIMUM]))
+		engine->operations->begin_interval(engine);
+	vec_each (counter, &tally->counters)
+		collect(tally, *counter);
 	vec_each (row, &tally->rows)
 		if ((*row)->count)
 			vec_push(scratch, &rows, *row);
@@ -272,11 +324,23 @@ row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch)
 	return rows;
 }
 
+int tally_percentile(const struct tally_row *row, unsigned percent)
+{
+	uint64_t all = 0, below = 0;
+	int bucket = 0;
+
+	for (int i = 0; i < BUCKETS; i++)
+		all += row->buckets[i];
+	while (bucket + 1 < BUCKETS && (below += row->buckets[bucket]) * 100 < all * percent)
+		bucket++;
+	return bucket;
+}
+
 void tally_reset(struct tally *tally)
 {
 	vec_each (row, &tally->rows) {
-		(*row)->count = (*row)->unsummed = 0;
-		(*row)->sum = (struct sum){ 0 };
+		(*row)->count = 0;
+		memset((*row)->measured, 0, sizeof((*row)->measured));
 		if ((*row)->buckets)
 			memset((*row)->buckets, 0, BUCKETS * sizeof(uint64_t));
 	}

@@ -14,13 +14,19 @@ struct key_value {
 	frame_vec frames;   /* of such a key, from the inside out */
 };
 
+/* One of a row's numbers. That of an average is the sum. */
+struct measured {
+	struct sum number;
+	uint64_t lacking; /* hits that had no value for it */
+	bool is_set;
+};
+
 struct tally_row {
 	const struct event *event;
 	bool unsure; /* hits that may be another line's have rows of their own */
 	VEC(struct key_value) key;
 	uint64_t count;
-	struct sum sum;
-	uint64_t unsummed; /* hits that had no number for the sum */
+	struct measured measured[MEASURE_HISTOGRAM];
 	uint64_t *buckets; /* or NULL */
 };
 
@@ -31,14 +37,14 @@ struct tally_counts {
 	uint64_t hits;
 	uint64_t overflowed; /* in no row, as there were too many keys */
 	uint64_t faulted;    /* under a key that faulted */
-	uint64_t unmeasured; /* in a row's count, but not in its sum or histogram */
+	uint64_t unmeasured; /* in a row's count, but not in one of its measures */
 };
 
 /* A tally must not be moved. */
 struct tally {
 	struct trace *trace;
 	struct tally_counts counts;
-	enum datum_kind sum_kind, histogram_kind; /* DATUM_UNSIGNED, _SIGNED or _DURATION */
+	enum datum_kind kinds[MEASURES]; /* DATUM_UNSIGNED, _SIGNED or _DURATION */
 
 	row_pointer_vec rows;
 	VEC(struct counter *) counters;
@@ -54,6 +60,9 @@ void tally_add(struct tally *tally, const struct hit *hit, struct arena *scratch
 
 /* Takes in what the kernel has counted, and gives the rows that have hits, the largest first. */
 row_pointer_vec tally_collect(struct tally *tally, struct arena *scratch);
+
+/* The first bucket by whose end so many percent of a histogram's hits have come. */
+int tally_percentile(const struct tally_row *row, unsigned percent);
 
 /* Starts the rows again from zero. */
 void tally_reset(struct tally *tally);

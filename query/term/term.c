@@ -89,6 +89,29 @@ bool term_has(const struct term *term, enum term_kind kind)
 	return search(term, kind, UINT64_MAX, &(unsigned){ 0 });
 }
 
+bool term_reads_event(const struct term *term, const void *unused)
+{
+	(void)unused;
+	return term_has(term, TERM_EVENT);
+}
+
+static bool contains(const struct term *term, const struct term *part, unsigned *visits)
+{
+	if (!term || ++*visits >= MOST_VISITS)
+		return false;
+
+	struct term plain = *term;
+
+	plain.offset = part->offset;
+	return terms_equal(&plain, part) || contains(term->left, part, visits) ||
+	       contains(term->right, part, visits);
+}
+
+bool term_contains(const struct term *term, const struct term *part)
+{
+	return contains(term, part, &(unsigned){ 0 });
+}
+
 bool term_uses_stack(const struct term *term, const struct arch *arch)
 {
 	return search(term, TERM_REGISTER, arch->stack_pointer, &(unsigned){ 0 });

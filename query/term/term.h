@@ -20,6 +20,7 @@ enum term_kind {
 	TERM_OPERATION, /* the opcode `number` on `left`, and on `right` if it takes two */
 	TERM_ENTRY,	/* what `left` was when this call entered the function */
 	TERM_CARRIED,	/* what the start of this span put aside as `number`; 0 is its time */
+	TERM_EVENT,	/* the address of the record of a tracepoint's event */
 	TERM_RESULT,	/* what the function returns */
 	TERM_CONTEXT,	/* a fact about what hit the probe: `number` is an enum context */
 
@@ -35,6 +36,13 @@ enum term_kind {
 	 * text has that many bytes and `name` has `byte`, and a NUL ends neither.
 	 */
 	TERM_MATCH,
+
+	/*
+	 * At the start of a span: a copy of the text `left`, in `size` bytes. If `byte` is set, a
+	 * text that fills them may be longer, and so is unknown. At the end, without a `left`: the
+	 * address of the copy that was put aside as `number`.
+	 */
+	TERM_CARRIED_TEXT,
 
 	/* The address of a text: the path of the dentry `left`, in the struct mount `right`. */
 	TERM_PATH,
@@ -114,6 +122,12 @@ bool terms_equal(const struct term *a, const struct term *b);
 
 /* Whether any part of a term is of that kind. */
 bool term_has(const struct term *term, enum term_kind kind);
+
+/* A test for display_has_term(). */
+bool term_reads_event(const struct term *term, const void *unused);
+
+/* Whether any part of a term is `part`, whatever is added to it. */
+bool term_contains(const struct term *term, const struct term *part);
 
 /* A simpler term with the same low `bits` bits. */
 const struct term *term_low_bits(const struct term *term, uint64_t bits);

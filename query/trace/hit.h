@@ -22,6 +22,7 @@ struct hit {
 	bool wants_stack, has_stack;
 	bool stack_is_cut;	    /* by a return probe's trampoline */
 	VEC(struct caller) callers; /* of the site's function, outward */
+	const struct hit *start;    /* of its span, with only a position and callers; or NULL */
 };
 
 /* Gives NULL if the hit has no value of that name. */

@@ -118,6 +118,16 @@ static void take_until_end(struct run *run)
 	take_hits(run, run->sink->takes_all ? UINT64_MAX : end);
 }
 
+static bool take_unpaired(struct run *run)
+{
+	/* A program that was running on another CPU has this long to finish. */
+	usleep(SETTLING_NANOSECONDS / 1000);
+	if (!trace_turn_to_unpaired(run->trace))
+		return false;
+	take_hits(run, UINT64_MAX);
+	return true;
+}
+
 /* This comes after all hits have been taken. */
 static bool summarise(struct run *run)
 {
@@ -202,6 +212,8 @@ static bool record(struct run *run)
 	if (run->exec_failure)
 		return fail(question->error, ERROR_INPUT, "cannot run %s: %s",
 			    *run->extent->command, strerror(run->exec_failure));
+	if (run->trace->options.unpaired && !take_unpaired(run))
+		return false;
 	if (!question_intact(question) || !summarise(run) || !trace_ok(run->trace) ||
 	    !trace_check_unchanged(run->trace))
 		return false;

@@ -40,6 +40,7 @@ static uint32_t count_handlers(const struct hit *hit, const u64_vec *stack,
 
 		if (position && (starts_with(position->symbol, "bpf_trace_run") ||
 				 starts_with(position->symbol, "__bpf_trace_") ||
+				 starts_with(position->symbol, "perf_trace_") ||
 				 starts_with(position->symbol, "__traceiter_")))
 			count = i + 1;
 		else if (count)
@@ -74,7 +75,7 @@ void hit_take_callers(struct hit *hit, const struct raw_hit *raw, struct address
 		hit->stack_is_cut = true;
 		return;
 	}
-	if (hit->site->probe->site.attachment == ATTACH_TRACEPOINT)
+	if (!site_has_registers(&hit->site->probe->site))
 		first = count_handlers(hit, stack, addresses);
 	else if (first == stack->count)
 		first = 0;

@@ -5,7 +5,10 @@
 #include "query/decode/decode.h"
 #include "query/engine/bpf/debug_registers.h"
 #include "query/engine/bpf/engine.h"
+#include "query/engine/bpf/links.h"
 #include "query/plan/spans.h"
+#include "query/plan/system_calls.h"
+#include "query/plan/tracepoints.h"
 #include "query/target/checks.h"
 #include "query/trace/choice.h"
 #include "query/trace/stack.h"
@@ -75,13 +78,16 @@ static bool check_kernel(struct trace *trace, const event_vec *events)
 }
 
 /* Sites of two modules that have one address count once, so this is never too many. */
-static uint64_t count_addresses(struct arena *arena, const event_vec *events)
+static uint64_t count_kprobes(const struct trace *trace)
 {
+	struct arena *arena = trace->question->arena;
+	bool may_link = links_are_possible(trace->question, trace->kernel, &trace->options);
 	u64_vec addresses = { 0 };
 
-	vec_each (event, events)
+	vec_each (event, trace->events)
 		vec_each (probe, &event->probes)
-			vec_push(arena, &addresses, probe->site.at.address);
+			if (!may_link || !probe->site.entry || probe->site.scope)
+				vec_push(arena, &addresses, probe->site.at.address);
 	u64s_sort_unique(&addresses);
 	return addresses.count;
 }
@@ -103,13 +109,16 @@ static bool plan_sites(struct trace *trace)
 	}
 	if (options->watch && !watch_plan_values(question, &trace->watch, sites))
 		return false;
-	if (has_spans && !spans_plan(question, &options->keys, sites))
+	if (has_spans && !spans_plan(question, options, sites))
 		return false;
 	if (!traced_sites_filter(question, &options->where, sites))
 		return false;
 	if (options->tally.wanted &&
 	    !tally_keys_plan(question, &options->tally, sites, &trace->keys))
 		return false;
+	if (!system_calls_plan(question, sites))
+		return false;
+	tracepoints_plan(question->arena, sites);
 	lead_ins_plan(question, options->tally.wanted, sites);
 	trace->lead_ins.has_older_tasks = !options->starts_program;
 	watch_plan_address(question, &trace->watch, sites);
@@ -124,8 +133,7 @@ bool trace_plan(struct trace *trace, event_vec *events)
 
 	trace->events = events;
 	if (!events_claim_names(question, NULL, true, events) ||
-	    !budget_allows_kprobes(&budget, count_addresses(question->arena, events), question) ||
-	    !plan_sites(trace))
+	    !budget_allows_kprobes(&budget, count_kprobes(trace), question) || !plan_sites(trace))
 		return false;
 	trace->options.stack |= tally_keys_have(&trace->keys, KEY_CALLER) ||
 				tally_keys_have(&trace->keys, KEY_CALLERS);
@@ -237,6 +245,18 @@ static const struct position *store_position(struct trace *trace, const struct r
 	return known ? known : arena_copy(trace->scratch, &unknown, sizeof(unknown));
 }
 
+static const struct hit *start_of(struct trace *trace, const struct raw_hit *raw)
+{
+	struct hit *start = arena_new(trace->scratch, struct hit);
+
+	*start = (struct hit){ .site = raw->start->site,
+			       .position = &raw->start->site->position,
+			       .time = raw->time,
+			       .has_stack = true };
+	hit_take_callers(start, raw->start, &trace->addresses, trace->scratch);
+	return start;
+}
+
 static bool decode_hit(struct trace *trace, const struct raw_hit *raw, struct hit *hit)
 {
 	struct traced_site *site = raw->site;
@@ -271,6 +291,13 @@ static bool decode_hit(struct trace *trace, const struct raw_hit *raw, struct hi
 			     .has_stack = raw->has_stack };
 	if (raw->has_stack)
 		hit_take_callers(hit, raw, &trace->addresses, trace->scratch);
+	if (raw->start)
+		hit->start = start_of(trace, raw);
+	if (raw->start && trace->options.unpaired && hit->wants_stack) {
+		hit->has_stack = true;
+		hit->stack_is_cut = hit->start->stack_is_cut;
+		hit->callers = hit->start->callers;
+	}
 	return question_intact(trace->question);
 }
 
@@ -336,6 +363,18 @@ bool trace_check_unchanged(struct trace *trace)
 void trace_stop(struct trace *trace)
 {
 	trace->engine->operations->stop(trace->engine);
+}
+
+/* A start whose end was missed looks like any other that is unpaired. */
+bool trace_turn_to_unpaired(struct trace *trace)
+{
+	const struct engine_operations *operations = trace->engine->operations;
+	struct losses losses;
+
+	if (!operations->losses(trace->engine, false, &losses))
+		return false;
+	trace->starts_unsure |= losses.missed || losses.undecided;
+	return operations->turn_to_unpaired(trace->engine);
 }
 
 bool trace_losses(struct trace *trace, bool all_read, struct losses *losses)

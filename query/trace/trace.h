@@ -77,6 +77,9 @@ bool trace_check_unchanged(struct trace *trace);
 /* What was recorded can still be taken. It may be called again. */
 void trace_stop(struct trace *trace);
 
+/* After the stop: trace_next() gives the spans that have not ended, each as a hit of its start. */
+bool trace_turn_to_unpaired(struct trace *trace);
+
 /* `all_read` says that every hit was taken. */
 bool trace_losses(struct trace *trace, bool all_read, struct losses *losses);
 

@@ -157,11 +157,11 @@ bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *pr
 	return true;
 }
 
-bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
+bool bpf_objects_file(struct bpf_objects *objects, enum map map, const struct assembler *program,
 		      const u64_vec *keys, const char *what)
 {
 	vec_each (key, keys)
-		if (vm_update(&state_of(objects)->vm, MAP_PROGRAMS, &(uint32_t){ (uint32_t)*key },
+		if (vm_update(&state_of(objects)->vm, map, &(uint32_t){ (uint32_t)*key },
 			      (const void *)&program, BPF_NOEXIST) != 0)
 			return refuse(objects->question->error, what);
 	return true;
@@ -184,15 +184,44 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 	return text_is(name, "sched_wakeup_new") || refuse(objects->question->error, "tracepoints");
 }
 
-bool bpf_enable_iterator(struct bpf_objects *objects, const char *name)
+bool bpf_attach_helper(struct bpf_objects *objects, const struct assembler *program,
+		       const char *name)
 {
+	(void)program;
 	return refuse(objects->question->error, name);
 }
 
-bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
-			   const u64_vec *functions)
+bool bpf_attach_to_record(struct bpf_objects *objects, const struct assembler *program,
+			  const struct kprobe_events *events, const char *name)
 {
-	(void)program, (void)functions;
+	(void)program, (void)events;
+	return refuse(objects->question->error, name);
+}
+
+int bpf_load_to_run(struct bpf_objects *objects, const struct assembler *program)
+{
+	(void)program;
+	refuse(objects->question->error, "unpaired spans");
+	return -1;
+}
+
+bool bpf_run(struct bpf_objects *objects, int program)
+{
+	(void)program;
+	return refuse(objects->question->error, "unpaired spans");
+}
+
+bool bpf_objects_values(struct bpf_objects *objects, enum map map, size_t value_size,
+			size_t entries, struct bytes *values)
+{
+	(void)map, (void)value_size, (void)entries, (void)values;
+	return refuse(objects->question->error, "lists of maps");
+}
+
+bool bpf_attach_to_functions(struct bpf_objects *objects, const struct assembler *program,
+			     bool on_return, const u64_vec *functions, const uint64_t *cookies)
+{
+	(void)program, (void)on_return, (void)functions, (void)cookies;
 	return refuse(objects->question->error, "links");
 }
 

@@ -557,6 +557,24 @@ static void roll_hazards(struct dice *dice, u64_vec *page)
 	*page = roll_refs(dice);
 }
 
+static void roll_tracepoints(struct dice *dice, struct tracepoints *tracepoints)
+{
+	for (uint32_t i = roll(dice, 6); i > 0; i--) {
+		struct stored_event event = {
+			roll_text(dice), roll_text(dice), roll_text(dice), { 0 }
+		};
+		struct stored_system_call call = { roll_text(dice), roll_u32(dice) };
+
+		for (uint32_t j = roll(dice, 3); j > 0; j--) {
+			struct dynamic_field field = { roll_text(dice), roll_text(dice) };
+
+			vec_push(dice->arena, &event.dynamic, field);
+		}
+		vec_push(dice->arena, &tracepoints->events, event);
+		vec_push(dice->arena, &tracepoints->system_calls, call);
+	}
+}
+
 /* The streams that go through a struct codec, each with the X of its roll_X() and code_X(). */
 #define CODED_STREAMS(X)                             \
 	X(STREAM_UNITS, unit)                        \
@@ -581,6 +599,7 @@ static void roll_hazards(struct dice *dice, u64_vec *page)
 	X(STREAM_OBJECT_DETAILS, object_detail)      \
 	X(STREAM_LABELS, labels)                     \
 	X(STREAM_HAZARDS, hazards)                   \
+	X(STREAM_TRACEPOINTS, tracepoints)           \
 	X(STREAM_UNWIND, unwind_page)
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena)

@@ -14,6 +14,7 @@
 #include "schema/name.h"
 #include "schema/object.h"
 #include "schema/source.h"
+#include "schema/tracepoint.h"
 #include "schema/type.h"
 #include "schema/unwind.h"
 
@@ -60,6 +61,7 @@ union sample {
 	struct unwind_page unwind_page;
 	label_vec labels;
 	u64_vec hazards;
+	struct tracepoints tracepoints;
 };
 
 union sample sample_make(enum stream stream, uint64_t seed, struct arena *arena);

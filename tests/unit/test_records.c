@@ -213,6 +213,24 @@ static void compare_unwind_pages(const char *aliases, const struct unwind_page *
 	}
 }
 
+static void compare_tracepoints(const char *aliases, const struct tracepoints *a,
+				const struct tracepoints *b)
+{
+	for (uint32_t i = 0; i < COUNT(events); i++) {
+		SAME_TEXT(events.at[i].name);
+		SAME_TEXT(events.at[i].system);
+		SAME_TEXT(events.at[i].class);
+		for (uint32_t j = 0; j < COUNT(events.at[i].dynamic); j++) {
+			SAME_TEXT(events.at[i].dynamic.at[j].name);
+			SAME_TEXT(events.at[i].dynamic.at[j].element);
+		}
+	}
+	for (uint32_t i = 0; i < COUNT(system_calls); i++) {
+		SAME_TEXT(system_calls.at[i].name);
+		SAME(system_calls.at[i].number);
+	}
+}
+
 static void compare(const char *aliases, enum stream stream, const union sample *a,
 		    const union sample *b)
 {
@@ -341,6 +359,9 @@ static void compare(const char *aliases, enum stream stream, const union sample 
 	case STREAM_HAZARDS:
 		for (uint32_t i = 0; i < COUNT(hazards); i++)
 			SAME(hazards.at[i]);
+		break;
+	case STREAM_TRACEPOINTS:
+		compare_tracepoints(aliases, &a->tracepoints, &b->tracepoints);
 		break;
 	case STREAM_UNWIND:
 		compare_unwind_pages(aliases, &a->unwind_page, &b->unwind_page);

@@ -3,12 +3,25 @@
 #include <inttypes.h>
 
 #include "query/bpf/watch.h"
+#include "query/sites/tracepoints.h"
 #include "query/tracefs/probe.h"
+
+/* The kernel calls a tracepoint's iterator only while that has two handlers. */
+enum { IDLE_HANDLERS = 2 };
+
+static void count_program(const struct bpf_probe *probe, const struct budget *budget,
+			  struct demand *demand)
+{
+	(void)budget;
+	demand->programs++;
+	demand->files++;
+	demand->instructions += probe->program.code.count;
+}
 
 static void count_kprobe(const struct bpf_probe *probe, const struct budget *budget,
 			 struct demand *demand)
 {
-	(void)budget;
+	count_program(probe, budget, demand);
 	demand->kprobes++;
 	if (probe->site->on_return)
 		demand->return_probes++;
@@ -30,7 +43,8 @@ static bool attach_kprobe(struct attacher *attacher, const struct bpf_probe *pro
 	if (!probe_write(objects->question, attacher->file, probe->site, &probe->line))
 		return false;
 	if (probe->keys.count)
-		return bpf_objects_file(objects, &probe->program, &probe->keys, probe->line.place);
+		return bpf_objects_file(objects, MAP_PROGRAMS, &probe->program, &probe->keys,
+					probe->line.place);
 	return bpf_attach_to_event(objects, &probe->program, attacher->file, &probe->line);
 }
 
@@ -44,14 +58,19 @@ static void count_iterator(const struct bpf_probe *probe, const struct budget *b
 
 static bool attach_iterator(struct attacher *attacher, const struct bpf_probe *probe)
 {
-	return bpf_enable_iterator(attacher->objects, probe->site->function) &&
-	       attach_kprobe(attacher, probe);
+	struct assembler idle = { .arena = attacher->objects->question->arena };
+
+	asm_finish(&idle);
+	for (int i = 0; i < IDLE_HANDLERS; i++)
+		if (!bpf_attach_helper(attacher->objects, &idle, tracepoint_hook(probe->site)))
+			return false;
+	return attach_kprobe(attacher, probe);
 }
 
 static void count_link(const struct bpf_probe *probe, const struct budget *budget,
 		       struct demand *demand)
 {
-	(void)probe, (void)budget;
+	count_program(probe, budget, demand);
 	demand->files++;
 }
 
@@ -64,18 +83,56 @@ static const char *describe_link(struct arena *arena, const struct bpf_probe *pr
 
 static bool attach_tracepoint(struct attacher *attacher, const struct bpf_probe *probe)
 {
-	return bpf_attach_to_tracepoint(attacher->objects, &probe->program, probe->site->function);
+	return bpf_attach_to_tracepoint(attacher->objects, &probe->program,
+					tracepoint_hook(probe->site));
+}
+
+static void count_event(const struct bpf_probe *probe, const struct budget *budget,
+			struct demand *demand)
+{
+	count_link(probe, budget, demand);
+	demand->events++;
+	demand->programs++;
+	demand->files++;
+}
+
+static const char *describe_event(struct arena *arena, const struct bpf_probe *probe)
+{
+	return arena_join(arena, "# the event ", probe->site->tracepoint);
+}
+
+/* Handlers run in the order in which they came, so no hit is counted before its program has run. */
+static bool attach_event(struct attacher *attacher, const struct bpf_probe *probe)
+{
+	struct assembler counter = { .arena = attacher->objects->question->arena };
+
+	counting_program(&counter);
+	return bpf_attach_to_record(attacher->objects, &probe->program, attacher->file,
+				    probe->site->tracepoint) &&
+	       bpf_attach_helper(attacher->objects, &counter, tracepoint_hook(probe->site));
 }
 
 static bool attach_many_returns(struct attacher *attacher, const struct bpf_probe *probe)
 {
-	return bpf_attach_to_returns(attacher->objects, &probe->program, attacher->many_returns);
+	return bpf_attach_to_functions(attacher->objects, &probe->program, true,
+				       attacher->many_returns, NULL);
+}
+
+static const char *describe_unpaired(struct arena *arena, const struct bpf_probe *probe)
+{
+	return arena_join(arena, "# at the end, each unpaired start of ", probe->line.place);
+}
+
+static bool load_unpaired(struct attacher *attacher, const struct bpf_probe *probe)
+{
+	attacher->unpaired_program = bpf_load_to_run(attacher->objects, &probe->program);
+	return attacher->unpaired_program >= 0;
 }
 
 static void count_registers(const struct bpf_probe *probe, const struct budget *budget,
 			    struct demand *demand)
 {
-	(void)probe;
+	count_program(probe, budget, demand);
 	demand->files += DEBUG_REGISTERS * budget->online_cpus;
 }
 
@@ -127,10 +184,12 @@ const struct attachment_operations *attachment_of(const struct bpf_probe *probe)
 	static const struct attachment_operations table[] = {
 		[ATTACH_KPROBE] = { count_kprobe, describe_kprobe, attach_kprobe },
 		[ATTACH_TRACEPOINT] = { count_link, describe_link, attach_tracepoint },
+		[ATTACH_EVENT] = { count_event, describe_event, attach_event },
 		[ATTACH_ITERATOR] = { count_iterator, describe_kprobe, attach_iterator },
 		[ATTACH_BREAKPOINT] = { count_registers, describe_breakpoint, attach_breakpoint },
 		[ATTACH_WATCHPOINT] = { count_registers, describe_watchpoint, load_watchpoint },
 		[ATTACH_MANY_RETURNS] = { count_link, describe_link, attach_many_returns },
+		[ATTACH_NOTHING] = { count_program, describe_unpaired, load_unpaired },
 	};
 
 	return &table[probe->site->attachment];

@@ -14,11 +14,11 @@ struct attacher {
 
 	const struct kprobe_events *file; /* locked, while probes are attached */
 	armed_vec armed;
-	int watch_program;
+	int watch_program, unpaired_program;
 };
 
 struct attachment_operations {
-	/* Adds what the probe takes of the kernel, besides its program. */
+	/* Adds what the probe takes of the kernel. */
 	void (*count)(const struct bpf_probe *probe, const struct budget *budget,
 		      struct demand *demand);
 
@@ -29,6 +29,7 @@ struct attachment_operations {
 	bool (*attach)(struct attacher *attacher, const struct bpf_probe *probe);
 };
 
+/* ATTACH_LINK has none, since links.h attaches all such probes together. */
 const struct attachment_operations *attachment_of(const struct bpf_probe *probe);
 
 /* The module that has the object may be NULL. */

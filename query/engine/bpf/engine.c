@@ -1,12 +1,15 @@
 #include "query/engine/bpf/engine.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "query/decode/decode.h"
 #include "query/engine/bpf/attachments.h"
 #include "query/engine/bpf/guard_map.h"
+#include "query/engine/bpf/links.h"
 #include "query/engine/bpf/maps.h"
+#include "query/engine/bpf/open_spans.h"
+#include "query/engine/bpf/records.h"
 #include "query/engine/bpf/ring.h"
 #include "query/engine/bpf/sharing.h"
 #include "query/engine/leftovers.h"
@@ -17,7 +20,7 @@ enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
 
 /* What the kernel and the programs had counted at one time. */
 struct counts {
-	uint64_t hits, missed; /* by the kprobes */
+	uint64_t hits, missed; /* by the kprobes and events */
 	uint64_t breakpoint_hits;
 	struct bpf_skips skipped;
 	struct bpf_counts programs;
@@ -41,6 +44,8 @@ struct bpf_engine {
 	VEC(struct followed_module) modules; /* for each that the trace involves */
 	bool has_events;
 	struct counts first, last;
+	struct open_spans open_spans;
+	bool gives_unpaired;
 };
 
 static struct bpf_engine *own(struct engine *engine)
@@ -92,12 +97,10 @@ static struct demand demand_of(const struct bpf_engine *engine)
 				 .buffers = 1,
 				 .buffer_bytes = ring_size(&engine->common) };
 
-	vec_each (probe, &plan->probes) {
-		demand.programs++;
-		demand.files++;
-		demand.instructions += probe->program.code.count;
-		attachment_of(probe)->count(probe, budget, &demand);
-	}
+	vec_each (probe, &plan->probes)
+		if (probe->site->attachment != ATTACH_LINK)
+			attachment_of(probe)->count(probe, budget, &demand);
+	links_count(plan, &demand);
 	return demand;
 }
 
@@ -132,6 +135,8 @@ static bool plan(struct engine *common)
 	uint32_t events = engine->plan.dispatchers.count;
 
 	vec_each (probe, &engine->plan.probes) {
+		if (probe->site->attachment == ATTACH_LINK)
+			continue;
 		probe->line.group = engine->group;
 		probe->line.event = event_name(
 			engine, probe->keys.count ? probe->keys.at[0] / PAGE_OFFSETS : events++);
@@ -237,8 +242,8 @@ static void place_all_symbols(struct bpf_engine *engine)
 	struct question *question = engine->common.question;
 	const struct module *vmlinux = indexes_vmlinux(question->indexes);
 	const struct bpf_data *data = &engine->plan.data;
-	bool needs_symbols =
-		data->addresses.count > data->guard.addresses || engine->plan.has_breakpoints;
+	bool needs_symbols = data->addresses.count > data->guard.addresses ||
+			     engine->plan.has_breakpoints || engine->plan.linked.count;
 
 	engine->load_map.kernel = engine->common.kernel;
 	if ((data->addresses.count || needs_symbols) &&
@@ -258,7 +263,8 @@ static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *fi
 
 	engine->attacher.file = file;
 	vec_each (probe, &plan->probes)
-		if (!attachment_of(probe)->attach(&engine->attacher, probe))
+		if (probe->site->attachment != ATTACH_LINK &&
+		    !attachment_of(probe)->attach(&engine->attacher, probe))
 			return false;
 	for (uint32_t i = 0; i < plan->dispatchers.count; i++) {
 		struct kprobe_line shared = { .group = engine->group,
@@ -268,7 +274,7 @@ static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *fi
 		if (!bpf_attach_to_event(&engine->objects, &plan->dispatchers.at[i], file, &shared))
 			return false;
 	}
-	return true;
+	return links_attach(plan, &engine->objects, &engine->load_map);
 }
 
 static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
@@ -285,8 +291,10 @@ static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 		counts->hits += count->hits;
 		counts->missed += count->missed;
 	}
+	counts->hits += bpf_maps_count(&engine->objects, &engine->plan).event_hits;
 	counts->breakpoint_hits = armed_hits(&engine->attacher.armed);
 	counts->skipped = bpf_objects_skipped(&engine->objects);
+	counts->missed += counts->skipped.of_links;
 	return true;
 }
 
@@ -303,6 +311,7 @@ static bool start(struct engine *common, const u64_vec *pids)
 	if (!make_maps(engine) ||
 	    !bpf_tasks_follow(common, &engine->plan.tasks, &engine->objects, pids))
 		return false;
+	engine->objects.shared->interval = 1;
 	place_all_symbols(engine);
 	engine->has_events = true;
 	if (!add_probes(engine, &file))
@@ -330,64 +339,51 @@ static void poll_ring(struct engine *common)
 	common->losing = __atomic_load_n(&engine->objects.shared->lost, __ATOMIC_RELAXED);
 }
 
-static void take_stack(const struct bpf_site *site, struct arena *scratch, struct raw_hit *hit)
+/* The program makes one record for a start, or none if the filter drops it. */
+static bool next_unpaired(struct bpf_engine *engine, struct arena *scratch, struct raw_hit *hit)
 {
-	const struct bpf_header *header = (const void *)hit->record.at;
-	uint32_t start = header->stack & 0xffff, end = start + (header->stack >> 16);
-
-	hit->has_stack = header->stack;
-	for (uint32_t at = start; at < end; at += sizeof(uint64_t))
-		vec_push(scratch, &hit->stack,
-			 record_number(hit->record, at, sizeof(uint64_t), false));
-	if (!hit->site->event->on_return)
-		return;
-
-	/* A breakpoint comes before the return, so the function itself is still on the stack. */
-	if (hit->site->probe->site.attachment == ATTACH_BREAKPOINT) {
-		hit->caller = hit->stack.count > 1 ? hit->stack.at[1] : 0;
-		return;
+	for (;;) {
+		while (bpf_record_hit(&engine->common, &engine->plan, &engine->objects,
+				      bpf_ring_next(&engine->ring, UINT64_MAX), scratch, hit)) {
+			if (hit->site->probe->site.attachment == ATTACH_NOTHING) {
+				open_spans_attribute(&engine->open_spans, hit);
+				return true;
+			}
+		}
+		if (!open_spans_give(&engine->open_spans, engine->objects.shared))
+			return false;
+		if (!bpf_run(&engine->objects, engine->attacher.unpaired_program)) {
+			engine->common.failure = errno;
+			return false;
+		}
+		bpf_ring_poll(&engine->ring);
 	}
-
-	/* The saved address is followed by its status. */
-	bool saved = site->caller && record_number(hit->record, site->caller + sizeof(uint64_t), 1,
-						   false) == STATUS_KNOWN;
-
-	hit->caller = saved ? record_number(hit->record, site->caller, sizeof(uint64_t), false)
-			    : header->address;
 }
 
 static bool next(struct engine *common, uint64_t until, struct arena *scratch, struct raw_hit *hit)
 {
 	struct bpf_engine *engine = own(common);
+
+	if (engine->gives_unpaired)
+		return next_unpaired(engine, scratch, hit);
+
 	struct bytes record = bpf_ring_next(&engine->ring, until);
-	const struct bpf_header *header = (const void *)record.at;
 
 	common->failure = engine->ring.failure;
-	if (!header || header->site >= common->sites->count ||
-	    record.size < engine->plan.sites[header->site].size)
-		return false;
+	return bpf_record_hit(common, &engine->plan, &engine->objects, record, scratch, hit);
+}
 
-	struct traced_site *site = &common->sites->at[header->site];
-	const struct bpf_site *planned = &engine->plan.sites[header->site];
-	bool has_own_address =
-		!site->event->on_return && site->probe->site.attachment != ATTACH_TRACEPOINT;
+static bool turn_to_unpaired(struct engine *common)
+{
+	struct bpf_engine *engine = own(common);
 
-	*hit = (struct raw_hit){ .site = site,
-				 .record = record,
-				 .time = header->time,
-				 .address = has_own_address ? header->address
-							    : planned->module_address,
-				 .cpu = header->cpu,
-				 .pid = header->pid,
-				 .task = { (const uint8_t *)header->task,
-					   strnlen(header->task, sizeof(header->task)) } };
-	take_stack(planned, scratch, hit);
+	engine->gives_unpaired = true;
+	return open_spans_read(&engine->open_spans, common, &engine->plan, &engine->objects);
+}
 
-	const struct bpf_digest *digest = (const void *)(header + 1);
-
-	if (engine->plan.counts && !role_prepares(site->event->role) && digest->in_table)
-		hit->digest = arena_copy(scratch, digest->words, sizeof(struct digest));
-	return true;
+static void begin_interval(struct engine *common)
+{
+	__atomic_add_fetch(&own(common)->objects.shared->interval, 1, __ATOMIC_SEQ_CST);
 }
 
 static struct bpf_tally counted(struct engine *common, const struct digest *digest)
@@ -431,6 +427,7 @@ static void stop(struct engine *common)
 
 	if (!__atomic_exchange_n(&engine->objects.shared->enabled, false, __ATOMIC_SEQ_CST))
 		return;
+	engine->objects.shared->stopped = kernel_clock(common->kernel);
 	if (!count_kprobes(engine, &engine->last))
 		engine->last = engine->first;
 	engine->last.programs = bpf_maps_count(&engine->objects, &engine->plan);
@@ -456,6 +453,9 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 		engine->last.skipped.of_tracepoints - engine->first.skipped.of_tracepoints;
 
 	(void)all_read;
+	if (engine->plan.carried &&
+	    !open_spans_read(&engine->open_spans, common, &engine->plan, &engine->objects))
+		return false;
 	if (missed && engine->last.programs.faults &&
 	    kernel_is_older(common->kernel, "5.14", question->arena)) {
 		doubtful = missed;
@@ -469,13 +469,16 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 				   .missed = missed + shared->nested + of_tracepoints +
 					     count_skipped(&engine->first, &engine->last),
 				   .doubtful = doubtful,
-				   .has_returns = engine->demand.return_probes,
+				   .has_returns = engine->demand.return_probes ||
+						  engine->demand.linked_returns,
 				   .undecided = shared->undecided,
 				   .has_breakpoints = engine->plan.has_breakpoints,
 				   .throttled = count_throttled(&engine->first, &engine->last),
 				   .has_spans = engine->plan.carried,
 				   .lone_starts = shared->starts - shared->pairs,
-				   .lone_ends = shared->lone_ends };
+				   .lone_ends = shared->lone_ends,
+				   .evicted = open_spans_evicted(&engine->open_spans, shared),
+				   .put_off = shared->put_off - shared->taken_up };
 
 	/* Since Linux 7.0, tracepoints no longer turn preemption off. */
 	if (!kernel_is_older(common->kernel, "7.0", question->arena))
@@ -510,7 +513,9 @@ struct engine *bpf_engine_new(struct engine common)
 							     .poll = poll_ring,
 							     .next = next,
 							     .counted = counted,
+							     .begin_interval = begin_interval,
 							     .stop = stop,
+							     .turn_to_unpaired = turn_to_unpaired,
 							     .losses = count_losses,
 							     .close = close_engine,
 							     .watch = watch };

@@ -1,5 +1,7 @@
 #include "query/engine/bpf/maps.h"
 
+#include "query/scope/tracepoints.h"
+
 /* The calls or spans that are kept at once; the longest untouched make way. */
 enum { CALLS_KEPT = 16 << 10, CALLS_FOR_EACH_CPU = 256 };
 
@@ -18,7 +20,7 @@ static size_t tally_entries(const struct engine *engine)
 
 static size_t most_entry_values(const struct bpf_data *data)
 {
-	size_t most = 0;
+	size_t most = data->puts_off ? SYSTEM_CALL_ARGUMENTS : 0;
 
 	vec_each (entry, &data->entries)
 		if (entry->terms.count > most)
@@ -26,10 +28,23 @@ static size_t most_entry_values(const struct bpf_data *data)
 	return most;
 }
 
+static size_t calls_kept(const struct engine *engine)
+{
+	return CALLS_KEPT + CALLS_FOR_EACH_CPU * engine->budget.possible_cpus;
+}
+
+/* Each CPU takes free places in batches, so starts make way before all places are used. */
+size_t bpf_spans_kept(const struct engine *engine)
+{
+	uint64_t given = engine->options->max_spans;
+
+	return given ? given + CALLS_FOR_EACH_CPU * engine->budget.possible_cpus
+		     : calls_kept(engine);
+}
+
 bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_plan *plan)
 {
 	struct arena *arena = engine->question->arena;
-	size_t calls = CALLS_KEPT + CALLS_FOR_EACH_CPU * engine->budget.possible_cpus;
 	size_t entry_values = most_entry_values(&plan->data);
 	size_t carried = engine->options->many_returns.count ? 1 : plan->carried;
 	bpf_map_plan_vec maps = { 0 };
@@ -46,12 +61,24 @@ bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_pla
 	if (carried)
 		vec_push(arena, &maps,
 			 (struct bpf_map_plan){ MAP_SPANS, BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t),
-						carried * sizeof(struct bpf_entry_value), calls });
+						carried * sizeof(struct bpf_entry_value),
+						bpf_spans_kept(engine) });
+	if (plan->data.saves_stacks)
+		vec_push(arena, &maps,
+			 (struct bpf_map_plan){ MAP_STACKS, BPF_MAP_TYPE_HASH, sizeof(uint64_t),
+						sizeof(struct bpf_stack),
+						engine->options->tally.max_keys });
+	if (plan->linked.count)
+		vec_push(arena, &maps,
+			 (struct bpf_map_plan){ MAP_LINKED, BPF_MAP_TYPE_PROG_ARRAY,
+						sizeof(uint32_t), sizeof(uint32_t),
+						plan->linked.count + 1 });
 	if (entry_values)
 		vec_push(arena, &maps,
-			 (struct bpf_map_plan){
-				 MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH, sizeof(struct bpf_call),
-				 entry_values * sizeof(struct bpf_entry_value), calls });
+			 (struct bpf_map_plan){ MAP_ENTRIES, BPF_MAP_TYPE_LRU_HASH,
+						sizeof(struct bpf_call),
+						entry_values * sizeof(struct bpf_entry_value),
+						calls_kept(engine) });
 	if (plan->dispatchers.count)
 		vec_push(arena, &maps,
 			 (struct bpf_map_plan){ MAP_PROGRAMS, BPF_MAP_TYPE_PROG_ARRAY,
@@ -121,6 +148,7 @@ struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, const struct
 
 		counts.runs += scratch->runs;
 		counts.breakpoint_runs += scratch->breakpoint_runs;
+		counts.event_hits += scratch->event_hits;
 		counts.faults += scratch->faults;
 	}
 	return counts;

@@ -16,6 +16,9 @@ typedef VEC(struct bpf_map_plan) bpf_map_plan_vec;
 /* The size of one struct bpf_scratch, with the room for its record. */
 size_t bpf_scratch_size(const struct bpf_data *data);
 
+/* The places in MAP_SPANS. */
+size_t bpf_spans_kept(const struct engine *engine);
+
 /* Plans all maps but the ring, the guard, and those that probedex shares with the programs. */
 bpf_map_plan_vec bpf_maps_plan(const struct engine *engine, const struct bpf_plan *plan);
 
@@ -32,7 +35,7 @@ const void *bpf_maps_scratch(const struct bpf_objects *objects, size_t size);
 
 /* What struct bpf_scratch counts, over all CPUs. */
 struct bpf_counts {
-	uint64_t runs, breakpoint_runs, faults;
+	uint64_t runs, breakpoint_runs, event_hits, faults;
 };
 
 struct bpf_counts bpf_maps_count(const struct bpf_objects *objects, const struct bpf_plan *plan);

@@ -184,48 +184,69 @@ int bpf_load_for_breakpoints(struct bpf_objects *objects, const struct assembler
 	return load(objects, program, BPF_PROG_TYPE_PERF_EVENT, what);
 }
 
-bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
-			   const u64_vec *functions)
+bool bpf_attach_to_functions(struct bpf_objects *objects, const struct assembler *program,
+			     bool on_return, const u64_vec *functions, const uint64_t *cookies)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options,
-		    .kprobe_multi = { .flags = BPF_F_KPROBE_MULTI_RETURN,
+		    .kprobe_multi = { .flags = on_return ? BPF_F_KPROBE_MULTI_RETURN : 0,
 				      .cnt = functions->count,
-				      .addrs = (const void *)functions->at });
+				      .addrs = (const void *)functions->at,
+				      .cookies = (const void *)cookies });
 	int file = load_for(objects, program, BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI,
-			    "the returns of many functions");
+			    "many functions");
 
-	return file >= 0 &&
-	       bpf_objects_keep(objects, bpf_link_create(file, 0, BPF_TRACE_KPROBE_MULTI, &options),
-				"to probe the returns of many functions at once");
+	if (file < 0 ||
+	    !bpf_objects_keep(objects, bpf_link_create(file, 0, BPF_TRACE_KPROBE_MULTI, &options),
+			      "to probe many functions at once"))
+		return false;
+	vec_push(objects->question->arena, &objects->links, *vec_last(&objects->files));
+	return true;
 }
 
 /* The program runs for every task and CPU, whichever the perf event is opened for. */
-bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program,
-			 const struct kprobe_events *events, const struct kprobe_line *line)
+static bool attach_by_perf(struct bpf_objects *objects, int program, const char *id)
 {
-	struct error *error = objects->question->error;
-	const char *id = kprobe_events_read(
-		events, arena_printf(events->arena, "events/%s/%s/id", line->group, line->event));
-
-	if (!id)
-		return fail(error, ERROR_KERNEL, "cannot read the id of the event %s: %m",
-			    line->event);
-
 	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
 					 .size = sizeof(event),
 					 .config = strtoul(id, NULL, 10),
 					 .disabled = true };
-	int file = load(objects, program, BPF_PROG_TYPE_KPROBE, line->place);
 
-	if (file < 0)
+	if (program < 0)
 		return false;
 
 	int perf = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	if (!bpf_objects_keep(objects, perf, "a perf event for a kprobe"))
-		return false;
-	return ioctl(perf, PERF_EVENT_IOC_SET_BPF, file) == 0 ||
-	       refused(error, "to attach a BPF program to a kprobe");
+	return bpf_objects_keep(objects, perf, "a perf event for a probe") &&
+	       (ioctl(perf, PERF_EVENT_IOC_SET_BPF, program) == 0 ||
+		refused(objects->question->error, "to attach a BPF program to an event"));
+}
+
+bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *program,
+			 const struct kprobe_events *events, const struct kprobe_line *line)
+{
+	const char *id = kprobe_events_read(
+		events, arena_printf(events->arena, "events/%s/%s/id", line->group, line->event));
+
+	if (!id)
+		return fail(objects->question->error, ERROR_KERNEL,
+			    "cannot read the id of the event %s: %m", line->event);
+	return attach_by_perf(objects, load(objects, program, BPF_PROG_TYPE_KPROBE, line->place),
+			      id);
+}
+
+bool bpf_attach_to_record(struct bpf_objects *objects, const struct assembler *program,
+			  const struct kprobe_events *events, const char *name)
+{
+	char *path = arena_printf(events->arena, "events/%s/id", name);
+
+	path[strcspn(path, ":")] = '/';
+
+	const char *id = kprobe_events_read(events, path);
+
+	if (!id)
+		return fail(objects->question->error, ERROR_KERNEL,
+			    "the running kernel has no event %s; load its module first", name);
+	return attach_by_perf(objects, load(objects, program, BPF_PROG_TYPE_TRACEPOINT, name), id);
 }
 
 bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
@@ -241,42 +262,67 @@ bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assemble
 	       bpf_objects_keep(objects, link, "to attach a BPF program to a tracepoint");
 }
 
-bool bpf_enable_iterator(struct bpf_objects *objects, const char *name)
+bool bpf_attach_helper(struct bpf_objects *objects, const struct assembler *program,
+		       const char *name)
 {
-	struct assembler idle = { .arena = objects->question->arena };
+	if (!bpf_attach_to_tracepoint(objects, program, name))
+		return false;
 
-	asm_finish(&idle);
-	for (int i = 0; i < IDLE_HANDLERS; i++) {
-		if (!bpf_attach_to_tracepoint(objects, &idle, name))
-			return false;
-
-		/* The link keeps the program. What the kernel skips of it is no missed hit. */
-		close(objects->programs.at[--objects->programs.count]);
-	}
+	/* The link keeps the program. */
+	close(objects->programs.at[--objects->programs.count]);
 	return true;
 }
 
-bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
+bool bpf_objects_file(struct bpf_objects *objects, enum map map, const struct assembler *program,
 		      const u64_vec *keys, const char *what)
 {
-	int file = load(objects, program, BPF_PROG_TYPE_KPROBE, what);
+	int file = load_for(objects, program, BPF_PROG_TYPE_KPROBE,
+			    map == MAP_LINKED ? BPF_TRACE_KPROBE_MULTI : 0, what);
 
 	vec_each (key, keys)
 		if (file >= 0 &&
-		    bpf_map_update_elem(objects->maps[MAP_PROGRAMS], &(uint32_t){ (uint32_t)*key },
-					&file, BPF_ANY) != 0)
+		    bpf_map_update_elem(objects->maps[map], &(uint32_t){ (uint32_t)*key }, &file,
+					BPF_ANY) != 0)
 			return refused(objects->question->error,
 				       "a BPF program for a shared event");
 	return file >= 0;
 }
 
-bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
+int bpf_load_to_run(struct bpf_objects *objects, const struct assembler *program)
+{
+	return load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT, "a question to the kernel");
+}
+
+bool bpf_run(struct bpf_objects *objects, int program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options);
-	int file = load(objects, program, BPF_PROG_TYPE_RAW_TRACEPOINT, "a question to the kernel");
 
-	return file >= 0 && (bpf_prog_test_run_opts(file, &options) == 0 ||
-			     refused(objects->question->error, "to run a BPF program"));
+	return bpf_prog_test_run_opts(program, &options) == 0 ||
+	       refused(objects->question->error, "to run a BPF program");
+}
+
+bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program)
+{
+	int file = bpf_load_to_run(objects, program);
+
+	return file >= 0 && bpf_run(objects, file);
+}
+
+/* All the keys that it is used for have 8 bytes. */
+bool bpf_objects_values(struct bpf_objects *objects, enum map map, size_t value_size,
+			size_t entries, struct bytes *values)
+{
+	struct arena *arena = objects->question->arena;
+	void *all = arena_alloc(arena, entries * value_size);
+	uint32_t count = (uint32_t)entries;
+
+	if (bpf_map_lookup_batch(objects->maps[map], NULL, &(uint64_t){ 0 },
+				 arena_alloc(arena, entries * sizeof(uint64_t)), all, &count,
+				 NULL) != 0 &&
+	    errno != ENOENT)
+		return refused(objects->question->error, "to list a BPF map");
+	*values = (struct bytes){ all, count * value_size };
+	return true;
 }
 
 bool bpf_objects_cgroup(struct bpf_objects *objects, const char *path)
@@ -314,10 +360,25 @@ uint64_t bpf_objects_untold(const struct bpf_objects *objects)
 	return untold;
 }
 
+/* The start of struct bpf_link_info, whose part for such links the headers of Linux 6.7 first have.
+ */
+struct link_info {
+	uint32_t type, id, program;
+	uint64_t addresses __attribute__((aligned(8)));
+	uint32_t count, flags;
+	uint64_t missed;
+};
+
 struct bpf_skips bpf_objects_skipped(const struct bpf_objects *objects)
 {
 	struct bpf_skips skips = { 0 };
 
+	vec_each (link, &objects->links) {
+		struct link_info info = { 0 };
+
+		if (bpf_obj_get_info_by_fd(*link, &info, &(uint32_t){ sizeof(info) }) == 0)
+			skips.of_links += info.missed;
+	}
 	vec_each (program, &objects->programs) {
 		struct bpf_prog_info info = { 0 };
 

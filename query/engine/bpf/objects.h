@@ -15,6 +15,7 @@ struct bpf_objects {
 	int maps[MAPS];
 	VEC(int) files; /* all that are open, but the programs */
 	VEC(int) programs;
+	VEC(int) links;		   /* on many functions; they are among `files` too */
 	struct bpf_shared *shared; /* mapped */
 	size_t shared_size;
 	uint8_t *threads; /* mapped */
@@ -48,15 +49,28 @@ bool bpf_attach_to_event(struct bpf_objects *objects, const struct assembler *pr
 			 const struct kprobe_events *events, const struct kprobe_line *line);
 bool bpf_attach_to_tracepoint(struct bpf_objects *objects, const struct assembler *program,
 			      const char *name);
-bool bpf_attach_to_returns(struct bpf_objects *objects, const struct assembler *program,
-			   const u64_vec *functions);
-bool bpf_objects_file(struct bpf_objects *objects, const struct assembler *program,
-		      const u64_vec *keys, const char *what); /* in MAP_PROGRAMS */
+bool bpf_attach_to_functions(struct bpf_objects *objects, const struct assembler *program,
+			     bool on_return, const u64_vec *functions,
+			     const uint64_t *cookies); /* one for each, or NULL */
+bool bpf_objects_file(struct bpf_objects *objects, enum map map, const struct assembler *program,
+		      const u64_vec *keys, const char *what); /* in MAP_PROGRAMS or MAP_LINKED */
 bool bpf_run_once(struct bpf_objects *objects, const struct assembler *program);
 
-/* Attaches handlers that do nothing to a tracepoint, so that the kernel calls its iterator. */
-enum { IDLE_HANDLERS = 2 };
-bool bpf_enable_iterator(struct bpf_objects *objects, const char *name);
+/* The same for the event SYSTEM:NAME of a tracepoint. */
+bool bpf_attach_to_record(struct bpf_objects *objects, const struct assembler *program,
+			  const struct kprobe_events *events, const char *name);
+
+/* As bpf_attach_to_tracepoint(), but what the kernel skips of this program is no missed hit. */
+bool bpf_attach_helper(struct bpf_objects *objects, const struct assembler *program,
+		       const char *name);
+
+/* These two run a program often. The first gives its file, or -1. */
+int bpf_load_to_run(struct bpf_objects *objects, const struct assembler *program);
+bool bpf_run(struct bpf_objects *objects, int program);
+
+/* Gives the values of a hash map, which has room for `entries`, one after the other. */
+bool bpf_objects_values(struct bpf_objects *objects, enum map map, size_t value_size,
+			size_t entries, struct bytes *values);
 
 /* Gives the program's file, or -1. */
 int bpf_load_for_breakpoints(struct bpf_objects *objects, const struct assembler *program,
@@ -71,6 +85,7 @@ uint64_t bpf_objects_untold(const struct bpf_objects *objects);
 /* How often the kernel has not run a program because one was running. Linux 6.7 on tells. */
 struct bpf_skips {
 	uint64_t of_tracepoints, of_others;
+	uint64_t of_links; /* which have also had no room for a return, or met themselves */
 };
 
 struct bpf_skips bpf_objects_skipped(const struct bpf_objects *objects);

@@ -90,6 +90,7 @@ bool summary_has_gaps(const struct summary *summary)
 
 	return losses->lost || losses->dropped || losses->missed || losses->undecided ||
 	       losses->doubtful || losses->throttled || losses->lone_starts || losses->lone_ends ||
+	       losses->put_off ||
 	       (tally && (tally->overflowed || tally->faulted || tally->unmeasured));
 }
 
@@ -131,7 +132,13 @@ void summary_print(FILE *out, const struct summary *summary)
 	print_gap(
 		out, losses->throttled,
 		"throttled (the kernel ran no program for these hits of a debug register, as another was running or they came too fast)");
+	print_gap(
+		out, losses->put_off,
+		"unfinished (the call's text could not be read at its entry, and it had not returned)");
 	print_gap(out, losses->lone_starts, "unpaired at --from");
+	if (losses->evicted)
+		fprintf(out, " (%" PRIu64 " of them made way for newer ones; raise --max-spans)",
+			losses->evicted);
 	print_gap(out, losses->lone_ends, "unpaired at --to");
 	if (summary->tally) {
 		print_gap(out, summary->tally->overflowed,
@@ -159,7 +166,10 @@ void summary_print_object(FILE *out, const struct summary *summary)
 	if (losses->has_spans) {
 		json_put_number(object, "unpaired_from", losses->lone_starts);
 		json_put_number(object, "unpaired_to", losses->lone_ends);
+		json_put_number(object, "evicted", losses->evicted);
 	}
+	if (losses->put_off)
+		json_put_number(object, "unfinished", losses->put_off);
 	if (summary->tally) {
 		json_put_number(object, "overflowed", summary->tally->overflowed);
 		json_put_number(object, "faulted_keys", summary->tally->faulted);

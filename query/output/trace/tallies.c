@@ -39,18 +39,42 @@ static const char *key_text(enum key_kind kind, const struct key_value *value, s
 	return arena_strndup(arena, (const char *)text.at, text.size);
 }
 
-/* A question mark stands for the part of the hits that had no number. */
-static const char *sum_cell(const struct tally_page *page, const struct tally_row *row)
+/* Gives NULL if no hit had a value. A sum is then 0. */
+static const char *number_text(struct arena *arena, const struct tally_row *row,
+			       enum measure measure)
 {
-	const char *known = sum_text(page->arena, row->sum);
+	const struct measured *measured = &row->measured[measure];
 
-	if (row->unsummed == row->count)
+	if (!measured->is_set && measure != MEASURE_SUM)
+		return NULL;
+	if (measure != MEASURE_AVERAGE)
+		return sum_text(arena, measured->number);
+
+	struct mean mean = sum_mean(measured->number, row->count - measured->lacking);
+
+	return arena_printf(arena, "%s%" PRIu64 ".%02u", mean.is_negative ? "-" : "", mean.whole,
+			    mean.hundredths);
+}
+
+/* A question mark stands for the part of the hits that had no number. */
+static const char *measure_cell(const struct tally_page *page, const struct tally_row *row,
+				enum measure measure)
+{
+	const struct measured *measured = &row->measured[measure];
+	const char *known = number_text(page->arena, row, measure);
+	struct sum time = measured->number;
+
+	if (!measured->is_set)
 		return "?";
-	if (page->tally->sum_kind == DATUM_DURATION && row->sum.high)
+	if (measure == MEASURE_AVERAGE)
+		time = sum_of_number(sum_mean(time, row->count - measured->lacking).whole, false);
+	if (page->tally->kinds[measure] == DATUM_DURATION && time.high)
 		known = arena_join(page->arena, known, "ns");
-	else if (page->tally->sum_kind == DATUM_DURATION)
-		known = duration_text(row->sum.low, arena_alloc(page->arena, DURATION_TEXT_SIZE));
-	return row->unsummed ? arena_join(page->arena, known, "+?") : known;
+	else if (page->tally->kinds[measure] == DATUM_DURATION)
+		known = duration_text(time.low, arena_alloc(page->arena, DURATION_TEXT_SIZE));
+	if (!measured->lacking)
+		return known;
+	return arena_join(page->arena, known, measure == MEASURE_SUM ? "+?" : "?");
 }
 
 /* The lowest number of a bucket is plus or minus this; 0 stands for 2^64 after the last. */
@@ -68,11 +92,17 @@ static const char *bound_text(const struct tally_page *page, int bucket)
 
 	if (shift < 0)
 		return "0";
-	if (page->tally->histogram_kind == DATUM_DURATION && bound_of(bucket))
+	if (page->tally->kinds[MEASURE_HISTOGRAM] == DATUM_DURATION && bound_of(bucket))
 		return duration_text(bound_of(bucket),
 				     arena_alloc(page->arena, DURATION_TEXT_SIZE));
 	return arena_printf(page->arena, "%s%d%s", bucket < ZERO_BUCKET ? "-" : "", 1 << shift % 10,
 			    units[shift / 10]);
+}
+
+static const char *bucket_text(const struct tally_page *page, int bucket)
+{
+	return arena_printf(page->arena, "[%s, %s)", bound_text(page, bucket),
+			    bound_text(page, bucket + 1));
 }
 
 /* Gives the buckets from the first that has hits to the last. */
@@ -108,16 +138,24 @@ static void print_histogram(FILE *out, const struct tally_page *page, const stru
 	for (int i = (int)used.start; i < (int)used.end; i++) {
 		int bar = (int)((double)row->buckets[i] / (double)most * room);
 
-		fprintf(out, "    %-*s %*" PRIu64 "%s", BOUNDS,
-			arena_printf(page->arena, "[%s, %s)", bound_text(page, i),
-				     bound_text(page, i + 1)),
-			digits, row->buckets[i], row->buckets[i] ? " #" : "");
+		fprintf(out, "    %-*s %*" PRIu64 "%s", BOUNDS, bucket_text(page, i), digits,
+			row->buckets[i], row->buckets[i] ? " #" : "");
 		while (--bar > 0)
 			putc('#', out);
 		putc('\n', out);
 	}
 	if (row->buckets && unmeasured)
 		fprintf(out, "    %-*s %*" PRIu64 "\n", BOUNDS, "?", digits, unmeasured);
+	if (used.start < used.end)
+		fprintf(out, "    median in %s, 99th percentile in %s\n",
+			bucket_text(page, tally_percentile(row, 50)),
+			bucket_text(page, tally_percentile(row, 99)));
+}
+
+static uint32_t count_stacks(const struct tally_keys *keys)
+{
+	return (uint32_t)tally_keys_have(keys, KEY_CALLERS) +
+	       tally_keys_have(keys, KEY_FROM_CALLERS);
 }
 
 /*
@@ -133,8 +171,10 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 	string_vec cells = { 0 };
 
 	vec_push(arena, &cells, row ? arena_printf(arena, "%" PRIu64, row->count) : "count");
-	if (trace->keys.measures[MEASURE_SUM])
-		vec_push(arena, &cells, row ? sum_cell(page, row) : "sum");
+	for (enum measure measure = 0; measure < MEASURE_HISTOGRAM; measure++)
+		if (trace->keys.measures[measure])
+			vec_push(arena, &cells,
+				 row ? measure_cell(page, row, measure) : measure_name(measure));
 	vec_each (site, &trace->sites) {
 		if (role_prepares(site->event->role))
 			continue;
@@ -144,12 +184,10 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 	}
 
 	/* A stack is no column, and a row needs at least one besides its numbers. */
-	uint32_t stacks = tally_keys_have(&trace->keys, KEY_CALLERS) ? 1 : 0;
-
-	if (several || trace->keys.keys.count == stacks)
+	if (several || trace->keys.keys.count == count_stacks(&trace->keys))
 		vec_push(arena, &cells, row ? row->event->name : "event");
 	vec_each (key, &trace->keys.keys)
-		if (key->kind != KEY_CALLERS)
+		if (!key_is_stack(key->kind))
 			vec_push(arena, &cells,
 				 row ? key_text(key->kind, &row->key.at[key - trace->keys.keys.at],
 						arena)
@@ -162,8 +200,11 @@ static string_vec cells_of(const struct tally_page *page, const struct tally_row
 static void print_cells(FILE *out, const struct tally_page *page, const string_vec *cells,
 			const int *widths)
 {
-	uint32_t numbers = page->tally->trace->keys.measures[MEASURE_SUM] ? 2 : 1;
+	uint32_t numbers = 1;
 
+	for (enum measure measure = 0; measure < MEASURE_HISTOGRAM; measure++)
+		if (page->tally->trace->keys.measures[measure])
+			numbers++;
 	for (uint32_t i = 0; i < cells->count; i++) {
 		fputs(i ? "  " : "", out);
 		if (i < numbers)
@@ -177,9 +218,15 @@ static void print_cells(FILE *out, const struct tally_page *page, const string_v
 static void print_stack(FILE *out, const struct tally_keys *keys, const struct tally_row *row)
 {
 	vec_each (key, &keys->keys) {
-		if (key->kind != KEY_CALLERS)
+		const frame_vec *frames = &row->key.at[key - keys->keys.at].frames;
+
+		if (!key_is_stack(key->kind))
 			continue;
-		vec_each (frame, &row->key.at[key - keys->keys.at].frames) {
+		if (count_stacks(keys) > 1)
+			fprintf(out, "    %s:\n", key->argument->name);
+		if (!frames->count)
+			fputs("\t(the stack was not kept; raise --max-keys)\n", out);
+		vec_each (frame, frames) {
 			putc('\t', out);
 			print_frame(out, frame);
 			fputs(frame->inlined ? " (inlined)\n" : "\n", out);
@@ -220,11 +267,44 @@ static json_object *json_bound(int bucket)
 }
 
 /* json-c has no integer of more than 64 bits, but it prints a number as it is told to. */
-static json_object *json_sum(struct arena *arena, struct sum sum)
+static void put_measures(json_object *object, const struct tally_page *page,
+			 const struct tally_row *row)
 {
-	const char *text = sum_text(arena, sum);
+	uint64_t unmeasured = 0;
 
-	return json_object_new_double_s(strtod(text, NULL), text);
+	for (enum measure measure = 0; measure < MEASURE_HISTOGRAM; measure++) {
+		const char *text = number_text(page->arena, row, measure);
+
+		if (page->tally->trace->keys.measures[measure])
+			json_put(object, measure_name(measure),
+				 text ? json_object_new_double_s(strtod(text, NULL), text) : NULL);
+		if (measure != MEASURE_SUM && row->measured[measure].lacking > unmeasured)
+			unmeasured = row->measured[measure].lacking;
+	}
+	if (row->measured[MEASURE_SUM].lacking)
+		json_put_number(object, "unsummed", row->measured[MEASURE_SUM].lacking);
+	if (unmeasured)
+		json_put_number(object, "unmeasured", unmeasured);
+}
+
+static json_object *put_bounds(json_object *object, int bucket)
+{
+	json_put(object, "low", json_bound(bucket));
+	json_put(object, "high", json_bound(bucket + 1));
+	return object;
+}
+
+static void put_histogram(json_object *object, const struct tally_row *row)
+{
+	json_object *buckets = json_put_array(object, "buckets");
+	struct range used = buckets_used(row);
+
+	for (int i = (int)used.start; i < (int)used.end; i++)
+		json_put_number(put_bounds(json_append(buckets), i), "count", row->buckets[i]);
+	if (used.start == used.end)
+		return;
+	json_put(object, "median", put_bounds(json_object_new_object(), tally_percentile(row, 50)));
+	json_put(object, "p99", put_bounds(json_object_new_object(), tally_percentile(row, 99)));
 }
 
 static void put_key(json_object *object, const struct tally_page *page, const struct tally_row *row)
@@ -256,27 +336,15 @@ void tally_print_objects(FILE *out, const struct tally_page *page)
 	vec_each (each, &page->rows) {
 		const struct tally_row *row = *each;
 		json_object *object = json_begin("tally");
-		struct range used = buckets_used(row);
 
 		json_put_number(object, "time_ns", page->time);
 		json_put_text(object, "event", row->event->name);
 		json_put_flag(object, "unsure", row->unsure);
 		put_key(object, page, row);
 		json_put_number(object, "count", row->count);
-		if (page->tally->trace->keys.measures[MEASURE_SUM])
-			json_put(object, "sum", json_sum(page->arena, row->sum));
-		if (row->unsummed)
-			json_put_number(object, "unsummed", row->unsummed);
-
-		json_object *buckets = row->buckets ? json_put_array(object, "buckets") : NULL;
-
-		for (int i = (int)used.start; i < (int)used.end; i++) {
-			json_object *bucket = json_append(buckets);
-
-			json_put(bucket, "low", json_bound(i));
-			json_put(bucket, "high", json_bound(i + 1));
-			json_put_number(bucket, "count", row->buckets[i]);
-		}
+		put_measures(object, page, row);
+		if (row->buckets)
+			put_histogram(object, row);
 		json_print(out, object);
 	}
 }
@@ -307,7 +375,7 @@ void tally_print_folded(FILE *out, const struct tally_page *page)
 		vec_each (key, &keys->keys) {
 			const struct key_value *value = &row->key.at[key - keys->keys.at];
 
-			if (key->kind != KEY_CALLERS) {
+			if (!key_is_stack(key->kind) || !value->frames.count) {
 				print_folded_name(out, key_text(key->kind, value, page->arena),
 						  &first);
 				continue;
@@ -321,7 +389,7 @@ void tally_print_folded(FILE *out, const struct tally_page *page)
 			}
 		}
 		if (keys->measures[MEASURE_SUM])
-			fprintf(out, " %s\n", sum_text(page->arena, row->sum));
+			fprintf(out, " %s\n", number_text(page->arena, row, MEASURE_SUM));
 		else
 			fprintf(out, " %" PRIu64 "\n", row->count);
 	}
