@@ -27,6 +27,7 @@ static bool asks_for_tally(const struct options *options)
 static const char *fault_of_subjects(const struct options *options)
 {
 	bool several = options->subjects.count > 1, has_spans = has_role(options, ROLE_SPAN_START);
+	const char *maximum = options->trace.tally.measures[MEASURE_MAXIMUM];
 
 	if (several && is_among(FOR(FUNCS) | FOR(LIST), options->command))
 		return "--funcs and --list take one filter; join several with |, as in 'a*|b*'";
@@ -44,6 +45,8 @@ static const char *fault_of_subjects(const struct options *options)
 		return "--from and --to go together";
 	if (options->trace.keys.count > (has_spans ? 2 : 0))
 		return "--key goes with --from and --to: once for both, or once for each";
+	if (maximum && parse_number(maximum, 10, &(uint64_t){ 0 }))
+		return "--max takes a value to measure; for a limit, write --max-probes or the like";
 	if (options->trace.max_spans && !has_spans)
 		return "--max-spans goes with --from and --to";
 	if (options->trace.unpaired && (!has_spans || has_role(options, ROLE_HIT)))

@@ -337,6 +337,8 @@ const char *variable_suggestions(struct question *question, const struct site *s
 {
 	struct suggestions suggestions = { .arena = question->arena, .wanted = name };
 
+	if (site->attachment == ATTACH_NOTHING)
+		return "; a span that has not ended has only the arguments of --from";
 	if (site->body && site->scope != NO_SCOPE)
 		for (uint32_t outer = site->scope; outer;) {
 			outer = site->body->scopes.at[outer].parent;

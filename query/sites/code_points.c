@@ -32,6 +32,9 @@ enum { SITES_COUNTED_PAST_LIMIT = 2000 };
 /* Planning a site takes about 25 kB, and the kernel arms and removes kprobes one by one. */
 enum { MOST_TRACED_SITES = 16384 };
 
+/* Fewer functions get a warning each. */
+enum { MANY_FUNCTIONS = 16 };
+
 static void add_all(struct question *question, site_vec *sites, const site_vec *more)
 {
 	vec_each (site, more)
@@ -46,7 +49,7 @@ static bool entry_sites(struct question *question, const struct named_function *
 	function_entries(question, function, &entries);
 	add_all(question, sites, &entries.own);
 	add_all(question, sites, &entries.inlined);
-	if (!sites->count && entries.parts.count) {
+	if (!sites->count && entries.parts.count && !function->has_other_copies) {
 		question_warn(question, ONLY_A_PART, function->name);
 		add_all(question, sites, &entries.parts);
 	}
@@ -409,6 +412,31 @@ static bool function_sites(struct question *question, struct probe_point point,
 	return found && settle(question, &point, purpose, function, sites);
 }
 
+/* One warning tells of all the inlined copies that a glob's entries or returns leave out. */
+static bool keep_own_bodies(struct question *question, const struct probe_point *point,
+			    function_vec *functions)
+{
+	bool returns = point->kind == POINT_RETURN;
+
+	if (functions->count < MANY_FUNCTIONS ||
+	    !(returns || (point->kind == POINT_ENTRY && question->options.no_inlines)))
+		return true;
+
+	string_vec inlined = functions_keep_own(question, functions);
+
+	if (!functions->count)
+		return fail(question->error, ERROR_UNPROBEABLE,
+			    "all the functions that match %s are only inlined", point->function);
+	if (inlined.count)
+		question_warn(
+			question,
+			"%u function%s that match %s have inlined copies, %s, so those calls are missed: %s",
+			inlined.count, plural(inlined.count), point->function,
+			returns ? "which have no return" : "which --no-inlines leaves out",
+			strings_join(question->arena, &inlined, ", ", 4));
+	return true;
+}
+
 /* A glob passes over the functions that have no such site, and says so. */
 static bool sites_by_name(struct question *question, const struct probe_point *point,
 			  enum purpose purpose, site_vec *sites)
@@ -418,7 +446,8 @@ static bool sites_by_name(struct question *question, const struct probe_point *p
 
 	if (!functions_find(question, point, &functions) ||
 	    (point->glob && question->options.taking &&
-	     !functions_keep_taking(question, point->function, &functions)))
+	     !functions_keep_taking(question, point->function, &functions)) ||
+	    !keep_own_bodies(question, point, &functions))
 		return false;
 	vec_each (function, &functions) {
 		site_vec own = { 0 };

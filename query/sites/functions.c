@@ -190,7 +190,8 @@ bool functions_find(struct question *question, const struct probe_point *point, 
 						   refs[NAMED_FUNCTION],
 						   refs_within(&refs[NAMED_BODY], module),
 						   refs_within(&refs[NAMED_CODE], module),
-						   decoded };
+						   decoded,
+						   false };
 
 		if (match->store == module->store &&
 		    (function.bodies.count || function.symbols.count))
@@ -198,6 +199,46 @@ bool functions_find(struct question *question, const struct probe_point *point, 
 	}
 	return found->count ||
 	       fail(question->error, ERROR_NOT_FOUND, "no function %s", point->function);
+}
+
+/* A glob's functions are inlined nearly everywhere, so no body is kept for this. */
+static uint32_t function_of_body(struct question *question, const struct module *module,
+				 uint64_t number)
+{
+	void *mark = arena_mark(question->arena);
+	uint32_t function = store_body(module, number, question->arena)->scopes.at->function;
+
+	arena_rewind(question->arena, mark);
+	return function;
+}
+
+string_vec functions_keep_own(struct question *question, function_vec *functions)
+{
+	const struct module *module = functions->at->module;
+	uint32_t bodies = module->object.bodies < MAX_ARRAY ? module->object.bodies : 0, kept = 0;
+	uint32_t *owners = arena_array(question->arena, uint32_t, bodies);
+	string_vec lessened = { 0 };
+
+	vec_each (function, functions) {
+		u64_vec own = { 0 };
+
+		vec_each (ref, &function->bodies) {
+			uint64_t number = ref_number(*ref);
+
+			if (number < bodies && !owners[number])
+				owners[number] = 1 + function_of_body(question, module, number);
+			if (number >= bodies || is_declaration_of(function, owners[number] - 1))
+				vec_push(question->arena, &own, *ref);
+		}
+		function->has_other_copies = own.count < function->bodies.count;
+		if (function->has_other_copies)
+			vec_push(question->arena, &lessened, function->name);
+		function->bodies = own;
+		if (own.count || function->symbols.count)
+			functions->at[kept++] = *function;
+	}
+	functions->count = kept;
+	return lessened;
 }
 
 /* On ppc64le, calls from within the object skip the first instructions. */

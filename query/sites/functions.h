@@ -12,6 +12,7 @@ struct named_function {
 	u64_vec bodies;	   /* references to the bodies that are it, or inlined it */
 	u64_vec symbols;   /* references to its symbols */
 	const struct body **decoded; /* by number: those that a glob has decoded so far; or NULL */
+	bool has_other_copies;	     /* functions_keep_own() has taken bodies from it */
 };
 
 typedef VEC(struct named_function) function_vec;
@@ -19,6 +20,12 @@ typedef VEC(struct named_function) function_vec;
 /* Gives at least one function, all of one module, or fails. */
 bool functions_find(struct question *question, const struct probe_point *point,
 		    function_vec *found);
+
+/*
+ * Takes from each function the bodies that only have inlined copies of it, and drops the functions
+ * that then have no code. Gives the names of all that have lost something.
+ */
+string_vec functions_keep_own(struct question *question, function_vec *functions);
 
 bool is_declaration_of(const struct named_function *function, uint32_t number);
 

@@ -118,6 +118,22 @@ static void find_hooks(struct question *question, const char *system, const char
 	}
 }
 
+/* If the compiler has folded a call into another that is the same, only its symbol is left. */
+static bool find_folded(struct question *question, const struct module *vmlinux,
+			struct site_system_call *call)
+{
+	const char *prefix =
+		store_arch(vmlinux->store)->machine == EM_AARCH64 ? "__arm64_sys_" : "__x64_sys_";
+	struct name name = store_name(
+		vmlinux->store, arena_join(question->arena, prefix, call->name), question->arena);
+	u64_vec symbols = refs_within(&name.refs[NAMED_CODE], vmlinux);
+
+	if (!symbols.count || name.refs[NAMED_BODY].count)
+		return false;
+	call->body = site_at_address(question, vmlinux, ref_number(*symbols.at));
+	return !*site_function(&call->body)->name;
+}
+
 /* False if this build has only a stub for it. */
 static bool find_body(struct question *question, const struct module *vmlinux,
 		      struct site_system_call *call)
@@ -138,7 +154,7 @@ static bool find_body(struct question *question, const struct module *vmlinux,
 			return true;
 		}
 	}
-	return false;
+	return find_folded(question, vmlinux, call);
 }
 
 static void find_system_calls(struct question *question, const char *pattern,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures probedex beside its peers on Debian's 6.12 cloud kernel. Times are medians.
 
-Sections: indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode; and generic, which is run only if named.
+Sections: indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, wide, bpftrace, why, decode; and generic, which is run only if named.
 """
 import json
 import os
@@ -237,6 +237,15 @@ def lines():
     print(output("tests/guest/boot", kernel(), "tests/bench/lines.sh", "build/static/probedex", SMALL, WORK / "definitions"), end="")
 
 
+def wide():
+    print(output("tests/guest/boot", kernel(), "tests/bench/wide.sh", "build/static/probedex", guest_index()), end="")
+
+
+def guest_index():
+    shutil.copy(SMALL, WORK / "index")
+    return WORK / "index"
+
+
 def install(program, tree):
     """Copies a program and its shared libraries into a guest's tree, without running it. Gives their bytes."""
     libraries = re.findall(r"(/\S+) \(0x", output("ldd", program))
@@ -311,11 +320,11 @@ def main(names):
     if "indexing" not in names:
         output("probedex-index", "-o", SMALL, kernel() / "vmlinux")
         output("probedex-index", "-o", WHOLE, kernel() / "debug")
-    for section in indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, bpftrace, why, decode, generic:
+    for section in indexing, packages, export, compare, lookups, many, addresses, cold, share, drain, lines, wide, bpftrace, why, decode, generic:
         if section.__name__ in names:
             print(f"\n== {section.__name__}", flush=True)
             section()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["indexing", "packages", "export", "compare", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "bpftrace", "why", "decode"])
+    main(sys.argv[1:] or ["indexing", "packages", "export", "compare", "lookups", "many", "addresses", "cold", "share", "drain", "lines", "wide", "bpftrace", "why", "decode"])

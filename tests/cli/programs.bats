@@ -157,3 +157,20 @@ completes() {
 	refuses 3 'is /sys mounted' query --trace tick -- touch ran
 	[ ! -e ran ]
 }
+
+@test "--taking keeps the functions with such a parameter, under its name" {
+	assert_equal "$(query -q --taking 'struct file *it;' -D 'vfs_* it->mode')" "$(query -q -D 'vfs_* file->mode' --missing skip)"
+	refuses 1 'takes a struct absent *' query --taking 'struct absent *it' -D 'vfs_*'
+	for text in 'struct file *' file ''; do
+		refuses 2 'a type and a name' query --taking "$text" -D 'vfs_*'
+	done
+}
+
+@test "bad uses of spans and measures" {
+	refuses 2 '--unpaired goes with --from' query --trace -n -a tick --unpaired
+	refuses 2 'no other definition' query --trace -n -a tick --from tick --to tick --unpaired
+	refuses 2 '--max-spans goes with' query --trace -n -a tick --max-spans 5
+	refuses 2 'go with --from' query --trace -n -a tick --by '$from_callers'
+	refuses 2 'one number for a stack' query --trace -n -a vfs_read --avg count --format folded
+	refuses 1 'only the arguments of --from' query --trace -n --from vfs_read --to tick --unpaired --by count
+}

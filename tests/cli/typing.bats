@@ -105,7 +105,8 @@ means() {
 }
 
 @test "long options are spelled out" {
-	refuses 2 'unknown option --max; spell it out, as --max-active or --max-memory or --max-keys or --max-probes' query --max 3 -D tick
+	refuses 2 'unknown option --mi; spell it out, as --min or --missing' query --mi 3 -D tick
+	refuses 2 'write --max-probes' query --trace -n --max 3 -a tick
 	for words in '--max-pro 3' --max-pro=3 --max-pro --verb --verb=1 --fun=tick; do
 		# shellcheck disable=SC2086
 		refuses 2 'spell it out' query -D tick $words

@@ -20,6 +20,6 @@ load guest
 # Other recipes name functions that the newest kernel no longer has.
 # bats test_tags=matrix
 @test "newest: the recipes with formats and tallies print what they show" {
-	run -0 guest newest recipes 'retransmit|freelist|:ip4|--hist|--top'
-	assert_contains "$output" '6 examples are right'
+	run -0 guest newest recipes 'retransmit|freelist|:ip4|--hist|--top|--unpaired|--taking|syscalls:'
+	assert_contains "$output" '11 examples are right'
 }

@@ -60,12 +60,25 @@ static void sums_carry_borrow_and_sort(void **state)
 	assert_true(sum_order(sum_of_number(UINT64_MAX, true), five) < 0);
 }
 
+static void a_mean_is_exact_beyond_64_bits(void **state)
+{
+	struct sum most = sum_of_number(UINT64_MAX, false);
+	struct mean large = sum_mean(sum_plus(sum_plus(most, most), sum_of_number(1, false)), 3);
+	struct mean small = sum_mean(sum_of_number((uint64_t)-7, true), 4);
+
+	(void)state;
+	assert_int_equal(large.whole, UINT64_C(12297829382473034410));
+	assert_int_equal(large.hundredths, 33);
+	assert_true(small.is_negative && small.whole == 1 && small.hundredths == 75);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_kernels_words_give_the_whole_sum),
 		TEST(a_hit_that_is_half_added_counts_whole),
 		TEST(sums_carry_borrow_and_sort),
+		TEST(a_mean_is_exact_beyond_64_bits),
 	};
 
 	return cmocka_run_group_tests_name("sums", tests, NULL, NULL);

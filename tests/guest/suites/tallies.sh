@@ -46,6 +46,16 @@ case_keys_and_sums() {
 }
 
 # The sums are 400 * 2^63 and -400 * (2^63 - 3), each plus the 100,200 of the sizes.
+case_extremes_and_averages() {
+	both "with a sum" 'count sum min avg max kind
+300 100500 0 335.00 1000 0
+100 -300 -3 -3.00 -3 1' -a weigh --by kind --max size --min size --avg size --sum size
+	has "in JSON" "$(during 100 --json -a weigh --min size --avg 'size + 1' --max size)" '"count":400,"min":-3,"avg":251.50,"max":1000}'
+	same "without a value" "$(during 100 -a weigh --max 'name[0]' | sed -n 2p)" '400 112? weigh'
+	same "afresh in each interval" "$(ask -q --trace -a 'vfs_write if count < 200 && comm == dd' --max count --interval 1 -- \
+		sh -c 'for size in 150 7; do dd if=/dev/zero of=/dev/null bs=$size count=5 status=none; sleep 2; done' | awk '/vfs_write/ { print $2 }' | uniq | xargs)" '150 7'
+}
+
 case_sums_beyond_64_bits() {
 	both "without a sign" 'count sum event
 400 3689348814741910423400 weigh' -a weigh --sum '0x8000000000000000 + size'
@@ -55,15 +65,17 @@ case_sums_beyond_64_bits() {
 }
 
 buckets() {
-	during 100 --json -a 'weigh size' --hist size "$@" | grep -o '{"low[^}]*}' | grep -v '"count":0' | tr -dc '0-9,\n-' | xargs
+	during 100 --json -a 'weigh size' --hist size "$@" | grep -o '{"low[^}]*"count[^}]*}' | grep -v '"count":0' | tr -dc '0-9,\n-' | xargs
 }
 
 case_histograms() {
 	same "in the kernel" "$(buckets)" '-4,-2,100 0,1,100 4,8,100 512,1024,100'
 	same "from records" "$(buckets --engine tracefs)" '-4,-2,100 0,1,100 4,8,100 512,1024,100'
+	has "its percentiles" "$(during 100 --json -a weigh --hist size)" '"median":{"low":0,"high":1},"p99":{"low":512,"high":1024}'
 	same "as text" "$(during 100 -a 'weigh size if size < 0' --hist 'size * -1024' | tr -s '#')" 'count event
 100 weigh
-[2K, 4K) 100 #'
+[2K, 4K) 100 #
+median in [2K, 4K), 99th percentile in [2K, 4K)'
 }
 
 case_callers() {
@@ -123,10 +135,26 @@ probedex: 1 hit, 0 lost, 0 missed, 2 unpaired at --from'
 probedex: 9 hits, 0 lost, 0 missed, 1 unpaired at --from, 1 unpaired at --to'
 }
 
+case_unpaired_spans() {
+	set -- --from 'issue first=ticket->number' --to redeem --key ticket --key stub
+	same "as a hit of its start" "$(during tickets "$@" --unpaired | sed 's/^[0-9.]* //; s|/[0-9]* | |; s/ [^ ]*module.c:[0-9]*//; s/duration=.*/AGE/')" 'sh issue first=12 AGE
+probedex: 1 hit, 0 lost, 0 missed, 1 unpaired at --from, 1 unpaired at --to'
+	has "with its stack" "$(during tickets "$@" --unpaired --stack)" 'pass_tickets at'
+	same "an end's filter decides" "$(during tickets --from 'issue first=ticket->number' --to 'redeem if stub->number == 10' --key ticket --key stub \
+		--unpaired --by comm --sum first --where 'comm == sh && $duration > 0' | head -n 2 | xargs)" 'count sum comm 2 23 sh'
+	has "by the start's caller" "$(during tickets "$@" --by '$from_caller,$caller' | sed -n 2p | sed 's/ at [^ ]*//g')" '2 pass_tickets'
+	has "those that made way" "$(ask --trace --from kmem:kmem_cache_alloc --to sched:sched_process_exec --key ptr --key 0 --max-spans 1 --unpaired --top 1 -- \
+		sh -c 'seq 1500 | (cd /tmp && xargs touch)' 2>&1)" 'of them made way for newer ones'
+	has "and with room, none" "$(ask --trace --json --from kmem:kmem_cache_alloc --to sched:sched_process_exec --key ptr --key 0 --max-spans 50000 --top 1 -- \
+		sh -c 'rm /tmp/*; seq 1500 | (cd /tmp && xargs touch)' 2>&1)" '"evicted":0'
+}
+
 case_tracepoints() {
 	same "of a module, in order" "$(during picks -a 'orchard:pick* ticket->number a b c d e f' -a issue -a redeem | awk '{ $1 = $2 = $4 = ""; $0 = $0; $1 = $1; print }')" 'issue
 picked number=7 a=-1 b=8589934592 c=99 d=true e="text" f=-6
 redeem'
+	same "its field" "$(during picks -a orchard:picked --by args.a,b)" 'count a b
+1 -1 8589934592'
 	has "its caller" "$(during picks -a orchard:picked --by '$caller')" "module.c:$(line_of PICKS)"
 	has "of the scheduler" "$(during waits -a 'sched:sched_switch prev->comm if prev->pid == pid' --by comm | xargs)" ' sh'
 	same "as an end" "$(during picks --from issue --to orchard:picked --key ticket --by a)" 'count a
