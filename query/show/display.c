@@ -443,8 +443,8 @@ struct integer display_number(struct arena *arena, const struct display *display
 }
 
 bool display_has_term(const struct display *display,
-			     bool (*test)(const struct term *term, const void *context),
-			     const void *context)
+		      bool (*test)(const struct term *term, const void *context),
+		      const void *context)
 {
 	vec_each (part, &display->parts)
 		if (test(part->term, context))

@@ -50,6 +50,22 @@ debug_package() {
 	assert_contains "$(dpkg-deb -f "$CLONE"/build/packages/probedex-indexer_*.deb Depends)" libdw
 }
 
+@test "the packages index, publish, fetch, export and give SQLite its tables, and each command has a page" {
+	need minisign sqlite3
+	debug_package 1
+	minisign -G -W -p key.pub -s key >/dev/null
+	probedex-publish -q --key key tree ./*.deb
+	export PROBEDEX_URLS=file://$PWD/tree PROBEDEX_KEYS=key.pub PROBEDEX_SYSROOT=$PWD/host XDG_CACHE_HOME=$PWD/host
+	prints 'p:probe/tick tick+0' probedex -q --release "$RELEASE" -D tick
+	probedex -q --release "$RELEASE" --export out --no-image
+	assert_contains "$(nm out/lib/modules/"$RELEASE"/vmlinux out/boot/vmlinux* 2>/dev/null)" ' tick'
+	prints tick sqlite3 -cmd ".load $(echo "$ROOT"/usr/lib/*/probedex-sqlite.so)" "$INDEX" "SELECT name FROM subprograms WHERE name = 'tick'"
+	[ -f "$ROOT/usr/lib/python3/dist-packages/probedex_drgn.py" ]
+	for command in "$ROOT"/usr/bin/*; do
+		[ -f "$ROOT/usr/share/man/man1/${command##*/}.1.gz" ]
+	done
+}
+
 @test "the library's packages are enough to build with it" {
 	export PKG_CONFIG_SYSROOT_DIR=$ROOT PKG_CONFIG_PATH LD_LIBRARY_PATH
 	LD_LIBRARY_PATH=$ROOT/usr/lib/$(gcc -dumpmachine)
