@@ -1,4 +1,4 @@
-/* One JSON object a line, on json-c. docs/json.md is the contract. */
+/* One JSON object a line, on json-c. docs/scripting.md is the contract. */
 #ifndef QUERY_OUTPUT_JSON_H
 #define QUERY_OUTPUT_JSON_H
 

@@ -1,4 +1,4 @@
-/* The packed facts as rows. docs/sql.md describes the columns. */
+/* The packed facts as rows. docs/scripting.md describes the columns. */
 #ifndef QUERY_SQL_TABLES_H
 #define QUERY_SQL_TABLES_H
 

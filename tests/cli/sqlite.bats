@@ -64,8 +64,8 @@ uses	count_t	$uses	4" query --sql "SELECT m.name, type, offset, m.size FROM type
 	shapes '' old.db
 	shapes 'long added;' new.db
 	export LD_LIBRARY_PATH=$BUILD PATH=/usr/bin:$PATH
-	prints $'number|8|16\nlow|8|16\nhigh|10|18\nflag|16|24\nuses|20|28\nstate|24|32' bash -ec "$(recipe sql.md shell)"
-	prints "file 32 40" python3 -c "$(recipe sql.md python)"
+	prints $'number|8|16\nlow|8|16\nhigh|10|18\nflag|16|24\nuses|20|28\nstate|24|32' bash -ec "$(recipe scripting.md shell)"
+	prints "file 32 40" python3 -c "$(recipe scripting.md python)"
 }
 
 @test "the extension says what is wrong with a database that is no sound index" {

@@ -18,7 +18,7 @@ load guest
 	pkg-config --cflags --libs probedex | xargs clang++ -Wall -Wextra -Wpedantic -Werror -xc++ "$TOP/tests/library/contract.c"
 	assert_contains "$(readelf -d a.out)" libprobedex.so.1
 	index=$(kernel_index 6.12 dummy)
-	recipe library.md first >first.c
+	recipe scripting.md first >first.c
 	pkg-config --static --cflags --libs probedex | xargs cc -static first.c
 	pkg-config --cflags --libs probedex | xargs cc -Wall -Werror first.c
 	mkdir -p sys/kernel
@@ -47,10 +47,10 @@ load guest
 	mkdir tree
 	{ command -v bpftrace && ldd "$(command -v bpftrace)" | grep -o '/[^ :]*'; } | xargs cp -L --parents -t tree
 	probedex() { command probedex -i "$(kernel_index 6.12 dummy)" "$@"; }
-	eval "$(recipe json.md bpftrace)"
+	eval "$(recipe scripting.md bpftrace)"
 	{
 		echo 'PATH=$PATH:/usr/bin; set -- dd if=/dev/zero of=/tmp/known bs=1234 count=1 status=none'
-		echo "$(recipe json.md run-bpftrace | sed 's/^sudo //') -c \"/bin/\$*\""
+		echo "$(recipe scripting.md run-bpftrace | sed 's/^sudo //') -c \"/bin/\$*\""
 	} >script
 	GUEST_TREE=tree run -0 "$TOP/tests/guest/boot" "$(kernel_dir 6.12)" script add_wchar.bt
 	assert_contains "$output" '@bytes[dd]: 1234'

@@ -163,6 +163,6 @@ END
 	PROBEDEX_PATH=$(echo "$PWD"/tree/lib/modules/*/probedex.db)
 	export PROBEDEX_PATH
 	boot_mock "$kernel/vmlinux"
-	run -0 bash -ec "$(recipe sql.md sql)"
+	run -0 bash -ec "$(recipe scripting.md sql)"
 	[ "${#lines[@]}" -gt 15 ]
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds the table of docs/bpftrace.md against bpftrace's own tools.
+"""Holds the table of docs/migrating.md against bpftrace's own tools.
 
 usage: tools.py rows      prints the input of tools.sh
        tools.py judge     reads what that has printed
@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/bpftrace.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/migrating.md"
 
 
 def each(pattern):
