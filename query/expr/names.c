@@ -244,6 +244,10 @@ bool duration_value(struct question *question, const struct site *site, enum eve
 	struct term then = { .kind = TERM_CARRIED };
 
 	if (role != ROLE_SPAN_END) {
+		if (site->tracepoint)
+			return fail(
+				question->error, ERROR_UNAVAILABLE,
+				"$duration needs a start; give this tracepoint to --to, and an earlier one such as sys_enter_NAME to --from");
 		if (!site->on_return)
 			return fail(
 				question->error, ERROR_UNAVAILABLE,

@@ -1,6 +1,9 @@
 # shellcheck shell=dash disable=SC2016
 # In a guest: the seconds from start to exit of traces of many functions. --max-active forces kprobes.
-. ./checks.sh
+
+px() {
+	probedex -i index "$@"
+}
 
 timed() {
 	local name="$1" began

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # probedex-publish, and fetching from what it writes.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# shellcheck disable=SC2153,SC2016,SC2030,SC2031,SC2154
 
 load logs
 load served
@@ -49,7 +49,7 @@ file_of() {
 	for name in a b c d e f; do publish tree $name.ko & done
 	wait
 	assert_equal "$(cut -d' ' -f1 "$(file_of "releases/$RELEASE")" | sort | xargs)" 'a b c d e f'
-	assert_equal "$(ls -A tree | xargs)" '.lock builds files releases'
+	assert_equal "$(find tree -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs)" '.lock builds files releases'
 }
 
 @test "publishing refuses what could not be found or trusted" {

@@ -14,7 +14,7 @@ setup() {
 	[ -x "$TRACER" ] || missing "make ${TRACER#"$TOP"/}"
 	cd "$BATS_TEST_TMPDIR" || return
 	# shellcheck disable=SC2016
-	[[ $BATS_TEST_DESCRIPTION = *gcc* || $(clang -dumpversion) > 15 ]] || export UNTOLD='ignored%return r=$retval'
+	[[ $BATS_TEST_DESCRIPTION = *gcc* || $(clang -dumpversion | cut -d. -f1) -ge 15 ]] || export UNTOLD='ignored%return r=$retval'
 }
 
 compile() {

@@ -19,7 +19,7 @@ compare_tools() {
 	find "$kernel/debug" \( -name md-mod.ko -o -name xfs.ko \) -print0 |
 		xargs -0 probedex-index -q -o index --headers "$kernel/extra" "$kernel/vmlinux"
 	cc -D_GNU_SOURCE -static -o errands "$TOP/tests/parity/errands.c"
-	"$TOP/tests/parity/tools.py" rows | grep -E "^($1) " >rows
+	"$TOP/tests/parity/tools.py" commands | grep -E "^($1) " >rows
 	GUEST_TREE=$tree GUEST_MIB=2048 GUEST_SECONDS=1800 "$TOP/tests/guest/boot" "$kernel" "$TOP/tests/parity/tools.sh" \
 		./*.ko index errands rows "${STATIC_BUILD:-$TOP/build/static}/probedex" >said
 	"$TOP/tests/parity/tools.py" judge <said >&3

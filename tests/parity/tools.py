@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the table of docs/migrating.md against bpftrace's own tools.
 
-usage: tools.py rows      prints the input of tools.sh
+usage: tools.py commands  prints the input of tools.sh
        tools.py judge     reads what that has printed
 """
 import collections
@@ -99,4 +99,4 @@ def judge():
     return failures > 0
 
 
-sys.exit(rows() if sys.argv[1] == "rows" else judge())
+sys.exit(rows() if sys.argv[1] == "commands" else judge())
