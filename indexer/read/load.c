@@ -342,6 +342,14 @@ static int compare_relocations(const void *a, const void *b)
 		     ((const struct relocation *)b)->address);
 }
 
+static bool has_events(const struct object *object)
+{
+	vec_each (section, &object->sections)
+		if (text_is(section->name, "_ftrace_events"))
+			return true;
+	return false;
+}
+
 /* A module's code and tables, or what a relocatable vmlinux applies to itself at boot. */
 static bool relocations_matter(const struct source *source, const struct elf_section *table)
 {
@@ -351,6 +359,10 @@ static bool relocations_matter(const struct source *source, const struct elf_sec
 		return false;
 	if (!source->relocatable)
 		return table->header.sh_flags & SHF_ALLOC;
+	if (target && (text_is(target->name, ".data") || text_is(target->name, ".ref.data") ||
+		       starts_with(target->name, ".data.event_") ||
+		       starts_with(target->name, ".data.trace_event_fields_")))
+		return has_events(&source->image->record.object);
 	return target &&
 	       (target->flags & SECTION_CODE || target->name[0] == '_' ||
 		text_is(target->name, ".static_call_sites") || text_is(target->name, ".eh_frame") ||

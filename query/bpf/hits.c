@@ -43,6 +43,9 @@ static bool compile_filter_and_span(struct probe_program *program, const struct 
 	else if (gate->role == ROLE_SPAN_END &&
 		 !compile_span_end(compiler, gate->key, gate->born, gate->carried->count, skip))
 		return false;
+	if (gate->role == ROLE_SPAN_END &&
+	    !compile_memory_test(compiler, gate->carried->at[CARRIED_MEMORY]))
+		return false;
 	if (gate->filter && !compile_filter(compiler, gate->filter, skip))
 		return false;
 	if (gate->role == ROLE_SPAN_QUIET_END)

@@ -44,8 +44,9 @@ struct bpf_entry_value {
 
 /* The first places of what a start keeps. Its arguments come after those that the trace has. */
 enum carried_place {
-	CARRIED_TIME,  /* no end pairs with a start whose time is 0 */
-	CARRIED_STACK, /* its key in MAP_STACKS */
+	CARRIED_TIME,	/* no end pairs with a start whose time is 0 */
+	CARRIED_STACK,	/* its key in MAP_STACKS */
+	CARRIED_MEMORY, /* the task's struct mm_struct */
 	CARRIED_FOR_ANY,
 
 	/* Only for spans that are reported if they do not end: */
@@ -113,7 +114,8 @@ struct bpf_scratch {
 	uint64_t system_call; /* its number */
 	uint64_t key;	      /* of a span */
 	struct bpf_entry_value carried[MAX_CARRIED];
-	uint64_t watched; /* the address of `before` */
+	uint64_t has_same_memory; /* users' addresses among those mean here what they did */
+	uint64_t watched;	  /* the address of `before` */
 	uint8_t before[MAX_WATCHED], after[MAX_WATCHED];
 	uint64_t last_store, last_piece; /* which tell when one store hits several breakpoints */
 	uint64_t tail;			 /* the size of the record so far */
@@ -137,6 +139,7 @@ struct bpf_shared {
 	uint64_t interval;		   /* of a tally, from 1 */
 	uint64_t put_off, taken_up;	   /* entries of system calls */
 	uint64_t starts, pairs, lone_ends; /* of spans */
+	uint64_t unkept_stacks;		   /* that MAP_STACKS had no room for */
 	uint64_t replaced;		   /* starts that another of their key has followed */
 
 	/* For the program of ATTACH_NOTHING: a start, and when the trace stopped. */

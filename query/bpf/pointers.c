@@ -51,6 +51,18 @@ static void remove_tag(struct assembler *out, const struct bpf_machine *machine)
 	asm_operate(out, BPF_AND, R0, R1);
 }
 
+/* A span may end in another program, or after an exec, where a user's address means other data. */
+static void check_memory(struct compiler *compiler)
+{
+	struct assembler *out = compiler->out;
+	struct label followed = asm_label(out);
+
+	asm_jump_if(out, R0, BPF_JSLT, SMALLEST_PAGE, followed);
+	asm_load(out, 8, R1, REG_SCRATCH, SCRATCH(has_same_memory));
+	asm_jump_if(out, R1, BPF_JEQ, 0, compiler->unknown);
+	asm_place(out, followed);
+}
+
 void compile_following(struct compiler *compiler, const struct term *pointer)
 {
 	struct assembler *out = compiler->out;
@@ -60,6 +72,8 @@ void compile_following(struct compiler *compiler, const struct term *pointer)
 		return;
 	if (kernel_has_tags(compiler->data))
 		remove_tag(out, compiler->data->machine);
+	if (term_has(pointer, TERM_CARRIED))
+		check_memory(compiler);
 	if (per_cpu.start == per_cpu.end)
 		return;
 	asm_constant(out, R1, -per_cpu.start);

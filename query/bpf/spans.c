@@ -93,7 +93,9 @@ static void save_stack(struct compiler *compiler, uint32_t site)
 	guarded_update(compiler, MAP_STACKS, DIGEST(words[1]), STACK(site), BPF_NOEXIST, tried);
 	asm_place(out, tried);
 	compile_map_call(compiler, BPF_FUNC_map_lookup_elem, MAP_STACKS, DIGEST(words[1]));
-	asm_jump_if(out, R0, BPF_JEQ, 0, compiler->unknown);
+	asm_jump_if(out, R0, BPF_JNE, 0, kept);
+	asm_count(out, REG_SHARED, SHARED(unkept_stacks));
+	asm_jump(out, compiler->unknown);
 	asm_place(out, kept);
 	attempt_end(compiler, attempt, carried_at(CARRIED_STACK) + STATUS);
 	compiler->data->record_size = MAX_RECORD;
@@ -188,4 +190,25 @@ void compile_unpaired(struct compiler *compiler, uint32_t start, uint32_t carrie
 	asm_load(compiler->out, 8, R0, REG_SHARED, SHARED(unpaired[CARRIED_SITE].number));
 	asm_jump_if(compiler->out, R0, BPF_JNE, (int32_t)start, other);
 	compile_carried_from(compiler, REG_SHARED, SHARED(unpaired), carried);
+}
+
+bool compile_memory_test(struct compiler *compiler, const struct term *memory)
+{
+	struct assembler *out = compiler->out;
+	struct attempt outer = attempt_begin(compiler);
+	struct label done = compiler->fault;
+
+	compiler->unknown = done;
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(has_same_memory), 0);
+	if (memory) {
+		if (!compile_term(compiler, memory, 64))
+			return false;
+		asm_load(out, 8, R1, REG_SCRATCH, carried_at(CARRIED_MEMORY));
+		asm_jump_if_register(out, R0, BPF_JNE, R1, done);
+		asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(has_same_memory), 1);
+	}
+	asm_place(out, done);
+	compiler->fault = outer.outer_fault;
+	compiler->unknown = outer.outer_unknown;
+	return true;
 }

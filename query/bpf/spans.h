@@ -24,4 +24,8 @@ bool compile_span_end(struct compiler *compiler, const struct term *key, const s
 void compile_unpaired(struct compiler *compiler, uint32_t start, uint32_t carried,
 		      struct label other);
 
+/* After either: notes whether the task has the start's memory. With NULL for that term, it has not.
+ */
+bool compile_memory_test(struct compiler *compiler, const struct term *memory);
+
 #endif

@@ -93,5 +93,6 @@ void compile_taking_up(struct compiler *compiler, uint32_t entry, struct label n
 	compile_carried_from(compiler, R0, 0, SYSTEM_CALL_ARGUMENTS);
 	guarded_delete(compiler, MAP_ENTRIES, SCRATCH(call), none);
 	asm_count(out, REG_SHARED, SHARED(taken_up));
+	asm_store_constant(out, 8, REG_SCRATCH, SCRATCH(has_same_memory), 1);
 	compiler->data->puts_off = true;
 }

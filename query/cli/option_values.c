@@ -72,7 +72,7 @@ bool take_number(const struct given_option *given)
 	uint64_t *number = given->member, most = given->row->most;
 
 	if (!parse_positive(given->value, number))
-		return refuse(given, "a positive number");
+		return refuse(given, "a positive number below 2^31");
 	return !most || *number <= most ||
 	       refuse(given, arena_printf(given->arena, "up to %" PRIu64, most));
 }

@@ -353,7 +353,7 @@ bool definition_compare(const struct kernel_pair *kernels, const char *text,
 	};
 	struct trial old = trial_begin(kernels->old), new = trial_begin(kernels->new);
 
-	*comparison = (struct comparison){ VERDICT_SAME };
+	*comparison = (struct comparison){ .verdict = VERDICT_SAME };
 	kernels->old->options.omits_suggestions = kernels->new->options.omits_suggestions = true;
 
 	bool parses = find_old_meaning(&job);

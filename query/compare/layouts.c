@@ -146,7 +146,7 @@ bool layout_compare(const struct kernel_pair *kernels, const char *text,
 	found_type_vec before, after;
 	struct type_name name;
 
-	*comparison = (struct comparison){ VERDICT_SAME };
+	*comparison = (struct comparison){ .verdict = VERDICT_SAME };
 	if (!type_name_parse(text, new->arena, &name, new->error))
 		return false;
 

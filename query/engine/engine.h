@@ -47,6 +47,7 @@ struct losses {
 
 	bool has_spans;
 	uint64_t lone_starts, lone_ends; /* that were never paired */
+	uint64_t unkept_stacks;		 /* starts whose stack there was no room for */
 	uint64_t evicted;		 /* those of the starts that made way for newer ones */
 };
 

@@ -55,8 +55,9 @@ static bool refuse_argument(struct question *question, const candidate_vec *cand
 	if (lack_of(witness, number) == LACKS_SENSE)
 		return fail(question->error, said->code, "%s", said->why_not);
 	if (lack_of(witness, number) == LACKS_VARIABLE) {
-		const char *function =
-			*site_function(site)->name ? site_function(site)->name : site->function;
+		const char *function = *site_function(site)->name && !site->tracepoint
+					       ? site_function(site)->name
+					       : site->function;
 
 		return fail(question->error, said->code, "%s at %s%s", said->why_not, function,
 			    advice_for_name(question, site, said->unknown));

@@ -1,5 +1,6 @@
 #include "query/events/visible.h"
 
+#include "query/scope/tracepoints.h"
 #include <inttypes.h>
 
 #include "query/sites/lines.h"
@@ -44,6 +45,13 @@ visible_vec visible_of_call(struct question *question, const struct site *site)
 		names = variable_names(question, &site->call->entry, SET_PARAMETERS);
 		vec_each (name, &names)
 			*name = arena_join(question->arena, "$call.", *name);
+	} else if (site->tracepoint) {
+		string_vec fields = tracepoint_fields(question, site);
+
+		vec_each (field, &fields)
+			if (tracepoint_hides_field(question, site, *field))
+				vec_push(question->arena, &names,
+					 arena_join(question->arena, "args.", *field));
 	}
 	vec_each (name, &names) {
 		struct argument *argument = arena_new(question->arena, struct argument);

@@ -1,5 +1,6 @@
 #include "query/expr/kernel_forms.h"
 
+#include "query/scope/tracepoints.h"
 #include "query/sites/symbols.h"
 #include "query/store/suggest.h"
 #include "schema/base/text.h"
@@ -102,6 +103,26 @@ static bool is_numbered(const char *name, const char *stem, uint64_t *number)
 	       *number <= MAX_STACK_WORD;
 }
 
+static bool read_tracepoint_argument(struct question *question, const struct site *site,
+				     const char *spelling, struct term *term)
+{
+	term_vec of_call =
+		site->system_call ? system_call_arguments(question, site) : (term_vec){ 0 };
+	uint32_t count =
+		site->system_call ? of_call.count : tracepoint_parameters(question, site).count;
+
+	if (term->number > count)
+		return fail(question->error, ERROR_UNAVAILABLE, "there is no %s, as %s has %u",
+			    spelling, site->tracepoint, count);
+	if (!site->system_call)
+		return true;
+	*term = *of_call.at[term->number - 1];
+	term->spelling = spelling;
+	return system_call_keeps_arguments(site->system_call) ||
+	       fail(question->error, ERROR_UNAVAILABLE, "%s is gone when this call returns",
+		    spelling);
+}
+
 static bool read_special(struct question *question, const struct site *site,
 			 const struct expression *form, struct term *term)
 {
@@ -114,7 +135,9 @@ static bool read_special(struct question *question, const struct site *site,
 	}
 	if (is_numbered(name, "arg", &term->number) && term->number) {
 		term->kind = TERM_ARGUMENT;
-		return check_argument(question, site, form->spelling);
+		return site->tracepoint
+			       ? read_tracepoint_argument(question, site, form->spelling, term)
+			       : check_argument(question, site, form->spelling);
 	}
 	if (text_is(name, "comm") || text_is(name, "COMM"))
 		term->kind = TERM_COMM;

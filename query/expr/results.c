@@ -99,7 +99,10 @@ bool result_value(struct question *question, const struct site *site, bool raw, 
 				site->call->callee);
 		site = &site->call->entry;
 	} else if (!site->on_return) {
-		return fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
+		return site->tracepoint
+			       ? fail(question->error, ERROR_UNAVAILABLE,
+				      "a tracepoint has no $retval; a system call's is ret, at sys_exit_NAME")
+			       : fail(question->error, ERROR_UNAVAILABLE, NO_RESULT_HERE);
 	}
 	if (!site->module || !*site_function(site)->name ||
 	    store_unit(site->module, site_unit(site))->flags)

@@ -1,6 +1,7 @@
 #include "query/expr/names.h"
 
 #include "query/filter/shorthand.h"
+#include "query/scope/tracepoints.h"
 #include "schema/base/text.h"
 
 /* common_pid is tracefs's name for the thread's id. */
@@ -113,8 +114,16 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 				       .text = expression->spelling,
 				       .role = scope->role };
 	vec_each (argument, scope->arguments) {
-		if (argument->argument->is_implied || !uses_name(expression, argument->name))
+		if (!uses_name(expression, argument->name))
 			continue;
+		if (argument->argument->is_implied) {
+			if (tracepoint_hides_field(question, scope->site, argument->name))
+				question_warn(
+					question,
+					"%s in the filter is the parameter, which may differ from the field that is shown; args.%s is that field",
+					argument->name, argument->name);
+			continue;
+		}
 		if (!check_given_name(scope, argument))
 			return false;
 		vec_push(question->arena, &resolver->names, argument_value(question, argument));
@@ -122,13 +131,10 @@ bool shorthand_resolver(const struct filter_scope *scope, const struct expressio
 	for (size_t i = 0; i < COUNT_OF(task_names); i++) {
 		const char *name = task_names[i];
 		const struct traced_argument *given = traced_argument_named(scope->arguments, name);
-		struct found_variable field;
 
 		if (!uses_name(expression, name) || (given && !given->argument->is_implied))
 			continue;
-		if (scope->site->tracepoint &&
-		    variable_find_local(question, scope->site, name, &field) &&
-		    (!(field.variable->flags & VARIABLE_PARAMETER) || scope->site->system_call))
+		if (tracepoint_has_plain_field(question, scope->site, name))
 			return fail(
 				question->error, ERROR_AMBIGUOUS,
 				"%s could be the running task's, or the field of %s; write $%s or args.%s",

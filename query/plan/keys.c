@@ -1,6 +1,7 @@
 #include "query/plan/keys.h"
 
 #include "query/events/names.h"
+#include "query/scope/tracepoints.h"
 #include "schema/base/text.h"
 
 const char *measure_name(enum measure measure)
@@ -10,15 +11,19 @@ const char *measure_name(enum measure measure)
 	return names[measure];
 }
 
-static bool is_argument(const traced_site_vec *sites, const char *name)
+static bool is_argument_or_field(struct question *question, const traced_site_vec *sites,
+				 const char *name)
 {
 	vec_each (site, sites)
-		if (traced_argument_named(&site->arguments, name))
+		if (traced_argument_named(&site->arguments, name) ||
+		    (!role_prepares(site->event->role) &&
+		     tracepoint_has_plain_field(question, &site->probe->site, name)))
 			return true;
 	return false;
 }
 
-static enum key_kind kind_of(const traced_site_vec *sites, const struct argument *argument)
+static enum key_kind kind_of(struct question *question, const traced_site_vec *sites,
+			     const struct argument *argument)
 {
 	static const char *const names[] = { [KEY_TASK_NAME] = "comm",
 					     [KEY_THREAD] = "pid",
@@ -37,7 +42,7 @@ static enum key_kind kind_of(const traced_site_vec *sites, const struct argument
 		if (expression_is_special(argument->expression, names[kind]))
 			return kind;
 		if (!key_is_of_places(kind) && text_is(argument->text, names[kind]) &&
-		    !is_argument(sites, names[kind]))
+		    !is_argument_or_field(question, sites, names[kind]))
 			return kind;
 	}
 	return KEY_VALUE;
@@ -69,12 +74,12 @@ static bool parse_keys(struct question *question, const struct tally_options *op
 	bool needs_stack = options->without_lines;
 
 	vec_each (argument, &arguments)
-		needs_stack &= !key_is_stack(kind_of(sites, argument));
+		needs_stack &= !key_is_stack(kind_of(question, sites, argument));
 	if ((options->by_callers || needs_stack) &&
 	    !parse_list(question, "--stack", "$callers", &arguments))
 		return false;
 	vec_each (argument, &arguments) {
-		enum key_kind kind = kind_of(sites, argument);
+		enum key_kind kind = kind_of(question, sites, argument);
 		const char *stem = argument->name ? argument->name
 						  : argument_natural_name(question, argument,
 									  keys->keys.count);

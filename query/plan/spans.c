@@ -2,10 +2,11 @@
 
 #include "query/bpf/memory.h"
 #include "query/expr/names.h"
+#include "query/expr/snippets.h"
 #include "query/plan/span_keys.h"
 #include "schema/base/text.h"
 
-enum { MOST_ARGUMENTS = 15, TEXT_SIZE = 128 };
+enum { MOST_ARGUMENTS = 15, TEXT_SIZE = 256 };
 
 /* An argument of the starts, as the first of them has it. */
 struct kept {
@@ -17,6 +18,7 @@ struct kept {
 struct layout {
 	VEC(struct kept) values;
 	uint32_t places;
+	const struct term *memory; /* of the running task; NULL if no value needs it */
 	bool unpaired;
 };
 
@@ -27,15 +29,21 @@ static bool points_into_event(const struct term *term)
 		points_into_event(term->right));
 }
 
-/* The display of a text that is gone when the start is over, and so must be copied. Else NULL. */
-static const struct display *passing_text(const struct display *display)
+/*
+ * The display of a text that is gone when the start is over, and so must be copied. Else NULL.
+ * That of a system call lasts until the task's next end, but probedex cannot read it for
+ * --unpaired.
+ */
+static const struct display *passing_text(const struct traced_site *site,
+					  const struct display *display, bool unpaired)
 {
 	if (display->kind == DISPLAY_NUMBER && display->items.count)
 		display = display->items.at;
 	if (display->kind != DISPLAY_CHARS && display->kind != DISPLAY_STRING)
 		return NULL;
-	return term_is_text(display->address) || points_into_event(display->address) ? display
-										     : NULL;
+	if (term_is_text(display->address) || points_into_event(display->address))
+		return display;
+	return unpaired && site->probe->site.system_call ? display : NULL;
 }
 
 /* Gives 0 if the text may have any length. */
@@ -47,35 +55,52 @@ static uint32_t size_of_text(const struct display *text)
 										    : 0;
 }
 
-static bool is_kept(const struct layout *layout, const char *name)
+static struct kept *kept_named(const struct layout *layout, const char *name)
 {
 	vec_each (value, &layout->values)
 		if (text_is(value->argument.name, name))
-			return true;
-	return false;
+			return value;
+	return NULL;
 }
 
-static struct layout layout_of(struct arena *arena, const traced_site_vec *sites, bool unpaired)
+static void add_values(struct arena *arena, const struct traced_site *site, struct layout *layout)
+{
+	vec_each (argument, &site->arguments) {
+		if (!argument->display)
+			continue;
+
+		const struct display *text =
+			passing_text(site, argument->display, layout->unpaired);
+		struct kept *known = kept_named(layout, argument->name);
+		uint32_t size = text ? size_of_text(text) : 0;
+
+		if (text && !size)
+			size = TEXT_SIZE;
+		if (!known)
+			vec_push(arena, &layout->values, (struct kept){ *argument, 0, size });
+		else if (known->text_size && size > known->text_size)
+			known->text_size = size;
+	}
+}
+
+static struct layout layout_of(struct question *question, const traced_site_vec *sites,
+			       bool unpaired)
 {
 	const uint32_t place_size = sizeof(struct bpf_entry_value);
 	struct layout layout = { .places = unpaired ? CARRIED_FOR_UNPAIRED : CARRIED_FOR_ANY,
 				 .unpaired = unpaired };
 
-	vec_each (site, sites) {
-		vec_each (argument, &site->arguments) {
-			if (site->event->role != ROLE_SPAN_START || !argument->display ||
-			    is_kept(&layout, argument->name))
-				continue;
+	vec_each (site, sites)
+		if (site->event->role == ROLE_SPAN_START)
+			add_values(question->arena, site, &layout);
+	vec_each (kept, &layout.values) {
+		kept->place = layout.places;
+		layout.places += 1 + (kept->text_size + place_size - 1) / place_size;
+	}
+	if (layout.values.count && !unpaired && indexes_vmlinux(question->indexes)) {
+		struct snippets snippets = snippets_of_kernel(question);
 
-			const struct display *text = passing_text(argument->display);
-			struct kept kept = { *argument, layout.places, 0 };
-
-			if (text)
-				kept.text_size =
-					size_of_text(text) ? size_of_text(text) : TEXT_SIZE;
-			layout.places += 1 + (kept.text_size + place_size - 1) / place_size;
-			vec_push(arena, &layout.values, kept);
-		}
+		layout.memory = snippet_term(&snippets, "current->mm");
 	}
 	return layout;
 }
@@ -91,19 +116,30 @@ static const struct term *copy_of_text(struct arena *arena, const struct term *t
 
 /* NULL if the value cannot be kept. */
 static const struct term *term_to_keep(struct question *question, const struct traced_site *site,
-				       const struct kept *kept)
+				       const struct kept *kept, bool unpaired)
 {
 	struct arena *arena = question->arena;
-	const struct traced_argument *own =
-		traced_argument_named(&site->arguments, kept->argument.name);
-	const struct display *text = own && own->display ? passing_text(own->display) : NULL;
+	const struct traced_argument *first = &kept->argument;
+	const struct traced_argument *own = traced_argument_named(&site->arguments, first->name);
+	const struct term *lacking =
+		integer_convert(arena, integer_without_value(arena), 8, false).term;
 
-	if (!own || !own->display || !text != !kept->text_size ||
-	    !text_is(own->formatted->c_type, kept->argument.formatted->c_type))
-		return integer_convert(arena, integer_without_value(arena), 8, false).term;
-	if (text)
-		return copy_of_text(arena, text->address, kept->text_size,
-				    size_of_text(text) != kept->text_size);
+	if (!own || !own->display)
+		return lacking;
+
+	const struct display *text = passing_text(site, own->display, unpaired);
+
+	if (text && kept->text_size)
+		return size_of_text(text)
+			       ? copy_of_text(arena, text->address, size_of_text(text), false)
+			       : copy_of_text(arena, text->address, kept->text_size, true);
+	if (text || kept->text_size || !text_is(own->formatted->c_type, first->formatted->c_type)) {
+		question_warn(
+			question,
+			"%s: %s shows as ?, since an earlier --from has another type for it; cast it, or give it another name",
+			site->event->point, own->name);
+		return lacking;
+	}
 
 	const struct term *number = span_number_of(question, &site->probe->site, own);
 
@@ -120,6 +156,7 @@ static bool carry_from(struct question *question, const struct layout *layout, u
 	const struct term **places = site->carried.at;
 
 	places[CARRIED_TIME] = context_value(question, CONTEXT_TIME, "").storage.term;
+	places[CARRIED_MEMORY] = layout->memory;
 	if (layout->unpaired) {
 		const struct term *name = term_new(arena, (struct term){ .kind = TERM_COMM });
 
@@ -129,7 +166,7 @@ static bool carry_from(struct question *question, const struct layout *layout, u
 		places[CARRIED_TASK_NAME] = copy_of_text(arena, name, TASK_NAME_SIZE, false);
 	}
 	vec_each (kept, &layout->values)
-		if (!(places[kept->place] = term_to_keep(question, site, kept)))
+		if (!(places[kept->place] = term_to_keep(question, site, kept, layout->unpaired)))
 			return fail(
 				question->error, ERROR_UNSUPPORTED,
 				"--from keeps only integers, pointers, $comm and an event's texts, and %s is none of those",
@@ -169,6 +206,7 @@ static bool carry_to(struct question *question, const struct layout *layout,
 	traced_argument_vec all = { 0 };
 
 	vec_make(question->arena, &site->carried, layout->places);
+	site->carried.at[CARRIED_MEMORY] = layout->memory;
 	vec_each (kept, &layout->values) {
 		struct traced_argument traced = { .name = kept->argument.name,
 						  .argument = kept->argument.argument };
@@ -243,12 +281,12 @@ static bool add_unpaired_ends(struct question *question, traced_site_vec *sites)
 bool spans_plan(struct question *question, const struct trace_options *options,
 		traced_site_vec *sites)
 {
-	struct layout layout = layout_of(question->arena, sites, options->unpaired);
+	struct layout layout = layout_of(question, sites, options->unpaired);
 	const string_vec *keys = &options->keys;
 
 	if (layout.values.count > MOST_ARGUMENTS || layout.places > MAX_CARRIED)
 		return fail(question->error, ERROR_LIMIT,
-			    "--from may have %d arguments, of which few can be texts; give fewer",
+			    "--from may have %d arguments, of which three can be texts; give fewer",
 			    MOST_ARGUMENTS);
 	if (!span_keys_plan(question, keys->count ? keys->at[0] : NULL, false, sites) ||
 	    !span_keys_plan(question, keys->count ? *vec_last(keys) : NULL, true, sites) ||

@@ -105,6 +105,12 @@ const struct expression *macro_accessor(struct question *question, const char *t
 	struct store *store = store_with_macros(question);
 	const struct macro *macro = macro_find(question, name);
 
+	if (text_is(name, "str")) {
+		error_set(question->error, ERROR_SYNTAX,
+			  "%s: leave out str(), since a pointer to characters is shown as its text",
+			  text);
+		return NULL;
+	}
 	if (!macro || macro->kind != MACRO_ACCESSOR) {
 		error_set(question->error, ERROR_SYNTAX,
 			  "%s calls %s, and a probe runs no function; there are " BUILT_IN_CALLS

@@ -51,8 +51,7 @@ static variable_vec parameters_of(struct arena *arena, const struct site *site)
 	return parameters;
 }
 
-/* These calls return with other registers than they came with. */
-static bool keeps_arguments(const struct site_system_call *call)
+bool system_call_keeps_arguments(const struct site_system_call *call)
 {
 	return call->phase != SYSTEM_CALL_EXIT || !starts_with(call->name, "execve");
 }
@@ -159,7 +158,7 @@ bool tracepoint_parameter_find(struct question *question, const struct site *sit
 
 	*found = found_at(arena, name, VARIABLE_PARAMETER,
 			  site_typed(&site->system_call->body, parameters.at[i].type),
-			  i < terms.count && keeps_arguments(site->system_call)
+			  i < terms.count && system_call_keeps_arguments(site->system_call)
 				  ? storage_of_term(terms.at[i])
 				  : no_storage("is gone when this call returns; trace its entry"));
 	return true;
@@ -305,4 +304,21 @@ const char *tracepoint_field_format(struct question *question, const struct site
 		return "";
 	return arena_printf(question->arena, ":bytes(args.%s >> 16)",
 			    locator_of(question, record, name));
+}
+
+bool tracepoint_hides_field(struct question *question, const struct site *site, const char *name)
+{
+	struct found_variable found;
+
+	return site->tracepoint && !site->system_call &&
+	       tracepoint_parameter_find(question, site, name, &found) &&
+	       tracepoint_field_find(question, site, name, &found);
+}
+
+bool tracepoint_has_plain_field(struct question *question, const struct site *site,
+				const char *name)
+{
+	return site->tracepoint &&
+	       tracepoint_field_find(question, site, name, &(struct found_variable){ 0 }) &&
+	       !tracepoint_hides_field(question, site, name);
 }

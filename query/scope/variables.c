@@ -200,11 +200,12 @@ bool variable_find_local(struct question *question, const struct site *site, con
 	struct candidate inner = { 0 };
 	unsigned count = 0;
 
+	if (question->options.taking && site->module &&
+	    text_is(name, question->options.taking->name))
+		name = parameter_taken(question, site->module->store, function, name);
 	if (site->tracepoint)
 		return tracepoint_parameter_find(question, site, name, found) ||
 		       tracepoint_field_find(question, site, name, found);
-	if (question->options.taking && text_is(name, question->options.taking->name))
-		name = parameter_taken(question, site->module->store, function, name);
 	vec_each (variable, &function->variables) {
 		if (!text_is(variable->name, name))
 			continue;
@@ -332,11 +333,28 @@ static const char *tracepoint_advice(struct question *question, const struct sit
 		store_tracepoints(site->module) ? "" : ", and its fields need a new index");
 }
 
+static const char *bpftrace_advice(const char *name)
+{
+	static const char *const pairs[][2] = {
+		{ "tid", "; the thread's id is $pid" },
+		{ "kstack", "; use --stack, or --by '$callers'" },
+		{ "curtask", "; the running task is current" },
+		{ "nsecs", "; each hit has its time, and a return or a span has $duration" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (text_is(name, pairs[i][0]))
+			return pairs[i][1];
+	return NULL;
+}
+
 const char *variable_suggestions(struct question *question, const struct site *site,
 				 const char *name)
 {
 	struct suggestions suggestions = { .arena = question->arena, .wanted = name };
 
+	if (bpftrace_advice(name))
+		return bpftrace_advice(name);
 	if (site->attachment == ATTACH_NOTHING)
 		return "; a span that has not ended has only the arguments of --from";
 	if (site->body && site->scope != NO_SCOPE)

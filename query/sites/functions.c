@@ -127,7 +127,7 @@ static bool not_found(struct question *question, const struct probe_point *point
 		      const match_vec *matches, string_vec *other_files)
 {
 	strings_sort_unique(other_files);
-	if (other_files->count && !point->glob && strstr(point->file, ".c/"))
+	if (other_files->count && !point->glob && point->file && strstr(point->file, ".c/"))
 		return fail(question->error, ERROR_NOT_FOUND,
 			    "there is no file %s; for a call, write CALLER/CALLEE@FILE",
 			    point->file);

@@ -1,6 +1,7 @@
 #include "query/sites/taking.h"
 
 #include "query/syntax/tokens.h"
+#include "query/types/types.h"
 #include "schema/base/text.h"
 
 enum { MOST_WRAPPERS = 16 };
@@ -32,7 +33,8 @@ static bool is_of_type(struct store *store, uint32_t number, const struct type_n
 	for (unsigned steps = 0; number && steps < MOST_WRAPPERS; steps++) {
 		const struct type *type = store_type(store, number);
 
-		if (!stars && text_is(type->name, wanted->name))
+		if (!stars && (text_is(type->name, wanted->name) ||
+			       text_is(type->name, type_other_spelling(wanted->name))))
 			return true;
 		if (type->kind == TYPE_POINTER && stars)
 			stars--;
@@ -40,7 +42,7 @@ static bool is_of_type(struct store *store, uint32_t number, const struct type_n
 			return false;
 		number = type->target;
 	}
-	return false;
+	return !number && !stars && wanted->stars && text_is(wanted->name, "void");
 }
 
 const char *parameter_taken(const struct question *question, struct store *store,
@@ -67,6 +69,9 @@ bool functions_keep_taking(struct question *question, const char *what, function
 	const struct type_name *type = &question->options.taking->type;
 	uint32_t kept = 0;
 
+	if (!type_named(question, type, functions->at->module, UINT32_MAX, &(struct typed){ 0 }) &&
+	    question->error->code == ERROR_NOT_FOUND)
+		return false;
 	vec_each (function, functions) {
 		struct store *store = function->module->store;
 		u64_vec taking = { 0 };

@@ -142,15 +142,21 @@ static bool find_body(struct question *question, const struct module *vmlinux,
 		store_name(vmlinux->store, arena_join(question->arena, "__do_sys_", call->name),
 			   question->arena);
 	u64_vec bodies = refs_within(&name.refs[NAMED_BODY], vmlinux);
-	const struct body *body =
-		bodies.count ? store_body(vmlinux, ref_number(*bodies.at), question->arena) : NULL;
 
-	for (uint32_t i = 0; body && i < body->scopes.count; i++) {
-		const struct scope *scope = &body->scopes.at[i];
+	vec_each (ref, &bodies) {
+		const struct body *body = store_body(vmlinux, ref_number(*ref), question->arena);
+		const char *symbol =
+			address_symbol(vmlinux, body->scopes.at->entries.at->address, NULL).symbol;
 
-		if (scope->entries.count &&
-		    u64s_have(&name.refs[NAMED_FUNCTION], scope->function)) {
-			call->body = site_at_entry(vmlinux, body, i, *scope->entries.at);
+		if (symbol && starts_with(symbol, "__ia32_") && ref != vec_last(&bodies))
+			continue;
+		vec_each (scope, &body->scopes) {
+			if (!scope->entries.count ||
+			    !u64s_have(&name.refs[NAMED_FUNCTION], scope->function))
+				continue;
+			call->body =
+				site_at_entry(vmlinux, body, (uint32_t)(scope - body->scopes.at),
+					      *scope->entries.at);
 			return true;
 		}
 	}
@@ -245,6 +251,24 @@ static void keep_loaded(struct question *question, site_vec *sites)
 		sites->count = kept;
 }
 
+static bool fail_for_no_call(struct question *question, const char *name)
+{
+	const char *call = name,
+		   *start = starts_with(name, "sys_exit_") ? "sys_exit_" : "sys_enter_";
+	site_vec near = { 0 };
+
+	if (starts_with(name, start))
+		call += strlen(start);
+
+	/* The kernel's names for some calls, such as stat and uname, start with `new`. */
+	tracepoints_find(question, SYSTEM_CALLS, arena_join(question->arena, start, call), &near);
+	tracepoints_find(question, SYSTEM_CALLS,
+			 arena_printf(question->arena, "%snew%s", start, call), &near);
+	return fail(question->error, ERROR_NOT_FOUND, "no tracepoint " SYSTEM_CALLS ":%s; %s%s",
+		    name, near.count ? "there is " : "--complete tracepoint=syscalls: lists them",
+		    near.count ? near.at->tracepoint : "");
+}
+
 bool tracepoint_sites(struct question *question, const struct probe_point *point, site_vec *sites)
 {
 	*sites = (site_vec){ 0 };
@@ -256,6 +280,9 @@ bool tracepoint_sites(struct question *question, const struct probe_point *point
 		return fail(
 			question->error, ERROR_UNSUPPORTED,
 			"this index has no system calls; index the kernel again with this release's probedex-index");
+	if (!sites->count && text_is(point->module, SYSTEM_CALLS) && point->function &&
+	    !point->glob)
+		return fail_for_no_call(question, point->function);
 	if (!sites->count) {
 		const char *other = point->function && !point->glob
 					    ? tracepoint_of_function(question, point->function)

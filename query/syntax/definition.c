@@ -133,7 +133,8 @@ static bool take_afterword(const char *word, struct arena *arena, struct definit
 		return fail(error, ERROR_SYNTAX,
 			    "write the points on both sides of | without blanks");
 	if (*word == '/' && definition->point.kind == POINT_ENTRY)
-		return fail(error, ERROR_SYNTAX, "write CALLER/CALLEE without blanks");
+		return fail(error, ERROR_SYNTAX,
+			    "write CALLER/CALLEE without blanks, and a filter after 'if'");
 	if (!text_is(word, "%return") || !definition->point.function)
 		return true;
 	++*taken;

@@ -298,6 +298,12 @@ static void collect(struct tally *tally, struct counter *counter)
 		return;
 	count(tally, counter, now.count - counter->taken_count);
 	counter->taken_count = now.count;
+
+	/* The records that tell these may not have been read yet. */
+	take_number(counter, MEASURE_MINIMUM,
+		    sum_of_number(now.least, counter->is_signed[MEASURE_MINIMUM]));
+	take_number(counter, MEASURE_MAXIMUM,
+		    sum_of_number(now.most, counter->is_signed[MEASURE_MAXIMUM]));
 	for (int kind = 0; kind < SUMS; kind++) {
 		struct sum sum = sum_of_words(now.sums[kind], counter->is_signed[summed[kind]]);
 

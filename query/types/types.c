@@ -298,8 +298,7 @@ bool type_member(struct question *question, struct typed owner, const char *name
 		    type_spelling(question, owner), name, suggestions_text(&suggestions, ""));
 }
 
-/* The compilers' names for the types that C lets one write in several ways. */
-static const char *other_spelling(const char *name)
+const char *type_other_spelling(const char *name)
 {
 	static const char *const pairs[][2] = {
 		{ "unsigned", "unsigned int" },
@@ -447,7 +446,7 @@ bool type_named(struct question *question, const struct type_name *cast,
 
 	bool found = text_is(cast->name, "void") ||
 		     find_named(question, cast, cast->name, typed, &ambiguous) ||
-		     find_named(question, cast, other_spelling(cast->name), typed, &ambiguous);
+		     find_named(question, cast, type_other_spelling(cast->name), typed, &ambiguous);
 
 	if (!found && vmlinux && vmlinux->store != module->store) {
 		*typed = (struct typed){ .store = vmlinux->store, .unit = MAX_ADDRESS };

@@ -160,7 +160,8 @@ completes() {
 
 @test "--taking keeps the functions with such a parameter, under its name" {
 	assert_equal "$(query -q --taking 'struct file *it;' -D 'vfs_* it->mode')" "$(query -q -D 'vfs_* file->mode' --missing skip)"
-	refuses 1 'takes a struct absent *' query --taking 'struct absent *it' -D 'vfs_*'
+	refuses 1 'no type struct absent' query --taking 'struct absent *it' -D 'vfs_*'
+	refuses 1 'takes a struct file **' query --taking 'struct file **it' -D 'vfs_*'
 	for text in 'struct file *' file ''; do
 		refuses 2 'a type and a name' query --taking "$text" -D 'vfs_*'
 	done

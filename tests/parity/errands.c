@@ -20,6 +20,12 @@ static void check(bool worked)
 		abort();
 }
 
+static int opened(int file)
+{
+	check(file >= 0);
+	return file;
+}
+
 static void files(void)
 {
 	struct statfs system;
@@ -27,7 +33,7 @@ static void files(void)
 	char bytes[100] = "";
 
 	for (int i = 0; i < 200; i++) {
-		int file = open("errand", O_RDWR | O_CREAT, 0600);
+		int file = opened(open("errand", O_RDWR | O_CREAT, 0600));
 
 		check(write(file, bytes, sizeof(bytes)) > 0 && pread(file, bytes, 10, 0) > 0);
 		if (i < 3)
@@ -77,17 +83,17 @@ static void connections(void)
 {
 	struct sockaddr_in server = address_of("127.0.0.1", 7070),
 			   away = address_of("10.0.0.2", 80);
-	int listener = socket(AF_INET, SOCK_STREAM, 0), clients[3];
+	int listener = opened(socket(AF_INET, SOCK_STREAM, 0)), clients[3];
 	char text[7];
 
 	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	check(bind(listener, (void *)&server, sizeof(server)) == 0 && listen(listener, 9) == 0);
 	for (int i = 0; i < 3; i++) {
-		clients[i] = socket(AF_INET, SOCK_STREAM, 0);
+		clients[i] = opened(socket(AF_INET, SOCK_STREAM, 0));
 		check(connect(clients[i], (void *)&server, sizeof(server)) == 0);
 	}
 	for (int i = 0; i < 3; i++) {
-		int served = accept(listener, NULL, NULL);
+		int served = opened(accept(listener, NULL, NULL));
 
 		check(write(clients[i], "errands", 7) == 7 && read(served, text, 7) == 7);
 		close(clients[i]);
@@ -95,7 +101,7 @@ static void connections(void)
 	}
 
 	/* Nothing answers there, so the kernel sends the SYN again after a second. */
-	check(connect(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), (void *)&away,
+	check(connect(opened(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)), (void *)&away,
 		      sizeof(away)));
 	usleep(1500000);
 }
@@ -104,7 +110,7 @@ static void connections(void)
 static void drops(void)
 {
 	struct sockaddr_in address = address_of("127.0.0.1", 0);
-	int own = socket(AF_INET, SOCK_RAW, 253);
+	int own = opened(socket(AF_INET, SOCK_RAW, 253));
 
 	for (int i = 0; i < 3; i++)
 		check(sendto(own, "errand", 6, 0, (void *)&address, sizeof(address)) == 6);

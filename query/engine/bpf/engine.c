@@ -478,6 +478,7 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 				   .lone_starts = shared->starts - shared->pairs,
 				   .lone_ends = shared->lone_ends,
 				   .evicted = open_spans_evicted(&engine->open_spans, shared),
+				   .unkept_stacks = shared->unkept_stacks,
 				   .put_off = shared->put_off - shared->taken_up };
 
 	/* Since Linux 7.0, tracepoints no longer turn preemption off. */

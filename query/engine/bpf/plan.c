@@ -139,8 +139,8 @@ static struct program_needs needs_of(const struct engine *engine, const site_gro
 	const struct traced_site *first = group->at[0];
 	struct arena *arena = engine->question->arena;
 	struct program_needs needs = { .starts_watch = first->event->role == ROLE_WATCH_START,
-				       .calls = { first->system_call.number,
-						  first->system_call.is_foreign },
+				       .calls = { .number = first->system_call.number,
+						  .is_foreign = first->system_call.is_foreign },
 				       .first_site = (uint32_t)(first - engine->sites->at) };
 
 	/* With a key, a span may end in an interrupt or in another task. */

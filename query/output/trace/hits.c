@@ -20,6 +20,13 @@ static void print_frames(FILE *out, struct position position)
 			   frame->inlined ? "inlined" : place);
 }
 
+static bool is_late(const struct hit *hit)
+{
+	const struct site_system_call *call = hit->site->probe->site.system_call;
+
+	return call && call->phase == SYSTEM_CALL_LATE;
+}
+
 void hit_print(FILE *out, const struct hit *hit)
 {
 	const struct position *position = hit->position;
@@ -38,6 +45,8 @@ void hit_print(FILE *out, const struct hit *hit)
 	}
 	fputs_unlocked(hit->values.items.count ? " " : "", out);
 	print_items(out, &hit->values, " ");
+	if (is_late(hit))
+		fputs(" (late)", out);
 	if (hit->unsure)
 		fputs(" " UNSURE_MARK, out);
 	putc_unlocked('\n', out);
@@ -70,6 +79,7 @@ void hit_print_object(FILE *out, const struct hit *hit, struct arena *arena)
 	json_put_text(object, "event", hit->site->event->name);
 	json_put_position(object, hit->position);
 	json_put_flag(object, "unsure", hit->unsure);
+	json_put_flag(object, "late", is_late(hit));
 	json_put_datum(object, "values", &hit->values, arena);
 	if (hit->wants_stack)
 		json_put(object, "callers", hit->has_stack ? json_object_new_array() : NULL);
@@ -90,7 +100,7 @@ bool summary_has_gaps(const struct summary *summary)
 
 	return losses->lost || losses->dropped || losses->missed || losses->undecided ||
 	       losses->doubtful || losses->throttled || losses->lone_starts || losses->lone_ends ||
-	       losses->put_off ||
+	       losses->put_off || losses->unkept_stacks ||
 	       (tally && (tally->overflowed || tally->faulted || tally->unmeasured));
 }
 
@@ -139,6 +149,7 @@ void summary_print(FILE *out, const struct summary *summary)
 	if (losses->evicted)
 		fprintf(out, " (%" PRIu64 " of them made way for newer ones; raise --max-spans)",
 			losses->evicted);
+	print_gap(out, losses->unkept_stacks, "starts without their stack (raise --max-keys)");
 	print_gap(out, losses->lone_ends, "unpaired at --to");
 	if (summary->tally) {
 		print_gap(out, summary->tally->overflowed,
@@ -168,6 +179,8 @@ void summary_print_object(FILE *out, const struct summary *summary)
 		json_put_number(object, "unpaired_to", losses->lone_ends);
 		json_put_number(object, "evicted", losses->evicted);
 	}
+	if (losses->unkept_stacks)
+		json_put_number(object, "unkept_stacks", losses->unkept_stacks);
 	if (losses->put_off)
 		json_put_number(object, "unfinished", losses->put_off);
 	if (summary->tally) {

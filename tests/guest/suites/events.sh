@@ -25,11 +25,17 @@ case_system_calls() {
 		'sys_enter_execve filename="./cold"
 sys_enter_openat filename="/tmp/name" dfd=-100
 sys_exit_openat ret=3
-sys_enter_openat filename="/bin/true" dfd=-100
+sys_enter_openat filename="/bin/true" dfd=-100 (late)
 sys_exit_openat ret=4
-sys_enter_execve filename="/bin/true"'
-	same "which a filter waits for" "$(shown -a 'syscalls:sys_enter_openat flags if filename ~ "/bin/*"' -- ./cold)" 'sys_enter_openat flags=0'
+sys_enter_execve filename="/bin/true" (late)'
+	same "which a filter waits for" "$(shown -a 'syscalls:sys_enter_openat flags if filename ~ "/bin/*"' -- ./cold)" 'sys_enter_openat flags=0 (late)'
 	same "by a glob, without a 32-bit program's" "$(shown -a 'syscalls:sys_enter_write* fd' -- ./cold)" 'sys_enter_write fd=3'
+	same "by their numbers" "$(shown -a 'syscalls:sys_enter_write a=$arg1 c=$arg3' -- ./cold)" 'sys_enter_write a=0x3 c=0xa'
+	mkfifo /tmp/fifo
+	has "one that is stuck" "$(shown --from 'syscalls:sys_enter_openat filename' --to syscalls:sys_exit_openat --unpaired --duration 1 -- cat /tmp/fifo)" 'filename="/tmp/fifo"'
+	same "a user's pointer is followed only in its own memory" "$(shown --from 'syscalls:sys_enter_execve first=filename[0] p=filename' --to 'syscalls:sys_exit_execve if p[0] || !p[0]' -- /bin/true | grep -c first=)" 0
+	has "and there it is" "$(shown --from 'syscalls:sys_enter_chdir p=filename' --to syscalls:sys_exit_chdir -- sh -c 'cd /tmp')" 'p="/tmp"'
+	fails "a key with two meanings" 1 'args.pid' px --trace -a syscalls:sys_enter_kill --by pid -- true
 	same "the arguments at the exit" "$(shown -a 'syscalls:sys_exit_chdir filename ret:errno' -- sh -c 'cd /absent 2>/dev/null; true')" 'sys_exit_chdir filename="/absent" ret=-ENOENT'
 }
 
