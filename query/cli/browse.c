@@ -148,7 +148,7 @@ static bool start_at_label(struct question *question, struct line_range *range)
 	    indexes_module(question->indexes, point.module, question->arena))
 		return true;
 	if (!point_sites(question, &point, FOR_LISTING, &sites))
-		return false;
+		return question->error->code == ERROR_SYNTAX;
 	if (point.kind == POINT_LABEL)
 		range->point = (struct probe_point){ .kind = POINT_LINE,
 						     .function = point.function,

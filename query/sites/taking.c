@@ -1,7 +1,7 @@
 #include "query/sites/taking.h"
 
+#include "query/store/suggest.h"
 #include "query/syntax/tokens.h"
-#include "query/types/types.h"
 #include "schema/base/text.h"
 
 enum { MOST_WRAPPERS = 16 };
@@ -69,9 +69,12 @@ bool functions_keep_taking(struct question *question, const char *what, function
 	const struct type_name *type = &question->options.taking->type;
 	uint32_t kept = 0;
 
-	if (!type_named(question, type, functions->at->module, UINT32_MAX, &(struct typed){ 0 }) &&
-	    question->error->code == ERROR_NOT_FOUND)
-		return false;
+	if (*type->keyword && !store_name(functions->at->module->store, type->name, question->arena)
+				       .refs[NAMED_TYPE]
+				       .count)
+		return fail(question->error, ERROR_NOT_FOUND, "no type %s %s in this build%s",
+			    type->keyword, type->name,
+			    suggest_name(question, type->name, 1U << NAMED_TYPE, ""));
 	vec_each (function, functions) {
 		struct store *store = function->module->store;
 		u64_vec taking = { 0 };

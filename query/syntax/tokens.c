@@ -280,3 +280,21 @@ enum cast_reading scan_cast(struct scanner *in, struct type_name *type)
 		return SURE_CAST;
 	return starts_either(next) ? CAST_IF_TYPEDEF : NO_CAST;
 }
+
+const char *type_other_spelling(const char *name)
+{
+	static const char *const pairs[][2] = {
+		{ "unsigned", "unsigned int" },
+		{ "short", "short int" },
+		{ "unsigned short", "short unsigned int" },
+		{ "long", "long int" },
+		{ "unsigned long", "long unsigned int" },
+		{ "long long", "long long int" },
+		{ "unsigned long long", "long long unsigned int" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (text_is(pairs[i][0], name))
+			return pairs[i][1];
+	return name;
+}

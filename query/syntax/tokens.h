@@ -53,4 +53,7 @@ size_t file_suffix_length(const char *text);
 /* The length of a quoted text, or of a bare word up to a blank or ()&|. 0 if there is none. */
 size_t word_length(const char *text);
 
+/* GCC's name for a type that C lets one write in several ways; for any other, the name itself. */
+const char *type_other_spelling(const char *name);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "query/store/suggest.h"
 #include "query/store/type_homes.h"
+#include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
 /* A search of a struct stops after this many members, whatever the index says. */
@@ -296,24 +297,6 @@ bool type_member(struct question *question, struct typed owner, const char *name
 		       &shape, "", 0, field);
 	return fail(question->error, ERROR_NOT_FOUND, "%s has no member %s%s",
 		    type_spelling(question, owner), name, suggestions_text(&suggestions, ""));
-}
-
-const char *type_other_spelling(const char *name)
-{
-	static const char *const pairs[][2] = {
-		{ "unsigned", "unsigned int" },
-		{ "short", "short int" },
-		{ "unsigned short", "short unsigned int" },
-		{ "long", "long int" },
-		{ "unsigned long", "long unsigned int" },
-		{ "long long", "long long int" },
-		{ "unsigned long long", "long long unsigned int" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(pairs); i++)
-		if (text_is(pairs[i][0], name))
-			return pairs[i][1];
-	return name;
 }
 
 /*

@@ -71,9 +71,6 @@ struct typed type_integer(unsigned size, bool is_signed, unsigned word);
 /* An unsigned number of nanoseconds, which is shown with a unit. */
 struct typed type_duration(void);
 
-/* GCC's name for a type that C lets one write in several ways; for any other, the name itself. */
-const char *type_other_spelling(const char *name);
-
 /* The type that a cast names, as seen from a unit. */
 bool type_named(struct question *question, const struct type_name *cast,
 		const struct module *module, uint32_t unit, struct typed *typed);
