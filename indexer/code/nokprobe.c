@@ -34,7 +34,7 @@ static struct range area(const struct image *image, const char *start, const cha
 }
 
 /* How a table's entries are laid out. Each begins with the address of an instruction. */
-struct load_map {
+struct layout {
 	unsigned size;
 	uint64_t (*follow)(const struct image *image, uint64_t address);
 };
@@ -43,14 +43,13 @@ struct load_map {
  * Entries differ by architecture and configuration, so take the first layout by
  * which they all lead to code. Its size is 0 if there is none.
  */
-static struct load_map layout_of(const struct image *image, struct range table,
-				 const unsigned *sizes)
+static struct layout layout_of(const struct image *image, struct range table, const unsigned *sizes)
 {
 	for (; *sizes; sizes++) {
 		for (int relative = 1; relative >= 0 && (table.end - table.start) % *sizes == 0;
 		     relative--) {
-			struct load_map layout = { *sizes,
-						   relative ? image_relative : image_pointer };
+			struct layout layout = { *sizes,
+						 relative ? image_relative : image_pointer };
 			uint64_t entry = table.start;
 
 			while (entry < table.end &&
@@ -60,7 +59,7 @@ static struct load_map layout_of(const struct image *image, struct range table,
 				return layout;
 		}
 	}
-	return (struct load_map){ 0 };
+	return (struct layout){ 0 };
 }
 
 static int compare_jump_alias_groups(const void *a, const void *b)
@@ -75,7 +74,7 @@ static void bar_table(struct finder *finder, struct range table, const unsigned 
 		      enum nokprobe_reason reason)
 {
 	struct image *image = finder->image;
-	struct load_map layout = layout_of(image, table, sizes);
+	struct layout layout = layout_of(image, table, sizes);
 
 	for (uint64_t entry = table.start; layout.size && entry < table.end; entry += layout.size) {
 		uint64_t address = layout.follow(image, entry);

@@ -43,7 +43,7 @@ static int keep_attribute(Dwarf_Attribute *found, void *data)
 
 void attributes_read(struct reader *reader, Dwarf_Die *die, struct attributes *attributes)
 {
-	const struct load_map *layout = layout_of(reader, die);
+	const struct layout *layout = layout_of(reader, die);
 
 	if (!layout || !layout->size) {
 		attributes->present = 0;
@@ -132,7 +132,7 @@ bool attribute_die(struct reader *reader, struct attributes *attributes, enum at
 
 int die_tag(struct reader *reader, Dwarf_Die *die)
 {
-	const struct load_map *layout = layout_of(reader, die);
+	const struct layout *layout = layout_of(reader, die);
 
 	return layout ? layout->tag : dwarf_tag(die);
 }
@@ -149,7 +149,7 @@ static bool die_after(const Dwarf_Die *die, size_t distance, Dwarf_Die *next)
 
 bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child)
 {
-	const struct load_map *layout = layout_of(reader, parent);
+	const struct layout *layout = layout_of(reader, parent);
 
 	if (layout && layout->size)
 		return layout->has_children && die_after(parent, layout->size, child);
@@ -161,7 +161,7 @@ bool die_first_child(struct reader *reader, Dwarf_Die *parent, Dwarf_Die *child)
 
 bool die_next_sibling(struct reader *reader, Dwarf_Die *die)
 {
-	const struct load_map *layout = layout_of(reader, die);
+	const struct layout *layout = layout_of(reader, die);
 
 	if (layout && layout->size && !layout->has_children)
 		return die_after(die, layout->size, die) && !reader->failure;

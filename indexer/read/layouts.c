@@ -81,13 +81,13 @@ static int form_size(const struct context *context, unsigned form)
 struct learning {
 	const struct context *context;
 	const Dwarf_Die *die;
-	struct load_map *layout;
+	struct layout *layout;
 };
 
 static int place_attribute(Dwarf_Attribute *found, void *data)
 {
 	struct learning *learning = data;
-	struct load_map *layout = learning->layout;
+	struct layout *layout = learning->layout;
 	int size = form_size(learning->context, found->form);
 	bool implicit = found->form == DW_FORM_implicit_const;
 	unsigned slot = attribute_slot(found->code);
@@ -106,22 +106,27 @@ static int place_attribute(Dwarf_Attribute *found, void *data)
 	return DWARF_CB_OK;
 }
 
-static struct load_map *learn(struct reader *reader, Dwarf_Die *die, uint32_t code_size)
+/* This is rare, and kept apart so that layout_of() need save no registers. */
+__attribute__((noinline)) static const struct layout *learn(struct reader *reader, Dwarf_Die *die,
+							    uint32_t code, uint32_t code_size)
 {
-	struct load_map *layout =
+	struct layout *layout =
 		arena_alloc(&reader->layout_arena,
 			    sizeof(*layout) + ATTRIBUTES * sizeof(struct placed_attribute));
 
-	*layout = (struct load_map){ .tag = dwarf_tag(die),
-				     .has_children = dwarf_haschildren(die) != 0,
-				     .size = code_size };
+	*layout = (struct layout){ .tag = dwarf_tag(die),
+				   .has_children = dwarf_haschildren(die) != 0,
+				   .size = code_size };
 	if (dwarf_getattrs(die, place_attribute, &(struct learning){ reader->context, die, layout },
 			   0) != 1)
 		layout->size = 0;
-	return layout;
+	while (code >= reader->layouts.count)
+		vec_push(&reader->layout_arena, &reader->layouts, NULL);
+	reader->layouts.at[code] = layout;
+	return layout_of(reader, die);
 }
 
-const struct load_map *layout_of(struct reader *reader, Dwarf_Die *die)
+const struct layout *layout_of(struct reader *reader, Dwarf_Die *die)
 {
 	size_t offset = (uintptr_t)die->addr - (uintptr_t)reader->context->die.addr;
 
@@ -134,10 +139,8 @@ const struct load_map *layout_of(struct reader *reader, Dwarf_Die *die)
 
 	if (code >= MAX_CODE || (wide && !at[1]))
 		return NULL;
-	while (code >= reader->layouts.count)
-		vec_push(&reader->layout_arena, &reader->layouts, NULL);
-	if (!reader->layouts.at[code])
-		reader->layouts.at[code] = learn(reader, die, 1 + wide);
+	if (code >= reader->layouts.count || !reader->layouts.at[code])
+		return learn(reader, die, code, 1 + wide);
 	return reader->layouts.at[code]->size < reader->unit_size - offset
 		       ? reader->layouts.at[code]
 		       : NULL;

@@ -119,7 +119,7 @@ struct reader {
 	struct unit_record unit;
 	size_t unit_size; /* from its DIE on; no more than the memo covers */
 
-	VEC(struct load_map *) layouts; /* by abbreviation code */
+	VEC(struct layout *) layouts; /* by abbreviation code */
 	VEC(struct origin) origins;
 	VEC(Dwarf_Die) pending_tags, pending_bodies;
 	VEC(Dwarf_Die) codeless; /* functions that are defined, but have no body */
@@ -220,7 +220,7 @@ void reader_leave(struct reader *reader);
 /* layouts.c */
 
 /* Where every DIE of one abbreviation has its attributes. */
-struct load_map {
+struct layout {
 	int tag;
 	bool has_children;
 	uint32_t size; /* of such a DIE; 0 if that varies, and then nothing below is set */
@@ -237,7 +237,7 @@ struct load_map {
 unsigned attribute_slot(unsigned code);
 
 /* NULL for a DIE that is not in the unit being read, or too close to its end. */
-const struct load_map *layout_of(struct reader *reader, Dwarf_Die *die);
+const struct layout *layout_of(struct reader *reader, Dwarf_Die *die);
 
 /* context.c */
 

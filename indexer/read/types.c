@@ -468,7 +468,7 @@ static uint32_t type_at(struct reader *reader, Dwarf_Die *die)
 
 void type_read_named(struct reader *reader, Dwarf_Die *die)
 {
-	const struct load_map *layout = layout_of(reader, die);
+	const struct layout *layout = layout_of(reader, die);
 	bool named = layout && layout->size ? (layout->present & 1U << AT_NAME) != 0
 					    : dwarf_hasattr(die, DW_AT_name) != 0;
 

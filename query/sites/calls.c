@@ -112,10 +112,11 @@ static void add_calls(struct question *question, const struct module *module, st
 	arena_init(&scratch);
 	DEFER(arena_free, &scratch);
 	while (store_previous_calls(&walk, &scratch))
-		vec_each (stored, &walk.page.calls)
-			if (stored->address >= range.start && stored->address < range.end)
-				vec_push(question->arena, calls,
-					 call_from_page(question, module, &walk.page, stored));
+		for (uint32_t i = vec_rank(&walk.page.calls, address, range.start);
+		     i < walk.page.calls.count && walk.page.calls.at[i].address < range.end; i++)
+			vec_push(question->arena, calls,
+				 call_from_page(question, module, &walk.page,
+						&walk.page.calls.at[i]));
 }
 
 /* A bare label reaches to the next symbol. */

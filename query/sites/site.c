@@ -113,9 +113,10 @@ struct site site_of_instruction(const struct module *module, const struct body *
 
 	if (!body)
 		return site;
-	vec_each (scope, &body->scopes)
-		if (scope->kind != SCOPE_BLOCK && scope_holds(scope, address))
-			site.scope = (uint32_t)(scope - body->scopes.at);
+	site.scope = body->scopes.count - 1;
+	while (site.scope && (body->scopes.at[site.scope].kind == SCOPE_BLOCK ||
+			      !scope_holds(&body->scopes.at[site.scope], address)))
+		site.scope--;
 
 	const struct row *row = row_at(body, address);
 
