@@ -1,5 +1,6 @@
 /* The DIEs of functions, their scopes and their variables. */
 #include "query/export/unit.h"
+#include "query/sites/site.h"
 #include "schema/base/text.h"
 
 static uint8_t tag_of_variable(const struct variable *variable)
@@ -252,6 +253,10 @@ static struct children open_scope(struct unit_writer *writer, const struct scope
 	die_flag(&die, DW_AT_artificial, scope->kind == SCOPE_RESUMED);
 	if (scope->kind == SCOPE_FUNCTION)
 		die_locations(writer, &die, DW_AT_frame_base, &writer->body->frame_base);
+	if (scope->kind == SCOPE_FUNCTION && scope->entries.count &&
+	    address_has_hazard(writer->output->module, scope->entries.at->address,
+			       HAZARD_OWN_CONVENTION))
+		die_number(&die, DW_AT_calling_convention, DW_CC_nocall);
 	return die_open(&die, writer->start);
 }
 
