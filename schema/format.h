@@ -12,7 +12,7 @@
 
 #include <stdint.h>
 
-#define PROBEDEX_VERSION "1.0.0"
+#define PROBEDEX_VERSION "1.1.0"
 
 enum {
 	FORMAT_APPLICATION_ID = 0x50724478, /* "PrDx" */

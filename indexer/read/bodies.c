@@ -334,8 +334,7 @@ static void note_convention(struct reader *reader, Dwarf_Die *die, uint64_t entr
 	Dwarf_Attribute found;
 	Dwarf_Word convention;
 
-	if (reader->context->flaws & FLAW_PREMATURE &&
-	    dwarf_formudata(dwarf_attr_integrate(die, DW_AT_calling_convention, &found),
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_calling_convention, &found),
 			    &convention) == 0 &&
 	    convention == DW_CC_nocall)
 		vec_push(&reader->batch->arena, &reader->batch->hazards,

@@ -72,7 +72,7 @@ static struct context *context_new(struct reader *reader, Dwarf_CU *cu, const Dw
 
 	/* An export's locations were mended when its original was indexed. */
 	if (reader->binary->is_export)
-		context->flaws &= FLAW_FEW_STRUCTS;
+		context->flaws &= FLAW_FEW_STRUCTS | FLAW_UNTOLD_CONVENTIONS;
 	context->is_rust = dwarf_srclang(&context->die) == DW_LANG_Rust;
 	g_hash_table_insert(reader->contexts, cu, context);
 	return context;

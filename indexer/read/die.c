@@ -166,6 +166,17 @@ bool die_next_sibling(struct reader *reader, Dwarf_Die *die)
 	if (layout && layout->size && !layout->has_children)
 		return die_after(die, layout->size, die) && !reader->failure;
 
+	if (layout && layout->size && layout->sibling) {
+		uint8_t *at = die->addr;
+		Dwarf_Attribute link = { DW_AT_sibling, DW_FORM_ref4, at + layout->sibling,
+					 die->cu };
+		Dwarf_Die next;
+
+		/* A link that does not lead forward is left for libdw to refuse. */
+		if (dwarf_formref_die(&link, &next) && (uint8_t *)next.addr > at)
+			return die_after(&next, 0, die) && !reader->failure;
+	}
+
 	int status = dwarf_siblingof(die, die);
 
 	return status < 0 ? reader_fail(reader, NULL) : status == 0 && !reader->failure;

@@ -97,6 +97,8 @@ static int place_attribute(Dwarf_Attribute *found, void *data)
 	    (!implicit && found->valp != (unsigned char *)learning->die->addr + layout->size))
 		return DWARF_CB_ABORT;
 
+	if (found->code == DW_AT_sibling && found->form == DW_FORM_ref4)
+		layout->sibling = layout->size;
 	if (slot--) {
 		layout->present |= UINT32_C(1) << slot;
 		layout->at[layout->count++] =

@@ -225,6 +225,7 @@ struct layout {
 	bool has_children;
 	uint32_t size; /* of such a DIE; 0 if that varies, and then nothing below is set */
 
+	uint32_t sibling; /* the offset in the DIE of its DW_AT_sibling, if that is a ref4 */
 	uint32_t present, count;
 	struct placed_attribute {
 		Dwarf_Attribute attribute;

@@ -244,8 +244,8 @@ uint32_t hit_settle_size(struct probe_program *program, bool with_stack)
 }
 
 /*
- * Leaves 0 in R0 if the record was sent. Within a trap, the kernel gives up at once if another CPU
- * has the ring's lock.
+ * Leaves 0 in R0 if the record was sent. Within a trap, as of a debug register or of a kprobe that
+ * is no jump, the kernel gives up at once if another CPU has the ring's lock.
  */
 static void compile_output(struct compiler *compiler, uint32_t most, struct label nested)
 {
@@ -255,7 +255,7 @@ static void compile_output(struct compiler *compiler, uint32_t most, struct labe
 
 	guard_enter(compiler, nested);
 	asm_constant(out, R0, 1);
-	for (int i = 0; i < (site_uses_debug_registers(compiler->site) ? TRIES : 1); i++) {
+	for (int i = 0; i < (site_may_trap(compiler->site) ? TRIES : 1); i++) {
 		if (i)
 			asm_jump_if(out, R0, BPF_JEQ, 0, done);
 		asm_map(out, R1, MAP_RING);

@@ -27,6 +27,32 @@ static void find_thread(struct assembler *out, const struct bpf_selection *selec
 	asm_operate(out, BPF_ADD, R1, R0);
 }
 
+/*
+ * Goes to `inside` in an interrupt. On x86-64 a probe's own trap counts as an NMI. But interrupts
+ * are disabled in a real NMI or hard interrupt, so if they were enabled, only a soft one is left.
+ */
+static bool compile_interrupt_test(struct compiler *compiler, const struct term *interrupt_bits,
+				   struct label inside)
+{
+	enum { INTERRUPTS_ENABLED = 0x200, SERVING_SOFT_INTERRUPT = 0x100 };
+	struct assembler *out = compiler->out;
+	long flags = bpf_register_offset(compiler->data->machine, "flags");
+
+	if (!compile_or(compiler, interrupt_bits, inside))
+		return false;
+	if (flags >= 0 && site_may_trap(compiler->site)) {
+		struct label counted = asm_label(out);
+
+		asm_load(out, 8, R1, REG_CONTEXT, flags);
+		asm_operate_with(out, BPF_AND, R1, INTERRUPTS_ENABLED);
+		asm_jump_if(out, R1, BPF_JEQ, 0, counted);
+		asm_operate_with(out, BPF_AND, R0, SERVING_SOFT_INTERRUPT);
+		asm_place(out, counted);
+	}
+	asm_jump_if(out, R0, BPF_JNE, 0, inside);
+	return true;
+}
+
 static bool compile_selection(struct compiler *compiler, const struct bpf_selection *selection,
 			      struct label exit)
 {
@@ -59,10 +85,8 @@ static bool compile_selection(struct compiler *compiler, const struct bpf_select
 	} else {
 		asm_jump_if(out, R0, BPF_JNE, (int32_t)selection->self, selected);
 		if (selection->in_interrupt &&
-		    !compile_or(compiler, selection->in_interrupt, selected))
+		    !compile_interrupt_test(compiler, selection->in_interrupt, selected))
 			return false;
-		if (selection->in_interrupt)
-			asm_jump_if(out, R0, BPF_JNE, 0, selected);
 	}
 	asm_jump(out, exit);
 	asm_place(out, selected);

@@ -8,6 +8,7 @@
 #include "query/sites/breakpoints.h"
 #include "query/sites/refused.h"
 #include "query/syntax/name_filter.h"
+#include "query/target/memory.h"
 #include "query/term/errnos.h"
 #include "query/tracefs/kprobe_events.h"
 #include "query/types/types.h"
@@ -34,7 +35,8 @@ static bool is_left_alone(const char *symbol)
 						"*.cold",
 						"*.cold.*",
 						"__SCT__*",
-						"*_sys_call" };
+						"*_sys_call",
+						"*is_endbr" };
 
 	return ANY_GLOB_MATCHES(patterns, symbol);
 }
@@ -291,6 +293,9 @@ bool can_link_returns(struct question *question, const struct kernel *kernel)
 				question->arena))
 		return fail(question->error, ERROR_UNSUPPORTED,
 			    "this kernel was built without CONFIG_FPROBE");
+	if (!machine_budget(kernel, question, 0).link_has_stack)
+		return fail(question->error, ERROR_UNSUPPORTED,
+			    "this kernel gives a link no stack pointer at a return");
 	if (!kprobe_events_open(&file, kernel, false, question->arena, question->error))
 		return false;
 	return access(kprobe_events_path(&file, FUNCTION_LIST), F_OK) == 0 ||

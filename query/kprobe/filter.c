@@ -243,6 +243,11 @@ static const char *lower_match(const struct lowering *lowering, const struct ter
 		text = arena_printf(lowering->arena, "[%c]%s", *text, text + 1);
 	else if (match->number && *text == '!')
 		text = arena_join(lowering->arena, "\\", text);
+
+	/* Older kernels look for *TEXT at the end of comm's 16 bytes, but match **TEXT as a glob.
+	 */
+	if (match->number && subject->kind == TERM_COMM && *text == '*')
+		text = arena_join(lowering->arena, "*", text);
 	return arena_printf(lowering->arena, "%s %s %c%s%c", field,
 			    match->number ? "~" : "==", quote, text, quote);
 }

@@ -56,7 +56,7 @@ enum probedex_status {
 /* Gives the status's `code` in the command's JSON, such as "not_found". The text is constant. */
 const char *probedex_status_name(enum probedex_status status);
 
-/* Gives the version of the library that is running, such as "1.0.0". */
+/* Gives the version of the library that is running, such as "1.1.0". */
 const char *probedex_version(void);
 
 /* The open indexes of one kernel. */

@@ -77,6 +77,13 @@ static inline bool site_uses_debug_registers(const struct site *site)
 	return site->attachment == ATTACH_BREAKPOINT || site->attachment == ATTACH_WATCHPOINT;
 }
 
+/* On x86-64, the kernel counts the handler of a trap as an NMI. */
+static inline bool site_may_trap(const struct site *site)
+{
+	return site_uses_debug_registers(site) || site->attachment == ATTACH_KPROBE ||
+	       site->attachment == ATTACH_ITERATOR;
+}
+
 /* The function whose variables a site sees; an empty one if it has none. */
 const struct function *site_function(const struct site *site);
 

@@ -113,6 +113,15 @@ struct budget machine_budget(const struct kernel *kernel, struct question *quest
 		budget.origin = "a tenth of what is available";
 	}
 	learn_features(&budget, question);
+
+	/*
+	 * Links lost their pool in Linux 6.14, and with it most registers. x86-64 got the stack
+	 * pointer back in 6.18, but with a wrong value until 7.0.
+	 */
+	budget.link_has_stack =
+		budget.link_has_pool ||
+		(question->indexes->arch && text_is(question->indexes->arch->name, "x86_64") &&
+		 !kernel_is_older(kernel, "7.0", arena));
 	return budget;
 }
 

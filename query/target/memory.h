@@ -16,9 +16,10 @@ struct budget {
 	uint64_t bytes;
 	const char *origin; /* says why it is that much */
 	uint64_t possible_cpus, online_cpus, threads, page;
-	bool pools_per_cpu; /* each CPU's part of a pool of return slots can list them all */
-	bool link_has_pool; /* a link on the returns of many functions has such a pool */
-	bool event_files;   /* each event has its files in memory, in every instance */
+	bool pools_per_cpu;  /* each CPU's part of a pool of return slots can list them all */
+	bool link_has_pool;  /* a link on the returns of many functions has such a pool */
+	bool link_has_stack; /* such a link's program gets the stack pointer */
+	bool event_files;    /* each event has its files in memory, in every instance */
 };
 
 /*

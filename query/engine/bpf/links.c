@@ -89,6 +89,14 @@ static bool lacks_register(const struct term *term, const void *context)
 	return lacks_register(term->left, &has) || lacks_register(term->right, &has);
 }
 
+/* A link's own handler calls these. Linux 6.15 and 6.16 recurse if the link has their returns. */
+static bool serves_links(const struct site *site)
+{
+	const char *symbol = address_symbol(site->module, site->at.address, site->function).symbol;
+
+	return symbol && (text_is(symbol, "is_endbr") || text_is(symbol, "__is_endbr"));
+}
+
 static bool can_link(const struct engine *engine, const site_group *group, struct registers has)
 {
 	struct question *question = engine->question;
@@ -102,7 +110,7 @@ static bool can_link(const struct engine *engine, const site_group *group, struc
 		    own->event->role != ROLE_HIT || traced_site_has_term(own, lacks_register, &has))
 			return false;
 	}
-	return site->module && has_own_ftrace_site(question, site) &&
+	return site->module && has_own_ftrace_site(question, site) && !serves_links(site) &&
 	       (is_vmlinux(site->module) || module_is_loaded(question, site->module));
 }
 
@@ -117,9 +125,7 @@ void links_choose(const struct engine *engine, const site_group_vec *groups)
 		return;
 
 	struct registers has = { .arch = question->indexes->arch,
-				 .returns_have_stack =
-					 engine->budget.link_has_pool ||
-					 !kernel_is_older(engine->kernel, "6.18", arena) };
+				 .returns_have_stack = engine->budget.link_has_stack };
 
 	vec_each (group, groups)
 		if (can_link(engine, group, has))

@@ -226,7 +226,7 @@ bool bpf_plan_make(struct engine *engine, struct bpf_plan *plan)
 							 tally_keys_have_start(engine->keys)) ||
 							(options->unpaired && options->stack) };
 	plan->data.hides_callers = (options->stack || plan->data.saves_stacks) &&
-				   kernel_is_older(engine->kernel, "5.15", question->arena);
+				   kernel_is_older(engine->kernel, "5.16", question->arena);
 	engine->needs_addresses |= plan->data.saves_stacks;
 
 	/* The time keeps others from choosing keys that have one digest. */

@@ -60,7 +60,17 @@ case_whole_system() {
 	same "--count" "$(trace -a "$WRITE" --count 2 | values | xargs)" 'count=77 count=77'
 	trace -a "$WRITE" --duration 1 >/tmp/out
 	same "--duration, without the tracer's own writes" "$(values </tmp/out | sort -u)" count=77
+	if [ "$ENGINE" != tracefs ] && [ -f /proc/sys/debug/kprobes-optimization ]; then
+		echo 0 >/proc/sys/debug/kprobes-optimization
+		trace -a 'vfs_write/rw_verify_area count' --duration 1 >/tmp/out
+		echo 1 >/proc/sys/debug/kprobes-optimization
+		same "nor at a probe that traps" "$(values </tmp/out | sort -u)" count=77
+	fi
 	same "a closed pipe" "$(trace -a "$WRITE" | head -n 1 | wc -l; leftovers)" 1
+}
+
+case_end_of_name() {
+	same "with tracefs" "$(probedex -q --trace --engine tracefs -a "$WRITE if comm ~ \"*d\"" -- dd if=/dev/zero of=/dev/null bs=99 count=1 status=none | values)" count=99
 }
 
 case_pid() {
