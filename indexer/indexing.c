@@ -553,7 +553,6 @@ static void summarise(const struct run *run)
 	summary->arch = catalog->build.arch;
 	summary->modules = catalog->objects.count - !run->all.objects.at->image->module;
 	summary->types = catalog->build.types;
-	summary->units = catalog->units;
 	summary->bodies = catalog->bodies;
 	summary->inline_instances = catalog->inline_instances;
 }

@@ -29,7 +29,7 @@ struct indexing_summary {
 	bool current; /* so it was left alone, and nothing below is set */
 	const char *release, *arch;
 	uint32_t modules, types, macros, source_files;
-	uint64_t units, bodies, inline_instances, size, source_size;
+	uint64_t bodies, inline_instances, size, source_size;
 	double unshared; /* seconds that more threads would not shorten */
 };
 

@@ -1,7 +1,5 @@
 #include "schema/version.h"
 
-#include "schema/base/text.h"
-
 struct version version_of(const struct file *file, const string_vec *lines, struct arena *arena)
 {
 	return (struct version){ arena, file, lines, c_scan(lines, arena) };

@@ -1,7 +1,5 @@
 #include "indexer/write/details.h"
 
-#include "indexer/write/types.h"
-
 void details_end_functions(struct details *details, struct stream_writer *writer)
 {
 	if (!details->page.count)

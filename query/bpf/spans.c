@@ -2,7 +2,6 @@
 
 #include "query/bpf/digest.h"
 #include "query/bpf/guard.h"
-#include "query/bpf/record.h"
 #include "query/bpf/terms.h"
 #include "query/bpf/text.h"
 

@@ -55,7 +55,7 @@ static void read_string(struct compiler *compiler, const struct term *match, uin
 }
 
 /* The same for a text with a length, which is in a temporary. A negative length becomes 0. */
-static void read_counted(struct compiler *compiler, long length, uint32_t most)
+static void read_counted(struct compiler *compiler, long length)
 {
 	struct assembler *out = compiler->out;
 	struct label fits = asm_label(out), empty = asm_label(out), done = asm_label(out);
@@ -63,8 +63,8 @@ static void read_counted(struct compiler *compiler, long length, uint32_t most)
 	asm_load(out, 8, R2, REG_SCRATCH, length);
 	asm_jump_if(out, R2, BPF_JSLE, 0, empty);
 	asm_jump_if(out, R0, BPF_JLT, SMALLEST_PAGE, compiler->fault);
-	asm_jump_if(out, R2, BPF_JLE, (int32_t)most, fits);
-	asm_constant(out, R2, most);
+	asm_jump_if(out, R2, BPF_JLE, MAX_MATCHED, fits);
+	asm_constant(out, R2, MAX_MATCHED);
 	asm_place(out, fits);
 	asm_move(out, R3, R0);
 	asm_address(out, R1, REG_SCRATCH, SCRATCH(text));
@@ -282,7 +282,7 @@ bool compile_match(struct compiler *compiler, const struct term *match, long len
 			MAX_MATCHED - 1, MAX_GLOB_ITEMS);
 	glob.table = table_offset(compiler->data, table);
 	if (match->right)
-		read_counted(compiler, length, MAX_MATCHED);
+		read_counted(compiler, length);
 	else
 		read_string(compiler, match, MAX_MATCHED);
 	compile_automaton(compiler, glob);

@@ -4,7 +4,6 @@
 #include "query/events/names.h"
 #include "query/events/visible.h"
 #include "query/kprobe/anchors.h"
-#include "query/scope/enumerators.h"
 #include "query/scope/tracepoints.h"
 #include "query/sites/calls.h"
 #include "query/sites/points.h"

@@ -4,7 +4,8 @@
 
 #include "schema/base/text.h"
 
-bool failure_is_asked(const struct failure *failure, int error)
+/* Whether --why is asked about a failure. `error` is 0 for any. */
+static bool is_asked(const struct failure *failure, int error)
 {
 	if (error)
 		return failure->error == error;
@@ -55,7 +56,7 @@ struct failure *failure_choose(const struct failures *failures, int error,
 	struct failure *best = NULL;
 
 	vec_each (failure, &failures->kept)
-		if (failure_is_asked(*failure, error) &&
+		if (is_asked(*failure, error) &&
 		    (!best || weight_of(failures, *failure) >= weight_of(failures, best)))
 			best = *failure;
 	if (best && was_reported(failures, best))

@@ -11,9 +11,6 @@ enum choice_reason {
 	CHOSEN_AS_REPORTED, /* the program then printed the text of its error */
 };
 
-/* Whether --why is asked about a failure. `error` is 0 for any. */
-bool failure_is_asked(const struct failure *failure, int error);
-
 /* Gives NULL if none is asked about. */
 struct failure *failure_choose(const struct failures *failures, int error,
 			       enum choice_reason *reason);

@@ -2,7 +2,6 @@
 
 #include "query/events/define.h"
 #include "query/explain/returns.h"
-#include "schema/base/text.h"
 
 /* A survey knows a thread by this id, which a PID namespace does not change. */
 #define THREAD "thread=current->pid"

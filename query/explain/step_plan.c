@@ -39,7 +39,7 @@ bool step_plan_add_event(struct question *question, struct step_plan *plan, stru
 		return true;
 	if (probes->at->site.on_return)
 		definition.point.kind = POINT_RETURN;
-	if (!arguments_parse(STEP_STACK "=$stack:x64", question->arena, &definition.arguments,
+	if (!arguments_parse("probedex_stack=$stack:x64", question->arena, &definition.arguments,
 			     question->error) ||
 	    (argument &&
 	     !arguments_parse(argument, question->arena, &definition.arguments, question->error)))

@@ -5,9 +5,6 @@
 #include "query/events/define.h"
 #include "query/sites/lines.h"
 
-/* Each of their hits has the stack pointer under this name. */
-#define STEP_STACK "probedex_stack"
-
 struct stepped {
 	const char *name, *path;
 	uint32_t base;		   /* its first line */

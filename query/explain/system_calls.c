@@ -1,6 +1,5 @@
 #include "query/explain/system_calls.h"
 
-#include "query/sites/symbols.h"
 #include "query/syntax/name_filter.h"
 #include "schema/base/text.h"
 

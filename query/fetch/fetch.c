@@ -1,7 +1,6 @@
 #include "query/fetch/fetch.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "query/discovery/index_search.h"
 #include "query/fetch/misses.h"

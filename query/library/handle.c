@@ -2,7 +2,6 @@
 #include "query/library/handle.h"
 
 #include "query/discovery/discovery.h"
-#include "schema/base/text.h"
 #include "schema/system.h"
 
 _Static_assert((long)PROBEDEX_NO_MEMORY == ERROR_MEMORY, "the statuses are the errors' codes");

@@ -3,17 +3,17 @@
 #include "query/sites/files.h"
 #include "schema/base/text.h"
 
-static const struct variable *global_in(const struct unit *unit, const char *name, uint32_t owner)
-{
-	vec_each (variable, &unit->globals)
-		if (variable->block == owner && text_is(variable->name, name))
-			return variable;
-	return NULL;
-}
-
 const struct variable *unit_global(const struct site *site, const char *name)
 {
-	return site->body ? global_in(store_unit(site->module, site_unit(site)), name, 0) : NULL;
+	if (!site->body)
+		return NULL;
+
+	const struct unit *unit = store_unit(site->module, site_unit(site));
+
+	vec_each (variable, &unit->globals)
+		if (!variable->block && text_is(variable->name, name))
+			return variable;
+	return NULL;
 }
 
 static struct found_variable found_global(struct question *question, const struct site *site,

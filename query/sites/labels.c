@@ -6,8 +6,12 @@
 
 enum { MOST_LISTED = 12 };
 
-/* A header's function has a declaration for each set of types that it was compiled with. */
-bool labels_of_scope(struct question *question, const struct line_scope *scope, label_vec *labels)
+/*
+ * Gives the labels of a function's scope, by line. False if the index has no labels at all.
+ * A header's function has a declaration for each set of types that it was compiled with.
+ */
+static bool labels_of_scope(struct question *question, const struct line_scope *scope,
+			    label_vec *labels)
 {
 	struct store *store = scope->module->store;
 

@@ -4,9 +4,6 @@
 
 #include "query/sites/lines.h"
 
-/* Gives the labels of a function's scope, by line. False if the index has no labels at all. */
-bool labels_of_scope(struct question *question, const struct line_scope *scope, label_vec *labels);
-
 /* Adds at least one site, or fails. They are not yet checked or merged. */
 bool label_sites(struct question *question, const struct named_function *function, const char *name,
 		 site_vec *sites);

@@ -1,7 +1,6 @@
 #include "query/sql/virtual.h"
 
 #include "query/sql/sources.h"
-#include "schema/base/text.h"
 
 /* In a plan's number, above its narrowing. */
 enum { HAS_SCHEMA = 1 << 8 };

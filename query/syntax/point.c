@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "query/syntax/tokens.h"
 #include "schema/base/text.h"
 
 #define DIGITS "0123456789"

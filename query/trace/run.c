@@ -132,9 +132,7 @@ static bool take_unpaired(struct run *run)
 static bool summarise(struct run *run)
 {
 	struct runner *runner = run->runner;
-	struct summary summary = { .hits = run->hits,
-				   .unit = "hit",
-				   .interrupted = run->console.interrupt != 0 };
+	struct summary summary = { .hits = run->hits, .unit = "hit" };
 	bool all_read = run->hits < run->most_hits && !run->console.failure;
 
 	if (!trace_losses(run->trace, all_read, &summary.losses))

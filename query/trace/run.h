@@ -10,7 +10,6 @@
 struct summary {
 	uint64_t hits;
 	const char *unit; /* what is counted, in the singular */
-	bool interrupted; /* a signal has ended the trace */
 	struct losses losses;
 	const struct tally_counts *tally; /* or NULL */
 };

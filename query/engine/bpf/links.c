@@ -3,7 +3,6 @@
 #include <search.h>
 
 #include "query/sites/symbols.h"
-#include "query/term/location.h"
 #include "schema/base/text.h"
 
 /* So few kprobes are quick enough. */

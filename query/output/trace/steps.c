@@ -47,8 +47,9 @@ static void print_values(FILE *out, const char *before, const datum_vec *values,
 	putc('\n', out);
 }
 
-void line_print(FILE *out, const struct stepped *function, const struct step *step,
-		const datum_vec *values, struct arena *arena)
+/* Prints FILE:LINE, the line's text if there is source, the values that changed, and a newline. */
+static void print_step(FILE *out, const struct stepped *function, const struct step *step,
+		       struct arena *arena)
 {
 	const char *text = line_text(function, step->line, arena);
 
@@ -63,7 +64,7 @@ void line_print(FILE *out, const struct stepped *function, const struct step *st
 			putc(' ', out);
 		text += length ? length : 1;
 	}
-	print_values(out, function->source.lines.count ? "  // " : "  ", values, arena);
+	print_values(out, function->source.lines.count ? "  // " : "  ", &step->changed, arena);
 }
 
 static bool is_alike(const struct step *a, const struct step *b)
@@ -137,7 +138,7 @@ static void print_steps(FILE *out, const struct stepped_call *call, int indent, 
 		if (step->call)
 			print_call(out, step->call, indent + 2, arena);
 		else
-			line_print(out, call->function, step, &step->changed, arena);
+			print_step(out, call->function, step, arena);
 	}
 }
 
@@ -183,15 +184,15 @@ void call_print(FILE *out, const struct stepped_call *call, bool has_gaps, struc
 		fputs("  (hits have been lost, so steps may be lacking)\n", out);
 }
 
-void json_put_line(json_object *object, const struct stepped *function, const struct step *step,
-		   const char *key, const datum_vec *values, struct arena *arena)
+static void put_step(json_object *object, const struct stepped *function, const struct step *step,
+		     struct arena *arena)
 {
-	struct datum record = record_of(values);
+	struct datum record = record_of(&step->changed);
 
 	json_put_number(object, "line", step->line);
 	json_put_flag(object, "unsure", step->unsure);
 	json_put_text(object, "text", line_text(function, step->line, arena));
-	json_put_datum(object, key, &record, arena);
+	json_put_datum(object, "changed", &record, arena);
 }
 
 static void put_call(json_object *object, const struct stepped_call *call, struct arena *arena)
@@ -214,8 +215,7 @@ static void put_call(json_object *object, const struct stepped_call *call, struc
 		if (step->call)
 			put_call(json_append(steps), step->call, arena);
 		else
-			json_put_line(json_append(steps), call->function, step, "changed",
-				      &step->changed, arena);
+			put_step(json_append(steps), call->function, step, arena);
 	}
 	vec_each (line, &gaps)
 		json_object_array_add(unprobed, json_object_new_uint64(*line));
