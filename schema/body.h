@@ -101,6 +101,12 @@ struct body {
 	VEC(struct frame_rule) frame_rules; /* by address; kept for stack slots and entry values */
 };
 
+/* Where the body's own function is entered. */
+static inline struct view_address body_entry(const struct body *body)
+{
+	return body->scopes.at->entries.at[0];
+}
+
 /* Whether the body is within the format's limits, as body_encode() requires. */
 bool body_fits(const struct body *body);
 

@@ -178,7 +178,7 @@ void hazards_find(struct batch *batch, const struct checked_code *code, struct a
 	struct finder finder = { batch, code, scratch };
 
 	if (!code->graph->decoded) {
-		add(&finder, code->body->scopes.at->entries.at->address, HAZARD_UNDECODED);
+		add(&finder, body_entry(code->body).address, HAZARD_UNDECODED);
 		return;
 	}
 	check_calls(&finder);

@@ -36,7 +36,7 @@ static bool is_argument_register(const struct arch *arch, struct bytes expressio
 static void extend_parameters(const struct image *image, const struct function *function,
 			      struct body *body)
 {
-	struct view_address entry = body->scopes.at->entries.at[0];
+	struct view_address entry = body_entry(body);
 	uint64_t start = past_ftrace_site(image, entry.address);
 
 	for (uint32_t i = 0; start > entry.address && i < body->scopes.at->bindings; i++) {

@@ -62,7 +62,7 @@ static bool is_reached_unentered(struct walker *walker, const struct owner *owne
 			return true;
 		if (walker->entered[at] == owner || (at != call && step->calls))
 			continue;
-		if (step->address == walker->body->scopes.at->entries.at->address)
+		if (step->address == body_entry(walker->body).address)
 			return true;
 		if (step->follows)
 			visit(walker, at - 1);

@@ -256,7 +256,7 @@ static void mend(struct builder *builder)
 {
 	struct reader *reader = builder->reader;
 	struct body *body = &builder->body;
-	uint64_t stated_entry = body->scopes.at->entries.at->address;
+	uint64_t stated_entry = body_entry(body).address;
 
 	if (builder->flaws & FLAW_PREMATURE)
 		premature_mend(body);
@@ -373,7 +373,7 @@ void body_read(struct reader *reader, Dwarf_Die *die)
 	read_locations(&builder, &attributes);
 	add_body(&builder);
 	if (!reader->failure)
-		note_convention(reader, die, builder.body.scopes.at->entries.at->address);
+		note_convention(reader, die, body_entry(&builder.body).address);
 }
 
 void bodies_from_alias_groups(struct reader *reader)

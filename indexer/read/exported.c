@@ -11,7 +11,7 @@ void exported_take_verdicts(struct reader *reader, struct body *body)
 	struct batch *batch = reader->batch;
 
 	vec_push(&batch->arena, &batch->hazards,
-		 hazard_make(body->scopes.at->entries.at->address, HAZARD_UNDECODED));
+		 hazard_make(body_entry(body).address, HAZARD_UNDECODED));
 	vec_each (row, &body->rows) {
 		if (row->column & VERDICT_CONTINUES)
 			row->flags |= ROW_CONTINUES;

@@ -188,8 +188,7 @@ static struct site entry_site(const struct site *site)
 	if (site->attachment == ATTACH_EVENT)
 		entry.attachment = ATTACH_ITERATOR;
 	else if (!site->on_return)
-		entry = site_at_entry(site->module, site->body, 0,
-				      site->body->scopes.at->entries.at[0]);
+		entry = site_at_entry(site->module, site->body, 0, body_entry(site->body));
 	entry.on_return = false;
 	return entry;
 }

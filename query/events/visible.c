@@ -99,7 +99,7 @@ static u64_vec turning_points(struct question *question, const struct body *body
 			vec_push(question->arena, &addresses, location->end.address);
 		}
 	}
-	vec_push(question->arena, &addresses, body->scopes.at->entries.at->address + 1);
+	vec_push(question->arena, &addresses, body_entry(body).address + 1);
 	u64s_sort_unique(&addresses);
 	return addresses;
 }

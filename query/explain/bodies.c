@@ -6,22 +6,17 @@ struct read_file {
 	struct scanned_file text; /* without lines if there is no source */
 };
 
-static uint64_t entry_of(const struct body *body)
-{
-	return body->scopes.at->entries.at->address;
-}
-
 bool body_has_site(const struct examined_body *body, const struct site *site)
 {
 	return site->module == body->module && site->body &&
-	       entry_of(site->body) == entry_of(body->body);
+	       body_entry(site->body).address == body_entry(body->body).address;
 }
 
 static void place_calls(struct question *question, struct examined_body *body)
 {
 	call_vec calls = { 0 };
 
-	if (!calls_of(question, body->module, entry_of(body->body), &calls))
+	if (!calls_of(question, body->module, body_entry(body->body).address, &calls))
 		question_warn(question, "what %s calls is not known: %s",
 			      body_function(body, 0)->name, question->error->message);
 	vec_each (call, &calls) {

@@ -409,9 +409,8 @@ static u64_vec body_at(struct question *question, const struct site *site)
 	u64_vec bodies = refs_within(&name.refs[NAMED_BODY], module);
 
 	vec_each (ref, &bodies)
-		if (store_body(module, ref_number(*ref), question->arena)
-			    ->scopes.at->entries.at->address ==
-		    site->body->scopes.at->entries.at->address)
+		if (body_entry(store_body(module, ref_number(*ref), question->arena)).address ==
+		    body_entry(site->body).address)
 			return (u64_vec){ ref, 1, 0 };
 	return (u64_vec){ 0 };
 }
@@ -439,7 +438,7 @@ bool step_plan_add_copies(struct question *question, struct step_plan *plan,
 			  bool with_lines)
 {
 	struct wanted wanted = { .last = with_lines ? UINT32_MAX : 0,
-				 .within = body->scopes.at->entries.at->address };
+				 .within = body_entry(body).address };
 
 	if (!body->scopes.at[scope].entries.count)
 		return fail(question->error, ERROR_UNPROBEABLE, "the index has no entry for it");

@@ -82,8 +82,7 @@ static bool shares_stack(const struct stepped_call *call, const struct step_hit 
 
 static bool shares_body(const struct site *a, const struct site *b)
 {
-	return a->module == b->module &&
-	       a->body->scopes.at->entries.at->address == b->body->scopes.at->entries.at->address;
+	return a->module == b->module && body_entry(a->body).address == body_entry(b->body).address;
 }
 
 static bool is_same_copy(const struct stepped_call *call, const struct step_hit *at)

@@ -122,9 +122,9 @@ static struct site entry_of(struct question *question, const struct call *call)
 	struct site entry = site_at_address(question, call->module, call->target);
 	const struct body *body = entry.body;
 
-	if (body && store_aliases(call->module, body->scopes.at->entries.at->address) ==
+	if (body && store_aliases(call->module, body_entry(body).address) ==
 			    store_aliases(call->module, call->target))
-		return site_at_entry(call->module, body, 0, body->scopes.at->entries.at[0]);
+		return site_at_entry(call->module, body, 0, body_entry(body));
 	return site_in_body(call->module, NULL, call->target);
 }
 

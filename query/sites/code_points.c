@@ -529,7 +529,7 @@ static void skip_prologue(struct site *site)
 		in_frame |= code == OP_FBREG || code == OP_BREGX;
 	}
 	if (in_frame && site->at.address < body_prologue_end(body) &&
-	    site->at.address >= body->scopes.at->entries.at->address)
+	    site->at.address >= body_entry(body).address)
 		site->at = (struct view_address){ body_prologue_end(body), 0 };
 }
 

@@ -319,10 +319,8 @@ void function_entries(struct question *question, const struct named_function *fu
 		struct site site = site_at_address(
 			question, module, aliases->address + aliases->symbols.at->local_entry);
 
-		if (site.body &&
-		    store_aliases(module, site.body->scopes.at->entries.at->address) == aliases) {
-			site = site_at_entry(module, site.body, 0,
-					     site.body->scopes.at->entries.at[0]);
+		if (site.body && store_aliases(module, body_entry(site.body).address) == aliases) {
+			site = site_at_entry(module, site.body, 0, body_entry(site.body));
 			move_to_local_entry(&site, aliases);
 		}
 		if (*site.function && !symbol_is_of(function->name, site.function))
@@ -343,7 +341,7 @@ site_vec function_starts(struct question *question, const struct named_function 
 		const struct body *body = body_of(question, function, ref_number(*ref));
 
 		vec_push(question->arena, &starts,
-			 site_in_body(module, body, body->scopes.at->entries.at->address));
+			 site_in_body(module, body, body_entry(body).address));
 	}
 
 	/* This is assembly, an alias, or a clone that is asked for by its own name. */

@@ -95,7 +95,7 @@ static struct site site_of_row(const struct line_scope *within, const struct bod
 	}
 
 	/* On ppc64le, the opening brace's row is at the entry that most calls skip. */
-	const struct aliases *aliases = row->address == body->scopes.at->entries.at->address
+	const struct aliases *aliases = row->address == body_entry(body).address
 						? store_aliases(within->module, row->address)
 						: NULL;
 

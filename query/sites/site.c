@@ -63,15 +63,13 @@ bool site_may_have_hazard(const struct site *site, uint64_t address, enum hazard
 {
 	return !site->body || !store_hazards(site->module, address) ||
 	       address_has_hazard(site->module, address, kind) ||
-	       address_has_hazard(site->module, site->body->scopes.at->entries.at->address,
-				  HAZARD_UNDECODED);
+	       address_has_hazard(site->module, body_entry(site->body).address, HAZARD_UNDECODED);
 }
 
 bool site_has_own_convention(const struct site *site)
 {
-	return site->body &&
-	       address_has_hazard(site->module, site->body->scopes.at->entries.at->address,
-				  HAZARD_OWN_CONVENTION);
+	return site->body && address_has_hazard(site->module, body_entry(site->body).address,
+						HAZARD_OWN_CONVENTION);
 }
 
 bool site_lead_in(const struct site *site, struct site *lead_in)
@@ -130,8 +128,8 @@ struct site site_of_instruction(const struct module *module, const struct body *
 
 struct site site_in_body(const struct module *module, const struct body *body, uint64_t address)
 {
-	if (body && address == body->scopes.at->entries.at->address)
-		return site_at_entry(module, body, 0, body->scopes.at->entries.at[0]);
+	if (body && address == body_entry(body).address)
+		return site_at_entry(module, body, 0, body_entry(body));
 	return site_of_instruction(module, body, address);
 }
 
@@ -158,7 +156,7 @@ bool body_is_optimised(const struct body *body)
 /* GCC does not mark the end, but starts a row there. */
 uint64_t body_prologue_end(const struct body *body)
 {
-	uint64_t entry = body->scopes.at->entries.at->address;
+	uint64_t entry = body_entry(body).address;
 	uint32_t rank = vec_rank(&body->rows, address, entry);
 	uint64_t first = rank < body->rows.count ? body->rows.at[rank].address : entry,
 		 second = entry;

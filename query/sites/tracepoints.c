@@ -79,7 +79,7 @@ static void add_iterator(struct question *question, struct store *store,
 		if (!body->scopes.at->entries.count)
 			continue;
 
-		struct site site = site_at_entry(module, body, 0, *body->scopes.at->entries.at);
+		struct site site = site_at_entry(module, body, 0, body_entry(body));
 
 		site.function = site.tracepoint = name;
 
@@ -145,8 +145,7 @@ static bool find_body(struct question *question, const struct module *vmlinux,
 
 	vec_each (ref, &bodies) {
 		const struct body *body = store_body(vmlinux, ref_number(*ref), question->arena);
-		const char *symbol =
-			address_symbol(vmlinux, body->scopes.at->entries.at->address, NULL).symbol;
+		const char *symbol = address_symbol(vmlinux, body_entry(body).address, NULL).symbol;
 
 		if (symbol && starts_with(symbol, "__ia32_") && ref != vec_last(&bodies))
 			continue;

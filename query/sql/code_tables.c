@@ -351,8 +351,7 @@ static bool list_calls(struct question *question, const struct source *source, i
 {
 	call_vec calls = { 0 };
 
-	if (!calls_of(question, source->module, source->body->scopes.at->entries.at->address,
-		      &calls))
+	if (!calls_of(question, source->module, body_entry(source->body).address, &calls))
 		return false;
 	vec_each (call, &calls)
 		vec_push(question->arena, items, (struct item){ .call = call });

@@ -126,7 +126,7 @@ static const struct frame_rule *steady_rule(const struct body *body)
 {
 	const struct frame_rule *rules = body->frame_rules.at,
 				*steady = rule_at(body, body_prologue_end(body));
-	const struct frame_rule *first = rule_at(body, body->scopes.at->entries.at->address);
+	const struct frame_rule *first = rule_at(body, body_entry(body).address);
 	uint64_t longest = 0;
 
 	/* A frame that only some paths set up is not there yet at the prologue's end. */
@@ -151,8 +151,7 @@ static void push_register_base(struct machine *machine, const struct term *base,
 	const struct body *body = machine->site->body;
 	uint64_t address = machine->site->at.address;
 	const struct frame_rule *rule = rule_at(body, address), *steady = steady_rule(body);
-	bool in_prologue = address >= body->scopes.at->entries.at->address &&
-			   address < body_prologue_end(body);
+	bool in_prologue = address >= body_entry(body).address && address < body_prologue_end(body);
 	int64_t from_cfa = steady ? (int64_t)((uint64_t)offset - (uint64_t)steady->offset) : 0;
 	bool follows_cfa = steady && base->kind == TERM_REGISTER && base->number == steady->reg;
 	bool frame_stands = rule && steady
@@ -206,7 +205,7 @@ static void push_entry_value(struct machine *machine, struct bytes expression)
 			"; index the kernel again, so that a trace can keep such values");
 	else if (!site->body || op.code != OP_REGX || in.left)
 		give_up(machine, ONLY_AT_ENTRY);
-	else if (site->at.address == site->body->scopes.at->entries.at->address)
+	else if (site->at.address == body_entry(site->body).address)
 		push_new(machine, reg);
 	else
 		push_new(machine, (struct term){ .kind = TERM_ENTRY,
