@@ -2,9 +2,9 @@
 
 #include <elfutils/debuginfod.h>
 #include <glib.h>
-#include <glob.h>
 #include <unistd.h>
 
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
 
@@ -134,15 +134,14 @@ static bool find_on_servers(struct hunt *hunt)
 
 	debuginfod_client *client = debuginfod_begin();
 	bool found = client && download(hunt, client, hunt->kernel.build_id);
-	glob_t notes = { 0 };
+	string_vec notes = { 0 };
 
 	if (found)
-		glob(arena_printf(hunt->arena, "%s/sys/module/*/notes/.note.gnu.build-id",
-				  hunt->root),
-		     0, NULL, &notes);
-	for (size_t i = 0; i < notes.gl_pathc; i++)
-		download(hunt, client, system_build_id(notes.gl_pathv[i], hunt->arena));
-	globfree(&notes);
+		notes = paths_matching(arena_join(hunt->arena, hunt->root,
+						  "/sys/module/*/notes/.note.gnu.build-id"),
+				       hunt->arena);
+	vec_each (note, &notes)
+		download(hunt, client, system_build_id(*note, hunt->arena));
 	if (client)
 		debuginfod_end(client);
 	vec_push(hunt->arena, &hunt->tried, urls);

@@ -1,11 +1,11 @@
 #include "query/discovery/index_search.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 #include "schema/system.h"
 
@@ -193,13 +193,11 @@ static void try_all_releases(const struct kernel *kernel, struct index_search *s
 {
 	struct finder finder = { search, arena, bytes_hex(arena, search->kernel_id) };
 	const char *pattern = arena_printf(arena, "%s/lib/modules/*/probedex.db", kernel->root);
-	glob_t found = { 0 };
-	DEFER(globfree, &found);
+	string_vec paths = paths_matching(pattern, arena);
 
-	glob(pattern, 0, NULL, &found);
 	vec_push(arena, &search->places, pattern);
-	for (size_t i = 0; i < found.gl_pathc && !search->kernel; i++)
-		try_file(&finder, found.gl_pathv[i]);
+	for (uint32_t i = 0; i < paths.count && !search->kernel; i++)
+		try_file(&finder, paths.at[i]);
 }
 
 void indexes_find(const struct kernel *kernel, struct index_search *search, struct arena *arena)

@@ -1,9 +1,9 @@
 #include "query/engine/leftovers.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <unistd.h>
 
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 /*
@@ -40,19 +40,19 @@ bool group_remove(const struct kprobe_events *file, const char *name, struct err
 
 void leftovers_clear(struct question *question, const struct kprobe_events *file)
 {
+	static const char *const patterns[] = { "instances/" INSTANCE_PREFIX "[0-9]*",
+						"events/" INSTANCE_PREFIX "[0-9]*",
+						"events/" BPF_GROUP_PREFIX "[0-9]*" };
 	string_vec names = { 0 };
-	glob_t found = { 0 };
 	struct error ignored;
 
-	glob(kprobe_events_path(file, "instances/" INSTANCE_PREFIX "[0-9]*"), 0, NULL, &found);
-	glob(kprobe_events_path(file, "events/" INSTANCE_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
-	     &found);
-	glob(kprobe_events_path(file, "events/" BPF_GROUP_PREFIX "[0-9]*"), GLOB_APPEND, NULL,
-	     &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		vec_push(question->arena, &names,
-			 arena_strdup(question->arena, path_base(found.gl_pathv[i])));
-	globfree(&found);
+	for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+		string_vec paths =
+			paths_matching(kprobe_events_path(file, patterns[i]), question->arena);
+
+		vec_each (path, &paths)
+			vec_push(question->arena, &names, path_base(*path));
+	}
 	strings_sort_unique(&names);
 	vec_each (name, &names)
 		if (group_remove(file, *name, &ignored))

@@ -1,9 +1,9 @@
 #include "query/fetch/signature.h"
 
-#include <glob.h>
 #include <inttypes.h>
 
 #include "query/discovery/servers.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 /* The second line of a .minisig file. */
@@ -56,8 +56,7 @@ key_vec keys_trusted(const char *root, struct arena *arena, string_vec *warnings
 	const char *listed = secure_getenv("PROBEDEX_KEYS");
 	string_vec words = setting_words(listed ? listed : "", arena);
 	key_vec keys = { 0 };
-	glob_t files = { 0 };
-	DEFER(globfree, &files);
+	string_vec files = paths_matching(arena_join(arena, root, KEYS_DIRECTORY "/*"), arena);
 	bool is_understood = true;
 
 	/* The variable may hold all of a .pub file, with its comment. */
@@ -68,9 +67,8 @@ key_vec keys_trusted(const char *root, struct arena *arena, string_vec *warnings
 		vec_push(
 			arena, warnings,
 			"PROBEDEX_KEYS has neither a public key of minisign's nor the path of one");
-	glob(arena_join(arena, root, KEYS_DIRECTORY "/*"), 0, NULL, &files);
-	for (size_t i = 0; i < files.gl_pathc; i++)
-		add_file(&keys, files.gl_pathv[i], arena, warnings);
+	vec_each (file, &files)
+		add_file(&keys, *file, arena, warnings);
 	return keys;
 }
 

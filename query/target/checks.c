@@ -1,8 +1,7 @@
 #include "query/target/checks.h"
 
-#include <glob.h>
-
 #include "query/sites/symbols.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 /* The ftrace site may follow an instruction that marks the entry. */
@@ -45,11 +44,10 @@ static patched_vec patched_functions(const struct kernel *kernel, struct arena *
 {
 	const char *top = arena_join(arena, kernel->root, "/sys/kernel/livepatch/");
 	patched_vec all = { 0 };
-	glob_t found = { 0 };
+	string_vec paths = paths_matching(arena_join(arena, top, "*/*/*,*"), arena);
 
-	glob(arena_join(arena, top, "*/*/*,*"), 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *rest = arena_strdup(arena, found.gl_pathv[i] + strlen(top));
+	vec_each (path, &paths) {
+		char *rest = arena_strdup(arena, *path + strlen(top));
 		struct patched patched;
 
 		patched.patch = strsep(&rest, "/");
@@ -57,7 +55,6 @@ static patched_vec patched_functions(const struct kernel *kernel, struct arena *
 		patched.function = strsep(&rest, ",");
 		vec_push(arena, &all, patched);
 	}
-	globfree(&found);
 	return all;
 }
 

@@ -1,7 +1,6 @@
 #include "query/target/kernel.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -190,13 +189,12 @@ uint32_t kernel_word(const struct kernel *kernel, struct arena *arena)
 
 u64_vec kernel_thread_ids(const struct kernel *kernel, uint64_t pid, struct arena *arena)
 {
-	glob_t found = { 0 };
+	string_vec tasks = paths_matching(
+		arena_printf(arena, "%s/proc/%" PRIu64 "/task/*", kernel->root, pid), arena);
 	u64_vec ids = { 0 };
 
-	glob(arena_printf(arena, "%s/proc/%" PRIu64 "/task/*", kernel->root, pid), 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		vec_push(arena, &ids, strtoull(path_base(found.gl_pathv[i]), NULL, 10));
-	globfree(&found);
+	vec_each (task, &tasks)
+		vec_push(arena, &ids, strtoull(path_base(*task), NULL, 10));
 	return ids;
 }
 

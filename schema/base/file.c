@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,18 @@ bool directory_make(const char *path, struct arena *arena)
 	for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
 		mkdir(arena_strndup(arena, path, (size_t)(slash - path)), 0755);
 	return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
+string_vec paths_matching(const char *pattern, struct arena *arena)
+{
+	string_vec paths = { 0 };
+	glob_t found = { 0 };
+	DEFER(globfree, &found);
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_push(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
+	return paths;
 }
 
 bool path_is_contained(const char *path)

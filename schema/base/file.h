@@ -14,6 +14,9 @@ struct bytes file_read(const char *path, size_t limit, struct arena *arena);
 /* Makes a directory, and those above it, unless they are there. On failure errno is set. */
 bool directory_make(const char *path, struct arena *arena);
 
+/* The paths that match a glob, sorted. */
+string_vec paths_matching(const char *pattern, struct arena *arena);
+
 /* Whether a path from an index stays within the directory that it is joined to. */
 bool path_is_contained(const char *path);
 

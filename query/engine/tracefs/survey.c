@@ -1,13 +1,13 @@
 #include "query/engine/tracefs/survey.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "query/decode/decode.h"
 #include "query/engine/tracefs/event_format.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 
 #define SYSTEM_CALL_EVENT "raw_syscalls/sys_enter"
@@ -119,14 +119,15 @@ static bool exclude_others(struct survey *survey, const u64_vec *pids)
 {
 	struct instance *instance = &survey->instance;
 	struct arena *arena = instance->question->arena;
-	glob_t found = { 0 };
-	DEFER(globfree, &found);
 
 	if (!instance_set(instance, "set_ftrace_notrace_pid", "0"))
 		return false;
-	glob(arena_join(arena, instance->kernel->root, "/proc/[0-9]*"), GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		uint64_t pid = strtoull(path_base(found.gl_pathv[i]), NULL, 10);
+
+	string_vec processes =
+		paths_matching(arena_join(arena, instance->kernel->root, "/proc/[0-9]*"), arena);
+
+	vec_each (process, &processes) {
+		uint64_t pid = strtoull(path_base(*process), NULL, 10);
 
 		if (!is_among(pids, pid) &&
 		    !instance_follow(instance, "set_ftrace_notrace_pid", pid) &&
