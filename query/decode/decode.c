@@ -13,19 +13,11 @@ enum { LONGEST_STRING = MAX_STRING - 1 };
 /* No count or size reaches this, and nearly all addresses and hashes do. */
 #define LARGE (UINT64_C(1) << 40)
 
-uint64_t record_number(struct bytes record, size_t offset, unsigned size, bool big_endian)
-{
-	struct cursor in = cursor_over(record);
-
-	get_raw(&in, offset);
-	return get_fixed(&in, size, big_endian);
-}
-
 static uint64_t slot_number(const struct decoder *decoder, uint64_t slot, uint32_t byte,
 			    unsigned size)
 {
-	return record_number(decoder->record, decoder->slots[slot].offset + byte, size,
-			     decoder->big_endian);
+	return bytes_number(decoder->record, decoder->slots[slot].offset + byte, size,
+			    decoder->big_endian);
 }
 
 static struct bytes up_to_nul(struct bytes text)
@@ -36,12 +28,11 @@ static struct bytes up_to_nul(struct bytes text)
 /* A fault can leave any length, but the next text then starts at the same offset. */
 static struct range text_range(struct bytes record, const struct slot *slot, bool big_endian)
 {
-	uint64_t own = record_number(record, slot->offset, 4, big_endian), start = own & 0xffff;
+	uint64_t own = bytes_number(record, slot->offset, 4, big_endian), start = own & 0xffff;
 
 	if (slot->next_text)
-		return (struct range){
-			start, record_number(record, slot->next_text, 4, big_endian) & 0xffff
-		};
+		return (struct range){ start, bytes_number(record, slot->next_text, 4, big_endian) &
+						      0xffff };
 	return (struct range){ start, start + (own >> 16) };
 }
 
@@ -373,7 +364,7 @@ static struct datum buffer_datum(struct decoder *decoder, const struct display *
 /* Whether the room for texts was used up by this one, or before it. */
 static bool lacked_room(const struct decoder *decoder, const struct slot *slot, struct range range)
 {
-	uint64_t mark = record_number(decoder->record, slot->end_mark, 4, decoder->big_endian);
+	uint64_t mark = bytes_number(decoder->record, slot->end_mark, 4, decoder->big_endian);
 
 	return slot->end_mark && !(mark >> 16) && range.end == (mark & 0xffff);
 }

@@ -22,9 +22,6 @@ struct decoder {
 /* For a record, `display` is an engine's copy. `addresses` may be NULL if no term needs one. */
 struct datum decode_value(struct decoder *decoder, const struct display *display);
 
-/* 0 if the record is too short. */
-uint64_t record_number(struct bytes record, size_t offset, unsigned size, bool big_endian);
-
 /* The text of a slot, without its NUL. Its `at` is NULL if reading it faulted. */
 struct bytes record_text(struct bytes record, const struct slot *slot, bool big_endian);
 

@@ -17,14 +17,6 @@ static bool has_mark(struct bytes image, size_t offset, const char *mark)
 	       !memcmp(image.at + offset, mark, strlen(mark));
 }
 
-static uint64_t number_at(struct bytes image, size_t offset, unsigned size)
-{
-	struct cursor in = cursor_over(image);
-
-	get_raw(&in, offset);
-	return get_fixed(&in, size, false);
-}
-
 static struct bytes slice(struct bytes image, uint64_t offset, uint64_t size)
 {
 	struct cursor in = cursor_over(image);
@@ -36,9 +28,9 @@ static struct bytes slice(struct bytes image, uint64_t offset, uint64_t size)
 /* The kernel's build appends the unpacked size, unless the format ends with that, as gzip does. */
 static struct bytes payload_of_bzimage(struct bytes image)
 {
-	uint64_t protected_mode = (number_at(image, 0x1f1, 1) + 1) * 512;
-	struct bytes payload = slice(image, protected_mode + number_at(image, 0x248, 4),
-				     number_at(image, 0x24c, 4));
+	uint64_t protected_mode = (bytes_number(image, 0x1f1, 1, false) + 1) * 512;
+	struct bytes payload = slice(image, protected_mode + bytes_number(image, 0x248, 4, false),
+				     bytes_number(image, 0x24c, 4, false));
 
 	return has_mark(payload, 0, "\x1f\x8b") ? payload : slice(payload, 0, payload.size - 4);
 }
@@ -83,7 +75,8 @@ static struct bytes unwrapped(struct bytes image, struct arena *arena)
 		if (has_mark(image, 0x202, "HdrS"))
 			image = payload_of_bzimage(image);
 		else if (has_mark(image, 4, "zimg"))
-			image = slice(image, number_at(image, 8, 4), number_at(image, 12, 4));
+			image = slice(image, bytes_number(image, 8, 4, false),
+				      bytes_number(image, 12, 4, false));
 		else
 			image = unpacked(image, arena);
 	}

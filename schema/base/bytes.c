@@ -77,6 +77,14 @@ uint64_t get_fixed(struct cursor *cursor, unsigned size, bool big_endian)
 	return value;
 }
 
+uint64_t bytes_number(struct bytes bytes, size_t offset, unsigned size, bool big_endian)
+{
+	struct cursor in = cursor_over(bytes);
+
+	get_raw(&in, offset);
+	return get_fixed(&in, size, big_endian);
+}
+
 struct bytes bytes_of_hex(struct arena *arena, const char *text)
 {
 	size_t size = strlen(text) / 2;

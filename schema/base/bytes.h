@@ -201,6 +201,9 @@ int64_t get_sleb(struct cursor *cursor);
 /* An unsigned number of up to eight bytes. */
 uint64_t get_fixed(struct cursor *cursor, unsigned size, bool big_endian);
 
+/* The same at an offset. 0 if there are too few bytes. */
+uint64_t bytes_number(struct bytes bytes, size_t offset, unsigned size, bool big_endian);
+
 /* The low `bits` bits of a number, 1 to 64. */
 static inline uint64_t low_bits(uint64_t value, unsigned bits)
 {

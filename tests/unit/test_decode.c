@@ -252,10 +252,10 @@ static void a_number_past_the_end_is_zero(void **state)
 	struct bytes record = bytes_of("\1\2\3");
 
 	(void)state;
-	assert_int_equal(record_number(record, 1, 2, false), 0x302);
-	assert_int_equal(record_number(record, 1, 2, true), 0x203);
-	assert_int_equal(record_number(record, 2, 2, true), 0);
-	assert_int_equal(record_number(record, SIZE_MAX, 2, false), 0);
+	assert_int_equal(bytes_number(record, 1, 2, false), 0x302);
+	assert_int_equal(bytes_number(record, 1, 2, true), 0x203);
+	assert_int_equal(bytes_number(record, 2, 2, true), 0);
+	assert_int_equal(bytes_number(record, SIZE_MAX, 2, false), 0);
 }
 
 int main(void)

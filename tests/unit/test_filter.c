@@ -184,8 +184,8 @@ static uint64_t fetched(struct fetch fetch, const struct call *call)
 
 	if (source->kind == SOURCE_MEMORY) {
 		assert_string_equal(source->from->name, "di");
-		value = record_number((struct bytes){ call->packet, sizeof(call->packet) },
-				      (size_t)source->number, fetch.format.bits / 8, false);
+		value = bytes_number((struct bytes){ call->packet, sizeof(call->packet) },
+				     (size_t)source->number, fetch.format.bits / 8, false);
 	} else {
 		value = text_is(source->name, "si") ? call->si : call->dx;
 	}

@@ -5,9 +5,9 @@
 /* False if the record has no such number, or its status says that it is not known. */
 static bool hidden_number(struct bytes record, uint32_t offset, uint64_t *number)
 {
-	if (!offset || record_number(record, offset + sizeof(uint64_t), 1, false) != STATUS_KNOWN)
+	if (!offset || bytes_number(record, offset + sizeof(uint64_t), 1, false) != STATUS_KNOWN)
 		return false;
-	*number = record_number(record, offset, sizeof(uint64_t), false);
+	*number = bytes_number(record, offset, sizeof(uint64_t), false);
 	return true;
 }
 
@@ -19,7 +19,7 @@ static void take_stack(const struct bpf_site *site, struct arena *scratch, struc
 	hit->has_stack = header->stack;
 	for (uint32_t at = start; at < end; at += sizeof(uint64_t))
 		vec_push(scratch, &hit->stack,
-			 record_number(hit->record, at, sizeof(uint64_t), false));
+			 bytes_number(hit->record, at, sizeof(uint64_t), false));
 	if (!hit->site->event->on_return)
 		return;
 

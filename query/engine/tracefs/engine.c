@@ -146,16 +146,11 @@ static void poll_ring(struct engine *common)
 	ring_refill(&own(common)->instance.ring);
 }
 
-static uint64_t number_at(struct bytes record, size_t offset, unsigned size)
-{
-	return record_number(record, offset, size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-}
-
 /* The task, or the kind of interrupt, that a record was made in. */
 static uint64_t context_of(const struct tracefs_engine *engine, struct bytes record)
 {
-	return number_at(record, engine->pid_offset, sizeof(uint32_t)) << 8 |
-	       (number_at(record, engine->flags_offset, 1) & IN_INTERRUPT);
+	return ring_number(record, engine->pid_offset, sizeof(uint32_t)) << 8 |
+	       (ring_number(record, engine->flags_offset, 1) & IN_INTERRUPT);
 }
 
 static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, struct arena *scratch,
@@ -167,11 +162,11 @@ static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, st
 
 	struct bytes stack = cpu->next;
 
-	hit->has_stack = number_at(stack, 0, sizeof(uint16_t)) == engine->stack_id &&
+	hit->has_stack = ring_number(stack, 0, sizeof(uint16_t)) == engine->stack_id &&
 			 context_of(engine, stack) == context_of(engine, hit->record);
 	for (size_t at = engine->callers_offset; hit->has_stack && at + ring->word <= stack.size;
 	     at += ring->word) {
-		uint64_t address = number_at(stack, at, ring->word);
+		uint64_t address = ring_number(stack, at, ring->word);
 
 		if (!address || address == low_bits(UINT64_MAX, 8 * ring->word))
 			break;
@@ -182,7 +177,7 @@ static void take_stack(struct tracefs_engine *engine, struct cpu_buffer *cpu, st
 /* NULL for a stack, or a record that is none of ours. */
 static struct trace_probe *probe_of(const struct tracefs_engine *engine, struct bytes record)
 {
-	uint16_t number = engine->by_id[number_at(record, 0, sizeof(uint16_t))];
+	uint16_t number = engine->by_id[ring_number(record, 0, sizeof(uint16_t))];
 
 	return number ? &engine->probes.at[number - 1] : NULL;
 }
@@ -197,13 +192,13 @@ static void take_hit(struct tracefs_engine *engine, struct cpu_buffer *cpu,
 		.site = probe->site,
 		.record = record,
 		.time = cpu->time,
-		.address = number_at(record, probe->ip_offset, ring->word),
+		.address = ring_number(record, probe->ip_offset, ring->word),
 		.cpu = cpu->number,
-		.pid = (uint32_t)number_at(record, engine->pid_offset, sizeof(uint32_t)),
+		.pid = (uint32_t)ring_number(record, engine->pid_offset, sizeof(uint32_t)),
 		.task = record_text(record, &probe->task, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
 	};
 	if (probe->line.on_return)
-		hit->caller = number_at(record, probe->ip_offset + ring->word, ring->word);
+		hit->caller = ring_number(record, probe->ip_offset + ring->word, ring->word);
 	ring_advance(ring, cpu);
 	if (engine->stack_id)
 		take_stack(engine, cpu, scratch, hit);

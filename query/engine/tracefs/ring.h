@@ -41,4 +41,10 @@ struct cpu_buffer *ring_earliest(struct ring *ring, uint64_t until);
 /* Steps past a CPU's next record, whose data may then be overwritten. */
 void ring_advance(struct ring *ring, struct cpu_buffer *cpu);
 
+/* A field of a record, which is in this machine's byte order. */
+static inline uint64_t ring_number(struct bytes record, size_t offset, unsigned size)
+{
+	return bytes_number(record, offset, size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 #endif

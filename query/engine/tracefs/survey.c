@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "query/decode/decode.h"
 #include "query/engine/tracefs/event_format.h"
 #include "schema/base/file.h"
 #include "schema/base/text.h"
@@ -162,31 +161,26 @@ void survey_poll(struct survey *survey)
 	ring_refill(&survey->instance.ring);
 }
 
-static uint64_t number_at(struct bytes record, size_t offset, unsigned size)
-{
-	return record_number(record, offset, size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-}
-
 bool survey_next(struct survey *survey, uint64_t until, struct survey_record *record)
 {
 	struct ring *ring = &survey->instance.ring;
 
 	for (struct cpu_buffer *cpu; (cpu = ring_earliest(ring, until));) {
 		struct bytes data = cpu->next;
-		uint64_t id = number_at(data, 0, sizeof(uint16_t));
+		uint64_t id = ring_number(data, 0, sizeof(uint16_t));
 		bool is_wanted = (id == survey->function_id || id == survey->system_call_id) &&
-				 !(number_at(data, survey->flags_offset, 1) & IN_INTERRUPT);
+				 !(ring_number(data, survey->flags_offset, 1) & IN_INTERRUPT);
 
-		*record = (struct survey_record){ .thread = (uint32_t)number_at(
+		*record = (struct survey_record){ .thread = (uint32_t)ring_number(
 							  data, survey->thread_offset,
 							  sizeof(uint32_t)),
 						  .time = cpu->time,
 						  .follows_loss = ring->overrun };
 		if (id == survey->function_id) {
-			record->function = number_at(data, survey->function_offset, ring->word);
-			record->caller = number_at(data, survey->caller_offset, ring->word);
+			record->function = ring_number(data, survey->function_offset, ring->word);
+			record->caller = ring_number(data, survey->caller_offset, ring->word);
 		} else {
-			record->system_call = number_at(data, survey->number_offset, ring->word);
+			record->system_call = ring_number(data, survey->number_offset, ring->word);
 		}
 		if (is_wanted)
 			ring->overrun = false;
