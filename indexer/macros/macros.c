@@ -35,7 +35,7 @@ static bool is_member_path(const char *text)
 {
 	for (size_t length; (length = identifier_length(text)); text++) {
 		text += length;
-		while (*text == '[' && (length = strspn(text + 1, "0123456789")) &&
+		while (*text == '[' && (length = strspn(text + 1, DIGITS)) &&
 		       text[1 + length] == ']')
 			text += length + 2;
 		if (*text != '.')

@@ -23,7 +23,7 @@ static bool check_one_meaning(const char *symbol, const char *offset, struct err
 {
 	uint64_t decimal, hexadecimal;
 
-	if (offset[strspn(offset, "0123456789")] || !parse_number(offset, 10, &decimal) ||
+	if (offset[strspn(offset, DIGITS)] || !parse_number(offset, 10, &decimal) ||
 	    !parse_number(offset, 16, &hexadecimal) || decimal == hexadecimal)
 		return true;
 	return fail(error, ERROR_AMBIGUOUS,

@@ -21,17 +21,6 @@ struct statement_text {
 
 typedef VEC(struct statement_text) statement_text_vec;
 
-static const char *squeezed(struct arena *arena, const char *code)
-{
-	char *kept = arena_strdup(arena, code), *out = kept;
-
-	for (const char *in = code; *in; in++)
-		if (!isspace((unsigned char)*in))
-			*out++ = *in;
-	*out = '\0';
-	return kept;
-}
-
 static uint32_t indent_of(const char *code)
 {
 	uint32_t width = 0;
@@ -87,13 +76,13 @@ static bool read_statements(const struct version_of_function *function,
 		if (open > 0) {
 			struct statement_text *last = vec_last(statements);
 
-			last->code = arena_join(arena, last->code, squeezed(arena, code));
+			last->code = arena_join(arena, last->code, text_squeezed(arena, code));
 			last->lines = scope->base + i + 1 - last->line;
 		} else {
 			struct statement_text first = { scope->base + i,
 							1,
 							indent_of(code),
-							squeezed(arena, code),
+							text_squeezed(arena, code),
 							code + strspn(code, BLANKS),
 							enclosing(statements, indent_of(code),
 								  arena) };
@@ -241,7 +230,7 @@ const char *line_code(struct question *question, const struct site *site)
 	if (!source_read(question, site->module->store, site->file, &source) ||
 	    site->line - 1 >= source.lines.count)
 		return NULL;
-	return squeezed(
+	return text_squeezed(
 		question->arena,
 		c_scan(&(string_vec){ &source.lines.at[site->line - 1], 1, 0 }, question->arena)
 			->code);

@@ -45,6 +45,12 @@ static inline bool datum_is_integer(const struct datum *datum)
 	       datum->kind == DATUM_LARGE || datum->kind == DATUM_HEX;
 }
 
+/* A record whose members are these values. It does not copy them. */
+static inline struct datum datum_record(const datum_vec *values)
+{
+	return (struct datum){ .kind = DATUM_RECORD, .items = { values->at, values->count, 0 } };
+}
+
 /* An order in which equal values, and only those, tie. Their names do not count. */
 int datum_order(const struct datum *a, const struct datum *b);
 

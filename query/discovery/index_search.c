@@ -131,7 +131,7 @@ static bool may_be_wanted(const struct finder *finder, const char *name)
 	const char *stem = arena_strndup(finder->arena, name, strlen(name) - strlen(".db"));
 	const char *at = strchr(stem, '@');
 
-	if (strlen(stem) >= 16 && !stem[strspn(stem, "0123456789abcdef")])
+	if (strlen(stem) >= 16 && !stem[strspn(stem, HEX_DIGITS)])
 		return search->by_release || (!search->kernel && text_is(stem, finder->id));
 	return !at || search->module_id.size || text_is(at + 1, search->release);
 }

@@ -97,7 +97,7 @@ static bool plan_scope(struct search *search, struct examined_body *body, uint32
 	bool planned =
 		step_plan_add_copies(question, plan, body->module, body->body, scope, with_lines);
 
-	question_adopt(question, &(struct diagnostics){ .modules = trial_undo(&trial).modules });
+	trial_keep_quietly(&trial);
 	return !planned || !with_lines || plan->roles.count == before ||
 	       operands_plan(question, plan, plan->roles.at[before].function,
 			     &bodies_parse(&search->bodies, body, scope)->statements);

@@ -93,7 +93,7 @@ static bool defines(struct question *question, const struct definition *definiti
 	struct definition copy = *definition;
 	bool defined = events_define(question, &copy, events);
 
-	question_adopt(question, &(struct diagnostics){ .modules = trial_undo(&trial).modules });
+	trial_keep_quietly(&trial);
 	return defined;
 }
 

@@ -155,7 +155,7 @@ bool call_may_fail(struct question *question, const struct call *call, int error
 /* Goes by the function's name alone, since decoding every body would take too long. */
 static bool is_worth_probing(struct question *question, const char *symbol)
 {
-	const char *function = arena_strndup(question->arena, symbol, strcspn(symbol, "."));
+	const char *function = function_of_symbol(question->arena, symbol);
 	bool known = false;
 
 	vec_each (store, &question->indexes->stores) {
@@ -383,19 +383,12 @@ bool probe_returns_by_breakpoints(struct question *question, const position_vec 
 	return !probes.count || add_event(question, "caught", VALUES, &probes, probed);
 }
 
-static int compare_symbols(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool is_probed(const struct probed_returns *probed, const char *symbol, const struct module *module,
 	       uint64_t address)
 {
 	vec_each (caught, &probed->caught)
 		if (symbol && text_is(symbol, *caught))
 			return true;
-	return symbol &&
-	       bsearch(&symbol, probed->symbols.at, probed->symbols.count, sizeof(const char *),
-		       compare_symbols) &&
+	return symbol && strings_have(&probed->symbols, symbol) &&
 	       !(module && store_nokprobe(module, address) == NOKPROBE_NOTRACE);
 }

@@ -48,7 +48,7 @@ bool step_plan_add_event(struct question *question, struct step_plan *plan, stru
 	struct trial trial = trial_begin(question);
 	bool defined = events_define_at(question, &definition, probes, &plan->events);
 
-	question_adopt(question, &(struct diagnostics){ .modules = trial_undo(&trial).modules });
+	trial_keep_quietly(&trial);
 	if (plan->events.count > before)
 		vec_push(question->arena, &plan->roles, role);
 	return defined;

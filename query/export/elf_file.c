@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "query/export/symbols.h"
+#include "schema/base/file.h"
 #include "schema/base/text.h"
 #include "schema/export.h"
 
@@ -366,11 +367,6 @@ bool elf_file_write(int fd, const struct output *output, section_contents conten
 	return (write_header(&writer) && write_segments(&writer) &&
 		elf_update(writer.elf, ELF_C_WRITE) >= 0) ||
 	       fail(error, ERROR_OUTPUT, "%s", errno ? strerror(errno) : elf_errmsg(-1));
-}
-
-static void close_file(const int *fd)
-{
-	close(*fd);
 }
 
 struct existing_file elf_file_examine(const char *path, struct arena *arena)

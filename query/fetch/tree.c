@@ -15,7 +15,7 @@ bool is_entry_name(const char *name)
 
 bool is_build_id(const char *name)
 {
-	return is_entry_name(name) && strlen(name) >= 16 && !name[strspn(name, "0123456789abcdef")];
+	return is_entry_name(name) && strlen(name) >= 16 && !name[strspn(name, HEX_DIGITS)];
 }
 
 /* The comment is "probedex KIND NAME SIZE FILE". */

@@ -1,6 +1,7 @@
 #include "query/oops/binary.h"
 
 #include "schema/base/text.h"
+#include "schema/system.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define COMPRESSED(format, program) \
@@ -8,15 +9,6 @@
 
 static const char dump_advice[] =
 	"is a dump of memory, not a log; get its log with vmcore-dmesg or makedumpfile --dump-dmesg, or its stacks with crash's bt, and decode that";
-
-/* The field e_type is ET_CORE, in either byte order. */
-static bool is_core(struct bytes file)
-{
-	enum { TYPE_OFFSET = 16, CORE = 4 };
-
-	return file.size > TYPE_OFFSET + 1 &&
-	       (file.at[TYPE_OFFSET] == CORE || file.at[TYPE_OFFSET + 1] == CORE);
-}
 
 static const char *advice_for(struct bytes file)
 {
@@ -48,7 +40,7 @@ static const char *advice_for(struct bytes file)
 		if (file.size < formats[i].offset + formats[i].size ||
 		    memcmp(file.at + formats[i].offset, formats[i].magic, formats[i].size) != 0)
 			continue;
-		return *file.at == '\177' && is_core(file) ? dump_advice : formats[i].advice;
+		return *file.at == '\177' && is_memory_dump(file) ? dump_advice : formats[i].advice;
 	}
 	return NULL;
 }

@@ -6,8 +6,6 @@
 #include "query/oops/scan_frames.h"
 #include "schema/base/text.h"
 
-#define DIGITS "0123456789"
-
 const char *report_kind_name(enum report_kind kind)
 {
 	static const char *const names[] = { "",      "oops",	   "bug",    "warning", "lockdep",

@@ -102,8 +102,7 @@ static const char *tracer_frame(const char *text)
 
 	if (*text != ' ' || plus == at || *plus != '+')
 		return NULL;
-	after = starts_with(after, "0x") ? hex_at(after, &offset)
-					 : after + strspn(after, "0123456789");
+	after = starts_with(after, "0x") ? hex_at(after, &offset) : after + strspn(after, DIGITS);
 	if (!after || after == plus + 1)
 		return NULL;
 	after += strspn(after, " ");

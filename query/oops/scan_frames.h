@@ -4,7 +4,6 @@
 
 #include "query/oops/scan.h"
 
-#define HEX_DIGITS "0123456789abcdef"
 #define SYMBOL_CHARACTERS IDENTIFIER_CHARACTERS ".$"
 
 enum { BUILD_ID_DIGITS = 40 };

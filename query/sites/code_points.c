@@ -193,13 +193,7 @@ static bool no_code_at(struct question *question, const struct line_scope *scope
 /* A lazy pattern is a glob for the whole line, with blanks ignored. */
 static bool line_matches(struct question *question, const char *pattern, const char *line)
 {
-	char *squeezed = arena_strdup(question->arena, line), *out = squeezed;
-
-	for (const char *in = line; *in; in++)
-		if (!isspace((unsigned char)*in))
-			*out++ = *in;
-	*out = '\0';
-	return fnmatch(pattern, squeezed, 0) == 0;
+	return fnmatch(pattern, text_squeezed(question->arena, line), 0) == 0;
 }
 
 /* The compiler merges statements that are alike, such as returns, and keeps one line for them. */

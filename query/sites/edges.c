@@ -3,11 +3,6 @@
 #include "query/sites/symbols.h"
 #include "schema/base/text.h"
 
-static const char *function_of_symbol(struct arena *arena, const char *symbol)
-{
-	return symbol ? arena_strndup(arena, symbol, strcspn(symbol, ".")) : NULL;
-}
-
 /* Without DWARF, the symbol is all that is known of a caller. */
 static struct position caller_at(struct question *question, struct position position)
 {

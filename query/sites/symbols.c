@@ -9,6 +9,11 @@ bool symbol_is_of(const char *symbol, const char *name)
 	return !strncmp(symbol, name, length) && (!symbol[length] || symbol[length] == '.');
 }
 
+const char *function_of_symbol(struct arena *arena, const char *symbol)
+{
+	return symbol ? arena_strndup(arena, symbol, strcspn(symbol, ".")) : NULL;
+}
+
 bool symbol_is_cold(const char *symbol)
 {
 	return strstr(symbol, ".cold");

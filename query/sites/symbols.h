@@ -23,6 +23,9 @@ const struct symbol *symbol_named_at(const struct module *module, uint64_t addre
 /* Whether `symbol` is the function `name`, or a clone or part of it. */
 bool symbol_is_of(const char *symbol, const char *name);
 
+/* Gives "f" for "f.isra.0", and NULL for NULL. */
+const char *function_of_symbol(struct arena *arena, const char *symbol);
+
 /* Whether a symbol is a piece that the compiler split off a function, and not an entry. */
 bool symbol_is_part(const char *symbol);
 bool symbol_is_cold(const char *symbol);

@@ -71,6 +71,12 @@ void trial_keep(const struct trial *trial)
 	question_adopt(trial->question, &own);
 }
 
+void trial_keep_quietly(const struct trial *trial)
+{
+	question_adopt(trial->question,
+		       &(struct diagnostics){ .modules = trial_undo(trial).modules });
+}
+
 void question_adopt(struct question *question, const struct diagnostics *diagnostics)
 {
 	vec_each (warning, &diagnostics->warnings)

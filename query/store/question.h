@@ -106,6 +106,9 @@ struct trial {
 struct trial trial_begin(struct question *question);
 void trial_keep(const struct trial *trial);
 
+/* As trial_keep(), but drops the trial's warnings and notes. */
+void trial_keep_quietly(const struct trial *trial);
+
 /* Gives the trial's diagnostics, for question_adopt() to add if its result is used after all. */
 struct diagnostics trial_undo(const struct trial *trial);
 void question_adopt(struct question *question, const struct diagnostics *diagnostics);

@@ -25,7 +25,7 @@ size_t network_address_read(const char *text, struct network_address *address)
 		return 0;
 	}
 
-	size_t digits = text[length] == '/' ? strspn(text + length + 1, "0123456789") : 0;
+	size_t digits = text[length] == '/' ? strspn(text + length + 1, DIGITS) : 0;
 	unsigned long prefix = digits ? strtoul(text + length + 1, NULL, 10) : 8UL * address->size;
 
 	address->prefix = (unsigned)prefix;

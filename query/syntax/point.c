@@ -5,8 +5,6 @@
 
 #include "schema/base/text.h"
 
-#define DIGITS "0123456789"
-
 size_t span_to(const char *text, const char *stops)
 {
 	size_t length = 0;

@@ -156,6 +156,12 @@ void strings_sort_unique(string_vec *strings)
 	strings->count = kept;
 }
 
+bool strings_have(const string_vec *strings, const char *string)
+{
+	return strings->count &&
+	       bsearch(&string, strings->at, strings->count, sizeof(*strings->at), compare_strings);
+}
+
 static int compare_u64s(const void *a, const void *b)
 {
 	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);

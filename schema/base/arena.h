@@ -124,6 +124,9 @@ void tree_free(void **root);
 void strings_sort_unique(string_vec *strings);
 void u64s_sort_unique(u64_vec *numbers);
 
+/* Whether a sorted array has the string. */
+bool strings_have(const string_vec *strings, const char *string);
+
 /* The index of `number` in a sorted array, or of the first greater element. */
 static inline uint32_t u64s_rank(const u64_vec *numbers, uint64_t number)
 {

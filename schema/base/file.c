@@ -35,7 +35,7 @@ static struct bytes read_all(int fd, size_t limit, struct arena *arena)
 	return buffer_bytes(&content);
 }
 
-static void close_file(const int *fd)
+void close_file(const int *fd)
 {
 	close(*fd);
 }

@@ -11,6 +11,9 @@
  */
 struct bytes file_read(const char *path, size_t limit, struct arena *arena);
 
+/* For DEFER(). */
+void close_file(const int *fd);
+
 /* Makes a directory, and those above it, unless they are there. On failure errno is set. */
 bool directory_make(const char *path, struct arena *arena);
 

@@ -36,6 +36,17 @@ const char *text_trimmed(struct arena *arena, const char *text)
 	return arena_strndup(arena, text, length);
 }
 
+const char *text_squeezed(struct arena *arena, const char *text)
+{
+	char *kept = arena_strdup(arena, text), *out = kept;
+
+	for (const char *in = text; *in; in++)
+		if (!isspace((unsigned char)*in))
+			*out++ = *in;
+	*out = '\0';
+	return kept;
+}
+
 string_vec text_split_lines(char *text, struct arena *arena)
 {
 	string_vec lines = { 0 };

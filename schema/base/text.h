@@ -10,6 +10,8 @@
 #include "schema/base/arena.h"
 
 #define BLANKS " \t\r\n\v\f"
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdef"
 #define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static inline bool text_is(const char *a, const char *b)
@@ -34,6 +36,9 @@ size_t identifier_length(const char *text);
 
 /* Without a byte order mark, and without blanks at either end. */
 const char *text_trimmed(struct arena *arena, const char *text);
+
+/* Without any blanks. */
+const char *text_squeezed(struct arena *arena, const char *text);
 
 /*
  * Cuts a file's text into lines, in place. They are without a byte order mark and without their

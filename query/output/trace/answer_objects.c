@@ -91,15 +91,6 @@ static void print_failure(FILE *out, const struct answer *answer, struct arena *
 	json_print(out, object);
 }
 
-static void put_values(json_object *object, const char *key, const datum_vec *values,
-		       struct arena *arena)
-{
-	json_put_datum(
-		object, key,
-		&(struct datum){ .kind = DATUM_RECORD, .items = { values->at, values->count, 0 } },
-		arena);
-}
-
 static const char *text_of_line(const struct quote *quote, struct arena *arena)
 {
 	if (quote->branch && !quote->source_follows && !quote->label.count)
@@ -133,7 +124,10 @@ static void print_decision(FILE *out, const struct answer *answer, struct arena 
 	json_put_number(object, "line", frame->line);
 	json_put_flag(object, "unsure", quote->step && quote->step->unsure);
 	json_put_text(object, "text", text_of_line(quote, arena));
-	put_values(object, "values", quote->step ? &quote->step->values : &(datum_vec){ 0 }, arena);
+
+	struct datum values = datum_record(quote->step ? &quote->step->values : &(datum_vec){ 0 });
+
+	json_put_datum(object, "values", &values, arena);
 	json_put(object, "condition", quote->branch ? condition_object(quote, arena) : NULL);
 	json_put_text(object, "statement",
 		      quote->source ? tokens_text(quote->source->text, arena) : NULL);

@@ -17,11 +17,6 @@ static const char *const endings[] = {
 	[CALL_GIVEN_UP] = "(too many calls were under way, so this one was not followed further)",
 };
 
-static struct datum record_of(const datum_vec *values)
-{
-	return (struct datum){ .kind = DATUM_RECORD, .items = { values->at, values->count, 0 } };
-}
-
 static const char *line_text(const struct stepped *function, uint32_t line, struct arena *arena)
 {
 	return line && line <= function->source.lines.count
@@ -40,7 +35,7 @@ static void print_values(FILE *out, const char *before, const datum_vec *values,
 		if (-value->number >= FIRST_INTERNAL_ERRNO)
 			*value = datum_as_error(value, arena);
 
-	struct datum record = record_of(&named);
+	struct datum record = datum_record(&named);
 
 	fputs(values->count ? before : "", out);
 	print_items(out, &record, " ");
@@ -144,7 +139,7 @@ static void print_steps(FILE *out, const struct stepped_call *call, int indent, 
 
 static void print_call(FILE *out, const struct stepped_call *call, int indent, struct arena *arena)
 {
-	struct datum parameters = record_of(&call->parameters),
+	struct datum parameters = datum_record(&call->parameters),
 		     result = datum_as_error(&call->result, arena);
 	u64_vec gaps = call_gaps(call, arena);
 	string_vec unprobed = { 0 };
@@ -187,7 +182,7 @@ void call_print(FILE *out, const struct stepped_call *call, bool has_gaps, struc
 static void put_step(json_object *object, const struct stepped *function, const struct step *step,
 		     struct arena *arena)
 {
-	struct datum record = record_of(&step->changed);
+	struct datum record = datum_record(&step->changed);
 
 	json_put_number(object, "line", step->line);
 	json_put_flag(object, "unsure", step->unsure);
@@ -197,7 +192,7 @@ static void put_step(json_object *object, const struct stepped *function, const 
 
 static void put_call(json_object *object, const struct stepped_call *call, struct arena *arena)
 {
-	struct datum parameters = record_of(&call->parameters);
+	struct datum parameters = datum_record(&call->parameters);
 	u64_vec gaps = call_gaps(call, arena);
 	json_object *ending = call->end == CALL_RETURNED ? json_object_new_object() : NULL;
 
