@@ -16,7 +16,7 @@ typedef VEC(struct headers) headers_vec;
 /* Adds the directory's headers, if it is the top of a build tree or of a headers package. */
 void headers_at(const char *directory, struct arena *arena, headers_vec *found);
 
-/* The same, and else those where packages put them below it. Fails if there are none. */
+/* The same, or else looks below the directory, where packages put headers. Fails if none. */
 bool headers_below(const char *directory, struct arena *arena, headers_vec *found,
 		   struct error *error);
 

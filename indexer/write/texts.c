@@ -14,7 +14,7 @@ struct job {
 	struct arena arena;
 	struct bytes text; /* none unless a tree has the right version */
 	struct excerpts excerpts;
-	const char *contradiction; /* of the first tree that has another */
+	const char *contradiction; /* from the first tree that has another version */
 };
 
 struct embedder {

@@ -140,7 +140,7 @@ struct bpf_shared {
 	uint64_t put_off, taken_up;	   /* entries of system calls */
 	uint64_t starts, pairs, lone_ends; /* of spans */
 	uint64_t unkept_stacks;		   /* that MAP_STACKS had no room for */
-	uint64_t replaced;		   /* starts that another of their key has followed */
+	uint64_t replaced;		   /* starts overwritten by a later one of the same key */
 
 	/* For the program of ATTACH_NOTHING: a start, and when the trace stopped. */
 	struct bpf_entry_value unpaired[MAX_CARRIED];

@@ -32,7 +32,7 @@ struct option_row {
 	const char *help; /* with a newline where it is to be wrapped */
 
 	enum command command;	/* that it asks for, or COMMAND_NONE */
-	uint32_t commands;	/* that take it; with 0, only its own command, or else all */
+	uint32_t commands;	/* that take it; 0 means `command`, or all if it has none */
 	const char *excludes;	/* the name of an option that cannot be given with it, or NULL */
 	struct subject subject; /* for take_subject(), but for its text */
 	uint64_t most;		/* for take_number(), if that is less than INT32_MAX */

@@ -161,7 +161,7 @@ static bool check_pairs(const struct parser *parser)
 	return true;
 }
 
-/* Gives the command that one option asks for, and that the others which ask for one go with. */
+/* Several options may ask for a command. The one that is chosen must take them all. */
 static enum command choose_command(const struct parser *parser)
 {
 	uint32_t asked = 0, possible = UINT32_MAX;

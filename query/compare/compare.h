@@ -10,11 +10,13 @@ const char *verdict_name(enum verdict verdict);
 
 struct comparison {
 	enum verdict verdict;
-	string_vec reasons;   /* clauses; they also tell of another alternative */
-	const char *spelling; /* the definition for this kernel, or with its likeliest successor; or
-				 NULL */
-	const char
-		*lasting; /* for a line: a definition without a number that suits both; or NULL */
+	string_vec reasons; /* clauses; they also tell of another alternative */
+
+	/* The definition as this kernel needs it, or with its likeliest successor; or NULL. */
+	const char *spelling;
+
+	/* For a line, a definition without a line number that suits both kernels; or NULL. */
+	const char *lasting;
 };
 
 struct kernel_pair {

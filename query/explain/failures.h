@@ -81,14 +81,14 @@ void failures_free(struct failures *failures);
 struct failure *failures_take(struct failures *failures, enum report_kind kind,
 			      const struct hit *hit);
 
-/* Gives it the words that its thread has logged since its system call began, and counts it. */
+/* Counts a failure, and adds what its thread has logged since the system call began. */
 void failures_complete(struct failures *failures, struct failure *failure, uint64_t began);
 
-/* Takes one out of those that are kept. It is then the caller's to free. */
+/* Takes a failure out of `kept`. The caller must then free it. */
 void failures_release(struct failures *failures, const struct failure *failure);
 void failure_free(struct failure *failure);
 
-/* Gives its call's name, or else its number. */
+/* Gives the name of the system call that failed, or else its number. */
 const char *failure_call_name(const struct failure *failure, struct arena *arena);
 
 /* Whether programs commonly get such a failure and go on. */

@@ -33,9 +33,8 @@ struct caveat {
 struct link {
 	struct frame frame; /* with the line of the next link's call, or else of the origin; or 0 */
 	const char *module;
-	int error; /* that it was seen to return, or 0 */
-	const char
-		*went_on; /* the last function that it called after it had got the error; or NULL */
+	int error;	     /* that it was seen to return, or 0 */
+	const char *went_on; /* the last function that it called after the error; or NULL */
 };
 
 typedef VEC(struct link) link_vec;

@@ -9,7 +9,7 @@ struct relevant {
 	called_function_vec functions; /* the nearest to the system call first */
 	position_vec call_sites;       /* of all the calls that it saw */
 	struct position entry;	       /* of the system call; without a symbol if none ran */
-	bool is_stub;		       /* that only says that the kernel has no such call */
+	bool is_stub;		       /* a stub ran, as the kernel lacks the call */
 };
 
 /* `top` is the function whose failure it is, or NULL. The result is in the question's arena. */

@@ -33,8 +33,7 @@ struct reports {
 	}) own;
 };
 
-/* Adds the event of one kind, with those of its values that this kernel has. False if it has none.
- */
+/* Adds a report's event, with the values that this kernel has. False if it lacks the event. */
 bool reports_add(struct question *question, struct reports *reports, enum report_kind kind,
 		 event_vec *events);
 

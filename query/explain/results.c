@@ -87,7 +87,7 @@ int error_in_result(struct question *question, const struct position *function, 
 	return (int)error;
 }
 
-/* sock_alloc_send_skb() is such a function: it returns NULL, and stores its error. */
+/* For example, sock_alloc_send_skb() returns NULL, and stores its error through a parameter. */
 static bool takes_error_pointer(struct question *question, const struct site *site)
 {
 	vec_each (variable, &site_function(site)->variables) {

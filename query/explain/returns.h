@@ -42,14 +42,14 @@ struct called_function {
 
 typedef VEC(struct called_function) called_function_vec;
 
-/* Probes `top` in that way, and those of some functions that can return an error. */
+/* Probes the returns of the given functions, and gives `top` a probe of its own as above. */
 bool probe_some_returns(struct question *question, const called_function_vec *functions,
 			bool by_link, const struct position *top, struct probed_returns *probed);
 
 /* Whether the current trace's debug registers could catch the returns of a notrace function. */
 bool can_be_caught(struct question *question, const struct position *function);
 
-/* Adds as many of those as the question has registers for, from the last. */
+/* Catches the returns of notrace functions, the last first, while debug registers are left. */
 bool probe_returns_by_breakpoints(struct question *question, const position_vec *functions,
 				  struct probed_returns *probed);
 

@@ -17,9 +17,9 @@ struct failed_call {
 	const char *went_on;  /* the last function that its caller then called; or NULL */
 
 	VEC(const struct failed_call *) callees; /* that returned the same error, the last first */
-	const struct failed_call *other;   /* without those: its last, if that had another error */
+	const struct failed_call *other;   /* if none did: the last callee, with another error */
 	const struct failed_call *earlier; /* the last call anywhere before, with the same error */
-	struct position last_call;	   /* its last with a result; no symbol if unknown */
+	struct position last_call;	   /* its last call with a result, if known */
 };
 
 /* Follows the last callee with the error, as far as there is one. */

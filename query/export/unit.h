@@ -63,7 +63,7 @@ bool expression_is_exportable(const struct unit_writer *writer, struct bytes exp
 /* Writes its length and its operations. */
 void put_expression(struct unit_writer *writer, struct chunk *to, struct bytes expression);
 
-/* locations.c: each adds the attributes that say it, or none. */
+/* locations.c: each of these adds attributes to a DIE, unless there is nothing to say. */
 
 void die_ranges(struct unit_writer *writer, struct die *die, const struct range *ranges,
 		uint32_t count);

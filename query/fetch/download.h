@@ -11,7 +11,7 @@
 struct download {
 	crypto_generichash_state hashing;
 	uint64_t most;	       /* bytes that it may have */
-	int fd;		       /* that gets them; or -1, and then: */
+	int fd;		       /* that gets the bytes; with -1, `content` does */
 	struct buffer content; /* set its arena */
 	struct meter *meter;   /* or NULL */
 

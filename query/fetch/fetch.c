@@ -210,7 +210,7 @@ static const char *loaded_build(const struct job *job, const char *release, cons
 	return id.size ? bytes_hex(job->arena, id) : NULL;
 }
 
-/* That is the build that is loaded, and otherwise the one that was published last. */
+/* A module's wanted build is the one that is loaded, or else the one published last. */
 static bool is_wanted(const struct job *job, const char *release, const listing *list,
 		      const struct listed *module)
 {

@@ -27,8 +27,8 @@ struct entry {
 	const char *kind; /* "build" or "release" */
 	const char *name;
 	int fd;		  /* an empty file for its content; or -1 for a list */
-	const char *file; /* the name of a file that need not be fetched again, or NULL; is set */
-	string_vec lists; /* is set: that of each server that has one */
+	const char *file; /* the file that is held already, or NULL; then the fetched one */
+	string_vec lists; /* the result for a list: the text from each server that has it */
 
 	/* If it is not NULL, it may refuse a file that is signed. */
 	bool (*accepts)(const struct entry *entry, struct error *error);

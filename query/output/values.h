@@ -16,8 +16,7 @@ enum { DURATION_TEXT_SIZE = 24 };
 /* Gives a duration to three digits, with its unit. */
 const char *duration_text(uint64_t nanoseconds, char text[DURATION_TEXT_SIZE]);
 
-/* Gives the name of an error in place of its number, for a variable that is called as errors' are.
- */
+/* Gives an error's name in place of its number, if the variable has a name like `err`. */
 struct datum datum_as_error(const struct datum *datum, struct arena *arena);
 
 void print_datum(FILE *out, const struct datum *datum);

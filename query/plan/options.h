@@ -12,7 +12,7 @@ enum measure {
 	MEASURE_MINIMUM,
 	MEASURE_AVERAGE,
 	MEASURE_MAXIMUM,
-	MEASURE_HISTOGRAM, /* those before it are one number each */
+	MEASURE_HISTOGRAM, /* unlike the others, this is not one number */
 	MEASURES
 };
 

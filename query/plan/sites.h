@@ -10,8 +10,8 @@
 struct traced_system_call {
 	const struct term *number;     /* of the call that has reached the tracepoint; or NULL */
 	const struct term *is_foreign; /* that call is a 32-bit program's, and has other numbers */
-	term_vec texts;		       /* at an entry: those that its hit reads */
-	term_vec arguments;	       /* and if there are any, all that it was given */
+	term_vec texts;		       /* at an entry: the text arguments that its hit reads */
+	term_vec arguments;	       /* all the call's arguments, if there are `texts` */
 	uint32_t entry;		       /* at both an entry and its late sites: the entry's site */
 };
 

@@ -6,7 +6,7 @@ static const struct type *named_type(const struct source *source)
 	return store_type(source->module->store, source->number);
 }
 
-/* A tag's definition is as a unit that has it sees it. */
+/* A tag's definition is seen from one of the units that have it. */
 static struct typed typed_of(const struct source *source)
 {
 	const struct type *type = named_type(source);

@@ -39,11 +39,11 @@ static inline bool point_is_of_call(const struct probe_point *point)
 bool point_parse(const char *text, struct arena *arena, struct probe_point *point,
 		 struct error *error);
 
-/* Makes it and those in its reserve points of returns. `text` is for the error. */
+/* Turns a point and its alternatives into points of returns. `text` is for the error. */
 bool point_set_return(struct probe_point *point, const char *text, struct arena *arena,
 		      struct error *error);
 
-/* The point as perf probe writes it back, without those that it has in reserve. */
+/* The point as perf probe writes it back, without its alternatives. */
 const char *point_text(const struct probe_point *point, struct arena *arena);
 
 /* The same, but without the @ that perf probe puts before a file that has no function. */

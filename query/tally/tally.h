@@ -14,7 +14,7 @@ struct key_value {
 	frame_vec frames;   /* of such a key, from the inside out */
 };
 
-/* One of a row's numbers. That of an average is the sum. */
+/* One measure of a row. For an average, it holds the sum. */
 struct measured {
 	struct sum number;
 	uint64_t lacking; /* hits that had no value for it */

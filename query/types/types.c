@@ -35,8 +35,8 @@ static bool has_unit_between(const struct tag_definition *definition, uint64_t f
 }
 
 /*
- * A unit means its own definition. Without one, it means the only one that it
- * could have been linked with: in its object or vmlinux, or else anywhere.
+ * In a unit, a tag means that unit's own definition. If the unit has none, the tag means the only
+ * definition in the unit's object or vmlinux, or else the only one anywhere.
  */
 static const struct tag_definition *definition_for(const struct type *tag, struct typed asker)
 {
