@@ -10,8 +10,8 @@ enum {
 	COST_UNLIKELY = 1,
 	COST_MARGIN = 2, /* two paths whose costs differ by less cannot be told apart */
 	COST_UNSEEN_JUMP = 2,
-	COST_CONTRADICTED = 3,
 	COST_MISMATCH = 4,
+	COST_CONTRADICTED = 5, /* a value that was read is surer than a line's hit */
 	COST_IMPOSSIBLE = 1 << 20,
 };
 

@@ -62,12 +62,16 @@ static bool is_protected(const struct site *site)
 	       starts_with(symbol, "perf_trace_");
 }
 
+bool site_suits_breakpoint(const struct site *site)
+{
+	return store_nokprobe(site->module, site->at.address) == NOKPROBE_NOTRACE &&
+	       !is_protected(site);
+}
+
 bool site_takes_breakpoint(struct question *question, const struct site *site)
 {
 	/* A breakpoint needs its address now. */
-	return question->options.registers &&
-	       store_nokprobe(site->module, site->at.address) == NOKPROBE_NOTRACE &&
-	       !is_protected(site) &&
+	return question->options.registers && site_suits_breakpoint(site) &&
 	       (is_vmlinux(site->module) || module_is_loaded(question, site->module));
 }
 

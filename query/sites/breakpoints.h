@@ -28,7 +28,10 @@ struct debug_registers {
 /* How many registers the question has left. If none, its error says why. */
 unsigned registers_left(struct question *question);
 
-/* Whether the question has registers, only notrace keeps kprobes away, and a breakpoint is safe. */
+/* Whether only notrace keeps kprobes away from the site, and a breakpoint is safe there. */
+bool site_suits_breakpoint(const struct site *site);
+
+/* Whether it suits one, and the question has registers to give. */
 bool site_takes_breakpoint(struct question *question, const struct site *site);
 
 /* The site's own address, or for a return those of its instructions. */

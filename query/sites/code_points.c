@@ -186,7 +186,7 @@ static bool no_code_at(struct question *question, const struct line_scope *scope
 			    line - scope->base);
 	return fail(question->error, ERROR_NOT_FOUND, "%s:%u has no code; the nearest line%s %s",
 		    name, line - scope->base,
-		    nearest.count > 1 ? "s with some are" : " with some is",
+		    nearest.count > 1 ? "s that take a probe are" : " that takes a probe is",
 		    strings_join(question->arena, &nearest, " and ", 2));
 }
 

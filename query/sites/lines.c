@@ -1,5 +1,6 @@
 #include "query/sites/lines.h"
 
+#include "query/sites/breakpoints.h"
 #include "query/sites/modules.h"
 #include "query/sites/symbols.h"
 
@@ -220,7 +221,8 @@ u64_vec lines_probeable(struct question *question, const struct line_scope *scop
 	plain.ignores_doubts = true;
 	line_sites(question, &plain, first, last, &sites);
 	vec_each (site, &sites)
-		if (!address_refusal(site->module, site->at.address) &&
+		if ((!address_refusal(site->module, site->at.address) ||
+		     site_takes_breakpoint(question, site)) &&
 		    (site->scope == 0 || !question->options.no_inlines))
 			vec_push(question->arena, &lines, site->line);
 	u64s_sort_unique(&lines);

@@ -47,8 +47,13 @@ static const char *refusal_advice(struct question *question, const struct site *
 		return "a neighbouring line";
 
 	const char *neighbours = function ? probeable_neighbours(question, function) : NULL;
+	const char *advice = neighbours ? neighbours : "a function that calls it or that it calls";
 
-	return neighbours ? neighbours : "a function that calls it or that it calls";
+	if (!site_suits_breakpoint(site) || !text_is(question->indexes->arch->name, "x86_64"))
+		return advice;
+	return arena_join(
+		question->arena, advice,
+		". On the running kernel, --trace with BPF has debug registers for a few such sites");
 }
 
 bool sites_drop_refused(struct question *question, const char *what,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
@@ -103,6 +104,20 @@ void console_wait(struct console *console, int milliseconds)
 	wait_for(console, 0, milliseconds, &(bool){ false });
 }
 
+/*
+ * More than a pipe has promised to take could block. The traced program shares the output, so a
+ * write ends with a line where it can.
+ */
+static size_t size_of_write(const uint8_t *text, size_t size)
+{
+	if (size <= PIPE_BUF)
+		return size;
+
+	const uint8_t *last = memrchr(text, '\n', PIPE_BUF);
+
+	return last ? (size_t)(last + 1 - text) : PIPE_BUF;
+}
+
 void console_flush(struct console *console)
 {
 	struct bytes text = memory_stream_take(console->output);
@@ -118,9 +133,9 @@ void console_flush(struct console *console)
 		if (!writable || console->failure)
 			continue;
 
-		/* More than a pipe has promised to take could block. */
-		ssize_t written = write(STDOUT_FILENO, text.at + done,
-					console->regular || size < PIPE_BUF ? size : PIPE_BUF);
+		ssize_t written =
+			write(STDOUT_FILENO, text.at + done,
+			      console->regular ? size : size_of_write(text.at + done, size));
 
 		if (written >= 0)
 			done += (size_t)written;

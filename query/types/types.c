@@ -280,7 +280,9 @@ static bool search_members(struct search *search, const struct shape *owner, con
 bool type_member(struct question *question, struct typed owner, const char *name,
 		 struct subobject *field)
 {
-	struct suggestions suggestions = { .arena = question->arena, .wanted = name };
+	struct suggestions suggestions = { .arena = question->arena,
+					   .wanted = name,
+					   .takes_decorated = true };
 	struct shape shape = bare_shape(question, owner);
 
 	if (search_members(&(struct search){ question, name, NULL, MAX_MEMBERS_SEARCHED }, &shape,

@@ -6,7 +6,7 @@ ip link set lo up
 cat >work <<'END'
 mkdir -p /tmp/a/b && ln -s a /tmp/c && echo text >/tmp/c/file && ls -l /tmp/a | cat >/dev/null
 mv /tmp/a/file /tmp/a/b && ln /tmp/a/b/file /tmp/a/twin && chmod 600 /tmp/a/twin && chown 1 /tmp/a/twin
-mkfifo /tmp/a/fifo && truncate -s 1 /tmp/a/twin && cd /tmp/a && readlink /tmp/c && rm -r /tmp/a /tmp/c
+mkfifo /tmp/a/fifo && truncate -s 1 /tmp/a/twin && cd /tmp/a && readlink /tmp/c >/dev/null && rm -r /tmp/a /tmp/c
 nc -l -p 8080 -e /bin/true &
 until nc 127.0.0.1 8080 </dev/null; do sleep 1; done
 wait

@@ -122,12 +122,12 @@ debug_package() {
 }
 
 @test "the recipe for CI passes, and fails when a probe is gone" {
-	cp "$VMLINUX" .
+	cp -R "$VMLINUX" "$SOURCE"/* .
 	echo 'vfs_read count' >probes.txt
 	minisign -G -W -p key.pub -s key >/dev/null
-	export TREE=tree KEY=key
+	export TREE=tree KEY=key LAST=$INDEX
 	bash -ec "$(recipe distributing.md ci)"
-	assert_equal "$(cat kprobe_events.txt)" 'p:probe/vfs_read vfs_read+0 count=%dx:x64'
+	[ -f "tree/builds/$(build_id "$VMLINUX").minisig" ]
 	echo 'vfs_read gone' >>probes.txt
 	run -1 bash -ec "$(recipe distributing.md ci)"
 	assert_contains "$output" 'up to date'

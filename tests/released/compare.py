@@ -182,6 +182,13 @@ def without_marks(answer):
     return answer._replace(out=[re.sub(r" unsure=\\+[01]:u8", "", line) for line in answer.out])
 
 
+def without_calls(command, answer):
+    """-L now has each line's calls after its number, and labels on lines of their own."""
+    if " -L " not in f" {command}":
+        return answer
+    return answer._replace(out=[re.sub(r" *\t.*", "", line) for line in answer.out if not re.fullmatch(r"> +\w+:", line)])
+
+
 def is_resited(command, old, new):
     """Whether a point that is no offset or return has other places or copies than it had, or has none left."""
     def places(answer):
@@ -201,7 +208,7 @@ def verdict(command, old, new):
         return "now answered"
     if any("is not in scope here; it is the static of" in message for message in old.messages):
         return "another file's static"
-    new = without_marks(new)
+    old, new = without_calls(command, old), without_calls(command, without_marks(new))
     if old.status == new.status and (
             old.status or same_lines(promised(f" {command}", old.out), promised(f" {command}", new.out))):
         return "same result"

@@ -186,3 +186,16 @@ why() {
 	run -126 replay --trace -a submit -- ./hits
 	assert_equal "$(values -a 'submit request->id' --count 2)" 'id=1;id=2'
 }
+
+@test "each write ends with a line, so that the program's own output splits no hit" {
+	export -f replay
+	export BUILD
+	python3 - <<-'END'
+		import socket, subprocess
+		ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+		subprocess.run(["bash", "-c", "replay -q --json --trace --stack -a 'submit *request' -a 'prepare *request' -- true"], stdout=theirs, check=True)
+		theirs.close()
+		writes = list(iter(lambda: ours.recv(1 << 20), b""))
+		assert sum(map(len, writes)) > 4096 and all(each.endswith(b"\n") for each in writes), writes
+	END
+}

@@ -248,7 +248,7 @@ static void print_origin(FILE *out, const struct answer *answer, bool whole, str
 			out,
 			has_line
 				? "  The condition is not certain; what was seen also fits line%s %s."
-				: "  It began at one of the line%s %s.",
+				: "  It began at one of the line%s %s; trace the test at or before each to tell which.",
 			plural(quote->rival_lines.count), lines_text(&quote->rival_lines, arena));
 	for (uint32_t i = 0; i < doubts.count && (whole || i < MOST_DOUBTS); i++)
 		print_line(out, "  %s", doubts.at[i]);

@@ -64,7 +64,7 @@ case_notrace_counts() {
 
 case_notrace_refusals() {
 	fails "too many" 1 'need 2 debug registers, and 1 is free' ask --trace -a several -a several:3 -a several:4 -a unseen%return -- true
-	fails "a tail call" 1 'it may end by jumping to unseen' ask --trace -a jumps%return -- true
+	fails "a tail call" 1 'it may end by jumping to unseen' ask --trace -a hands_on%return -- true
 	fails "tracefs" 1 'cannot be probed (notrace' ask --trace --engine tracefs -a unseen -- true
 	name=$(px -q --sql "SELECT name FROM subprograms WHERE refusal = 'notrace' AND file LIKE 'kernel/trace/%' AND name = symbol LIMIT 1")
 	fails "the kernel's tracing" 1 'cannot be probed (notrace' px --trace --no-inlines -a "$name" -- true

@@ -108,6 +108,12 @@ case_two_cpus_and_intervals() {
 	ask -q --json --trace -a weigh --by cpu --sum size --interval 0.05 -o /tmp/out -- \
 		sh -c "echo own; taskset 1 sh -c 'echo 20000 >$RUN' & taskset 2 sh -c 'echo 10000 >$RUN'; wait" >/tmp/own
 	same "the program keeps its output" "$(cat /tmp/own)" own
+
+	# From Linux 7.0 on, probedex can be preempted while it reads the counts, and its CPU then misses hits.
+	if ! linux_before 7.0 && ! grep -q '"missed":0' /tmp/out; then
+		same "what is missed is counted" "$(sed -n 's/.*"hits":\([0-9]*\),"lost":0,"missed":\([0-9]*\).*/\1 \2/p' /tmp/out | awk '{ print $1 + $2 }')" 120000
+		return
+	fi
 	same "nothing is lost" "$(sed -n 's/.*"cpu":\([01]\).*"count":\([0-9]*\),"sum":\([-0-9]*\).*/\1 \2 \3/p' /tmp/out |
 		awk '{ n[$1] += $2; s[$1] += $3 } END { print n[0], s[0], n[1], s[1], (NR > 3) }')" '80000 20040000 40000 10020000 1'
 	has "or reported" "$(tail -n 1 /tmp/out)" '"hits":120000,"lost":0,"missed":0'
