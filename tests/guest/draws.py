@@ -75,7 +75,7 @@ def draw_trace(chance, functions, tracepoints):
     for point in points:
         words += ["-a", point]
     if "tally" in kind:
-        words += ["--by", "comm,pid,cpu"]
+        words += ["--by", "$comm,$pid,$cpu"]
     if "stacks" in kind:
         words += ["--stack"]
     return " ".join(words)

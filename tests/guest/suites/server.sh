@@ -88,7 +88,7 @@ estimated() {
 }
 
 case_memory_estimate() {
-	estimated "tables" -a 'vfs_mkdir%return $duration' -a sched:sched_process_exit --by comm --max-keys 200000 --stack
+	estimated "tables" -a 'vfs_mkdir%return $duration' -a sched:sched_process_exit --by '$comm' --max-keys 200000 --stack
 	estimated "return probes" -a vfs_mkdir%return -a vfs_rmdir%return -a vfs_symlink%return -a vfs_link%return \
 		-a vfs_mknod%return -a vfs_rename%return --max-active 4096 --buffer 2048
 	estimated "tracefs" -a vfs_mkdir --engine tracefs
