@@ -27,7 +27,7 @@ recipes_run() {
 	assert_equal "$1: $(grep -o '"event":"[^"]*"' hits | grep -v '"charge"' | sort -u | wc -l)" "$1: $(grep -vc '^#\|^charge=' "$TOP/docs/examples/probes.txt")"
 }
 
-# bats test_tags=long
+# bats test_tags=matrix
 @test "6.12: the parameters and results of 200 calls are those of their callees' entries and returns" {
 	calls_agree 6.12
 }

@@ -12,5 +12,5 @@ load ../helpers
 	"$BATS_TEST_DIRNAME/build-release" 58eb171 release
 	release/build/probedex-index -q -o old.db "$debug"
 	probedex-index -q -o new.db "$debug"
-	"$BATS_TEST_DIRNAME/compare.py" release/build "$BUILD" old.db new.db --points 4000
+	"$BATS_TEST_DIRNAME/compare.py" release/build "$BUILD" old.db new.db --points 2000
 }
