@@ -18,7 +18,7 @@ from pathlib import Path
 
 WORK = Path("build/bench")
 SMALL, WHOLE = WORK / "vmlinux.db", WORK / "whole.db"
-GSYMUTIL = "/usr/lib/llvm-19/bin/llvm-gsymutil"
+GSYMUTIL = os.environ.get("GSYMUTIL", "/usr/lib/llvm-19/bin/llvm-gsymutil")
 BUILDS = "build", "build/static"
 QUESTIONS = [
     ("-D", "vfs_read file->f_pos count"),
