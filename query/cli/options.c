@@ -5,6 +5,8 @@
  */
 #include "query/cli/options.h"
 
+#include <ctype.h>
+
 #include "query/cli/option_checks.h"
 #include "query/cli/option_values.h"
 #include "schema/base/long_options.h"
@@ -120,6 +122,12 @@ static bool read_options(struct parser *parser, int argc, char *const *argv)
 			parser->options->command = row->command;
 			return true;
 		}
+		if (row->take == take_reruns && !optarg && optind < argc &&
+		    isdigit((unsigned char)*argv[optind]))
+			return fail(
+				parser->error, ERROR_USAGE,
+				"--rerun %s could mean runs or an error; write --rerun=%s, or put the error just after --why",
+				argv[optind], argv[optind]);
 		vec_push(parser->arena, &parser->given, row);
 		if (!take(parser, row, value_of(parser, row, argv)))
 			return false;

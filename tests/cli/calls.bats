@@ -69,6 +69,7 @@ target $(at INLINED), through helper" short --callees various
 	refuses 2 'takes an error such as EINVAL' query --why EWRONG -- true
 	refuses 2 'put -- before the program' query --why EINVAL true
 	refuses 2 '--rerun goes with --why and a program' query --why --pid 1 --rerun
+	refuses 2 'write --rerun=3' query --why --rerun 3 -- true
 	refuses 2 '--by goes with' query -n --step vfs_read --by comm
 	refuses 2 'no arguments' query -n --step 'vfs_read count'
 	refuses 2 'twice' query -n --step vfs_read --step vfs_read:1-2

@@ -130,7 +130,7 @@ phase=3 flag=false'
 }
 
 case_json() {
-	has "a fault, and the summary" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" | sed -n '2p;5p')" \
+	has "a fault, and the summary" "$(trace --json -a 'readable packet->port phase text' -- sh -c "$RUN" 2>/dev/null | sed -n '2p;5p')" \
 		'"values":{"port":null,"phase":3,"text":"NULL"},"faults":["port"],"truncated":[]}
 {"kind":"summary","hits":4,"lost":0,"missed":0'
 }

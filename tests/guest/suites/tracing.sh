@@ -70,7 +70,7 @@ case_whole_system() {
 }
 
 case_end_of_name() {
-	same "with tracefs" "$(probedex -q --trace --engine tracefs -a "$WRITE if comm ~ \"*d\"" -- dd if=/dev/zero of=/dev/null bs=99 count=1 status=none | values)" count=99
+	same "with tracefs" "$(trace --engine tracefs -a "$WRITE if comm ~ \"*d\"" -- dd if=/dev/zero of=/dev/null bs=99 count=1 status=none | values)" count=99
 }
 
 case_pid() {
