@@ -67,11 +67,18 @@ static int compare_rules(const void *a, const void *b)
 
 void frame_rules_read(struct reader *reader, struct body *body)
 {
+	/* On arm64, a function's rules may start only after the instructions that ftrace patches.
+	 */
+	enum { MOST_BEFORE_RULES = 16 };
+
 	vec_each (range, &body->scopes.at->ranges) {
 		for (uint64_t address = range->start; address < range->end;) {
 			struct frame_rule rule = { .address = address, .reg = NO_REGISTER };
 
 			address = read_rule(reader, &rule);
+			if (address == NO_ADDRESS &&
+			    rule.address - range->start < MOST_BEFORE_RULES)
+				address = rule.address + 1;
 			if (rule.address == range->start ||
 			    rule.reg != vec_last(&body->frame_rules)->reg ||
 			    rule.offset != vec_last(&body->frame_rules)->offset)

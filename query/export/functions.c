@@ -12,8 +12,12 @@ static void declare_variable(struct unit_writer *writer, struct die *die,
 			     const struct variable *variable, uint32_t file, uint32_t unit)
 {
 	die_text(die, DW_AT_name, variable->name);
+
+	/* gdb takes a line without a file for one of the unit's own. */
 	if (file)
 		die_number(die, DW_AT_decl_file, file_of_index(writer, file));
+	else if (variable->line)
+		die_number(die, DW_AT_decl_file, file_of_path(writer, "<unknown>"));
 	die_unless_zero(die, DW_AT_decl_line, variable->line);
 	die_type(writer, die, variable->type, unit);
 	die_flag(die, DW_AT_external, variable->flags & VARIABLE_EXTERNAL);

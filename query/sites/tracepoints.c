@@ -118,9 +118,13 @@ static void find_hooks(struct question *question, const char *system, const char
 	}
 }
 
-/* If the compiler has folded a call into another that is the same, only its symbol is left. */
-static bool find_folded(struct question *question, const struct module *vmlinux,
-			struct site_system_call *call)
+/*
+ * If the compiler has folded a call into another that is the same, only its symbol is left. On
+ * arm64, a call without arguments has its body under that symbol. So has a stub, but that gives its
+ * parameter another name.
+ */
+static bool find_by_symbol(struct question *question, const struct module *vmlinux,
+			   struct site_system_call *call)
 {
 	const char *prefix =
 		store_arch(vmlinux->store)->machine == EM_AARCH64 ? "__arm64_sys_" : "__x64_sys_";
@@ -128,10 +132,16 @@ static bool find_folded(struct question *question, const struct module *vmlinux,
 		vmlinux->store, arena_join(question->arena, prefix, call->name), question->arena);
 	u64_vec symbols = refs_within(&name.refs[NAMED_CODE], vmlinux);
 
-	if (!symbols.count || name.refs[NAMED_BODY].count)
+	if (!symbols.count)
 		return false;
 	call->body = site_at_address(question, vmlinux, ref_number(*symbols.at));
-	return !*site_function(&call->body)->name;
+
+	const struct function *function = site_function(&call->body);
+
+	if (!*function->name)
+		return !name.refs[NAMED_BODY].count;
+	return text_is(function->name, name.text) && function->variables.count &&
+	       text_is(function->variables.at->name, "__unused");
 }
 
 /* False if this build has only a stub for it. */
@@ -159,7 +169,7 @@ static bool find_body(struct question *question, const struct module *vmlinux,
 			return true;
 		}
 	}
-	return find_folded(question, vmlinux, call);
+	return find_by_symbol(question, vmlinux, call);
 }
 
 static void find_system_calls(struct question *question, const char *pattern,

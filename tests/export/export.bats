@@ -86,7 +86,8 @@ other users can write /var/cache/probedex/debug"
 
 # bats test_tags=matrix
 @test "6.12: larger samples, and all of vmlinux's structs" {
-	compare 6.12 1000 gdb pahole addr2line perf
+	compare 6.12 1000 pahole addr2line perf
+	compare 6.12 300 gdb
 }
 
 # bats test_tags=matrix

@@ -79,7 +79,7 @@ case_buffers_with_a_nul() {
 written() {
 	local engine="$1" arguments="$2"
 	shift 2
-	ask --trace --engine "$engine" -a "vfs_write $arguments" -- ./texts "$@" 2>&1 |
+	ask --trace --engine "$engine" -a "vfs_write $arguments" -- ./texts "$@" 2>&1 | without_doubts |
 		sed 's/^[0-9.]* \([^/]*\)[^ ]* [^ ]* [^ ]*/\1/'
 }
 
