@@ -82,6 +82,11 @@ def judge(answer):
             return "edited head"
     if function == new_function:
         has_rival = truth and new_path == path and function == function_of(NEW_SOURCE, path, truth)
+
+        # Where a block was added that ends as its neighbour does, diff may take either one's end.
+        above = text(OLD_SOURCE, path)[line - 4:line]
+        if has_rival and text(NEW_SOURCE, path)[new_line - 4:new_line] == above and text(NEW_SOURCE, path)[truth - 1] != above[-1]:
+            has_rival = False
         if is_equal and not has_rival:
             return "found where diff loses it"
         if not has_rival and is_edited_in_place(path, line, new_path, new_line):

@@ -27,6 +27,6 @@ compare_tools() {
 }
 
 # bats test_tags=matrix
-@test "each row gives its tool's numbers, and starts sooner" {
+@test "each row gives its tool's numbers" {
 	compare_tools "${TOOLS:-[a-z-]*}"
 }

@@ -57,10 +57,16 @@ prepare
 while read -r tool workload options; do
 	echo "tool $tool"
 	start bpftrace PROBES_ATTACHED bpftrace "/usr/sbin/$tool.bt"
-	theirs=$!
+	theirs=$! waited=0
 	eval "start probedex Ctrl-C probedex --trace $options"
 	work "$workload"
-	sleep 1.2
+
+	# bpftrace drops what it has not printed when it is told to end, and stacks take it long.
+	size=
+	until [ "$size" = "$(wc -c </tmp/bpftrace)" ] || [ $((waited += 1)) -gt 5 ]; do
+		size=$(wc -c </tmp/bpftrace)
+		sleep 1.2
+	done
 	kill -TERM $! $theirs 2>/dev/null
 	wait
 	for name in bpftrace probedex; do sed "s/^/$name: /" /tmp/$name; done

@@ -119,7 +119,7 @@ case_killed() {
 case_program_runs_as_alone() {
 	set -- sh -c 'cat /proc/self/limits; grep ^Sig[BI] /proc/self/status; ls /proc/self/fd'
 	same "under a trace" "$(trace -a vfs_mkdir -- "$@")" "$("$@")"
-	same "and each run of --why" "$(px -q --why ENOENT --rerun -o /dev/null --from do_mkdirat -- \
+	same "and each run of --why" "$(px -q --why ENOENT --rerun -o /dev/null --from __x64_sys_mkdir -- \
 		sh -c 'ulimit -n; ulimit -l; mkdir /no/such' 2>/dev/null | sort -u)" "$( (ulimit -n && ulimit -l) | sort -u)"
 }
 
@@ -147,9 +147,9 @@ case_reruns() {
 	# The trail of this one needs more runs than that.
 	px -q --why EINVAL --rerun -- sh -c 'echo >>/tmp/runs; pivot_root /tmp /tmp' >/dev/null 2>&1 || true
 	same "at most two more" "$(($(wc -l </tmp/runs) <= 3))" 1
-	px -q --why ENOENT --rerun=1 --from do_mkdirat -- sh -c 'echo >>/tmp/once; mkdir /no/such' >/dev/null 2>&1 || true
+	px -q --why ENOENT --rerun=1 --from __x64_sys_mkdir -- sh -c 'echo >>/tmp/once; mkdir /no/such' >/dev/null 2>&1 || true
 	same "or the number that is given" "$(wc -l </tmp/once)" 2
-	ends "an interrupt ends them" 143 px -q --why ENOENT --rerun --from do_mkdirat -o /dev/null -- \
+	ends "an interrupt ends them" 143 px -q --why ENOENT --rerun --from __x64_sys_mkdir -o /dev/null -- \
 		sh -c 'echo >>/tmp/stopped; mkdir /no/such 2>/dev/null; kill -TERM $PPID; exec sleep 100'
 	same "after the run that got it" "$(wc -l </tmp/stopped)" 1
 }
