@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "query/engine/bpf/attachments.h"
@@ -20,7 +21,7 @@ enum { BUFFER_KB = 2 << 10, MOST_DEFAULT_KB = 32 << 10, MOST_KB = 1 << 20 };
 
 /* What the kernel and the programs had counted at one time. */
 struct counts {
-	uint64_t hits, missed; /* by the kprobes and events */
+	uint64_t hits, missed; /* by the kprobes */
 	uint64_t breakpoint_hits;
 	struct bpf_skips skipped;
 	struct bpf_counts programs;
@@ -44,6 +45,7 @@ struct bpf_engine {
 	VEC(struct followed_module) modules; /* for each that the trace involves */
 	bool has_events;
 	struct counts first, last;
+	uint64_t skipped; /* hits whose programs the kernel did not run */
 	struct open_spans open_spans;
 	bool gives_unpaired;
 };
@@ -277,6 +279,10 @@ static bool add_probes(struct bpf_engine *engine, const struct kprobe_events *fi
 	return links_attach(plan, &engine->objects, &engine->load_map);
 }
 
+/*
+ * The kernel skips programs on a CPU that is reading a map. So the programs' own counts are read
+ * before the first call of this, and after the last.
+ */
 static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 {
 	struct question *question = engine->common.question;
@@ -291,7 +297,6 @@ static bool count_kprobes(struct bpf_engine *engine, struct counts *counts)
 		counts->hits += count->hits;
 		counts->missed += count->missed;
 	}
-	counts->hits += bpf_maps_count(&engine->objects, &engine->plan).event_hits;
 	counts->breakpoint_hits = armed_hits(&engine->attacher.armed);
 	counts->skipped = bpf_objects_skipped(&engine->objects);
 	counts->missed += counts->skipped.of_links;
@@ -400,25 +405,33 @@ static struct bpf_tally counted(struct engine *common, const struct digest *dige
  */
 static uint64_t count_skipped(const struct counts *first, const struct counts *last)
 {
-	uint64_t hits = last->hits - first->hits, runs = last->programs.runs - first->programs.runs;
+	uint64_t hits =
+		last->hits - first->hits + last->programs.event_hits - first->programs.event_hits;
+	uint64_t runs = last->programs.runs - first->programs.runs;
 	uint64_t told = last->skipped.of_others - first->skipped.of_others;
 
 	return hits > runs + told ? hits - runs : told;
 }
 
 /*
- * Another CPU may have been between a hit and its program, as when the traced task is ending. If no
- * hit has come since, any further runs were of such hits.
+ * Another CPU may have been between a hit and its program, as when the traced task is ending. A
+ * later count has that run. It is never too low either, if no hit came while it was taken.
  */
-static void count_late_runs(struct bpf_engine *engine)
+static void recount_skipped(struct bpf_engine *engine)
 {
-	enum { PAUSE_MICROSECONDS = 50000 };
-	struct counts again = { 0 };
+	enum { TRIES = 5, PAUSE_MICROSECONDS = 20000 };
 
-	usleep(PAUSE_MICROSECONDS);
-	again.programs = bpf_maps_count(&engine->objects, &engine->plan);
-	if (count_kprobes(engine, &again) && again.hits == engine->last.hits)
-		engine->last.programs.runs = again.programs.runs;
+	for (int i = 0; i < TRIES && engine->skipped; i++) {
+		struct counts later = { 0 }, check = { 0 };
+
+		usleep(PAUSE_MICROSECONDS);
+		if (!count_kprobes(engine, &later))
+			return;
+		later.programs = bpf_maps_count(&engine->objects, &engine->plan);
+		if (count_kprobes(engine, &check) && check.hits == later.hits)
+			engine->skipped =
+				MIN(engine->skipped, count_skipped(&engine->first, &later));
+	}
 }
 
 static void stop(struct engine *common)
@@ -431,8 +444,8 @@ static void stop(struct engine *common)
 	if (!count_kprobes(engine, &engine->last))
 		engine->last = engine->first;
 	engine->last.programs = bpf_maps_count(&engine->objects, &engine->plan);
-	if (count_skipped(&engine->first, &engine->last))
-		count_late_runs(engine);
+	engine->skipped = count_skipped(&engine->first, &engine->last);
+	recount_skipped(engine);
 }
 
 static uint64_t count_throttled(const struct counts *first, const struct counts *last)
@@ -465,21 +478,21 @@ static bool count_losses(struct engine *common, bool all_read, struct losses *lo
 		question_warn(question,
 			      "%" PRIu64 " new thread%s not traced, as kernel.pid_max was raised",
 			      shared->unfollowed, shared->unfollowed == 1 ? " was" : "s were");
-	*losses = (struct losses){ .lost = shared->lost + bpf_objects_untold(&engine->objects),
-				   .missed = missed + shared->nested + of_tracepoints +
-					     count_skipped(&engine->first, &engine->last),
-				   .doubtful = doubtful,
-				   .has_returns = engine->demand.return_probes ||
-						  engine->demand.linked_returns,
-				   .undecided = shared->undecided,
-				   .has_breakpoints = engine->plan.has_breakpoints,
-				   .throttled = count_throttled(&engine->first, &engine->last),
-				   .has_spans = engine->plan.carried,
-				   .lone_starts = shared->starts - shared->pairs,
-				   .lone_ends = shared->lone_ends,
-				   .evicted = open_spans_evicted(&engine->open_spans, shared),
-				   .unkept_stacks = shared->unkept_stacks,
-				   .put_off = shared->put_off - shared->taken_up };
+	*losses = (struct losses){
+		.lost = shared->lost + bpf_objects_untold(&engine->objects),
+		.missed = missed + shared->nested + of_tracepoints + engine->skipped,
+		.doubtful = doubtful,
+		.has_returns = engine->demand.return_probes || engine->demand.linked_returns,
+		.undecided = shared->undecided,
+		.has_breakpoints = engine->plan.has_breakpoints,
+		.throttled = count_throttled(&engine->first, &engine->last),
+		.has_spans = engine->plan.carried,
+		.lone_starts = shared->starts - shared->pairs,
+		.lone_ends = shared->lone_ends,
+		.evicted = open_spans_evicted(&engine->open_spans, shared),
+		.unkept_stacks = shared->unkept_stacks,
+		.put_off = shared->put_off - shared->taken_up
+	};
 
 	/* Since Linux 7.0, tracepoints no longer turn preemption off. */
 	if (!kernel_is_older(common->kernel, "7.0", question->arena))
