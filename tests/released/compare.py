@@ -183,10 +183,10 @@ def without_marks(answer):
 
 
 def without_calls(command, answer):
-    """-L now has each line's calls after its number, and labels on lines of their own."""
+    """-L now has each line's calls after its number, and lines without a number for other calls and labels."""
     if " -L " not in f" {command}":
         return answer
-    return answer._replace(out=[re.sub(r" *\t.*", "", line) for line in answer.out if not re.fullmatch(r"> +\w+:", line)])
+    return answer._replace(out=[re.sub(r" *\t.*", "", line) for line in answer.out if not re.fullmatch(r"> +(\w+:|\t.*)", line)])
 
 
 def is_resited(command, old, new):
