@@ -238,6 +238,11 @@ static const char *under(const char *path, const char *root)
 	return !strncmp(path, root, length) && path[length] == '/' ? path + length + 1 : NULL;
 }
 
+static bool is_of_system(const char *path)
+{
+	return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/");
+}
+
 static const char *relative_path(const struct context *context, const char *path)
 {
 	const char *in_build = under(path, context->roots[0]),
@@ -247,9 +252,7 @@ static const char *relative_path(const struct context *context, const char *path
 		return !in_tree || (in_build && in_build > in_tree) ? in_build : in_tree;
 	if (under(path, context->roots[2]))
 		return under(path, context->roots[2]);
-	return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/")
-		       ? path
-		       : path_base(path);
+	return is_of_system(path) ? path : path_base(path);
 }
 
 static uint32_t intern_path(struct reader *reader, const char *path)
@@ -270,10 +273,16 @@ static uint32_t intern_path(struct reader *reader, const char *path)
 
 static const char *path_of(struct reader *reader, struct context *context, struct source_file *file)
 {
-	if (!file->path)
-		file->path = relative_path(
-			context,
-			resolve(reader, context, joined(reader, file->directory, file->name)));
+	if (file->path)
+		return file->path;
+
+	const char *named = joined(reader, file->directory, file->name);
+	const char *path = resolve(reader, context, named);
+
+	/* A build directory of "." resolves to "/", but the system's files are not within it. */
+	file->path = is_of_system(named) && text_is(context->roots[0], "/")
+			     ? path
+			     : relative_path(context, path);
 	return file->path;
 }
 

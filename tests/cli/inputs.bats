@@ -365,3 +365,13 @@ split_kernel() {
 	assert_equal "$output" "$XMIT
 p:probe/two_elsewhere two:two_elsewhere+0 code=%di:s32"
 }
+
+@test "a system's header keeps its whole path when the build directory is a dot" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '#include <byteswap.h>\nint swap(int x) { return bswap_32(x); }\n' >swap.c
+	cc -g -nostdlib -static "-fdebug-prefix-map=$PWD=." -Wl,--build-id,-e,swap -o vmlinux swap.c
+	probedex-index -q -o swap.db vmlinux
+	assert_equal "$(probedex -i swap.db --sql 'SELECT file FROM subprograms ORDER BY name')" \
+		"$(cc -M swap.c | grep -o '/[^ ]*/bits/byteswap.h')
+swap.c"
+}
