@@ -113,7 +113,7 @@ def ask_gdb(side):
     said = run("gdb", "-nx", "-batch", vmlinux(side), *(f"-ex={command}" for command in commands))
 
     # gdb joins the rows of a line that have discriminators, and lists a function's copies in any order.
-    lines = re.sub(r" (starts|is) at address.*", "", said).splitlines()
+    lines = re.sub(r" (starts|is) at address.*| is out of range for .*", "", said).splitlines()
     return "".join(f"{line}\n" for _, group in itertools.groupby(lines, lambda line: line.startswith("Line ") or line)
                    for line in sorted(group))
 
@@ -136,13 +136,16 @@ def ask_pahole(side):
 
 def ask_perf(side):
     said = ""
-    for number, (name, *_) in enumerate(sample(functions(vmlinux("original")), SAMPLES // 10)):
-        point = (name, f"{name}:4", f"{name}%return")[number % 3]
+    for number, (name, _, size, _) in enumerate(sample(functions(vmlinux("original")), SAMPLES // 10)):
+        # A tiny function has no fourth line, and perf then takes a line of whichever function follows.
+        point = (name, f"{name}:4" if size > 16 else name, f"{name}%return")[number % 3]
         values = "$retval" if "%" in point else "$vars"
         lines = run("perf", "probe", "-k", vmlinux(side), "-D", f"{point} {values}", errors=subprocess.DEVNULL).splitlines()
 
-        # GCC lists an inlined function's parameters from the last.
-        said += f"{point}\n" + "".join(sorted(" ".join(sorted(line.split())) + "\n" for line in lines))
+        # GCC lists an inlined function's parameters from the last. In the original, perf finds a function once more
+        # for each weak one that it replaced.
+        events = {" ".join(sorted(line.split()[1:])) + "\n" for line in lines}
+        said += f"{point}\n" + "".join(sorted(events))
     return said
 
 
@@ -153,9 +156,16 @@ def ask_nm(side):
     return "".join(sorted(f"{row[:-2]} {row[-2].translate(letters)} {row[-1]}\n" for row in rows if not row[-1].startswith(".L")))
 
 
+def knows_more(export, original):
+    """gdb finds no line for some code in the newest kernel's own file, and no length for an array that is declared first."""
+    return original.startswith("No line number information") or re.sub(r"\[\d+\]", "[]", export, count=1) == original
+
+
 def compare(tool):
     with concurrent.futures.ThreadPoolExecutor() as pool:
         original, export = (in_tree(said).splitlines() for said in pool.map(globals()[f"ask_{tool}"], ("original", "export")))
+    if tool == "gdb" and len(original) == len(export):
+        export = [theirs if knows_more(ours, theirs) else ours for ours, theirs in zip(export, original)]
     for side, lines in (("original", original), ("export", export)):
         with open(f"{TOP}/{side}.{tool}", "w") as out:
             out.writelines(f"{line}\n" for line in lines)

@@ -103,7 +103,7 @@ texts buf=(fault) s=(fault) t=(fault) name="null"'
 texts buf=\"$long\"... s=\"$long\"..."
 	same "tracefs never shows a part as the whole" "$(written tracefs buf:string edge /tmp/some/long/path 13 | sed 's|"/tmp[^"]*"|START|')" 'texts buf=START...'
 	same "an empty one in a filter" "$(written bpf 'count if buf == ""' edge '' 1 a 2)" 'texts count=0'
-	same "a tally keeps them apart" "$(ask --trace -a vfs_write --by buf -- ./texts edge abc 4 abcd 3 abc 4 abc 100 | tr -s ' ')" 'count buf
+	same "a tally keeps them apart" "$(ask --trace -a vfs_write --by buf -- ./texts edge abc 4 abcd 3 abc 4 abc 100 2>&1 | without_doubts | tr -s ' ')" 'count buf
  3 "abc"
  1 "abc"...'
 }
