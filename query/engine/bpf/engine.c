@@ -399,6 +399,11 @@ static struct bpf_tally counted(struct engine *common, const struct digest *dige
 	return tally;
 }
 
+static uint64_t count_told(const struct counts *first, const struct counts *last)
+{
+	return last->skipped.of_others - first->skipped.of_others;
+}
+
 /*
  * The kernel runs no program on a CPU that is within another, and older kernels do not count that.
  * It shows as hits without runs. Runs are counted for slightly longer, so never too few.
@@ -408,7 +413,7 @@ static uint64_t count_skipped(const struct counts *first, const struct counts *l
 	uint64_t hits =
 		last->hits - first->hits + last->programs.event_hits - first->programs.event_hits;
 	uint64_t runs = last->programs.runs - first->programs.runs;
-	uint64_t told = last->skipped.of_others - first->skipped.of_others;
+	uint64_t told = count_told(first, last);
 
 	return hits > runs + told ? hits - runs : told;
 }
@@ -421,7 +426,10 @@ static void recount_skipped(struct bpf_engine *engine)
 {
 	enum { TRIES = 5, PAUSE_MICROSECONDS = 20000 };
 
-	for (int i = 0; i < TRIES && engine->skipped; i++) {
+	/* No count is lower than the kernel's own. */
+	uint64_t told = count_told(&engine->first, &engine->last);
+
+	for (int i = 0; i < TRIES && engine->skipped > told; i++) {
 		struct counts later = { 0 }, check = { 0 };
 
 		usleep(PAUSE_MICROSECONDS);
